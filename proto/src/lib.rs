@@ -1,0 +1,18 @@
+//! Snug's gRPC contracts. The generated messages are also REST's bodies: see `build.rs` for how the two differ.
+
+mod headers;
+pub mod json;
+
+/// `snug.throttle.v1`
+pub mod throttle {
+    tonic::include_proto!("snug.throttle.v1");
+}
+
+/// Every contract, encoded as a `FileDescriptorSet`, for reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
+/// A time in Unix microseconds, as a message field.
+pub fn timestamp(micros: i64) -> Option<prost_types::Timestamp> {
+    let nanos = micros.rem_euclid(1_000_000) as i32 * 1000;
+    Some(prost_types::Timestamp { seconds: micros.div_euclid(1_000_000), nanos })
+}

@@ -1,0 +1,111 @@
+//! Verifies tokens, and remembers those that passed, so that a signature is checked once.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use serde_json::Value;
+use tonic::metadata::MetadataMap;
+
+use super::{Principal, Secret, SecretSource};
+use crate::{Code, Error, Result, Settings, text};
+
+const LEEWAY_SECONDS: u64 = 2;
+const CACHE_BYTES: u64 = 32 << 20;
+
+pub struct Verifier {
+    key: DecodingKey,
+    validation: Validation,
+    owner_claim: String,
+    scope_claim: String,
+    scope_prefix: String,
+    verified: moka::sync::Cache<String, Verified>,
+}
+
+#[derive(Clone)]
+struct Verified {
+    principal: Arc<Principal>,
+    /// Unix seconds.
+    good_until: u64,
+}
+
+impl Verifier {
+    pub fn new(settings: &Settings, source: SecretSource) -> anyhow::Result<Self> {
+        let secret = Secret::load(settings, source)?
+            .context("a service that runs on its own needs SNUG_JWT_SECRET, the same in every process")?;
+        let mut validation = Validation::new(Algorithm::HS256);
+        validation.set_required_spec_claims(&["exp", "sub"]);
+        (validation.leeway, validation.validate_nbf, validation.validate_aud) = (LEEWAY_SECONDS, true, false);
+        let weight = |token: &String, _: &Verified| 2 * token.len() as u32 + 256;
+        Ok(Self {
+            key: secret.decoding_key()?,
+            validation,
+            owner_claim: settings.text("SNUG_JWT_OWNER_CLAIM")?.unwrap_or("sub").to_owned(),
+            scope_claim: settings.text("SNUG_JWT_SCOPE_CLAIM")?.unwrap_or("scope").to_owned(),
+            scope_prefix: settings.text("SNUG_JWT_SCOPE_PREFIX")?.unwrap_or_default().to_owned(),
+            verified: moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).build(),
+        })
+    }
+
+    /// Splits a request into its caller and its message.
+    pub async fn open<T>(&self, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
+        let (metadata, _, message) = request.into_parts();
+        Ok((self.caller(&metadata).await?, message))
+    }
+
+    pub async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
+        let token = bearer(metadata).ok_or_else(|| refused("send a token as `Authorization: Bearer <token>`"))?;
+        if let Some(known) = self.verified.get(token)
+            && jsonwebtoken::get_current_timestamp() <= known.good_until
+        {
+            return Ok(known.principal);
+        }
+        let claims = jsonwebtoken::decode::<Value>(token, &self.key, &self.validation).map_err(explain)?.claims;
+        let principal = Arc::new(self.principal(&claims)?);
+        let good_until = claims["exp"].as_f64().unwrap_or_default() as u64;
+        self.verified.insert(token.to_owned(), Verified { principal: principal.clone(), good_until });
+        Ok(principal)
+    }
+
+    fn principal(&self, claims: &Value) -> Result<Principal> {
+        let name = |path: &str| {
+            let name = claim(claims, path).as_str().unwrap_or_default();
+            text::name(&format!("the token's {path} claim"), name, text::MAX_PRINCIPAL_BYTES)
+                .map(|()| name.to_owned())
+                .map_err(|error| refused(error.message))
+        };
+        let scopes: Vec<&str> = match claim(claims, &self.scope_claim) {
+            Value::Array(scopes) => scopes.iter().filter_map(Value::as_str).collect(),
+            other => other.as_str().unwrap_or_default().split_whitespace().collect(),
+        };
+        let scopes = scopes.iter().filter_map(|scope| scope.strip_prefix(&self.scope_prefix)).map(str::to_owned);
+        Ok(Principal { id: name("sub")?, owner: name(&self.owner_claim)?, scopes: scopes.collect() })
+    }
+}
+
+/// A claim by its whole name, which may be a URL with dots, or else by a dotted path.
+fn claim<'a>(claims: &'a Value, path: &str) -> &'a Value {
+    claims.get(path).unwrap_or_else(|| path.split('.').fold(claims, |value, name| &value[name]))
+}
+
+fn bearer(metadata: &MetadataMap) -> Option<&str> {
+    let (scheme, token) = metadata.get("authorization")?.to_str().ok()?.split_once(' ')?;
+    Some(token.trim()).filter(|token| scheme.eq_ignore_ascii_case("bearer") && !token.is_empty())
+}
+
+fn refused(message: impl Into<String>) -> Error {
+    Code::Unauthorized.because(message)
+}
+
+fn explain(error: jsonwebtoken::errors::Error) -> Error {
+    refused(match error.kind() {
+        ErrorKind::ExpiredSignature => "the token has expired".to_owned(),
+        ErrorKind::ImmatureSignature => "the token is not valid yet".to_owned(),
+        ErrorKind::InvalidSignature => "the token was not signed with this server's key".to_owned(),
+        ErrorKind::InvalidAlgorithm => "the token's algorithm is not one that this server accepts".to_owned(),
+        ErrorKind::MissingRequiredClaim(name) => format!("the token has no {name} claim"),
+        ErrorKind::InvalidClaimFormat(name) => format!("the token's {name} claim has the wrong type"),
+        _ => "the token is not a signed JWT".to_owned(),
+    })
+}

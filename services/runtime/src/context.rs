@@ -1,0 +1,37 @@
+//! What the services in one process share.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::auth::{SecretSource, Verifier};
+use crate::redis::Redis;
+use crate::sql::Sql;
+use crate::time::Clock;
+use crate::{DataDir, Settings, Tasks};
+
+/// The stores, the token verifier and the clock. The gateway needs none of these.
+pub struct Context {
+    pub settings: Arc<Settings>,
+    pub data_dir: DataDir,
+    pub verifier: Arc<Verifier>,
+    pub sql: Sql,
+    pub redis: Option<Redis>,
+    pub clock: Clock,
+    pub tasks: Tasks,
+}
+
+impl Context {
+    pub async fn open(settings: Arc<Settings>, secret: SecretSource, clock: Clock, tasks: Tasks) -> Result<Self> {
+        let data_dir = DataDir::new(&settings)?;
+        let verifier = Arc::new(Verifier::new(&settings, secret)?);
+        let redis = Redis::open(&settings, &tasks).await?;
+        let sql = Sql::open(&settings, &data_dir).await?;
+        if sql.is_postgres() && redis.is_none() {
+            tracing::warn!(
+                "SNUG_DATABASE_URL is PostgreSQL but SNUG_REDIS_URL is not set: replicas would not share limits"
+            );
+        }
+        Ok(Self { settings, data_dir, verifier, sql, redis, clock, tasks })
+    }
+}

@@ -1,0 +1,32 @@
+//! What every Snug process needs: settings, tokens, errors, telemetry, listeners and connections to the stores.
+
+pub mod auth;
+pub mod cache;
+mod context;
+mod data_dir;
+mod error;
+pub mod list;
+pub mod redis;
+pub mod server;
+mod settings;
+pub mod sql;
+mod tasks;
+pub mod telemetry;
+pub mod text;
+pub mod time;
+
+pub use context::Context;
+pub use data_dir::DataDir;
+pub use error::{Code, Error, Result};
+pub use settings::Settings;
+pub use tasks::Tasks;
+
+/// The largest REST body or gRPC message that is read.
+pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+/// Picks the process's TLS implementation. Call it before anything connects.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc would add minutes to the build")]
+pub fn init_tls() {
+    // It fails only if this has been done before.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

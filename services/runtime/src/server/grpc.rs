@@ -1,0 +1,69 @@
+//! Serves this process's gRPC services, with health and reflection.
+
+use std::convert::Infallible;
+
+use tokio::net::TcpListener;
+use tonic::body::Body;
+use tonic::server::NamedService;
+use tonic::service::RoutesBuilder;
+use tonic::transport::{Server, server::TcpIncoming};
+use tonic_health::ServingStatus;
+use tower::Service;
+
+use super::Guarded;
+use crate::Tasks;
+
+/// The services that run in this process.
+#[derive(Default)]
+pub struct Services {
+    routes: RoutesBuilder,
+    names: Vec<&'static str>,
+}
+
+impl Services {
+    /// Adds a service, and returns it for a gateway in this process to call without a socket.
+    pub fn add<S>(&mut self, service: S) -> Guarded<S>
+    where
+        S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send>,
+        S: NamedService + Clone + Send + Sync + 'static,
+    {
+        let service = Guarded::new(service);
+        self.routes.add_service(service.clone());
+        self.names.push(S::NAME);
+        service
+    }
+}
+
+pub async fn serve_grpc(listener: TcpListener, services: Services, tasks: &Tasks) -> anyhow::Result<()> {
+    let Services { mut routes, names } = services;
+    let (mut health, health_service) = tonic_health::server::health_reporter();
+    for name in &names {
+        health.set_service_status(name, ServingStatus::Serving).await;
+    }
+    let reflection = || {
+        let builder = tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(snug_proto::DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET);
+        names.iter().chain(&["grpc.health.v1.Health"]).fold(builder, |builder, name| builder.with_service_name(*name))
+    };
+    routes.add_service(health_service).add_service(reflection().build_v1()?).add_service(reflection().build_v1alpha()?);
+
+    let stopping = tasks.stopping();
+    let stopping = async move {
+        stopping.await;
+        // Watchers hear of the shutdown, and then their streams end, which would otherwise hold it up.
+        for name in names.iter().chain(&[""]) {
+            health.set_service_status(name, ServingStatus::NotServing).await;
+            health.clear_service_status(name).await;
+        }
+    };
+    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let server = Server::builder().serve_with_incoming_shutdown(routes.routes().prepare(), incoming, stopping);
+    tasks.spawn(async move {
+        if let Err(error) = server.await {
+            tracing::error!(%error, "the gRPC listener stopped");
+        }
+    });
+    Ok(())
+}

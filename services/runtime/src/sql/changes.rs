@@ -1,0 +1,105 @@
+//! A log of configuration changes, which tells other replicas what to read again.
+//!
+//! A service's writers take turns, so entries are numbered without gaps, in the order of their commits.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sea_orm::{ConnectionTrait, DatabaseTransaction};
+
+use super::{Schema, Sql};
+use crate::time::{Clock, Micros};
+use crate::{Context, Result, Tasks};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A poll on a connection that has gone dead must not hold up the next ones.
+const POLL_TIMEOUT: Duration = Duration::from_secs(5);
+const ENTRIES_KEPT: i64 = 10_000;
+
+/// Keeps a copy of what SQL holds.
+pub trait Follower: Send + Sync + 'static {
+    fn changed(&self, key: &str) -> impl Future<Output = Result<()>> + Send;
+
+    /// The log no longer goes back to the last entry seen.
+    fn all_changed(&self) -> impl Future<Output = Result<()>> + Send;
+}
+
+/// The table `<prefix>_changes (seq, key, at)`.
+pub struct ChangeLog<S> {
+    sql: Sql,
+    clock: Clock,
+    /// The last entry before this process read anything.
+    start: i64,
+    schema: PhantomData<fn() -> S>,
+}
+
+/// A configuration write under way. Dropping it rolls it back.
+pub struct Change {
+    pub transaction: DatabaseTransaction,
+    /// Later than that of every earlier change, whatever the replicas' clocks say.
+    pub at: Micros,
+    seq: i64,
+}
+
+impl<S: Schema> ChangeLog<S> {
+    /// Migrates the service's tables first.
+    pub async fn open(context: &Context) -> anyhow::Result<Self> {
+        context.sql.migrate::<S>().await?;
+        let (start, _) = last_entry::<S>(&context.sql, context.sql.reader()).await?;
+        Ok(Self { sql: context.sql.clone(), clock: context.clock.clone(), start, schema: PhantomData })
+    }
+
+    pub async fn begin(&self) -> Result<Change> {
+        let transaction = self.sql.begin_exclusive(S::PREFIX).await?;
+        let (seq, at) = last_entry::<S>(&self.sql, &transaction).await?;
+        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1 })
+    }
+
+    /// Commits a change to the thing that followers know as `key`.
+    pub async fn commit(&self, Change { transaction, at, seq }: Change, key: &str) -> Result<()> {
+        let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
+        transaction.execute_raw(self.sql.statement(insert, [seq.into(), key.into(), at.into()])).await?;
+        let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);
+        transaction.execute_raw(self.sql.statement(trim, [(seq - ENTRIES_KEPT).into()])).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Tells `follower` of every change since the log was opened.
+    pub fn follow(&self, follower: Arc<impl Follower>, tasks: &Tasks) {
+        let (sql, mut seen) = (self.sql.clone(), self.start);
+        tasks.spawn_until_stopped(async move {
+            loop {
+                tokio::time::sleep(POLL_INTERVAL).await;
+                // A failure is logged where it arises, and the next poll goes on from `seen`.
+                let _ = tokio::time::timeout(POLL_TIMEOUT, catch_up::<S>(&sql, &*follower, &mut seen)).await;
+            }
+        });
+    }
+}
+
+async fn last_entry<S: Schema>(sql: &Sql, connection: &impl ConnectionTrait) -> Result<(i64, Micros)> {
+    let select = format!("SELECT seq, at FROM {}_changes ORDER BY seq DESC LIMIT 1", S::PREFIX);
+    let row = connection.query_one_raw(sql.statement(select, [])).await?;
+    Ok(row.map(|row| row.try_get_many_by_index()).transpose()?.unwrap_or_default())
+}
+
+async fn catch_up<S: Schema>(sql: &Sql, follower: &impl Follower, seen: &mut i64) -> Result<()> {
+    // The last entry seen is read again: if it is gone, the log was trimmed or the database restored.
+    let select = format!("SELECT seq, key FROM {}_changes WHERE seq >= $1 ORDER BY seq", S::PREFIX);
+    let rows = sql.reader().query_all_raw(sql.statement(select, [(*seen).into()])).await?;
+    let entries: Vec<(i64, String)> = rows.iter().map(|row| row.try_get_many_by_index()).collect::<Result<_, _>>()?;
+    if entries.first().map_or(*seen > 0, |(seq, _)| *seq != (*seen).max(1)) {
+        let (last, _) = last_entry::<S>(sql, sql.reader()).await?;
+        follower.all_changed().await?;
+        *seen = last;
+        return Ok(());
+    }
+    for (seq, key) in entries {
+        if seq > *seen {
+            follower.changed(&key).await?;
+            *seen = seq;
+        }
+    }
+    Ok(())
+}

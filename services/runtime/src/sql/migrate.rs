@@ -1,0 +1,77 @@
+//! Brings a service's tables up to date at start-up.
+
+use std::marker::PhantomData;
+
+use anyhow::Context;
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait, sea_query::IntoIden};
+use sea_orm_migration::async_trait::async_trait;
+use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager, seaql_migrations};
+
+use super::Sql;
+
+/// A service's tables.
+pub trait Schema: Send + 'static {
+    /// The start of each table's name.
+    const PREFIX: &str;
+    /// Names and SQL, oldest first. The SQL runs on both databases, and is never edited once released.
+    const MIGRATIONS: &[(&str, &str)];
+}
+
+impl Sql {
+    /// Safe when replicas start together, and when a newer release has migrated further.
+    pub async fn migrate<S: Schema>(&self) -> anyhow::Result<()> {
+        let migrated = async {
+            let transaction = self.begin_exclusive("snug_migrations").await?;
+            Migrator::<S>::up(&transaction, None).await?;
+            transaction.commit().await
+        };
+        migrated.await.with_context(|| format!("cannot migrate the {} tables in {}", S::PREFIX, self.place))
+    }
+}
+
+struct Migrator<S>(PhantomData<S>);
+
+#[async_trait]
+impl<S: Schema> MigratorTrait for Migrator<S> {
+    fn migrations() -> Vec<Box<dyn MigrationTrait>> {
+        S::MIGRATIONS.iter().map(|&(name, sql)| Box::new(Script { name, sql }) as _).collect()
+    }
+
+    fn migration_table_name() -> DynIden {
+        format!("{}_migrations", S::PREFIX).into_iden()
+    }
+
+    /// Leaves out versions from a newer release, so that an old pod still starts during a rollout.
+    async fn get_migration_models<C: ConnectionTrait>(db: &C) -> Result<Vec<seaql_migrations::Model>, DbErr> {
+        Self::install(db).await?;
+        let mut select = seaql_migrations::Entity::find().into_query();
+        select.from_clear().from_as(Self::migration_table_name(), seaql_migrations::Entity);
+        let statement = db.get_database_backend().build(&select);
+        let mut applied = seaql_migrations::Entity::find().from_raw_sql(statement).all(db).await?;
+        applied.retain(|row| S::MIGRATIONS.iter().any(|(name, _)| *name == row.version));
+        Ok(applied)
+    }
+}
+
+struct Script {
+    name: &'static str,
+    sql: &'static str,
+}
+
+impl MigrationName for Script {
+    fn name(&self) -> &str {
+        self.name
+    }
+}
+
+#[async_trait]
+impl MigrationTrait for Script {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        // Text compares byte by byte, as on SQLite. That is also faster, and outlives a change of locale data.
+        let sql = match manager.get_database_backend() {
+            DbBackend::Postgres => self.sql.replace(" TEXT", r#" TEXT COLLATE "C""#),
+            _ => self.sql.to_owned(),
+        };
+        manager.get_connection().execute_unprepared(&sql).await.map(drop)
+    }
+}

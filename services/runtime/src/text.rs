@@ -1,0 +1,59 @@
+//! The rules for users' text and numbers that all services share. Each error names the field and the limit.
+
+use std::ops::RangeInclusive;
+
+use crate::{Error, Result};
+
+pub const MAX_PRINCIPAL_BYTES: usize = 256;
+const MAX_KEY_BYTES: usize = 255;
+const MAX_DESCRIPTION_BYTES: usize = 1024;
+
+/// A name or key: not empty, and without control characters.
+pub fn name(field: &str, text: &str, max_bytes: usize) -> Result<()> {
+    if text.is_empty() {
+        return Err(Error::invalid(format!("{field} is required")));
+    }
+    optional_name(field, text, max_bytes)
+}
+
+pub fn optional_name(field: &str, text: &str, max_bytes: usize) -> Result<()> {
+    prose(field, text, max_bytes)?;
+    if text.contains(char::is_control) {
+        return Err(Error::invalid(format!("{field} must not contain a control character")));
+    }
+    Ok(())
+}
+
+/// `None` if the key is empty.
+pub fn idempotency_key(key: String) -> Result<Option<String>> {
+    optional_name("idempotency_key", &key, MAX_KEY_BYTES)?;
+    Ok(Some(key).filter(|key| !key.is_empty()))
+}
+
+pub fn description(text: &str) -> Result<()> {
+    prose("description", text, MAX_DESCRIPTION_BYTES)
+}
+
+/// Any text but NUL, which PostgreSQL cannot store.
+pub fn prose(field: &str, text: &str, max_bytes: usize) -> Result<()> {
+    if text.len() > max_bytes {
+        return Err(Error::invalid(format!("{field} is {} bytes long, and the limit is {max_bytes}", text.len())));
+    }
+    if text.contains('\0') {
+        return Err(Error::invalid(format!("{field} must not contain a NUL character")));
+    }
+    Ok(())
+}
+
+pub fn count(field: &str, count: usize, max: usize) -> Result<()> {
+    if count > max {
+        return Err(Error::invalid(format!("{field} has {count} entries, and the limit is {max}")));
+    }
+    Ok(())
+}
+
+pub fn number(field: &str, number: i64, range: RangeInclusive<u32>) -> Result<u32> {
+    u32::try_from(number).ok().filter(|number| range.contains(number)).ok_or_else(|| {
+        Error::invalid(format!("{field} must be given as a whole number from {} to {}", range.start(), range.end()))
+    })
+}
