@@ -1,0 +1,119 @@
+//! Names of what is stored: `snug:{<stripe>}:<space>:<kind><parts>`.
+
+use std::fmt::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+/// One of 256 hash tags. Keys with the same stripe share a cluster slot, so one script can decide them together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stripe(pub(crate) u8);
+
+impl Stripe {
+    pub(crate) const COUNT: usize = 256;
+
+    /// FNV-1a, folded to a byte. Stored keys depend on it, so it can never change.
+    pub fn of(parts: &[&str]) -> Self {
+        let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
+        let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        Self(hash.to_le_bytes().into_iter().fold(0, |folded, byte| folded ^ byte))
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        (0..=u8::MAX).map(Self)
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A family of keys that are counted and deleted together, such as one plan's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Space(pub i64);
+
+impl Space {
+    pub fn random() -> Self {
+        Self(rand::random())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Key(String);
+
+const SPACE_AT: std::ops::Range<usize> = 10..26;
+const KIND_AT: usize = 27;
+
+impl Key {
+    pub(crate) const PATTERN: &str = "snug:{??}:*";
+
+    pub fn bucket(stripe: Stripe, space: Space, who: &str, what: &str) -> Self {
+        // The length keeps the two parts from running into each other.
+        Self::new(stripe, space, format_args!("b{}:{who}{what}", who.len()))
+    }
+
+    /// Where the outcome of an operation that runs [`Once`](crate::Once) is kept.
+    pub fn memo(stripe: Stripe, space: Space, id: u128) -> Self {
+        Self::new(stripe, space, format_args!("m{id:032x}"))
+    }
+
+    /// Where a value is [pinned](crate::Store::pin).
+    pub fn pin(space: Space, who: &str, what: &str) -> Self {
+        Self::new(Stripe::of(&[who, what]), space, format_args!("p{}:{who}{what}", who.len()))
+    }
+
+    pub(crate) fn counters(stripe: Stripe, space: Space) -> Self {
+        Self::new(stripe, space, format_args!("c"))
+    }
+
+    fn new(stripe: Stripe, space: Space, rest: fmt::Arguments<'_>) -> Self {
+        let mut key = String::with_capacity(64);
+        write!(key, "snug:{{{:02x}}}:{:016x}:{rest}", stripe.0, space.0).expect("a string takes any text");
+        Self(key)
+    }
+
+    /// Wraps a name that the store gave back.
+    pub(crate) fn found(name: String) -> Self {
+        Self(name)
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn stripe(&self) -> Stripe {
+        Stripe(self.0.get(6..8).and_then(|hex| u8::from_str_radix(hex, 16).ok()).unwrap_or_default())
+    }
+
+    pub(crate) fn space(&self) -> Option<Space> {
+        Some(Space(u64::from_str_radix(self.0.get(SPACE_AT)?, 16).ok()?.cast_signed()))
+    }
+
+    pub(crate) fn is_bucket(&self) -> bool {
+        self.0.as_bytes().get(KIND_AT) == Some(&b'b')
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stored_layout_is_fixed() {
+        let key = Key::bucket(Stripe::of(&["alice", "user:1"]), Space(-2), "user:1", "go");
+        assert_eq!(key.as_str(), "snug:{d7}:fffffffffffffffe:b6:user:1go");
+        assert_eq!((key.stripe(), key.space(), key.is_bucket()), (Stripe(0xd7), Some(Space(-2)), true));
+    }
+
+    #[test]
+    fn parts_cannot_run_into_each_other() {
+        let key = |who, what| Key::bucket(Stripe(0), Space(0), who, what);
+        assert_ne!(key("ab", "c"), key("a", "bc"));
+    }
+
+    #[test]
+    fn similar_subjects_spread_evenly() {
+        let mut counts = [0; Stripe::COUNT];
+        (0..25_600).for_each(|n| counts[Stripe::of(&["alice", &format!("user:{n}")]).index()] += 1);
+        assert!(counts.iter().all(|count| (50..150).contains(count)), "{counts:?}");
+    }
+}

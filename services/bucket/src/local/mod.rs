@@ -1,0 +1,140 @@
+//! Buckets in this process's memory.
+
+mod file;
+mod shard;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use snug_runtime::telemetry::{self, Store};
+use snug_runtime::time::{Clock, Micros};
+use snug_runtime::{Context, Error, Result};
+
+use self::file::SaveFile;
+use self::shard::Shard;
+use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweep};
+
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+
+pub(crate) struct Local {
+    /// One for each stripe, so that an operation takes one lock and saving stops little.
+    shards: Vec<Mutex<Shard>>,
+    entries: AtomicUsize,
+    max_entries: usize,
+    unsaved: AtomicBool,
+    clock: Clock,
+}
+
+impl Local {
+    pub fn open(context: &Context, name: &str) -> anyhow::Result<Arc<Self>> {
+        let max_entries = context.settings.number("SNUG_MAX_LOCAL_BUCKETS", 1_000_000, 1..=100_000_000)?;
+        let file = Arc::new(SaveFile::lock(&context.data_dir, name)?);
+        let local = Arc::new(Self::new(file.read()?.unwrap_or_default(), max_entries, context.clock.clone()));
+
+        let (saved, stopping) = (local.clone(), context.tasks.stopping());
+        context.tasks.spawn(async move {
+            let mut stopping = std::pin::pin!(stopping);
+            loop {
+                let last = tokio::time::timeout(SAVE_INTERVAL, stopping.as_mut()).await.is_ok();
+                let (local, file) = (saved.clone(), file.clone());
+                let _ = tokio::task::spawn_blocking(move || local.tidy_and_save(&file)).await;
+                if last {
+                    break;
+                }
+            }
+        });
+        Ok(local)
+    }
+
+    pub fn new(mut shards: Vec<Shard>, max_entries: usize, clock: Clock) -> Self {
+        shards.resize_with(Stripe::COUNT, Shard::default);
+        let entries = shards.iter().map(Shard::len).sum::<usize>().into();
+        Self {
+            shards: shards.into_iter().map(Mutex::new).collect(),
+            entries,
+            max_entries,
+            unsaved: false.into(),
+            clock,
+        }
+    }
+
+    pub fn run(&self, operation: &Operation) -> Result<Outcome> {
+        self.change(operation.stripe, |shard, now| {
+            self.make_room(|| shard.would_grow(operation))?;
+            Ok(shard.run(operation, now))
+        })
+    }
+
+    pub fn pin(&self, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+        self.change(key.stripe(), |shard, now| {
+            if let Some(pinned) = shard.pinned(&key, now) {
+                return Ok(Some(pinned.to_vec()));
+            }
+            self.make_room(|| true)?;
+            shard.pin(key, value.to_vec(), now + keep.as_micros() as Micros);
+            Ok(None)
+        })
+    }
+
+    pub fn counters(&self, space: Space) -> Counters {
+        Stripe::all().map(|stripe| self.shard(stripe).counters(space)).sum()
+    }
+
+    pub fn sweep(&self, sweeps: &HashMap<Space, Sweep>) {
+        Stripe::all().for_each(|stripe| self.change(stripe, |shard, now| shard.sweep(sweeps, now)));
+    }
+
+    /// Drops what has expired and, when room is short, the buckets that have refilled.
+    pub fn tidy(&self) {
+        let crowded = self.entries.load(Relaxed) >= self.max_entries - self.max_entries / 10;
+        for stripe in Stripe::all() {
+            let (mut shard, now) = (self.shard(stripe), self.clock.now());
+            let before = shard.len();
+            shard.drop_expired(now);
+            if crowded {
+                shard.drop_full(now);
+            }
+            self.entries.fetch_sub(before - shard.len(), Relaxed);
+        }
+    }
+
+    fn tidy_and_save(&self, file: &SaveFile) {
+        self.tidy();
+        if self.unsaved.swap(false, Relaxed)
+            && let Err(error) = file.write(Stripe::all().map(|stripe| self.shard(stripe)))
+        {
+            self.unsaved.store(true, Relaxed);
+            telemetry::store_failed(Store::InProcess, &format_args!("{error:#}"));
+        }
+    }
+
+    /// Evicting a bucket that is in use would hand its subject a fresh quota, so newcomers wait instead.
+    fn make_room(&self, needed: impl FnOnce() -> bool) -> Result<()> {
+        if self.entries.load(Relaxed) < self.max_entries || !needed() {
+            return Ok(());
+        }
+        let max = self.max_entries;
+        let error = Error::unavailable(format!(
+            "all {max} in-process buckets are in use: raise SNUG_MAX_LOCAL_BUCKETS, or use Redis"
+        ));
+        telemetry::store_failed(Store::InProcess, &error);
+        Err(error)
+    }
+
+    fn change<T>(&self, stripe: Stripe, change: impl FnOnce(&mut Shard, Micros) -> T) -> T {
+        let mut shard = self.shard(stripe);
+        let before = shard.len();
+        let outcome = change(&mut shard, self.clock.now());
+        if shard.len() != before {
+            self.entries.fetch_add(shard.len().wrapping_sub(before), Relaxed);
+        }
+        self.unsaved.store(true, Relaxed);
+        outcome
+    }
+
+    fn shard(&self, stripe: Stripe) -> MutexGuard<'_, Shard> {
+        self.shards[stripe.index()].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

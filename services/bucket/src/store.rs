@@ -1,0 +1,80 @@
+//! The store of buckets, chosen by the settings.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use snug_runtime::{Context, Error, Result};
+
+use crate::local::Local;
+use crate::remote::Remote;
+use crate::{Counters, Key, Operation, Outcome, Space};
+
+pub struct Store(pub(crate) Backend);
+
+pub(crate) enum Backend {
+    Local(Arc<Local>),
+    Remote(Remote),
+}
+
+/// What to do with all of a space's keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sweep {
+    /// Keeps its buckets for at least this long, because their window has grown.
+    Keep {
+        seconds: u32,
+    },
+    Delete,
+}
+
+impl Store {
+    /// Redis if the process has it, or else this process's memory, saved in the data directory under `name`.
+    pub fn open(context: &Context, name: &str) -> anyhow::Result<Self> {
+        Ok(Self(match &context.redis {
+            Some(redis) => Backend::Remote(Remote::new(redis.clone(), context.clock.clone())),
+            None => Backend::Local(Local::open(context, name)?),
+        }))
+    }
+
+    pub async fn run(&self, operation: Operation) -> Result<Outcome> {
+        match &self.0 {
+            Backend::Local(local) => local.run(&operation),
+            Backend::Remote(remote) => {
+                let mut outcomes = remote.run_in_order(vec![operation]).await?;
+                outcomes.pop().ok_or_else(|| Error::internal("an operation had no outcome"))
+            }
+        }
+    }
+
+    /// Runs each operation on its own. Those in one stripe run in order.
+    pub async fn run_each(&self, operations: Vec<Operation>) -> Vec<Result<Outcome>> {
+        match &self.0 {
+            Backend::Local(local) => operations.iter().map(|operation| local.run(operation)).collect(),
+            Backend::Remote(remote) => remote.run_each(operations).await,
+        }
+    }
+
+    /// Stores `value` unless the key has one already, and returns that one if so.
+    pub async fn pin(&self, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+        match &self.0 {
+            Backend::Local(local) => local.pin(key, value, keep),
+            Backend::Remote(remote) => remote.pin(&key, value, keep).await,
+        }
+    }
+
+    pub async fn counters(&self, space: Space) -> Result<Counters> {
+        match &self.0 {
+            Backend::Local(local) => Ok(local.counters(space)),
+            Backend::Remote(remote) => remote.counters(space).await,
+        }
+    }
+
+    /// Visits every key once, so many spaces cost no more than one.
+    pub async fn sweep(&self, sweeps: &HashMap<Space, Sweep>) -> Result<()> {
+        match &self.0 {
+            Backend::Local(local) => local.sweep(sweeps),
+            Backend::Remote(remote) => remote.sweep(sweeps).await?,
+        }
+        Ok(())
+    }
+}

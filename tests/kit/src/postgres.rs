@@ -1,0 +1,83 @@
+//! A PostgreSQL server of one's own, with `fsync` and `synchronous_commit` on.
+
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::{Env, Process, find_program, free_port, scratch_dir};
+
+/// PostgreSQL refuses to run as root.
+const NOBODY: u32 = 65534;
+
+pub struct Postgres {
+    pub port: u16,
+    pub process: Process,
+    pub dir: TempDir,
+}
+
+impl Postgres {
+    pub fn start() -> Self {
+        let (dir, port) = (scratch_dir(), free_port());
+        if dir.path().metadata().unwrap().uid() == 0 {
+            chown(&dir, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        let mut initdb = tool("initdb", dir.path());
+        let made = initdb
+            .args(["-D", "data", "-U", "snug", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"])
+            .output()
+            .unwrap();
+        assert!(made.status.success(), "{made:?}");
+
+        let mut server = tool("postgres", dir.path());
+        server.args(["-D", "data", "-p", &port.to_string(), "-h", "127.0.0.1", "-k", "", "-N", "200"]);
+        let mut process = Process::start(server, dir.path().join("postgres.log"));
+        process.last_signal = "QUIT";
+        let mut postgres = Self { port, process, dir };
+        postgres.wait_until_ready();
+        postgres
+    }
+
+    pub fn start_again(&mut self) {
+        self.process.start_again();
+        self.wait_until_ready();
+    }
+
+    fn wait_until_ready(&mut self) {
+        let mut probe = tool("pg_isready", self.dir.path());
+        probe.args(["-q", "-d", &self.url()]);
+        self.process.wait_until(|| probe.status().unwrap().success());
+    }
+
+    /// Runs SQL, and returns its rows as text.
+    pub fn sql(&self, sql: &str) -> String {
+        let output = tool("psql", self.dir.path()).args(["-XAtq", "-d", &self.url(), "-c", sql]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    pub fn url(&self) -> String {
+        format!("postgres://snug@127.0.0.1:{}/postgres", self.port)
+    }
+
+    pub fn settings(&self) -> Env {
+        vec![("SNUG_DATABASE_URL".into(), self.url())]
+    }
+
+    /// One of the programs that come with the server.
+    pub fn program(name: &str) -> PathBuf {
+        find_program("initdb").canonicalize().unwrap().with_file_name(name)
+    }
+}
+
+/// Runs as the directory's owner.
+fn tool(name: &str, dir: &Path) -> Command {
+    let mut command = Command::new(Postgres::program(name));
+    command.current_dir(dir).env("LC_ALL", "C");
+    if dir.metadata().unwrap().uid() == NOBODY {
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    command
+}

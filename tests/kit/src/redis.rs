@@ -1,0 +1,80 @@
+//! One Redis, or a cluster.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::{Env, Process, find_program, free_port, scratch_dir, until};
+
+pub struct RedisServers {
+    pub nodes: Vec<(u16, Process)>,
+    pub dir: TempDir,
+}
+
+impl RedisServers {
+    pub fn single() -> Self {
+        Self::start(1, &[])
+    }
+
+    /// Three primaries, with this many replicas each.
+    pub fn cluster(replicas: usize) -> Self {
+        let servers = Self::start(3 * (1 + replicas), &["--cluster-enabled", "yes", "--cluster-node-timeout", "2000"]);
+        let mut create = Command::new(find_program("redis-cli"));
+        create.args(["--cluster", "create"]).args(servers.ports().map(|port| format!("127.0.0.1:{port}")));
+        let created = create.args(["--cluster-replicas", &replicas.to_string(), "--cluster-yes"]).output().unwrap();
+        assert!(created.status.success(), "{created:?}");
+        servers.wait_until_healthy();
+        servers
+    }
+
+    fn start(count: usize, options: &[&str]) -> Self {
+        let dir = scratch_dir();
+        let start = |_| {
+            let port = free_port();
+            let mut command = Command::new(find_program("redis-server"));
+            command.current_dir(&dir).args(["--bind", "127.0.0.1", "--save", "", "--repl-diskless-sync-delay", "0"]);
+            command.args(["--port", &port.to_string(), "--cluster-port", &free_port().to_string()]);
+            command.args(["--cluster-config-file", &format!("{port}.conf"), "--dbfilename", &format!("{port}.rdb")]);
+            command.args(options);
+            let mut process = Process::start(command, dir.path().join(format!("redis-{port}.log")));
+            process.wait_until(|| Self::ask(port, &["ping"]) == "PONG");
+            (port, process)
+        };
+        Self { nodes: (0..count).map(start).collect(), dir }
+    }
+
+    pub fn wait_until_healthy(&self) {
+        let healthy = |port| {
+            Self::ask(port, &["cluster", "info"]).contains("cluster_state:ok")
+                && !Self::ask(port, &["info", "replication"]).contains("master_link_status:down")
+        };
+        until(60, "the cluster is healthy", || self.ports().all(healthy));
+    }
+
+    pub fn ports(&self) -> impl Iterator<Item = u16> {
+        self.nodes.iter().map(|(port, _)| *port)
+    }
+
+    /// Sends a command to one node.
+    pub fn ask(port: u16, words: &[&str]) -> String {
+        let output =
+            Command::new(find_program("redis-cli")).args(["-p", &port.to_string()]).args(words).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+
+    /// Every node's keys.
+    pub fn keys(&self) -> Vec<String> {
+        self.ports()
+            .flat_map(|port| Self::ask(port, &["keys", "*"]).lines().map(str::to_owned).collect::<Vec<_>>())
+            .collect()
+    }
+
+    pub fn signal(&mut self, name: &str) {
+        self.nodes.iter_mut().for_each(|(_, process)| process.signal(name));
+    }
+
+    pub fn settings(&self) -> Env {
+        let urls: Vec<_> = self.ports().map(|port| format!("redis://127.0.0.1:{port}")).collect();
+        vec![("SNUG_REDIS_URL".into(), urls.join(",")), ("SNUG_REDIS_CLUSTER".into(), (urls.len() > 1).to_string())]
+    }
+}
