@@ -1,0 +1,179 @@
+//! Plans, and the rules for what one may hold.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use snug_bucket::{Limits, Policy, Space};
+use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
+use snug_runtime::time::{DAY_SECONDS, Micros};
+use snug_runtime::{Code, Error, Result, text};
+
+use crate::config::Config;
+use crate::subject::{self, MAX_ACTION_BYTES, Target};
+use crate::token::Signer;
+
+const MAX_ID_BYTES: usize = 64;
+const MAX_LIST_ENTRIES: usize = 50;
+const MAX_TAG_BYTES: usize = 128;
+
+/// A stored plan.
+pub struct Plan {
+    pub owner: String,
+    pub id: String,
+    pub definition: Definition,
+    pub space: Space,
+    pub signer: Signer,
+    pub limits_since: Micros,
+    pub created_at: Micros,
+    pub updated_at: Micros,
+}
+
+/// What the owner sets. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Definition {
+    pub description: String,
+    pub limits: Limits,
+    pub actions: BTreeMap<String, u32>,
+    pub subject_namespaces: Vec<String>,
+    pub tags: Vec<String>,
+    pub enforcement: Enforcement,
+    pub headers_mode: HeadersMode,
+    pub refund_window_seconds: u32,
+}
+
+pub fn is_valid_id(id: &str) -> bool {
+    (1..=MAX_ID_BYTES).contains(&id.len())
+        && !id.starts_with('-')
+        && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+pub fn check_id(id: &str) -> Result<()> {
+    if is_valid_id(id) {
+        return Ok(());
+    }
+    let rule = format!("1 to {MAX_ID_BYTES} of a-z, 0-9 and -, starting with a letter or digit");
+    Err(Code::InvalidPlanId.because(format!("a plan id must be {rule}, not {id:?}")))
+}
+
+pub fn check_cost(field: &str, cost: i64, ceiling: u32) -> Result<u32> {
+    text::number(field, cost, 1..=ceiling).map_err(|error| Code::InvalidCost.because(error.message))
+}
+
+pub fn limits(limits: Option<proto::Limits>) -> Result<Limits> {
+    let limits = limits.ok_or_else(|| Error::invalid("limits is required, with max_requests and window_seconds"))?;
+    Limits::new(limits.max_requests, limits.window_seconds)
+}
+
+pub fn limits_message(limits: Limits) -> Option<proto::Limits> {
+    Some(proto::Limits { max_requests: limits.max_requests().into(), window_seconds: limits.window_seconds().into() })
+}
+
+impl Definition {
+    pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
+        text::description(&plan.description)?;
+        text::count("tags", plan.tags.len(), MAX_LIST_ENTRIES)?;
+        plan.tags.iter().try_for_each(|tag| text::name("a tag", tag, MAX_TAG_BYTES))?;
+        text::count("subject_namespaces", plan.subject_namespaces.len(), MAX_LIST_ENTRIES)?;
+        for namespace in &plan.subject_namespaces {
+            subject::check_subject("a subject namespace", namespace)?;
+            if namespace.ends_with(':') {
+                return Err(Error::invalid(format!(
+                    "write the subject namespace {namespace:?} without its last colon"
+                )));
+            }
+        }
+        text::count("actions", plan.actions.len(), config.max_actions_per_plan)?;
+        let actions = plan.actions.into_iter().map(|(name, action)| {
+            text::name("an action's name", &name, MAX_ACTION_BYTES)?;
+            let cost = check_cost(&format!("the cost of action {name:?}"), action.cost.unwrap_or(1), config.max_cost)?;
+            Ok((name, cost))
+        });
+        let refund_window = plan.refund_window_seconds.unwrap_or(config.refund_window_seconds.into());
+        Ok(Self {
+            description: plan.description,
+            limits: limits(plan.limits)?,
+            actions: actions.collect::<Result<_>>()?,
+            subject_namespaces: plan.subject_namespaces,
+            tags: plan.tags,
+            enforcement: choice("enforcement", plan.enforcement, Enforcement::Soft)?,
+            headers_mode: choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
+            refund_window_seconds: text::number("refund_window_seconds", refund_window, 1..=DAY_SECONDS)?,
+        })
+    }
+}
+
+fn choice<E: TryFrom<i32>>(field: &str, number: i32, default: E) -> Result<E> {
+    match number {
+        0 => Ok(default),
+        _ => E::try_from(number).map_err(|_| Error::invalid(format!("{field} has no value numbered {number}"))),
+    }
+}
+
+impl Plan {
+    pub fn policy(&self) -> Policy {
+        Policy { limits: self.definition.limits, since: self.limits_since }
+    }
+
+    /// A target that this plan accepts.
+    pub fn target(&self, subject: String, action: String) -> Result<Target> {
+        let target = Target::new(subject, action)?;
+        let namespaces = &self.definition.subject_namespaces;
+        let within = |namespace: &String| target.subject.strip_prefix(namespace).is_some_and(|id| id.starts_with(':'));
+        if !namespaces.is_empty() && !namespaces.iter().any(within) {
+            let wanted = namespaces.join(": or ");
+            return Err(Code::InvalidSubject.because(format!("subject {:?} must start with {wanted}:", target.subject)));
+        }
+        Ok(target)
+    }
+
+    /// The cost that was asked for, or else the catalog's, or else 1.
+    pub fn cost(&self, target: &Target, asked: Option<i64>, config: &Config) -> Result<u32> {
+        match asked {
+            Some(cost) => check_cost("cost", cost, config.max_cost),
+            None => Ok(self.definition.actions.get(&target.action).copied().unwrap_or(1)),
+        }
+    }
+
+    /// The definition with the named fields taken from `changes`.
+    pub fn patched(&self, changes: proto::Plan, fields: &[String], config: &Config) -> Result<Definition> {
+        let mut plan = proto::Plan::from(self);
+        for field in fields {
+            match field.as_str() {
+                "description" => plan.description.clone_from(&changes.description),
+                "limits" => plan.limits = changes.limits,
+                "actions" => plan.actions.clone_from(&changes.actions),
+                "subject_namespaces" => plan.subject_namespaces.clone_from(&changes.subject_namespaces),
+                "tags" => plan.tags.clone_from(&changes.tags),
+                "enforcement" => plan.enforcement = changes.enforcement,
+                "headers_mode" => plan.headers_mode = changes.headers_mode,
+                "refund_window_seconds" => plan.refund_window_seconds = changes.refund_window_seconds,
+                "id" if changes.id != self.id => return Err(Error::invalid("a plan's id cannot be changed")),
+                // So that a plan can be read, edited and sent back whole.
+                "id" | "owner" | "created_at" | "updated_at" => {}
+                _ => return Err(Error::invalid(format!("{field:?} is not one of a plan's top-level fields"))),
+            }
+        }
+        Definition::new(plan, config)
+    }
+}
+
+impl From<&Plan> for proto::Plan {
+    fn from(plan: &Plan) -> Self {
+        let definition = plan.definition.clone();
+        let action = |(name, cost): (String, u32)| (name, proto::Action { cost: Some(cost.into()) });
+        Self {
+            id: plan.id.clone(),
+            description: definition.description,
+            limits: limits_message(definition.limits),
+            actions: definition.actions.into_iter().map(action).collect(),
+            subject_namespaces: definition.subject_namespaces,
+            tags: definition.tags,
+            enforcement: definition.enforcement.into(),
+            headers_mode: definition.headers_mode.into(),
+            refund_window_seconds: Some(definition.refund_window_seconds.into()),
+            owner: plan.owner.clone(),
+            created_at: snug_proto::timestamp(plan.created_at),
+            updated_at: snug_proto::timestamp(plan.updated_at),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! What Throttle keeps in SQL.
+
+mod plans;
+mod row;
+mod sweeps;
+
+pub use plans::Plans;
+pub use sweeps::start_sweeper;
+
+struct Tables;
+
+impl snug_runtime::sql::Schema for Tables {
+    const PREFIX: &str = "throttle";
+    const MIGRATIONS: &[(&str, &str)] = &[("0001_plans", include_str!("../../migrations/0001_plans.sql"))];
+}
