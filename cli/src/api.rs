@@ -1,0 +1,108 @@
+//! The CLI's client of the REST API.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::{Method, StatusCode, Url};
+
+use crate::json::Json;
+use crate::token;
+
+pub const DEFAULT_URL: &str = "http://localhost:4000";
+
+pub struct Api {
+    client: Client,
+    url: String,
+    token: Option<String>,
+}
+
+/// The server's own word on why it refused.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: String,
+    pub message: String,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// Text as one segment of a path.
+pub fn segment(text: &str) -> impl fmt::Display {
+    const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, ESCAPED)
+}
+
+impl Api {
+    pub fn new(url: &str) -> Result<Self> {
+        let url = if url.is_empty() { DEFAULT_URL } else { url.trim().trim_end_matches('/') };
+        let Some(scheme) =
+            Url::parse(url).ok().map(|url| url.scheme().to_owned()).filter(|s| s == "http" || s == "https")
+        else {
+            bail!("SNUG_API_URL must be a URL such as {DEFAULT_URL}, not {url:?}");
+        };
+        let token =
+            std::env::var("SNUG_API_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        let mut client = Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(90));
+        if scheme == "http" {
+            // Reading the system's certificates is slow, and fails where there are none.
+            client = client.tls_certs_only([]);
+        }
+        Ok(Self { client: client.build()?, url: url.to_owned(), token })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, format!("{}{path}", self.url));
+        match &self.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
+    }
+
+    pub fn get(&self, path: &str) -> RequestBuilder {
+        self.request(Method::GET, path)
+    }
+
+    pub fn post(&self, path: &str) -> RequestBuilder {
+        self.request(Method::POST, path)
+    }
+
+    /// The reply's `data`, or the whole of one without an envelope. A failure is a [`Refusal`].
+    pub fn send(&self, request: RequestBuilder) -> Result<Json> {
+        self.exchange(request).map(|(_, data)| data)
+    }
+
+    /// Also gives the status, which is 429 for a hard denial.
+    pub fn exchange(&self, request: RequestBuilder) -> Result<(StatusCode, Json)> {
+        let response = request.send().map_err(|error| self.explain(error))?;
+        let status = response.status();
+        let foreign = || format!("{} answered {status}, and not as Snug would; check SNUG_API_URL", self.url);
+        let Ok(Json::Object(mut body)) = serde_json::from_slice(&response.bytes()?) else { bail!(foreign()) };
+        if let Some(code) = body.get("error") {
+            let mut message = body.get("msg").with_context(foreign)?.to_string();
+            if status == StatusCode::UNAUTHORIZED && self.token.is_none() {
+                message =
+                    format!("SNUG_API_TOKEN is not set. For a server on this machine:\n\n  {}", token::export_line());
+            }
+            return Err(Refusal { code: code.to_string(), message }.into());
+        }
+        anyhow::ensure!(status.is_success() || body.contains_key("allowed"), foreign());
+        Ok((status, body.shift_remove("data").unwrap_or(Json::Object(body))))
+    }
+
+    fn explain(&self, error: reqwest::Error) -> anyhow::Error {
+        let hint = match (error.is_builder(), &self.token) {
+            (true, _) => "SNUG_API_TOKEN or a key holds a character that a header cannot".to_owned(),
+            (_, Some(_)) => format!("no answer from {}; is `snug serve` running, and SNUG_API_URL right?", self.url),
+            (_, None) => format!("no answer from {}; run `snug serve`, and then `{}`", self.url, token::export_line()),
+        };
+        anyhow!("{hint} ({})", anyhow!(error).root_cause())
+    }
+}

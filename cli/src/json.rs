@@ -1,0 +1,63 @@
+//! A JSON tree that keeps numbers as they were written, since a float would round an exact amount.
+
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::value::RawValue;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Json {
+    Object(indexmap::IndexMap<String, Json>),
+    List(Vec<Json>),
+    Text(String),
+    /// A number, a boolean or null.
+    Literal(Box<RawValue>),
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let raw = <&RawValue>::deserialize(from)?;
+        let parsed = match raw.get().as_bytes().first() {
+            Some(b'{') => serde_json::from_str(raw.get()).map(Self::Object),
+            Some(b'[') => serde_json::from_str(raw.get()).map(Self::List),
+            Some(b'"') => serde_json::from_str(raw.get()).map(Self::Text),
+            _ => Ok(Self::Literal(raw.to_owned())),
+        };
+        parsed.map_err(D::Error::custom)
+    }
+}
+
+impl Json {
+    /// A field, by a dotted path.
+    pub fn get(&self, path: &str) -> Option<&Self> {
+        path.split('.').try_fold(self, |json, name| match json {
+            Self::Object(fields) => fields.get(name),
+            _ => None,
+        })
+    }
+
+    pub fn items(&self, path: &str) -> &[Self] {
+        match self.get(path) {
+            Some(Self::List(items)) => items,
+            _ => &[],
+        }
+    }
+
+    /// A field as [`Display`](std::fmt::Display) shows it, or nothing.
+    pub fn text(&self, path: &str) -> String {
+        self.get(path).map(Self::to_string).unwrap_or_default()
+    }
+}
+
+/// One line, for a person.
+impl std::fmt::Display for Json {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let nested = |json: &Self| if matches!(json, Self::Object(_)) { format!("({json})") } else { json.to_string() };
+        let parts: Vec<_> = match self {
+            Self::Text(text) => return f.write_str(text),
+            Self::Literal(raw) => return f.write_str(if raw.get() == "null" { "" } else { raw.get() }),
+            Self::List(items) => items.iter().map(nested).collect(),
+            Self::Object(fields) => fields.iter().map(|(name, value)| format!("{name}: {}", nested(value))).collect(),
+        };
+        f.write_str(&parts.join(", "))
+    }
+}

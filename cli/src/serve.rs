@@ -1,0 +1,145 @@
+//! `snug serve`: starts the chosen parts, and stops them in order.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use snug_gateway::{Upstream, Upstreams};
+use snug_runtime::auth::SecretSource;
+use snug_runtime::server::{self, Readiness, Services};
+use snug_runtime::time::Clock;
+use snug_runtime::{Context, Settings, Tasks, telemetry};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{api, token};
+
+/// Each of the two stages of a shutdown gets this long, which fits Kubernetes's default of 30 seconds.
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Run the server
+#[derive(clap::Args)]
+#[command(after_help = "\
+Settings are environment variables; docs/configuration.md lists them all.
+
+Examples:
+  snug serve
+  SNUG_REDIS_URL=redis://localhost SNUG_DATABASE_URL=postgres://localhost/snug snug serve
+  SNUG_JWT_SECRET=... snug serve throttle")]
+pub struct Serve {
+    /// The parts to run [default: all]
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Throttle,
+    Gateway,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        let settings = Arc::new(Settings::from_env());
+        tokio::runtime::Runtime::new()?.block_on(self.serve(settings))
+    }
+
+    fn runs(&self, part: Part) -> bool {
+        self.parts.is_empty() || self.parts.contains(&part)
+    }
+
+    async fn serve(self, settings: Arc<Settings>) -> Result<()> {
+        telemetry::init(&settings)?;
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut server = Server::default();
+        server.start(&self, settings).await?;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        server.stop().await;
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Server {
+    readiness: Readiness,
+    /// These stop first, since the calls that they finish still need the stores.
+    listeners: Tasks,
+    background: Tasks,
+    /// What start-up prints: a label and a place for each line.
+    summary: Vec<(&'static str, String)>,
+}
+
+impl Server {
+    async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
+        let mut throttle = None;
+        let mut services = None;
+        if chosen.runs(Part::Throttle) {
+            let context = self.open_stores(chosen, &settings).await?;
+            let services = services.insert(Services::default());
+            throttle = Some(services.add(snug_throttle::start(&context).await?));
+        }
+
+        let mut gateway = None;
+        if chosen.runs(Part::Gateway) {
+            let upstreams = Upstreams { throttle: Upstream::find(&settings, "SNUG_THROTTLE_URL", throttle)? };
+            let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
+            server::serve_http(listener, snug_gateway::routes(upstreams), &self.listeners);
+            self.summary.push(("REST", format!("http://{address}  (try each route at /docs/)")));
+            gateway = Some(address);
+        }
+        if let Some(services) = services {
+            let (listener, address) = server::bind(&settings, "SNUG_GRPC_ADDR", "127.0.0.1:50051").await?;
+            server::serve_grpc(listener, services, &self.listeners).await?;
+            self.summary.push(("gRPC", address.to_string()));
+        }
+        let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
+        server::serve_http(listener, server::ops_routes(self.readiness.clone()), &self.background);
+        self.summary.push(("Operations", format!("http://{address}  (/healthz, /readyz, /metrics)")));
+
+        self.announce(gateway);
+        self.readiness.set(true);
+        Ok(())
+    }
+
+    async fn open_stores(&mut self, chosen: &Serve, settings: &Arc<Settings>) -> Result<Context> {
+        let whole = Part::value_variants().iter().all(|&part| chosen.runs(part));
+        let secret = if whole { SecretSource::SettingsOrGenerated } else { SecretSource::SettingsOnly };
+        let context = Context::open(settings.clone(), secret, Clock::default(), self.background.clone()).await?;
+        let buckets =
+            context.redis.as_ref().map_or("in this process, saved in the data directory", |redis| redis.place());
+        self.summary.extend([("Database", context.sql.place.clone()), ("Buckets", buckets.to_owned())]);
+        Ok(context)
+    }
+
+    fn announce(&self, gateway: Option<SocketAddr>) {
+        let mut text = format!("Snug {} is ready.\n\n", env!("CARGO_PKG_VERSION"));
+        for (label, place) in &self.summary {
+            text += &format!("  {label:<12}{place}\n");
+        }
+        if let Some(address) = gateway {
+            let snug = token::program();
+            text += "\nNext, in another terminal:\n\n";
+            if address.to_string() != api::DEFAULT_URL.replace("http://localhost", "127.0.0.1") {
+                text += &format!("  export SNUG_API_URL=http://{address}\n");
+            }
+            text += &format!("  {}\n", token::export_line());
+            text += &format!("  {snug} throttle create-plan --id api --max 10 --window 60\n");
+            text += &format!("  {snug} throttle check --plan api --subject user:42\n");
+        }
+        // A closed output is no reason to stop serving.
+        let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
+    }
+
+    async fn stop(self) {
+        self.readiness.set(false);
+        tracing::info!("shutting down");
+        for (tasks, what) in [(self.listeners, "some calls"), (self.background, "some background work")] {
+            if !tasks.stop(STOP_PATIENCE).await {
+                tracing::warn!("{what} did not finish in time");
+            }
+        }
+    }
+}

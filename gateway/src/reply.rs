@@ -1,0 +1,69 @@
+//! The envelope, and the one place where errors become HTTP replies.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use snug_runtime::{Code, Error};
+use utoipa::ToSchema;
+
+pub type Reply<T = Response> = Result<T, Failure>;
+
+/// A success.
+#[derive(Serialize, ToSchema)]
+pub struct Envelope<T> {
+    /// The HTTP status.
+    status: u16,
+    msg: &'static str,
+    data: T,
+}
+
+pub fn ok(data: impl Serialize) -> Reply {
+    enveloped(StatusCode::OK, data)
+}
+
+pub fn created(data: impl Serialize) -> Reply {
+    enveloped(StatusCode::CREATED, data)
+}
+
+pub fn enveloped(status: StatusCode, data: impl Serialize) -> Reply {
+    let msg = status.canonical_reason().unwrap_or_default();
+    Ok((status, Json(Envelope { status: status.as_u16(), msg, data })).into_response())
+}
+
+/// A failure.
+#[derive(Serialize, ToSchema)]
+pub struct FailureBody {
+    /// The HTTP status.
+    #[schema(example = 404)]
+    status: u16,
+    /// What is wrong, for a person.
+    msg: String,
+    /// What is wrong, for a program.
+    #[schema(example = "plan_not_found")]
+    error: &'static str,
+    /// A finer cause, where one code has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+pub struct Failure(pub Error);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let Error { code, message, reason } = self.0;
+        let body = FailureBody { status: code.http_status(), msg: message, error: code.name(), reason };
+        let status = StatusCode::from_u16(body.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = (status, Json(body)).into_response();
+        if code == Code::Unauthorized {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads the parts of a request. What cannot be read gets an envelope that names the cause.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use futures_util::StreamExt;
+use prost_types::FieldMask;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use snug_runtime::{Code, Error, MAX_MESSAGE_BYTES};
+use tonic::metadata::AsciiMetadataValue;
+
+use crate::reply::{Failure, Reply};
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+fn invalid(message: impl Into<String>) -> Failure {
+    Error::invalid(message).into()
+}
+
+/// The caller's credentials, which are passed on unread.
+pub struct Caller(AsciiMetadataValue);
+
+impl Caller {
+    pub fn asks<T>(self, message: T) -> tonic::Request<T> {
+        let mut request = tonic::Request::new(message);
+        request.metadata_mut().insert("authorization", self.0);
+        request
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
+        let credentials = parts.headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().try_into().ok());
+        Ok(Self(
+            credentials.ok_or_else(|| Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`"))?,
+        ))
+    }
+}
+
+/// The `Idempotency-Key` header, or nothing.
+pub struct IdempotencyKey(pub String);
+
+impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
+        let key = parts.headers.get("idempotency-key").map_or(&[][..], |value| value.as_bytes());
+        String::from_utf8(key.to_vec()).map(Self).map_err(|_| invalid("the Idempotency-Key header is not UTF-8"))
+    }
+}
+
+pub struct Path<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Reply<Self> {
+        let path = axum::extract::Path::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0)).map_err(|rejection| invalid(rejection.body_text()))
+    }
+}
+
+pub struct Query<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let query = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
+        query.map(Self).map_err(|error| invalid(format!("bad query parameter: {error}")))
+    }
+}
+
+/// A body, read as JSON whatever its `Content-Type`.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Reply<Self> {
+        parse_object(&read(request).await?).map(Self)
+    }
+}
+
+/// A body with some of a resource's fields, and the names of those.
+pub struct Patch<T>(pub T, pub FieldMask);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Patch<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Reply<Self> {
+        let bytes = read(request).await?;
+        let fields: BTreeMap<String, IgnoredAny> = parse_object(&bytes)?;
+        Ok(Self(parse_object(&bytes)?, FieldMask { paths: fields.into_keys().collect() }))
+    }
+}
+
+pub async fn read(request: Request) -> Reply<Bytes> {
+    let read = async {
+        let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|error| invalid(format!("the body cannot be read: {error}")))?;
+            if bytes.len() + chunk.len() > MAX_MESSAGE_BYTES {
+                let limit = format!("the body is over the limit of 4 MiB ({MAX_MESSAGE_BYTES} bytes)");
+                return Err(Code::PayloadTooLarge.because(limit).into());
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes.into())
+    };
+    tokio::time::timeout(BODY_TIMEOUT, read)
+        .await
+        .unwrap_or_else(|_| Err(invalid("the body did not arrive within 30 s")))
+}
+
+fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
+    // Serde would also fill a struct from an array.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(invalid("the body must be a JSON object, in UTF-8 without a byte-order mark"));
+    }
+    parse(bytes)
+}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
+    serde_json::from_slice(bytes).map_err(|plain| {
+        // Tracking the path costs time, so it is done only to explain a failure.
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(bytes)) {
+            Err(located) if plain.is_data() => invalid(located.to_string()),
+            _ => invalid(format!("the body is not valid JSON: {plain}")),
+        }
+    })
+}
