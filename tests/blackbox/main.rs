@@ -1,0 +1,11 @@
+//! Tests of the `snug` binary from outside, over REST, gRPC and the command line, on real stores.
+
+#![expect(clippy::unwrap_used, reason = "a panic is how a test's helper fails")]
+
+#[macro_use]
+mod support;
+
+mod cli;
+mod gateway;
+mod serve;
+mod throttle;

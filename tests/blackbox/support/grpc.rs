@@ -1,0 +1,67 @@
+//! Calls over a real gRPC connection, with answers in REST's form, so that one suite serves both.
+
+use std::sync::LazyLock;
+
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::runtime::Runtime;
+use tonic::transport::{Channel, Endpoint};
+use tonic::{Code, Request, Response, Status};
+use tonic_types::StatusExt;
+
+use super::{Answer, User, Value, json};
+
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+
+pub fn message<T: DeserializeOwned>(fields: Value) -> T {
+    serde_json::from_value(fields).unwrap()
+}
+
+/// The names of an object's fields, as an update's mask.
+pub fn mask(fields: &Value) -> Option<prost_types::FieldMask> {
+    Some(prost_types::FieldMask { paths: fields.as_object().unwrap().keys().cloned().collect() })
+}
+
+impl User {
+    pub fn channel(&self) -> Channel {
+        let _inside = RUNTIME.enter();
+        Endpoint::from_shared(format!("http://127.0.0.1:{}", self.grpc)).unwrap().connect_lazy()
+    }
+
+    pub fn asks<T>(&self, message: T) -> Request<T> {
+        let mut request = Request::new(message);
+        request.metadata_mut().insert("authorization", format!("Bearer {}", self.token).parse().unwrap());
+        request
+    }
+}
+
+/// Runs a call. A reply that only wraps a resource stands for that resource, as on REST.
+pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Status>>) -> Answer {
+    let (status, text) = match RUNTIME.block_on(call) {
+        Ok(reply) => {
+            (200, format!(r#"{{"status": 200, "data": {}}}"#, serde_json::to_string(reply.get_ref()).unwrap()))
+        }
+        Err(error) => {
+            let status = match error.code() {
+                Code::InvalidArgument => 400,
+                Code::Unauthenticated => 401,
+                Code::PermissionDenied => 403,
+                Code::NotFound => 404,
+                Code::AlreadyExists | Code::FailedPrecondition => 409,
+                Code::ResourceExhausted => 429,
+                Code::Unavailable => 503,
+                _ => 0,
+            };
+            let info = error.get_details_error_info();
+            let (code, reason) =
+                (info.as_ref().map(|info| &info.reason), info.as_ref().and_then(|info| info.metadata.get("reason")));
+            (status, json!({"status": status, "msg": error.message(), "error": code, "reason": reason}).to_string())
+        }
+    };
+    let mut body: Value = serde_json::from_str(&text).unwrap();
+    if let Some(fields) = body["data"].as_object().filter(|fields| fields.len() == 1)
+        && let Some(resource) = fields.values().find(|value| value.is_object())
+    {
+        body["data"] = resource.clone();
+    }
+    Answer { status, headers: Default::default(), body, text }
+}
