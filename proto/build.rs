@@ -8,10 +8,10 @@ use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 use tonic_prost_build::Config;
 
-const CONTRACTS: &[&str] = &["snug/throttle/v1/throttle.proto"];
+const CONTRACTS: &[&str] = &["snug/throttle/v1/throttle.proto", "snug/platform_limiter/v1/platform_limiter.proto"];
 
-/// Requests that REST reads from a query string, where an unknown parameter is ignored.
-const QUERIES: &[&str] = &["ListPlansRequest", "PeekRequest"];
+/// Requests that REST reads from a query string, where an unknown parameter is ignored. So is every list request.
+const QUERIES: &[&str] = &["PeekRequest"];
 
 /// Fields that REST carries in the path, the status or a header.
 const NOT_IN_JSON: &[&str] = &[
@@ -53,7 +53,8 @@ fn derive_json(config: &mut Config, file: &FileDescriptorProto) {
     }
     for message in &file.message_type {
         let path = format!(".{package}.{}", message.name());
-        let reading = if QUERIES.contains(&message.name()) {
+        let is_list = message.name().starts_with("List") && message.name().ends_with("Request");
+        let reading = if is_list || QUERIES.contains(&message.name()) {
             "#[derive(utoipa::IntoParams)] #[into_params(parameter_in = Query)]"
         } else {
             r#"#[serde(deny_unknown_fields, expecting = "a JSON object")]"#

@@ -49,6 +49,9 @@ enum Command {
     /// Define token-bucket plans, and check subjects against them
     #[command(subcommand)]
     Throttle(verbs::throttle::Verb),
+    /// See and set the platform's own limits on requests
+    #[command(subcommand)]
+    RateLimit(verbs::rate_limit::Verb),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(snug completions bash)")]
     Completions {
@@ -77,6 +80,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Serve(serve) => serve.run(),
         Command::Token(token) => token.run(),
         Command::Throttle(verb) => verb.run(&session()?),
+        Command::RateLimit(verb) => verb.run(&session()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "snug", &mut script);

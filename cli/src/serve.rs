@@ -35,6 +35,7 @@ pub struct Serve {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Throttle,
+    PlatformLimiter,
     Gateway,
 }
 
@@ -74,19 +75,27 @@ struct Server {
 
 impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
-        let mut throttle = None;
+        let (mut throttle, mut limiter) = (None, None);
         let mut services = None;
-        if chosen.runs(Part::Throttle) {
+        if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
             let context = self.open_stores(chosen, &settings).await?;
             let services = services.insert(Services::default());
-            throttle = Some(services.add(snug_throttle::start(&context).await?));
+            if chosen.runs(Part::Throttle) {
+                throttle = Some(services.add(snug_throttle::start(&context).await?));
+            }
+            if chosen.runs(Part::PlatformLimiter) {
+                limiter = Some(services.add(snug_platform_limiter::start(&context).await?));
+            }
         }
 
         let mut gateway = None;
         if chosen.runs(Part::Gateway) {
-            let upstreams = Upstreams { throttle: Upstream::find(&settings, "SNUG_THROTTLE_URL", throttle)? };
+            let upstreams = Upstreams {
+                throttle: Upstream::find(&settings, "SNUG_THROTTLE_URL", throttle)?,
+                platform_limiter: Upstream::find(&settings, "SNUG_PLATFORM_LIMITER_URL", limiter)?,
+            };
             let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
-            server::serve_http(listener, snug_gateway::routes(upstreams), &self.listeners);
+            server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, &self.listeners);
             self.summary.push(("REST", format!("http://{address}  (try each route at /docs/)")));
             gateway = Some(address);
         }

@@ -1,6 +1,7 @@
 //! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
 
 mod docs;
+mod limiter;
 mod reply;
 mod request;
 mod throttle;
@@ -8,7 +9,7 @@ mod upstream;
 
 use axum::Router;
 use axum::http::{Method, Uri};
-use snug_runtime::Code;
+use snug_runtime::{Code, Settings};
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::reply::Failure;
@@ -17,12 +18,15 @@ pub use crate::upstream::Upstream;
 /// Where the services are.
 pub struct Upstreams {
     pub throttle: Upstream,
+    pub platform_limiter: Upstream,
 }
 
-pub fn routes(upstreams: Upstreams) -> Router {
-    let api = OpenApiRouter::new().merge(throttle::routes(upstreams.throttle));
+pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
+    let (limiter, gate) = limiter::routes(settings, upstreams.platform_limiter)?;
+    let api = OpenApiRouter::new().merge(throttle::routes(upstreams.throttle)).merge(limiter);
     let (routes, openapi) = api.split_for_parts();
-    routes.merge(docs::routes(openapi)).fallback(no_route).method_not_allowed_fallback(wrong_method)
+    let routes = routes.merge(docs::routes(openapi)).fallback(no_route).method_not_allowed_fallback(wrong_method);
+    Ok(routes.layer(axum::middleware::from_fn_with_state(gate, limiter::meter)))
 }
 
 async fn no_route(uri: Uri) -> Failure {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::HeaderMap;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use futures_util::StreamExt;
@@ -25,6 +26,10 @@ fn invalid(message: impl Into<String>) -> Failure {
 pub struct Caller(AsciiMetadataValue);
 
 impl Caller {
+    pub fn of(headers: &HeaderMap) -> Option<Self> {
+        headers.get(AUTHORIZATION)?.as_bytes().try_into().ok().map(Self)
+    }
+
     pub fn asks<T>(self, message: T) -> tonic::Request<T> {
         let mut request = tonic::Request::new(message);
         request.metadata_mut().insert("authorization", self.0);
@@ -36,10 +41,8 @@ impl<S: Sync> FromRequestParts<S> for Caller {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
-        let credentials = parts.headers.get(AUTHORIZATION).and_then(|value| value.as_bytes().try_into().ok());
-        Ok(Self(
-            credentials.ok_or_else(|| Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`"))?,
-        ))
+        let missing = || Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`").into();
+        Self::of(&parts.headers).ok_or_else(missing)
     }
 }
 

@@ -11,6 +11,7 @@ use snug_proto::throttle::*;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, created, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Patch, Path, Query};
 use crate::upstream::{Transport, Upstream, call};
@@ -124,6 +125,7 @@ async fn check(
             response.headers_mut().insert(name, value);
         }
     }
+    response.extensions_mut().insert(PlanHeaders);
     Ok(response)
 }
 

@@ -13,8 +13,8 @@ use tower::{BoxError, Service, ServiceExt};
 
 use crate::reply::Reply;
 
-/// Just over a service's own deadline, and under the two seconds in which a 503 is promised.
-const DEADLINE: Duration = Duration::from_millis(1850);
+/// Just over a service's own deadline. With the platform limiter's, it is under the two seconds promised for a 503.
+const DEADLINE: Duration = Duration::from_millis(1700);
 
 /// What the generated clients send through.
 pub(crate) type Transport = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;

@@ -8,6 +8,11 @@ pub mod throttle {
     tonic::include_proto!("snug.throttle.v1");
 }
 
+/// `snug.platform_limiter.v1`
+pub mod platform_limiter {
+    tonic::include_proto!("snug.platform_limiter.v1");
+}
+
 /// Every contract, encoded as a `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 

@@ -7,5 +7,6 @@ mod support;
 
 mod cli;
 mod gateway;
+mod limiter;
 mod serve;
 mod throttle;

@@ -30,6 +30,10 @@ fn a_bad_setting_stops_start_up_and_is_named() {
         ("SNUG_REDIS_CLUSTER", "true"),
         ("SNUG_THROTTLE_URL", "throttle:50051"),
         ("SNUG_DATA_DIR", "/dev/null/data"),
+        ("RATE_LIMIT_DEFAULT", "100"),
+        ("RATE_LIMIT_SEED_TIERS", "a=1/1,a=2/1"),
+        ("RATE_LIMIT_TRUSTED_PROXIES", "10.0.0.0/33"),
+        ("RATE_LIMIT_FAIL_OPEN", "maybe"),
         ("THROTTLE_MAX_COST", "1000001"),
         ("THROTTLE_BUCKET_TTL_SECONDS", "1h"),
     ] {

@@ -1,5 +1,6 @@
 //! The verbs that call the REST API, and what they share.
 
+pub mod rate_limit;
 pub mod throttle;
 
 use std::io::{IsTerminal, stdin};

@@ -41,7 +41,10 @@ codes! {
     TokenNotFoundOrExpired = "token_not_found_or_expired", 404, NotFound;
     MethodNotAllowed = "method_not_allowed", 405, Unimplemented;
     PlanAlreadyExists = "plan_already_exists", 409, AlreadyExists;
+    AlreadyExists = "already_exists", 409, AlreadyExists;
+    TierInUse = "tier_in_use", 409, FailedPrecondition;
     PayloadTooLarge = "payload_too_large", 413, OutOfRange;
+    RateLimited = "rate_limited", 429, ResourceExhausted;
     Internal = "internal", 500, Internal;
     Unavailable = "unavailable", 503, Unavailable;
 }

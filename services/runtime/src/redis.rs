@@ -19,7 +19,7 @@ use crate::telemetry::{self, Store};
 use crate::{Error, Result, Settings, Tasks};
 
 /// Two calls in a row must fit in a request's deadline.
-const CALL_TIMEOUT: Duration = Duration::from_millis(800);
+const CALL_TIMEOUT: Duration = Duration::from_millis(750);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_millis(250);
 

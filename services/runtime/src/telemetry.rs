@@ -8,9 +8,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{BoundCounter, Meter};
 use opentelemetry_sdk::metrics::SdkMeterProvider;
+use serde::Serialize;
 use tracing_subscriber::EnvFilter;
 
 use crate::Settings;
+use crate::auth::Principal;
 use crate::time::{SECOND, system_time};
 
 static METRICS: LazyLock<(prometheus::Registry, SdkMeterProvider)> = LazyLock::new(|| {
@@ -46,6 +48,12 @@ pub fn counter(name: &'static str, help: &'static str, labels: &[(&'static str, 
 /// All metrics, in Prometheus's text format.
 pub(crate) fn render() -> String {
     prometheus::TextEncoder::new().encode_to_string(&METRICS.0.gather()).unwrap_or_default()
+}
+
+/// Logs a write to the configuration. `before` is `None` for a creation, and `after` for a deletion.
+pub fn audit<T: Serialize>(who: &Principal, what: &str, id: &str, before: Option<T>, after: Option<T>) {
+    let json = |thing| serde_json::to_string(&thing).unwrap_or_default();
+    tracing::info!(target: "snug::audit", who = who.id, what, id, before = %json(before), after = %json(after), "configuration changed");
 }
 
 /// Lets a repeating fault into the log every few seconds, and no more.

@@ -30,7 +30,7 @@ fn embedded_buckets_outlive_a_restart_and_a_crash() {
 #[test]
 fn a_check_is_one_script_call_that_stores_only_its_bucket() {
     let deployment = with_redis(RedisServers::single());
-    let (server, redis) = (deployment.serve(&[], &[]), deployment.redis.as_ref().unwrap());
+    let (server, redis) = (deployment.serve(&["throttle"], &[]), deployment.redis.as_ref().unwrap());
     let me = User::new(&server).over_grpc();
     let (plan, port) = (me.plan(1000, FOR_EVER, json!({})), redis.nodes[0].0);
     me.spend(&plan, json!({})).data();

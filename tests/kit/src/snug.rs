@@ -34,6 +34,8 @@ impl Deployment {
             ("SNUG_DATA_DIR".into(), dir.path().join("data").display().to_string()),
             ("SNUG_JWT_SECRET".into(), SECRET.into()),
             ("RATE_LIMIT_DEFAULT".into(), "1000000000/1".into()),
+            // A busy test machine must not make the limiter fail open.
+            ("RATE_LIMIT_TIMEOUT_MS".into(), "5000".into()),
         ];
         env.extend(redis.iter().flat_map(RedisServers::settings).chain(postgres.iter().flat_map(Postgres::settings)));
         Self { redis, postgres, env, dir, binary: binary.into() }

@@ -21,6 +21,7 @@ pub struct Principal {
 #[derive(Clone, Copy)]
 pub enum Scope {
     ThrottleAdmin,
+    RateLimitAdmin,
 }
 
 impl Scope {
@@ -28,6 +29,7 @@ impl Scope {
     fn granted_by(self) -> &'static [&'static str] {
         match self {
             Self::ThrottleAdmin => &["throttle:admin", "admin"],
+            Self::RateLimitAdmin => &["rate-limit:admin", "admin"],
         }
     }
 }

@@ -18,7 +18,7 @@ use tower::Service;
 use crate::{Error, telemetry};
 
 /// Leaves the gateway time to answer within two seconds.
-const DEADLINE: Duration = Duration::from_millis(1700);
+const DEADLINE: Duration = Duration::from_millis(1600);
 
 #[derive(Clone)]
 pub struct Guarded<S> {

@@ -6,10 +6,12 @@ use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter,
 };
 use snug_bucket::{Space, Sweep};
+use snug_proto::throttle as proto;
 use snug_runtime::auth::Principal;
 use snug_runtime::cache::{Cache, Source};
 use snug_runtime::list::Listing;
 use snug_runtime::sql::{Change, ChangeLog, Sql};
+use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Context, Error, Result};
 
 use super::{Tables, row, sweeps};
@@ -101,7 +103,7 @@ impl Plans {
             updated_at: change.at,
         };
         let plan = row.into_active_model().insert(&change.transaction).await?.try_into()?;
-        self.commit(change, &plan).await?;
+        self.commit(change, caller, None, Some(&plan)).await?;
         Ok(plan)
     }
 
@@ -124,7 +126,7 @@ impl Plans {
         }
         (row.definition, row.updated_at) = (to_json(&definition)?, change.at);
         let plan = row.into_active_model().reset_all().update(&change.transaction).await?.try_into()?;
-        self.commit(change, &plan).await?;
+        self.commit(change, caller, Some(&before), Some(&plan)).await?;
         Ok(plan)
     }
 
@@ -133,12 +135,20 @@ impl Plans {
         let row = find(&change.transaction, &caller.owner, id).await?;
         row.clone().into_active_model().delete(&change.transaction).await?;
         sweeps::queue(&change, Space(row.space), Sweep::Delete).await?;
-        self.commit(change, &row.try_into()?).await
+        self.commit(change, caller, Some(&row.try_into()?), None).await
     }
 
-    async fn commit(&self, change: Change, plan: &Plan) -> Result<()> {
-        let key = cache_key(&plan.owner, &plan.id)?;
+    async fn commit(
+        &self,
+        change: Change,
+        caller: &Principal,
+        before: Option<&Plan>,
+        after: Option<&Plan>,
+    ) -> Result<()> {
+        let id = before.or(after).map_or("", |plan| &plan.id);
+        let key = cache_key(&caller.owner, id)?;
         self.log.commit(change, &key).await?;
+        audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
         self.cache.written(&key).await;
         Ok(())
     }

@@ -1,0 +1,123 @@
+//! Asks the platform limiter before a request is served, and fails open.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Request, State};
+use axum::http::header::RETRY_AFTER;
+use axum::http::{HeaderMap, Method};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use opentelemetry::metrics::BoundCounter;
+use snug_proto::platform_limiter::{AdmitRequest, AdmitResponse, Client};
+use snug_runtime::server::Peer;
+use snug_runtime::telemetry::{self, Occasionally};
+use snug_runtime::{Code, Error, Settings};
+
+use super::client::Proxies;
+use super::{AUTHORIZE, LimiterClient, ME};
+use crate::reply::Failure;
+
+/// A response extension: the rate-limit headers are a throttle plan's, and the platform adds none.
+#[derive(Clone, Copy)]
+pub struct PlanHeaders;
+
+pub struct Gate {
+    pub(super) limiter: LimiterClient,
+    pub(super) proxies: Proxies,
+    enabled: bool,
+    fail_open: bool,
+    timeout: Duration,
+    errors: BoundCounter<u64>,
+    log: Occasionally,
+}
+
+/// A request that may go on, with the decision if a limit applied.
+pub struct Admitted(Option<AdmitResponse>);
+
+impl Gate {
+    pub fn new(settings: &Settings, limiter: LimiterClient) -> anyhow::Result<Self> {
+        Ok(Self {
+            limiter,
+            proxies: Proxies::new(settings)?,
+            enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
+            fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
+            timeout: Duration::from_millis(settings.number("RATE_LIMIT_TIMEOUT_MS", 250, 1..=60_000)?),
+            errors: telemetry::counter(
+                "snug_rate_limit_errors",
+                "Requests that the platform limiter could not decide",
+                &[],
+            ),
+            log: Occasionally::default(),
+        })
+    }
+
+    /// The error is the whole reply: a 429, or a 503 if the gate may not fail open.
+    pub(super) async fn admit(
+        &self,
+        client: Client,
+        path: &[u8],
+        headers: &HeaderMap,
+    ) -> Result<Admitted, Box<Response>> {
+        if !self.enabled {
+            return Ok(Admitted(None));
+        }
+        let request = on_behalf(headers, AdmitRequest { client: Some(client), path: path.to_vec() });
+        let decision = tokio::time::timeout(self.timeout, self.limiter.clone().admit(request)).await;
+        let cause = match decision.map(|reply| reply.map(tonic::Response::into_inner)) {
+            Ok(Ok(decision)) if decision.allowed => {
+                return Ok(Admitted(Some(decision).filter(|decision| !decision.bypass)));
+            }
+            Ok(Ok(denial)) => {
+                let mut response = Failure(Code::RateLimited.because(&denial.msg)).into_response();
+                response.headers_mut().insert(RETRY_AFTER, denial.reset_after_seconds.into());
+                return Err(Box::new(Admitted(Some(denial)).describe(response)));
+            }
+            Ok(Err(status)) => Error::from(status).message,
+            Err(_) => format!("no answer within RATE_LIMIT_TIMEOUT_MS ({:?})", self.timeout),
+        };
+        self.errors.add(1);
+        if self.log.is_due() {
+            tracing::warn!(cause, failing_open = self.fail_open, "the platform limiter cannot decide");
+        }
+        if self.fail_open {
+            return Ok(Admitted(None));
+        }
+        Err(Box::new(
+            Failure(Error::unavailable(format!("the platform limiter cannot decide: {cause}"))).into_response(),
+        ))
+    }
+}
+
+impl Admitted {
+    pub(super) fn describe(self, mut response: Response) -> Response {
+        if let Some(decision) = self.0.filter(|_| response.extensions().get::<PlanHeaders>().is_none()) {
+            let headers = response.headers_mut();
+            headers.insert("ratelimit-limit", decision.limit.into());
+            headers.insert("ratelimit-remaining", decision.remaining.into());
+            headers.insert("ratelimit-reset", decision.reset_at.into());
+        }
+        response
+    }
+}
+
+/// A call with the request's token, if it has one.
+pub(super) fn on_behalf<T>(headers: &HeaderMap, message: T) -> tonic::Request<T> {
+    match crate::request::Caller::of(headers) {
+        Some(caller) => caller.asks(message),
+        None => tonic::Request::new(message),
+    }
+}
+
+/// The middleware. `authorize` meters the path that it is told of instead, and reading one's budget is free.
+pub async fn meter(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    let metered = (path.starts_with("/api/") || path.starts_with("/admin/"))
+        && path != AUTHORIZE
+        && !(path == ME && request.method() == Method::GET);
+    let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
+    match gate.admit(gate.proxies.client(peer, request.headers()), path.as_bytes(), request.headers()).await {
+        Ok(admitted) => admitted.describe(next.run(request).await),
+        Err(refusal) => *refusal,
+    }
+}

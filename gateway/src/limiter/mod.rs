@@ -1,0 +1,112 @@
+//! The platform limiter's routes for everyone: one's own budget, and metering for a proxy.
+
+mod admin;
+mod client;
+mod gate;
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::any;
+use axum::{Extension, Json};
+use serde::Deserialize;
+use serde_json::json;
+use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
+use snug_proto::platform_limiter::{GetBudgetRequest, GetBudgetResponse};
+use snug_runtime::server::Peer;
+use snug_runtime::{Error, Settings};
+use utoipa::IntoParams;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+pub use self::gate::{Gate, PlanHeaders, meter};
+use crate::reply::{FailureBody, Reply, ok};
+use crate::request::Query;
+use crate::upstream::{Transport, Upstream, call};
+
+type LimiterClient = PlatformLimiterServiceClient<Transport>;
+
+const ME: &str = "/api/v1/rate-limits/me";
+const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
+
+pub fn routes(settings: &Settings, upstream: Upstream) -> anyhow::Result<(OpenApiRouter, Arc<Gate>)> {
+    let client = LimiterClient::new(upstream.0).max_decoding_message_size(usize::MAX);
+    let gate = Arc::new(Gate::new(settings, client.clone())?);
+    // It is described once, as a `GET`, and served for every method.
+    let (schemas, paths, _) = routes!(authorize);
+    let public =
+        OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(gate.clone());
+    let admin = admin::routes(client);
+    let alias = axum::Router::from(admin.clone()).into();
+    Ok((public.nest("/admin/rate-limits", admin).nest("/api/v1/admin/rate-limits", alias), gate))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct MeQuery {
+    /// The path to resolve the limit for. Defaults to `/`.
+    endpoint: Option<String>,
+}
+
+/// Read your own budget, without spending it
+#[utoipa::path(get, path = ME, tag = "Rate limits", params(MeQuery), security((), ("bearer" = [])),
+    responses((status = 200, description = "The budget, with no envelope", body = GetBudgetResponse)))]
+async fn me(
+    State(gate): State<Arc<Gate>>,
+    Extension(Peer(peer)): Extension<Peer>,
+    Query(query): Query<MeQuery>,
+    headers: HeaderMap,
+) -> Reply {
+    let request = GetBudgetRequest {
+        client: Some(gate.proxies.client(peer, &headers)),
+        endpoint: query.endpoint.unwrap_or_default(),
+    };
+    Ok(Json(call(gate.limiter.clone().get_budget(gate::on_behalf(&headers, request))).await?).into_response())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct AuthorizeQuery {
+    /// The status of a denial: 429, or 401 or 403 for a proxy that cannot pass on a 429.
+    deny_status: Option<u16>,
+}
+
+/// Meter another API's request, for a proxy (any method)
+#[utoipa::path(get, path = AUTHORIZE, tag = "Rate limits", security((), ("bearer" = [])),
+    params(AuthorizeQuery, ("X-Forwarded-Uri" = Option<String>, Header, description = "The path to meter; `X-Original-URI` also serves")),
+    responses((status = 200, description = "Let it through"), (status = 429, description = "Over the limit", body = FailureBody)))]
+async fn authorize(
+    State(gate): State<Arc<Gate>>,
+    Extension(Peer(peer)): Extension<Peer>,
+    query: Reply<Query<AuthorizeQuery>>,
+    headers: HeaderMap,
+) -> Reply {
+    let asked = query.and_then(|Query(query)| Ok((forwarded_path(&headers)?, deny_status(query)?)));
+    // A wrong request is metered too, on its own path.
+    let (path, deny_status) = *asked.as_ref().unwrap_or(&(AUTHORIZE.as_bytes(), StatusCode::TOO_MANY_REQUESTS));
+    let mut client = gate.proxies.client(peer, &headers);
+    client.principal_id = gate.proxies.named_principal(peer, &headers);
+    Ok(match gate.admit(client, path, &headers).await {
+        Ok(admitted) => admitted.describe(asked.and_then(|_| ok(json!({ "allowed": true }))).into_response()),
+        Err(refusal) if refusal.status() == StatusCode::TOO_MANY_REQUESTS => (deny_status, *refusal).into_response(),
+        Err(refusal) => *refusal,
+    })
+}
+
+/// A proxy sets one of the two headers, and may let its client set the other.
+fn forwarded_path(headers: &HeaderMap) -> Reply<&[u8]> {
+    let mut paths = ["x-forwarded-uri", "x-original-uri"].into_iter().flat_map(|name| headers.get_all(name));
+    let Some(path) = paths.next() else { return Ok(AUTHORIZE.as_bytes()) };
+    if paths.any(|other| other != path) {
+        return Err(Error::invalid("X-Forwarded-Uri and X-Original-URI name different paths").into());
+    }
+    Ok(path.as_bytes())
+}
+
+fn deny_status(query: AuthorizeQuery) -> Reply<StatusCode> {
+    let status = Some(query.deny_status.unwrap_or(429)).filter(|status| [401, 403, 429].contains(status));
+    Ok(status
+        .and_then(|status| status.try_into().ok())
+        .ok_or_else(|| Error::invalid("deny_status must be 401, 403 or 429"))?)
+}

@@ -1,0 +1,29 @@
+//! The platform limiter: it meters every request by its principal's tier.
+//!
+//! Invariants:
+//! - A decision touches no SQL: each replica holds all of the configuration.
+//! - A request's buckets are decided in one atomic operation, so a denial charges none of them.
+//! - A token's `sub` never shares a bucket or an assignment with an address.
+
+mod config;
+mod grpc;
+mod limiter;
+mod messages;
+mod pattern;
+mod principal;
+mod resolve;
+mod rules;
+mod store;
+
+use snug_proto::platform_limiter::platform_limiter_service_server::{
+    PlatformLimiterService, PlatformLimiterServiceServer,
+};
+use snug_runtime::{Context, MAX_MESSAGE_BYTES};
+
+/// Opens the stores, starts the background work, and returns the service.
+pub async fn start(
+    context: &Context,
+) -> anyhow::Result<PlatformLimiterServiceServer<impl PlatformLimiterService + use<>>> {
+    let service = grpc::Grpc { limiter: limiter::Limiter::start(context).await?, verifier: context.verifier.clone() };
+    Ok(PlatformLimiterServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+}

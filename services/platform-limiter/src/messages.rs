@@ -1,0 +1,119 @@
+//! Converts between the configuration and its messages.
+
+use snug_bucket::Limits;
+use snug_proto::platform_limiter as proto;
+use snug_proto::timestamp;
+use snug_runtime::{Error, Result, text};
+
+use crate::pattern::Pattern;
+use crate::principal::Metered;
+use crate::rules::{Assignment, CustomLimit, Kind, Rule};
+
+const MAX_CUSTOM_LIMITS: usize = 100;
+
+/// A message that stands for a [`Rule`].
+pub trait RuleMessage: Default + for<'a> From<&'a Rule> {
+    const KIND: Kind;
+    const SORT_KEYS: &[&str];
+
+    /// Its name, `max_requests` and `window_seconds`.
+    fn into_parts(self) -> (String, i64, i64);
+
+    /// A rule that the store has yet to give its times. `id` is that of the rule that it replaces.
+    fn into_rule(self, id: Option<String>) -> Result<Rule> {
+        let (kind, (name, max_requests, window_seconds)) = (Self::KIND, self.into_parts());
+        let (id, name) = match (kind, id) {
+            (Kind::Endpoint, id) => (id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()), name),
+            (_, Some(id)) => (id.clone(), same_name(kind.name(), id, &name)?),
+            (_, None) => (name.clone(), name),
+        };
+        let (pattern, limits) = (kind.pattern(&name)?, Limits::new(max_requests, window_seconds)?);
+        Ok(Rule { kind, id, name, pattern, limits, created_at: 0, updated_at: 0 })
+    }
+}
+
+/// A replacement may leave its name out, but not change it.
+pub fn same_name(what: &str, name: String, given: &str) -> Result<String> {
+    if given.is_empty() || given == name {
+        return Ok(name);
+    }
+    Err(Error::invalid(format!("the {what} {name:?} cannot be renamed to {given:?}")))
+}
+
+macro_rules! rule_message {
+    ($message:ident, $kind:ident, $name:ident $(, $id:ident)?) => {
+        impl RuleMessage for proto::$message {
+            const KIND: Kind = Kind::$kind;
+            const SORT_KEYS: &[&str] = &[stringify!($name), "created_at", "updated_at"];
+
+            fn into_parts(self) -> (String, i64, i64) {
+                (self.$name, self.max_requests, self.window_seconds)
+            }
+        }
+
+        impl From<&Rule> for proto::$message {
+            fn from(rule: &Rule) -> Self {
+                Self {
+                    $($id: rule.id.clone(),)?
+                    $name: rule.name.clone(),
+                    max_requests: rule.limits.max_requests().into(),
+                    window_seconds: rule.limits.window_seconds().into(),
+                    created_at: timestamp(rule.created_at),
+                    updated_at: timestamp(rule.updated_at),
+                }
+            }
+        }
+    };
+}
+
+rule_message!(Tier, Tier, name);
+rule_message!(ModuleRule, Module, module);
+rule_message!(EndpointRule, Endpoint, endpoint, id);
+
+pub fn limit(limits: Limits) -> proto::Limit {
+    proto::Limit { max_requests: limits.max_requests().into(), window_seconds: limits.window_seconds().into() }
+}
+
+impl TryFrom<proto::User> for Assignment {
+    type Error = Error;
+
+    fn try_from(user: proto::User) -> Result<Self> {
+        text::count("custom_limits", user.custom_limits.len(), MAX_CUSTOM_LIMITS)?;
+        let tier = user.tier.filter(|tier| !tier.is_empty());
+        tier.iter().try_for_each(|tier| Kind::Tier.pattern(tier).map(drop))?;
+        Ok(Self {
+            principal_id: Metered::from_id(user.principal_id)?.id,
+            tier,
+            bypass: user.bypass,
+            custom_limits: user.custom_limits.into_iter().map(CustomLimit::try_from).collect::<Result<_>>()?,
+            created_at: 0,
+            updated_at: 0,
+        })
+    }
+}
+
+impl TryFrom<proto::CustomLimit> for CustomLimit {
+    type Error = Error;
+
+    fn try_from(custom: proto::CustomLimit) -> Result<Self> {
+        let limits = Limits::new(custom.max_requests, custom.window_seconds)?;
+        Ok(Self { pattern: Pattern::new(&custom.endpoint)?, endpoint: custom.endpoint, limits })
+    }
+}
+
+impl From<&Assignment> for proto::User {
+    fn from(user: &Assignment) -> Self {
+        let custom = |custom: &CustomLimit| {
+            let proto::Limit { max_requests, window_seconds } = limit(custom.limits);
+            proto::CustomLimit { endpoint: custom.endpoint.clone(), max_requests, window_seconds }
+        };
+        Self {
+            principal_id: user.principal_id.clone(),
+            tier: user.tier.clone(),
+            bypass: user.bypass,
+            custom_limits: user.custom_limits.iter().map(custom).collect(),
+            created_at: timestamp(user.created_at),
+            updated_at: timestamp(user.updated_at),
+        }
+    }
+}

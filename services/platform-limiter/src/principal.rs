@@ -1,0 +1,46 @@
+//! Who is metered.
+
+use std::net::{IpAddr, Ipv6Addr};
+
+use snug_runtime::{Error, Result, text};
+
+const ADDRESS_PREFIX: &str = "ip:";
+
+pub struct Metered {
+    /// As it is shown, and as an admin assigns it.
+    pub id: String,
+    pub anonymous: bool,
+}
+
+impl Metered {
+    pub fn named(id: String) -> Self {
+        Self { id, anonymous: false }
+    }
+
+    /// One subscriber has a whole IPv6 /64, so that is one caller.
+    pub fn address(address: IpAddr) -> Self {
+        let address = match address.to_canonical() {
+            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
+        };
+        Self { id: format!("{ADDRESS_PREFIX}{address}"), anonymous: true }
+    }
+
+    /// The principal that an admin means by `id`.
+    pub fn from_id(id: String) -> Result<Self> {
+        text::name("principal_id", &id, text::MAX_PRINCIPAL_BYTES)?;
+        match id.strip_prefix(ADDRESS_PREFIX) {
+            Some(address) => address.parse().map(Self::address).map_err(|_| {
+                Error::invalid(format!(
+                    "a principal_id that starts with {ADDRESS_PREFIX} must go on with one IP address"
+                ))
+            }),
+            None => Ok(Self::named(id)),
+        }
+    }
+
+    /// `None` for a `sub` that only looks like an address.
+    pub fn assignable_id(&self) -> Option<&str> {
+        (self.anonymous == self.id.starts_with(ADDRESS_PREFIX)).then_some(&self.id)
+    }
+}

@@ -1,0 +1,80 @@
+//! The configuration in SQL. Reads come from this replica's copy, and writes are in `writes.rs`.
+
+mod mirror;
+mod rows;
+mod writes;
+
+use std::sync::{Arc, RwLockReadGuard};
+
+use snug_runtime::list::Listing;
+use snug_runtime::sql::{ChangeLog, Schema};
+use snug_runtime::time::Micros;
+use snug_runtime::{Code, Context, Error, Result};
+
+use self::mirror::Mirror;
+pub use self::writes::Write;
+use crate::config::Config;
+use crate::rules::{Assignment, Kind, Rule, Rules};
+
+struct Tables;
+
+impl Schema for Tables {
+    const PREFIX: &str = "platform_limiter";
+    const MIGRATIONS: &[(&str, &str)] = &[("0001_rules", include_str!("../../migrations/0001_rules.sql"))];
+}
+
+pub struct Catalog {
+    log: ChangeLog<Tables>,
+    mirror: Arc<Mirror>,
+}
+
+fn not_found(what: &str, id: &str) -> Error {
+    Code::NotFound.because(format!("there is no {what} {id:?}"))
+}
+
+impl Catalog {
+    pub async fn open(context: &Context, config: &Config) -> anyhow::Result<Self> {
+        let log = ChangeLog::open(context).await?;
+        writes::seed(&log, config).await?;
+        let mirror = Mirror::open(context.sql.clone(), config.default, config.cache_ttl, &context.tasks).await?;
+        log.follow(mirror.clone(), &context.tasks);
+        Ok(Self { log, mirror })
+    }
+
+    pub fn rules(&self) -> RwLockReadGuard<'_, Rules> {
+        self.mirror.read()
+    }
+
+    pub fn rule(&self, kind: Kind, id: &str) -> Result<Arc<Rule>> {
+        self.rules().of(kind).get(id).cloned().ok_or_else(|| not_found(kind.name(), id))
+    }
+
+    pub fn user(&self, id: &str) -> Result<Arc<Assignment>> {
+        self.rules().users.get(id).cloned().ok_or_else(|| not_found(mirror::USER, id))
+    }
+
+    pub fn list_rules(&self, kind: Kind, listing: &Listing) -> (Vec<Arc<Rule>>, i64) {
+        let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
+        rules.retain(|rule| listing.matches(&rule.name));
+        page(listing, rules, |rule| (&rule.name, rule.created_at, rule.updated_at))
+    }
+
+    pub fn list_users(&self, listing: &Listing) -> (Vec<Arc<Assignment>>, i64) {
+        let mut users: Vec<_> = self.rules().users.values().cloned().collect();
+        users.retain(|user| {
+            listing.matches(&format!("{} {}", user.principal_id, user.tier.as_deref().unwrap_or_default()))
+        });
+        page(listing, users, |user| (&user.principal_id, user.created_at, user.updated_at))
+    }
+}
+
+fn page<T>(listing: &Listing, items: Vec<T>, keys: impl Fn(&T) -> (&String, Micros, Micros)) -> (Vec<T>, i64) {
+    listing.page_of(items, |a, b| {
+        let (a, b) = (keys(a), keys(b));
+        match listing.sort_by {
+            "created_at" => (a.1, a.0).cmp(&(b.1, b.0)),
+            "updated_at" => (a.2, a.0).cmp(&(b.2, b.0)),
+            _ => a.0.cmp(b.0),
+        }
+    })
+}

@@ -1,0 +1,90 @@
+//! The platform limiter's behaviour, and its client.
+
+mod admin;
+mod faults;
+mod metering;
+mod nginx;
+
+use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
+use snug_proto::platform_limiter::{self as proto, *};
+
+use crate::support::grpc::{answer, message};
+use crate::support::{User, *};
+use crate::throttle::{FOR_EVER, PLANS, limits};
+
+const ME: &str = "/api/v1/rate-limits/me";
+const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
+
+impl User {
+    /// Calls an admin route, such as `("PUT", "tiers", "gold")`.
+    pub fn administer(&self, method: &str, things: &str, id: &str, fields: Value) -> Answer {
+        if !self.uses_grpc {
+            let member = if id.is_empty() { String::new() } else { format!("/{id}") };
+            return self.rest(method, &format!("/admin/rate-limits/{things}{member}"), fields);
+        }
+        let (mut client, id) = (PlatformLimiterServiceClient::new(self.channel()), id.to_owned());
+        macro_rules! collection {
+            ($field:ident by $key:ident: $create:ident $Create:ident, $list:ident $List:ident, $get:ident $Get:ident,
+             $update:ident $Update:ident, $delete:ident $Delete:ident) => {
+                match method {
+                    "POST" => answer(client.$create(self.asks($Create { $field: message(fields) }))),
+                    "GET" if id.is_empty() => answer(client.$list(self.asks(message::<$List>(fields)))),
+                    "GET" => answer(client.$get(self.asks($Get { $key: id }))),
+                    "PUT" => answer(client.$update(self.asks($Update { $key: id, $field: message(fields) }))),
+                    _ => answer(client.$delete(self.asks($Delete { $key: id }))),
+                }
+            };
+        }
+        match things {
+            "tiers" => collection!(tier by name: create_tier CreateTierRequest, list_tiers ListTiersRequest,
+                get_tier GetTierRequest, update_tier UpdateTierRequest, delete_tier DeleteTierRequest),
+            "modules" => {
+                collection!(rule by module: create_module CreateModuleRequest, list_modules ListModulesRequest,
+                get_module GetModuleRequest, update_module UpdateModuleRequest, delete_module DeleteModuleRequest)
+            }
+            "endpoints" => collection!(rule by id: create_endpoint CreateEndpointRequest,
+                list_endpoints ListEndpointsRequest, get_endpoint GetEndpointRequest,
+                update_endpoint UpdateEndpointRequest, delete_endpoint DeleteEndpointRequest),
+            _ => collection!(user by principal_id: create_user CreateUserRequest, list_users ListUsersRequest,
+                get_user GetUserRequest, update_user UpdateUserRequest, delete_user DeleteUserRequest),
+        }
+    }
+
+    /// Has an admin create a rule that allows `max` requests, and does not refill.
+    fn add_rule(&self, things: &str, max: i64, fields: Value) -> Value {
+        self.other("rate-limit:admin").administer("POST", things, "", merged(limits(max, FOR_EVER), fields)).data()
+    }
+
+    /// Puts this principal on a new tier, and returns its name.
+    pub fn assign(&self, max: i64, fields: Value) -> String {
+        let tier = unique("tier");
+        self.add_rule("tiers", max, json!({"name": tier}));
+        let user = merged(json!({"principal_id": self.sub, "tier": tier}), fields);
+        self.other("rate-limit:admin").administer("POST", "users", "", user).data();
+        tier
+    }
+
+    fn authorize(&self, path: &str) -> Answer {
+        self.request("GET", AUTHORIZE).header("x-forwarded-uri", path).into()
+    }
+
+    /// How many of `count` requests pass.
+    fn passes(&self, path: &str, count: usize) -> usize {
+        let passes = |_: &usize| match self.uses_grpc {
+            true => {
+                let request = self.asks(proto::AdmitRequest { client: None, path: path.into() });
+                answer(PlatformLimiterServiceClient::new(self.channel()).admit(request)).data()["allowed"] == true
+            }
+            false => self.authorize(path).is_ok(),
+        };
+        (0..count).filter(passes).count()
+    }
+
+    fn budget(&self, endpoint: &str) -> Value {
+        if !self.uses_grpc {
+            return self.rest("GET", ME, json!({"endpoint": endpoint})).body;
+        }
+        let request = self.asks(GetBudgetRequest { client: None, endpoint: endpoint.into() });
+        answer(PlatformLimiterServiceClient::new(self.channel()).get_budget(request)).data()
+    }
+}
