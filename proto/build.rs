@@ -8,12 +8,17 @@ use prost_types::field_descriptor_proto::{Label, Type};
 use prost_types::{DescriptorProto, FieldDescriptorProto, FileDescriptorProto};
 use tonic_prost_build::Config;
 
-const CONTRACTS: &[&str] = &["snug/throttle/v1/throttle.proto", "snug/platform_limiter/v1/platform_limiter.proto"];
+const CONTRACTS: &[&str] = &[
+    "snug/throttle/v1/throttle.proto",
+    "snug/platform_limiter/v1/platform_limiter.proto",
+    "snug/meter/v1/meter.proto",
+];
 
 /// Requests that REST reads from a query string, where an unknown parameter is ignored. So is every list request.
-const QUERIES: &[&str] = &["PeekRequest"];
+const QUERIES: &[&str] =
+    &["PeekRequest", "DeleteMetricRequest", "GetUsageRequest", "GetTopRequest", "GetReportRequest"];
 
-/// Fields that REST carries in the path, the status or a header.
+/// Fields that REST carries in the path, the status or a header. So is the name of a meter request's metric.
 const NOT_IN_JSON: &[&str] = &[
     "CheckResponse.replayed",
     "CheckResponse.enforcement",
@@ -21,10 +26,22 @@ const NOT_IN_JSON: &[&str] = &[
     "PeekRequest.plan_id",
     "RefundRequest.plan_id",
     "ResetRequest.plan_id",
+    "DeleteMetricRequest.name",
+    "ReserveRequest.idempotency_key",
 ];
 
 /// Fields that JSON leaves out while they are empty or false.
-const OMITTED_IF_UNSET: &[&str] = &["CheckResponse.consume_token", "CheckResponse.exceeds_capacity"];
+const OMITTED_IF_UNSET: &[&str] = &[
+    "CheckResponse.consume_token",
+    "CheckResponse.exceeds_capacity",
+    "EventResult.msg",
+    "Metric.unique_by",
+    "Quota.tiers",
+    "Quota.alert_percents",
+];
+
+/// The endings of the names of strings that are decimals, and so numbers in JSON.
+const AMOUNTS: &[&str] = &["units", "limit", "usage", "total", "value", "amount", "per_unit", "granted"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=snug");
@@ -68,7 +85,9 @@ fn derive_json(config: &mut Config, file: &FileDescriptorProto) {
 
 fn field_attributes(message: &DescriptorProto, field: &FieldDescriptorProto) -> String {
     let name = format!("{}.{}", message.name(), field.name());
-    if NOT_IN_JSON.contains(&name.as_str()) {
+    let is_metric_in_path =
+        name.ends_with("Request.metric") && field.r#type() == Type::String && message.name() != "GetReportRequest";
+    if is_metric_in_path || NOT_IN_JSON.contains(&name.as_str()) {
         return "#[serde(skip)]".into();
     }
     let mut attributes = match (field.r#type(), field.type_name().rsplit('.').next().unwrap_or_default()) {
@@ -81,6 +100,19 @@ fn field_attributes(message: &DescriptorProto, field: &FieldDescriptorProto) -> 
                #[serde(deserialize_with = "crate::json::read_enum::<{name}, _>")]
                #[schema(value_type = {name})]"#
         ),
+        (Type::String, _) if AMOUNTS.iter().any(|ending| field.name().ends_with(ending)) => {
+            let reading = match message.name() {
+                "Tier" | "User" => {
+                    r#"deserialize_with = "crate::json::own_limit", skip_serializing_if = "String::is_empty""#
+                }
+                _ => r#"deserialize_with = "crate::json::text_or_number""#,
+            };
+            format!(
+                r#"#[serde({reading}, serialize_with = "crate::json::amount")] #[schema(value_type = Option<f64>)]"#
+            )
+        }
+        _ if name == "Event.timestamp" => r#"#[serde(deserialize_with = "crate::json::text_or_number")]"#.into(),
+        (_, "DimensionsEntry") => r#"#[serde(deserialize_with = "crate::json::dimensions")]"#.into(),
         _ if field.name().ends_with("cost") => r#"#[serde(deserialize_with = "crate::json::cost")]"#.into(),
         (Type::Message, _) if field.label() != Label::Repeated => String::new(),
         _ => r#"#[serde(deserialize_with = "crate::json::null_as_default")]"#.into(),

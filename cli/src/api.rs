@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Method, StatusCode, Url};
 
 use crate::json::Json;
 use crate::token;
 
 pub const DEFAULT_URL: &str = "http://localhost:4000";
+const MAX_RETRIES: u32 = 20;
+const MAX_WAIT_SECONDS: u64 = 3600;
 
 pub struct Api {
     client: Client,
@@ -24,6 +26,7 @@ pub struct Api {
 pub struct Refusal {
     pub code: String,
     pub message: String,
+    retry_after: Option<u64>,
 }
 
 impl fmt::Display for Refusal {
@@ -79,10 +82,45 @@ impl Api {
         self.exchange(request).map(|(_, data)| data)
     }
 
+    /// For a request that is safe to repeat: waits out the platform's limit, and a short outage.
+    pub fn send_patiently(&self, request: impl Fn() -> RequestBuilder) -> Result<Json> {
+        let mut failures = 0;
+        loop {
+            let error = match self.send(request()) {
+                Err(error) if failures < MAX_RETRIES => error,
+                outcome => return outcome,
+            };
+            let seconds = match error.downcast_ref::<Refusal>() {
+                Some(Refusal { retry_after: Some(seconds @ ..=MAX_WAIT_SECONDS), .. }) => *seconds,
+                Some(Refusal { code, .. }) if code == "unavailable" => 1,
+                _ => return Err(error),
+            };
+            failures += 1;
+            if seconds > 2 {
+                eprintln!("waiting {seconds} s for the platform's rate limit");
+            }
+            std::thread::sleep(Duration::from_secs(seconds));
+        }
+    }
+
+    /// A reply that is not JSON, unless it is a failure.
+    pub fn download(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+        let response = request.send().map_err(|error| self.explain(error))?;
+        if response.status().is_success() {
+            Ok(response.bytes()?.into())
+        } else {
+            self.read(response).map(|_| Vec::new())
+        }
+    }
+
     /// Also gives the status, which is 429 for a hard denial.
     pub fn exchange(&self, request: RequestBuilder) -> Result<(StatusCode, Json)> {
-        let response = request.send().map_err(|error| self.explain(error))?;
+        self.read(request.send().map_err(|error| self.explain(error))?)
+    }
+
+    fn read(&self, response: Response) -> Result<(StatusCode, Json)> {
         let status = response.status();
+        let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         let foreign = || format!("{} answered {status}, and not as Snug would; check SNUG_API_URL", self.url);
         let Ok(Json::Object(mut body)) = serde_json::from_slice(&response.bytes()?) else { bail!(foreign()) };
         if let Some(code) = body.get("error") {
@@ -91,7 +129,7 @@ impl Api {
                 message =
                     format!("SNUG_API_TOKEN is not set. For a server on this machine:\n\n  {}", token::export_line());
             }
-            return Err(Refusal { code: code.to_string(), message }.into());
+            return Err(Refusal { code: code.to_string(), message, retry_after }.into());
         }
         anyhow::ensure!(status.is_success() || body.contains_key("allowed"), foreign());
         Ok((status, body.shift_remove("data").unwrap_or(Json::Object(body))))

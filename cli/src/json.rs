@@ -42,6 +42,17 @@ impl Json {
         }
     }
 
+    /// The same, with each decimal as a string, which the API takes for an amount and no float can round.
+    pub fn to_exact_value(&self) -> serde_json::Value {
+        match self {
+            Self::Object(fields) => fields.iter().map(|(name, value)| (name, value.to_exact_value())).collect(),
+            Self::List(items) => items.iter().map(Self::to_exact_value).collect(),
+            Self::Literal(raw) if !raw.get().contains('.') => serde_json::from_str(raw.get()).unwrap_or_default(),
+            Self::Literal(raw) => raw.get().strip_suffix(".0").unwrap_or(raw.get()).into(),
+            Self::Text(text) => text.as_str().into(),
+        }
+    }
+
     /// A field as [`Display`](std::fmt::Display) shows it, or nothing.
     pub fn text(&self, path: &str) -> String {
         self.get(path).map(Self::to_string).unwrap_or_default()

@@ -1,6 +1,7 @@
 //! The `snug` binary: `serve` wires the parts together, and the other verbs call the REST API.
 
 mod api;
+mod import;
 mod json;
 mod output;
 mod serve;
@@ -26,7 +27,8 @@ Examples:
   snug throttle create-plan --id api --max 10 --window 60
   snug throttle check --plan api --subject user:42
 
-Exit status: 0 for an answer, a soft denial included; 1 for an error or a 429; 2 for a wrong call.";
+Exit status: 0 for an answer, a soft denial or an over-budget event included;
+1 for an error, a 429 or an invalid event; 2 for a wrong call.";
 
 /// Rate limits and usage budgets for people who run APIs
 #[derive(Parser)]
@@ -52,6 +54,9 @@ enum Command {
     /// See and set the platform's own limits on requests
     #[command(subcommand)]
     RateLimit(verbs::rate_limit::Verb),
+    /// Record usage, hold it to budgets, and report on it
+    #[command(subcommand)]
+    Meter(Box<verbs::meter::Verb>),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(snug completions bash)")]
     Completions {
@@ -81,6 +86,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Token(token) => token.run(),
         Command::Throttle(verb) => verb.run(&session()?),
         Command::RateLimit(verb) => verb.run(&session()?),
+        Command::Meter(verb) => verb.run(&session()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "snug", &mut script);

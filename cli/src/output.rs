@@ -16,11 +16,17 @@ pub enum Format {
 #[derive(Clone, Copy)]
 pub struct Output {
     pub format: Format,
+    chosen: Option<Format>,
 }
 
 impl Output {
     pub fn new(chosen: Option<Format>) -> Self {
-        Self { format: chosen.unwrap_or(if stdout().is_terminal() { Format::Table } else { Format::Json }) }
+        Self { format: chosen.unwrap_or(if stdout().is_terminal() { Format::Table } else { Format::Json }), chosen }
+    }
+
+    /// For answers that are mostly read by programs, even on a terminal.
+    pub fn json_by_default(self) -> Self {
+        Self { format: self.chosen.unwrap_or(Format::Json), ..self }
     }
 
     /// One thing, a field to a line.

@@ -36,6 +36,7 @@ pub struct Serve {
 enum Part {
     Throttle,
     PlatformLimiter,
+    Meter,
     Gateway,
 }
 
@@ -75,7 +76,7 @@ struct Server {
 
 impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
-        let (mut throttle, mut limiter) = (None, None);
+        let (mut throttle, mut limiter, mut meter) = (None, None, None);
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
             let context = self.open_stores(chosen, &settings).await?;
@@ -86,6 +87,9 @@ impl Server {
             if chosen.runs(Part::PlatformLimiter) {
                 limiter = Some(services.add(snug_platform_limiter::start(&context).await?));
             }
+            if chosen.runs(Part::Meter) {
+                meter = Some(services.add(snug_meter::start(&context).await?));
+            }
         }
 
         let mut gateway = None;
@@ -93,6 +97,7 @@ impl Server {
             let upstreams = Upstreams {
                 throttle: Upstream::find(&settings, "SNUG_THROTTLE_URL", throttle)?,
                 platform_limiter: Upstream::find(&settings, "SNUG_PLATFORM_LIMITER_URL", limiter)?,
+                meter: Upstream::find(&settings, "SNUG_METER_URL", meter)?,
             };
             let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
             server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, &self.listeners);

@@ -2,6 +2,7 @@
 
 mod docs;
 mod limiter;
+mod meter;
 mod reply;
 mod request;
 mod throttle;
@@ -19,11 +20,15 @@ pub use crate::upstream::Upstream;
 pub struct Upstreams {
     pub throttle: Upstream,
     pub platform_limiter: Upstream,
+    pub meter: Upstream,
 }
 
 pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
     let (limiter, gate) = limiter::routes(settings, upstreams.platform_limiter)?;
-    let api = OpenApiRouter::new().merge(throttle::routes(upstreams.throttle)).merge(limiter);
+    let api = OpenApiRouter::new()
+        .merge(throttle::routes(upstreams.throttle))
+        .merge(limiter)
+        .merge(meter::routes(upstreams.meter));
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)).fallback(no_route).method_not_allowed_fallback(wrong_method);
     Ok(routes.layer(axum::middleware::from_fn_with_state(gate, limiter::meter)))

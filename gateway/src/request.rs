@@ -88,7 +88,9 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
-        parse_object(&read(request).await?).map(Self)
+        let bytes = read(request).await?;
+        // No body is a body with no fields, since some routes need none.
+        parse_object(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
     }
 }
 

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
+use snug_runtime::server::SLOW_DEADLINE;
 use snug_runtime::{Error, Settings};
 use tonic::Status;
 use tonic::body::Body;
@@ -52,9 +53,21 @@ impl Upstream {
     }
 }
 
-/// Awaits a call for no longer than the deadline.
-pub(crate) async fn call<T>(call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Reply<T> {
-    match tokio::time::timeout(DEADLINE, call).await {
+pub(crate) fn call<T>(
+    call: impl Future<Output = Result<tonic::Response<T>, Status>>,
+) -> impl Future<Output = Reply<T>> {
+    within(DEADLINE, call)
+}
+
+/// For a call whose work grows with the data.
+pub(crate) fn slow_call<T>(
+    call: impl Future<Output = Result<tonic::Response<T>, Status>>,
+) -> impl Future<Output = Reply<T>> {
+    within(SLOW_DEADLINE + DEADLINE, call)
+}
+
+async fn within<T>(deadline: Duration, call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Reply<T> {
+    match tokio::time::timeout(deadline, call).await {
         Ok(reply) => Ok(reply.map_err(Error::from)?.into_inner()),
         Err(_) => Err(Error::unavailable("the service did not answer in time; try again shortly").into()),
     }

@@ -1,6 +1,9 @@
 //! Serde adapters for the fields whose JSON form is not their protobuf form.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 /// Many clients write `null` for a field that they leave unset.
 pub fn null_as_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
@@ -38,4 +41,45 @@ pub(crate) mod time {
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
         Ok(Option::<jiff::Timestamp>::deserialize(from)?.and_then(|time| crate::timestamp(time.as_microsecond())))
     }
+}
+
+/// A string's content, or any other value as it was written, for the service to judge. `None` for `null`.
+fn as_written(raw: &RawValue) -> Option<String> {
+    match serde_json::from_str::<Option<String>>(raw.get()) {
+        // An empty string must not pass for an unset field.
+        Ok(text) if text.as_deref() != Some("") => text,
+        _ => Some(raw.get().to_owned()),
+    }
+}
+
+/// Numbers keep every digit, since they never pass through a float.
+pub fn text_or_number<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    Ok(as_written(&Box::<RawValue>::deserialize(from)?).unwrap_or_default())
+}
+
+/// A limit that is inherited if it is left out, and lifted if it is `null`.
+pub(crate) fn own_limit<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+    Ok(as_written(&Box::<RawValue>::deserialize(from)?).unwrap_or_else(|| crate::meter::NO_LIMIT.to_owned()))
+}
+
+/// A decimal string as a JSON number, always with a point.
+pub(crate) fn amount<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
+    if text.is_empty() || text == crate::meter::NO_LIMIT {
+        return to.serialize_none();
+    }
+    let number = if text.contains('.') { text.to_owned() } else { format!("{text}.0") };
+    RawValue::from_string(number).map_err(serde::ser::Error::custom)?.serialize(to)
+}
+
+/// Numbers and booleans count as their text, and `null` as no value.
+pub fn dimensions<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let values: BTreeMap<String, Box<RawValue>> = null_as_default(from)?;
+    let value = |(name, raw): (String, Box<RawValue>)| match raw.get().as_bytes() {
+        [b'{' | b'[', ..] => {
+            Some(Err(serde::de::Error::custom(format!("dimension {name:?} must be text or a number"))))
+        }
+        b"\"\"" => Some(Ok((name, String::new()))),
+        _ => Some(Ok((name, as_written(&raw)?))),
+    };
+    values.into_iter().filter_map(value).collect()
 }

@@ -13,6 +13,14 @@ pub mod platform_limiter {
     tonic::include_proto!("snug.platform_limiter.v1");
 }
 
+/// `snug.meter.v1`
+pub mod meter {
+    tonic::include_proto!("snug.meter.v1");
+
+    /// A tier's or user's limit that lifts the one that it would inherit.
+    pub const NO_LIMIT: &str = "none";
+}
+
 /// Every contract, encoded as a `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 

@@ -20,6 +20,13 @@ pub struct Sample {
     pub cpu: f64,
 }
 
+impl Sample {
+    /// For calls that each carry this many items.
+    pub fn per_item(self, items: usize) -> Self {
+        Self { rate: self.rate * items as f64, cpu: self.cpu / items as f64, ..self }
+    }
+}
+
 impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(

@@ -6,6 +6,7 @@
 
 mod compare;
 mod load;
+mod meter;
 mod setup;
 mod throttle;
 
@@ -13,7 +14,8 @@ use compare::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("health", throttle::check_beside_health)];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("health", throttle::check_beside_health), ("ingest", meter::ingest_beside_the_plain_way)];
 
 fn main() {
     snug_runtime::init_tls();

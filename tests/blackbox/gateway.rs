@@ -50,7 +50,6 @@ fn an_unreadable_request_gets_an_envelope_that_names_the_cause() {
         (b"{\"subject\": \"\xff\"}", "JSON"),
         (b"{", "JSON"),
         (br#"["a"]"#, "object"),
-        (b"", "object"),
     ] {
         post("", body).fails(400, "invalid_value", naming);
     }

@@ -8,5 +8,6 @@ mod support;
 mod cli;
 mod gateway;
 mod limiter;
+mod meter;
 mod serve;
 mod throttle;

@@ -34,6 +34,7 @@ fn a_bad_setting_stops_start_up_and_is_named() {
         ("RATE_LIMIT_SEED_TIERS", "a=1/1,a=2/1"),
         ("RATE_LIMIT_TRUSTED_PROXIES", "10.0.0.0/33"),
         ("RATE_LIMIT_FAIL_OPEN", "maybe"),
+        ("METER_SWEEP_INTERVAL_SECONDS", "0"),
         ("THROTTLE_MAX_COST", "1000001"),
         ("THROTTLE_BUCKET_TTL_SECONDS", "1h"),
     ] {

@@ -1,5 +1,6 @@
 //! The verbs that call the REST API, and what they share.
 
+pub mod meter;
 pub mod rate_limit;
 pub mod throttle;
 
@@ -144,4 +145,11 @@ fn changes(body: Value, cleared: &[String]) -> Result<Value> {
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     Some(items).filter(|items| !items.is_empty())
+}
+
+/// Reads an option's `NAME=VALUE`.
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("it needs an = between its two parts")
 }

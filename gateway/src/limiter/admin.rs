@@ -56,28 +56,28 @@ macro_rules! collection {
 
         /// Create one
         #[utoipa::path(post, path = $path, tag = TAG, request_body(content = $thing, example = json!($example)),
-                    responses((status = 201, description = "As stored", body = Envelope<$thing>)))]
+                                    responses((status = 201, description = "As stored", body = Envelope<$thing>)))]
         async fn $create(mut limiter: Limiter, caller: Caller, Body(thing): Body<$thing>) -> Reply {
             created(call(limiter.$create(caller.asks($Create { $field: Some(thing) }))).await?.$field)
         }
 
         /// List them
         #[utoipa::path(get, path = $path, tag = TAG, params($List),
-                    responses((status = 200, description = "A page", body = Envelope<$Page>)))]
+                                    responses((status = 200, description = "A page", body = Envelope<$Page>)))]
         async fn $list(mut limiter: Limiter, caller: Caller, Query(request): Query<$List>) -> Reply {
             ok(call(limiter.$list(caller.asks(request))).await?)
         }
 
         /// Read one
         #[utoipa::path(get, path = $member, tag = TAG,
-                    responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
+                                    responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
         async fn $get(mut limiter: Limiter, caller: Caller, Path($key): Path<String>) -> Reply {
             ok(call(limiter.$get(caller.asks($Get { $key }))).await?.$field)
         }
 
         /// Replace one
         #[utoipa::path(put, path = $member, tag = TAG, request_body(content = $thing, example = json!($example)),
-                    responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
+                                    responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
         async fn $update(
             mut limiter: Limiter,
             caller: Caller,
@@ -89,7 +89,7 @@ macro_rules! collection {
 
         /// Delete one
         #[utoipa::path(delete, path = $member, tag = TAG,
-                    responses((status = 200, description = "Deleted", body = Envelope<$Deleted>)))]
+                                    responses((status = 200, description = "Deleted", body = Envelope<$Deleted>)))]
         async fn $delete(mut limiter: Limiter, caller: Caller, Path($key): Path<String>) -> Reply {
             ok(call(limiter.$delete(caller.asks($Delete { $key }))).await?)
         }

@@ -11,10 +11,8 @@ pub struct Stripe(pub(crate) u8);
 impl Stripe {
     pub(crate) const COUNT: usize = 256;
 
-    /// FNV-1a, folded to a byte. Stored keys depend on it, so it can never change.
     pub fn of(parts: &[&str]) -> Self {
-        let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-        let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        let hash = snug_runtime::stable_hash(parts.iter().map(|part| part.as_bytes()));
         Self(hash.to_le_bytes().into_iter().fold(0, |folded, byte| folded ^ byte))
     }
 

@@ -44,9 +44,7 @@ impl Grpc {
     }
 
     async fn admin<T>(&self, request: Request<T>) -> Result<(Arc<Principal>, T)> {
-        let (caller, request) = self.verifier.open(request).await?;
-        caller.require(Scope::RateLimitAdmin)?;
-        Ok((caller, request))
+        self.verifier.open_with(Scope::RateLimitAdmin, request).await
     }
 
     /// Replaces the rule `id`, or else creates one.

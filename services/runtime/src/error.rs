@@ -39,12 +39,16 @@ codes! {
     NotFound = "not_found", 404, NotFound;
     PlanNotFound = "plan_not_found", 404, NotFound;
     TokenNotFoundOrExpired = "token_not_found_or_expired", 404, NotFound;
+    MetricNotFound = "metric_not_found", 404, NotFound;
+    ReservationNotFound = "reservation_not_found", 404, NotFound;
     MethodNotAllowed = "method_not_allowed", 405, Unimplemented;
     PlanAlreadyExists = "plan_already_exists", 409, AlreadyExists;
+    MetricAlreadyExists = "metric_already_exists", 409, AlreadyExists;
     AlreadyExists = "already_exists", 409, AlreadyExists;
     TierInUse = "tier_in_use", 409, FailedPrecondition;
     PayloadTooLarge = "payload_too_large", 413, OutOfRange;
     RateLimited = "rate_limited", 429, ResourceExhausted;
+    QuotaExceeded = "quota_exceeded", 429, ResourceExhausted;
     Internal = "internal", 500, Internal;
     Unavailable = "unavailable", 503, Unavailable;
 }

@@ -30,3 +30,9 @@ pub fn init_tls() {
     // It fails only if this has been done before.
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
+
+/// FNV-1a over parts that each end with a zero. Stored keys and shared locks depend on it, so it can never change.
+pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
+    let bytes = parts.into_iter().flat_map(|part| part.iter().chain(&[0]));
+    bytes.fold(0x811c_9dc5, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use crate::{Error, Result};
 
 pub const MAX_PRINCIPAL_BYTES: usize = 256;
-const MAX_KEY_BYTES: usize = 255;
+pub const MAX_KEY_BYTES: usize = 255;
+const MAX_BATCH_ITEMS: usize = 1000;
 const MAX_DESCRIPTION_BYTES: usize = 1024;
 
 /// A name or key: not empty, and without control characters.
@@ -56,4 +57,19 @@ pub fn number(field: &str, number: i64, range: RangeInclusive<u32>) -> Result<u3
     u32::try_from(number).ok().filter(|number| range.contains(number)).ok_or_else(|| {
         Error::invalid(format!("{field} must be given as a whole number from {} to {}", range.start(), range.end()))
     })
+}
+
+pub fn batch(field: &str, items: usize) -> Result<()> {
+    if items == 0 {
+        return Err(Error::invalid(format!("{field} needs at least one entry")));
+    }
+    count(field, items, MAX_BATCH_ITEMS)
+}
+
+/// A protobuf enum's value, or `default` if it is unspecified.
+pub fn choice<E: TryFrom<i32>>(field: &str, number: i32, default: E) -> Result<E> {
+    match number {
+        0 => Ok(default),
+        _ => E::try_from(number).map_err(|_| Error::invalid(format!("{field} has no value numbered {number}"))),
+    }
 }

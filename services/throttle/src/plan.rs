@@ -95,17 +95,10 @@ impl Definition {
             actions: actions.collect::<Result<_>>()?,
             subject_namespaces: plan.subject_namespaces,
             tags: plan.tags,
-            enforcement: choice("enforcement", plan.enforcement, Enforcement::Soft)?,
-            headers_mode: choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
+            enforcement: text::choice("enforcement", plan.enforcement, Enforcement::Soft)?,
+            headers_mode: text::choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
             refund_window_seconds: text::number("refund_window_seconds", refund_window, 1..=DAY_SECONDS)?,
         })
-    }
-}
-
-fn choice<E: TryFrom<i32>>(field: &str, number: i32, default: E) -> Result<E> {
-    match number {
-        0 => Ok(default),
-        _ => E::try_from(number).map_err(|_| Error::invalid(format!("{field} has no value numbered {number}"))),
     }
 }
 

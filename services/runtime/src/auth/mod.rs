@@ -22,6 +22,8 @@ pub struct Principal {
 pub enum Scope {
     ThrottleAdmin,
     RateLimitAdmin,
+    MeterAdmin,
+    MeterDelegate,
 }
 
 impl Scope {
@@ -30,6 +32,8 @@ impl Scope {
         match self {
             Self::ThrottleAdmin => &["throttle:admin", "admin"],
             Self::RateLimitAdmin => &["rate-limit:admin", "admin"],
+            Self::MeterAdmin => &["meter:admin", "admin"],
+            Self::MeterDelegate => &["meter:delegate", "meter:admin", "admin"],
         }
     }
 }

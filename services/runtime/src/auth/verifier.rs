@@ -8,7 +8,7 @@ use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
-use super::{Principal, Secret, SecretSource};
+use super::{Principal, Scope, Secret, SecretSource};
 use crate::{Code, Error, Result, Settings, text};
 
 const LEEWAY_SECONDS: u64 = 2;
@@ -52,6 +52,12 @@ impl Verifier {
     pub async fn open<T>(&self, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
         let (metadata, _, message) = request.into_parts();
         Ok((self.caller(&metadata).await?, message))
+    }
+
+    /// As [`Self::open`], for a caller that must have a scope.
+    pub async fn open_with<T>(&self, scope: Scope, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
+        let (caller, message) = self.open(request).await?;
+        caller.require(scope).map(|()| (caller, message))
     }
 
     pub async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {

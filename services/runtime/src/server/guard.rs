@@ -20,6 +20,11 @@ use crate::{Error, telemetry};
 /// Leaves the gateway time to answer within two seconds.
 const DEADLINE: Duration = Duration::from_millis(1600);
 
+/// Calls whose work grows with the data.
+const SLOW_METHODS: &[&str] =
+    &["MeterService/GetUsage", "MeterService/GetTop", "MeterService/GetReport", "MeterService/ListUsers"];
+pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
+
 #[derive(Clone)]
 pub struct Guarded<S> {
     inner: S,
@@ -29,6 +34,7 @@ pub struct Guarded<S> {
 
 struct Method {
     name: KeyValue,
+    deadline: Duration,
     duration: BoundHistogram<f64>,
     failures: Counter<u64>,
 }
@@ -49,9 +55,10 @@ impl<S: NamedService> Guarded<S> {
             {
                 for method in &service.method {
                     let name = KeyValue::new("method", format!("{}/{}", service.name(), method.name()));
+                    let deadline = if SLOW_METHODS.contains(&&*name.value.as_str()) { SLOW_DEADLINE } else { DEADLINE };
                     let duration = duration.bind(std::slice::from_ref(&name));
                     let path = format!("/{}/{}", S::NAME, method.name());
-                    methods.insert(path, Arc::new(Method { name, duration, failures: failures.clone() }));
+                    methods.insert(path, Arc::new(Method { name, deadline, duration, failures: failures.clone() }));
                 }
             }
         }
@@ -80,7 +87,7 @@ where
             return Box::pin(self.inner.call(request));
         };
         let started = Instant::now();
-        let call = tokio::time::timeout(DEADLINE, self.inner.call(request));
+        let call = tokio::time::timeout(method.deadline, self.inner.call(request));
         Box::pin(async move {
             let Ok(response) = call.await.unwrap_or_else(|_| {
                 Ok(Status::from(Error::unavailable("a store did not answer in time; try again shortly")).into_http())

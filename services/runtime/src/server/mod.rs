@@ -11,7 +11,7 @@ use anyhow::Context;
 use tokio::net::TcpListener;
 
 pub use self::grpc::{Services, serve_grpc};
-pub use self::guard::Guarded;
+pub use self::guard::{Guarded, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
 pub use self::ops::{Readiness, ops_routes};
 use crate::Settings;

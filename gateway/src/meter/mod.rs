@@ -1,0 +1,163 @@
+//! The routes under `/api/v1/meter` that record and read usage.
+
+mod csv;
+mod metrics;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use snug_proto::meter::meter_service_client::MeterServiceClient;
+use snug_proto::meter::*;
+use snug_runtime::Error;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::reply::{Envelope, Reply, enveloped, ok};
+use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
+use crate::upstream::{Transport, Upstream, call, slow_call};
+
+type MeterClient = MeterServiceClient<Transport>;
+type Meter = State<MeterClient>;
+
+const TAG: &str = "Meter: usage";
+
+pub fn routes(upstream: Upstream) -> OpenApiRouter {
+    let routes = metrics::routes()
+        .routes(routes!(ingest))
+        .routes(routes!(void))
+        .routes(routes!(check_quota))
+        .routes(routes!(reserve))
+        .routes(routes!(commit))
+        .routes(routes!(usage))
+        .routes(routes!(top))
+        .routes(routes!(alarms))
+        .routes(routes!(report))
+        .with_state(MeterClient::new(upstream.0).max_decoding_message_size(usize::MAX));
+    OpenApiRouter::new().nest("/api/v1/meter", routes)
+}
+
+/// Record events
+#[utoipa::path(post, path = "/events", tag = TAG,
+    request_body(content = IngestRequest, example = json!({"events": [{"metric": "llm.tokens", "units": 620, "idempotency_key": "req-1"}]})),
+    responses((status = 202, description = "What became of each event; some may be rejected", body = Envelope<IngestResponse>)))]
+async fn ingest(mut meter: Meter, caller: Caller, Body(request): Body<IngestRequest>) -> Reply {
+    enveloped(StatusCode::ACCEPTED, call(meter.ingest(caller.asks(request))).await?)
+}
+
+/// Take an event out of usage and quota (needs `meter:admin`)
+#[utoipa::path(post, path = "/metrics/{name}/void", tag = TAG,
+    request_body(content = VoidRequest, example = json!({"idempotency_key": "req-1"})),
+    responses((status = 200, description = "The event is void", body = Envelope<VoidResponse>)))]
+async fn void(mut meter: Meter, caller: Caller, Path(metric): Path<String>, Body(request): Body<VoidRequest>) -> Reply {
+    ok(call(meter.void(caller.asks(VoidRequest { metric, ..request }))).await?)
+}
+
+/// Ask whether some units would fit
+#[utoipa::path(post, path = "/metrics/{name}/check", tag = TAG,
+    request_body(content = CheckRequest, example = json!({"planned_units": 500})),
+    responses((status = 200, description = "The budget; branch on `allowed`", body = Envelope<CheckResponse>)))]
+async fn check_quota(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Body(request): Body<CheckRequest>,
+) -> Reply {
+    ok(call(meter.check(caller.asks(CheckRequest { metric, ..request }))).await?)
+}
+
+/// Hold units against the quota
+#[utoipa::path(post, path = "/metrics/{name}/reserve", tag = TAG,
+    params(("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the same reservation")),
+    request_body(content = ReserveRequest, example = json!({"units": 800})),
+    responses((status = 200, description = "The reservation", body = Envelope<ReserveResponse>)))]
+async fn reserve(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    IdempotencyKey(idempotency_key): IdempotencyKey,
+    Body(request): Body<ReserveRequest>,
+) -> Reply {
+    ok(call(meter.reserve(caller.asks(ReserveRequest { metric, idempotency_key, ..request }))).await?)
+}
+
+/// Settle a reservation
+#[utoipa::path(post, path = "/metrics/{name}/commit", tag = TAG,
+    request_body(content = CommitRequest, example = json!({"reservation_id": "from reserve", "actual_units": 500})),
+    responses((status = 200, description = "Committed", body = Envelope<CommitResponse>)))]
+async fn commit(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Body(request): Body<CommitRequest>,
+) -> Reply {
+    ok(call(meter.commit(caller.asks(CommitRequest { metric, ..request }))).await?)
+}
+
+/// Read usage over time
+#[utoipa::path(get, path = "/metrics/{name}/usage", tag = TAG, params(GetUsageRequest),
+    responses((status = 200, description = "The usage", body = Envelope<GetUsageResponse>)))]
+async fn usage(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Query(request): Query<GetUsageRequest>,
+) -> Reply {
+    ok(slow_call(meter.get_usage(caller.asks(GetUsageRequest { metric, ..request }))).await?)
+}
+
+/// Rank users, or a dimension's values
+#[utoipa::path(get, path = "/metrics/{name}/top", tag = TAG, params(GetTopRequest),
+    responses((status = 200, description = "The ranking", body = Envelope<GetTopResponse>)))]
+async fn top(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Query(request): Query<GetTopRequest>,
+) -> Reply {
+    ok(slow_call(meter.get_top(caller.asks(GetTopRequest { metric, ..request }))).await?)
+}
+
+/// List alarms, newest first
+#[utoipa::path(get, path = "/metrics/{name}/alarms", tag = TAG, params(ListAlarmsRequest),
+    responses((status = 200, description = "A page of alarms", body = Envelope<ListAlarmsResponse>)))]
+async fn alarms(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Query(request): Query<ListAlarmsRequest>,
+) -> Reply {
+    ok(call(meter.list_alarms(caller.asks(ListAlarmsRequest { metric, ..request }))).await?)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct FormatQuery {
+    /// Defaults to `json`. CSV has a header row and no envelope.
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Format {
+    Json,
+    Csv,
+}
+
+/// Read usage and its price, by user and metric
+#[utoipa::path(get, path = "/reports", tag = TAG, params(GetReportRequest, FormatQuery),
+    responses((status = 200, description = "The report", content((Envelope<GetReportResponse> = "application/json"), (String = "text/csv")))))]
+async fn report(
+    mut meter: Meter,
+    caller: Caller,
+    Query(request): Query<GetReportRequest>,
+    Query(query): Query<FormatQuery>,
+) -> Reply {
+    let report = slow_call(meter.get_report(caller.asks(request))).await?;
+    let Some(Format::Csv) = query.format else { return ok(report) };
+    let headers =
+        [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"report.csv\"")];
+    Ok((headers, csv::report(&report.rows).map_err(Error::internal)?).into_response())
+}

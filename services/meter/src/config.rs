@@ -1,0 +1,28 @@
+//! The `METER_*` settings.
+
+use std::time::Duration;
+
+use snug_runtime::Settings;
+use snug_runtime::time::DAY_SECONDS;
+
+pub const MAX_RESERVATION_SECONDS: u32 = 7 * DAY_SECONDS;
+
+pub struct Config {
+    pub reservation_ttl_seconds: u32,
+    pub sweep_interval: Duration,
+    pub max_event_age_days: u32,
+}
+
+impl Config {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        Ok(Self {
+            reservation_ttl_seconds: settings.number(
+                "METER_RESERVATION_TTL_SECONDS",
+                3600,
+                1..=MAX_RESERVATION_SECONDS,
+            )?,
+            sweep_interval: settings.seconds("METER_SWEEP_INTERVAL_SECONDS", 1, 1..=DAY_SECONDS.into())?,
+            max_event_age_days: settings.number("METER_MAX_EVENT_AGE_DAYS", 35, 1..=1_000_000)?,
+        })
+    }
+}

@@ -1,0 +1,37 @@
+//! The meter: usage events, budgets, reservations and alarms. People bill from it.
+//!
+//! Invariants:
+//! - What is acknowledged is in SQL, and every decision about a quota is made in the transaction that records it.
+//! - Used and reserved units together never pass the hard limit, unless a caller allows overage or the limit is lowered.
+//! - An event counts once for its metric, user and key, however often it is sent.
+//! - Amounts never pass through a float.
+
+mod amount;
+mod config;
+mod copies;
+mod event;
+mod grpc;
+mod ingest;
+mod ledger;
+mod meter;
+mod metric;
+mod queue;
+mod quota;
+mod reads;
+mod reservations;
+mod store;
+#[cfg(test)]
+mod tests;
+mod users;
+mod window;
+
+use snug_proto::meter::meter_service_server::{MeterService, MeterServiceServer};
+use snug_runtime::{Context, MAX_MESSAGE_BYTES};
+
+/// Opens the stores, starts the background work, and returns the service.
+pub async fn start(context: &Context) -> anyhow::Result<MeterServiceServer<impl MeterService + use<>>> {
+    let meter = meter::Meter::open(context).await?;
+    meter.start_sweeper(&context.tasks);
+    let service = grpc::Grpc { meter, verifier: context.verifier.clone() };
+    Ok(MeterServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+}

@@ -1,0 +1,34 @@
+//! What the meter keeps in SQL. The statements are the same on both databases, but for `rows.rs` and the lock.
+
+mod load;
+mod metrics;
+mod queries;
+mod rollups;
+mod rows;
+mod save;
+mod transaction;
+
+pub use metrics::Metrics;
+pub use queries::Queries;
+pub use rollups::{Split, Tally, Whose};
+pub use transaction::{Settled, stripe_of, transact};
+
+struct Tables;
+
+impl snug_runtime::sql::Schema for Tables {
+    const PREFIX: &str = "meter";
+    const MIGRATIONS: &[(&str, &str)] = &[("0001_ledger", include_str!("../../migrations/0001_ledger.sql"))];
+}
+
+/// A row's columns, by position.
+fn columns<T: sea_orm::TryGetableMany>(row: &sea_orm::QueryResult) -> snug_runtime::Result<T> {
+    Ok(row.try_get_many_by_index()?)
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> snug_runtime::Result<T> {
+    serde_json::from_str(text).map_err(snug_runtime::Error::internal)
+}
+
+fn to_json(value: &impl serde::Serialize) -> snug_runtime::Result<String> {
+    serde_json::to_string(value).map_err(snug_runtime::Error::internal)
+}

@@ -1,0 +1,108 @@
+//! The meter's behaviour, and its client.
+
+mod budgets;
+mod cli;
+mod usage;
+
+use snug_proto::meter::meter_service_client::MeterServiceClient;
+use snug_proto::meter::*;
+
+use crate::support::grpc::{answer, mask, message};
+use crate::support::{User, *};
+
+impl User {
+    /// Has an admin create a metric, and returns its name.
+    pub fn metric(&self, fields: Value) -> String {
+        let metric = merged(json!({"name": unique("m.units")}), fields);
+        self.other("meter:admin").meter("create", "", metric).data()["name"].as_str().unwrap().to_owned()
+    }
+
+    /// Sends events, of which a number stands for that many units, and returns their statuses.
+    #[track_caller]
+    pub fn ingest(&self, metric: &str, events: Value) -> String {
+        let event = |event: &Value| {
+            let fields = if event.is_object() { event.clone() } else { json!({"units": event}) };
+            merged(json!({"metric": metric, "idempotency_key": unique("key")}), fields)
+        };
+        let reply = self
+            .meter("ingest", "", json!({"events": events.as_array().unwrap().iter().map(event).collect::<Vec<_>>()}))
+            .data();
+        reply["results"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|result| result["status"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// Has an admin set this user's terms.
+    fn set_terms(&self, metric: &str, terms: Value) -> Answer {
+        self.other("meter:admin").meter(&format!("set {}", self.sub), metric, terms)
+    }
+
+    /// The verbs about one user's terms are followed by a space and the user.
+    pub fn meter(&self, verb: &str, metric: &str, fields: Value) -> Answer {
+        let (verb, user) = verb.split_once(' ').unwrap_or((verb, ""));
+        if self.uses_grpc {
+            return self.meter_rpc(verb, metric.to_owned(), user.to_owned(), fields);
+        }
+        let (method, path) = match verb {
+            "create" => ("POST", "metrics".into()),
+            "list" => ("GET", "metrics".into()),
+            "ingest" => ("POST", "events".into()),
+            "reports" => ("GET", "reports".into()),
+            "get" => ("GET", format!("metrics/{metric}")),
+            "update" => ("PATCH", format!("metrics/{metric}")),
+            "delete" => ("DELETE", format!("metrics/{metric}")),
+            "set" => ("PUT", format!("metrics/{metric}/users/{user}")),
+            "terms" => ("GET", format!("metrics/{metric}/users/{user}")),
+            "unset" => ("DELETE", format!("metrics/{metric}/users/{user}")),
+            "usage" | "top" | "alarms" | "users" => ("GET", format!("metrics/{metric}/{verb}")),
+            _ => ("POST", format!("metrics/{metric}/{verb}")),
+        };
+        self.rest(method, &format!("/api/v1/meter/{path}"), fields)
+    }
+
+    fn meter_rpc(&self, verb: &str, metric: String, user_id: String, mut fields: Value) -> Answer {
+        let mut client = MeterServiceClient::new(self.channel());
+        macro_rules! of_metric {
+            ($rpc:ident, $Request:ident) => {
+                answer(client.$rpc(self.asks($Request { metric, ..message(fields) })))
+            };
+        }
+        match verb {
+            "create" => answer(client.create_metric(self.asks(CreateMetricRequest { metric: message(fields) }))),
+            "list" => answer(client.list_metrics(self.asks(message::<ListMetricsRequest>(fields)))),
+            "ingest" => answer(client.ingest(self.asks(message::<IngestRequest>(fields)))),
+            "reports" => answer(client.get_report(self.asks(message::<GetReportRequest>(fields)))),
+            "get" => answer(client.get_metric(self.asks(GetMetricRequest { name: metric }))),
+            "update" => answer(client.update_metric(self.asks(UpdateMetricRequest {
+                name: metric,
+                update_mask: mask(&fields),
+                metric: message(fields),
+            }))),
+            "delete" => {
+                answer(client.delete_metric(self.asks(DeleteMetricRequest { name: metric, ..message(fields) })))
+            }
+            "set" => answer(client.set_user(self.asks(SetUserRequest { metric, user_id, user: message(fields) }))),
+            "terms" => answer(client.get_user(self.asks(GetUserRequest { metric, user_id }))),
+            "unset" => answer(client.delete_user(self.asks(DeleteUserRequest { metric, user_id }))),
+            "reserve" => {
+                let idempotency_key =
+                    message::<Option<_>>(fields.as_object_mut().unwrap().remove("idempotency_key").into())
+                        .unwrap_or_default();
+                answer(client.reserve(self.asks(ReserveRequest { metric, idempotency_key, ..message(fields) })))
+            }
+            "users" => of_metric!(list_users, ListUsersRequest),
+            "usage" => of_metric!(get_usage, GetUsageRequest),
+            "top" => of_metric!(get_top, GetTopRequest),
+            "alarms" => of_metric!(list_alarms, ListAlarmsRequest),
+            "check" => of_metric!(check, CheckRequest),
+            "commit" => of_metric!(commit, CommitRequest),
+            "grants" => of_metric!(create_grant, CreateGrantRequest),
+            "void" => of_metric!(void, VoidRequest),
+            _ => panic!("no verb {verb}"),
+        }
+    }
+}
