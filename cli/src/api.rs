@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Method, StatusCode, Url};
+use snug_runtime::{Settings, tls};
 
 use crate::json::Json;
 use crate::token;
@@ -51,12 +52,15 @@ impl Api {
         else {
             bail!("SNUG_API_URL must be a URL such as {DEFAULT_URL}, not {url:?}");
         };
+        let settings = Settings::from_env();
         let token =
-            std::env::var("SNUG_API_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+            settings.secret("SNUG_API_TOKEN")?.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
         let mut client = Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(90));
         if scheme == "http" {
             // Reading the system's certificates is slow, and fails where there are none.
             client = client.tls_certs_only([]);
+        } else if let Some(pem) = tls::private_ca(&settings)? {
+            client = client.tls_certs_merge(reqwest::Certificate::from_pem_bundle(&pem)?);
         }
         Ok(Self { client: client.build()?, url: url.to_owned(), token })
     }

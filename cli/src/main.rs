@@ -65,7 +65,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    snug_runtime::init_tls();
+    snug_runtime::tls::init();
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` does.

@@ -1,6 +1,5 @@
 //! `snug serve`: starts the chosen parts, and stops them in order.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,12 +9,13 @@ use snug_gateway::{Upstream, Upstreams};
 use snug_runtime::auth::SecretSource;
 use snug_runtime::server::{self, Readiness, Services};
 use snug_runtime::time::Clock;
+use snug_runtime::tls::Identity;
 use snug_runtime::{Context, Settings, Tasks, telemetry};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{api, token};
 
-/// Each of the two stages of a shutdown gets this long, which fits Kubernetes's default of 30 seconds.
+/// Each of the two stages of a shutdown gets this long.
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Run the server
@@ -51,7 +51,10 @@ impl Serve {
     }
 
     async fn serve(self, settings: Arc<Settings>) -> Result<()> {
-        telemetry::init(&settings)?;
+        let names =
+            self.parts.iter().filter_map(ValueEnum::to_possible_value).map(|part| format!("-{}", part.get_name()));
+        let telemetry = telemetry::init(&settings, &format!("snug{}", names.collect::<String>()))?;
+        let delay = settings.seconds("SNUG_SHUTDOWN_DELAY_SECONDS", 0, 0..=600)?;
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let mut server = Server::default();
         server.start(&self, settings).await?;
@@ -59,7 +62,8 @@ impl Serve {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
-        server.stop().await;
+        server.stop(delay).await;
+        telemetry.flush().await;
         Ok(())
     }
 }
@@ -76,11 +80,13 @@ struct Server {
 
 impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
+        let identity = Identity::load(&settings)?;
+        let acceptor = identity.as_ref().map(Identity::acceptor).transpose()?;
         let (mut throttle, mut limiter, mut meter) = (None, None, None);
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
             let context = self.open_stores(chosen, &settings).await?;
-            let services = services.insert(Services::default());
+            let services = services.insert(Services::new(&settings)?);
             if chosen.runs(Part::Throttle) {
                 throttle = Some(services.add(snug_throttle::start(&context).await?));
             }
@@ -95,25 +101,31 @@ impl Server {
         let mut gateway = None;
         if chosen.runs(Part::Gateway) {
             let upstreams = Upstreams {
-                throttle: Upstream::find(&settings, "SNUG_THROTTLE_URL", throttle)?,
-                platform_limiter: Upstream::find(&settings, "SNUG_PLATFORM_LIMITER_URL", limiter)?,
-                meter: Upstream::find(&settings, "SNUG_METER_URL", meter)?,
+                throttle: Upstream::find(&settings, &self.background, "SNUG_THROTTLE_URL", throttle).await?,
+                platform_limiter: Upstream::find(&settings, &self.background, "SNUG_PLATFORM_LIMITER_URL", limiter)
+                    .await?,
+                meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };
             let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
-            server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, &self.listeners);
-            self.summary.push(("REST", format!("http://{address}  (try each route at /docs/)")));
-            gateway = Some(address);
+            server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, acceptor, &self.listeners);
+            let url = format!("http{}://{address}", if identity.is_some() { "s" } else { "" });
+            self.summary.push(("REST", format!("{url}  (try each route at /docs/)")));
+            gateway = Some(url);
         }
         if let Some(services) = services {
             let (listener, address) = server::bind(&settings, "SNUG_GRPC_ADDR", "127.0.0.1:50051").await?;
-            server::serve_grpc(listener, services, &self.listeners).await?;
+            server::serve_grpc(listener, services, identity.as_ref(), &self.listeners).await?;
             self.summary.push(("gRPC", address.to_string()));
         }
         let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
-        server::serve_http(listener, server::ops_routes(self.readiness.clone()), &self.background);
+        server::serve_http(listener, server::ops_routes(self.readiness.clone()), None, &self.background);
         self.summary.push(("Operations", format!("http://{address}  (/healthz, /readyz, /metrics)")));
 
-        self.announce(gateway);
+        if settings.text("SNUG_LOG_FORMAT")? == Some("json") {
+            tracing::info!(places = ?self.summary, "ready");
+        } else {
+            self.announce(gateway);
+        }
         self.readiness.set(true);
         Ok(())
     }
@@ -128,16 +140,16 @@ impl Server {
         Ok(context)
     }
 
-    fn announce(&self, gateway: Option<SocketAddr>) {
+    fn announce(&self, gateway: Option<String>) {
         let mut text = format!("Snug {} is ready.\n\n", env!("CARGO_PKG_VERSION"));
         for (label, place) in &self.summary {
             text += &format!("  {label:<12}{place}\n");
         }
-        if let Some(address) = gateway {
+        if let Some(url) = gateway {
             let snug = token::program();
             text += "\nNext, in another terminal:\n\n";
-            if address.to_string() != api::DEFAULT_URL.replace("http://localhost", "127.0.0.1") {
-                text += &format!("  export SNUG_API_URL=http://{address}\n");
+            if url != api::DEFAULT_URL.replace("localhost", "127.0.0.1") {
+                text += &format!("  export SNUG_API_URL={url}\n");
             }
             text += &format!("  {}\n", token::export_line());
             text += &format!("  {snug} throttle create-plan --id api --max 10 --window 60\n");
@@ -147,9 +159,11 @@ impl Server {
         let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
     }
 
-    async fn stop(self) {
+    /// It goes on serving for `delay`, while load balancers learn that it is leaving.
+    async fn stop(self, delay: Duration) {
         self.readiness.set(false);
         tracing::info!("shutting down");
+        tokio::time::sleep(delay).await;
         for (tasks, what) in [(self.listeners, "some calls"), (self.background, "some background work")] {
             if !tasks.stop(STOP_PATIENCE).await {
                 tracing::warn!("{what} did not finish in time");

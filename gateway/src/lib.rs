@@ -1,6 +1,7 @@
 //! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
 
 mod docs;
+mod front;
 mod limiter;
 mod meter;
 mod reply;
@@ -31,7 +32,7 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Route
         .merge(meter::routes(upstreams.meter));
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)).fallback(no_route).method_not_allowed_fallback(wrong_method);
-    Ok(routes.layer(axum::middleware::from_fn_with_state(gate, limiter::meter)))
+    Ok(routes.layer(axum::middleware::from_fn_with_state(front::Front::new(settings, gate)?, front::surround)))
 }
 
 async fn no_route(uri: Uri) -> Failure {

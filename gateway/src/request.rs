@@ -111,7 +111,10 @@ pub async fn read(request: Request) -> Reply<Bytes> {
     let read = async {
         let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
         while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|error| invalid(format!("the body cannot be read: {error}")))?;
+            let chunk = chunk.map_err(|error| match error.into_inner().downcast::<tonic::Status>() {
+                Ok(overloaded) => Failure(Error::from(*overloaded)),
+                Err(error) => invalid(format!("the body cannot be read: {error}")),
+            })?;
             if bytes.len() + chunk.len() > MAX_MESSAGE_BYTES {
                 let limit = format!("the body is over the limit of 4 MiB ({MAX_MESSAGE_BYTES} bytes)");
                 return Err(Code::PayloadTooLarge.because(limit).into());

@@ -18,7 +18,7 @@ const BENCHMARKS: &[(&str, Benchmark)] =
     &[("health", throttle::check_beside_health), ("ingest", meter::ingest_beside_the_plain_way)];
 
 fn main() {
-    snug_runtime::init_tls();
+    snug_runtime::tls::init();
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let chosen: Vec<_> = BENCHMARKS
         .iter()

@@ -9,5 +9,6 @@ mod cli;
 mod gateway;
 mod limiter;
 mod meter;
+mod production;
 mod serve;
 mod throttle;

@@ -1,9 +1,8 @@
 //! Asks the platform limiter before a request is served, and fails open.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::RETRY_AFTER;
 use axum::http::{HeaderMap, Method};
 use axum::middleware::Next;
@@ -109,15 +108,17 @@ pub(super) fn on_behalf<T>(headers: &HeaderMap, message: T) -> tonic::Request<T>
     }
 }
 
-/// The middleware. `authorize` meters the path that it is told of instead, and reading one's budget is free.
-pub async fn meter(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
-    let path = request.uri().path();
-    let metered = (path.starts_with("/api/") || path.starts_with("/admin/"))
-        && path != AUTHORIZE
-        && !(path == ME && request.method() == Method::GET);
-    let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
-    match gate.admit(gate.proxies.client(peer, request.headers()), path.as_bytes(), request.headers()).await {
-        Ok(admitted) => admitted.describe(next.run(request).await),
-        Err(refusal) => *refusal,
+impl Gate {
+    /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
+    pub async fn meter(&self, request: Request, next: Next) -> Response {
+        let path = request.uri().path();
+        let metered = (path.starts_with("/api/") || path.starts_with("/admin/"))
+            && path != AUTHORIZE
+            && !(path == ME && request.method() == Method::GET);
+        let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
+        match self.admit(self.proxies.client(peer, request.headers()), path.as_bytes(), request.headers()).await {
+            Ok(admitted) => admitted.describe(next.run(request).await),
+            Err(refusal) => *refusal,
+        }
     }
 }

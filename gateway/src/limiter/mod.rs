@@ -20,7 +20,7 @@ use snug_runtime::{Error, Settings};
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub use self::gate::{Gate, PlanHeaders, meter};
+pub use self::gate::{Gate, PlanHeaders};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
 use crate::upstream::{Transport, Upstream, call};

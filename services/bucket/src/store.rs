@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use snug_runtime::telemetry::store_span;
 use snug_runtime::{Context, Error, Result};
 
 use crate::local::Local;
@@ -29,16 +30,16 @@ pub enum Sweep {
 
 impl Store {
     /// Redis if the process has it, or else this process's memory, saved in the data directory under `name`.
-    pub fn open(context: &Context, name: &str) -> anyhow::Result<Self> {
+    pub fn open(context: &Context, name: &'static str) -> anyhow::Result<Self> {
         Ok(Self(match &context.redis {
-            Some(redis) => Backend::Remote(Remote::new(redis.clone(), context.clock.clone())),
+            Some(redis) => Backend::Remote(Remote::new(redis.clone(), context.clock.clone()).watched(name)),
             None => Backend::Local(Local::open(context, name)?),
         }))
     }
 
     pub async fn run(&self, operation: Operation) -> Result<Outcome> {
         match &self.0 {
-            Backend::Local(local) => local.run(&operation),
+            Backend::Local(local) => store_span("memory", "decide").in_scope(|| local.run(&operation)),
             Backend::Remote(remote) => {
                 let mut outcomes = remote.run_in_order(vec![operation]).await?;
                 outcomes.pop().ok_or_else(|| Error::internal("an operation had no outcome"))

@@ -43,6 +43,10 @@ impl Meter {
         let results: Vec<_> =
             request.events.into_iter().zip(outcomes).map(|(event, outcome)| result(event, outcome)).collect();
         let count = |status: EventStatus| results.iter().filter(|result| result.status() == status).count() as i64;
+        let decided = results
+            .iter()
+            .filter(|result| matches!(result.status(), EventStatus::Accepted | EventStatus::RejectedQuota));
+        decided.for_each(|result| self.decisions.count(result.status() == EventStatus::Accepted));
         let (accepted, duplicates) = (count(EventStatus::Accepted), count(EventStatus::Duplicate));
         Ok(IngestResponse { accepted, duplicates, rejected: results.len() as i64 - accepted - duplicates, results })
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use snug_proto::meter::{CheckRequest, CheckResponse};
 use snug_runtime::auth::Principal;
+use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::Clock;
 use snug_runtime::{Context, Error, Result, Tasks};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -28,6 +29,7 @@ pub struct Meter {
     pub metrics: Metrics,
     pub ledger: Queue,
     pub queries: Queries,
+    pub decisions: Decisions,
     copies: Copies,
     long_reads: Semaphore,
 }
@@ -41,6 +43,7 @@ impl Meter {
             metrics: Metrics::open(context).await?,
             ledger: Queue::start(context, &copies),
             queries: Queries(context.sql.clone()),
+            decisions: Decisions::new("meter"),
             copies,
             long_reads: Semaphore::new(LONG_READS),
         }))

@@ -8,8 +8,9 @@ use futures_util::FutureExt;
 use futures_util::future::try_join_all;
 use snug_runtime::sql::Sql;
 use snug_runtime::time::Clock;
-use snug_runtime::{Code, Context, Error, Result};
+use snug_runtime::{Code, Context, Error, Result, telemetry};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tracing::Instrument;
 
 use crate::copies::Copies;
 use crate::ledger::{Operation, Outcome};
@@ -26,6 +27,7 @@ pub struct Queue {
     /// Unbounded in form only: every job holds permits of `room`.
     lanes: Vec<mpsc::UnboundedSender<Job>>,
     room: Arc<Semaphore>,
+    system: &'static str,
 }
 
 struct Job {
@@ -49,7 +51,10 @@ impl Queue {
             sender
         };
         let lanes = (0..if context.sql.is_postgres() { POSTGRES_LANES } else { 1 }).map(start).collect();
-        Self { lanes, room: Arc::new(Semaphore::new(MAX_WAITING_OPERATIONS)) }
+        let room = Arc::new(Semaphore::new(MAX_WAITING_OPERATIONS));
+        let watched = room.clone();
+        telemetry::queue_depth("ledger", move || MAX_WAITING_OPERATIONS - watched.available_permits());
+        Self { lanes, room, system: if context.sql.is_postgres() { "postgresql" } else { "sqlite" } }
     }
 
     pub async fn run_one(&self, operation: Operation) -> Outcome {
@@ -58,6 +63,9 @@ impl Queue {
 
     /// Returns once the operations are committed. Those on one account run in order.
     pub async fn run(&self, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
+        if operations.is_empty() {
+            return Ok(Vec::new());
+        }
         let room = self.room.clone().try_acquire_many_owned(operations.len() as u32);
         let mut room =
             room.map_err(|_| Error::unavailable("too much is waiting for the database; try again shortly"))?;
@@ -82,7 +90,7 @@ impl Queue {
                     .map(Vec::into_iter)
             }
         });
-        let mut outcomes = try_join_all(answers).await?;
+        let mut outcomes = try_join_all(answers).instrument(telemetry::store_span(self.system, "ledger")).await?;
         Ok(lane_of.into_iter().filter_map(|lane| outcomes[lane].next()).collect())
     }
 }

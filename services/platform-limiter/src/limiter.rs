@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use snug_bucket::{Effect, Key, Operation, Outcome, Reading, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, Source};
+use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::ceil_seconds;
 use snug_runtime::{Context, Result};
 
@@ -17,13 +18,19 @@ pub struct Limiter {
     pub config: Config,
     pub catalog: Catalog,
     buckets: Store,
+    decisions: Decisions,
 }
 
 impl Limiter {
     pub async fn start(context: &Context) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
         let buckets = Store::open(context, "platform-limiter")?;
-        Ok(Self { catalog: Catalog::open(context, &config).await?, config, buckets })
+        Ok(Self {
+            catalog: Catalog::open(context, &config).await?,
+            config,
+            buckets,
+            decisions: Decisions::new("platform-limiter"),
+        })
     }
 
     /// The rules are locked for no longer than `read` takes.
@@ -45,6 +52,7 @@ impl Limiter {
             return Ok(AdmitResponse { allowed: true, bypass: true, ..Default::default() });
         };
         let Outcome { now, applied: allowed, readings, .. } = self.buckets.run(charge).await?;
+        self.decisions.count(allowed);
 
         let reset_at =
             |Reading { level, .. }: &Reading| if allowed { level.full_at() } else { level.holds_at(1).unwrap_or(now) };

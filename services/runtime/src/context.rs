@@ -24,7 +24,7 @@ pub struct Context {
 impl Context {
     pub async fn open(settings: Arc<Settings>, secret: SecretSource, clock: Clock, tasks: Tasks) -> Result<Self> {
         let data_dir = DataDir::new(&settings)?;
-        let verifier = Arc::new(Verifier::new(&settings, secret)?);
+        let verifier = Arc::new(Verifier::new(&settings, secret, &tasks)?);
         let redis = Redis::open(&settings, &tasks).await?;
         let sql = Sql::open(&settings, &data_dir).await?;
         if sql.is_postgres() && redis.is_none() {

@@ -14,6 +14,7 @@ mod tasks;
 pub mod telemetry;
 pub mod text;
 pub mod time;
+pub mod tls;
 
 pub use context::Context;
 pub use data_dir::DataDir;
@@ -23,13 +24,6 @@ pub use tasks::Tasks;
 
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
-
-/// Picks the process's TLS implementation. Call it before anything connects.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc would add minutes to the build")]
-pub fn init_tls() {
-    // It fails only if this has been done before.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
 
 /// FNV-1a over parts that each end with a zero. Stored keys and shared locks depend on it, so it can never change.
 pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {

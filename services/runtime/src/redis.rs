@@ -11,12 +11,12 @@ use redis::cluster_async::ClusterConnection;
 use redis::cluster_routing::{RoutingInfo, SingleNodeRoutingInfo};
 use redis::io::tcp::TcpSettings;
 use redis::{
-    AsyncConnectionConfig, Cmd, ConnectionInfo, ErrorKind, FromRedisValue, IntoConnectionInfo, RedisError, RedisResult,
-    ServerErrorKind, Value,
+    AsyncConnectionConfig, Cmd, ConnectionAddr, ConnectionInfo, ErrorKind, FromRedisValue, IntoConnectionInfo,
+    RedisError, RedisResult, ServerErrorKind, TlsCertificates, Value,
 };
 
 use crate::telemetry::{self, Store};
-use crate::{Error, Result, Settings, Tasks};
+use crate::{Error, Result, Settings, Tasks, tls};
 
 /// Two calls in a row must fit in a request's deadline.
 const CALL_TIMEOUT: Duration = Duration::from_millis(750);
@@ -77,8 +77,12 @@ impl Redis {
         ensure!(cluster || nodes.len() == 1, "SNUG_REDIS_URL has several URLs, which needs SNUG_REDIS_CLUSTER=true");
 
         let place = format!("{} at {}", if cluster { "Redis Cluster" } else { "Redis" }, nodes[0].addr());
+        let certificates =
+            tls::private_ca(settings)?.filter(|_| matches!(nodes[0].addr(), ConnectionAddr::TcpTls { .. }));
+        let certificates = certificates.map(|pem| TlsCertificates { client_tls: None, root_cert: Some(pem) });
         let client =
-            if cluster { Client::cluster(nodes) } else { Client::single(&nodes[0]) }.context("SNUG_REDIS_URL")?;
+            if cluster { Client::cluster(nodes, certificates) } else { Client::single(&nodes[0], certificates) }
+                .context("SNUG_REDIS_URL")?;
         let redis = Self(Arc::new(Shared { client, connection: RwLock::default(), demoted: false.into(), place }));
         redis.connect_first().await?;
         let watched = redis.clone();
@@ -204,19 +208,22 @@ async fn within<T>(limit: Duration, call: impl Future<Output = RedisResult<T>>) 
 }
 
 impl Client {
-    fn single(node: &ConnectionInfo) -> RedisResult<Self> {
+    fn single(node: &ConnectionInfo, certificates: Option<TlsCertificates>) -> RedisResult<Self> {
         let node = node.clone().set_tcp_settings(TcpSettings::default().set_nodelay(true));
-        Ok(Self::Single(Box::new(redis::Client::open(node)?)))
+        Ok(Self::Single(Box::new(match certificates {
+            Some(certificates) => redis::Client::build_with_tls(node, certificates)?,
+            None => redis::Client::open(node)?,
+        })))
     }
 
-    fn cluster(seeds: Vec<ConnectionInfo>) -> RedisResult<Self> {
+    fn cluster(seeds: Vec<ConnectionInfo>, certificates: Option<TlsCertificates>) -> RedisResult<Self> {
         let builder = ClusterClient::builder(seeds)
             .tcp_settings(TcpSettings::default().set_nodelay(true))
             .connection_timeout(CONNECT_TIMEOUT)
             .response_timeout(CALL_TIMEOUT)
             .min_retry_wait(10)
             .max_retry_wait(50);
-        Ok(Self::Cluster(Box::new(builder.build()?)))
+        Ok(Self::Cluster(Box::new(certificates.into_iter().fold(builder, |builder, own| builder.certs(own)).build()?)))
     }
 
     async fn connect(&self) -> RedisResult<Connection> {

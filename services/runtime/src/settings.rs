@@ -29,9 +29,23 @@ impl Settings {
         value.map(|value| value.to_str().ok_or_else(|| anyhow!("{name} is not UTF-8"))).transpose()
     }
 
-    /// A value that no message may quote.
+    /// A value that no message may quote. `<name>_FILE` may name a file that holds it, with or without a last line end.
     pub fn secret(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.text(name)?.map(str::to_owned))
+        match (self.text(name)?, self.file(&format!("{name}_FILE"))?) {
+            (Some(_), Some(_)) => Err(anyhow!("set {name} or {name}_FILE, not both")),
+            (_, Some(bytes)) => match str::from_utf8(&bytes) {
+                Ok(text) => Ok(Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())),
+                Err(_) => Err(anyhow!("{name}_FILE must hold UTF-8 text")),
+            },
+            (text, None) => Ok(text.map(str::to_owned)),
+        }
+    }
+
+    /// The content of the file that a setting names.
+    pub fn file(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.text(name)?
+            .map(|path| std::fs::read(path).map_err(|error| anyhow!("{name}: cannot read {path}: {error}")))
+            .transpose()
     }
 
     /// The value as `read` makes it, or an error that says what was `expected`.

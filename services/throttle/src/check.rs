@@ -27,6 +27,9 @@ impl Throttle {
         let mut operation = self.operation(&plan, &check.target, Effect::Take(check.cost));
         operation.once = attempt.map(|attempt| self.once(operation.stripe, plan.space, attempt));
         let outcome = self.buckets.run(operation).await?;
+        if !outcome.replayed {
+            self.decisions.count(outcome.applied);
+        }
         Ok(decision(&plan, &check, &outcome, outcome.readings[0]))
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use snug_bucket::{Effect, Key, Once, Operation, Step, Store, Stripe};
 use snug_proto::throttle::{GetStatsResponse, PeekRequest, PeekResponse, RefundRequest, RefundResponse, ResetRequest};
 use snug_runtime::auth::{Principal, Scope};
+use snug_runtime::telemetry::Decisions;
 use snug_runtime::{Code, Context, Error, Result, text};
 use uuid::Uuid;
 
@@ -18,6 +19,7 @@ pub struct Throttle {
     pub config: Config,
     pub plans: Plans,
     pub buckets: Arc<Store>,
+    pub decisions: Decisions,
 }
 
 impl Throttle {
@@ -26,7 +28,7 @@ impl Throttle {
         let buckets = Arc::new(Store::open(context, "throttle")?);
         let plans = Plans::open(context, &config).await?;
         store::start_sweeper(context, buckets.clone());
-        Ok(Self { config, plans, buckets })
+        Ok(Self { config, plans, buckets, decisions: Decisions::new("throttle") })
     }
 
     pub fn operation(&self, plan: &Plan, target: &Target, effect: Effect) -> Operation {

@@ -8,7 +8,7 @@ use reqwest::header::HeaderMap;
 use super::{SECRET, Server, Value, assert_holds, json, now, sign, unique};
 
 static HTTP: LazyLock<Client> = LazyLock::new(|| {
-    snug_runtime::init_tls();
+    snug_runtime::tls::init();
     // Without a pool, a test that restarts a server meets no stale connection.
     Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
 });

@@ -52,6 +52,10 @@ impl Lane {
         answered.await.unwrap_or_else(|_| Err(Error::unavailable("the server is shutting down")))
     }
 
+    pub fn depth(&self) -> usize {
+        self.queue().waiting.len()
+    }
+
     /// Returns whether the caller must start a sender.
     fn enqueue(&self, job: Job) -> Result<bool> {
         let mut queue = self.queue();

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
-use snug_runtime::Result;
 use snug_runtime::redis::Redis;
 use snug_runtime::time::Clock;
+use snug_runtime::{Result, telemetry};
+use tracing::Instrument;
 
 use self::lane::Lane;
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweep};
@@ -27,13 +28,23 @@ impl Remote {
         Self { lanes: stripes.map(|stripe| Lane::new(stripe, redis.clone(), clock.clone())).collect(), redis }
     }
 
+    /// Reports the jobs that are waiting as the queue `name`.
+    pub fn watched(self, name: &'static str) -> Self {
+        let lanes = self.lanes.clone();
+        telemetry::queue_depth(name, move || lanes.iter().map(|lane| lane.depth()).sum());
+        self
+    }
+
     fn lane_of(&self, operation: &Operation) -> usize {
         operation.stripe.index() % self.lanes.len()
     }
 
     /// There is at least one operation, and all share a lane.
     pub async fn run_in_order(&self, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
-        self.lanes[self.lane_of(&operations[0])].run(operations).await
+        self.lanes[self.lane_of(&operations[0])]
+            .run(operations)
+            .instrument(telemetry::store_span("redis", "decide"))
+            .await
     }
 
     pub async fn run_each(&self, operations: Vec<Operation>) -> Vec<Result<Outcome>> {

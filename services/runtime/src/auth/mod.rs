@@ -1,5 +1,6 @@
 //! Bearer tokens: who is calling, and what they may do.
 
+mod jwks;
 mod secret;
 mod verifier;
 

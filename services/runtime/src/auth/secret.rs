@@ -27,7 +27,9 @@ impl Secret {
     pub fn load(settings: &Settings, source: SecretSource) -> Result<Option<Self>> {
         let (secret, origin) = match settings.secret("SNUG_JWT_SECRET")? {
             Some(secret) => (secret, "SNUG_JWT_SECRET".to_owned()),
-            None if source == SecretSource::SettingsOnly => return Ok(None),
+            None if source == SecretSource::SettingsOnly || settings.text("SNUG_JWT_JWKS_URL")?.is_some() => {
+                return Ok(None);
+            }
             None => {
                 let path = DataDir::new(settings)?.file("jwt-secret")?;
                 let origin = format!("SNUG_DATA_DIR: the secret in {}", path.display());

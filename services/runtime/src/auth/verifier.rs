@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use jsonwebtoken::{Algorithm, Validation};
+use opentelemetry::metrics::BoundCounter;
 use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
+use super::jwks::{Key, Provider};
 use super::{Principal, Scope, Secret, SecretSource};
-use crate::{Code, Error, Result, Settings, text};
+use crate::{Code, Error, Result, Settings, Tasks, telemetry, text};
 
 const LEEWAY_SECONDS: u64 = 2;
 const CACHE_BYTES: u64 = 32 << 20;
 
 pub struct Verifier {
-    key: DecodingKey,
-    validation: Validation,
+    secret: Option<Arc<Key>>,
+    provider: Option<Arc<Provider>>,
+    refusals: BoundCounter<u64>,
     owner_claim: String,
     scope_claim: String,
     scope_prefix: String,
@@ -28,19 +30,32 @@ struct Verified {
     principal: Arc<Principal>,
     /// Unix seconds.
     good_until: u64,
+    /// The provider's key that signed it, which may be withdrawn.
+    signer: Option<Arc<Key>>,
+}
+
+pub(super) fn validation(algorithm: Algorithm) -> Validation {
+    let mut validation = Validation::new(algorithm);
+    validation.set_required_spec_claims(&["exp", "sub"]);
+    (validation.leeway, validation.validate_nbf, validation.validate_aud) = (LEEWAY_SECONDS, true, false);
+    validation
 }
 
 impl Verifier {
-    pub fn new(settings: &Settings, source: SecretSource) -> anyhow::Result<Self> {
-        let secret = Secret::load(settings, source)?
-            .context("a service that runs on its own needs SNUG_JWT_SECRET, the same in every process")?;
-        let mut validation = Validation::new(Algorithm::HS256);
-        validation.set_required_spec_claims(&["exp", "sub"]);
-        (validation.leeway, validation.validate_nbf, validation.validate_aud) = (LEEWAY_SECONDS, true, false);
+    pub fn new(settings: &Settings, source: SecretSource, tasks: &Tasks) -> anyhow::Result<Self> {
+        let provider = Provider::start(settings, tasks)?;
+        let secret = Secret::load(settings, source)?.map(|secret| secret.decoding_key()).transpose()?;
+        let secret =
+            secret.map(|decoding| Arc::new(Key { id: None, decoding, validation: validation(Algorithm::HS256) }));
+        anyhow::ensure!(
+            secret.is_some() || provider.is_some(),
+            "a service that runs on its own needs SNUG_JWT_SECRET, the same in every process, or SNUG_JWT_JWKS_URL"
+        );
         let weight = |token: &String, _: &Verified| 2 * token.len() as u32 + 256;
         Ok(Self {
-            key: secret.decoding_key()?,
-            validation,
+            secret,
+            provider,
+            refusals: telemetry::counter("snug_tokens_refused", "Tokens that were sent and were not valid", &[]),
             owner_claim: settings.text("SNUG_JWT_OWNER_CLAIM")?.unwrap_or("sub").to_owned(),
             scope_claim: settings.text("SNUG_JWT_SCOPE_CLAIM")?.unwrap_or("scope").to_owned(),
             scope_prefix: settings.text("SNUG_JWT_SCOPE_PREFIX")?.unwrap_or_default().to_owned(),
@@ -64,14 +79,35 @@ impl Verifier {
         let token = bearer(metadata).ok_or_else(|| refused("send a token as `Authorization: Bearer <token>`"))?;
         if let Some(known) = self.verified.get(token)
             && jsonwebtoken::get_current_timestamp() <= known.good_until
+            && known.signer.iter().zip(&self.provider).all(|(key, provider)| provider.lists(key))
         {
             return Ok(known.principal);
         }
-        let claims = jsonwebtoken::decode::<Value>(token, &self.key, &self.validation).map_err(explain)?.claims;
-        let principal = Arc::new(self.principal(&claims)?);
-        let good_until = claims["exp"].as_f64().unwrap_or_default() as u64;
-        self.verified.insert(token.to_owned(), Verified { principal: principal.clone(), good_until });
-        Ok(principal)
+        let verified = Box::pin(self.verify(token)).await.inspect_err(|_| self.refusals.add(1))?;
+        self.verified.insert(token.to_owned(), verified.clone());
+        Ok(verified.principal)
+    }
+
+    async fn verify(&self, token: &str) -> Result<Verified> {
+        let header = jsonwebtoken::decode_header(token).map_err(explain)?;
+        let provider = self.provider.as_ref().filter(|_| header.alg != Algorithm::HS256);
+        let keys = match provider {
+            Some(provider) => provider.candidates(header.kid.as_deref(), header.alg).await?,
+            None => self.secret.iter().cloned().collect(),
+        };
+        let mut failure = refused("the token was not signed with a key that this server knows");
+        for key in keys {
+            match jsonwebtoken::decode::<Value>(token, &key.decoding, &key.validation) {
+                Ok(data) => {
+                    let (principal, good_until) =
+                        (Arc::new(self.principal(&data.claims)?), data.claims["exp"].as_f64().unwrap_or_default());
+                    return Ok(Verified { principal, good_until: good_until as u64, signer: provider.map(|_| key) });
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::InvalidSignature) => {}
+                Err(error) => failure = explain(error),
+            }
+        }
+        Err(failure)
     }
 
     fn principal(&self, claims: &Value) -> Result<Principal> {
@@ -108,7 +144,8 @@ fn explain(error: jsonwebtoken::errors::Error) -> Error {
     refused(match error.kind() {
         ErrorKind::ExpiredSignature => "the token has expired".to_owned(),
         ErrorKind::ImmatureSignature => "the token is not valid yet".to_owned(),
-        ErrorKind::InvalidSignature => "the token was not signed with this server's key".to_owned(),
+        ErrorKind::InvalidIssuer => "the token's iss claim is not this server's issuer".to_owned(),
+        ErrorKind::InvalidAudience => "the token's aud claim is not this server's audience".to_owned(),
         ErrorKind::InvalidAlgorithm => "the token's algorithm is not one that this server accepts".to_owned(),
         ErrorKind::MissingRequiredClaim(name) => format!("the token has no {name} claim"),
         ErrorKind::InvalidClaimFormat(name) => format!("the token's {name} claim has the wrong type"),

@@ -1,41 +1,53 @@
 //! Serves this process's gRPC services, with health and reflection.
 
 use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::net::TcpListener;
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::service::RoutesBuilder;
-use tonic::transport::{Server, server::TcpIncoming};
+use tonic::transport::{Server, ServerTlsConfig, server::TcpIncoming};
 use tonic_health::ServingStatus;
 use tower::Service;
 
-use super::Guarded;
-use crate::Tasks;
+use super::{CONNECTION_AGE, CONNECTION_GRACE, Guarded, Load};
+use crate::tls::Identity;
+use crate::{Settings, Tasks};
 
 /// The services that run in this process.
-#[derive(Default)]
 pub struct Services {
     routes: RoutesBuilder,
     names: Vec<&'static str>,
+    load: Arc<Load>,
 }
 
 impl Services {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        Ok(Self { routes: RoutesBuilder::default(), names: Vec::new(), load: Load::new(settings, "grpc")? })
+    }
+
     /// Adds a service, and returns it for a gateway in this process to call without a socket.
     pub fn add<S>(&mut self, service: S) -> Guarded<S>
     where
         S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send>,
         S: NamedService + Clone + Send + Sync + 'static,
     {
-        let service = Guarded::new(service);
+        let service = Guarded::new(service, self.load.clone());
         self.routes.add_service(service.clone());
         self.names.push(S::NAME);
         service
     }
 }
 
-pub async fn serve_grpc(listener: TcpListener, services: Services, tasks: &Tasks) -> anyhow::Result<()> {
-    let Services { mut routes, names } = services;
+pub async fn serve_grpc(
+    listener: TcpListener,
+    services: Services,
+    tls: Option<&Identity>,
+    tasks: &Tasks,
+) -> anyhow::Result<()> {
+    let Services { mut routes, names, .. } = services;
     let (mut health, health_service) = tonic_health::server::health_reporter();
     for name in &names {
         health.set_service_status(name, ServingStatus::Serving).await;
@@ -59,7 +71,16 @@ pub async fn serve_grpc(listener: TcpListener, services: Services, tasks: &Tasks
         }
     };
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-    let server = Server::builder().serve_with_incoming_shutdown(routes.routes().prepare(), incoming, stopping);
+    let mut server = Server::builder()
+        .max_connection_age(CONNECTION_AGE)
+        .max_connection_age_grace(CONNECTION_GRACE)
+        .http2_keepalive_interval(Some(Duration::from_secs(30)))
+        .max_concurrent_streams(4096);
+    if let Some(Identity { chain, key }) = tls {
+        let config = ServerTlsConfig::new().identity(tonic::transport::Identity::from_pem(chain, key));
+        server = server.tls_config(config.timeout(Duration::from_secs(10)))?;
+    }
+    let server = server.serve_with_incoming_shutdown(routes.routes().prepare(), incoming, stopping);
     tasks.spawn(async move {
         if let Err(error) = server.await {
             tracing::error!(%error, "the gRPC listener stopped");

@@ -1,4 +1,4 @@
-//! What surrounds every call to a service: a deadline, and its metrics.
+//! What surrounds every call to a service: load shedding, a deadline, its span and its metrics.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -14,7 +14,9 @@ use tonic::Status;
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tower::Service;
+use tracing::Instrument;
 
+use super::Load;
 use crate::{Error, telemetry};
 
 /// Leaves the gateway time to answer within two seconds.
@@ -28,6 +30,7 @@ pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 #[derive(Clone)]
 pub struct Guarded<S> {
     inner: S,
+    load: Arc<Load>,
     /// By path. They come from the contracts, so a caller cannot add a label.
     methods: Arc<HashMap<String, Arc<Method>>>,
 }
@@ -40,11 +43,9 @@ struct Method {
 }
 
 impl<S: NamedService> Guarded<S> {
-    pub(super) fn new(inner: S) -> Self {
+    pub(super) fn new(inner: S, load: Arc<Load>) -> Self {
         let meter = telemetry::meter();
-        let duration = meter.f64_histogram("snug_rpc_duration_seconds");
-        let bounds = vec![0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
-        let duration = duration.with_description("Time to answer a call").with_boundaries(bounds).build();
+        let duration = telemetry::durations("snug_rpc_duration_seconds", "Time to answer a call");
         let failures = meter.u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
 
         let contracts = prost_types::FileDescriptorSet::decode(snug_proto::DESCRIPTORS).expect("written by the build");
@@ -57,12 +58,14 @@ impl<S: NamedService> Guarded<S> {
                     let name = KeyValue::new("method", format!("{}/{}", service.name(), method.name()));
                     let deadline = if SLOW_METHODS.contains(&&*name.value.as_str()) { SLOW_DEADLINE } else { DEADLINE };
                     let duration = duration.bind(std::slice::from_ref(&name));
+                    // So that the first failure shows in a rate.
+                    failures.add(0, &[name.clone(), KeyValue::new("code", "Unavailable")]);
                     let path = format!("/{}/{}", S::NAME, method.name());
                     methods.insert(path, Arc::new(Method { name, deadline, duration, failures: failures.clone() }));
                 }
             }
         }
-        Self { inner, methods: Arc::new(methods) }
+        Self { inner, load, methods: Arc::new(methods) }
     }
 }
 
@@ -86,16 +89,26 @@ where
         let Some(method) = self.methods.get(request.uri().path()).cloned() else {
             return Box::pin(self.inner.call(request));
         };
-        let started = Instant::now();
-        let call = tokio::time::timeout(method.deadline, self.inner.call(request));
+        let ticket = match self.load.admit() {
+            Ok(ticket) => ticket,
+            Err(overloaded) => return Box::pin(std::future::ready(Ok(Status::from(overloaded).into_http()))),
+        };
+        let (started, span) =
+            (Instant::now(), telemetry::server_span(request.headers(), || request.uri().path()[1..].to_owned()));
+        let call = self.inner.call(request.map(|body| Body::new(ticket.weigh(body))));
+        let call = tokio::time::timeout(method.deadline, call).instrument(span.clone());
         Box::pin(async move {
             let Ok(response) = call.await.unwrap_or_else(|_| {
                 Ok(Status::from(Error::unavailable("a store did not answer in time; try again shortly")).into_http())
             });
+            drop(ticket);
             method.duration.record(started.elapsed().as_secs_f64());
             // Only a failed call has its status among the headers.
             if let Some(status) = response.headers().get(Status::GRPC_STATUS) {
-                let code = KeyValue::new("code", format!("{:?}", tonic::Code::from_bytes(status.as_bytes())));
+                let code = tonic::Code::from_bytes(status.as_bytes());
+                let name = format!("{code:?}");
+                telemetry::finish_span(&span, &name, matches!(code, tonic::Code::Internal | tonic::Code::Unavailable));
+                let code = KeyValue::new("code", name);
                 method.failures.add(1, &[method.name.clone(), code]);
             }
             Ok(response)

@@ -3,9 +3,11 @@
 mod grpc;
 mod guard;
 mod http;
+mod load;
 mod ops;
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
@@ -13,8 +15,14 @@ use tokio::net::TcpListener;
 pub use self::grpc::{Services, serve_grpc};
 pub use self::guard::{Guarded, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
+pub use self::load::Load;
 pub use self::ops::{Readiness, ops_routes};
 use crate::Settings;
+
+/// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.
+const CONNECTION_AGE: Duration = Duration::from_secs(300);
+/// Long enough for the slowest call to finish.
+const CONNECTION_GRACE: Duration = Duration::from_secs(90);
 
 /// Listens on the address in the setting `name`.
 pub async fn bind(settings: &Settings, name: &str, default: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {

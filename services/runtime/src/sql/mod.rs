@@ -17,7 +17,7 @@ pub use changes::{Change, ChangeLog, Follower};
 pub use migrate::Schema;
 
 use crate::telemetry::{self, Store};
-use crate::{DataDir, Error, Result, Settings};
+use crate::{DataDir, Error, Result, Settings, tls};
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
 const START_PATIENCE: Duration = Duration::from_secs(5);
@@ -42,7 +42,9 @@ impl Sql {
                 opened.with_context(|| format!("SNUG_DATA_DIR: cannot open {place}"))
             }
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                Self::open_postgres(url.trim(), connections).await.context("SNUG_DATABASE_URL")
+                Self::open_postgres(url.trim(), connections, tls::private_ca(settings)?)
+                    .await
+                    .context("SNUG_DATABASE_URL")
             }
             Some(_) => bail!("SNUG_DATABASE_URL must start with postgres://, or be unset for SQLite in SNUG_DATA_DIR"),
         }
@@ -60,11 +62,21 @@ impl Sql {
         Ok(Self { reader, writer, place })
     }
 
-    async fn open_postgres(url: &str, connections: u32) -> anyhow::Result<Self> {
+    async fn open_postgres(url: &str, connections: u32, private_ca: Option<Vec<u8>>) -> anyhow::Result<Self> {
         // Parsed here first, because sea-orm's own error would quote the password.
         let parsed: PgConnectOptions = url.parse().context("not a PostgreSQL URL")?;
         let place = format!("PostgreSQL at {}:{}", parsed.get_host(), parsed.get_port());
         let mut options = pool_options(url);
+        if let Some(pem) = private_ca {
+            options.map_sqlx_postgres_opts(move |options| options.ssl_root_cert_from_pem(pem.clone()));
+        }
+        // The pool would wait for ever on a connection whose server has vanished, and so never replace it.
+        options.map_sqlx_postgres_pool_opts(|pool| {
+            pool.after_release(|connection, _| {
+                let ping = tokio::time::timeout(ACQUIRE_TIMEOUT, sqlx::Connection::ping(connection));
+                Box::pin(async { ping.await.unwrap_or(Err(sqlx::Error::PoolTimedOut)).map(|()| true) })
+            })
+        });
         let pool = connect_patiently(options.max_connections(connections)).await;
         let pool = pool.with_context(|| format!("cannot connect to {place}"))?;
         Ok(Self { reader: pool.clone(), writer: pool, place })

@@ -1,17 +1,19 @@
 //! The way to a service: in this process, or over the network.
 
+mod replicas;
+
 use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
 use snug_runtime::server::SLOW_DEADLINE;
-use snug_runtime::{Error, Settings};
+use snug_runtime::{Error, Settings, Tasks, telemetry, tls};
 use tonic::Status;
 use tonic::body::Body;
-use tonic::transport::Endpoint;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, Service, ServiceExt};
 
+use self::replicas::Replicas;
 use crate::reply::Reply;
 
 /// Just over a service's own deadline. With the platform limiter's, it is under the two seconds promised for a 503.
@@ -24,16 +26,26 @@ pub struct Upstream(pub(crate) Transport);
 
 impl Upstream {
     /// The service at the URL in `setting`, or else `local`. With neither, every call fails and names the setting.
-    pub fn find<S>(settings: &Settings, setting: &'static str, local: Option<S>) -> anyhow::Result<Self>
+    pub async fn find<S>(
+        settings: &Settings,
+        tasks: &Tasks,
+        setting: &'static str,
+        local: Option<S>,
+    ) -> anyhow::Result<Self>
     where
         S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
         S: Clone + Send + Sync + 'static,
     {
-        let url = settings.read(setting, "a URL such as http://host:50051", |text| {
-            text.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("http") && url.host().is_some())
-        })?;
-        Ok(match (url, local) {
-            (Some(url), _) => Self::new(Endpoint::from(url).connect_timeout(Duration::from_secs(1)).connect_lazy()),
+        let url = |text: &str| {
+            text.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
+        };
+        let urls =
+            settings.read(setting, "a URL such as http://host:50051", |text| text.split(',').map(url).collect())?;
+        Ok(match (urls, local) {
+            (Some(urls), _) => {
+                let replicas = Replicas::follow(urls, tls::private_ca(settings)?, tasks).await;
+                Self::new(tower::service_fn(move |request| replicas.clone().call(request)))
+            }
             (None, Some(local)) => Self::new(local),
             (None, None) => {
                 let missing =
@@ -49,6 +61,10 @@ impl Upstream {
         S: Service<Request<Body>, Response = Response<Body>, Error: Into<BoxError>, Future: Send>,
         S: Clone + Send + Sync + 'static,
     {
+        let service = service.map_request(|mut request: Request<Body>| {
+            telemetry::propagate(request.headers_mut());
+            request
+        });
         Self(Transport::new(service.map_err(|error| Status::from_error(error.into()))))
     }
 }

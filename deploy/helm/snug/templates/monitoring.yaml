@@ -1,0 +1,31 @@
+{{- if .Values.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: {{ include "snug.name" (list $ "metrics") }}
+  labels: {{ toJson .Values.serviceMonitor.labels }}
+spec:
+  selector:
+    matchLabels: {{- include "snug.release" . | nindent 6 }}
+  endpoints: [{ port: ops }]
+{{- end }}
+{{- if .Values.prometheusRule.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ include "snug.name" (list $ "alerts") }}
+  labels: {{ toJson .Values.prometheusRule.labels }}
+spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.grafanaDashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "snug.name" (list $ "dashboard") }}
+  labels: {{ toJson .Values.grafanaDashboard.labels }}
+data:
+  snug.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}
