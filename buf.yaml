@@ -8,6 +8,9 @@ lint:
     - COMMENT_MESSAGE
     - COMMENT_RPC
     - COMMENT_SERVICE
+  # Its names are Envoy's.
+  ignore:
+    - proto/envoy
 breaking:
   use:
     - FILE

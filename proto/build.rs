@@ -12,17 +12,30 @@ const CONTRACTS: &[&str] = &[
     "snug/throttle/v1/throttle.proto",
     "snug/platform_limiter/v1/platform_limiter.proto",
     "snug/meter/v1/meter.proto",
+    "envoy/service/ratelimit/v3/rls.proto",
 ];
 
 /// Requests that REST reads from a query string, where an unknown parameter is ignored. So is every list request.
-const QUERIES: &[&str] =
-    &["PeekRequest", "DeleteMetricRequest", "GetUsageRequest", "GetTopRequest", "GetReportRequest"];
+const QUERIES: &[&str] = &[
+    "PeekRequest",
+    "DeleteOverrideRequest",
+    "DeleteMetricRequest",
+    "GetUsageRequest",
+    "GetTopRequest",
+    "GetReportRequest",
+];
 
 /// Fields that REST carries in the path, the status or a header. So is the name of a meter request's metric.
 const NOT_IN_JSON: &[&str] = &[
     "CheckResponse.replayed",
     "CheckResponse.enforcement",
     "CheckResponse.headers_mode",
+    "CheckResponse.window_seconds",
+    "CheckResponse.plan_id",
+    "BatchCheckRequest.idempotency_key",
+    "BatchCheckResponse.replayed",
+    "ListOverridesRequest.plan_id",
+    "DeleteOverrideRequest.plan_id",
     "PeekRequest.plan_id",
     "RefundRequest.plan_id",
     "ResetRequest.plan_id",
@@ -34,6 +47,10 @@ const NOT_IN_JSON: &[&str] = &[
 const OMITTED_IF_UNSET: &[&str] = &[
     "CheckResponse.consume_token",
     "CheckResponse.exceeds_capacity",
+    "CheckResponse.would_deny",
+    "CheckResponse.blocking",
+    "CheckResult.error",
+    "CheckResult.msg",
     "EventResult.msg",
     "Metric.unique_by",
     "Quota.tiers",
@@ -45,8 +62,15 @@ const AMOUNTS: &[&str] = &["units", "limit", "usage", "total", "value", "amount"
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=snug");
-    let descriptors = protox::compile(CONTRACTS, ["."])?;
+    println!("cargo::rerun-if-changed=envoy");
+    let mut descriptors = protox::compile(CONTRACTS, ["."])?;
     fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+
+    // Envoy puts header values in a string field unchecked. Read as bytes, one that is not UTF-8 fails no call.
+    let messages = descriptors.file.iter_mut().flat_map(|file| &mut file.message_type);
+    for descriptor in messages.filter(|message| message.name() == "RateLimitDescriptor") {
+        descriptor.nested_type[0].field[1].set_type(Type::Bytes);
+    }
 
     let mut config = Config::new();
     config.btree_map(["."]);
@@ -73,6 +97,8 @@ fn derive_json(config: &mut Config, file: &FileDescriptorProto) {
         let is_list = message.name().starts_with("List") && message.name().ends_with("Request");
         let reading = if is_list || QUERIES.contains(&message.name()) {
             "#[derive(utoipa::IntoParams)] #[into_params(parameter_in = Query)]"
+        } else if message.name() == "CheckResult" {
+            ""
         } else {
             r#"#[serde(deny_unknown_fields, expecting = "a JSON object")]"#
         };
@@ -89,6 +115,9 @@ fn field_attributes(message: &DescriptorProto, field: &FieldDescriptorProto) -> 
         name.ends_with("Request.metric") && field.r#type() == Type::String && message.name() != "GetReportRequest";
     if is_metric_in_path || NOT_IN_JSON.contains(&name.as_str()) {
         return "#[serde(skip)]".into();
+    }
+    if name == "CheckResult.decision" {
+        return "#[serde(flatten)]".into();
     }
     let mut attributes = match (field.r#type(), field.type_name().rsplit('.').next().unwrap_or_default()) {
         (_, "FieldMask") => "#[serde(skip)]".into(),

@@ -1,6 +1,7 @@
 //! The `snug` binary: `serve` wires the parts together, and the other verbs call the REST API.
 
 mod api;
+mod config_file;
 mod import;
 mod json;
 mod output;
@@ -57,6 +58,10 @@ enum Command {
     /// Record usage, hold it to budgets, and report on it
     #[command(subcommand)]
     Meter(Box<verbs::meter::Verb>),
+    /// Print the plans, tiers, rules and metrics that your token may manage, as YAML
+    #[command(after_help = "Example:\n  snug export > snug.yaml")]
+    Export,
+    Apply(config_file::Apply),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(snug completions bash)")]
     Completions {
@@ -87,6 +92,8 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Throttle(verb) => verb.run(&session()?),
         Command::RateLimit(verb) => verb.run(&session()?),
         Command::Meter(verb) => verb.run(&session()?),
+        Command::Export => config_file::export(&session()?.api),
+        Command::Apply(apply) => apply.run(&session()?.api),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "snug", &mut script);

@@ -88,7 +88,9 @@ impl Server {
             let context = self.open_stores(chosen, &settings).await?;
             let services = services.insert(Services::new(&settings)?);
             if chosen.runs(Part::Throttle) {
-                throttle = Some(services.add(snug_throttle::start(&context).await?));
+                let (service, for_envoy) = snug_throttle::start(&context).await?;
+                throttle = Some(services.add(service));
+                services.add(for_envoy);
             }
             if chosen.runs(Part::PlatformLimiter) {
                 limiter = Some(services.add(snug_platform_limiter::start(&context).await?));

@@ -23,6 +23,8 @@ pub fn routes(upstream: Upstream) -> OpenApiRouter {
         .routes(routes!(create_plan, list_plans))
         .routes(routes!(get_plan, update_plan, delete_plan))
         .routes(routes!(check))
+        .routes(routes!(batch_check))
+        .routes(routes!(set_override, list_overrides, delete_override))
         .routes(routes!(peek))
         .routes(routes!(refund))
         .routes(routes!(reset))
@@ -172,4 +174,56 @@ async fn reset(
     responses((status = 200, description = "The counters", body = Envelope<GetStatsResponse>)))]
 async fn stats(mut throttle: Throttle, caller: Caller, Path(plan_id): Path<String>) -> Reply {
     ok(call(throttle.get_stats(caller.asks(GetStatsRequest { plan_id }))).await?)
+}
+
+/// Make several checks, each on its own or all or nothing
+#[utoipa::path(post, path = "/api/v1/throttle/check", tag = "Throttle",
+    params(("Idempotency-Key" = Option<String>, Header, description = "Replays an all-or-nothing call")),
+    request_body(content = BatchCheckRequest, example = json!({"checks": [{"plan_id": "api", "subject": "user:42"}]})),
+    responses((status = 200, description = "A result for each check", body = Envelope<BatchCheckResponse>)))]
+async fn batch_check(
+    mut throttle: Throttle,
+    caller: Caller,
+    IdempotencyKey(idempotency_key): IdempotencyKey,
+    Body(request): Body<BatchCheckRequest>,
+) -> Reply {
+    let reply = call(throttle.batch_check(caller.asks(BatchCheckRequest { idempotency_key, ..request }))).await?;
+    Ok((reply.replayed.then_some([("idempotent-replayed", "true")]), ok(&reply)?).into_response())
+}
+
+/// Give a subject, or a prefix that ends in `*`, limits of its own
+#[utoipa::path(put, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle",
+    request_body(content = Override, example = json!({"subject": "org:*", "limits": {"max_requests": 50, "window_seconds": 60}})),
+    responses((status = 200, description = "The override", body = Envelope<Override>)))]
+async fn set_override(
+    mut throttle: Throttle,
+    caller: Caller,
+    Path(plan_id): Path<String>,
+    Body(entry): Body<Override>,
+) -> Reply {
+    ok(call(throttle.set_override(caller.asks(SetOverrideRequest { plan_id, entry: Some(entry) }))).await?.entry)
+}
+
+/// List a plan's overrides
+#[utoipa::path(get, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle", params(ListOverridesRequest),
+    responses((status = 200, description = "A page of overrides", body = Envelope<ListOverridesResponse>)))]
+async fn list_overrides(
+    mut throttle: Throttle,
+    caller: Caller,
+    Path(plan_id): Path<String>,
+    Query(request): Query<ListOverridesRequest>,
+) -> Reply {
+    ok(call(throttle.list_overrides(caller.asks(ListOverridesRequest { plan_id, ..request }))).await?)
+}
+
+/// Delete an override
+#[utoipa::path(delete, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle", params(DeleteOverrideRequest),
+    responses((status = 200, description = "Deleted", body = Envelope<DeleteOverrideResponse>)))]
+async fn delete_override(
+    mut throttle: Throttle,
+    caller: Caller,
+    Path(plan_id): Path<String>,
+    Query(request): Query<DeleteOverrideRequest>,
+) -> Reply {
+    ok(call(throttle.delete_override(caller.asks(DeleteOverrideRequest { plan_id, ..request }))).await?)
 }

@@ -17,6 +17,15 @@ impl CheckResponse {
             headers.push(("x-ratelimit-remaining", self.remaining.to_string()));
             headers.push(("x-ratelimit-reset", self.reset_at.to_string()));
         }
+        if mode == HeadersMode::Structured {
+            // A plan's id holds nothing that a quoted string must escape.
+            headers
+                .push(("ratelimit-policy", format!("\"{}\";q={};w={}", self.plan_id, self.limit, self.window_seconds)));
+            headers.push((
+                "ratelimit",
+                format!("\"{}\";r={};t={}", self.plan_id, self.remaining, self.reset_after_seconds),
+            ));
+        }
         headers
     }
 }

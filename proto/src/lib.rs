@@ -21,6 +21,11 @@ pub mod meter {
     pub const NO_LIMIT: &str = "none";
 }
 
+/// `envoy.service.ratelimit.v3`
+pub mod envoy {
+    tonic::include_proto!("envoy.service.ratelimit.v3");
+}
+
 /// Every contract, encoded as a `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 

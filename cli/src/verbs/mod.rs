@@ -64,12 +64,17 @@ impl Force {
             stdin().is_terminal(),
             WrongCall(format!("{question} There is no terminal to ask on, so pass -f to confirm"))
         );
-        eprint!("{question} [y/N] ");
-        let mut answer = String::new();
-        stdin().read_line(&mut answer)?;
-        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "cancelled; nothing was changed");
-        Ok(())
+        ask(question)
     }
+}
+
+/// Fails unless the user at the terminal says yes.
+pub fn ask(question: &str) -> Result<()> {
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    stdin().read_line(&mut answer)?;
+    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "cancelled; nothing was changed");
+    Ok(())
 }
 
 #[derive(clap::Args, Serialize)]

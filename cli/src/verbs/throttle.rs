@@ -56,7 +56,7 @@ pub enum Verb {
         #[command(flatten)]
         fields: Fields,
         /// Return a field to its default (repeatable)
-        #[arg(long, value_name = "FIELD", value_parser = ["description", "actions", "subject_namespaces", "tags"])]
+        #[arg(long, value_name = "FIELD", value_parser = ["description", "actions", "subject_namespaces", "tags", "max_cost"])]
         clear: Vec<String>,
     },
     /// Delete a plan, with its buckets and counters
@@ -81,6 +81,9 @@ pub enum Verb {
         /// From the check's answer
         #[arg(long, value_name = "TOKEN")]
         consume_token: String,
+        /// Give back only this much
+        #[arg(long, allow_negative_numbers = true)]
+        cost: Option<i64>,
     },
     /// Fill a subject's bucket (needs the throttle:admin scope)
     #[command(after_help = "Example:\n  snug throttle reset --plan api --subject user:42 --all-actions -f")]
@@ -96,6 +99,46 @@ pub enum Verb {
     /// Show a plan's counters
     #[command(after_help = "Example:\n  snug throttle stats --plan api")]
     Stats(PlanId),
+    /// Make several checks in one call
+    #[command(
+        after_help = "Example:\n  snug throttle batch-check --all-or-nothing 'plan=rpm subject=org:1' 'plan=tpm subject=org:1 cost=800'"
+    )]
+    BatchCheck {
+        /// Each has plan= and subject=, and may have action=, cost= and key=, with spaces between
+        #[arg(required = true, value_name = "CHECK", value_parser = batch_item)]
+        checks: Vec<Value>,
+        /// Charge every check or none
+        #[arg(long)]
+        all_or_nothing: bool,
+        #[command(flatten)]
+        retry: Retry,
+    },
+    /// Give a subject, or a prefix that ends in *, limits of its own
+    #[command(
+        after_help = "Example:\n  snug throttle set-override --plan api --subject 'org:big*' --max 500 --window 60"
+    )]
+    SetOverride {
+        #[command(flatten)]
+        pattern: Pattern,
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// List a plan's overrides
+    #[command(after_help = "Example:\n  snug throttle list-overrides --plan api")]
+    ListOverrides {
+        #[command(flatten)]
+        plan: PlanId,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Delete an override
+    #[command(after_help = "Example:\n  snug throttle delete-override --plan api --subject 'org:big*' -f")]
+    DeleteOverride {
+        #[command(flatten)]
+        pattern: Pattern,
+        #[command(flatten)]
+        force: Force,
+    },
 }
 
 #[derive(Args)]
@@ -130,11 +173,20 @@ pub struct Fields {
     #[arg(long, alias = "enforce", value_parser = ["soft", "hard"])]
     enforcement: Option<String>,
     /// Which rate-limit headers a check returns
-    #[arg(long, value_parser = ["both", "standard", "legacy"])]
+    #[arg(long, value_parser = ["both", "standard", "legacy", "structured"])]
     headers_mode: Option<String>,
     /// How long a check can be refunded
     #[arg(long, value_name = "SECONDS")]
     refund_window: Option<i64>,
+    /// The highest cost of a check
+    #[arg(long, value_name = "N")]
+    max_cost: Option<i64>,
+    /// Refuse an action that is not in the catalog
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    strict_actions: Option<bool>,
+    /// Count as usual, but deny nothing
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    shadow: Option<bool>,
 }
 
 #[derive(Args)]
@@ -174,6 +226,32 @@ fn action(text: &str) -> Result<(String, Value), &'static str> {
     Ok((name.to_owned(), json!({ "cost": cost })))
 }
 
+#[derive(Args)]
+pub struct Pattern {
+    #[command(flatten)]
+    plan: PlanId,
+    /// A subject, or a prefix that ends in *
+    #[arg(long)]
+    subject: String,
+}
+
+fn batch_item(text: &str) -> Result<Value, &'static str> {
+    let field = |word: &str| match word.split_once('=') {
+        Some(("plan", id)) => Ok(("plan_id".to_owned(), json!(id))),
+        Some(("key", key)) => Ok(("idempotency_key".to_owned(), json!(key))),
+        Some(("cost", cost)) => {
+            cost.parse::<i64>().map(|cost| ("cost".to_owned(), json!(cost))).map_err(|_| "cost must be a whole number")
+        }
+        Some((name @ ("subject" | "action"), value)) => Ok((name.to_owned(), json!(value))),
+        _ => Err("write it as 'plan=ID subject=SUBJECT', with action=, cost= or key= if need be"),
+    };
+    text.split_whitespace().map(field).collect::<Result<_, _>>().map(Value::Object)
+}
+
+fn overrides(PlanId { plan }: &PlanId) -> String {
+    format!("{}/overrides", path(plan))
+}
+
 fn path(id: &str) -> String {
     format!("{PLANS}/{}", segment(id))
 }
@@ -201,10 +279,36 @@ impl Verb {
             Self::DeletePlan { id: Id { id }, force } => {
                 session.delete(&path(&id), &format!("plan {id:?}, with its buckets and counters"), &force)
             }
+            Self::BatchCheck { checks, all_or_nothing, retry } => {
+                let request = api
+                    .post("/api/v1/throttle/check")
+                    .json(&json!({ "checks": checks, "all_or_nothing": all_or_nothing }));
+                session.list(
+                    retry.add_to(request),
+                    "results",
+                    &["allowed", "remaining", "reset_after_seconds", "consume_token", "msg"],
+                )
+            }
+            Self::SetOverride { pattern, limits } => session.show(
+                api.request(Method::PUT, &overrides(&pattern.plan))
+                    .json(&json!({ "subject": pattern.subject, "limits": limits })),
+            ),
+            Self::ListOverrides { plan, search } => session.list(
+                api.get(&overrides(&plan)).query(&search),
+                "overrides",
+                &["subject", "limits.max_requests", "limits.window_seconds"],
+            ),
+            Self::DeleteOverride { pattern: Pattern { plan, subject }, force } => session.delete(
+                &format!("{}?subject={}", overrides(&plan), segment(&subject)),
+                &format!("the override for {subject:?}"),
+                &force,
+            ),
             Self::Check(check) => check.run(session),
             Self::Peek(bucket) => session.show(api.get(&bucket.path("peek")).query(&bucket.with(json!({})))),
-            Self::Refund { bucket, consume_token } => session
-                .show(api.post(&bucket.path("refund")).json(&bucket.with(json!({ "consume_token": consume_token })))),
+            Self::Refund { bucket, consume_token, cost } => session.show(
+                api.post(&bucket.path("refund"))
+                    .json(&bucket.with(json!({ "consume_token": consume_token, "cost": cost }))),
+            ),
             Self::Reset { bucket, all_actions, force } => {
                 force.confirm(&format!("Give {:?} its full quota again?", bucket.subject))?;
                 session.show(api.post(&bucket.path("reset")).json(&bucket.with(json!({ "all_actions": all_actions }))))
@@ -225,6 +329,9 @@ impl Fields {
             "enforcement": self.enforcement,
             "headers_mode": self.headers_mode,
             "refund_window_seconds": self.refund_window,
+            "max_cost": self.max_cost,
+            "strict_actions": self.strict_actions,
+            "shadow": self.shadow,
         })
     }
 }

@@ -1,5 +1,6 @@
 //! The routes under `/api/v1/meter` that record and read usage.
 
+mod cloud_events;
 mod csv;
 mod metrics;
 
@@ -14,6 +15,7 @@ use snug_runtime::Error;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use self::cloud_events::Events;
 use crate::reply::{Envelope, Reply, enveloped, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
 use crate::upstream::{Transport, Upstream, call, slow_call};
@@ -39,10 +41,12 @@ pub fn routes(upstream: Upstream) -> OpenApiRouter {
 }
 
 /// Record events
+///
+/// It also takes CloudEvents, as `application/cloudevents+json` or `application/cloudevents-batch+json`.
 #[utoipa::path(post, path = "/events", tag = TAG,
     request_body(content = IngestRequest, example = json!({"events": [{"metric": "llm.tokens", "units": 620, "idempotency_key": "req-1"}]})),
     responses((status = 202, description = "What became of each event; some may be rejected", body = Envelope<IngestResponse>)))]
-async fn ingest(mut meter: Meter, caller: Caller, Body(request): Body<IngestRequest>) -> Reply {
+async fn ingest(mut meter: Meter, caller: Caller, Events(request): Events) -> Reply {
     enveloped(StatusCode::ACCEPTED, call(meter.ingest(caller.asks(request))).await?)
 }
 

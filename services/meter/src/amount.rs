@@ -74,7 +74,7 @@ pub fn decimal(field: &str, text: &str, places: i64) -> Result<BigDecimal> {
         return Ok(BigDecimal::new(0.into(), places));
     }
     let rounded = (magnitude <= 16).then(|| number.with_scale_round(places, RoundingMode::HalfUp));
-    rounded.filter(|rounded| *rounded <= BigDecimal::from(MAX_UNITS)).ok_or_else(wrong)
+    rounded.filter(|rounded| *rounded <= MAX_UNITS).ok_or_else(wrong)
 }
 
 /// Without an exponent or trailing zeros.

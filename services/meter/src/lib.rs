@@ -23,6 +23,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod users;
+mod webhook;
 mod window;
 
 use snug_proto::meter::meter_service_server::{MeterService, MeterServiceServer};
@@ -34,4 +35,10 @@ pub async fn start(context: &Context) -> anyhow::Result<MeterServiceServer<impl 
     meter.start_sweeper(&context.tasks);
     let service = grpc::Grpc { meter, verifier: context.verifier.clone() };
     Ok(MeterServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+}
+
+/// Checks a metric without a server, and gives it as one would store it.
+pub fn normalise(message: snug_proto::meter::Metric) -> snug_runtime::Result<snug_proto::meter::Metric> {
+    metric::check_name(&message.name)?;
+    Ok((&metric::Metric { name: message.name.clone(), id: 0, definition: message.try_into()?, updated_at: 0 }).into())
 }

@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::copies::Copies;
 use crate::queue::Queue;
 use crate::quota::limit_text;
-use crate::store::{Metrics, Queries};
+use crate::store::{Books, Metrics, Queries};
 use crate::users::acting_for;
 use crate::window::Window;
 
@@ -37,11 +37,17 @@ pub struct Meter {
 impl Meter {
     pub async fn open(context: &Context) -> anyhow::Result<Arc<Self>> {
         let copies = Copies(context.redis.clone());
-        Ok(Arc::new(Self {
-            config: Config::new(&context.settings)?,
+        let (config, metrics) = (Config::new(&context.settings)?, Metrics::open(context).await?);
+        let books = Books {
+            sql: context.sql.clone(),
             clock: context.clock.clone(),
-            metrics: Metrics::open(context).await?,
-            ledger: Queue::start(context, &copies),
+            has_webhook: crate::webhook::start(context)?,
+        };
+        Ok(Arc::new(Self {
+            config,
+            clock: context.clock.clone(),
+            metrics,
+            ledger: Queue::start(context, &books, &copies),
             queries: Queries(context.sql.clone()),
             decisions: Decisions::new("meter"),
             copies,

@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::try_join_all;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::Clock;
 use snug_runtime::{Code, Context, Error, Result, telemetry};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tracing::Instrument;
 
 use crate::copies::Copies;
 use crate::ledger::{Operation, Outcome};
-use crate::store::{Settled, stripe_of, transact};
+use crate::store::{Books, Settled, stripe_of, transact};
 
 /// Lanes have no account in common, so one can work while another waits for the disk.
 const POSTGRES_LANES: usize = 2;
@@ -37,16 +35,15 @@ struct Job {
 }
 
 struct Lane {
-    sql: Sql,
-    clock: Clock,
+    books: Books,
     copies: Copies,
 }
 
 impl Queue {
-    pub fn start(context: &Context, copies: &Copies) -> Self {
+    pub fn start(context: &Context, books: &Books, copies: &Copies) -> Self {
         let start = |_| {
             let (sender, jobs) = mpsc::unbounded_channel();
-            let lane = Lane { sql: context.sql.clone(), clock: context.clock.clone(), copies: copies.clone() };
+            let lane = Lane { books: books.clone(), copies: copies.clone() };
             context.tasks.spawn_until_stopped(lane.run(jobs));
             sender
         };
@@ -126,7 +123,7 @@ impl Lane {
     async fn transact(&self, jobs: &[Job]) -> Result<Settled> {
         let operations: Vec<_> = jobs.iter().flat_map(|job| &job.operations).collect();
         // A bug that one batch meets must not end the lane for everyone.
-        let settled = AssertUnwindSafe(transact(&self.sql, &self.clock, &operations)).catch_unwind();
+        let settled = AssertUnwindSafe(transact(&self.books, &operations)).catch_unwind();
         let settled = settled.map(|settled| settled.unwrap_or_else(|_| Err(Error::internal("the ledger panicked"))));
         let settled = tokio::time::timeout(TRANSACTION_TIMEOUT, settled).await;
         settled.unwrap_or_else(|_| Err(Error::unavailable("the database did not answer in time; try again shortly")))

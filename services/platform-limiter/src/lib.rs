@@ -9,6 +9,7 @@ mod config;
 mod grpc;
 mod limiter;
 mod messages;
+pub mod normalise;
 mod pattern;
 mod principal;
 mod resolve;

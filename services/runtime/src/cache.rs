@@ -12,7 +12,8 @@ const CAPACITY: u64 = 100_000;
 pub trait Source: Send + Sync + 'static {
     type Value: Send + Sync;
 
-    fn load(&self, key: &str) -> impl Future<Output = Result<Option<Self::Value>>> + Send;
+    /// `known` is the value that this one replaces.
+    fn load(&self, key: &str, known: Option<&Self::Value>) -> impl Future<Output = Result<Option<Self::Value>>> + Send;
 }
 
 /// Remembers absence too, so that a client stuck on a wrong name costs no SQL.
@@ -35,7 +36,8 @@ impl<V> Slot<V> {
 
     async fn reload(&self, source: &impl Source<Value = V>, key: &str) -> Result<()> {
         let _turn = self.turn.lock().await;
-        let value = source.load(key).await?.map(Arc::new);
+        let known = self.loaded().as_ref().and_then(|(value, _)| value.clone());
+        let value = source.load(key, known.as_deref()).await?.map(Arc::new);
         *self.loaded() = Some((value, Instant::now()));
         Ok(())
     }
@@ -61,7 +63,7 @@ impl<S: Source> Cache<S> {
             return Ok(value.clone());
         }
         // Boxed, so that the callers that hit do not carry a query's state.
-        let value = Box::pin(self.source.load(key)).await?.map(Arc::new);
+        let value = Box::pin(self.source.load(key, None)).await?.map(Arc::new);
         *slot.loaded() = Some((value.clone(), Instant::now()));
         Ok(value)
     }

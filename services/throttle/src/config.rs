@@ -17,12 +17,20 @@ pub struct Config {
     pub plan_cache_ttl: Duration,
 }
 
+const MAX_ACTIONS: usize = 1000;
+
 impl Config {
+    /// Refuses only what every server would.
+    pub fn loosest() -> Self {
+        let defaults = Self::new(&Settings::default()).expect("the defaults are valid");
+        Self { max_actions_per_plan: MAX_ACTIONS, max_cost: token::MAX_COST, ..defaults }
+    }
+
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let (day, year) = (u64::from(DAY_SECONDS), 366 * DAY_SECONDS);
         Ok(Self {
             max_plans_per_owner: settings.number("THROTTLE_MAX_PLANS_PER_OWNER", 100, 1..=100_000)?,
-            max_actions_per_plan: settings.number("THROTTLE_MAX_ACTIONS_PER_PLAN", 50, 0..=1000)?,
+            max_actions_per_plan: settings.number("THROTTLE_MAX_ACTIONS_PER_PLAN", 50, 0..=MAX_ACTIONS)?,
             max_cost: settings.number("THROTTLE_MAX_COST", 10_000, 1..=token::MAX_COST)?,
             refund_window_seconds: settings.number("THROTTLE_REFUND_WINDOW_SECONDS", 60, 1..=DAY_SECONDS)?,
             idempotency_ttl: settings.seconds("THROTTLE_IDEMPOTENCY_TTL_SECONDS", 60, 1..=7 * day)?,

@@ -8,13 +8,14 @@ use snug_runtime::auth::Verifier;
 use snug_runtime::{Error, listing};
 use tonic::{Request, Response, Status};
 
+use crate::overrides::check_pattern;
 use crate::plan::{self, Definition};
 use crate::throttle::Throttle;
 
 type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Grpc {
-    pub throttle: Arc<Throttle>,
+    pub throttle: Throttle,
     pub verifier: Arc<Verifier>,
 }
 
@@ -64,6 +65,43 @@ impl ThrottleService for Grpc {
     async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckResponse> {
         let (caller, request) = self.verifier.open(request).await?;
         Ok(self.throttle.check(&caller.owner, request).await?.into())
+    }
+
+    async fn batch_check(&self, request: Request<BatchCheckRequest>) -> Reply<BatchCheckResponse> {
+        let (caller, request) = self.verifier.open(request).await?;
+        Ok(self.throttle.batch(&caller.owner, request).await?.into())
+    }
+
+    async fn set_override(&self, request: Request<SetOverrideRequest>) -> Reply<SetOverrideResponse> {
+        let (caller, request) = self.verifier.open(request).await?;
+        let entry = request.entry.unwrap_or_default();
+        check_pattern(&entry.subject)?;
+        self.throttle
+            .plans
+            .set_override(&caller, &request.plan_id, &entry.subject, Some(plan::limits(entry.limits)?))
+            .await?;
+        Ok(SetOverrideResponse { entry: Some(entry) }.into())
+    }
+
+    async fn list_overrides(&self, request: Request<ListOverridesRequest>) -> Reply<ListOverridesResponse> {
+        let (caller, request) = self.verifier.open(request).await?;
+        let listing = listing!(request, &["subject", "updated_at"])?;
+        let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
+        let matches = plan.overrides.live().filter(|(subject, ..)| listing.matches(subject)).collect();
+        let (page, total) =
+            listing.page_of(matches, |a, b| if listing.sort_by == "subject" { a.0.cmp(&b.0) } else { a.2.cmp(&b.2) });
+        let overrides = page
+            .into_iter()
+            .map(|(subject, limits, _)| Override { subject, limits: plan::limits_message(limits) })
+            .collect();
+        Ok(ListOverridesResponse { overrides, total, page: listing.page.number, page_size: listing.page.size }.into())
+    }
+
+    async fn delete_override(&self, request: Request<DeleteOverrideRequest>) -> Reply<DeleteOverrideResponse> {
+        let (caller, request) = self.verifier.open(request).await?;
+        check_pattern(&request.subject)?;
+        self.throttle.plans.set_override(&caller, &request.plan_id, &request.subject, None).await?;
+        Ok(DeleteOverrideResponse { deleted: true }.into())
     }
 
     async fn peek(&self, request: Request<PeekRequest>) -> Reply<PeekResponse> {

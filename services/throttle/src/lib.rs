@@ -8,7 +8,10 @@
 mod check;
 mod config;
 mod decision;
+mod envoy;
 mod grpc;
+pub mod normalise;
+mod overrides;
 mod plan;
 mod store;
 mod subject;
@@ -19,12 +22,19 @@ mod token;
 
 use std::sync::Arc;
 
+use snug_proto::envoy::rate_limit_service_server::{RateLimitService, RateLimitServiceServer};
 use snug_proto::throttle::throttle_service_server::{ThrottleService, ThrottleServiceServer};
 use snug_runtime::{Context, MAX_MESSAGE_BYTES};
 
-/// Opens the stores, starts the background work, and returns the service.
-pub async fn start(context: &Context) -> anyhow::Result<ThrottleServiceServer<impl ThrottleService + use<>>> {
-    let throttle = Arc::new(throttle::Throttle::start(context).await?);
-    let service = grpc::Grpc { throttle, verifier: context.verifier.clone() };
-    Ok(ThrottleServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+/// Opens the stores, starts the background work, and returns the service in Snug's protocol and in Envoy's.
+pub async fn start(
+    context: &Context,
+) -> anyhow::Result<(
+    ThrottleServiceServer<impl ThrottleService + use<>>,
+    RateLimitServiceServer<impl RateLimitService + use<>>,
+)> {
+    let throttle = throttle::Throttle::start(context).await?;
+    let service = Arc::new(grpc::Grpc { throttle, verifier: context.verifier.clone() });
+    let envoy = RateLimitServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    Ok((ThrottleServiceServer::from_arc(service).max_decoding_message_size(MAX_MESSAGE_BYTES), envoy))
 }

@@ -9,8 +9,10 @@ use snug_runtime::time::{DAY_SECONDS, Micros};
 use snug_runtime::{Code, Error, Result, text};
 
 use crate::config::Config;
+use crate::decision::Check;
+use crate::overrides::Overrides;
 use crate::subject::{self, MAX_ACTION_BYTES, Target};
-use crate::token::Signer;
+use crate::token::{MAX_COST, Signer};
 
 const MAX_ID_BYTES: usize = 64;
 const MAX_LIST_ENTRIES: usize = 50;
@@ -21,6 +23,7 @@ pub struct Plan {
     pub owner: String,
     pub id: String,
     pub definition: Definition,
+    pub overrides: Overrides,
     pub space: Space,
     pub signer: Signer,
     pub limits_since: Micros,
@@ -39,6 +42,9 @@ pub struct Definition {
     pub enforcement: Enforcement,
     pub headers_mode: HeadersMode,
     pub refund_window_seconds: u32,
+    pub max_cost: Option<u32>,
+    pub strict_actions: bool,
+    pub shadow: bool,
 }
 
 pub fn is_valid_id(id: &str) -> bool {
@@ -83,9 +89,14 @@ impl Definition {
             }
         }
         text::count("actions", plan.actions.len(), config.max_actions_per_plan)?;
+        let max_cost = plan.max_cost.map(|cost| text::number("max_cost", cost, 1..=MAX_COST)).transpose()?;
         let actions = plan.actions.into_iter().map(|(name, action)| {
             text::name("an action's name", &name, MAX_ACTION_BYTES)?;
-            let cost = check_cost(&format!("the cost of action {name:?}"), action.cost.unwrap_or(1), config.max_cost)?;
+            let cost = check_cost(
+                &format!("the cost of action {name:?}"),
+                action.cost.unwrap_or(1),
+                max_cost.unwrap_or(config.max_cost),
+            )?;
             Ok((name, cost))
         });
         let refund_window = plan.refund_window_seconds.unwrap_or(config.refund_window_seconds.into());
@@ -98,13 +109,16 @@ impl Definition {
             enforcement: text::choice("enforcement", plan.enforcement, Enforcement::Soft)?,
             headers_mode: text::choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
             refund_window_seconds: text::number("refund_window_seconds", refund_window, 1..=DAY_SECONDS)?,
+            max_cost,
+            strict_actions: plan.strict_actions,
+            shadow: plan.shadow,
         })
     }
 }
 
 impl Plan {
-    pub fn policy(&self) -> Policy {
-        Policy { limits: self.definition.limits, since: self.limits_since }
+    pub fn policy(&self, subject: &str) -> Policy {
+        self.overrides.policy(subject, Policy { limits: self.definition.limits, since: self.limits_since })
     }
 
     /// A target that this plan accepts.
@@ -119,12 +133,20 @@ impl Plan {
         Ok(target)
     }
 
-    /// The cost that was asked for, or else the catalog's, or else 1.
-    pub fn cost(&self, target: &Target, asked: Option<i64>, config: &Config) -> Result<u32> {
-        match asked {
-            Some(cost) => check_cost("cost", cost, config.max_cost),
-            None => Ok(self.definition.actions.get(&target.action).copied().unwrap_or(1)),
+    /// Its cost is the one that was asked for, or else the catalog's, or else 1.
+    pub fn check(&self, subject: String, action: String, cost: Option<i64>, config: &Config) -> Result<Check> {
+        let (target, definition) = (self.target(subject, action)?, &self.definition);
+        let listed = definition.actions.get(&target.action).copied();
+        if definition.strict_actions && listed.is_none() && !target.action.is_empty() {
+            return Err(Error::invalid(format!(
+                "the plan has no action {:?}, and strict_actions is on",
+                target.action
+            )));
         }
+        let cost =
+            cost.map(|cost| check_cost("cost", cost, definition.max_cost.unwrap_or(config.max_cost))).transpose()?;
+        let (refund_window_seconds, shadow) = (definition.refund_window_seconds, definition.shadow);
+        Ok(Check { target, cost: cost.or(listed).unwrap_or(1), refund_window_seconds, shadow })
     }
 
     /// The definition with the named fields taken from `changes`.
@@ -140,6 +162,9 @@ impl Plan {
                 "enforcement" => plan.enforcement = changes.enforcement,
                 "headers_mode" => plan.headers_mode = changes.headers_mode,
                 "refund_window_seconds" => plan.refund_window_seconds = changes.refund_window_seconds,
+                "max_cost" => plan.max_cost = changes.max_cost,
+                "strict_actions" => plan.strict_actions = changes.strict_actions,
+                "shadow" => plan.shadow = changes.shadow,
                 "id" if changes.id != self.id => return Err(Error::invalid("a plan's id cannot be changed")),
                 // So that a plan can be read, edited and sent back whole.
                 "id" | "owner" | "created_at" | "updated_at" => {}
@@ -150,12 +175,10 @@ impl Plan {
     }
 }
 
-impl From<&Plan> for proto::Plan {
-    fn from(plan: &Plan) -> Self {
-        let definition = plan.definition.clone();
+impl From<Definition> for proto::Plan {
+    fn from(definition: Definition) -> Self {
         let action = |(name, cost): (String, u32)| (name, proto::Action { cost: Some(cost.into()) });
         Self {
-            id: plan.id.clone(),
             description: definition.description,
             limits: limits_message(definition.limits),
             actions: definition.actions.into_iter().map(action).collect(),
@@ -164,9 +187,23 @@ impl From<&Plan> for proto::Plan {
             enforcement: definition.enforcement.into(),
             headers_mode: definition.headers_mode.into(),
             refund_window_seconds: Some(definition.refund_window_seconds.into()),
+            max_cost: definition.max_cost.map(Into::into),
+            strict_actions: definition.strict_actions,
+            shadow: definition.shadow,
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Plan> for proto::Plan {
+    fn from(plan: &Plan) -> Self {
+        let [created_at, updated_at] = [plan.created_at, plan.updated_at].map(snug_proto::timestamp);
+        Self {
+            id: plan.id.clone(),
             owner: plan.owner.clone(),
-            created_at: snug_proto::timestamp(plan.created_at),
-            updated_at: snug_proto::timestamp(plan.updated_at),
+            created_at,
+            updated_at,
+            ..plan.definition.clone().into()
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snug_runtime::{Code, Result, text};
 
-const MAX_SUBJECT_BYTES: usize = 256;
+pub const MAX_SUBJECT_BYTES: usize = 256;
 pub const MAX_ACTION_BYTES: usize = 128;
 
 /// A subject and an action: one of a plan's buckets. The empty action is the default bucket.

@@ -11,9 +11,10 @@ use uuid::Uuid;
 
 use crate::config::Config;
 use crate::decision::glimpse;
-use crate::plan::Plan;
+use crate::plan::{Plan, check_cost};
 use crate::store::{self, Plans};
 use crate::subject::Target;
+use crate::token::MAX_COST;
 
 pub struct Throttle {
     pub config: Config,
@@ -37,7 +38,7 @@ impl Throttle {
         let idle_seconds = self.config.bucket_ttl_seconds;
         Operation::single(
             stripe,
-            Step { key, policy: plan.policy(), effect, idle_seconds, counted_in: Some(plan.space) },
+            Step { key, policy: plan.policy(&target.subject), effect, idle_seconds, counted_in: Some(plan.space) },
         )
     }
 
@@ -57,13 +58,19 @@ impl Throttle {
         let charge = plan.signer.verify(&target, token);
         let charge = charge.ok_or_else(|| gone("was not issued for this plan, subject and action"))?;
 
-        let mut operation = self.operation(&plan, &target, Effect::Give(charge.cost));
+        // A shadow plan's caller cannot know that nothing was spent, so it may settle for any cost.
+        let most = if charge.cost == 0 { MAX_COST } else { charge.cost };
+        let cost = request
+            .cost
+            .map_or(Ok(most), |cost| check_cost("cost, at most what was spent,", cost, most))?
+            .min(charge.cost);
+        let mut operation = self.operation(&plan, &target, Effect::Give(cost));
         let key = Key::memo(operation.stripe, plan.space, token.as_u128());
         operation.once = Some(Once { key, nonce: rand::random(), deadline: Some(charge.expires_at), keep: 0 });
         match self.buckets.run(operation).await? {
             outcome if outcome.replayed => Err(gone("has been refunded already")),
             outcome if !outcome.applied => Err(gone("has expired")),
-            _ => Ok(RefundResponse { refunded: true, cost_refunded: charge.cost.into() }),
+            _ => Ok(RefundResponse { refunded: true, cost_refunded: cost.into() }),
         }
     }
 

@@ -33,7 +33,7 @@ struct Loader(Sql);
 impl Source for Loader {
     type Value = Metric;
 
-    async fn load(&self, name: &str) -> Result<Option<Metric>> {
+    async fn load(&self, name: &str, _: Option<&Metric>) -> Result<Option<Metric>> {
         find(&self.0, self.0.reader(), name).await
     }
 }

@@ -2,6 +2,7 @@
 
 mod load;
 mod metrics;
+mod outbox;
 mod queries;
 mod rollups;
 mod rows;
@@ -9,15 +10,19 @@ mod save;
 mod transaction;
 
 pub use metrics::Metrics;
+pub use outbox::Message;
 pub use queries::Queries;
 pub use rollups::{Split, Tally, Whose};
-pub use transaction::{Settled, stripe_of, transact};
+pub use transaction::{Books, Settled, stripe_of, transact};
 
 struct Tables;
 
 impl snug_runtime::sql::Schema for Tables {
     const PREFIX: &str = "meter";
-    const MIGRATIONS: &[(&str, &str)] = &[("0001_ledger", include_str!("../../migrations/0001_ledger.sql"))];
+    const MIGRATIONS: &[(&str, &str)] = &[
+        ("0001_ledger", include_str!("../../migrations/0001_ledger.sql")),
+        ("0002_outbox", include_str!("../../migrations/0002_outbox.sql")),
+    ];
 }
 
 /// A row's columns, by position.

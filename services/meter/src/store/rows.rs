@@ -59,11 +59,11 @@ impl<const N: usize> Rows<N> {
             return Ok(Vec::new());
         }
         let backend = transaction.get_database_backend();
-        let (rows, values) = if backend == DbBackend::Postgres { self.as_arrays() } else { self.as_json() };
+        let (rows, values) = if backend == DbBackend::Postgres { self.into_arrays() } else { self.into_json() };
         Ok(transaction.query_all_raw(Statement::from_sql_and_values(backend, sql(&rows), values)).await?)
     }
 
-    fn as_arrays(self) -> (String, Vec<Value>) {
+    fn into_arrays(self) -> (String, Vec<Value>) {
         let parameters = (1..=N).map(|n| format!("${n}")).collect::<Vec<_>>().join(", ");
         let array = |column: Vec<Value>| {
             let kind = if matches!(column[0], Value::BigInt(_)) { ArrayType::BigInt } else { ArrayType::String };
@@ -72,7 +72,7 @@ impl<const N: usize> Rows<N> {
         (format!("unnest({parameters}) AS given ({})", self.names.join(", ")), self.columns.map(array).into())
     }
 
-    fn as_json(self) -> (String, Vec<Value>) {
+    fn into_json(self) -> (String, Vec<Value>) {
         let mut rows = vec![Vec::with_capacity(N); self.columns[0].len()];
         for column in self.columns {
             for (row, value) in rows.iter_mut().zip(column) {

@@ -7,20 +7,20 @@ use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
 use super::rows::{Rows, row};
-use super::to_json;
 use super::transaction::Entry;
+use super::{queries, to_json};
 use crate::amount::Amount;
-use crate::ledger::{Account, Tracked};
+use crate::ledger::{Account, Alarm, Tracked};
+use crate::webhook;
 use crate::window::{BUCKET, bucket_of};
 
-pub(super) async fn accounts(transaction: &DatabaseTransaction, entries: &[Entry<'_>], now: Micros) -> Result<()> {
+pub(super) async fn accounts(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Result<()> {
     standings(transaction, entries).await?;
     balances(transaction, entries).await?;
     events(transaction, entries).await?;
     rollups(transaction, entries).await?;
     reservations(transaction, entries).await?;
-    grants(transaction, entries).await?;
-    alarms(transaction, entries, now).await
+    grants(transaction, entries).await
 }
 
 /// Each changed value in one of the accounts' maps, with its metric and user.
@@ -190,22 +190,24 @@ async fn grants(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Res
     rows.insert(transaction, "meter_grants", "").await
 }
 
-async fn alarms(transaction: &DatabaseTransaction, entries: &[Entry<'_>], now: Micros) -> Result<()> {
+pub(super) async fn alarms(
+    transaction: &DatabaseTransaction,
+    entries: &[Entry<'_>],
+    now: Micros,
+    has_webhook: bool,
+) -> Result<()> {
     let mut rows = Rows::new(["metric_id", "user_id", "id", "threshold", "used", "level", "triggered_at", "ordinal"]);
+    let mut outbox = Rows::new(["id", "body", "created_at", "attempts", "due_at"]);
     for Entry { metric, user, account, .. } in entries {
-        for (ordinal, alarm) in (0_i64..).zip(&account.alarms) {
-            let id = format!("alarm_{}", uuid::Uuid::new_v4());
-            rows.push(row![
-                metric.id,
-                *user,
-                id,
-                &alarm.threshold,
-                alarm.used.to_string(),
-                alarm.level.to_string(),
-                now,
-                ordinal
-            ]);
+        for (ordinal, Alarm { threshold, used, level }) in (0_i64..).zip(account.alarms.clone()) {
+            let (id, used, level) = (format!("alarm_{}", uuid::Uuid::new_v4()), used.to_string(), level.to_string());
+            rows.push(row![metric.id, *user, &id, &threshold, &used, &level, now, ordinal]);
+            if has_webhook {
+                let alarm = queries::alarm(metric, (id, (*user).to_owned(), threshold, used, level, now));
+                outbox.push(row![&alarm.alarm_id, webhook::body(&alarm, now)?, now, 0_i64, now]);
+            }
         }
     }
-    rows.insert(transaction, "meter_alarms", "").await
+    rows.insert(transaction, "meter_alarms", "").await?;
+    outbox.insert(transaction, "meter_outbox", "").await
 }

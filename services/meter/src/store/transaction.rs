@@ -34,6 +34,15 @@ pub(super) struct Entry<'a> {
     pub account: Account,
 }
 
+/// Where the ledger is kept.
+#[derive(Clone)]
+pub struct Books {
+    pub sql: Sql,
+    pub clock: Clock,
+    /// Whether alarms also go to the outbox.
+    pub has_webhook: bool,
+}
+
 pub struct Settled {
     /// One for each operation.
     pub outcomes: Vec<Outcome>,
@@ -47,7 +56,7 @@ pub fn stripe_of(metric_id: i64, user: &str) -> u32 {
     (hash ^ hash >> 16) % STRIPES
 }
 
-pub async fn transact(sql: &Sql, clock: &Clock, operations: &[&Operation]) -> Result<Settled> {
+pub async fn transact(Books { sql, clock, has_webhook }: &Books, operations: &[&Operation]) -> Result<Settled> {
     let (mut entries, mut places) = (Vec::<Entry<'_>>::new(), HashMap::with_capacity(operations.len()));
     let mut entry_of = Vec::with_capacity(operations.len());
     for Operation { metric, user, action } in operations {
@@ -67,7 +76,8 @@ pub async fn transact(sql: &Sql, clock: &Clock, operations: &[&Operation]) -> Re
         entries[place].account.apply(&operation.metric, &operation.action, now)
     };
     let outcomes = operations.iter().zip(entry_of).map(apply).collect();
-    save::accounts(&transaction, &entries, now).await?;
+    save::accounts(&transaction, &entries).await?;
+    save::alarms(&transaction, &entries, now, *has_webhook).await?;
     transaction.commit().await?;
     Ok(Settled { outcomes, copies: entries.into_iter().map(|entry| entry.into_copy(version, now)).collect() })
 }

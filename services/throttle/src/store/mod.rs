@@ -1,5 +1,6 @@
 //! What Throttle keeps in SQL.
 
+mod overrides;
 mod plans;
 mod row;
 mod sweeps;
@@ -11,5 +12,8 @@ struct Tables;
 
 impl snug_runtime::sql::Schema for Tables {
     const PREFIX: &str = "throttle";
-    const MIGRATIONS: &[(&str, &str)] = &[("0001_plans", include_str!("../../migrations/0001_plans.sql"))];
+    const MIGRATIONS: &[(&str, &str)] = &[
+        ("0001_plans", include_str!("../../migrations/0001_plans.sql")),
+        ("0002_overrides", include_str!("../../migrations/0002_overrides.sql")),
+    ];
 }

@@ -14,13 +14,13 @@ use snug_runtime::sql::{Change, ChangeLog, Sql};
 use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Context, Error, Result};
 
-use super::{Tables, row, sweeps};
+use super::{Tables, overrides, row, sweeps};
 use crate::config::Config;
 use crate::plan::{self, Definition, Plan};
 
 pub struct Plans {
-    sql: Sql,
-    log: ChangeLog<Tables>,
+    pub(super) sql: Sql,
+    pub(super) log: ChangeLog<Tables>,
     cache: Arc<Cache<Loader>>,
     max_per_owner: u64,
 }
@@ -30,10 +30,11 @@ struct Loader(Sql);
 impl Source for Loader {
     type Value = Plan;
 
-    async fn load(&self, key: &str) -> Result<Option<Plan>> {
+    async fn load(&self, key: &str, known: Option<&Plan>) -> Result<Option<Plan>> {
         let (id, owner) = key.split_once(' ').unwrap_or_default();
         let row = row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
-        row.map(Plan::try_from).transpose()
+        let Some(plan) = row.map(Plan::try_from).transpose()? else { return Ok(None) };
+        Ok(Some(Plan { overrides: overrides::load(&self.0, self.0.reader(), &plan, known).await?, ..plan }))
     }
 }
 
@@ -46,7 +47,7 @@ fn not_found(id: &str) -> Error {
     Code::PlanNotFound.because(format!("you have no plan {id:?}"))
 }
 
-async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<row::Model> {
+pub(super) async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<row::Model> {
     cache_key(owner, id)?;
     row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(connection).await?.ok_or_else(|| not_found(id))
 }
@@ -134,6 +135,8 @@ impl Plans {
         let change = self.log.begin().await?;
         let row = find(&change.transaction, &caller.owner, id).await?;
         row.clone().into_active_model().delete(&change.transaction).await?;
+        let forget = self.sql.statement("DELETE FROM throttle_overrides WHERE space = $1", [row.space.into()]);
+        change.transaction.execute_raw(forget).await?;
         sweeps::queue(&change, Space(row.space), Sweep::Delete).await?;
         self.commit(change, caller, Some(&row.try_into()?), None).await
     }
@@ -146,9 +149,15 @@ impl Plans {
         after: Option<&Plan>,
     ) -> Result<()> {
         let id = before.or(after).map_or("", |plan| &plan.id);
+        self.publish(change, caller, id).await?;
+        audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
+        Ok(())
+    }
+
+    /// Commits a change to a plan, and makes it hold on this replica.
+    pub(super) async fn publish(&self, change: Change, caller: &Principal, id: &str) -> Result<()> {
         let key = cache_key(&caller.owner, id)?;
         self.log.commit(change, &key).await?;
-        audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
         self.cache.written(&key).await;
         Ok(())
     }

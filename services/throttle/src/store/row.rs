@@ -35,6 +35,7 @@ impl TryFrom<Model> for Plan {
             owner: row.owner,
             id: row.id,
             definition: serde_json::from_str(&row.definition).map_err(Error::internal)?,
+            overrides: Default::default(),
             space: Space(row.space),
             signer: Signer::new(&row.secret),
             limits_since: row.limits_since,

@@ -1,0 +1,124 @@
+//! Works out what must change for the server to match a file, and finds the file's faults before anything does.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::kinds::Kind;
+use super::source::Source;
+use crate::api::Api;
+
+pub struct Change {
+    pub kind: Kind,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    /// Where in the file it comes from, for a person.
+    pub place: String,
+}
+
+impl Change {
+    pub fn name(&self) -> String {
+        self.before.iter().chain(&self.after).next().map(|item| self.kind.name_of(item)).unwrap_or_default()
+    }
+
+    /// The fields that differ, with their old and new values.
+    fn differences(&self) -> Vec<(&String, &Value, &Value)> {
+        let (Some(before), Some(Value::Object(after))) = (&self.before, &self.after) else { return Vec::new() };
+        after.iter().map(|(field, new)| (field, &before[field], new)).filter(|(_, old, new)| old != new).collect()
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = match (&self.before, &self.after) {
+            (None, _) => "+ create",
+            (_, None) => "- delete",
+            _ => "~ update",
+        };
+        write!(f, "{verb} {} {}", self.kind.section().trim_end_matches('s'), self.name())?;
+        if self.kind == Kind::Metric && self.after.is_none() {
+            f.write_str(", unless it has usage")?;
+        }
+        self.differences().into_iter().try_for_each(|(field, old, new)| write!(f, "\n    {field}: {old} -> {new}"))
+    }
+}
+
+/// Deletions come last, in the reverse order of kinds, since they cannot be wholly undone.
+pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
+    if let Some(name) = source.sections.keys().find(|name| Kind::ALL.iter().all(|kind| kind.section() != *name)) {
+        return Err(
+            source.error(&[name], format!("{name:?} is not a section; they are {:?}", Kind::ALL.map(Kind::section)))
+        );
+    }
+    let (mut changes, mut deletions) = (Vec::new(), Vec::new());
+    for kind in Kind::ALL {
+        let section = kind.section();
+        let items = match (source.sections.get(section), kind) {
+            (None, _) => continue,
+            (Some(limit), Kind::Default) => std::slice::from_ref(limit),
+            (Some(Value::Array(items)), _) => items,
+            _ => return Err(source.error(&[section], format!("{section} must be a list; write [] for none"))),
+        };
+        let stored = kind
+            .fetch(api)?
+            .ok_or_else(|| source.error(&[section], format!("forbidden: this token may not manage {section}")))?;
+        let mut stored: BTreeMap<_, _> = stored.into_iter().map(|item| (kind.name_of(&item), item)).collect();
+        let (parents, mut seen) = (parents(api, source, kind, prune)?, BTreeSet::new());
+        for (index, item) in items.iter().enumerate() {
+            let index = index.to_string();
+            let fault = |message: String| {
+                // The line of the field that the message names, or else the item's.
+                let field = item
+                    .as_object()
+                    .and_then(|fields| fields.keys().find(|field| field.len() > 2 && message.contains(*field)));
+                source.error(&[section, &index, field.map_or("", String::as_str)], message)
+            };
+            let after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
+            let name = kind.name_of(&after);
+            if !seen.insert(name.clone()) {
+                return Err(fault(format!("{name:?} is in {section} twice")));
+            }
+            if let Some((field, names)) = parents
+                .as_ref()
+                .filter(|(field, names)| after[field].as_str().is_some_and(|name| !names.contains(name)))
+            {
+                return Err(fault(format!("its {field} {} is not one of {names:?}", after[field])));
+            }
+            let mut change = Change { kind, before: stored.remove(&name), after: Some(after), place: String::new() };
+            if let Some((field, ..)) =
+                change.differences().into_iter().find(|(field, ..)| *field == "aggregation" || *field == "unique_by")
+            {
+                return Err(fault(format!("a metric's {field} cannot be changed")));
+            }
+            // The server's default for this is a setting of its own.
+            if let (Some(before), Some(after)) = (&change.before, &mut change.after)
+                && after.get("refund_window_seconds").is_some_and(Value::is_null)
+            {
+                after["refund_window_seconds"] = before["refund_window_seconds"].clone();
+            }
+            if change.before.is_none() || !change.differences().is_empty() {
+                change.place = fault(format!("{section} {name}")).to_string();
+                changes.push(change);
+            }
+        }
+        let deletion =
+            |(name, item)| Change { kind, before: Some(item), after: None, place: format!("pruning {section} {name}") };
+        deletions.extend(stored.into_iter().filter(|_| prune).map(deletion));
+    }
+    changes.extend(deletions.into_iter().rev());
+    Ok(changes)
+}
+
+/// For a kind that names another thing: that field, and the names that will exist.
+fn parents(api: &Api, source: &Source, kind: Kind, prune: bool) -> Result<Option<(&'static str, BTreeSet<String>)>> {
+    let (field, parent) = match kind {
+        Kind::Override => ("plan", Kind::Plan),
+        Kind::User => ("tier", Kind::Tier),
+        _ => return Ok(None),
+    };
+    let wanted = source.sections.get(parent.section()).and_then(Value::as_array);
+    let kept = if prune && wanted.is_some() { Vec::new() } else { parent.fetch(api)?.unwrap_or_default() };
+    Ok(Some((field, kept.iter().chain(wanted.into_iter().flatten()).map(|item| parent.name_of(item)).collect())))
+}

@@ -1,0 +1,20 @@
+//! Checks messages without a server, and gives them as one would store them.
+
+use snug_proto::throttle as proto;
+use snug_runtime::Result;
+
+use crate::config::Config;
+use crate::overrides::check_pattern;
+use crate::plan::{self, Definition};
+
+/// What depends on a server's settings is allowed as far as any setting allows it, and is left unset if it was.
+pub fn plan(message: proto::Plan) -> Result<proto::Plan> {
+    plan::check_id(&message.id)?;
+    let (id, refund_window_seconds) = (message.id.clone(), message.refund_window_seconds);
+    Ok(proto::Plan { id, refund_window_seconds, ..Definition::new(message, &Config::loosest())?.into() })
+}
+
+pub fn an_override(message: proto::Override) -> Result<proto::Override> {
+    check_pattern(&message.subject)?;
+    plan::limits(message.limits).map(|_| message)
+}
