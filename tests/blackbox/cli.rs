@@ -22,6 +22,10 @@ fn each_throttle_verb_works() {
     assert_eq!(snug(&format!("check {bucket} --cost 4 --repeat 3")).stdout.matches("{\"allowed\":true").count(), 2);
     snug(&format!("reset {bucket} -f")).prints(json!({"reset": true}));
     snug("stats --plan calls").prints(json!({"total_allowed": 3, "total_denied": 3, "total_refunded": 1}));
+    snug("set-override --plan calls --subject 'user:&*' --max 3 --window 60").prints(json!({"subject": "user:&*"}));
+    snug("batch-check 'plan=calls subject=user:&1 cost=2 key=b'").prints(json!({"results": [{"remaining": 1}]}));
+    snug("delete-override --plan calls --subject 'user:&*' -f").prints(json!({"deleted": true}));
+    snug("list-overrides --plan calls").prints(json!({"total": 0}));
     snug("delete-plan --id calls -f").prints(json!({"deleted": true}));
     snug("get-plan --id calls").fails(1, "plan_not_found");
 }

@@ -6,8 +6,10 @@
 mod support;
 
 mod cli;
+mod config_file;
 mod gateway;
 mod limiter;
+mod manual;
 mod meter;
 mod production;
 mod serve;

@@ -69,10 +69,11 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
         for (index, item) in items.iter().enumerate() {
             let index = index.to_string();
             let fault = |message: String| {
-                // The line of the field that the message names, or else the item's.
-                let field = item
-                    .as_object()
-                    .and_then(|fields| fields.keys().find(|field| field.len() > 2 && message.contains(*field)));
+                // The line of the field that the message names first, or else the item's.
+                let fields =
+                    item.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|field| field.len() > 2);
+                let field =
+                    fields.filter_map(|field| Some((message.find(field)?, field))).min().map(|(_, field)| field);
                 source.error(&[section, &index, field.map_or("", String::as_str)], message)
             };
             let after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;

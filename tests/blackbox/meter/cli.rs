@@ -31,18 +31,6 @@ fn each_meter_verb_works() {
     snug("get-metric").fails(1, "metric_not_found");
 }
 
-#[test]
-fn the_manuals_example_gives_the_invoice_that_it_shows() {
-    let block =
-        |kind: &str| include_str!("../../../docs/meter.md").split(kind).nth(1).unwrap().split("```").next().unwrap();
-    let url = format!("http://127.0.0.1:{}", EMBEDDED.server.http);
-    let script = format!("snug() {{ '{}' \"$@\"; }}\n{}", env!("CARGO_BIN_EXE_snug"), block("```sh\n"));
-    let mut shell = std::process::Command::new("sh");
-    shell.env("SNUG_API_URL", url).env("SNUG_API_TOKEN", EMBEDDED.user().with_scope("admin").token);
-    let ran = Ran::from(shell.args(["-ec", &script]).output().unwrap());
-    assert!(ran.stdout.ends_with(block("```csv\n")), "{ran:?}");
-}
-
 fn ingest_file(me: &User, metric: &str, bytes: &[u8], options: &str) -> Ran {
     let path = EMBEDDED.deployment.dir.path().join(unique("file"));
     std::fs::write(&path, bytes).unwrap();

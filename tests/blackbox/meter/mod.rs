@@ -2,12 +2,13 @@
 
 mod budgets;
 mod cli;
+mod integrations;
 mod usage;
 
 use snug_proto::meter::meter_service_client::MeterServiceClient;
 use snug_proto::meter::*;
 
-use crate::support::grpc::{answer, mask, message};
+use crate::support::grpc::{answer, mask, message, take_key};
 use crate::support::{User, *};
 
 impl User {
@@ -89,9 +90,7 @@ impl User {
             "terms" => answer(client.get_user(self.asks(GetUserRequest { metric, user_id }))),
             "unset" => answer(client.delete_user(self.asks(DeleteUserRequest { metric, user_id }))),
             "reserve" => {
-                let idempotency_key =
-                    message::<Option<_>>(fields.as_object_mut().unwrap().remove("idempotency_key").into())
-                        .unwrap_or_default();
+                let idempotency_key = take_key(&mut fields);
                 answer(client.reserve(self.asks(ReserveRequest { metric, idempotency_key, ..message(fields) })))
             }
             "users" => of_metric!(list_users, ListUsersRequest),

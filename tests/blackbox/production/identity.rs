@@ -18,7 +18,7 @@ fn an_identity_providers_keys_are_followed_as_they_rotate() {
     ];
     let published = Arc::new(Mutex::new(json!({"keys": []})));
     let served = published.clone();
-    let url = http_server(move |_| served.lock().unwrap().to_string());
+    let url = http_server(move |_, _| (200, served.lock().unwrap().to_string()));
     let env = [
         ("SNUG_JWT_SECRET", ""),
         ("SNUG_JWT_JWKS_URL", &url),

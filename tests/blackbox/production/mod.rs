@@ -6,8 +6,7 @@ mod identity;
 mod telemetry;
 mod tls;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -29,27 +28,6 @@ fn split(deployment: &Deployment, replicas: usize, env: &[(&str, &str)]) -> ([Ve
     (services, deployment.serve(&["gateway"], &env))
 }
 
-/// Answers every HTTP request with what `answer` makes of its body, and returns its own URL.
-fn http_server(answer: impl Fn(Vec<u8>) -> String + Send + 'static) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten().map(BufReader::new) {
-            let head: Vec<_> =
-                stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let mut body =
-                vec![0; head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap_or(0)];
-            let reply = stream.read_exact(&mut body).map(|()| answer(body)).unwrap_or_default();
-            let _ = write!(
-                stream.get_mut(),
-                "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{reply}",
-                reply.len()
-            );
-        }
-    });
-    url
-}
-
 fn openssl(dir: &Path, line: &str) -> Vec<u8> {
     let output = Command::new(find_program("openssl")).current_dir(dir).args(line.split(' ')).output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -58,11 +36,10 @@ fn openssl(dir: &Path, line: &str) -> Vec<u8> {
 
 #[test]
 fn the_python_example_is_limited_over_grpc() {
-    let (root, me) = (Path::new(env!("CARGO_MANIFEST_DIR")), EMBEDDED.user());
-    let mut python = Command::new(root.join("target/venv/bin/python"));
-    python.arg(root.join("examples/python/client.py")).arg(format!("127.0.0.1:{}", me.grpc));
-    python.env_clear().env("PYTHONPATH", root.join("target/python")).env("SNUG_API_TOKEN", me.token);
-    let ran = Ran::from(python.output().expect("tests/run sets Python up"));
+    let me = EMBEDDED.user();
+    let mut command = python_command("examples/python/client.py");
+    let ran =
+        Ran::from(command.arg(format!("127.0.0.1:{}", me.grpc)).env("SNUG_API_TOKEN", me.token).output().unwrap());
     assert_eq!(ran.stdout, "allowed 1\nallowed 0\ndenied 0\n", "{ran:?}");
 }
 

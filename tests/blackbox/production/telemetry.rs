@@ -6,7 +6,7 @@ use super::*;
 #[test]
 fn a_rest_check_is_one_trace_through_three_processes_down_to_redis() {
     let (sender, received) = std::sync::mpsc::channel();
-    let collector = http_server(move |body| sender.send(body).map(|()| String::new()).unwrap_or_default());
+    let collector = http_server(move |_, body| (sender.send(body).map_or(500, |()| 200), String::new()));
     let deployment = with_redis(RedisServers::single());
     let (mut services, mut gateway) = split(&deployment, 1, &[("OTEL_EXPORTER_OTLP_ENDPOINT", &collector)]);
     let me = User::new(&gateway);

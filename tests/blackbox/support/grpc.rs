@@ -65,3 +65,8 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
     }
     Answer { status, headers: Default::default(), body, text }
 }
+
+/// Removes the key that REST would send as a header.
+pub fn take_key(fields: &mut Value) -> String {
+    fields.as_object_mut().unwrap().remove("idempotency_key").map(message).unwrap_or_default()
+}

@@ -2,12 +2,14 @@
 
 mod client;
 pub mod grpc;
+mod peers;
 
 use std::process::Output;
 use std::sync::LazyLock;
 
 pub use client::{Answer, User};
 use jsonwebtoken::{EncodingKey, Header};
+pub use peers::{http_server, python, python_command};
 pub use serde_json::{Value, json};
 pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, until};
 
@@ -23,19 +25,24 @@ pub fn with_redis(redis: RedisServers) -> Deployment {
 
 /// A server that many tests share. Each keeps to principals of its own.
 pub struct Shared {
-    pub deployment: Deployment,
     pub server: Server,
+    pub deployment: Deployment,
 }
 
-pub static EMBEDDED: LazyLock<Shared> = LazyLock::new(|| Shared::start(embedded()));
-pub static CLUSTER: LazyLock<Shared> = LazyLock::new(|| Shared::start(with_redis(RedisServers::cluster(0))));
+pub static EMBEDDED: LazyLock<Shared> = LazyLock::new(|| Shared::start(embedded()).until_exit());
+pub static CLUSTER: LazyLock<Shared> =
+    LazyLock::new(|| Shared::start(with_redis(RedisServers::cluster(0))).until_exit());
 
 impl Shared {
-    fn start(deployment: Deployment) -> Self {
+    pub fn start(deployment: Deployment) -> Self {
         let server = deployment
             .serve(&[], &[("RATE_LIMIT_TRUSTED_PROXIES", "127.0.0.0/8"), ("METER_MAX_EVENT_AGE_DAYS", "36500")]);
-        deployment.end_at_exit(&server);
         Self { deployment, server }
+    }
+
+    fn until_exit(self) -> Self {
+        self.deployment.end_at_exit(&self.server);
+        self
     }
 
     pub fn user(&self) -> User {

@@ -1,14 +1,17 @@
 //! Throttle's behaviour, and its client.
 
+mod batches;
 mod checks;
+mod envoy;
 mod http;
+mod options;
 mod plans;
 mod stores;
 
 use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::*;
 
-use crate::support::grpc::{answer, mask, message};
+use crate::support::grpc::{answer, mask, message, take_key};
 use crate::support::*;
 
 pub const PLANS: &str = "/api/v1/throttle/plans";
@@ -36,18 +39,21 @@ impl User {
             return self.throttle_rpc(verb, plan.to_owned(), fields);
         }
         let (method, path) = match verb {
+            "batch" => return self.rest("POST", "/api/v1/throttle/check", fields),
+            "override" => ("PUT", format!("/{plan}/overrides")),
+            "unoverride" => ("DELETE", format!("/{plan}/overrides")),
             "create" => ("POST", String::new()),
             "list" => ("GET", String::new()),
             "get" => ("GET", format!("/{plan}")),
             "update" => ("PATCH", format!("/{plan}")),
             "delete" => ("DELETE", format!("/{plan}")),
-            "peek" | "stats" => ("GET", format!("/{plan}/{verb}")),
+            "peek" | "stats" | "overrides" => ("GET", format!("/{plan}/{verb}")),
             _ => ("POST", format!("/{plan}/{verb}")),
         };
         self.rest(method, &format!("{PLANS}{path}"), fields)
     }
 
-    fn throttle_rpc(&self, verb: &str, plan_id: String, fields: Value) -> Answer {
+    fn throttle_rpc(&self, verb: &str, plan_id: String, mut fields: Value) -> Answer {
         let mut client = ThrottleServiceClient::new(self.channel());
         match verb {
             "create" => answer(client.create_plan(self.asks(CreatePlanRequest { plan: message(fields) }))),
@@ -64,6 +70,19 @@ impl User {
             "refund" => answer(client.refund(self.asks(RefundRequest { plan_id, ..message(fields) }))),
             "reset" => answer(client.reset(self.asks(ResetRequest { plan_id, ..message(fields) }))),
             "stats" => answer(client.get_stats(self.asks(GetStatsRequest { plan_id }))),
+            "override" => {
+                answer(client.set_override(self.asks(SetOverrideRequest { plan_id, entry: message(fields) })))
+            }
+            "overrides" => {
+                answer(client.list_overrides(self.asks(ListOverridesRequest { plan_id, ..message(fields) })))
+            }
+            "unoverride" => {
+                answer(client.delete_override(self.asks(DeleteOverrideRequest { plan_id, ..message(fields) })))
+            }
+            "batch" => {
+                let idempotency_key = take_key(&mut fields);
+                answer(client.batch_check(self.asks(BatchCheckRequest { idempotency_key, ..message(fields) })))
+            }
             _ => panic!("no verb {verb}"),
         }
     }

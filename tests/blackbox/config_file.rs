@@ -1,0 +1,89 @@
+//! `snug export` and `snug apply`.
+
+use crate::support::*;
+
+const FILE: &str = "\
+plans:
+  - id: api
+    limits: {max_requests: 10, window_seconds: 60}
+overrides:
+  - {plan: api, subject: 'org:*', limits: {max_requests: 50, window_seconds: 60}}
+default_tier: {max_requests: 9000, window_seconds: 1}
+tiers:
+  - {name: gold, max_requests: 5, window_seconds: 1}
+endpoints:
+  - {endpoint: /a/*, max_requests: 5, window_seconds: 1}
+users:
+  - {principal_id: alice, tier: gold}
+metrics:
+  - name: tokens
+    quota: {hard_limit: '100000000000000.000000001'}
+    price: {per_unit: 0.000002}
+  - name: unused
+";
+
+fn apply(shared: &Shared, me: &User, text: &str, options: &str) -> Ran {
+    std::fs::write(shared.deployment.dir.path().join("snug.yaml"), text).unwrap();
+    shared.cli(me, &format!("apply -f snug.yaml {options}"))
+}
+
+#[test]
+fn a_file_is_planned_applied_once_exported_and_pruned() {
+    for shared in [embedded(), with_redis(RedisServers::single())].map(Shared::start) {
+        let me = shared.user().with_scope("admin");
+        let (apply, export) =
+            (|text: &str, options| apply(&shared, &me, text, options), || shared.cli(&me, "export").stdout);
+        let empty = export();
+        assert!(
+            apply(FILE, "--dry-run")
+                .stdout
+                .starts_with("+ create plan api\n+ create override api org:*\n~ update default_tier")
+        );
+        assert_eq!(export(), empty);
+        assert!(apply(FILE, "").stdout.ends_with("Made 8 change(s).\n"));
+        assert!(export().contains("100000000000000.000000001"));
+        for same in [FILE, &format!("\u{feff}{}", FILE.replace('\n', "\r\n")), &export()] {
+            assert_eq!(apply(same, "").stdout, "No changes.\n");
+        }
+        assert!(
+            apply(&FILE.replace("max_requests: 5,", "max_requests: 6,"), "")
+                .stdout
+                .contains("/a/*\n    max_requests: 5 -> 6")
+        );
+        assert_eq!(shared.cli(&me.other(""), "export").stdout, "plans: []\noverrides: []\n");
+
+        me.ingest("tokens", json!([1]));
+        assert!(apply(&empty, "--prune").stdout.contains("Kept the metric tokens"));
+        me.meter("delete", "tokens", json!({"force": true})).data();
+        assert_eq!(export(), empty);
+    }
+}
+
+#[test]
+fn a_wrong_file_changes_nothing_and_names_its_line() {
+    let shared = Shared::start(embedded());
+    let me = shared.user().with_scope("admin");
+    let before = shared.cli(&me, "export").stdout;
+    for (right, wrong, line, naming) in [
+        ("  - name: unused", "  - name: Bad", 17, "a-z"),
+        ("  - name: unused", "  - name: tokens", 17, "twice"),
+        ("    price:", "    prize:", 16, "prize"),
+        ("tier: gold", "tier: silver", 12, "silver"),
+        ("users:", "user:", 12, "section"),
+        ("'100000000000000.000000001'", "100000000000000.000000001", 15, "quotes"),
+        ("  - name: unused", "\t- name: unused", 17, ""),
+        // Only the server knows its ceiling on costs, so the first plan is made and then undone.
+        (
+            "overrides:",
+            "  - {id: b, limits: {max_requests: 1, window_seconds: 1}, actions: {a: {cost: 10001}}}\noverrides:",
+            4,
+            "invalid_cost",
+        ),
+    ] {
+        let ran = apply(&shared, &me, &FILE.replace(right, wrong), "");
+        ran.fails(1, &format!("line {line}"));
+        ran.fails(1, naming);
+    }
+    apply(&shared, &me.with_scope(""), FILE, "").fails(1, "forbidden");
+    assert_eq!(shared.cli(&me, "export").stdout, before);
+}

@@ -1,0 +1,46 @@
+use snug_proto::envoy::rate_limit_service_client::RateLimitServiceClient;
+use snug_proto::envoy::{RateLimitDescriptor, RateLimitRequest, rate_limit_descriptor::Entry};
+
+use super::*;
+
+#[test]
+fn a_client_built_from_envoys_own_definitions_is_understood() {
+    for me in [EMBEDDED.user(), CLUSTER.user()] {
+        let (plan, other) = (me.plan(10, 86_400, json!({"headers_mode": "standard"})), me.plan(5, FOR_EVER, json!({})));
+        let ask = |domain: &str, hits, descriptors| {
+            let request = json!({"domain": domain, "hits_addend": hits, "descriptors": descriptors}).to_string();
+            python("tests/peers/envoy_client.py", &[&format!("127.0.0.1:{}", me.grpc), &me.token, &request])
+        };
+        let user = json!({"entries": [{"key": "user", "value": "a b,*"}, {"key": "ip", "value": "1"}]});
+        let elsewhere = json!({"entries": [{"key": "plan", "value": other}, {"key": "k", "value": "v".repeat(900)}], "hits_addend": 2});
+        let first = json!({"code": "OK", "limit_remaining": 7, "duration_until_reset": "25920s", "current_limit": {"requests_per_unit": 10, "unit": "DAY"}});
+        ask(&plan, 3, json!([user, elsewhere]))
+            .prints(json!({"overall_code": "OK", "statuses": [first, {"limit_remaining": 3}]}));
+        assert_eq!(me.remaining(&plan, "user:a%20b%2C%2A,ip:1"), 7);
+
+        let look = merged(user.clone(), json!({"hits_addend": 0}));
+        let headers = json!([{"key": "ratelimit-limit", "value": "10"}, {"value": "7"}, {}, {"key": "retry-after"}]);
+        let statuses = json!([{"code": "OK", "limit_remaining": 7}, {"code": "OVER_LIMIT"}]);
+        ask(&plan, 4_000_000_000_u32, json!([look, user]))
+            .prints(json!({"overall_code": "OVER_LIMIT", "statuses": statuses, "response_headers_to_add": headers}));
+        ask("missing", 0, json!([user])).prints(json!({"error": "NOT_FOUND"}));
+    }
+    assert!(EMBEDDED.server.metric("snug_rpc_failures_total{code=\"NotFound\",method=\"RateLimitService/") >= 1.0);
+}
+
+#[test]
+fn a_value_that_is_not_utf8_is_limited_and_negative_hits_spend_nothing() {
+    let me = EMBEDDED.user();
+    let domain = me.plan(10, FOR_EVER, json!({}));
+    let entries = vec![Entry { key: "user".into(), value: b"\xff\0".into() }];
+    let descriptors = [false, true].map(|is_negative_hits| RateLimitDescriptor {
+        entries: entries.clone(),
+        hits_addend: Some(4),
+        is_negative_hits,
+    });
+    let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors: descriptors.into(), hits_addend: 0 });
+    crate::support::grpc::RUNTIME
+        .block_on(RateLimitServiceClient::new(me.channel()).should_rate_limit(request))
+        .unwrap();
+    assert_eq!(me.remaining(&domain, "user:%FF%00"), 6);
+}
