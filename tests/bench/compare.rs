@@ -41,6 +41,7 @@ pub fn median(mut figures: Vec<f64>) -> f64 {
 #[derive(Clone, Copy)]
 pub enum Target {
     AtLeast(f64),
+    AtMost(f64),
 }
 
 /// A Markdown table.
@@ -53,6 +54,7 @@ impl Report {
         let verdict = |met| if met { "met" } else { "MISSED" };
         let target = match target {
             Target::AtLeast(least) => format!("≥ {least}, {}", verdict(ratio >= least)),
+            Target::AtMost(most) => format!("≤ {most}, {}", verdict(ratio <= most)),
         };
         self.0.push([
             work.into(),

@@ -7,6 +7,8 @@
 mod compare;
 mod load;
 mod meter;
+mod peer;
+mod rest;
 mod setup;
 mod throttle;
 
@@ -14,8 +16,12 @@ use compare::Report;
 
 type Benchmark = fn(&mut Report);
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("health", throttle::check_beside_health), ("ingest", meter::ingest_beside_the_plain_way)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("health", throttle::check_beside_health),
+    ("peer-redis", throttle::beside_the_peer_on_redis),
+    ("peer-memory", throttle::beside_the_peer_in_memory),
+    ("ingest", meter::ingest_beside_the_plain_way),
+];
 
 fn main() {
     snug_runtime::tls::init();
