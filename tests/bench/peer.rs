@@ -1,51 +1,44 @@
 //! Limitador, the peer to compare with, from the binary in `LIMITADOR_BIN`.
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use snug_testkit::{Process, RedisServers, free_port, is_listening, scratch_dir};
 use tempfile::TempDir;
 
-use crate::load::Grpc;
+use crate::load::Host;
 
-/// The same limit as Snug's plan `bench`.
+/// The same limits as Snug's plans of these names.
 const LIMITS: &str = "
-- id: bench
-  namespace: bench
-  max_value: 1000000000
-  seconds: 3600
-  conditions: []
-  variables: [\"descriptors[0]['user']\"]
+- { id: bench, namespace: bench, max_value: 1000000000, seconds: 3600, conditions: [], variables: [\"descriptors[0]['user']\"] }
+- { id: scarce, namespace: scarce, max_value: 1000, seconds: 86400, conditions: [], variables: [\"descriptors[0]['user']\"] }
 ";
 
+pub fn binary() -> Option<OsString> {
+    std::env::var_os("LIMITADOR_BIN")
+}
+
 pub struct Peer {
-    pub process: Process,
-    pub http: u16,
-    grpc: u16,
-    _stores: (Option<RedisServers>, TempDir),
+    pub host: Host,
+    _process: Process,
+    _dirs: [TempDir; 2],
 }
 
 impl Peer {
     /// On its `redis` storage, or else `memory`. `None` if there is no binary.
-    pub fn start(redis: Option<RedisServers>) -> Option<Self> {
-        let Some(binary) = std::env::var_os("LIMITADOR_BIN") else {
-            eprintln!("      skipped: LIMITADOR_BIN is not set");
-            return None;
-        };
-        let (dir, http, grpc, mut command) = (scratch_dir(), free_port(), free_port(), Command::new(binary));
-        std::fs::write(dir.path().join("limits.yaml"), LIMITS).unwrap();
-        let storage =
-            redis.as_ref().map_or("memory".into(), |redis| format!("redis redis://127.0.0.1:{}", redis.nodes[0].0));
+    ///
+    /// It ignores the token, which is sent so that both sides get the same bytes.
+    pub fn start(redis: Option<&RedisServers>, token: &str) -> Option<Self> {
+        // The log is not beside the limits, whose directory it watches.
+        let (mut command, [limits, logs]) = (Command::new(binary()?), [scratch_dir(), scratch_dir()]);
+        let (http, grpc, file) = (free_port(), free_port(), limits.path().join("limits.yaml"));
+        std::fs::write(&file, LIMITS).unwrap();
+        let storage = redis.map_or("memory".into(), |redis| format!("redis redis://127.0.0.1:{}", redis.nodes[0].0));
         let options = format!("-b 127.0.0.1 -p {grpc} -B 127.0.0.1 -P {http} -H DRAFT_VERSION_03");
-        command.args(options.split(' ')).arg(dir.path().join("limits.yaml")).args(storage.split(' '));
-        // Not beside the limits, whose directory it watches.
-        let logs = redis.as_ref().map_or(&dir, |redis| &redis.dir);
+        command.args(options.split(' ')).arg(file).args(storage.split(' '));
         let mut process = Process::start(command, logs.path().join("limitador.log"));
         process.wait_until(|| is_listening(http) && is_listening(grpc));
-        Some(Self { process, http, grpc, _stores: (redis, dir) })
-    }
-
-    /// It ignores the token, which is sent so that both sides get the same bytes.
-    pub fn grpc<'a>(&self, token: &'a str, in_flight: usize) -> Grpc<'a> {
-        Grpc { port: self.grpc, process: self.process.id(), token, in_flight }
+        let host = Host { http, grpc: vec![grpc], processes: vec![process.id()], token: token.into() };
+        Some(Self { host, _process: process, _dirs: [limits, logs] })
     }
 }

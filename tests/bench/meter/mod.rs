@@ -1,0 +1,80 @@
+//! The meter's benchmarks, on PostgreSQL with `fsync` and `synchronous_commit` on, and the loads that they share.
+
+pub mod growth;
+pub mod rates;
+
+use std::cell::Cell;
+
+use snug_proto::meter::{Event, IngestRequest, IngestResponse};
+use snug_testkit::{Postgres, RedisServers};
+
+use crate::grpc::Caller;
+use crate::load::{Sample, Until};
+use crate::setup::Snug;
+
+const BATCH: u64 = 1000;
+const BATCH_USERS: u64 = 1000;
+const BATCHES_IN_FLIGHT: usize = 4;
+
+/// Has the metric `bench`, with a quota that is checked and never reached.
+struct Meter {
+    snug: Snug,
+    /// Each event is of one unit.
+    sent: Cell<u64>,
+}
+
+fn random_user(users: u64) -> String {
+    format!("user-{}", rand::random_range(0..users))
+}
+
+impl Meter {
+    fn start() -> Self {
+        let snug = Snug::start(Some(RedisServers::single()), Some(Postgres::start()));
+        snug.cli("meter create-metric --name bench --hard-limit 1e15 --price 0.000002");
+        let meter = Self { snug, sent: Cell::new(0) };
+        let durability = "SELECT current_setting('fsync'), current_setting('synchronous_commit')";
+        assert_eq!(meter.postgres().sql(durability), "on|on");
+        meter
+    }
+
+    fn postgres(&self) -> &Postgres {
+        self.snug.deployment.postgres.as_ref().unwrap()
+    }
+
+    fn event(&self, users: u64) -> Event {
+        self.sent.update(|sent| sent + 1);
+        Event {
+            metric: "bench".into(),
+            units: "1".into(),
+            idempotency_key: uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string(),
+            user_id: random_user(users),
+            ..Default::default()
+        }
+    }
+
+    /// `timestamp` gives each batch's time, by its number; empty is now. The rate is of events.
+    fn batches(&self, until: impl Into<Until>, timestamp: impl Fn(u64) -> String) -> Sample {
+        let sample = self.snug.host.load_grpc(BATCHES_IN_FLIGHT, until, async |caller, number| {
+            let timestamp = timestamp(number);
+            let event = |_| Event { timestamp: timestamp.clone(), ..self.event(BATCH_USERS) };
+            ingest(caller, (0..BATCH).map(event).collect()).await;
+        });
+        sample.per_item(BATCH)
+    }
+}
+
+/// The run fails unless usage holds every event, once.
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let usage = self.snug.cli("meter usage --metric bench --all-users --from 2020-01-01");
+            assert_eq!(usage["total"], self.sent.get() as f64);
+        }
+    }
+}
+
+async fn ingest(caller: &mut Caller, events: Vec<Event>) {
+    let request = IngestRequest { events, backfill: false };
+    let reply: IngestResponse = caller.call("/snug.meter.v1.MeterService/Ingest", &request).await;
+    assert_eq!(reply.accepted, request.events.len() as i64);
+}

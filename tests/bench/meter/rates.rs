@@ -1,0 +1,96 @@
+//! The ledger's writes, beside what `pgbench` gets from the same PostgreSQL.
+
+use std::process::Command;
+use std::time::Duration;
+
+use snug_proto::meter::{CommitRequest, CommitResponse, ReserveRequest, ReserveResponse};
+use snug_testkit::Postgres;
+
+use super::{BATCH, BATCH_USERS, Meter, ingest, random_user};
+use crate::load::{Sample, number_after};
+use crate::report::Report;
+use crate::report::Target::AtLeast;
+use crate::turns::in_turns;
+
+const IN_FLIGHT: usize = 256;
+
+const PLAIN_TABLES: &str = "
+    CREATE TABLE balances (user_id int PRIMARY KEY, used numeric NOT NULL);
+    INSERT INTO balances SELECT n, 0 FROM generate_series(1, 10000) n;
+    CREATE TABLE events (metric int, user_id int, key text, at timestamptz, units numeric, PRIMARY KEY (metric, user_id, key));
+    CREATE TABLE rollups (metric int, user_id int, bucket timestamptz, units numeric, PRIMARY KEY (metric, user_id, bucket));
+    ANALYZE balances";
+
+/// A transaction for each event.
+const PLAIN_WAY: &str = "\\set user random(1, :users)
+    BEGIN;
+    UPDATE balances SET used = used + 1 WHERE user_id = :user AND used + 1 <= 1e15;
+    INSERT INTO events VALUES (1, :user, gen_random_uuid(), now(), 1) ON CONFLICT DO NOTHING;
+    INSERT INTO rollups VALUES (1, :user, date_trunc('hour', now()), 1)
+        ON CONFLICT (metric, user_id, bucket) DO UPDATE SET units = rollups.units + 1;
+    COMMIT;";
+
+/// A batch of rows into the indexed table, and nothing else.
+const CEILING: &str = "INSERT INTO events
+    SELECT 1, floor(random() * :users), gen_random_uuid(), now(), 1 FROM generate_series(1, 1000) ON CONFLICT DO NOTHING;";
+
+pub fn single_calls(report: &mut Report) {
+    for (users, whom, target) in [(10_000, "10,000 users", 2.0), (1, "one user", 10.0)] {
+        let meter = Meter::start();
+        meter.postgres().sql(PLAIN_TABLES);
+        let [plain, events, reservations] = in_turns([
+            ("the plain way", &|time| meter.pgbench(PLAIN_WAY, 32, users, time)),
+            ("ingest", &|time| meter.single_events(users, time)),
+            ("reserve and commit", &|time| meter.reservations(users, time)),
+        ]);
+        let plain = ("the plain way", plain.rate);
+        report.add(&format!("Single-event ingest, {whom}"), "/s", events.rate, plain, AtLeast(target));
+        report.add(&format!("Reserve and commit, calls, {whom}"), "/s", reservations.rate, plain, AtLeast(target));
+    }
+}
+
+pub fn batches(report: &mut Report) {
+    let meter = Meter::start();
+    meter.postgres().sql(PLAIN_TABLES);
+    let [ceiling, ours] = in_turns([
+        ("the ceiling", &|time| meter.pgbench(CEILING, 2, BATCH_USERS, time).per_item(BATCH)),
+        ("ingest", &|time| meter.batches(time, |_| String::new())),
+    ]);
+    report.add("Ingest in batches of 1,000, events", "/s", ours.rate, ("the ceiling", ceiling.rate), AtLeast(0.25));
+}
+
+impl Meter {
+    fn single_events(&self, users: u64, time: Duration) -> Sample {
+        self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| ingest(caller, vec![self.event(users)]).await)
+    }
+
+    /// Each commit records its usage, so that the total proves them. The rate is of calls.
+    fn reservations(&self, users: u64, time: Duration) -> Sample {
+        let sample = self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| {
+            let (metric, user_id) = ("bench".to_owned(), random_user(users));
+            let request = ReserveRequest { metric, user_id, units: "3".into(), ..Default::default() };
+            let held: ReserveResponse = caller.call("/snug.meter.v1.MeterService/Reserve", &request).await;
+            let request = CommitRequest {
+                metric: request.metric,
+                reservation_id: held.reservation_id,
+                actual_units: "1".into(),
+                record_usage: true,
+                ..Default::default()
+            };
+            let settled: CommitResponse = caller.call("/snug.meter.v1.MeterService/Commit", &request).await;
+            assert_eq!(settled.released_units.parse(), Ok(2.0));
+            self.sent.update(|sent| sent + 1);
+        });
+        sample.per_item(2)
+    }
+
+    fn pgbench(&self, script: &str, clients: usize, users: u64, time: Duration) -> Sample {
+        let path = self.snug.deployment.dir.path().join("script.sql");
+        std::fs::write(&path, script).unwrap();
+        let options = format!("-n -M prepared -c {clients} -T {} -D users={users} -f", time.as_secs());
+        let mut pgbench = Command::new(Postgres::program("pgbench"));
+        let output = pgbench.args(options.split(' ')).arg(path).arg(self.postgres().url()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        Sample { rate: number_after(str::from_utf8(&output.stdout).unwrap(), "tps ="), ..Sample::NONE }
+    }
+}

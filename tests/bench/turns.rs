@@ -1,0 +1,36 @@
+//! Runs the sides of a comparison in turn, so that the machine's moods fall on all alike.
+
+use std::time::Duration;
+
+use crate::load::Sample;
+
+const ROUNDS: usize = 5;
+const WARM_UP: Duration = Duration::from_secs(1);
+const ROUND: Duration = Duration::from_secs(2);
+
+/// A name, and what to run for a given time.
+pub type Side<'a> = (&'a str, &'a dyn Fn(Duration) -> Sample);
+
+/// Each side's median, figure by figure.
+pub fn in_turns<const N: usize>(sides: [Side<'_>; N]) -> [Sample; N] {
+    sides.iter().for_each(|(_, run)| _ = run(WARM_UP));
+    let mut samples = [const { Vec::new() }; N];
+    for round in 1..=ROUNDS {
+        for ((name, run), samples) in sides.iter().zip(&mut samples) {
+            let sample = run(ROUND);
+            if !sample.rate.is_nan() {
+                eprintln!("      round {round} of {ROUNDS}, {name}: {sample}");
+            }
+            samples.push(sample);
+        }
+    }
+    samples.map(|samples| {
+        let of = |figure: fn(&Sample) -> f64| median(samples.iter().map(figure).collect());
+        Sample { rate: of(|s| s.rate), p50: of(|s| s.p50), p99: of(|s| s.p99), cpu: of(|s| s.cpu) }
+    })
+}
+
+fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
+}
