@@ -18,6 +18,7 @@ const CONTRACTS: &[&str] = &[
 /// Requests that REST reads from a query string, where an unknown parameter is ignored. So is every list request.
 const QUERIES: &[&str] = &[
     "PeekRequest",
+    "ResolveRequest",
     "DeleteOverrideRequest",
     "DeleteMetricRequest",
     "GetUsageRequest",

@@ -34,6 +34,15 @@ pub enum Verb {
         #[arg(long, short, value_name = "PATH")]
         endpoint: String,
     },
+    /// Show which limits apply to a principal at a path, and why
+    #[command(after_help = "Example:\n  snug rate-limit resolve --principal alice -e /api/v1/meter/events")]
+    Resolve {
+        #[command(flatten)]
+        principal: Principal,
+        /// The path to resolve the limits for
+        #[arg(long, short, value_name = "PATH")]
+        endpoint: Option<String>,
+    },
     /// Show the limit of principals that have no tier
     #[command(after_help = "Example:\n  snug rate-limit get-default")]
     GetDefault,
@@ -205,6 +214,11 @@ impl Verb {
             Self::Me { endpoint } => session.show(api.get("/api/v1/rate-limits/me").query(&[("endpoint", endpoint)])),
             Self::Authorize { endpoint } => {
                 session.show(api.get("/api/v1/rate-limits/authorize").header("x-forwarded-uri", endpoint))
+            }
+            Self::Resolve { principal, endpoint } => {
+                let request = api.get(&format!("{ADMIN}/resolve")).query(&principal).query(&[("endpoint", endpoint)]);
+                let columns = ["source", "name", "max_requests", "window_seconds", "charged", "remaining", "reason"];
+                session.list(request, "limits", &columns)
             }
             Self::GetDefault => session.show(api.get(&format!("{ADMIN}/default"))),
             Self::UpdateDefault(limits) => put(format!("{ADMIN}/default"), json!(limits)),

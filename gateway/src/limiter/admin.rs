@@ -20,6 +20,7 @@ pub fn routes(client: LimiterClient) -> OpenApiRouter {
         .merge(modules())
         .merge(endpoints())
         .merge(users())
+        .routes(routes!(resolve))
         .routes(routes!(clear_cache))
         .with_state(client)
 }
@@ -36,6 +37,13 @@ async fn get_default(mut limiter: Limiter, caller: Caller) -> Reply {
     responses((status = 200, description = "The limit", body = Envelope<Limit>)))]
 async fn update_default(mut limiter: Limiter, caller: Caller, Body(limit): Body<Limit>) -> Reply {
     ok(call(limiter.update_default(caller.asks(UpdateDefaultRequest { limit: Some(limit) }))).await?.limit)
+}
+
+/// Say which limits apply to a principal at a path, and why
+#[utoipa::path(get, path = "/resolve", tag = TAG, params(ResolveRequest),
+    responses((status = 200, description = "The limits that match", body = Envelope<ResolveResponse>)))]
+async fn resolve(mut limiter: Limiter, caller: Caller, Query(request): Query<ResolveRequest>) -> Reply {
+    ok(call(limiter.resolve(caller.asks(request))).await?)
 }
 
 /// Make every replica read its configuration again

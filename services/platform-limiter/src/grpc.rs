@@ -82,6 +82,11 @@ impl PlatformLimiterService for Grpc {
         Ok(self.limiter.budget(principal, request.endpoint).await?.into())
     }
 
+    async fn resolve(&self, request: Request<ResolveRequest>) -> Reply<ResolveResponse> {
+        let (_, request) = self.admin(request).await?;
+        Ok(self.limiter.explain(Metered::from_id(request.principal_id)?, request.endpoint).await?.into())
+    }
+
     async fn get_default(&self, request: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {
         self.admin(request).await?;
         Ok(GetDefaultResponse { limit: Some(messages::limit(self.limiter.catalog.rules().default.limits)) }.into())

@@ -6,6 +6,7 @@
 //! - A token's `sub` never shares a bucket or an assignment with an address.
 
 mod config;
+mod explain;
 mod grpc;
 mod limiter;
 mod messages;

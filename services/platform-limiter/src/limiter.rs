@@ -3,15 +3,17 @@
 use std::cmp::Reverse;
 
 use snug_bucket::{Effect, Key, Operation, Outcome, Reading, Space, Step, Store, Stripe};
-use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, Source};
+use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::ceil_seconds;
 use snug_runtime::{Context, Result};
 
 use crate::config::Config;
+use crate::explain::{self, Verdict};
 use crate::pattern::Path;
 use crate::principal::Metered;
 use crate::resolve::{Applied, Resolution, resolve};
+use crate::rules::Rules;
 use crate::store::Catalog;
 
 pub struct Limiter {
@@ -34,17 +36,17 @@ impl Limiter {
     }
 
     /// The rules are locked for no longer than `read` takes.
-    fn resolved<T>(&self, principal: &Metered, path: &Path, read: impl FnOnce(Resolution<'_>) -> T) -> T {
+    fn resolved<T>(&self, principal: &Metered, path: &Path, read: impl FnOnce(Resolution<'_>, &Rules) -> T) -> T {
         let rules = self.catalog.rules();
         let mut resolution = resolve(&rules, principal, &path.segments());
         if !self.config.enabled {
             (resolution.base.source, resolution.on_top) = (Source::Bypass, None);
         }
-        read(resolution)
+        read(resolution, &rules)
     }
 
     pub async fn admit(&self, principal: &Metered, path: &Path) -> Result<AdmitResponse> {
-        let charge = self.resolved(principal, path, |Resolution { base, on_top, .. }| {
+        let charge = self.resolved(principal, path, |Resolution { base, on_top, .. }, _| {
             (base.source != Source::Bypass)
                 .then(|| operation(principal, [base].into_iter().chain(on_top), Effect::Take(1)))
         });
@@ -61,7 +63,7 @@ impl Limiter {
         let (tightest, reading) = tightest.map(|n| (n, readings[n])).expect("a charge has a step");
         let reset_at = reset_at(&reading);
         let reset_after_seconds = ceil_seconds(reset_at - now);
-        let explained = || self.resolved(principal, path, |found| explain(&found, tightest, reset_after_seconds));
+        let explained = || self.resolved(principal, path, |found, _| explain::denial(&found, tightest, reset_after_seconds));
         Ok(AdmitResponse {
             allowed,
             bypass: false,
@@ -74,8 +76,8 @@ impl Limiter {
     }
 
     pub async fn budget(&self, principal: Metered, endpoint: String) -> Result<GetBudgetResponse> {
-        let endpoint = if endpoint.is_empty() { "/".to_owned() } else { endpoint };
-        let (mut budget, look) = self.resolved(&principal, &Path::new(endpoint.as_bytes()), |found| {
+        let endpoint = or_root(endpoint);
+        let (mut budget, look) = self.resolved(&principal, &Path::new(endpoint.as_bytes()), |found, _| {
             let shown = found.on_top.unwrap_or(found.base);
             let budget = GetBudgetResponse {
                 principal_id: principal.id.clone(),
@@ -97,6 +99,36 @@ impl Limiter {
         }
         Ok(budget)
     }
+
+    pub async fn explain(&self, principal: Metered, endpoint: String) -> Result<ResolveResponse> {
+        let endpoint = or_root(endpoint);
+        let path = Path::new(endpoint.as_bytes());
+        let (mut limits, look) = self.resolved(&principal, &path, |found, rules| {
+            let verdicts = explain::verdicts(rules, &principal, &path.segments(), &found);
+            let charged = verdicts.iter().filter(|verdict| verdict.charged).map(|verdict| verdict.limit);
+            let describe = |&Verdict { limit: Applied { source, name, policy }, charged, reason }| MatchedLimit {
+                source: source.into(),
+                name: name.into(),
+                max_requests: policy.limits.max_requests().into(),
+                window_seconds: policy.limits.window_seconds().into(),
+                charged,
+                reason: reason.into(),
+                remaining: None,
+            };
+            (verdicts.iter().map(describe).collect::<Vec<_>>(), operation(&principal, charged, Effect::Look))
+        });
+        let bypass = look.steps.is_empty();
+        if !bypass {
+            for (limit, reading) in limits.iter_mut().zip(self.buckets.run(look).await?.readings) {
+                limit.remaining = Some(reading.level.remaining().into());
+            }
+        }
+        Ok(ResolveResponse { principal_id: principal.id, endpoint, bypass, limits })
+    }
+}
+
+fn or_root(endpoint: String) -> String {
+    if endpoint.is_empty() { "/".to_owned() } else { endpoint }
 }
 
 /// All of a principal's buckets share a stripe, and so a cluster slot.
@@ -112,20 +144,4 @@ fn operation<'a>(principal: &Metered, limits: impl IntoIterator<Item = Applied<'
         Step { key, policy, effect, idle_seconds: 0, counted_in: None }
     };
     Operation { stripe, steps: limits.into_iter().map(step).collect(), once: None }
-}
-
-fn explain(found: &Resolution<'_>, step: usize, wait: i64) -> String {
-    let Applied { source, name, policy } = found.on_top.filter(|_| step > 0).unwrap_or(found.base);
-    let tier = found.tier.map_or("the default tier".to_owned(), |name| format!("the {name} tier"));
-    let what = match source {
-        Source::Module => format!("you are on {tier}, but the {name} module"),
-        Source::Endpoint => format!("you are on {tier}, but {name}"),
-        Source::CustomLimit => format!("you are on {tier}, but your own limit for {name}"),
-        _ => tier,
-    };
-    let (max, window) = (policy.limits.max_requests(), policy.limits.window_seconds());
-    format!(
-        "rate limit reached: {what} allows {max} requests in {window} s. Retry in {wait} s. \
-         GET /api/v1/rate-limits/me, or `snug rate-limit me`, shows your budget"
-    )
 }

@@ -6,7 +6,7 @@ use snug_bucket::{Limits, Policy};
 use snug_proto::platform_limiter::Source;
 
 use crate::principal::Metered;
-use crate::rules::{Kind, Rule, Rules};
+use crate::rules::{Assignment, Kind, Rule, Rules};
 
 /// A limit, and why it applies.
 #[derive(Clone, Copy)]
@@ -26,21 +26,17 @@ pub struct Resolution<'a> {
 }
 
 pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]]) -> Resolution<'a> {
-    let user = principal.assignable_id().and_then(|id| rules.users.get(id));
-    let tier = user.and_then(|user| rules.of(Kind::Tier).get(user.tier.as_ref()?));
-    let mut base =
-        tier.map_or(Applied { source: Source::Default, name: "", policy: rules.default }, |tier| applied(tier));
-    let alone = |base| Resolution { tier: tier.map(|tier| tier.name.as_str()), base, on_top: None };
+    let user = principal.assignable_id().and_then(|id| rules.users.get(id)).map(|user| &**user);
+    let base = tier_of(rules, user);
+    let tier = Some(base.name).filter(|_| base.source == Source::Tier);
+    let alone = |base| Resolution { tier, base, on_top: None };
 
     if let Some(user) = user {
-        base.policy.since = base.policy.since.max(user.updated_at);
         if user.bypass {
             return alone(Applied { source: Source::Bypass, ..base });
         }
-        let matching = user.custom_limits.iter().filter(|custom| custom.pattern.matches(path));
-        if let Some(custom) = matching.min_by(|a, b| by_strictness(a.limits, b.limits)) {
-            let policy = Policy { limits: custom.limits, since: user.updated_at };
-            return alone(Applied { source: Source::CustomLimit, name: &custom.endpoint, policy });
+        if let Some(custom) = custom_limits(user, path).min_by(|a, b| by_strictness(a.policy.limits, b.policy.limits)) {
+            return alone(custom);
         }
     }
 
@@ -53,21 +49,41 @@ pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]]) -> Res
             strictest = Some(rule);
         }
     });
-    let on_top = strictest.filter(|rule| by_strictness(rule.limits, base.policy.limits).is_lt()).map(applied);
+    let on_top = strictest.filter(|rule| by_strictness(rule.limits, base.policy.limits).is_lt()).map(Applied::from);
     Resolution { on_top, ..alone(base) }
 }
 
-fn applied(rule: &Rule) -> Applied<'_> {
-    let source = match rule.kind {
-        Kind::Tier => Source::Tier,
-        Kind::Module => Source::Module,
-        Kind::Endpoint => Source::Endpoint,
-    };
-    Applied { source, name: &rule.name, policy: Policy { limits: rule.limits, since: rule.updated_at } }
+/// The user's tier, or else the default.
+pub fn tier_of<'a>(rules: &'a Rules, user: Option<&Assignment>) -> Applied<'a> {
+    let tier = user.and_then(|user| rules.of(Kind::Tier).get(user.tier.as_ref()?));
+    let default = Applied { source: Source::Default, name: "", policy: rules.default };
+    let mut limit = tier.map_or(default, |tier| Applied::from(&**tier));
+    limit.policy.since = limit.policy.since.max(user.map_or(0, |user| user.updated_at));
+    limit
+}
+
+/// Those of the user's own limits that match.
+pub fn custom_limits<'a>(user: &'a Assignment, path: &[&[u8]]) -> impl Iterator<Item = Applied<'a>> {
+    user.custom_limits.iter().filter(|custom| custom.pattern.matches(path)).map(|custom| Applied {
+        source: Source::CustomLimit,
+        name: &custom.endpoint,
+        policy: Policy { limits: custom.limits, since: user.updated_at },
+    })
+}
+
+impl<'a> From<&'a Rule> for Applied<'a> {
+    fn from(rule: &'a Rule) -> Self {
+        let source = match rule.kind {
+            Kind::Tier => Source::Tier,
+            Kind::Module => Source::Module,
+            Kind::Endpoint => Source::Endpoint,
+        };
+        Self { source, name: &rule.name, policy: Policy { limits: rule.limits, since: rule.updated_at } }
+    }
 }
 
 /// The lower rate first, and at one rate the smaller burst.
-fn by_strictness(a: Limits, b: Limits) -> Ordering {
+pub fn by_strictness(a: Limits, b: Limits) -> Ordering {
     let scaled = |x: Limits, y: Limits| (u64::from(x.max_requests()) * u64::from(y.window_seconds()), x.max_requests());
     scaled(a, b).cmp(&scaled(b, a))
 }
@@ -76,7 +92,7 @@ fn by_strictness(a: Limits, b: Limits) -> Ordering {
 mod tests {
     use super::*;
     use crate::pattern::{Path, Pattern};
-    use crate::rules::{Assignment, CustomLimit};
+    use crate::rules::CustomLimit;
 
     fn rules() -> Rules {
         let limits = |max, window| Limits::new(max, window).unwrap();
