@@ -12,8 +12,6 @@ local OPERATION = '<I2I2' -- steps, memo key or 0
 local ONCE = '<c8dd' -- nonce, deadline or 0, time to keep
 local STEP = '<I2I2BI4I4I4I4dI4' -- key, counters key or 0, effect, amount, need, capacity, window, since, idle seconds
 local BUCKET = '<ddddI4I4' -- tokens, at, stamp, since, capacity, window
-local OUTCOME = '<dB' -- now, applied
-local READING = '<ddddI4I4I4' -- a bucket, and the need that it lacked or 0
 local LOOK, TAKE, TRY, GIVE, FILL = 0, 1, 2, 3, 4
 local RAN, REPLAYED, TOO_LATE = '\0', '\1', '\2'
 
@@ -22,6 +20,9 @@ if not now then
   local time = redis.call('TIME')
   now = time[1] * 1e6 + time[2]
 end
+
+-- An outcome is its time and whether it was applied, and then for each step the bucket and the need that it lacked.
+local APPLIED, REFUSED, NO_LACK = pack('<dB', now, 1), pack('<dB', now, 0), pack('<I4', 0)
 
 local stored = redis.call('MGET', unpack(KEYS))
 local buckets, counters, memos = {}, {}, {}
@@ -35,10 +36,10 @@ local function read(key, capacity, window, since, idle)
   local b = buckets[key]
   if not b then
     if not stored[key] then
-      return { tokens = capacity, at = now, stamp = 0, since = since, capacity = capacity, window = window, idle = false }
+      return { tokens = capacity, at = now, stamp = 0, since = since, capacity = capacity, window = window, idle = false, packed = false }
     end
     local tokens, at, stamp, old_since, old_capacity, old_window = unpack_at(BUCKET, stored[key])
-    b = { tokens = tokens, at = at, stamp = stamp, since = old_since, capacity = old_capacity, window = old_window, idle = false }
+    b = { tokens = tokens, at = at, stamp = stamp, since = old_since, capacity = old_capacity, window = old_window, idle = false, packed = false }
   end
   local till = max(now, b.at)
   if since >= b.since then
@@ -79,12 +80,12 @@ local function decide(steps, position)
     keys[i], counted[i], effects[i], amounts[i], need, capacity, window, since, idles[i], position =
       unpack_at(STEP, input, position)
     levels[i] = read(keys[i], capacity, window, since, idles[i])
-    lacks[i] = levels[i].tokens < need and need or 0
-    applied = applied and (lacks[i] == 0 or effects[i] == TRY)
+    lacks[i] = levels[i].tokens < need and pack('<I4', need)
+    applied = applied and (not lacks[i] or effects[i] == TRY)
   end
 
   replies = replies + 1
-  reply[replies] = pack(OUTCOME, now, applied and 1 or 0)
+  reply[replies] = applied and APPLIED or REFUSED
   for i = 1, steps do
     local b, effect, counter = buckets[keys[i]] or levels[i], effects[i], nil
     if applied and effect ~= LOOK then
@@ -93,7 +94,7 @@ local function decide(steps, position)
         b.tokens, counter = min(b.capacity, b.tokens + amounts[i]), 'refunded'
       elseif effect == FILL then
         b.tokens = b.capacity
-      elseif lacks[i] == 0 then
+      elseif not lacks[i] then
         b.tokens, b.stamp, counter = b.tokens - amounts[i], max(now, b.stamp + 1), 'allowed'
       else
         b.stamp, counter = max(now, b.stamp + 1), 'denied'
@@ -104,9 +105,9 @@ local function decide(steps, position)
     if counter and counted[i] > 0 then
       count(counted[i], counter)
     end
-    reply[replies + i] = pack(READING, b.tokens, b.at, b.stamp, b.since, b.capacity, b.window, lacks[i])
+    b.packed = pack(BUCKET, b.tokens, b.at, b.stamp, b.since, b.capacity, b.window)
+    reply[replies + 1], reply[replies + 2], replies = b.packed, lacks[i] or NO_LACK, replies + 2
   end
-  replies = replies + steps
 end
 
 local position, step_size = 1, struct.size(STEP)
@@ -120,7 +121,7 @@ while position <= #input do
   else
     nonce, deadline, keep, position = unpack_at(ONCE, input, position)
     if deadline > 0 and now > deadline then
-      reply[replies] = TOO_LATE .. pack(OUTCOME, now, 0)
+      reply[replies] = TOO_LATE .. REFUSED
     elseif stored[memo] then
       reply[replies] = (stored[memo]:sub(1, 8) == nonce and RAN or REPLAYED) .. stored[memo]:sub(9)
     else
@@ -134,9 +135,14 @@ while position <= #input do
   position = position + steps * step_size
 end
 
+-- Redis would format a number anew for each command, which is slow.
+local call, life, life_text = redis.call, nil, nil
 for key, b in pairs(buckets) do
-  local value = pack(BUCKET, b.tokens, b.at, b.stamp, b.since, b.capacity, b.window)
-  redis.call('SETEX', KEYS[key], max(b.idle, b.window), value)
+  if life ~= max(b.idle, b.window) then
+    life = max(b.idle, b.window)
+    life_text = tostring(life)
+  end
+  call('SETEX', KEYS[key], life_text, b.packed)
 end
 for key, seconds in pairs(memos) do
   redis.call('SETEX', KEYS[key], seconds, stored[key])

@@ -31,6 +31,8 @@ pub(super) struct Lane {
 struct Queue {
     waiting: VecDeque<Job>,
     senders: usize,
+    /// The last call had company, so more jobs are likely on their way.
+    busy: bool,
 }
 
 /// Never split between calls, which keeps its operations in order.
@@ -69,7 +71,7 @@ impl Lane {
     }
 
     async fn send_all(self: Arc<Self>) {
-        while let Some(jobs) = self.next_jobs() {
+        while let Some(jobs) = self.gather().await {
             match self.send(&jobs).await {
                 Ok(reply) => {
                     let mut reply = Reply(&reply);
@@ -92,7 +94,11 @@ impl Lane {
     }
 
     /// `None` retires the sender.
-    fn next_jobs(&self) -> Option<Vec<Job>> {
+    async fn gather(&self) -> Option<Vec<Job>> {
+        // Requests that have been read but not yet run would otherwise just miss this call.
+        if self.queue().busy {
+            tokio::task::yield_now().await;
+        }
         let mut queue = self.queue();
         let (mut jobs, mut steps) = (Vec::new(), 0);
         while steps < STEPS_PER_CALL
@@ -104,8 +110,12 @@ impl Lane {
                 jobs.push(job);
             }
         }
-        queue.senders -= usize::from(jobs.is_empty());
-        (!jobs.is_empty()).then_some(jobs)
+        if jobs.is_empty() {
+            queue.senders -= 1;
+            return None;
+        }
+        queue.busy = jobs.len() > 1 || queue.senders > 1;
+        Some(jobs)
     }
 
     async fn send(&self, jobs: &[Job]) -> Result<Vec<u8>> {

@@ -48,6 +48,13 @@ impl Remote {
     }
 
     pub async fn run_each(&self, operations: Vec<Operation>) -> Vec<Result<Outcome>> {
+        if let Some(first) = operations.first()
+            && operations.iter().all(|operation| self.lane_of(operation) == self.lane_of(first))
+        {
+            let count = operations.len();
+            let outcomes = self.run_in_order(operations).await;
+            return outcomes.map_or_else(|error| vec![Err(error); count], |all| all.into_iter().map(Ok).collect());
+        }
         let mut by_lane = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (place, operation) in operations.into_iter().enumerate() {
             by_lane.entry(self.lane_of(&operation)).or_default().extend([(place, operation)]);
