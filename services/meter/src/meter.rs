@@ -13,6 +13,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use crate::amount::Amount;
 use crate::config::Config;
 use crate::copies::Copies;
+use crate::holders::Holders;
 use crate::queue::Queue;
 use crate::quota::limit_text;
 use crate::store::{Books, Metrics, Queries};
@@ -29,6 +30,7 @@ pub struct Meter {
     pub metrics: Metrics,
     pub ledger: Queue,
     pub queries: Queries,
+    pub holders: Holders,
     pub decisions: Decisions,
     copies: Copies,
     long_reads: Semaphore,
@@ -49,6 +51,7 @@ impl Meter {
             metrics,
             ledger: Queue::start(context, &books, &copies),
             queries: Queries(context.sql.clone()),
+            holders: Holders::start(context),
             decisions: Decisions::new("meter"),
             copies,
             long_reads: Semaphore::new(LONG_READS),

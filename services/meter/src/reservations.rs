@@ -52,7 +52,8 @@ impl Meter {
         }
         let record = request.record_usage.then(|| event::dimensions(&request.dimensions, &metric)).transpose()?;
 
-        let holder = if caller.has(Scope::MeterDelegate) { self.queries.holder_of(&metric, &id).await? } else { None };
+        let holder =
+            if caller.has(Scope::MeterDelegate) { self.holders.of(metric.id, id.clone()).await? } else { None };
         let action = Action::Commit(Commit { id: id.clone(), units, record, allow_overage: request.allow_overage });
         let user = holder.unwrap_or_else(|| caller.id.clone());
         let Done::Committed { released } = self.ledger.run_one(Operation { metric, user, action }).await? else {

@@ -1,5 +1,7 @@
 //! Reads and housekeeping that need no account's lock.
 
+use std::collections::HashMap;
+
 use futures_util::TryStreamExt;
 use sea_orm::{ConnectionTrait, QueryResult, StreamTrait, TryGetableMany, Value};
 use snug_proto::meter::Alarm;
@@ -8,7 +10,7 @@ use snug_runtime::list::{Listing, Page};
 use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
-use super::rows::row;
+use super::rows::{Rows, row};
 use super::{Whose, columns, from_json, load};
 use crate::ledger::Balance;
 use crate::metric::Metric;
@@ -50,9 +52,11 @@ impl Queries {
         Ok(Balance { used: used.parse()?, reserved: reserved.parse()?, ..Balance::default() })
     }
 
-    pub async fn holder_of(&self, metric: &Metric, reservation: &str) -> Result<Option<String>> {
-        let select = "SELECT user_id FROM meter_reservations WHERE metric_id = $1 AND id = $2";
-        Ok(self.rows(select, row![metric.id, reservation]).await?.pop())
+    /// The users of those reservations that exist, by place in the list. Each is a metric's id and its own.
+    pub async fn holders(&self, reservations: Vec<(i64, &str)>) -> Result<HashMap<i64, String>> {
+        let mut rows = Rows::new(["place", "metric_id", "id"]);
+        (0_i64..).zip(reservations).for_each(|(place, (metric, id))| rows.push(row![place, metric, id]));
+        rows.find(self.0.reader(), "meter_reservations", "user_id").await?.iter().map(columns).collect()
     }
 
     /// The metric, user and id of open reservations that are past their time.

@@ -3,7 +3,7 @@
 //! So a statement's text does not depend on the number of rows, is prepared once, and meets no limit on parameters.
 
 use sea_orm::sea_query::ArrayType;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, QueryResult, Statement, Value};
+use sea_orm::{ConnectionTrait, DbBackend, QueryResult, Statement, Value};
 use snug_runtime::Result;
 
 pub struct Rows<const N: usize> {
@@ -22,18 +22,16 @@ impl<const N: usize> Rows<N> {
     }
 
     /// Inserts the rows. `conflict` is an `ON CONFLICT` clause, or empty.
-    pub async fn insert(self, transaction: &DatabaseTransaction, table: &str, conflict: &str) -> Result<()> {
+    pub async fn insert(self, connection: &impl ConnectionTrait, table: &str, conflict: &str) -> Result<()> {
         let names = self.names.join(", ");
         // SQLite needs the `WHERE` to tell `ON CONFLICT` from a join's `ON`.
-        self.run(transaction, |rows| {
-            format!("INSERT INTO {table} ({names}) SELECT * FROM {rows} WHERE true {conflict}")
-        })
-        .await
-        .map(drop)
+        self.run(connection, |rows| format!("INSERT INTO {table} ({names}) SELECT * FROM {rows} WHERE true {conflict}"))
+            .await
+            .map(drop)
     }
 
     /// Finds each row in `table`, by all of its columns but the first. Returns that first column, and then `wanted`.
-    pub async fn find(self, transaction: &DatabaseTransaction, table: &str, wanted: &str) -> Result<Vec<QueryResult>> {
+    pub async fn find(self, connection: &impl ConnectionTrait, table: &str, wanted: &str) -> Result<Vec<QueryResult>> {
         let equal = self.names[1..]
             .iter()
             .map(|name| format!("stored.{name} = given.{name}"))
@@ -41,26 +39,26 @@ impl<const N: usize> Rows<N> {
             .join(" AND ");
         let wanted = wanted.split(", ").map(|name| format!("stored.{name}")).collect::<Vec<_>>().join(", ");
         // Both forms probe the index once for each row, whatever the planner believes of the table's size.
-        let join = match transaction.get_database_backend() {
+        let join = match connection.get_database_backend() {
             DbBackend::Postgres => format!("LATERAL (SELECT * FROM {table} stored WHERE {equal} LIMIT 1) stored"),
             _ => format!("{table} stored ON {equal}"),
         };
         let first = self.names[0];
-        self.run(transaction, |rows| format!("SELECT given.{first}, {wanted} FROM {rows} CROSS JOIN {join}")).await
+        self.run(connection, |rows| format!("SELECT given.{first}, {wanted} FROM {rows} CROSS JOIN {join}")).await
     }
 
     /// Runs the statement that `sql` makes of a table expression called `given`. Without rows, it runs nothing.
     pub async fn run(
         self,
-        transaction: &DatabaseTransaction,
+        connection: &impl ConnectionTrait,
         sql: impl FnOnce(&str) -> String,
     ) -> Result<Vec<QueryResult>> {
         if self.columns[0].is_empty() {
             return Ok(Vec::new());
         }
-        let backend = transaction.get_database_backend();
+        let backend = connection.get_database_backend();
         let (rows, values) = if backend == DbBackend::Postgres { self.into_arrays() } else { self.into_json() };
-        Ok(transaction.query_all_raw(Statement::from_sql_and_values(backend, sql(&rows), values)).await?)
+        Ok(connection.query_all_raw(Statement::from_sql_and_values(backend, sql(&rows), values)).await?)
     }
 
     fn into_arrays(self) -> (String, Vec<Value>) {

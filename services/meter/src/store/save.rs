@@ -151,7 +151,7 @@ async fn rollups(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Re
 }
 
 async fn reservations(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Result<()> {
-    let mut rows = Rows::new([
+    let names = [
         "metric_id",
         "user_id",
         "id",
@@ -162,9 +162,11 @@ async fn reservations(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) 
         "created_at",
         "expires_at",
         "status",
-    ]);
+    ];
+    let (mut new, mut settled) = (Rows::new(names), Rows::new(names));
     for (metric, user, id, held) in changed(entries, |account| &account.reservations) {
-        let (window, units) = (held.window, held.units.to_string());
+        let (rows, window, units) =
+            (if held.stored { &mut settled } else { &mut new }, held.window, held.units.to_string());
         rows.push(row![
             metric,
             user,
@@ -178,8 +180,9 @@ async fn reservations(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) 
             held.status as i64
         ]);
     }
-    rows.insert(transaction, "meter_reservations", "ON CONFLICT (metric_id, id) DO UPDATE SET status = excluded.status")
-        .await
+    new.insert(transaction, "meter_reservations", "").await?;
+    let conflict = "ON CONFLICT (metric_id, id) DO UPDATE SET status = excluded.status";
+    settled.insert(transaction, "meter_reservations", conflict).await
 }
 
 async fn grants(transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Result<()> {
