@@ -14,13 +14,22 @@ pub struct Change {
     pub kind: Kind,
     pub before: Option<Value>,
     pub after: Option<Value>,
-    /// Where in the file it comes from, for a person.
-    pub place: String,
+    /// Its place in its section of the file; a deletion has none.
+    index: Option<usize>,
 }
 
 impl Change {
     pub fn name(&self) -> String {
         self.before.iter().chain(&self.after).next().map(|item| self.kind.name_of(item)).unwrap_or_default()
+    }
+
+    /// Where it comes from, for a person. Finding the line parses the file again, so it is only for errors.
+    pub fn place(&self, source: &Source) -> String {
+        let (section, name) = (self.kind.section(), self.name());
+        match self.index {
+            Some(index) => source.error(&[section, &index.to_string(), ""], format!("{section} {name}")).to_string(),
+            None => format!("pruning {section} {name}"),
+        }
     }
 
     /// The fields that differ, with their old and new values.
@@ -67,14 +76,13 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
         let mut stored: BTreeMap<_, _> = stored.into_iter().map(|item| (kind.name_of(&item), item)).collect();
         let (parents, mut seen) = (parents(api, source, kind, prune)?, BTreeSet::new());
         for (index, item) in items.iter().enumerate() {
-            let index = index.to_string();
             let fault = |message: String| {
                 // The line of the field that the message names first, or else the item's.
                 let fields =
                     item.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|field| field.len() > 2);
                 let field =
                     fields.filter_map(|field| Some((message.find(field)?, field))).min().map(|(_, field)| field);
-                source.error(&[section, &index, field.map_or("", String::as_str)], message)
+                source.error(&[section, &index.to_string(), field.map_or("", String::as_str)], message)
             };
             let after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
             let name = kind.name_of(&after);
@@ -87,7 +95,7 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             {
                 return Err(fault(format!("its {field} {} is not one of {names:?}", after[field])));
             }
-            let mut change = Change { kind, before: stored.remove(&name), after: Some(after), place: String::new() };
+            let mut change = Change { kind, before: stored.remove(&name), after: Some(after), index: Some(index) };
             if let Some((field, ..)) =
                 change.differences().into_iter().find(|(field, ..)| *field == "aggregation" || *field == "unique_by")
             {
@@ -100,13 +108,11 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
                 after["refund_window_seconds"] = before["refund_window_seconds"].clone();
             }
             if change.before.is_none() || !change.differences().is_empty() {
-                change.place = fault(format!("{section} {name}")).to_string();
                 changes.push(change);
             }
         }
-        let deletion =
-            |(name, item)| Change { kind, before: Some(item), after: None, place: format!("pruning {section} {name}") };
-        deletions.extend(stored.into_iter().filter(|_| prune).map(deletion));
+        let deletion = |item| Change { kind, before: Some(item), after: None, index: None };
+        deletions.extend(stored.into_values().filter(|_| prune).map(deletion));
     }
     changes.extend(deletions.into_iter().rev());
     Ok(changes)

@@ -47,8 +47,8 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, api: &Api) -> Result<()> {
-        let changes = Source::read(&self.file).and_then(|source| changes::plan(api, &source, self.prune));
-        let changes = changes.context("nothing was changed")?;
+        let source = Source::read(&self.file).context("nothing was changed")?;
+        let changes = changes::plan(api, &source, self.prune).context("nothing was changed")?;
         changes.iter().try_for_each(|change| print(printable(&change.to_string())))?;
         if changes.is_empty() || self.dry_run {
             return print(if changes.is_empty() { "No changes." } else { "A dry run: nothing was changed." });
@@ -66,11 +66,12 @@ impl Apply {
                 }
                 // The server's own settings can refuse what the rules allow.
                 Err(error) => {
+                    let place = change.place(&source);
                     for (earlier, stored) in made.iter().rev() {
                         let undone = earlier.kind.write(api, stored.as_ref(), earlier.before.as_ref());
-                        undone.with_context(|| format!("{}: {error}; and undoing `{earlier}` failed", change.place))?;
+                        undone.with_context(|| format!("{place}: {error}; and undoing `{earlier}` failed"))?;
                     }
-                    return Err(error.context(format!("{}; the changes before it were undone", change.place)));
+                    return Err(error.context(format!("{place}; the changes before it were undone")));
                 }
             }
         }
