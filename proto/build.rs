@@ -78,7 +78,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for file in descriptors.file.iter().filter(|file| file.package().starts_with("snug.")) {
         derive_json(&mut config, file);
     }
-    tonic_prost_build::configure().build_transport(false).compile_fds_with_config(descriptors, config)?;
+    let generator = tonic_prost_build::configure().build_transport(false).codec_path("crate::codec::Codec");
+    generator.compile_fds_with_config(descriptors, config)?;
     Ok(())
 }
 

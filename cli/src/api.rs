@@ -59,8 +59,8 @@ impl Api {
         if scheme == "http" {
             // Reading the system's certificates is slow, and fails where there are none.
             client = client.tls_certs_only([]);
-        } else if let Some(pem) = tls::private_ca(&settings)? {
-            client = client.tls_certs_merge(reqwest::Certificate::from_pem_bundle(&pem)?);
+        } else {
+            client = client.tls_certs_merge(tls::http_roots(&settings)?);
         }
         Ok(Self { client: client.build()?, url: url.to_owned(), token })
     }

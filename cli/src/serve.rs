@@ -6,11 +6,15 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::ValueEnum;
 use snug_gateway::{Upstream, Upstreams};
+use snug_proto::envoy::rate_limit_service_server::RateLimitServiceServer;
+use snug_proto::meter::meter_service_server::MeterServiceServer;
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterServiceServer;
+use snug_proto::throttle::throttle_service_server::ThrottleServiceServer;
 use snug_runtime::auth::SecretSource;
 use snug_runtime::server::{self, Readiness, Services};
 use snug_runtime::time::Clock;
 use snug_runtime::tls::Identity;
-use snug_runtime::{Context, Settings, Tasks, telemetry};
+use snug_runtime::{Context, MAX_MESSAGE_BYTES, Settings, Tasks, telemetry};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{api, token};
@@ -88,15 +92,24 @@ impl Server {
             let context = self.open_stores(chosen, &settings).await?;
             let services = services.insert(Services::new(&settings)?);
             if chosen.runs(Part::Throttle) {
-                let (service, for_envoy) = snug_throttle::start(&context).await?;
-                throttle = Some(services.add(service));
-                services.add(for_envoy);
+                let service = snug_throttle::start(&context).await?;
+                services.add(
+                    RateLimitServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES),
+                );
+                let server =
+                    ThrottleServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+                throttle = Some((services.add(server), service as _));
             }
             if chosen.runs(Part::PlatformLimiter) {
-                limiter = Some(services.add(snug_platform_limiter::start(&context).await?));
+                let service = snug_platform_limiter::start(&context).await?;
+                let server = PlatformLimiterServiceServer::from_arc(service.clone())
+                    .max_decoding_message_size(MAX_MESSAGE_BYTES);
+                limiter = Some((services.add(server), service as _));
             }
             if chosen.runs(Part::Meter) {
-                meter = Some(services.add(snug_meter::start(&context).await?));
+                let service = snug_meter::start(&context).await?;
+                let server = MeterServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+                meter = Some((services.add(server), service as _));
             }
         }
 
@@ -112,6 +125,7 @@ impl Server {
             server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, acceptor, &self.listeners);
             let url = format!("http{}://{address}", if identity.is_some() { "s" } else { "" });
             self.summary.push(("REST", format!("{url}  (try each route at /docs/)")));
+            self.summary.push(("Console", format!("{url}/console/")));
             gateway = Some(url);
         }
         if let Some(services) = services {

@@ -1,5 +1,6 @@
 //! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
 
+mod console;
 mod docs;
 mod front;
 mod limiter;
@@ -11,6 +12,9 @@ mod upstream;
 
 use axum::Router;
 use axum::http::{Method, Uri};
+use snug_proto::meter::meter_service_server::MeterService;
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
+use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_runtime::{Code, Settings};
 use utoipa_axum::router::OpenApiRouter;
 
@@ -19,9 +23,9 @@ pub use crate::upstream::Upstream;
 
 /// Where the services are.
 pub struct Upstreams {
-    pub throttle: Upstream,
-    pub platform_limiter: Upstream,
-    pub meter: Upstream,
+    pub throttle: Upstream<dyn ThrottleService>,
+    pub platform_limiter: Upstream<dyn PlatformLimiterService>,
+    pub meter: Upstream<dyn MeterService>,
 }
 
 pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
@@ -29,9 +33,10 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Route
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle))
         .merge(limiter)
-        .merge(meter::routes(upstreams.meter));
+        .merge(meter::routes(upstreams.meter.transport));
     let (routes, openapi) = api.split_for_parts();
-    let routes = routes.merge(docs::routes(openapi)).fallback(no_route).method_not_allowed_fallback(wrong_method);
+    let routes = routes.merge(docs::routes(openapi)).merge(console::routes());
+    let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);
     Ok(routes.layer(axum::middleware::from_fn_with_state(front::Front::new(settings, gate)?, front::surround)))
 }
 

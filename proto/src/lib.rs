@@ -1,5 +1,6 @@
 //! Snug's gRPC contracts. The generated messages are also REST's bodies: see `build.rs` for how the two differ.
 
+mod codec;
 mod headers;
 pub mod json;
 

@@ -33,7 +33,11 @@ impl fmt::Display for Sample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { rate, p50, p99, cpu } = self;
         write!(f, "{rate:.0}/s")?;
-        if p50.is_nan() { Ok(()) } else { write!(f, ", median {p50:.0} µs, p99 {p99:.0} µs, {cpu:.1} µs of server CPU") }
+        if p50.is_nan() {
+            Ok(())
+        } else {
+            write!(f, ", median {p50:.0} µs, p99 {p99:.0} µs, {cpu:.1} µs of server CPU")
+        }
     }
 }
 

@@ -28,7 +28,11 @@ impl Snug {
         })
     }
 
-    pub fn with(redis: Option<RedisServers>, postgres: Option<Postgres>, serve: fn(&Deployment) -> Vec<Server>) -> Self {
+    pub fn with(
+        redis: Option<RedisServers>,
+        postgres: Option<Postgres>,
+        serve: fn(&Deployment) -> Vec<Server>,
+    ) -> Self {
         let deployment = Deployment::new(env!("CARGO_BIN_EXE_snug"), redis, postgres);
         let minted = deployment.command(&[]).args(["token", "--sub", "bench", "--admin"]).output().unwrap();
         let servers = serve(&deployment);

@@ -8,14 +8,17 @@ use axum::http::{HeaderMap, Method};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use opentelemetry::metrics::BoundCounter;
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{AdmitRequest, AdmitResponse, Client};
 use snug_runtime::server::Peer;
 use snug_runtime::telemetry::{self, Occasionally};
 use snug_runtime::{Code, Error, Settings};
+use tokio::time::timeout;
 
 use super::client::Proxies;
 use super::{AUTHORIZE, LimiterClient, ME};
 use crate::reply::Failure;
+use crate::upstream::Shortcut;
 
 /// A response extension: the rate-limit headers are a throttle plan's, and the platform adds none.
 #[derive(Clone, Copy)]
@@ -23,6 +26,7 @@ pub struct PlanHeaders;
 
 pub struct Gate {
     pub(super) limiter: LimiterClient,
+    shortcut: Option<Shortcut<dyn PlatformLimiterService>>,
     pub(super) proxies: Proxies,
     enabled: bool,
     fail_open: bool,
@@ -35,9 +39,14 @@ pub struct Gate {
 pub struct Admitted(Option<AdmitResponse>);
 
 impl Gate {
-    pub fn new(settings: &Settings, limiter: LimiterClient) -> anyhow::Result<Self> {
+    pub fn new(
+        settings: &Settings,
+        limiter: LimiterClient,
+        shortcut: Option<Shortcut<dyn PlatformLimiterService>>,
+    ) -> anyhow::Result<Self> {
         Ok(Self {
             limiter,
+            shortcut,
             proxies: Proxies::new(settings)?,
             enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
             fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
@@ -62,7 +71,11 @@ impl Gate {
             return Ok(Admitted(None));
         }
         let request = on_behalf(headers, AdmitRequest { client: Some(client), path: path.to_vec() });
-        let decision = tokio::time::timeout(self.timeout, self.limiter.clone().admit(request)).await;
+        let decision = match &self.shortcut {
+            Some(Shortcut { guard, service }) => timeout(self.timeout, guard.run(service.admit(request))).await,
+            // Boxed, so that the shortcut does not carry a client's state.
+            None => timeout(self.timeout, Box::pin(self.limiter.clone().admit(request))).await,
+        };
         let cause = match decision.map(|reply| reply.map(tonic::Response::into_inner)) {
             Ok(Ok(decision)) if decision.allowed => {
                 return Ok(Admitted(Some(decision).filter(|decision| !decision.bypass)));

@@ -14,6 +14,7 @@ use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::json;
 use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{GetBudgetRequest, GetBudgetResponse};
 use snug_runtime::server::Peer;
 use snug_runtime::{Error, Settings};
@@ -30,9 +31,13 @@ type LimiterClient = PlatformLimiterServiceClient<Transport>;
 const ME: &str = "/api/v1/rate-limits/me";
 const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
 
-pub fn routes(settings: &Settings, upstream: Upstream) -> anyhow::Result<(OpenApiRouter, Arc<Gate>)> {
-    let client = LimiterClient::new(upstream.0).max_decoding_message_size(usize::MAX);
-    let gate = Arc::new(Gate::new(settings, client.clone())?);
+pub fn routes(
+    settings: &Settings,
+    upstream: Upstream<dyn PlatformLimiterService>,
+) -> anyhow::Result<(OpenApiRouter, Arc<Gate>)> {
+    let shortcut = upstream.shortcut("Admit");
+    let client = LimiterClient::new(upstream.transport).max_decoding_message_size(usize::MAX);
+    let gate = Arc::new(Gate::new(settings, client.clone(), shortcut)?);
     // It is described once, as a `GET`, and served for every method.
     let (schemas, paths, _) = routes!(authorize);
     let public =

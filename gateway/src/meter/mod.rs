@@ -18,14 +18,14 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use self::cloud_events::Events;
 use crate::reply::{Envelope, Reply, enveloped, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
-use crate::upstream::{Transport, Upstream, call, slow_call};
+use crate::upstream::{Transport, call, slow_call};
 
 type MeterClient = MeterServiceClient<Transport>;
 type Meter = State<MeterClient>;
 
 const TAG: &str = "Meter: usage";
 
-pub fn routes(upstream: Upstream) -> OpenApiRouter {
+pub fn routes(transport: Transport) -> OpenApiRouter {
     let routes = metrics::routes()
         .routes(routes!(ingest))
         .routes(routes!(void))
@@ -36,7 +36,7 @@ pub fn routes(upstream: Upstream) -> OpenApiRouter {
         .routes(routes!(top))
         .routes(routes!(alarms))
         .routes(routes!(report))
-        .with_state(MeterClient::new(upstream.0).max_decoding_message_size(usize::MAX));
+        .with_state(MeterClient::new(transport).max_decoding_message_size(usize::MAX));
     OpenApiRouter::new().nest("/api/v1/meter", routes)
 }
 

@@ -3,10 +3,11 @@
 mod replicas;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
-use snug_runtime::server::SLOW_DEADLINE;
+use snug_runtime::server::{Guard, Guarded, Guards, SLOW_DEADLINE};
 use snug_runtime::{Error, Settings, Tasks, telemetry, tls};
 use tonic::Status;
 use tonic::body::Body;
@@ -22,19 +23,29 @@ const DEADLINE: Duration = Duration::from_millis(1700);
 /// What the generated clients send through.
 pub(crate) type Transport = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;
 
-pub struct Upstream(pub(crate) Transport);
+/// `S` is the service's trait.
+pub struct Upstream<S: ?Sized> {
+    pub(crate) transport: Transport,
+    local: Option<(Guards, Arc<S>)>,
+}
 
-impl Upstream {
+/// One method of a service in this process, called with no protobuf in between. The two that every check makes use it.
+pub(crate) struct Shortcut<S: ?Sized> {
+    pub guard: Arc<Guard>,
+    pub service: Arc<S>,
+}
+
+impl<S: ?Sized> Upstream<S> {
     /// The service at the URL in `setting`, or else `local`. With neither, every call fails and names the setting.
-    pub async fn find<S>(
+    pub async fn find<G>(
         settings: &Settings,
         tasks: &Tasks,
         setting: &'static str,
-        local: Option<S>,
+        local: Option<(Guarded<G>, Arc<S>)>,
     ) -> anyhow::Result<Self>
     where
-        S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
-        S: Clone + Send + Sync + 'static,
+        G: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
+        G: Clone + Send + Sync + 'static,
     {
         let url = |text: &str| {
             text.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
@@ -46,7 +57,9 @@ impl Upstream {
                 let replicas = Replicas::follow(urls, tls::private_ca(settings)?, tasks).await;
                 Self::new(tower::service_fn(move |request| replicas.clone().call(request)))
             }
-            (None, Some(local)) => Self::new(local),
+            (None, Some((server, service))) => {
+                Self { local: Some((server.guards.clone(), service)), ..Self::new(server) }
+            }
             (None, None) => {
                 let missing =
                     Error::unavailable(format!("{setting} is not set, and that service is not in this process"));
@@ -56,16 +69,21 @@ impl Upstream {
         })
     }
 
-    fn new<S>(service: S) -> Self
+    pub(crate) fn shortcut(&self, method: &str) -> Option<Shortcut<S>> {
+        let (guards, service) = self.local.as_ref()?;
+        Some(Shortcut { guard: guards.get(method)?.clone(), service: service.clone() })
+    }
+
+    fn new<T>(service: T) -> Self
     where
-        S: Service<Request<Body>, Response = Response<Body>, Error: Into<BoxError>, Future: Send>,
-        S: Clone + Send + Sync + 'static,
+        T: Service<Request<Body>, Response = Response<Body>, Error: Into<BoxError>, Future: Send>,
+        T: Clone + Send + Sync + 'static,
     {
         let service = service.map_request(|mut request: Request<Body>| {
             telemetry::propagate(request.headers_mut());
             request
         });
-        Self(Transport::new(service.map_err(|error| Status::from_error(error.into()))))
+        Self { transport: Transport::new(service.map_err(|error| Status::from_error(error.into()))), local: None }
     }
 }
 

@@ -113,8 +113,7 @@ impl Replicas {
         let first = self.turn.fetch_add(1, Relaxed) % order.len().max(1);
         order.rotate_left(first);
 
-        let mut failure: BoxError =
-            Status::from(Error::unavailable("the service's name resolves to no address")).into();
+        let mut failure = None;
         // Twice round, since a connection that is only being renewed refuses a call too.
         for replica in order.iter().chain(&others).cycle().take(2 * (order.len() + others.len())) {
             match replica
@@ -123,12 +122,13 @@ impl Replicas {
                 .oneshot(Request::from_parts(head.clone(), Body::new(Full::new(bytes.clone()))))
                 .await
             {
-                Err(error) if never_began(&error) => failure = error.into(),
+                Err(error) if never_began(&error) => failure = Some(error.into()),
                 outcome => return Ok(outcome?),
             }
             replica.healthy.store(false, Relaxed);
         }
-        Err(failure)
+        Err(failure
+            .unwrap_or_else(|| Status::from(Error::unavailable("the service's name resolves to no address")).into()))
     }
 }
 

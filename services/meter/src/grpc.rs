@@ -6,14 +6,13 @@ use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
 use snug_runtime::auth::{Principal, Scope, Verifier};
 use snug_runtime::list::Page;
+use snug_runtime::server::Reply;
 use snug_runtime::{Error, Result, listing};
-use tonic::{Request, Response, Status};
+use tonic::Request;
 
 use crate::meter::Meter;
 use crate::metric;
 use crate::users::whose;
-
-type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Grpc {
     pub meter: Arc<Meter>,

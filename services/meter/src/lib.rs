@@ -11,6 +11,7 @@ mod config;
 mod copies;
 mod event;
 mod grpc;
+mod holders;
 mod ingest;
 mod ledger;
 mod meter;
@@ -26,15 +27,16 @@ mod users;
 mod webhook;
 mod window;
 
-use snug_proto::meter::meter_service_server::{MeterService, MeterServiceServer};
-use snug_runtime::{Context, MAX_MESSAGE_BYTES};
+use std::sync::Arc;
+
+use snug_proto::meter::meter_service_server::MeterService;
+use snug_runtime::Context;
 
 /// Opens the stores, starts the background work, and returns the service.
-pub async fn start(context: &Context) -> anyhow::Result<MeterServiceServer<impl MeterService + use<>>> {
+pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
     let meter = meter::Meter::open(context).await?;
     meter.start_sweeper(&context.tasks);
-    let service = grpc::Grpc { meter, verifier: context.verifier.clone() };
-    Ok(MeterServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+    Ok(Arc::new(grpc::Grpc { meter, verifier: context.verifier.clone() }))
 }
 
 /// Checks a metric without a server, and gives it as one would store it.

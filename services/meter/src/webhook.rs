@@ -7,6 +7,7 @@ use anyhow::{Context as _, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::try_join_all;
 use hmac::{Hmac, KeyInit, Mac};
+use opentelemetry::metrics::BoundCounter;
 use sha2::Sha256;
 use snug_proto::meter::Alarm;
 use snug_runtime::time::{Clock, DAY_SECONDS, Micros, SECOND};
@@ -25,6 +26,7 @@ struct Webhook {
     mac: Hmac<Sha256>,
     outbox: Queries,
     clock: Clock,
+    failures: BoundCounter<u64>,
 }
 
 /// Starts delivering if a webhook is set, and returns whether one is.
@@ -38,17 +40,16 @@ pub fn start(context: &Context) -> anyhow::Result<bool> {
     let url = reqwest::Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let key =
         secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok()).filter(|key| key.len() >= 24);
-    let roots = reqwest::Certificate::from_pem_bundle(&tls::private_ca(settings)?.unwrap_or_default())?;
-    let client =
-        reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none()).tls_certs_merge(roots);
+    let client = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
     let webhook = Arc::new(Webhook {
-        client: client.build().context("METER_WEBHOOK_URL")?,
+        client: client.tls_certs_merge(tls::http_roots(settings)?).build().context("METER_WEBHOOK_URL")?,
         url: url.context("METER_WEBHOOK_URL must be an http:// or https:// URL")?,
         mac: Hmac::new_from_slice(
             &key.context("METER_WEBHOOK_SECRET must be whsec_ and then 24 or more bytes in Base64")?,
         )?,
         outbox: Queries(context.sql.clone()),
         clock: context.clock.clone(),
+        failures: telemetry::counter("snug_webhook_failures", "Deliveries of an alarm that failed", &[]),
     });
     context.tasks.repeat(Duration::from_millis(250), move || webhook.clone().deliver_due());
     Ok(true)
@@ -91,7 +92,7 @@ impl Webhook {
                 Err(error) => format!("{:#}", anyhow::Error::from(error.without_url())),
             };
         let next = next_attempt(message, self.clock.now());
-        telemetry::counter("snug_webhook_failures", "Deliveries of an alarm that failed", &[]).add(1);
+        self.failures.add(1);
         tracing::warn!(id, failure, giving_up = next.is_none(), "the webhook did not take an alarm");
         self.outbox.reschedule(id, next).await
     }

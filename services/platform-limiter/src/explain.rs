@@ -31,13 +31,16 @@ pub fn verdicts<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]], found
             (_, Source::Tier) => "the principal is assigned to this tier",
             (_, Source::Default) => "the principal has no tier",
             _ if charged => "it is the strictest rule that matches, and stricter than the tier",
-            _ if by_strictness(limit.policy.limits, found.base.policy.limits).is_ge() => "it is no stricter than the tier",
+            _ if by_strictness(limit.policy.limits, found.base.policy.limits).is_ge() => {
+                "it is no stricter than the tier"
+            }
             _ => "another rule that matches is at least as strict",
         };
         Verdict { limit, charged, reason }
     };
     let mut verdicts: Vec<_> = matching.into_iter().map(verdict).collect();
-    verdicts.sort_by(|a, b| b.charged.cmp(&a.charged).then(by_strictness(a.limit.policy.limits, b.limit.policy.limits)));
+    verdicts
+        .sort_by(|a, b| b.charged.cmp(&a.charged).then(by_strictness(a.limit.policy.limits, b.limit.policy.limits)));
     verdicts
 }
 

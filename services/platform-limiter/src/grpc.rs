@@ -7,9 +7,10 @@ use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimit
 use snug_proto::platform_limiter::*;
 use snug_runtime::auth::{Principal, Scope, Verifier};
 use snug_runtime::list::Listing;
+use snug_runtime::server::Reply;
 use snug_runtime::{Code, Error, Result, listing, text};
+use tonic::Request;
 use tonic::metadata::MetadataMap;
-use tonic::{Request, Response, Status};
 
 use crate::limiter::Limiter;
 use crate::messages::{self, RuleMessage};
@@ -17,8 +18,6 @@ use crate::pattern::Path;
 use crate::principal::Metered;
 use crate::rules::{Assignment, Kind};
 use crate::store::Write;
-
-type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Grpc {
     pub limiter: Limiter,

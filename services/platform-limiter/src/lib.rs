@@ -17,15 +17,12 @@ mod resolve;
 mod rules;
 mod store;
 
-use snug_proto::platform_limiter::platform_limiter_service_server::{
-    PlatformLimiterService, PlatformLimiterServiceServer,
-};
-use snug_runtime::{Context, MAX_MESSAGE_BYTES};
+use std::sync::Arc;
+
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
+use snug_runtime::Context;
 
 /// Opens the stores, starts the background work, and returns the service.
-pub async fn start(
-    context: &Context,
-) -> anyhow::Result<PlatformLimiterServiceServer<impl PlatformLimiterService + use<>>> {
-    let service = grpc::Grpc { limiter: limiter::Limiter::start(context).await?, verifier: context.verifier.clone() };
-    Ok(PlatformLimiterServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
+pub async fn start(context: &Context) -> anyhow::Result<Arc<impl PlatformLimiterService + use<>>> {
+    Ok(Arc::new(grpc::Grpc { limiter: limiter::Limiter::start(context).await?, verifier: context.verifier.clone() }))
 }

@@ -63,7 +63,8 @@ impl Limiter {
         let (tightest, reading) = tightest.map(|n| (n, readings[n])).expect("a charge has a step");
         let reset_at = reset_at(&reading);
         let reset_after_seconds = ceil_seconds(reset_at - now);
-        let explained = || self.resolved(principal, path, |found, _| explain::denial(&found, tightest, reset_after_seconds));
+        let explained =
+            || self.resolved(principal, path, |found, _| explain::denial(&found, tightest, reset_after_seconds));
         Ok(AdmitResponse {
             allowed,
             bypass: false,

@@ -66,15 +66,15 @@ impl Code {
     pub fn because(self, message: impl Into<String>) -> Error {
         let mut message = message.into();
         // A message can quote the caller's input, and gRPC carries it in headers, which peers keep small.
-        if message.len() > MAX_MESSAGE_BYTES {
-            message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        if message.len() > MAX_TEXT_BYTES {
+            message.truncate(message.floor_char_boundary(MAX_TEXT_BYTES));
             message.push('…');
         }
         Error { code: self, message, reason: None }
     }
 }
 
-const MAX_MESSAGE_BYTES: usize = 600;
+const MAX_TEXT_BYTES: usize = 600;
 
 /// A failure that the caller is told about.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -37,7 +37,8 @@ impl Tasks {
     }
 
     pub fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
-        self.stopping.clone().cancelled_owned()
+        // A child has a lock of its own, and each poll takes that lock.
+        self.stopping.child_token().cancelled_owned()
     }
 
     /// Tells the tasks to stop, and waits for them. Returns whether all did within `patience`.

@@ -30,6 +30,11 @@ pub fn private_ca(settings: &Settings) -> Result<Option<Vec<u8>>> {
     certificates(settings, "SNUG_TLS_CA_FILE")
 }
 
+/// The private CA's certificates, for an HTTP client to trust beside the system's.
+pub fn http_roots(settings: &Settings) -> Result<Vec<reqwest::Certificate>> {
+    Ok(reqwest::Certificate::from_pem_bundle(&private_ca(settings)?.unwrap_or_default())?)
+}
+
 /// A listener's certificate chain and key, in PEM.
 pub struct Identity {
     pub(crate) chain: Vec<u8>,

@@ -10,8 +10,9 @@ use snug_proto::envoy::rate_limit_response::{Code, DescriptorStatus, RateLimit};
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::envoy::{HeaderValue, RateLimitDescriptor, RateLimitRequest, RateLimitResponse};
 use snug_proto::throttle::CheckResponse;
+use snug_runtime::server::Reply;
 use snug_runtime::{Result, text};
-use tonic::{Request, Response, Status};
+use tonic::Request;
 
 use crate::decision::{Check, look};
 use crate::grpc::Grpc;
@@ -27,10 +28,7 @@ enum Ask {
 
 #[tonic::async_trait]
 impl RateLimitService for Grpc {
-    async fn should_rate_limit(
-        &self,
-        request: Request<RateLimitRequest>,
-    ) -> Result<Response<RateLimitResponse>, Status> {
+    async fn should_rate_limit(&self, request: Request<RateLimitRequest>) -> Reply<RateLimitResponse> {
         let (caller, request) = self.verifier.open(request).await?;
         if text::count("descriptors", request.descriptors.len(), 1000).is_err() {
             return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
 use snug_runtime::auth::Verifier;
+use snug_runtime::server::Reply;
 use snug_runtime::{Error, listing};
-use tonic::{Request, Response, Status};
+use tonic::Request;
 
 use crate::overrides::check_pattern;
 use crate::plan::{self, Definition};
 use crate::throttle::Throttle;
-
-type Reply<T> = Result<Response<T>, Status>;
 
 pub struct Grpc {
     pub throttle: Throttle,

@@ -22,19 +22,11 @@ mod token;
 
 use std::sync::Arc;
 
-use snug_proto::envoy::rate_limit_service_server::{RateLimitService, RateLimitServiceServer};
-use snug_proto::throttle::throttle_service_server::{ThrottleService, ThrottleServiceServer};
-use snug_runtime::{Context, MAX_MESSAGE_BYTES};
+use snug_proto::envoy::rate_limit_service_server::RateLimitService;
+use snug_proto::throttle::throttle_service_server::ThrottleService;
+use snug_runtime::Context;
 
-/// Opens the stores, starts the background work, and returns the service in Snug's protocol and in Envoy's.
-pub async fn start(
-    context: &Context,
-) -> anyhow::Result<(
-    ThrottleServiceServer<impl ThrottleService + use<>>,
-    RateLimitServiceServer<impl RateLimitService + use<>>,
-)> {
-    let throttle = throttle::Throttle::start(context).await?;
-    let service = Arc::new(grpc::Grpc { throttle, verifier: context.verifier.clone() });
-    let envoy = RateLimitServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    Ok((ThrottleServiceServer::from_arc(service).max_decoding_message_size(MAX_MESSAGE_BYTES), envoy))
+/// Opens the stores, starts the background work, and returns the service, which speaks Envoy's protocol too.
+pub async fn start(context: &Context) -> anyhow::Result<Arc<impl ThrottleService + RateLimitService + use<>>> {
+    Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context).await?, verifier: context.verifier.clone() }))
 }

@@ -69,7 +69,8 @@ pub fn two_replicas(report: &mut Report) {
     let peers: Vec<_> = (0..2).filter_map(|_| Peer::start(Some(&redis), token)).collect();
     let grpc: Vec<_> = peers.iter().map(|peer| peer.host.grpc[0]).collect();
     let theirs = Some(Host { http: 0, grpc, processes: Vec::new(), token: token.clone() });
-    let theirs = theirs.filter(|_| !peers.is_empty()).map_or(f64::NAN, |host| admitted(&host).into_iter().fold(0.0, f64::max));
+    let theirs =
+        theirs.filter(|_| !peers.is_empty()).map_or(f64::NAN, |host| admitted(&host).into_iter().fold(0.0, f64::max));
     let ours = admitted(&snug.host);
     assert_eq!(ours, [1000.0; 10]);
     let work = "Admitted of a limit of 1,000, two replicas, most of 10 runs";

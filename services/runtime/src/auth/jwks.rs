@@ -21,6 +21,8 @@ pub(super) struct Key {
     pub id: Option<String>,
     pub decoding: DecodingKey,
     pub validation: Validation,
+    /// As the provider lists it.
+    pub jwk: Value,
 }
 
 pub(super) struct Provider {
@@ -43,10 +45,9 @@ impl Provider {
                 (None, None, None) => return Ok(None),
                 _ => bail!("set all of SNUG_JWT_JWKS_URL, SNUG_JWT_ISSUER and SNUG_JWT_AUDIENCE, or none"),
             };
-        let roots = reqwest::Certificate::from_pem_bundle(&tls::private_ca(settings)?.unwrap_or_default())?;
         let client = reqwest::Client::builder()
             .timeout(FETCH_TIMEOUT)
-            .tls_certs_merge(roots)
+            .tls_certs_merge(tls::http_roots(settings)?)
             .build()
             .context("SNUG_JWT_JWKS_URL")?;
         let provider =
@@ -115,6 +116,10 @@ impl Provider {
 
     /// `None` for a key that is not for RS256, ES256 or EdDSA signatures.
     fn key(&self, jwk: &Value) -> Option<Arc<Key>> {
+        // The same `Arc`, so that the tokens that it has verified stay in the cache.
+        if let Some(known) = self.keys().iter().flatten().find(|known| known.jwk == *jwk) {
+            return Some(known.clone());
+        }
         let (algorithm, name) = match (jwk["kty"].as_str()?, jwk["crv"].as_str()) {
             ("RSA", _) => (Algorithm::RS256, "RS256"),
             ("EC", Some("P-256")) => (Algorithm::ES256, "ES256"),
@@ -132,6 +137,6 @@ impl Provider {
         validation.set_audience(&[&self.audience]);
         validation.validate_aud = true;
         let decoding = DecodingKey::from_jwk(&serde_json::from_value::<Jwk>(jwk.clone()).ok()?).ok()?;
-        Some(Arc::new(Key { id: jwk["kid"].as_str().map(str::to_owned), decoding, validation }))
+        Some(Arc::new(Key { id: jwk["kid"].as_str().map(str::to_owned), decoding, validation, jwk: jwk.clone() }))
     }
 }

@@ -45,8 +45,9 @@ impl Verifier {
     pub fn new(settings: &Settings, source: SecretSource, tasks: &Tasks) -> anyhow::Result<Self> {
         let provider = Provider::start(settings, tasks)?;
         let secret = Secret::load(settings, source)?.map(|secret| secret.decoding_key()).transpose()?;
-        let secret =
-            secret.map(|decoding| Arc::new(Key { id: None, decoding, validation: validation(Algorithm::HS256) }));
+        let secret = secret.map(|decoding| {
+            Arc::new(Key { id: None, decoding, validation: validation(Algorithm::HS256), jwk: Value::Null })
+        });
         anyhow::ensure!(
             secret.is_some() || provider.is_some(),
             "a service that runs on its own needs SNUG_JWT_SECRET, the same in every process, or SNUG_JWT_JWKS_URL"

@@ -16,6 +16,9 @@ use super::{CONNECTION_AGE, CONNECTION_GRACE, Guarded, Load};
 use crate::tls::Identity;
 use crate::{Settings, Tasks};
 
+/// What a service's method returns.
+pub type Reply<T> = Result<tonic::Response<T>, tonic::Status>;
+
 /// The services that run in this process.
 pub struct Services {
     routes: RoutesBuilder,
@@ -34,7 +37,7 @@ impl Services {
         S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send>,
         S: NamedService + Clone + Send + Sync + 'static,
     {
-        let service = Guarded::new(service, self.load.clone());
+        let service = Guarded::new(service, &self.load);
         self.routes.add_service(service.clone());
         self.names.push(S::NAME);
         service

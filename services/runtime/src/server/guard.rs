@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{BoundHistogram, Counter};
 use prost::Message;
-use tonic::Status;
 use tonic::body::Body;
 use tonic::server::NamedService;
+use tonic::{Code, Status};
 use tower::Service;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use super::Load;
 use crate::{Error, telemetry};
@@ -27,45 +28,79 @@ const SLOW_METHODS: &[&str] =
     &["MeterService/GetUsage", "MeterService/GetTop", "MeterService/GetReport", "MeterService/ListUsers"];
 pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 
-#[derive(Clone)]
-pub struct Guarded<S> {
-    inner: S,
-    load: Arc<Load>,
-    /// By path. They come from the contracts, so a caller cannot add a label.
-    methods: Arc<HashMap<String, Arc<Method>>>,
-}
-
-struct Method {
-    name: KeyValue,
+/// One method's.
+pub struct Guard {
+    /// With its service and package.
+    full_name: String,
+    label: KeyValue,
     deadline: Duration,
+    load: Arc<Load>,
     duration: BoundHistogram<f64>,
     failures: Counter<u64>,
 }
 
+impl Guard {
+    /// Guards a call that this process makes to itself.
+    pub async fn run<T>(&self, call: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
+        let _ticket = self.load.admit()?;
+        self.watch(telemetry::inner_span(&self.full_name), call, |_| None).await
+    }
+
+    /// `failure` finds one in a reply that is not an `Err`.
+    async fn watch<T>(
+        &self,
+        span: Span,
+        call: impl Future<Output = Result<T, Status>>,
+        failure: fn(&T) -> Option<Code>,
+    ) -> Result<T, Status> {
+        let started = tokio::time::Instant::now();
+        let late = |_| Err(Error::unavailable("a store did not answer in time; try again shortly").into());
+        let reply = tokio::time::timeout_at(started + self.deadline, call).instrument(span.clone()).await;
+        let reply = reply.unwrap_or_else(late);
+        self.duration.record(started.elapsed().as_secs_f64());
+        if let Some(code) = reply.as_ref().map_or_else(|status| Some(status.code()), failure) {
+            let name = format!("{code:?}");
+            telemetry::finish_span(&span, &name, matches!(code, Code::Internal | Code::Unavailable));
+            self.failures.add(1, &[self.label.clone(), KeyValue::new("code", name)]);
+        }
+        reply
+    }
+}
+
+/// A service's guards, by their methods' names. They come from the contracts, so a caller cannot add a label.
+pub type Guards = Arc<HashMap<String, Arc<Guard>>>;
+
+#[derive(Clone)]
+pub struct Guarded<S> {
+    inner: S,
+    pub guards: Guards,
+}
+
 impl<S: NamedService> Guarded<S> {
-    pub(super) fn new(inner: S, load: Arc<Load>) -> Self {
-        let meter = telemetry::meter();
+    pub(super) fn new(inner: S, load: &Arc<Load>) -> Self {
         let duration = telemetry::durations("snug_rpc_duration_seconds", "Time to answer a call");
-        let failures = meter.u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
+        let failures =
+            telemetry::meter().u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
+        let guard = |service: &str, method: &str| {
+            let label = KeyValue::new("method", format!("{service}/{method}"));
+            // So that the first failure shows in a rate.
+            failures.add(0, &[label.clone(), KeyValue::new("code", "Unavailable")]);
+            Arc::new(Guard {
+                full_name: format!("{}/{method}", S::NAME),
+                deadline: if SLOW_METHODS.contains(&&*label.value.as_str()) { SLOW_DEADLINE } else { DEADLINE },
+                load: load.clone(),
+                duration: duration.bind(std::slice::from_ref(&label)),
+                failures: failures.clone(),
+                label,
+            })
+        };
 
         let contracts = prost_types::FileDescriptorSet::decode(snug_proto::DESCRIPTORS).expect("written by the build");
-        let mut methods = HashMap::new();
-        for file in &contracts.file {
-            for service in
-                file.service.iter().filter(|service| S::NAME == format!("{}.{}", file.package(), service.name()))
-            {
-                for method in &service.method {
-                    let name = KeyValue::new("method", format!("{}/{}", service.name(), method.name()));
-                    let deadline = if SLOW_METHODS.contains(&&*name.value.as_str()) { SLOW_DEADLINE } else { DEADLINE };
-                    let duration = duration.bind(std::slice::from_ref(&name));
-                    // So that the first failure shows in a rate.
-                    failures.add(0, &[name.clone(), KeyValue::new("code", "Unavailable")]);
-                    let path = format!("/{}/{}", S::NAME, method.name());
-                    methods.insert(path, Arc::new(Method { name, deadline, duration, failures: failures.clone() }));
-                }
-            }
-        }
-        Self { inner, load, methods: Arc::new(methods) }
+        let (package, service) = S::NAME.rsplit_once('.').unwrap_or_default();
+        let services = contracts.file.iter().filter(|file| file.package() == package).flat_map(|file| &file.service);
+        let methods = services.filter(|found| found.name() == service).flat_map(|found| &found.method);
+        let guards = methods.map(|method| (method.name().to_owned(), guard(service, method.name())));
+        Self { inner, guards: Arc::new(guards.collect()) }
     }
 }
 
@@ -86,32 +121,20 @@ where
     }
 
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
-        let Some(method) = self.methods.get(request.uri().path()).cloned() else {
-            return Box::pin(self.inner.call(request));
-        };
-        let ticket = match self.load.admit() {
+        let method = request.uri().path().rsplit('/').next().unwrap_or_default();
+        let Some(guard) = self.guards.get(method).cloned() else { return Box::pin(self.inner.call(request)) };
+        let ticket = match guard.load.admit() {
             Ok(ticket) => ticket,
             Err(overloaded) => return Box::pin(std::future::ready(Ok(Status::from(overloaded).into_http()))),
         };
-        let (started, span) =
-            (Instant::now(), telemetry::server_span(request.headers(), || request.uri().path()[1..].to_owned()));
-        let call = self.inner.call(request.map(|body| Body::new(ticket.weigh(body))));
-        let call = tokio::time::timeout(method.deadline, call).instrument(span.clone());
+        let span = telemetry::server_span(request.headers(), || guard.full_name.clone());
+        let call = self.inner.call(request.map(|body| Body::new(ticket.weigh(body)))).map_err(|never| match never {});
+        // Only a failed call has its status among the headers.
+        let failure =
+            |reply: &Self::Response| Some(Code::from_bytes(reply.headers().get(Status::GRPC_STATUS)?.as_bytes()));
         Box::pin(async move {
-            let Ok(response) = call.await.unwrap_or_else(|_| {
-                Ok(Status::from(Error::unavailable("a store did not answer in time; try again shortly")).into_http())
-            });
-            drop(ticket);
-            method.duration.record(started.elapsed().as_secs_f64());
-            // Only a failed call has its status among the headers.
-            if let Some(status) = response.headers().get(Status::GRPC_STATUS) {
-                let code = tonic::Code::from_bytes(status.as_bytes());
-                let name = format!("{code:?}");
-                telemetry::finish_span(&span, &name, matches!(code, tonic::Code::Internal | tonic::Code::Unavailable));
-                let code = KeyValue::new("code", name);
-                method.failures.add(1, &[method.name.clone(), code]);
-            }
-            Ok(response)
+            let _ticket = ticket;
+            Ok(guard.watch(span, call, failure).await.unwrap_or_else(Status::into_http))
         })
     }
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::net::TcpListener;
 
-pub use self::grpc::{Services, serve_grpc};
-pub use self::guard::{Guarded, SLOW_DEADLINE};
+pub use self::grpc::{Reply, Services, serve_grpc};
+pub use self::guard::{Guard, Guarded, Guards, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
 pub use self::load::Load;
 pub use self::ops::{Readiness, ops_routes};

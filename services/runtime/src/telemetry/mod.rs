@@ -19,7 +19,7 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub use self::traces::{finish_span, propagate, server_span, store_span};
+pub use self::traces::{finish_span, inner_span, propagate, server_span, store_span};
 use crate::Settings;
 use crate::auth::Principal;
 use crate::time::{SECOND, system_time};

@@ -43,6 +43,11 @@ pub fn server_span(headers: &HeaderMap, name: impl FnOnce() -> String) -> Span {
     span
 }
 
+/// The span of a call that this process makes to itself.
+pub fn inner_span(name: &str) -> Span {
+    debug_span!(target: TARGET, "request", otel.name = name, otel.status_code = Empty, status = Empty)
+}
+
 /// Records how a request ended, and whether that was the server's fault.
 pub fn finish_span(span: &Span, status: &str, failed: bool) {
     span.record("status", status);

@@ -1,35 +1,34 @@
 //! The routes under `/api/v1/throttle`.
 
-use axum::Json;
+mod check;
+
 use axum::extract::State;
-use axum::http::{HeaderValue, StatusCode, header::RETRY_AFTER};
 use axum::response::IntoResponse;
-use serde::Deserialize;
-use snug_proto::json;
 use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
+use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
-use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, created, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Patch, Path, Query};
 use crate::upstream::{Transport, Upstream, call};
 
 type Throttle = State<ThrottleServiceClient<Transport>>;
 
-pub fn routes(upstream: Upstream) -> OpenApiRouter {
+pub fn routes(upstream: Upstream<dyn ThrottleService>) -> OpenApiRouter {
+    let shortcut = upstream.shortcut("Check");
+    let client = ThrottleServiceClient::new(upstream.transport).max_decoding_message_size(usize::MAX);
     OpenApiRouter::new()
         .routes(routes!(create_plan, list_plans))
         .routes(routes!(get_plan, update_plan, delete_plan))
-        .routes(routes!(check))
+        .merge(check::routes(client.clone(), shortcut))
         .routes(routes!(batch_check))
         .routes(routes!(set_override, list_overrides, delete_override))
         .routes(routes!(peek))
         .routes(routes!(refund))
         .routes(routes!(reset))
         .routes(routes!(stats))
-        .with_state(ThrottleServiceClient::new(upstream.0).max_decoding_message_size(usize::MAX))
+        .with_state(client)
 }
 
 /// Create a plan
@@ -73,62 +72,6 @@ async fn update_plan(
     responses((status = 200, description = "Deleted", body = Envelope<DeletePlanResponse>)))]
 async fn delete_plan(mut throttle: Throttle, caller: Caller, Path(id): Path<String>) -> Reply {
     ok(call(throttle.delete_plan(caller.asks(DeletePlanRequest { id }))).await?)
-}
-
-/// What to spend, and from whose bucket.
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-struct CheckBody {
-    /// Who is limited, such as `user:42`. Required.
-    subject: Option<String>,
-    /// Each action has a bucket of its own, and so has a check without one.
-    action: Option<String>,
-    /// Replaces the action's cost.
-    #[serde(deserialize_with = "json::cost")]
-    cost: Option<i64>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct CheckQuery {
-    /// Replaces the plan's enforcement for this call.
-    #[param(inline)]
-    enforce: Option<Enforcement>,
-}
-
-/// Spend from a bucket
-#[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/check", tag = "Throttle",
-    params(CheckQuery, ("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the same decision")),
-    request_body(content = CheckBody, example = json!({"subject": "user:42"})),
-    responses(
-        (status = 200, description = "Allowed, or denied softly", body = Envelope<CheckResponse>),
-        (status = 429, description = "Denied under hard enforcement: the decision, with no envelope", body = CheckResponse)))]
-async fn check(
-    mut throttle: Throttle,
-    caller: Caller,
-    Path(plan_id): Path<String>,
-    Query(query): Query<CheckQuery>,
-    IdempotencyKey(idempotency_key): IdempotencyKey,
-    Body(body): Body<CheckBody>,
-) -> Reply {
-    let (subject, action) = (body.subject.unwrap_or_default(), body.action.unwrap_or_default());
-    let request = CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key };
-    let decision = call(throttle.check(caller.asks(request))).await?;
-
-    let mut response = if !decision.allowed && query.enforce.unwrap_or(decision.enforcement()) == Enforcement::Hard {
-        let wait = [(RETRY_AFTER, HeaderValue::from(decision.reset_after_seconds))];
-        (StatusCode::TOO_MANY_REQUESTS, wait, Json(&decision)).into_response()
-    } else {
-        ok(&decision)?
-    };
-    let replayed = decision.replayed.then(|| ("idempotent-replayed", "true".to_owned()));
-    for (name, value) in decision.headers().into_iter().chain(replayed) {
-        if let Ok(value) = value.try_into() {
-            response.headers_mut().insert(name, value);
-        }
-    }
-    response.extensions_mut().insert(PlanHeaders);
-    Ok(response)
 }
 
 /// Read a bucket without spending

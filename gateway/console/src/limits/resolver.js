@@ -1,0 +1,53 @@
+// Which limits apply to a principal at a path, and why.
+
+import { call, session } from "../api.js";
+import { badge, card, h, name } from "../ui/dom.js";
+import { field, form, row } from "../ui/form.js";
+import { number, rate } from "../ui/format.js";
+import { table } from "../ui/table.js";
+import { ADMIN } from "./collection.js";
+
+const SOURCES = {
+  custom_limit: "Own limit",
+  tier: "Tier",
+  default: "Default tier",
+  module: "Module rule",
+  endpoint: "Endpoint rule",
+};
+
+/** @type {import("../ui/table.js").Column<Api.MatchedLimit>[]} */
+const COLUMNS = [
+  ["Source", (limit) => h("span", {}, SOURCES[limit.source], " ", name(limit.name))],
+  ["Limit", rate],
+  ["Applies", (limit) => (limit.charged ? badge("yes", "good") : badge("no"))],
+  ["Why", (limit) => limit.reason],
+  ["Left now", (limit) => limit.remaining !== null && number(limit.remaining), "figure"],
+];
+
+/** `clear` takes away an answer that a change may have outdated. */
+export function resolverCard() {
+  const answer = h("div", { role: "status" });
+  const clear = () => answer.replaceChildren();
+
+  /** @param {import("../ui/form.js").Values} values */
+  async function resolve(values) {
+    clear();
+    const query = { principal_id: values.text("principal_id"), endpoint: values.text("endpoint").trim() };
+    /** @type {{ principal_id: string, endpoint: string, limits: Api.MatchedLimit[] }} */
+    const { principal_id, endpoint, limits } = await call("GET", `${ADMIN}/resolve`, { query });
+    const rates = limits.filter((limit) => limit.charged).map(rate);
+    const outcome = h("strong", {}, rates.length ? rates.join(" and ") : "no limit");
+    answer.append(
+      h("p", {}, name(principal_id), " at ", name(endpoint), " has ", outcome, "."),
+      table(COLUMNS, limits),
+    );
+  }
+
+  const fields = row(
+    field("Principal", "principal_id", { value: session.principal, required: true }),
+    field("Path", "endpoint", { value: "/api/v1/meter/events" }),
+  );
+  const question = form([fields], "Explain", resolve);
+  question.classList.add("inline");
+  return { element: card("Which limit applies?", [], question, answer), clear };
+}

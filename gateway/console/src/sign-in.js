@@ -1,0 +1,33 @@
+import { ApiError, call, send, session } from "./api.js";
+import { command, h, heading } from "./ui/dom.js";
+import { field, form } from "./ui/form.js";
+
+/** @param {() => void} done @param {string} [refusal] */
+export function signInPage(done, refusal) {
+  /** @param {import("./ui/form.js").Values} values */
+  async function signIn(values) {
+    // People paste the whole `export` line, or the header.
+    const token = values.text("token").match(/[\w-]+\.[\w-]+\.[\w-]+/)?.[0];
+    if (!token) throw new ApiError("", "that is not a token, which has three parts with dots between them");
+    // The budget's route takes any token, so another must prove it.
+    await call("GET", "/api/v1/throttle/plans", { token, query: { page_size: 1 } }).catch((error) => {
+      if (error.code === "unauthorized") throw error;
+    });
+    const me = await send("GET", "/api/v1/rate-limits/me", { token }).then((response) => response.json());
+    session.begin(token, me.principal_id);
+    done();
+  }
+
+  const token = field("Token", "token", { type: "password", required: true, hint: "It stays in this tab alone." });
+  return [
+    h(
+      "section",
+      { class: "card sign-in" },
+      heading("Sign in"),
+      refusal && h("p", { class: "problem", role: "alert" }, `You were signed out: ${refusal}`),
+      h("p", {}, "Paste a token from your identity provider, or make one beside the server:"),
+      command("snug token --sub me --admin"),
+      form([token], "Sign in", signIn),
+    ),
+  ];
+}
