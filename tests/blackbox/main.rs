@@ -7,6 +7,7 @@ mod support;
 
 mod cli;
 mod config_file;
+mod console;
 mod gateway;
 mod limiter;
 mod manual;

@@ -1,5 +1,6 @@
 //! The manual's commands work, and its references are complete.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use snug_runtime::Code;
@@ -59,18 +60,52 @@ fn sources(dir: &Path) -> String {
     std::fs::read_dir(dir).unwrap().map(|entry| read(entry.unwrap().path())).collect()
 }
 
+fn is_setting(word: &&str) -> bool {
+    ["SNUG_", "THROTTLE_", "RATE_LIMIT_", "METER_", "OTEL_"].iter().any(|start| word.starts_with(start))
+        && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+}
+
 #[test]
-fn every_setting_and_error_code_is_in_the_manual() {
-    let (code, settings) = (
-        ["cli", "gateway", "services"].map(|dir| sources(&Path::new(ROOT).join(dir))).concat(),
-        page("docs/configuration.md"),
-    );
-    let is_setting = |word: &&str| {
-        ["SNUG_", "THROTTLE_", "RATE_LIMIT_", "METER_", "OTEL_"].iter().any(|start| word.starts_with(start))
-            && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-    };
-    let missing: Vec<_> =
-        code.split('"').filter(is_setting).filter(|name| !settings.contains(&format!("`{name}"))).collect();
-    assert_eq!(missing, [""; 0]);
-    assert!(Code::ALL.iter().all(|code| page("docs/api.md").contains(&format!("`{}`", code.name()))));
+fn the_settings_page_has_each_setting_once_and_no_other() {
+    let code = ["cli", "gateway/src", "services"].map(|dir| sources(&Path::new(ROOT).join(dir))).concat();
+    let read: BTreeSet<_> = code.split('"').filter(is_setting).collect();
+    let settings = page("docs/configuration.md");
+    let first_cells = settings.lines().filter_map(|line| line.strip_prefix('|')?.split('|').next());
+    let mut listed: Vec<_> = first_cells.flat_map(|cell| cell.split('`')).filter(is_setting).collect();
+    listed.sort_unstable();
+    assert_eq!(listed, Vec::from_iter(read));
+}
+
+#[test]
+fn every_error_code_is_in_the_manual_once() {
+    let api = page("docs/api.md");
+    for code in Code::ALL {
+        assert_eq!(api.matches(&format!("`{}`", code.name())).count(), 1, "{code:?}");
+    }
+}
+
+#[test]
+fn every_route_and_verb_is_on_its_page() {
+    let me = EMBEDDED.user();
+    let document = me.get("/openapi.json").body;
+    let mut routes: Vec<_> = document["paths"].as_object().unwrap().keys().collect();
+    for (part, name) in [("throttle", "throttle"), ("rate-limit", "rate-limits"), ("meter", "meter")] {
+        let text = page(&format!("docs/{name}.md"));
+        for route in routes.extract_if(.., |route| route.split('/').any(|segment| segment == name)) {
+            // A table shortens a route to its end, from the last fixed segment on.
+            let fixed = if route.ends_with('}') { route.rsplit_once('/').unwrap().0 } else { route };
+            let end = &route[fixed.rfind('/').unwrap()..];
+            assert!(['`', '?'].iter().any(|next| text.contains(&format!("{end}{next}"))), "{route}");
+        }
+        let help = EMBEDDED.cli(&me, &format!("{part} --help")).stdout;
+        let commands = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+        let verbs = commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        for verb in verbs.filter(|verb| !["", "help"].contains(verb)) {
+            assert!(
+                ["`", "snug rate-limit "].iter().any(|before| text.contains(&format!("{before}{verb}`"))),
+                "{verb}"
+            );
+        }
+    }
+    assert_eq!(routes, [""; 0]);
 }

@@ -3,7 +3,8 @@ use super::*;
 everywhere!(
     each_kind_is_created_read_listed_replaced_and_deleted,
     assignments_and_tiers_stay_consistent,
-    a_bad_rule_is_refused
+    a_bad_rule_is_refused,
+    each_limit_that_matches_is_explained
 );
 
 fn each_kind_is_created_read_listed_replaced_and_deleted(me: &User) {
@@ -53,6 +54,39 @@ fn assignments_and_tiers_stay_consistent(me: &User) {
     admin.administer("DELETE", "users", &me.sub, json!({})).data();
     admin.administer("DELETE", "tiers", &tier, json!({})).data();
     assert_eq!(me.passes("/", 4), 4);
+}
+
+fn each_limit_that_matches_is_explained(me: &User) {
+    let (admin, root) = (me.other("rate-limit:admin"), unique("x"));
+    let own = |pattern: &str, max| merged(limits(max, FOR_EVER), json!({"endpoint": format!("/{root}/{pattern}")}));
+    let tier = me.assign(10, json!({"custom_limits": [own("own/**", 90), own("own/*", 80)]}));
+    for (pattern, max) in [("**", 20), ("*/b", 7), ("a/*", 5)] {
+        me.add_rule("endpoints", max, json!({"endpoint": format!("/{root}/{pattern}")}));
+    }
+    let question = |path: &str| json!({"principal_id": me.sub, "endpoint": format!("/{root}/{path}")});
+    let explains = |path, wanted: &[(i64, Option<i64>, &str)]| {
+        let brief = |&(max, left, _): &(i64, Option<i64>, _)| json!({"max_requests": max, "remaining": left, "charged": left.is_some()});
+        let found = admin.resolve(question(path)).has(json!({"limits": wanted.iter().map(brief).collect::<Vec<_>>()}));
+        for (limit, (.., reason)) in found["limits"].as_array().unwrap().iter().zip(wanted) {
+            assert!(limit["reason"].as_str().unwrap().contains(reason), "{limit}");
+        }
+        found
+    };
+
+    assert_eq!(me.passes(&format!("/{root}/a/b"), 2), 2);
+    let wanted =
+        [(5, Some(3), "strictest"), (10, Some(8), "assigned"), (7, None, "another"), (20, None, "no stricter")];
+    assert_holds(&explains("a/b", &wanted)["limits"][1], &json!({"source": "tier", "name": tier}));
+    explains(
+        "own/c",
+        &[(80, Some(80), "all others"), (10, None, "replaces it"), (20, None, "replaces it"), (90, None, "another")],
+    );
+    me.resolve(question("a")).fails(403, "forbidden", "rate-limit:admin");
+    admin.resolve(json!({})).fails(400, "invalid_value", "principal_id");
+    admin.resolve(json!({"principal_id": "ip:fd00::1"})).has(json!({"principal_id": "ip:fd00::", "endpoint": "/"}));
+
+    admin.administer("PUT", "users", &me.sub, json!({"bypass": true, "tier": tier})).data();
+    assert_eq!(explains("c", &[(10, None, "bypasses"), (20, None, "bypasses")])["bypass"], true);
 }
 
 fn a_bad_rule_is_refused(me: &User) {
@@ -122,6 +156,7 @@ fn each_rate_limit_verb_works() {
     snug(&format!("authorize -e /{name}/1")).prints(json!({"allowed": true}));
     snug(&format!("authorize -e /{name}/2")).fails(1, "rate_limited");
     snug(&format!("me -e /{name}/3")).prints(json!({"remaining": 0, "endpoint_override_active": true}));
+    snug(&format!("resolve --principal {} -e /{name}/3", admin.sub)).prints(json!({"limits": [{"remaining": 0}, {}]}));
     for (kind, key, change, wanted) in [
         ("tier", format!("--name {name}"), "--max 2 --window 3", limits(2, 3)),
         ("module", format!("--module {name}"), "--max 2 --window 3", limits(2, 3)),

@@ -80,6 +80,14 @@ impl User {
         (0..count).filter(passes).count()
     }
 
+    /// Asks an admin's question about another principal.
+    fn resolve(&self, fields: Value) -> Answer {
+        if !self.uses_grpc {
+            return self.administer("GET", "resolve", "", fields);
+        }
+        answer(PlatformLimiterServiceClient::new(self.channel()).resolve(self.asks(message::<ResolveRequest>(fields))))
+    }
+
     fn budget(&self, endpoint: &str) -> Value {
         if !self.uses_grpc {
             return self.rest("GET", ME, json!({"endpoint": endpoint})).body;

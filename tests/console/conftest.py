@@ -1,0 +1,81 @@
+"""Drives the console in headless Chromium. `tests/blackbox/console.rs` starts a server for each file, and runs it."""
+
+import json
+import os
+import subprocess
+import urllib.request
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+URL = os.environ["SNUG_API_URL"]
+MARKUP = '<img src=x onerror="alert(1)"><b>&amp;'
+
+# Other tests share the machine.
+expect.set_options(timeout=20_000)
+
+
+@dataclass
+class Principal:
+    sub: str
+    token: str
+
+    @staticmethod
+    def new(*options: str) -> "Principal":
+        sub = f"p-{uuid.uuid4().hex[:8]}"
+        token = subprocess.check_output([os.environ["SNUG_BIN"], "token", "--sub", sub, *options], text=True)
+        return Principal(sub, token.strip())
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{URL}/api/v1{path}", data, {"authorization": f"Bearer {self.token}"})
+        request.method = method
+        with urllib.request.urlopen(request, timeout=20) as reply:
+            return json.load(reply)["data"]
+
+    def create_plan(self, id: str, max_requests: int = 10, window_seconds: int = 3600, **more: Any) -> None:
+        limits = {"max_requests": max_requests, "window_seconds": window_seconds}
+        self.call("POST", "/throttle/plans", {"id": id, "limits": limits, **more})
+
+    def open(self, page: Page, address: str) -> None:
+        page.goto(f"{URL}/console/#/{address}")
+        page.get_by_label("Token").fill(self.token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def submit(page: Page, verb: str, fields: dict[str, str]) -> None:
+    """Fills in the open dialog, and presses its button."""
+    dialog = page.get_by_role("dialog")
+    for label, value in fields.items():
+        dialog.get_by_label(label, exact=True).last.fill(value)
+    dialog.get_by_role("button", name=verb, exact=True).click()
+
+
+@pytest.fixture
+def admin() -> Principal:
+    return Principal.new("--admin")
+
+
+@pytest.fixture(scope="session")
+def browser() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"], args=["--disable-quic"])
+
+
+@pytest.fixture
+def page(browser: Browser) -> Iterator[Page]:
+    """Fails its test on a script error, a breach of the policy, a request to another host, or text that became markup."""
+    with browser.new_context(locale="en-US", timezone_id="Asia/Kolkata") as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", lambda line: line.text.startswith("Failed to load resource") or faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith((URL, "blob:")) or faults.append(request.url))
+        yield page
+        assert faults == []
+        assert page.locator("main img, main b, dialog img, .account img").count() == 0

@@ -1,0 +1,50 @@
+from conftest import MARKUP, Principal, submit
+from playwright.sync_api import Page, expect
+
+
+def test_rules_are_managed_and_explained(page: Page, admin: Principal) -> None:
+    def create(noun: str, fields: dict[str, str]) -> None:
+        page.get_by_role("button", name=f"New {noun}").click()
+        submit(page, "Create", fields)
+        expect(page.get_by_role("dialog")).to_have_count(0)
+
+    def explain(outcome: str) -> None:
+        resolver.get_by_label("Principal").fill(MARKUP)
+        resolver.get_by_role("button", name="Explain").click()
+        expect(resolver).to_contain_text(f"{MARKUP} at /api/v1/meter/events has {outcome}.")
+
+    admin.open(page, "limits")
+    resolver = page.get_by_role("region", name="Which limit applies?")
+    create("tier", {"Name": "gold", "Max requests": "500"})
+    create("module rule", {"Module": "meter", "Max requests": "50"})
+    create("endpoint rule", {"Pattern": "/api/v1/*/events", "Max requests": "900"})
+    create("user", {"Principal": MARKUP, "Tier": "gold"})
+    explain("50 per minute and 500 per minute")
+    expect(resolver.get_by_role("row").last).to_contain_text("/api/v1/*/events900 per minutenoit is no stricter")
+
+    page.get_by_role("button", name="Delete gold").click()
+    submit(page, "Delete", {})
+    expect(page.get_by_role("alert")).to_contain_text("tier_in_use")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("button", name=f"Edit {MARKUP}").click()
+    page.get_by_role("button", name="Add limit").click()
+    submit(page, "Save", {"Pattern": "/api/**", "Max requests": "7"})
+    expect(page.get_by_role("region", name="Users")).to_contain_text("gold/api/** 7 per minute")
+    explain("7 per minute")
+
+    page.get_by_role("button", name=f"Delete {MARKUP}").click()
+    submit(page, "Delete", {})
+    expect(page.get_by_text("No users")).to_be_visible()
+    page.get_by_role("button", name="Edit /api/v1/*/events").click()
+    submit(page, "Save", {"Max requests": "2"})
+    page.get_by_role("button", name="Edit default").click()
+    submit(page, "Save", {"Max requests": "6000", "Window (seconds)": "3600"})
+    expect(page.get_by_role("region", name="Default tier")).to_contain_text("6,000 per hour")
+    explain("2 per minute and 6,000 per hour")
+
+
+def test_a_token_without_the_scope_is_told_what_it_needs(page: Page) -> None:
+    Principal.new().open(page, "limits")
+    expect(page.get_by_role("alert")).to_contain_text("forbidden")
+    expect(page.get_by_text("--scope rate-limit:admin")).to_be_visible()

@@ -1,0 +1,92 @@
+from conftest import MARKUP, Principal, submit
+from playwright.sync_api import Page, expect
+
+
+def test_a_plan_is_created_edited_and_deleted_and_its_text_stays_text(page: Page, admin: Principal) -> None:
+    admin.open(page, "plans")
+    page.get_by_role("button", name="Create your first plan").click()
+    page.get_by_role("button", name="Add action").click()
+    submit(
+        page, "Create", {"Id": "Not an id", "Description": MARKUP, "Max requests": "10", "Action": "go", "Cost": "4"}
+    )
+    expect(page.get_by_role("alert")).to_contain_text("invalid_plan_id")
+    submit(page, "Create", {"Id": "api"})
+    settings = page.get_by_role("region", name="Settings")
+    for text in [MARKUP, "10 per minute", "go costs 4"]:
+        expect(settings).to_contain_text(text)
+
+    # Someone else's change, made while the form is open, survives.
+    page.get_by_role("button", name="Edit plan").click()
+    admin.call("PATCH", "/throttle/plans/api", {"tags": ["theirs"]})
+    submit(page, "Save", {"Max requests": "20", "Window (seconds)": "90"})
+    expect(settings).to_contain_text("20 per 90 seconds")
+    plan = admin.call("GET", "/throttle/plans/api")
+    assert (plan["tags"], plan["description"], plan["actions"]) == (["theirs"], MARKUP, {"go": {"cost": 4}})
+
+    page.get_by_role("link", name="All plans").click()
+    expect(page.get_by_role("cell", name=MARKUP)).to_be_visible()
+    page.get_by_role("link", name="api").click()
+    page.get_by_role("button", name="Delete plan").click()
+    submit(page, "Delete", {})
+    expect(page.get_by_text("You have no plans yet")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("alert")).to_contain_text('plan_not_found you have no plan "api"')
+
+
+def test_plans_are_paged_and_searched(page: Page, admin: Principal) -> None:
+    for number in range(21):
+        admin.create_plan(f"plan-{number}", description=f"Number {number}.")
+    admin.open(page, "plans")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("tbody a")).to_have_text(["plan-0"])
+    page.get_by_label("Search plans").fill("number 20")
+    expect(page.locator("tbody a")).to_have_text(["plan-20"])
+    page.get_by_label("Search plans").fill("absent")
+    expect(page.get_by_text("No plans match")).to_be_visible()
+
+
+def test_a_bucket_drains_and_refills(page: Page, admin: Principal) -> None:
+    admin.create_plan("api", 10, 36_000, enforcement="hard")
+    page.clock.install()
+    admin.open(page, "plans/api")
+    trial, level = page.get_by_role("region", name="Try a check"), page.get_by_role("meter")
+
+    def check(cost: str, verdict: str, left: str) -> None:
+        trial.get_by_label("Cost").fill(cost)
+        trial.get_by_role("button", name="Check", exact=True).click()
+        expect(trial.get_by_role("status")).to_contain_text(verdict)
+        expect(level).to_have_attribute("aria-valuenow", left)
+
+    check("3", "7 left", "7")
+    trial.get_by_role("button", name="Refund it").click()
+    expect(level).to_have_attribute("aria-valuenow", "10")
+    check("8", "2 left", "2")
+    check("5", "It would pass in 3 hours", "2")
+    check("11", "more than the bucket can hold", "2")
+    expect(page.get_by_role("region", name="Counters").locator("dd")).to_have_text(["4", "2", "2", "1"])
+    expect(page.locator("#banner")).to_be_empty()
+
+    page.clock.fast_forward("04:30:00")
+    expect(level).to_have_attribute("aria-valuenow", "6")
+    page.clock.fast_forward("04:00:00")
+    expect(trial).to_contain_text("10 of 10 tokensFull")
+
+
+def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> None:
+    admin.create_plan("api")
+    admin.open(page, "plans/api")
+    overrides, subject = page.get_by_role("region", name="Overrides"), "user:<b>&#*"
+    expect(overrides).to_contain_text("No overrides")
+    page.get_by_role("button", name="New override").click()
+    submit(page, "Save", {"Subject": subject, "Max requests": "5"})
+    page.get_by_role("button", name=f"Edit {subject}").click()
+    submit(page, "Save", {"Max requests": "7"})
+    expect(overrides.get_by_role("row").last).to_contain_text(f"{subject}7 per minute")
+    expect(page.get_by_role("button", name=f"Edit {subject}")).to_be_focused()
+
+    page.get_by_label("Subject").fill("user:<b>&#1")
+    page.get_by_role("button", name="Look without spending").click()
+    expect(page.get_by_text("7 of 7 tokens")).to_be_visible()
+    page.get_by_role("button", name=f"Delete {subject}").click()
+    submit(page, "Delete", {})
+    expect(overrides).to_contain_text("No overrides")

@@ -1,0 +1,101 @@
+import csv
+from typing import Any
+
+import pytest
+from conftest import MARKUP, Principal
+from playwright.sync_api import Page, expect
+
+
+def ingest(admin: Principal, metric: str, *events: dict[str, Any]) -> None:
+    keyed = [{"metric": metric, "idempotency_key": f"{number}", **event} for number, event in enumerate(events)]
+    assert admin.call("POST", "/meter/events", {"events": keyed, "backfill": True})["accepted"] == len(events)
+
+
+@pytest.fixture
+def metric(admin: Principal) -> str:
+    quota = {"soft_limit": 500, "hard_limit": 1000}
+    definition = {"name": admin.sub, "unit": "tokens", "dimensions": ["model"], "quota": quota}
+    admin.call("POST", "/meter/metrics", {**definition, "price": {"per_unit": 0.5}})
+    return admin.sub
+
+
+def test_without_metrics_it_says_how_to_make_one(page: Page, admin: Principal) -> None:
+    for other in admin.call("GET", "/meter/metrics")["metrics"]:
+        admin.call("DELETE", f"/meter/metrics/{other['name']}?force=true")
+    admin.open(page, "usage")
+    expect(page.get_by_text("snug meter create-metric")).to_be_visible()
+
+
+def test_usage_is_charted_ranked_held_to_a_budget_and_reported(page: Page, admin: Principal, metric: str) -> None:
+    large, odd = {"model": "large"}, {"model": MARKUP}
+    ingest(
+        admin,
+        metric,
+        {"user_id": MARKUP, "units": 600, "dimensions": large},
+        {"user_id": MARKUP, "units": 100, "dimensions": odd},
+        {"user_id": "=team", "units": 200, "dimensions": odd},
+    )
+    admin.call("POST", f"/meter/metrics/{metric}/reserve", {"user_id": MARKUP, "units": 150})
+    admin.open(page, f"usage?metric={metric}")
+    history, budget = page.get_by_role("region", name="Over time"), page.get_by_role("region", name="Budget")
+
+    page.get_by_label("Split by").select_option("model")
+    expect(history.get_by_role("listitem")).to_have_text(["large 600", f"{MARKUP} 300"])
+    expect(history.locator("rect")).to_have_count(2)
+    lower, upper = history.locator("rect").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    assert lower == pytest.approx(2 * upper)
+    history.get_by_text("Show as a table").click()
+    expect(history.locator("td.figure")).to_have_text(["600", "300", "900"])
+
+    top = page.get_by_role("region", name="Top users")
+    expect(top.get_by_role("listitem")).to_have_text([f"{MARKUP}700", "=team200"])
+    expect(budget).to_contain_text(f"{MARKUP}Over the soft limit")
+    expect(budget.locator("dd")).to_have_text(["700", "150", "500", "1,000"])
+    widths = budget.locator(".track > *").evaluate_all("parts => parts.map(part => part.style.width)")
+    assert widths == ["70%", "15%", "50%", "100%"]
+    expect(page.get_by_role("region", name="Latest alarms").get_by_role("row").last).to_contain_text(f"{MARKUP}soft")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download report").click()
+    rows = list(csv.reader(download.value.path().read_text().splitlines()))
+    assert rows[1:] == [[MARKUP, metric, "700", "350", "USD"], ["'=team", metric, "200", "100", "USD"]]
+
+    top.get_by_role("link", name="=team").click()
+    page.reload()
+    expect(budget).to_contain_text("=teamWithin budget")
+    expect(history.get_by_role("listitem")).to_have_text([f"{MARKUP} 200"])
+
+
+def test_old_usage_is_found_and_shown_exactly_in_either_zone(page: Page, admin: Principal, metric: str) -> None:
+    admin.call("PATCH", f"/meter/metrics/{metric}", {"quota": None})
+    ingest(admin, metric, {"units": "123456789012345.000000001", "timestamp": "2024-02-28T20:00:00Z"})
+    admin.open(page, f"usage?metric={metric}")
+    page.get_by_role("button", name="Go to the latest usage").click()
+    expect(page.get_by_label("From")).to_have_value("2024-02-28")
+    expect(page.locator(".headline")).to_have_text("123,456,789,012,345.000000001 tokens")
+
+    # In the browser's zone it is already the next day.
+    page.get_by_label("Time zone").select_option(index=1)
+    expect(page.get_by_text("No usage in this range")).to_be_visible()
+    page.get_by_label("To", exact=True).fill("2024-02-29")
+    expect(page.locator("rect title")).to_contain_text("Feb 29, 2024, 1")
+
+
+def test_maxima_stand_side_by_side_and_have_no_budget(page: Page, admin: Principal) -> None:
+    admin.call("POST", "/meter/metrics", {"name": admin.sub, "aggregation": "max"})
+    ingest(admin, admin.sub, *({"user_id": f"team-{units}", "units": units} for units in range(1, 9)))
+    admin.open(page, f"usage?metric={admin.sub}&split=user")
+    expect(page.get_by_text("The highest 6 of 8 are drawn")).to_be_visible()
+    expect(page.locator("rect")).to_have_count(6)
+    assert len(set(page.locator("rect").evaluate_all("bars => bars.map(bar => bar.getAttribute('x'))"))) == 6
+    expect(page.get_by_text("No budget")).to_be_visible()
+
+
+def test_a_token_that_may_not_delegate_sees_its_own_usage(page: Page, admin: Principal, metric: str) -> None:
+    me = Principal.new()
+    ingest(admin, metric, {"user_id": me.sub, "units": 7}, {"user_id": "other", "units": 50})
+    me.open(page, f"usage?metric={metric}&user=other")
+    expect(page.locator(".headline")).to_have_text("7 tokens")
+    expect(page.get_by_role("region", name="Budget")).to_contain_text(f"{me.sub}Within budget")
+    expect(page.get_by_text("You see your own usage")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
