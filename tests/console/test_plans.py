@@ -1,3 +1,5 @@
+import re
+
 from conftest import MARKUP, Principal, submit
 from playwright.sync_api import Page, expect
 
@@ -71,13 +73,18 @@ def test_a_bucket_drains_and_refills(page: Page, admin: Principal) -> None:
     page.clock.fast_forward("04:00:00")
     expect(trial).to_contain_text("10 of 10 tokensFull")
 
+    trial.get_by_label("Subject").fill("not a subject")
+    page.keyboard.press("Enter")
+    expect(trial.get_by_role("status")).to_have_text(re.compile("^invalid_subject"))
+    expect(level).to_be_hidden()
+
 
 def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> None:
     admin.create_plan("api")
     admin.open(page, "plans/api")
     overrides, subject = page.get_by_role("region", name="Overrides"), "user:<b>&#*"
     expect(overrides).to_contain_text("No overrides")
-    page.get_by_role("button", name="New override").click()
+    page.get_by_role("button", name="Set an override").click()
     submit(page, "Save", {"Subject": subject, "Max requests": "5"})
     page.get_by_role("button", name=f"Edit {subject}").click()
     submit(page, "Save", {"Max requests": "7"})
@@ -90,3 +97,14 @@ def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> 
     page.get_by_role("button", name=f"Delete {subject}").click()
     submit(page, "Delete", {})
     expect(overrides).to_contain_text("No overrides")
+
+
+def test_a_refund_is_reported_even_if_the_platform_limit_stops_the_look_after_it(page: Page, admin: Principal) -> None:
+    admin.create_plan("api")
+    own = {"endpoint": "/api/v1/throttle/plans/*/peek", "max_requests": 1, "window_seconds": 3600}
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": admin.sub, "custom_limits": [own]})
+    admin.call("GET", "/throttle/plans/api/peek?subject=a")
+    admin.open(page, "plans/api")
+    page.get_by_role("button", name="Check", exact=True).click()
+    page.get_by_role("button", name="Refund it").click()
+    expect(page.locator(".verdict")).to_contain_text("Refunded1 given back.rate_limited")

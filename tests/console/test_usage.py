@@ -99,3 +99,34 @@ def test_a_token_that_may_not_delegate_sees_its_own_usage(page: Page, admin: Pri
     expect(page.get_by_role("region", name="Budget")).to_contain_text(f"{me.sub}Within budget")
     expect(page.get_by_text("You see your own usage")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_months_stand_over_their_labels_in_the_zone_of_a_shared_link(page: Page, admin: Principal, metric: str) -> None:
+    ingest(admin, metric, *({"units": 1, "timestamp": f"2024-{month:02}-30T20:00:00Z"} for month in (6, 9, 11)))
+    admin.open(page, f"usage?metric={metric}&from=2024-06-17&to=2024-12-25&zone=Asia/Tokyo")
+    expect(page.locator("rect title")).to_contain_text(["Jul 2024", "Oct 2024", "Dec 2024"])
+    middles = "all => all.map(one => Math.round(one.getBBox().x + one.getBBox().width / 2))"
+    labels = dict(zip(page.locator(".time").all_text_contents(), page.locator(".time").evaluate_all(middles)))
+    wanted = [labels[f"{month} 2024"] for month in ("Jul", "Oct", "Dec")]
+    assert page.locator("rect").evaluate_all(middles) == pytest.approx(wanted, abs=1)
+
+    for date, cause in [("2024-12-26", "must not be after"), ("", "must both be dates")]:
+        page.get_by_label("From").fill(date)
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+
+
+def test_a_read_that_got_through_is_not_repeated_after_a_429(page: Page, admin: Principal, metric: str) -> None:
+    own = {"endpoint": "/api/v1/meter/*", "max_requests": 1, "window_seconds": 3600}
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": admin.sub, "custom_limits": [own]})
+    requests: list[str] = []
+    page.on(
+        "request", lambda request: request.url.split("?")[0].endswith(("metrics", "reports")) and requests.append("")
+    )
+    page.clock.install()
+    with page.expect_response(lambda reply: reply.status == 200 and "/meter/" in reply.url):
+        admin.open(page, f"usage?metric={metric}")
+    expect(page.get_by_text("Waiting for your platform limit")).to_be_visible()
+    admin.call("DELETE", f"/admin/rate-limits/users/{admin.sub}")
+    page.clock.fast_forward("01:00:00")
+    expect(page.get_by_text("No usage in this range")).to_be_visible()
+    assert len(requests) == 3

@@ -13,12 +13,12 @@ const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(se
 
 /** @param {string} [refusal] Why the last token stopped working. */
 function render(refusal) {
-  const address = new URL(location.hash.slice(1) || "/plans", "snug://console");
-  const [, section, id] = address.pathname.split("/");
+  const [place, ...query] = location.hash.split("?");
+  const [, section, id] = place.split("/");
   const current = section === "usage" || section === "limits" ? section : "plans";
   const pages = {
     plans: () => (id ? planPage(id) : plansPage()),
-    usage: () => usagePage(address.searchParams),
+    usage: () => usagePage(new URLSearchParams(query.join("?"))),
     limits: limitsPage,
   };
 

@@ -9,11 +9,10 @@ export function signInPage(done, refusal) {
     // People paste the whole `export` line, or the header.
     const token = values.text("token").match(/[\w-]+\.[\w-]+\.[\w-]+/)?.[0];
     if (!token) throw new ApiError("", "that is not a token, which has three parts with dots between them");
-    // The budget's route takes any token, so another must prove it.
-    await call("GET", "/api/v1/throttle/plans", { token, query: { page_size: 1 } }).catch((error) => {
-      if (error.code === "unauthorized") throw error;
-    });
     const me = await send("GET", "/api/v1/rate-limits/me", { token }).then((response) => response.json());
+    // That route takes a bad token for an anonymous caller, so another must say what is wrong with it.
+    if (me.principal_id.startsWith("ip:"))
+      await call("GET", "/api/v1/throttle/plans", { token, query: { page_size: 1 } });
     session.begin(token, me.principal_id);
     done();
   }

@@ -17,7 +17,7 @@ export const ADMIN = "/api/v1/admin/rate-limits";
  * @property {(member: T) => string} label
  * @property {import("../ui/table.js").Column<T>[]} columns
  * @property {(member?: T) => import("../ui/dom.js").Child[]} fields
- * @property {(values: import("../ui/form.js").Values) => unknown} body
+ * @property {(values: import("../ui/form.js").Values, member?: T) => unknown} body
  * @property {string} invitation What to do when there are none.
  * @property {string} effect What deleting one does.
  */
@@ -32,7 +32,8 @@ export function collectionCard({ title, things, noun, id, label, columns, fields
     const what = `the ${noun} ${label(member)}`;
     return rowTools(
       label(member),
-      () => ask(`Edit ${what}`, fields(member), "Save", (values) => call("PUT", own, { body: body(values) }), done),
+      () =>
+        ask(`Edit ${what}`, fields(member), "Save", (values) => call("PUT", own, { body: body(values, member) }), done),
       () => askToDelete(what, effect, () => call("DELETE", own), done),
     );
   }

@@ -12,10 +12,10 @@ import { endpointsCard, modulesCard, tiersCard } from "./rules.js";
 import { usersCard } from "./users.js";
 
 export function limitsPage() {
-  const page = panel(async (signal) => {
+  const page = panel(async (read) => {
     try {
       // One request finds a missing scope, where each list would otherwise fail by itself.
-      const limit = await call("GET", `${ADMIN}/default`, { signal });
+      const limit = await read(`${ADMIN}/default`);
       const resolver = resolverCard();
       return [
         resolver.element,

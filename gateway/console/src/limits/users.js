@@ -38,8 +38,8 @@ const USERS = {
       ...limitFields(own),
     ]),
   ],
-  body: (values) => ({
-    principal_id: values.text("principal_id"),
+  body: (values, user) => ({
+    principal_id: user?.principal_id ?? values.text("principal_id").trim(),
     tier: values.text("tier").trim() || null,
     bypass: values.flag("bypass"),
     custom_limits: Array.from({ length: values.count("endpoint") }, (_, n) => ({

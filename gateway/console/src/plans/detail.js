@@ -12,10 +12,11 @@ import { trialCard } from "./trial.js";
 /** @param {string} id */
 export function planPage(id) {
   const route = path`/api/v1/throttle/plans/${id}`;
-  const page = panel(async (signal) => {
+  const lastTried = {};
+  const page = panel(async (read) => {
     /** @type {Api.Plan} */
-    const plan = await call("GET", route, { signal });
-    const counters = panel(async (signal) => [tiles(await call("GET", `${route}/stats`, { signal }))]);
+    const plan = await read(route);
+    const counters = panel(async (read) => [tiles(await read(`${route}/stats`))]);
     const remove = () =>
       askToDelete(
         `the plan ${id}`,
@@ -26,7 +27,7 @@ export function planPage(id) {
     const tools = [button("Edit plan", () => editPlan(plan, page.reload)), button("Delete plan", remove)];
     return [
       card("Counters", [button("Refresh", counters.reload, { class: "quiet" })], counters.element),
-      columns(trialCard(plan, route, counters.reload), card("Settings", tools, settings(plan))),
+      columns(trialCard(plan, route, lastTried, counters.reload), card("Settings", tools, settings(plan))),
       overridesCard(route),
     ];
   });

@@ -7,6 +7,7 @@ export function plansPage() {
   const list = pagedList({
     route: "/api/v1/throttle/plans",
     things: "plans",
+    searched: "Only descriptions are searched.",
     query: () => ({ page_size: 20 }),
     /** @type {import("../ui/table.js").Column<Api.Plan>[]} */
     columns: [

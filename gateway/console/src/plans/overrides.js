@@ -11,10 +11,10 @@ export function overridesCard(planRoute) {
 
   /** @param {Api.Override} [known] */
   function edit(known) {
-    const hint = "One subject, or a prefix that ends in *.";
+    const hint = "One subject, or a prefix that ends in *. Any override that it has is replaced.";
     const subject = field("Subject", "subject", { value: known?.subject, readonly: !!known, required: true, hint });
     ask(
-      known ? "Edit override" : "New override",
+      known ? "Edit override" : "Set an override",
       [subject, row(...limitFields(known?.limits))],
       "Save",
       (values) => call("PUT", route, { body: { subject: values.text("subject").trim(), limits: values.limits() } }),
@@ -52,5 +52,5 @@ export function overridesCard(planRoute) {
     none: () =>
       empty("No overrides", "Add one to give a subject, or all with a prefix such as org:*, a limit of its own."),
   });
-  return card("Overrides", [list.search, button("New override", () => edit())], list.element);
+  return card("Overrides", [list.search, button("Set an override", () => edit())], list.element);
 }

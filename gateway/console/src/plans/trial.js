@@ -7,57 +7,82 @@ import { number, wait } from "../ui/format.js";
 import { problem } from "../ui/panel.js";
 import { gauge } from "./gauge.js";
 
-/** @param {Api.Plan} plan @param {string} route @param {() => unknown} counted */
-export function trialCard(plan, route, counted) {
+/** @typedef {import("./gauge.js").Target} Target */
+
+/**
+ * @param {Api.Plan} plan
+ * @param {string} route
+ * @param {{ subject?: string }} last What was last tried, which outlives an edit of the plan.
+ * @param {() => unknown} counted
+ */
+export function trialCard(plan, route, last, counted) {
   const [bucket, verdict] = [gauge(), h("div", { class: "verdict", role: "status" })];
+
+  /** A failure takes the old gauge away, and keeps any verdict that came before it. @param {() => Promise<unknown>} act */
+  async function attempt(act) {
+    const stale = [...verdict.childNodes];
+    await act().catch((error) => {
+      bucket.element.hidden = true;
+      verdict.append(problem(error));
+    });
+    stale.forEach((node) => node.remove());
+  }
+
   /** @param {Values} values */
-  const targetOf = (values) => ({ subject: values.text("subject").trim(), action: values.text("action") });
-  /** @param {ReturnType<targetOf>} query */
-  const peek = async (query) => bucket.show(await call("GET", `${route}/peek`, { query }));
-  /** @param {() => Promise<unknown>} act */
-  const reporting = (act) => () => act().catch((error) => verdict.replaceChildren(problem(error)));
+  const targetOf = (values) => ({
+    subject: (last.subject = values.text("subject").trim()),
+    action: values.text("action"),
+  });
+
+  /** @param {Target} target */
+  const look = async (target) => bucket.show(target, await call("GET", `${route}/peek`, { query: target }));
 
   // A run of checks reads the counters once, at its end.
   let counting = 0;
   function countSoon() {
     clearTimeout(counting);
-    counting = setTimeout(counted, 700);
+    counting = setTimeout(() => element.isConnected && counted(), 700);
   }
 
-  /** @param {Values} values */
-  async function check(values) {
-    const [target, cost] = [targetOf(values), values.number("cost")];
+  /** @param {Target} target @param {number | null} cost */
+  async function check(target, cost) {
     // Soft, so that a 429 here is always the platform's.
     /** @type {Api.Decision} */
     const decision = await call("POST", `${route}/check`, { query: { enforce: "soft" }, body: { ...target, cost } });
-    const spent = decision.allowed && !decision.would_deny;
-    const refund = reporting(async () => {
-      const body = { ...target, consume_token: decision.consume_token };
-      const { cost_refunded } = await call("POST", `${route}/refund`, { body });
-      verdict.replaceChildren(badge("Refunded", "good"), `${number(cost_refunded)} given back.`);
-      element.querySelector("button")?.focus();
-      countSoon();
-      await peek(target);
-    });
-    verdict.replaceChildren(...describe(decision), spent ? button("Refund it", refund, { class: "quiet" }) : "");
+    verdict.replaceChildren(...describe(decision));
     countSoon();
     // A denial's time is until its cost fits, and the gauge needs the time until the bucket is full.
-    if (spent) bucket.show(decision);
-    else await peek(target);
+    if (!decision.allowed || decision.would_deny) return look(target);
+    verdict.append(button("Refund it", () => attempt(() => refund(target, decision)), { class: "quiet" }));
+    bucket.show(target, decision);
   }
 
-  const actions = Object.keys(plan.actions);
+  /** @param {Target} target @param {Api.Decision} decision */
+  async function refund(target, { consume_token }) {
+    element.querySelector("button")?.focus();
+    const { cost_refunded } = await call("POST", `${route}/refund`, { body: { ...target, consume_token } });
+    verdict.replaceChildren(badge("Refunded", "good"), `${number(cost_refunded)} given back.`);
+    countSoon();
+    await look(target);
+  }
+
+  const [actions, subject] = [
+    Object.keys(plan.actions),
+    last.subject ?? `${plan.subject_namespaces[0] ?? "user"}:test`,
+  ];
   const fields = row(
-    field("Subject", "subject", { value: `${plan.subject_namespaces[0] ?? "user"}:test`, required: true }),
+    field("Subject", "subject", { value: subject, required: true }),
     actions.length > 0 &&
       field("Action", "action", { choices: ["", ...actions].map((action) => [action, action || "None"]) }),
     field("Cost", "cost", { type: "number", placeholder: "Usual" }),
   );
-  const look = reporting(async () => {
-    await peek(targetOf(new Values(element)));
-    verdict.replaceChildren();
-  });
-  const element = form([fields], "Check", check, button("Look without spending", look));
+  /** @type {HTMLFormElement} */
+  const element = form(
+    [fields],
+    "Check",
+    (values) => attempt(() => check(targetOf(values), values.number("cost"))),
+    button("Look without spending", () => attempt(() => look(targetOf(new Values(element))))),
+  );
   return card(
     "Try a check",
     [],

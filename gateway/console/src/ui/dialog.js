@@ -13,14 +13,20 @@ import { form } from "./form.js";
  */
 export function ask(title, children, verb, submit, done) {
   const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title));
+  const page = location.hash;
+  // What has been sent can no longer be cancelled.
+  let sending = false;
+  dialog.addEventListener("cancel", (event) => sending && event.preventDefault());
   dialog.addEventListener("close", () => dialog.remove());
   /** @param {import("./form.js").Values} values */
   async function finish(values) {
-    await submit(values);
+    sending = true;
+    await submit(values).finally(() => (sending = false));
     dialog.close();
-    done();
+    // If the user has gone to another page, that stays.
+    if (location.hash === page) done();
   }
-  const cancel = button("Cancel", () => dialog.close(), { autofocus: verb === "Delete" });
+  const cancel = button("Cancel", () => sending || dialog.close(), { autofocus: verb === "Delete" });
   dialog.append(form(children, verb, finish, cancel));
   document.body.append(dialog);
   dialog.showModal();

@@ -17,6 +17,10 @@ import { problem } from "./panel.js";
 
 let fields = 0;
 
+/** @param {[value: string, text: string][]} choices @param {string} chosen */
+export const options = (choices, chosen) =>
+  choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+
 /** @param {string} label @param {string} name @param {FieldOptions} options */
 export function field(label, name, { type = "text", value, choices, hint, ...rest } = {}) {
   const id = `field-${++fields}`;
@@ -30,11 +34,7 @@ export function field(label, name, { type = "text", value, choices, hint, ...res
   };
   const text = String(value ?? "");
   const control = choices
-    ? h(
-        "select",
-        common,
-        ...choices.map(([choice, shown]) => h("option", { value: choice, selected: choice === text }, shown)),
-      )
+    ? h("select", common, ...options(choices, text))
     : type === "lines"
       ? h("textarea", { ...common, rows: 2 }, text)
       : h("input", { ...common, type, ...(type === "checkbox" ? { checked: value } : { value: text }) });
@@ -107,6 +107,10 @@ export class Values {
 export function form(children, verb, submit, ...otherButtons) {
   const [failure, send] = [h("div"), h("button", { class: "primary" }, verb)];
   const element = h("form", {}, ...children, failure, h("div", { class: "buttons" }, send, ...otherButtons));
+  // The browser cannot point at a field that is folded away.
+  const unfold = (/** @type {Event} */ { target }) =>
+    /** @type {Element} */ (target).closest("details")?.toggleAttribute("open", true);
+  element.addEventListener("invalid", unfold, { capture: true });
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     // Not `disabled`, which would drop the keyboard's focus.

@@ -1,7 +1,12 @@
 // A part of a page that loads by itself, and shows its own failure.
 
-import { ApiError } from "../api.js";
+import { ApiError, call } from "../api.js";
 import { button, h, note } from "./dom.js";
+
+/**
+ * Makes a call that changes nothing: a `GET`, or a `POST` if it has a body.
+ * @typedef {(route: string, query?: import("../api.js").Query, body?: object) => Promise<any>} Read
+ */
 
 /** An error, in the API's own words. @param {unknown} error */
 export function problem(error) {
@@ -13,8 +18,8 @@ export function problem(error) {
 const labelOf = (control) => control.ariaLabel ?? control.textContent;
 
 /**
- * Loads at once, and again on `reload`. After the platform's 429 it waits as it was told, and tries again.
- * @param {(signal: AbortSignal) => Promise<import("./dom.js").Child[]>} load
+ * Loads at once, and again on `reload`.
+ * @param {(read: Read) => Promise<import("./dom.js").Child[]>} load
  */
 export function panel(load) {
   const element = h("div", { class: "panel", tabindex: -1 }, note("Loading…"));
@@ -25,13 +30,26 @@ export function panel(load) {
     running.abort();
     const { signal } = (running = new AbortController());
     element.ariaBusy = "true";
-    const children = await load(signal).catch((error) => {
-      if (!(error instanceof ApiError && error.wait)) return [problem(error), button("Try again", reload)];
-      setTimeout(() => element.isConnected && !signal.aborted && reload(), error.wait);
-      return [note("Waiting for your platform limit. This loads by itself.")];
-    });
+    const children = await load(patiently(signal)).catch((error) => [problem(error), button("Try again", reload)]);
     if (!signal.aborted) show(children);
   }
+
+  /**
+   * Each read waits out a 429 by itself. The wait is for one request, so a whole load would never fit in it.
+   * @param {AbortSignal} signal @returns {Read}
+   */
+  const patiently = (signal) => async (route, query, body) => {
+    for (;;) {
+      try {
+        return await call(body ? "POST" : "GET", route, { query, body, signal });
+      } catch (error) {
+        if (!(error instanceof ApiError && error.code === "rate_limited") || signal.aborted) throw error;
+        show([note("Waiting for your platform limit. This loads by itself.")]);
+        await new Promise((resume) => setTimeout(resume, Math.max(error.wait, 1000)));
+        if (!element.isConnected) throw error;
+      }
+    }
+  };
 
   /** Keeps the keyboard's place. @param {import("./dom.js").Child[]} children */
   function show(children) {

@@ -1,6 +1,5 @@
 // Tables, and the API's paged lists.
 
-import { call } from "../api.js";
 import { button, empty, h } from "./dom.js";
 import { number } from "./format.js";
 import { panel } from "./panel.js";
@@ -36,20 +35,22 @@ export function table(columns, rows) {
  * @param {string} list.things The field of the reply that holds them.
  * @param {Column<T>[]} list.columns
  * @param {() => Child} list.none What to show when there are none.
+ * @param {string} [list.searched] Says what the search covers, where that could surprise.
  * @param {() => import("../api.js").Query} [list.query]
  */
-export function pagedList({ route, things, columns, none, query = () => ({}) }) {
+export function pagedList({ route, things, columns, none, query = () => ({}), searched = "" }) {
   let [page, q] = [1, ""];
 
-  /** @param {AbortSignal} signal @returns {Promise<Child[]>} */
-  async function load(signal) {
-    const found = await call("GET", route, { query: { page_size: 10, ...query(), page, q }, signal });
+  /** @param {import("./panel.js").Read} read @returns {Promise<Child[]>} */
+  async function load(read) {
+    const found = await read(route, { page_size: 10, ...query(), page, q });
     const pages = Math.max(1, Math.ceil(found.total / found.page_size));
     if (page > pages) {
       page = pages;
-      return load(signal);
+      return load(read);
     }
-    if (!found.total) return [q ? empty(`No ${things} match`, "Try other words, or clear the search.") : none()];
+    if (!found.total)
+      return [q ? empty(`No ${things} match`, `${searched} Try other words, or clear the search.`) : none()];
     const pager = h(
       "div",
       { class: "pager" },

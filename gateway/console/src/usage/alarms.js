@@ -22,7 +22,13 @@ export function alarmsCard(route, filter) {
       ["Usage", (alarm) => number(alarm.usage), "figure"],
       ["Limit", (alarm) => number(alarm.limit), "figure"],
     ],
-    none: () => empty("No alarms", "Give the metric a soft or a hard limit, and one fires when a user passes it."),
+    none: () =>
+      empty(
+        "No alarms",
+        filter.metric.quota?.enabled
+          ? "One fires when a user passes a limit of the quota."
+          : "Give the metric a soft or a hard limit, and one fires when a user passes it.",
+      ),
   });
   return card("Latest alarms", [], element);
 }

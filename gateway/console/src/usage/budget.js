@@ -1,6 +1,6 @@
 // One user's budget in its current window.
 
-import { call, session } from "../api.js";
+import { session } from "../api.js";
 import { badge, bar, card, facts, h, name, note } from "../ui/dom.js";
 import { moment, number } from "../ui/format.js";
 import { panel } from "../ui/panel.js";
@@ -11,9 +11,9 @@ import { panel } from "../ui/panel.js";
  */
 export function budgetCard(route, filter) {
   let user = filter.user;
-  const { element, reload } = panel(async (signal) => {
+  const { element, reload } = panel(async (read) => {
     if (!user) return [note("Choose a user to see a budget.")];
-    return describe(await call("POST", `${route}/check`, { body: { user_id: user }, signal }), user, filter);
+    return describe(await read(`${route}/check`, {}, { user_id: user }), user, filter);
   });
 
   function suggest(leader = session.principal) {
@@ -21,7 +21,7 @@ export function budgetCard(route, filter) {
     user = leader;
     reload();
   }
-  return { element: card("Budget", [], element), suggest };
+  return { element: card("Budget", [note("In the current window")], element), suggest };
 }
 
 /** @param {Api.Budget} budget @param {string} user @param {import("./filter.js").Filter} filter */
@@ -35,9 +35,7 @@ function describe(budget, user, { metric, zone }) {
   const keyed = (style, value) => h("span", { class: `key ${style}` }, value === null ? "None" : number(value));
 
   const parts = [bar("used", used / scale), bar("reserved", reserved / scale)];
-  const ends = window_end
-    ? `This window ends ${moment(window_end, zone)} (${zone}).`
-    : "It is prepaid, and never resets.";
+  const ends = window_end ? `It ends ${moment(window_end, zone)} (${zone}).` : "It is prepaid, and never resets.";
   return [
     h("div", { class: "spread" }, h("strong", {}, name(user)), standing(budget)),
     h(

@@ -5,8 +5,8 @@ import { button, card, command, empty, h, name, note } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { panel, problem } from "../ui/panel.js";
 import { table } from "../ui/table.js";
-import { chart, timeLabel } from "./chart.js";
-import { dateOf } from "./filter.js";
+import { dateOf, slotLabel } from "./calendar.js";
+import { chart } from "./chart.js";
 
 /** @typedef {import("./filter.js").Filter} Filter */
 
@@ -22,10 +22,10 @@ export function historyCard(route, filter) {
     return act().catch((error) => failure.append(problem(error)));
   };
 
-  const { element } = panel(async (signal) => {
+  const { element } = panel(async (read) => {
     const query = { ...filter.range, ...filter.whose, granularity: filter.granularity, group_by: filter.split };
     /** @type {Api.Usage} */
-    const usage = await call("GET", `${route}/usage`, { query, signal });
+    const usage = await read(`${route}/usage`, query);
     if (usage.buckets.length) return figures(usage, filter);
     const line = `snug meter ingest --metric ${filter.metric.name} --units 1 --idempotency-key first`;
     const find = button(
@@ -50,7 +50,7 @@ export function historyCard(route, filter) {
 /** @param {Api.Usage} usage @param {Filter} filter */
 function figures(usage, filter) {
   const { unit, aggregation, description } = filter.metric;
-  const stacked = aggregation === "sum" || aggregation === "count";
+  const stacked = filter.addsUp;
   const groups = usage.groups.toSorted((a, b) => Number(b.total) - Number(a.total));
   const series = filter.split
     ? groups.slice(0, COLOURS).map((group, n) => ({ ...group, key: group.key || "(none)", style: `series-${n}` }))
@@ -68,7 +68,7 @@ function figures(usage, filter) {
       ` ${meaning}`,
       h("span", { class: "note" }, description),
     ),
-    chart(series, { stacked, span: filter.span, granularity: filter.granularity, zone: filter.zone }),
+    chart(series, filter),
     filter.split && h("ul", { class: "legend" }, ...legend),
     !stacked && rest.length > 0 && note(`The highest ${COLOURS} of ${number(groups.length)} are drawn.`),
     asTable(usage, filter.split ? series : [], filter),
@@ -90,11 +90,12 @@ function sum(groups) {
  * @param {Api.Usage} usage @param {import("./chart.js").Drawn[]} series @param {Filter} filter
  */
 function asTable(usage, series, filter) {
-  const label = timeLabel(filter.granularity, filter.zone, true);
+  const label = slotLabel(filter.granularity, filter.zone, "full");
   /** @param {string} title @param {Api.Series} one @returns {import("../ui/table.js").Column<string>} */
   const column = (title, one) => {
-    const values = new Map(one.buckets.map(({ start, value }) => [start, value]));
-    return [title, (start) => number(values.get(start) ?? 0), "figure"];
+    const values = new Map(one.buckets.map(({ start, value }) => [start, number(value)]));
+    // A maximum or a last reading that is missing is not a zero.
+    return [title, (start) => values.get(start) ?? (filter.addsUp ? "0" : "–"), "figure"];
   };
   const details = h("details", {}, h("summary", {}, "Show as a table"));
   const fill = () => {

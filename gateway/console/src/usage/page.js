@@ -1,39 +1,41 @@
 // One metric's usage, budgets and alarms.
 
-import { call, hasCode, path, session } from "../api.js";
+import { hasCode, path, session } from "../api.js";
 import { card, columns, command, empty, h, heading } from "../ui/dom.js";
-import { panel } from "../ui/panel.js";
+import { panel, problem } from "../ui/panel.js";
 import { alarmsCard } from "./alarms.js";
 import { budgetCard } from "./budget.js";
+import { controls } from "./controls.js";
 import { Filter } from "./filter.js";
 import { historyCard } from "./history.js";
 import { topCard } from "./top.js";
 
-/** Each hundred metrics cost a request. */
-const MAX_METRIC_PAGES = 10;
+/** @typedef {import("../ui/panel.js").Read} Read */
 
 /** @param {URLSearchParams} given */
 export function usagePage(given) {
-  const page = panel(async (signal) => {
-    const [metrics, delegate] = await Promise.all([allMetrics(given.get("metric"), signal), mayDelegate(signal)]);
+  const page = panel(async (read) => {
+    const [metrics, delegate] = await Promise.all([allMetrics(read), mayDelegate(read)]);
     if (!metrics.length) return [h("section", { class: "card" }, noMetrics())];
 
-    const [top, cards] = [h("div"), h("div", { class: "panel" })];
-    /** @type {Filter | undefined} */
-    let shown;
+    const cards = h("div", { class: "panel" });
     /** @param {URLSearchParams} given */
     function show(given) {
       const filter = new Filter(given, metrics, delegate ? undefined : session.principal);
-      // Only another metric has other choices. Otherwise the controls stay, and keep the keyboard's place.
-      if (filter.metric !== shown?.metric) {
-        top.replaceChildren(filter.controls(show));
-        if (shown) top.querySelector("select")?.focus();
-      }
-      if (shown) history.replaceState(null, "", filter.address());
-      cards.replaceChildren(...cardsOf((shown = filter)));
+      cards.replaceChildren(...(filter.fault ? [problem(filter.fault)] : cardsOf(filter)));
+      return filter;
     }
-    show(given);
-    return [top, cards];
+    /** @param {URLSearchParams} given */
+    function change(given) {
+      const filter = show(given);
+      history.replaceState(null, "", filter.address());
+      return filter;
+    }
+    const [first, wanted] = [show(given), given.get("metric")];
+    if (wanted && wanted !== first.metric.name) {
+      cards.prepend(problem(`There is no metric "${wanted}", so this shows ${first.metric.name}.`));
+    }
+    return [controls(first, metrics, change), cards];
   });
   return [heading("Usage"), page.element];
 }
@@ -41,15 +43,9 @@ export function usagePage(given) {
 /** @param {Filter} filter */
 function cardsOf(filter) {
   const route = path`/api/v1/meter/metrics/${filter.metric.name}`;
-  if (!["sum", "count"].includes(filter.metric.aggregation)) {
+  if (!filter.addsUp) {
     const budget = card("Budget", [], empty("No budget", "Only a metric that sums or counts can have a quota."));
-    return [
-      historyCard(route, filter),
-      columns(
-        topCard(route, filter, () => {}),
-        budget,
-      ),
-    ];
+    return [historyCard(route, filter), columns(topCard(route, filter), budget)];
   }
   const budget = budgetCard(route, filter);
   return [
@@ -59,25 +55,20 @@ function cardsOf(filter) {
   ];
 }
 
-/** @param {string | null} wanted @param {AbortSignal} signal @returns {Promise<Api.Metric[]>} */
-async function allMetrics(wanted, signal) {
+/** A deployment has at most 10,000. @param {Read} read @returns {Promise<Api.Metric[]>} */
+async function allMetrics(read) {
   const metrics = [];
-  for (let page = 1; page <= MAX_METRIC_PAGES; page++) {
-    const found = await call("GET", "/api/v1/meter/metrics", { query: { page, page_size: 100 }, signal });
+  for (let page = 1; ; page++) {
+    const found = await read("/api/v1/meter/metrics", { page, page_size: 100 });
     metrics.push(...found.metrics);
-    if (page * found.page_size >= found.total) break;
+    if (page * found.page_size >= found.total) return metrics;
   }
-  // One that is not listed is either further on, or a 404 that says so.
-  if (wanted && !metrics.some((metric) => metric.name === wanted)) {
-    metrics.push(await call("GET", path`/api/v1/meter/metrics/${wanted}`, { signal }));
-  }
-  return metrics;
 }
 
-/** Only the server knows which claim holds a token's scopes, so it is asked for an empty report. @param {AbortSignal} signal */
-async function mayDelegate(signal) {
+/** Only the server knows which claim holds a token's scopes, so it is asked for an empty report. @param {Read} read */
+async function mayDelegate(read) {
   try {
-    await call("GET", "/api/v1/meter/reports", { query: { all_users: true, from: "0", to: "0" }, signal });
+    await read("/api/v1/meter/reports", { all_users: true, from: "0", to: "0" });
     return true;
   } catch (error) {
     if (hasCode(error, "forbidden")) return false;

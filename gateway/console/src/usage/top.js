@@ -1,4 +1,3 @@
-import { call } from "../api.js";
 import { bar, card, empty, h, name } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { panel } from "../ui/panel.js";
@@ -6,7 +5,7 @@ import { panel } from "../ui/panel.js";
 /**
  * @param {string} route
  * @param {import("./filter.js").Filter} filter
- * @param {(user?: string) => unknown} found Is told who leads, once that is known.
+ * @param {(user?: string) => unknown} [found] Is told who leads, once that is known.
  */
 export function topCard(route, filter, found) {
   if (filter.onlyUser) {
@@ -16,10 +15,10 @@ export function topCard(route, filter, found) {
       empty("You see your own usage", "A token with the meter:delegate scope sees everyone's."),
     );
   }
-  const { element } = panel(async (signal) => {
+  const { element } = panel(async (read) => {
     /** @type {{ entries: Api.Entry[] }} */
-    const { entries } = await call("GET", `${route}/top`, { query: { ...filter.range, limit: 10 }, signal });
-    found(entries[0]?.key);
+    const { entries } = await read(`${route}/top`, { ...filter.range, limit: 10 });
+    found?.(entries[0]?.key);
     if (!entries.length) return [empty("No one has usage in this range", "Choose other dates above.")];
     const line = (/** @type {Api.Entry} */ { key, value }) =>
       h(
