@@ -13,6 +13,10 @@ use crate::json::Json;
 use crate::token;
 
 pub const DEFAULT_URL: &str = "http://localhost:4000";
+pub const PLANS: &str = "/api/v1/throttle/plans";
+pub const ADMIN: &str = "/admin/rate-limits";
+pub const METRICS: &str = "/api/v1/meter/metrics";
+pub const EVENTS: &str = "/api/v1/meter/events";
 const MAX_RETRIES: u32 = 20;
 const MAX_WAIT_SECONDS: u64 = 3600;
 
@@ -24,9 +28,10 @@ pub struct Api {
 
 /// The server's own word on why it refused.
 #[derive(Debug)]
-pub struct Refusal {
-    pub code: String,
-    pub message: String,
+struct Refusal {
+    code: String,
+    message: String,
+    reason: String,
     retry_after: Option<u64>,
 }
 
@@ -37,6 +42,11 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+/// Whether the server refused with this code, or for this finer reason.
+pub fn is_refusal(error: &anyhow::Error, cause: &str) -> bool {
+    error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.code == cause || refusal.reason == cause)
+}
 
 /// Text as one segment of a path.
 pub fn segment(text: &str) -> impl fmt::Display {
@@ -81,7 +91,7 @@ impl Api {
         self.request(Method::POST, path)
     }
 
-    /// The reply's `data`, or the whole of one without an envelope. A failure is a [`Refusal`].
+    /// The reply's `data`, or the whole of one without an envelope. [`is_refusal`] tells failures apart.
     pub fn send(&self, request: RequestBuilder) -> Result<Json> {
         self.exchange(request).map(|(_, data)| data)
     }
@@ -133,7 +143,8 @@ impl Api {
                 message =
                     format!("SNUG_API_TOKEN is not set. For a server on this machine:\n\n  {}", token::export_line());
             }
-            return Err(Refusal { code: code.to_string(), message, retry_after }.into());
+            let reason = body.get("reason").map(ToString::to_string).unwrap_or_default();
+            return Err(Refusal { code: code.to_string(), message, reason, retry_after }.into());
         }
         anyhow::ensure!(status.is_success() || body.contains_key("allowed"), foreign());
         Ok((status, body.shift_remove("data").unwrap_or(Json::Object(body))))

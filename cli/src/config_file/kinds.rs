@@ -5,12 +5,8 @@ use reqwest::Method;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::api::{Api, Refusal, segment};
+use crate::api::{ADMIN, Api, METRICS, PLANS, is_refusal, segment};
 use crate::json::Json;
-
-const PLANS: &str = "/api/v1/throttle/plans";
-const ADMIN: &str = "/admin/rate-limits";
-const METRICS: &str = "/api/v1/meter/metrics";
 
 /// In the order in which they can be created.
 #[derive(Clone, Copy, PartialEq)]
@@ -137,10 +133,6 @@ impl Kind {
         })?;
         Ok(after.map(|after| if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() }))
     }
-}
-
-pub fn is_refusal(error: &anyhow::Error, code: &str) -> bool {
-    error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.code == code)
 }
 
 fn pages(api: &Api, path: &str, things: &str, sort_by: &str) -> Result<Vec<Value>> {

@@ -11,9 +11,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use self::changes::Change;
-use self::kinds::{Kind, is_refusal, without_id};
+use self::kinds::{Kind, without_id};
 use self::source::Source;
-use crate::api::Api;
+use crate::api::{Api, is_refusal};
 use crate::output::{print, printable};
 
 pub fn export(api: &Api) -> Result<()> {
@@ -61,7 +61,7 @@ impl Apply {
         for change @ Change { kind, before, after, .. } in &changes {
             match kind.write(api, before.as_ref(), after.as_ref()) {
                 Ok(stored) => made.push((change, stored)),
-                Err(error) if *kind == Kind::Metric && after.is_none() && is_refusal(&error, "invalid_value") => {
+                Err(error) if is_refusal(&error, "has_usage") => {
                     print(format!("Kept the metric {}, which has usage.", change.name()))?;
                 }
                 // The server's own settings can refuse what the rules allow.

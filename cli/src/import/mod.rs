@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use self::events::{Mapper, Shape};
 use self::rows::{Cells, Sink};
-use crate::api::{Api, Refusal, segment};
+use crate::api::{Api, EVENTS, METRICS, is_refusal, segment};
 use crate::output::printable;
 use crate::verbs::pair;
 
@@ -65,6 +65,8 @@ struct Import<'a> {
     defaults: &'a Value,
     backfill: bool,
     shapes: HashMap<String, Shape>,
+    /// Metrics that do not exist, with the server's word on that, so that each is asked for once.
+    unknown: HashMap<String, String>,
     batch: Vec<(u64, Value)>,
     batch_bytes: usize,
     progress: ProgressBar,
@@ -90,6 +92,7 @@ pub fn file(
         defaults,
         backfill,
         shapes,
+        unknown: HashMap::new(),
         batch,
         batch_bytes: 0,
         progress: progress.clone(),
@@ -107,8 +110,7 @@ pub fn file(
 impl Import<'_> {
     fn learn(&mut self, name: &str) -> Result<()> {
         if !self.shapes.contains_key(name) {
-            let metric =
-                self.api.send_patiently(|| self.api.get(&format!("/api/v1/meter/metrics/{}", segment(name))))?;
+            let metric = self.api.send_patiently(|| self.api.get(&format!("{METRICS}/{}", segment(name))))?;
             let dimensions = metric.items("dimensions").iter().map(ToString::to_string).collect();
             self.shapes.insert(
                 name.to_owned(),
@@ -129,7 +131,7 @@ impl Import<'_> {
         let Some(first) = lines.first() else { return Ok(()) };
         self.batch_bytes = 0;
         let body = json!({ "events": events, "backfill": self.backfill });
-        let reply = self.api.send_patiently(|| self.api.post("/api/v1/meter/events").json(&body));
+        let reply = self.api.send_patiently(|| self.api.post(EVENTS).json(&body));
         let reply = reply.with_context(|| format!("stopped at line {first}; running this again is safe"))?;
         for (&line, result) in lines.iter().zip(reply.items("results")) {
             match result.text("status").as_str() {
@@ -152,11 +154,11 @@ impl Sink for Import<'_> {
 
     fn row(&mut self, line: u64, cells: Result<Cells>) -> Result<()> {
         let event = match cells.and_then(|cells| Ok((self.mapper.metric(&cells)?, cells))) {
+            Ok((metric, _)) if self.unknown.contains_key(&metric) => Err(anyhow!("{}", self.unknown[&metric])),
             Ok((metric, cells)) => match self.learn(&metric) {
                 Ok(()) => self.mapper.event(&cells, &metric, &self.shapes[&metric]),
-                Err(error)
-                    if error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.code == "metric_not_found") =>
-                {
+                Err(error) if is_refusal(&error, "metric_not_found") => {
+                    self.unknown.insert(metric, error.to_string());
                     Err(error)
                 }
                 Err(error) => return Err(error),

@@ -7,9 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Force, Limits, Search, Session};
-use crate::api::segment;
-
-const ADMIN: &str = "/admin/rate-limits";
+use crate::api::{ADMIN, segment};
 
 #[derive(Subcommand)]
 #[command(after_help = "\

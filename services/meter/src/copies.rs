@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use crate::ledger::Balance;
 use crate::quota::Standing;
-use crate::store::stripe_of;
+use crate::store::lock_of;
 use crate::window::Window;
 
 static PUBLISH: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("publish.lua")));
@@ -41,7 +41,7 @@ pub struct BalanceCopy {
 pub struct Copies(pub Option<Redis>);
 
 fn key(metric_id: i64, user: &str) -> (u32, String) {
-    let tag = stripe_of(metric_id, user) % HASH_TAGS;
+    let tag = lock_of(metric_id, user) % HASH_TAGS;
     (tag, format!("snug:meter:{{{tag:x}}}:{metric_id:x}:{user}"))
 }
 

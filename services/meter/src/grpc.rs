@@ -43,13 +43,7 @@ impl MeterService for Grpc {
     async fn list_metrics(&self, request: Request<ListMetricsRequest>) -> Reply<ListMetricsResponse> {
         let (_, request) = self.verifier.open(request).await?;
         let listing = listing!(request, &["name", "created_at", "updated_at"])?;
-        let mut metrics = self.meter.metrics.all().await?;
-        metrics.retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
-        let (metrics, total) = listing.page_of(metrics, |a, b| match listing.sort_by {
-            "created_at" => a.id.cmp(&b.id),
-            "updated_at" => a.updated_at.cmp(&b.updated_at),
-            _ => a.name.cmp(&b.name),
-        });
+        let (metrics, total) = self.meter.metrics.list(&listing).await?;
         let metrics = metrics.iter().map(Metric::from).collect();
         Ok(ListMetricsResponse { metrics, total, page: listing.page.number, page_size: listing.page.size }.into())
     }

@@ -1,7 +1,6 @@
 //! Finds whose a reservation is, for a caller that may commit anyone's. Lookups that are waiting share one query.
 
-use std::time::Duration;
-
+use snug_runtime::sql::in_time;
 use snug_runtime::{Context, Error, Result};
 use tokio::sync::{mpsc, oneshot};
 
@@ -9,8 +8,6 @@ use crate::store::Queries;
 
 const MAX_WAITING: usize = 16_384;
 const PER_QUERY: usize = 1000;
-/// A query on a connection whose server has vanished must not hold up those behind it for ever.
-const QUERY_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Holders(mpsc::Sender<Lookup>);
 
@@ -27,8 +24,7 @@ impl Holders {
             let mut lookups = Vec::<Lookup>::new();
             while waiting.recv_many(&mut lookups, PER_QUERY).await > 0 {
                 let wanted = lookups.iter().map(|lookup| (lookup.metric_id, lookup.reservation.as_str())).collect();
-                let found = tokio::time::timeout(QUERY_TIMEOUT, queries.holders(wanted)).await;
-                let mut found = found.unwrap_or_else(|_| Err(busy()));
+                let mut found = in_time(queries.holders(wanted)).await;
                 for (place, Lookup { answer, .. }) in (0..).zip(lookups.drain(..)) {
                     let _ =
                         answer.send(found.as_mut().map(|found| found.remove(&place)).map_err(|error| error.clone()));
@@ -40,11 +36,8 @@ impl Holders {
 
     pub async fn of(&self, metric_id: i64, reservation: String) -> Result<Option<String>> {
         let (answer, answered) = oneshot::channel();
-        self.0.try_send(Lookup { metric_id, reservation, answer }).map_err(|_| busy())?;
-        answered.await.map_err(|_| busy())?
+        let queued = self.0.try_send(Lookup { metric_id, reservation, answer });
+        queued.map_err(|_| Error::unavailable("too much is waiting for the database; try again shortly"))?;
+        answered.await.map_err(|_| Error::unavailable("the server is shutting down"))?
     }
-}
-
-fn busy() -> Error {
-    Error::unavailable("the database did not answer in time; try again shortly")
 }

@@ -7,6 +7,7 @@
 //! - Amounts never pass through a float.
 
 mod amount;
+mod check;
 mod config;
 mod copies;
 mod event;

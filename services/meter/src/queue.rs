@@ -12,7 +12,7 @@ use tracing::Instrument;
 
 use crate::copies::Copies;
 use crate::ledger::{Operation, Outcome};
-use crate::store::{Books, Settled, stripe_of, transact};
+use crate::store::{Books, Settled, lock_of, transact};
 
 /// Lanes have no account in common, so one can work while another waits for the disk.
 const POSTGRES_LANES: usize = 2;
@@ -68,7 +68,7 @@ impl Queue {
             room.map_err(|_| Error::unavailable("too much is waiting for the database; try again shortly"))?;
         let (mut shares, mut lane_of) = (vec![Vec::new(); self.lanes.len()], Vec::with_capacity(operations.len()));
         for operation in operations {
-            let lane = stripe_of(operation.metric.id, &operation.user) as usize % self.lanes.len();
+            let lane = lock_of(operation.metric.id, &operation.user) as usize % self.lanes.len();
             shares[lane].push(operation);
             lane_of.push(lane);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use snug_proto::meter::{CommitRequest, CommitResponse, ReservationStatus, ReserveRequest, ReserveResponse};
 use snug_runtime::auth::{Principal, Scope};
+use snug_runtime::sql::in_time;
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Error, Result, text};
 
@@ -72,8 +73,8 @@ impl Meter {
     pub async fn expire_overdue(self: Arc<Self>) -> Result<()> {
         loop {
             let mut operations = Vec::new();
-            for (metric, user, id) in self.queries.overdue(self.clock.now(), EXPIRED_AT_ONCE).await? {
-                match self.metrics.get(&metric).await {
+            for (metric, user, id) in in_time(self.queries.overdue(self.clock.now(), EXPIRED_AT_ONCE)).await? {
+                match in_time(self.metrics.get(&metric)).await {
                     Ok(metric) => operations.push(Operation { metric, user, action: Action::Expire { id } }),
                     Err(error) if error.code == Code::MetricNotFound => {}
                     Err(error) => return Err(error),

@@ -10,6 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use opentelemetry::metrics::BoundCounter;
 use sha2::Sha256;
 use snug_proto::meter::Alarm;
+use snug_runtime::sql::in_time;
 use snug_runtime::time::{Clock, DAY_SECONDS, Micros, SECOND};
 use snug_runtime::{Context, Error, Result, telemetry, tls};
 
@@ -72,7 +73,7 @@ fn next_attempt(message: &Message, now: Micros) -> Option<Micros> {
 impl Webhook {
     async fn deliver_due(self: Arc<Self>) -> Result<()> {
         loop {
-            let messages = self.outbox.claim(self.clock.now(), self.clock.now() + LEASE).await?;
+            let messages = in_time(self.outbox.claim(self.clock.now(), self.clock.now() + LEASE)).await?;
             if try_join_all(messages.iter().map(|message| self.deliver(message))).await?.is_empty() {
                 return Ok(());
             }
@@ -87,14 +88,14 @@ impl Webhook {
         let failure =
             match request.header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature))).send().await
             {
-                Ok(reply) if reply.status().is_success() => return self.outbox.reschedule(id, None).await,
+                Ok(reply) if reply.status().is_success() => return in_time(self.outbox.reschedule(id, None)).await,
                 Ok(reply) => reply.status().to_string(),
                 Err(error) => format!("{:#}", anyhow::Error::from(error.without_url())),
             };
         let next = next_attempt(message, self.clock.now());
         self.failures.add(1);
         tracing::warn!(id, failure, giving_up = next.is_none(), "the webhook did not take an alarm");
-        self.outbox.reschedule(id, next).await
+        in_time(self.outbox.reschedule(id, next)).await
     }
 }
 

@@ -14,14 +14,17 @@ pub struct Verdict<'a> {
 
 /// Every limit that matches: those that are charged, and then the others, strictest first.
 pub fn verdicts<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]], found: &Resolution<'a>) -> Vec<Verdict<'a>> {
-    let user = principal.assignable_id().and_then(|id| rules.users.get(id)).map(|user| &**user);
+    let user = rules.assignment_of(principal);
     let mut matching: Vec<_> = user.into_iter().flat_map(|user| custom_limits(user, path)).collect();
     matching.push(tier_of(rules, user));
     rules.overrides().each_match(path, &mut |rule| matching.push(Applied::from(&**rule)));
 
-    let verdict = |limit: Applied<'a>| {
-        let is = |other: Applied<'_>| (other.source, other.name) == (limit.source, limit.name);
-        let charged = is(found.base) || found.on_top.is_some_and(is);
+    // By place, since a principal can have two limits of its own for one pattern.
+    let identity = |limit: &Applied<'a>| (limit.source, limit.name, limit.policy.limits);
+    let place_of = |limit| matching.iter().position(|other| identity(other) == identity(&limit));
+    let charged = [place_of(found.base), found.on_top.and_then(place_of)];
+    let verdict = |(place, limit): (usize, Applied<'a>)| {
+        let charged = charged.contains(&Some(place));
         let reason = match (found.base.source, limit.source) {
             (Source::Bypass, _) if user.is_some_and(|user| user.bypass) => "the principal bypasses every limit",
             (Source::Bypass, _) => "RATE_LIMIT_ENABLED is false",
@@ -38,7 +41,7 @@ pub fn verdicts<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]], found
         };
         Verdict { limit, charged, reason }
     };
-    let mut verdicts: Vec<_> = matching.into_iter().map(verdict).collect();
+    let mut verdicts: Vec<_> = matching.into_iter().enumerate().map(verdict).collect();
     verdicts
         .sort_by(|a, b| b.charged.cmp(&a.charged).then(by_strictness(a.limit.policy.limits, b.limit.policy.limits)));
     verdicts

@@ -1,6 +1,7 @@
 //! The gRPC edge: it finds the caller, and converts.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
@@ -8,7 +9,7 @@ use snug_proto::platform_limiter::*;
 use snug_runtime::auth::{Principal, Scope, Verifier};
 use snug_runtime::list::Listing;
 use snug_runtime::server::Reply;
-use snug_runtime::{Code, Error, Result, listing, text};
+use snug_runtime::{Error, Result, listing, text};
 use tonic::Request;
 use tonic::metadata::MetadataMap;
 
@@ -18,6 +19,9 @@ use crate::pattern::Path;
 use crate::principal::Metered;
 use crate::rules::{Assignment, Kind};
 use crate::store::Write;
+
+/// For the identity provider. A longer wait would fail open, and so let a made-up key id go unmetered.
+const KEY_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct Grpc {
     pub limiter: Limiter,
@@ -33,12 +37,13 @@ impl Grpc {
         {
             return Ok(Metered::named(principal_id));
         }
-        match self.verifier.caller(metadata).await {
-            Ok(caller) => Ok(Metered::named(caller.id.clone())),
-            Err(error) if error.code != Code::Unauthorized || address.is_empty() => Err(error),
-            Err(_) => {
-                address.parse().map(Metered::address).map_err(|_| Error::invalid("address must be an IP address"))
-            }
+        let caller = self.verifier.caller(metadata);
+        if address.is_empty() {
+            return Ok(Metered::named(caller.await?.id.clone()));
+        }
+        match tokio::time::timeout(KEY_PATIENCE, caller).await {
+            Ok(Ok(caller)) => Ok(Metered::named(caller.id.clone())),
+            _ => address.parse().map(Metered::address).map_err(|_| Error::invalid("address must be an IP address")),
         }
     }
 

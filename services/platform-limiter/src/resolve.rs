@@ -26,7 +26,7 @@ pub struct Resolution<'a> {
 }
 
 pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]]) -> Resolution<'a> {
-    let user = principal.assignable_id().and_then(|id| rules.users.get(id)).map(|user| &**user);
+    let user = rules.assignment_of(principal);
     let base = tier_of(rules, user);
     let tier = Some(base.name).filter(|_| base.source == Source::Tier);
     let alone = |base| Resolution { tier, base, on_top: None };

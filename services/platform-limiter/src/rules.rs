@@ -8,6 +8,7 @@ use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
 use crate::pattern::{Index, Pattern};
+use crate::principal::Metered;
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -94,6 +95,10 @@ impl Rules {
 
     pub fn of(&self, kind: Kind) -> &HashMap<String, Arc<Rule>> {
         &self.by_id[kind as usize]
+    }
+
+    pub fn assignment_of(&self, principal: &Metered) -> Option<&Assignment> {
+        self.users.get(principal.assignable_id()?).map(|user| &**user)
     }
 
     pub fn set(&mut self, kind: Kind, id: String, rule: Option<Rule>) {

@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use tokio::sync::OwnedMutexGuard;
+
 use crate::Result;
-use crate::sql::Follower;
+use crate::sql::{Follower, in_time};
 
 const CAPACITY: u64 = 100_000;
 
@@ -26,7 +28,7 @@ pub struct Cache<S: Source> {
 struct Slot<V> {
     loaded: Mutex<Option<(Option<Arc<V>>, Instant)>>,
     /// Loads of one key take turns, so an older read can never overwrite a newer one.
-    turn: tokio::sync::Mutex<()>,
+    turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl<V> Slot<V> {
@@ -35,9 +37,17 @@ impl<V> Slot<V> {
     }
 
     async fn reload(&self, source: &impl Source<Value = V>, key: &str) -> Result<()> {
-        let _turn = self.turn.lock().await;
+        self.reload_in_turn(self.turn.clone().lock_owned().await, source, key).await
+    }
+
+    async fn reload_in_turn(
+        &self,
+        _turn: OwnedMutexGuard<()>,
+        source: &impl Source<Value = V>,
+        key: &str,
+    ) -> Result<()> {
         let known = self.loaded().as_ref().and_then(|(value, _)| value.clone());
-        let value = source.load(key, known.as_deref()).await?.map(Arc::new);
+        let value = in_time(source.load(key, known.as_deref())).await?.map(Arc::new);
         *self.loaded() = Some((value, Instant::now()));
         Ok(())
     }
@@ -51,10 +61,13 @@ impl<S: Source> Cache<S> {
     pub async fn get(&self, key: &str) -> Result<Option<Arc<S::Value>>> {
         let slot = self.slot(key);
         if let Some((value, read_at)) = &mut *slot.loaded() {
-            if read_at.elapsed() >= self.max_age {
+            // One refresh at a time, however short the age.
+            if read_at.elapsed() >= self.max_age
+                && let Ok(turn) = slot.turn.clone().try_lock_owned()
+            {
                 *read_at = Instant::now();
                 let (slot, source, key) = (slot.clone(), self.source.clone(), key.to_owned());
-                tokio::spawn(async move { slot.reload(&*source, &key).await });
+                tokio::spawn(async move { slot.reload_in_turn(turn, &*source, &key).await });
             }
             return Ok(value.clone());
         }

@@ -86,9 +86,7 @@ impl ThrottleService for Grpc {
         let (caller, request) = self.verifier.open(request).await?;
         let listing = listing!(request, &["subject", "updated_at"])?;
         let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
-        let matches = plan.overrides.live().filter(|(subject, ..)| listing.matches(subject)).collect();
-        let (page, total) =
-            listing.page_of(matches, |a, b| if listing.sort_by == "subject" { a.0.cmp(&b.0) } else { a.2.cmp(&b.2) });
+        let (page, total) = plan.overrides.list(&listing);
         let overrides = page
             .into_iter()
             .map(|(subject, limits, _)| Override { subject, limits: plan::limits_message(limits) })

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use snug_bucket::{Limits, Policy};
+use snug_runtime::list::Listing;
 use snug_runtime::time::Micros;
 use snug_runtime::{Code, Result};
 
@@ -50,8 +51,13 @@ impl Overrides {
         self.exact.values().chain(self.prefixes.values()).filter(|(limits, _)| limits.is_some()).count()
     }
 
-    /// Those that are not deleted.
-    pub fn live(&self) -> impl Iterator<Item = (String, Limits, Micros)> {
+    /// A page of those that are not deleted, and their number.
+    pub fn list(&self, listing: &Listing) -> (Vec<(String, Limits, Micros)>, i64) {
+        let matches = self.live().filter(|(subject, ..)| listing.matches(subject)).collect();
+        listing.page_of(matches, |a, b| if listing.sort_by == "subject" { a.0.cmp(&b.0) } else { a.2.cmp(&b.2) })
+    }
+
+    fn live(&self) -> impl Iterator<Item = (String, Limits, Micros)> {
         let all = [(&self.exact, ""), (&self.prefixes, "*")]
             .into_iter()
             .flat_map(|(map, end)| map.iter().map(move |pair| (pair, end)));

@@ -59,7 +59,7 @@ fn assignments_and_tiers_stay_consistent(me: &User) {
 fn each_limit_that_matches_is_explained(me: &User) {
     let (admin, root) = (me.other("rate-limit:admin"), unique("x"));
     let own = |pattern: &str, max| merged(limits(max, FOR_EVER), json!({"endpoint": format!("/{root}/{pattern}")}));
-    let tier = me.assign(10, json!({"custom_limits": [own("own/**", 90), own("own/*", 80)]}));
+    let tier = me.assign(10, json!({"custom_limits": [own("own/*", 90), own("own/*", 80)]}));
     for (pattern, max) in [("**", 20), ("*/b", 7), ("a/*", 5)] {
         me.add_rule("endpoints", max, json!({"endpoint": format!("/{root}/{pattern}")}));
     }

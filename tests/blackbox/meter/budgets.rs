@@ -211,3 +211,22 @@ fn a_hung_or_emptied_redis_reopens_no_budget() {
     RedisServers::ask(redis.nodes[0].0, &["flushall"]);
     me.meter("check", &metric, json!({})).has(json!({"current_usage": 5}));
 }
+
+#[test]
+fn a_delegates_concurrent_commits_each_settle_their_own_holders_reservation() {
+    for backend in [&EMBEDDED, &CLUSTER].map(|shared| shared.user().with_scope("meter:delegate")) {
+        let metric = backend.metric(json!({}));
+        let for_user = |number: usize| json!({"user_id": format!("tenant-{number}")});
+        let held =
+            in_parallel(48, |n| backend.meter("reserve", &metric, merged(for_user(n), json!({"units": 50}))).data());
+        in_parallel(48, |number| {
+            let commit =
+                |id: &Value| backend.meter("commit", &metric, json!({"reservation_id": id, "actual_units": number}));
+            commit(&json!("rsv_absent")).fails(404, "reservation_not_found", "");
+            commit(&held[number]["reservation_id"]).data();
+            backend
+                .meter("check", &metric, for_user(number))
+                .has(json!({"current_usage": number, "reserved_units": 0}));
+        });
+    }
+}

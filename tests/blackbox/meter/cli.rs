@@ -5,9 +5,9 @@ fn each_meter_verb_works() {
     let (me, name) = (EMBEDDED.user().with_scope("admin"), unique("m"));
     let snug = |line: &str| EMBEDDED.cli(&me, &format!("meter {line} --metric {name}"));
     snug("create-metric --window prepaid --soft-limit 1 --hard-limit 100000000000000.000000001 --dimension model --price 2 --tier pro=5/9").prints(json!({}));
-    let updated = snug("update-metric --soft-limit none --currency EUR");
+    let updated = snug("update-metric --soft-limit none --currency EUR --tier free=1");
     updated
-        .prints(json!({"quota": {"soft_limit": null, "tiers": {"pro": {"hard_limit": 9}}}, "price": {"per_unit": 2}}));
+        .prints(json!({"quota": {"soft_limit": null, "tiers": {"pro": {"hard_limit": 9}, "free": {"hard_limit": 1}}}, "price": {"per_unit": 2}}));
     assert!(updated.stdout.contains("100000000000000.000000001"));
     snug("set-user --user a/b --tier pro").prints(json!({"tier": "pro"}));
     snug("grant --user a/b --units 1 --idempotency-key g").prints(json!({"total_granted": 1}));
@@ -107,4 +107,14 @@ fn a_long_file_waits_out_the_platform_limit_and_names_what_it_ignores() {
     let ran = ingest_file(&me, &metric, format!("units,Note\n{}", "1,x\n".repeat(1500)).as_bytes(), "");
     ran.prints(json!({"accepted": 1500}));
     assert_eq!(ran.stderr, "ignoring the column \"note\"\n");
+}
+
+#[test]
+fn a_metric_that_does_not_exist_is_asked_for_once() {
+    let (me, path) = (EMBEDDED.user(), EMBEDDED.deployment.dir.path().join(unique("file")));
+    me.assign(100, json!({}));
+    std::fs::write(&path, format!("metric,units\n{}", "absent,1\n".repeat(50))).unwrap();
+    let ran = EMBEDDED.cli(&me, &format!("meter ingest --file {}", path.display()));
+    assert_eq!((ran.code, ran.stderr.matches("metric_not_found").count()), (1, 50), "{ran:?}");
+    assert_eq!(me.get("/api/v1/rate-limits/me").body["remaining"], 99);
 }

@@ -91,3 +91,11 @@ fn in_csv_users_text_stays_text() {
         format!("user_id,metric,units,amount,currency\n'=1+1,{metric},2,0.5,USD\n\"a,\"\"b\",{metric},4,1,USD\n")
     );
 }
+
+#[test]
+fn a_dimension_that_is_called_user_can_be_grouped_by() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({"dimensions": ["user"]}));
+    me.ingest(&metric, json!([{"units": 1, "dimensions": {"user": "seat-1"}}]));
+    me.meter("usage", &metric, json!({"group_by": "user"})).has(json!({"groups": [{"key": "seat-1"}]}));
+}

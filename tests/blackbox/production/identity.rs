@@ -60,3 +60,20 @@ fn an_identity_providers_keys_are_followed_as_they_rotate() {
         assert_eq!((status("admin"), status("snug/admin")), (403, 200));
     }
 }
+
+#[test]
+fn a_token_that_cannot_be_verified_in_time_is_metered_by_address() {
+    // It accepts connections, and never answers.
+    let (provider, deployment) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), embedded());
+    let url = format!("http://{}", provider.local_addr().unwrap());
+    let env = [
+        ("SNUG_JWT_JWKS_URL", url.as_str()),
+        ("SNUG_JWT_ISSUER", "idp"),
+        ("SNUG_JWT_AUDIENCE", "snug"),
+        ("RATE_LIMIT_DEFAULT", "1/3600"),
+    ];
+    let server = deployment.serve(&[], &env);
+    // The header is {"alg":"RS256","kid":"x"}.
+    let stranger = User::new(&server).with_token("eyJhbGciOiJSUzI1NiIsImtpZCI6IngifQ.e30.AA".into());
+    assert_eq!([(); 2].map(|()| stranger.get("/api/v1/rate-limits/authorize").status), [200, 429]);
+}

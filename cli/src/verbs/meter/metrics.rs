@@ -3,10 +3,10 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{METRICS, MetricName, path};
-use crate::api::segment;
+use super::{MetricName, path};
+use crate::api::{METRICS, segment};
 use crate::verbs::{Force, Search, Session, changes, given, pair, unless_empty};
 
 #[derive(Subcommand)]
@@ -154,7 +154,7 @@ pub struct Fields {
     /// Whether the quota refuses and raises alarms, or only counts
     #[arg(long, value_name = "BOOL")]
     enabled: Option<bool>,
-    /// A tier's limits (repeatable)
+    /// A tier's limits; the other tiers stay (repeatable)
     #[arg(long = "tier", value_name = "NAME=[SOFT/]HARD", value_parser = pair)]
     tiers: Vec<(String, String)>,
     /// A share of the hard limit that raises an alarm (repeatable)
@@ -180,13 +180,14 @@ impl Fields {
             let kept = stored[field].as_object().cloned().unwrap_or_default();
             (!options.is_empty()).then(|| Value::Object(kept.into_iter().chain(options).collect()))
         };
+        let other_tiers = stored["quota"]["tiers"].as_object().cloned().into_iter().flatten();
         let quota = json!({
             "enabled": self.enabled,
             "window": self.window,
             "soft_limit": self.limits.soft_limit,
             "hard_limit": self.limits.hard_limit,
             "timezone": self.timezone,
-            "tiers": unless_empty(self.tiers).map(|tiers| Value::Object(tiers.into_iter().map(tier).collect())),
+            "tiers": unless_empty(self.tiers).map(|tiers| Map::from_iter(other_tiers.chain(tiers.into_iter().map(tier)))),
             "alert_percents": unless_empty(self.alert_percents),
         });
         json!({

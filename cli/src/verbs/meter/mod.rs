@@ -10,10 +10,8 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::{Force, Retry, Session, given, pair};
-use crate::api::segment;
+use crate::api::{EVENTS, METRICS, segment};
 use crate::import::{self, FileOptions};
-
-const METRICS: &str = "/api/v1/meter/metrics";
 
 #[derive(Subcommand)]
 #[command(after_help = "\
@@ -200,9 +198,7 @@ impl Ingest {
             "user_id": self.user,
         }));
         let Some(path) = self.file else {
-            let reply = api.send(
-                api.post("/api/v1/meter/events").json(&json!({ "events": [event], "backfill": self.backfill })),
-            )?;
+            let reply = api.send(api.post(EVENTS).json(&json!({ "events": [event], "backfill": self.backfill })))?;
             output.json_by_default().record(&reply)?;
             let fault = reply.items("results").iter().map(|result| result.text("msg")).collect::<String>();
             ensure!(fault.is_empty(), "rejected_invalid: {fault}");

@@ -7,9 +7,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Session;
-use crate::api::segment;
-
-const PLANS: &str = "/api/v1/throttle/plans";
+use crate::api::{PLANS, segment};
 
 #[derive(Subcommand)]
 #[command(after_help = "\

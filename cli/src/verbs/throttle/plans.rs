@@ -5,8 +5,8 @@ use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
-use super::{PLANS, PlanId, path};
-use crate::api::segment;
+use super::{PlanId, path};
+use crate::api::{PLANS, segment};
 use crate::verbs::{Force, Limits, Search, Session, changes, given, unless_empty};
 
 #[derive(Subcommand)]

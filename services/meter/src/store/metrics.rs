@@ -7,6 +7,7 @@ use sea_orm::{ConnectionTrait, QueryResult};
 use snug_proto::meter as proto;
 use snug_runtime::auth::Principal;
 use snug_runtime::cache::{Cache, Source};
+use snug_runtime::list::Listing;
 use snug_runtime::sql::{Change, ChangeLog, Sql};
 use snug_runtime::telemetry::audit;
 use snug_runtime::time::{Micros, SECOND};
@@ -111,6 +112,17 @@ impl Metrics {
             .await?;
         self.commit(change, admin, Some(&before), Some(&metric)).await?;
         Ok(metric)
+    }
+
+    /// A page of metrics, and their number.
+    pub async fn list(&self, listing: &Listing) -> Result<(Vec<Metric>, i64)> {
+        let mut metrics = self.all().await?;
+        metrics.retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
+        Ok(listing.page_of(metrics, |a, b| match listing.sort_by {
+            "created_at" => a.id.cmp(&b.id),
+            "updated_at" => a.updated_at.cmp(&b.updated_at),
+            _ => a.name.cmp(&b.name),
+        }))
     }
 
     /// Without `force`, a metric under which anything was recorded is kept.

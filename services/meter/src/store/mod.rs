@@ -1,4 +1,4 @@
-//! What the meter keeps in SQL. The statements are the same on both databases, but for `rows.rs` and the lock.
+//! What the meter keeps in SQL. A statement is the same on both databases unless it asks which it is on.
 
 mod load;
 mod metrics;
@@ -13,7 +13,7 @@ pub use metrics::Metrics;
 pub use outbox::Message;
 pub use queries::Queries;
 pub use rollups::{Split, Tally, Whose};
-pub use transaction::{Books, Settled, stripe_of, transact};
+pub use transaction::{Books, Settled, lock_of, transact};
 
 struct Tables;
 

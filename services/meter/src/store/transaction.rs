@@ -14,7 +14,7 @@ use crate::ledger::{Account, Action, Operation, Outcome};
 use crate::metric::Metric;
 
 /// Few enough to fit in PostgreSQL's lock table all at once. Replicas must agree on it, so it can never change.
-const STRIPES: u32 = 1024;
+const LOCKS: u32 = 1024;
 /// The first half of each advisory lock's key, to keep clear of other programs' locks.
 const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
 
@@ -51,9 +51,9 @@ pub struct Settled {
 }
 
 /// Which lock guards an account.
-pub fn stripe_of(metric_id: i64, user: &str) -> u32 {
+pub fn lock_of(metric_id: i64, user: &str) -> u32 {
     let hash = snug_runtime::stable_hash([&metric_id.to_le_bytes(), user.as_bytes()]);
-    (hash ^ hash >> 16) % STRIPES
+    (hash ^ hash >> 16) % LOCKS
 }
 
 pub async fn transact(Books { sql, clock, has_webhook }: &Books, operations: &[&Operation]) -> Result<Settled> {
@@ -92,11 +92,11 @@ async fn lock(sql: &Sql, transaction: &DatabaseTransaction, entries: &[Entry<'_>
     }
     transaction.execute_unprepared(SESSION).await?;
     // Everyone locks in ascending order, so no two can wait for each other.
-    let stripes: BTreeSet<_> = entries.iter().map(|entry| stripe_of(entry.metric.id, entry.user) as i32).collect();
-    let stripes = Value::Array(ArrayType::Int, Some(Box::new(stripes.into_iter().map(Value::from).collect())));
-    let select = "SELECT txid_current() FROM (SELECT count(pg_advisory_xact_lock($1, stripe)) AS held FROM unnest($2) stripe) locks \
+    let locks: BTreeSet<_> = entries.iter().map(|entry| lock_of(entry.metric.id, entry.user) as i32).collect();
+    let locks = Value::Array(ArrayType::Int, Some(Box::new(locks.into_iter().map(Value::from).collect())));
+    let select = "SELECT txid_current() FROM (SELECT count(pg_advisory_xact_lock($1, id)) AS held FROM unnest($2) id) locks \
         WHERE held > 0";
-    let row = transaction.query_one_raw(sql.statement(select, [LOCK_CLASS.into(), stripes])).await?;
+    let row = transaction.query_one_raw(sql.statement(select, [LOCK_CLASS.into(), locks])).await?;
     row.as_ref().map_or(Ok(0), columns)
 }
 

@@ -28,7 +28,7 @@ const SLOW_METHODS: &[&str] =
     &["MeterService/GetUsage", "MeterService/GetTop", "MeterService/GetReport", "MeterService/ListUsers"];
 pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 
-/// One method's.
+/// Surrounds the calls of one method.
 pub struct Guard {
     /// With its service and package.
     full_name: String,

@@ -8,13 +8,11 @@ use std::time::Duration;
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
 
-use super::{Schema, Sql};
+use super::{Schema, Sql, in_time};
 use crate::time::{Clock, Micros};
 use crate::{Context, Result, Tasks};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
-/// A poll on a connection that has gone dead must not hold up the next ones.
-const POLL_TIMEOUT: Duration = Duration::from_secs(5);
 const ENTRIES_KEPT: i64 = 10_000;
 
 /// Keeps a copy of what SQL holds.
@@ -72,7 +70,7 @@ impl<S: Schema> ChangeLog<S> {
             loop {
                 tokio::time::sleep(POLL_INTERVAL).await;
                 // A failure is logged where it arises, and the next poll goes on from `seen`.
-                let _ = tokio::time::timeout(POLL_TIMEOUT, catch_up::<S>(&sql, &*follower, &mut seen)).await;
+                let _ = in_time(catch_up::<S>(&sql, &*follower, &mut seen)).await;
             }
         });
     }

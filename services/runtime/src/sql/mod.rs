@@ -20,6 +20,7 @@ use crate::telemetry::{self, Store};
 use crate::{DataDir, Error, Result, Settings, tls};
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
+const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Cheap to clone. SQLite has one writer and a pool of readers; PostgreSQL has one pool for both.
@@ -27,6 +28,7 @@ const START_PATIENCE: Duration = Duration::from_secs(5);
 pub struct Sql {
     reader: DatabaseConnection,
     writer: DatabaseConnection,
+    pub pool_size: u32,
     /// Where the data is, for a person. It holds no password.
     pub place: String,
 }
@@ -59,7 +61,7 @@ impl Sql {
         });
         let writer = connect_patiently(options.max_connections(1)).await?;
         let reader = connect_patiently(options.max_connections(readers)).await?;
-        Ok(Self { reader, writer, place })
+        Ok(Self { reader, writer, pool_size: readers, place })
     }
 
     async fn open_postgres(url: &str, connections: u32, private_ca: Option<Vec<u8>>) -> anyhow::Result<Self> {
@@ -79,7 +81,7 @@ impl Sql {
         });
         let pool = connect_patiently(options.max_connections(connections)).await;
         let pool = pool.with_context(|| format!("cannot connect to {place}"))?;
-        Ok(Self { reader: pool.clone(), writer: pool, place })
+        Ok(Self { reader: pool.clone(), writer: pool, pool_size: connections, place })
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -114,6 +116,12 @@ impl Sql {
     pub fn statement(&self, sql: impl Into<String>, values: impl IntoIterator<Item = Value>) -> Statement {
         Statement::from_sql_and_values(self.writer.get_database_backend(), sql, values)
     }
+}
+
+/// Bounds a query that has no request's deadline over it. On a connection whose server has vanished it would never end.
+pub async fn in_time<T, E: Into<Error>>(query: impl Future<Output = Result<T, E>>) -> Result<T> {
+    let late = |_| Error::unavailable("the database did not answer in time; try again shortly");
+    tokio::time::timeout(BACKGROUND_TIMEOUT, query).await.map_err(late)?.map_err(Into::into)
 }
 
 fn pool_options(url: &str) -> ConnectOptions {

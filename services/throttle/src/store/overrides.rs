@@ -77,9 +77,8 @@ impl Plans {
             sweeps::queue(&change, plan.space, Sweep::Keep { seconds }).await?;
         }
 
-        self.publish(change, caller, id).await?;
         let message = |limits| Override { subject: subject.to_owned(), limits: limits_message(limits) };
-        audit(caller, "throttle override", id, before.map(message), limits.map(message));
-        Ok(())
+        let log = || audit(caller, "throttle override", id, before.map(message), limits.map(message));
+        self.publish(change, caller, id, log).await
     }
 }

@@ -149,15 +149,21 @@ impl Plans {
         after: Option<&Plan>,
     ) -> Result<()> {
         let id = before.or(after).map_or("", |plan| &plan.id);
-        self.publish(change, caller, id).await?;
-        audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
-        Ok(())
+        let log = || audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
+        self.publish(change, caller, id, log).await
     }
 
-    /// Commits a change to a plan, and makes it hold on this replica.
-    pub(super) async fn publish(&self, change: Change, caller: &Principal, id: &str) -> Result<()> {
+    /// Commits a change to a plan, and makes it hold on this replica. `audit` runs before the caller can next be dropped.
+    pub(super) async fn publish(
+        &self,
+        change: Change,
+        caller: &Principal,
+        id: &str,
+        audit: impl FnOnce(),
+    ) -> Result<()> {
         let key = cache_key(&caller.owner, id)?;
         self.log.commit(change, &key).await?;
+        audit();
         self.cache.written(&key).await;
         Ok(())
     }

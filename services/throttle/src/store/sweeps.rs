@@ -7,7 +7,7 @@ use std::time::Duration;
 use sea_orm::entity::prelude::*;
 use sea_orm::{IntoActiveModel, QuerySelect};
 use snug_bucket::{Space, Store, Sweep};
-use snug_runtime::sql::{Change, Sql};
+use snug_runtime::sql::{Change, Sql, in_time};
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Context, Result};
 
@@ -50,16 +50,13 @@ pub fn start_sweeper(context: &Context, buckets: Arc<Store>) {
 
 /// Sweeps can be repeated, so the lease only saves other replicas the work.
 async fn sweep_due(sql: Sql, buckets: Arc<Store>, now: Micros) -> Result<()> {
-    let due = Entity::find().filter(Column::DueAt.lte(now)).limit(1000).all(sql.reader()).await?;
+    let due = in_time(Entity::find().filter(Column::DueAt.lte(now)).limit(1000).all(sql.reader())).await?;
     if due.is_empty() {
         return Ok(());
     }
     let taken = Column::QueuedAt.is_in(due.iter().map(|row| row.queued_at));
-    Entity::update_many()
-        .col_expr(Column::DueAt, Expr::value(now + LEASE))
-        .filter(taken.clone())
-        .exec(sql.writer())
-        .await?;
+    let lease = Entity::update_many().col_expr(Column::DueAt, Expr::value(now + LEASE)).filter(taken.clone());
+    in_time(lease.exec(sql.writer())).await?;
 
     let mut sweeps = HashMap::new();
     for row in due {
@@ -67,6 +64,6 @@ async fn sweep_due(sql: Sql, buckets: Arc<Store>, now: Micros) -> Result<()> {
         sweeps.entry(Space(row.space)).and_modify(|other| *other = sweep.max(*other)).or_insert(sweep);
     }
     buckets.sweep(&sweeps).await?;
-    Entity::delete_many().filter(taken).exec(sql.writer()).await?;
+    in_time(Entity::delete_many().filter(taken).exec(sql.writer())).await?;
     Ok(())
 }
