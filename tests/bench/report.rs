@@ -37,7 +37,7 @@ impl Row {
     fn verdict(&self) -> String {
         let ratio = self.ours / self.theirs;
         let (target, met) = match self.target {
-            Target::Within(most) => (format!("≤ {most}{}", self.unit), self.ours <= most),
+            Target::Within(most) => (format!("≤ {}", figure(most, self.unit)), self.ours <= most),
             Target::AtLeast(least) if !ratio.is_nan() => (format!("≥ {least}"), ratio >= least),
             Target::AtMost(most) if !ratio.is_nan() => (format!("≤ {most}"), ratio <= most),
             _ => return String::new(),

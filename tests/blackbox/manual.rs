@@ -41,8 +41,11 @@ fn run(commands: &[&str]) -> String {
 
 #[test]
 fn the_readmes_commands_work() {
-    // The first block builds the server, and runs these tests.
-    assert!(run(&blocks(&page("README.md"), "sh")[1..]).contains("ratelimit-remaining: 8"));
+    let readme = page("README.md");
+    let mut commands = blocks(&readme, "sh");
+    // Those build the server, and run these tests.
+    commands.retain(|block| !block.starts_with("cargo ") && !block.starts_with("tests/run"));
+    assert!(run(&commands).contains("ratelimit-remaining: 8"));
 }
 
 #[test]
