@@ -35,7 +35,9 @@ function describe(budget, user, { metric, zone }) {
   const keyed = (style, value) => h("span", { class: `key ${style}` }, value === null ? "None" : number(value));
 
   const parts = [bar("used", used / scale), bar("reserved", reserved / scale)];
-  const ends = window_end ? `It ends ${moment(window_end, zone)} (${zone}).` : "It is prepaid, and never resets.";
+  const ends = window_end
+    ? `The window ends ${moment(window_end, zone)} (${zone}).`
+    : "It is prepaid, and never resets.";
   return [
     h("div", { class: "spread" }, h("strong", {}, name(user)), standing(budget)),
     h(
