@@ -1,7 +1,6 @@
 //! Serves the console at `/console/`, from files that are built into the binary.
 
 use axum::Router;
-
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };

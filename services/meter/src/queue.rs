@@ -2,10 +2,10 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::try_join_all;
+use snug_runtime::sql::in_time;
 use snug_runtime::{Code, Context, Error, Result, telemetry};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tracing::Instrument;
@@ -19,7 +19,6 @@ const POSTGRES_LANES: usize = 2;
 const MAX_WAITING_OPERATIONS: usize = 50_000;
 /// A transaction takes no further job once it has this many.
 const OPERATIONS_PER_TRANSACTION: usize = 2000;
-const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Queue {
     /// Unbounded in form only: every job holds permits of `room`.
@@ -125,8 +124,7 @@ impl Lane {
         // A bug that one batch meets must not end the lane for everyone.
         let settled = AssertUnwindSafe(transact(&self.books, &operations)).catch_unwind();
         let settled = settled.map(|settled| settled.unwrap_or_else(|_| Err(Error::internal("the ledger panicked"))));
-        let settled = tokio::time::timeout(TRANSACTION_TIMEOUT, settled).await;
-        settled.unwrap_or_else(|_| Err(Error::unavailable("the database did not answer in time; try again shortly")))
+        in_time(settled).await
     }
 
     /// Publishes first, so that a caller's next check sees its write. The lane does not wait for Redis.

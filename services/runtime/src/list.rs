@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::time::Micros;
 use crate::{Error, Result, text};
 
 /// Which part of a list to return.
@@ -71,6 +72,22 @@ impl Listing {
         let total = items.len() as i64;
         let skipped = self.page.offset().min(total) as usize;
         (items.into_iter().skip(skipped).take(self.page.size as usize).collect(), total)
+    }
+
+    /// As [`Self::page_of`], for things whose `keys` are a name, `created_at` and `updated_at`. The name breaks ties.
+    pub fn page_by_name_or_time<T>(
+        &self,
+        items: Vec<T>,
+        keys: impl Fn(&T) -> (&String, Micros, Micros),
+    ) -> (Vec<T>, i64) {
+        self.page_of(items, |a, b| {
+            let (a, b) = (keys(a), keys(b));
+            match self.sort_by {
+                "created_at" => (a.1, a.0).cmp(&(b.1, b.0)),
+                "updated_at" => (a.2, a.0).cmp(&(b.2, b.0)),
+                _ => a.0.cmp(b.0),
+            }
+        })
     }
 }
 

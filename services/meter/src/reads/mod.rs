@@ -37,12 +37,12 @@ fn range(from: &str, to: &str, zone: &TimeZone, now: Micros) -> Result<Range<Mic
     Ok(bucket_of(start)..bucket_of(end + BUCKET - 1))
 }
 
-/// Splits by `user` or by one of the metric's dimensions.
+/// Splits by one of the metric's dimensions, or else by `user`.
 fn split_by<'a>(field: &str, name: &'a str, metric: &Metric) -> Result<Split<'a>> {
     let dimensions = &metric.definition.dimensions;
     match name {
-        "user" => Ok(Split { user: true, ..Split::default() }),
         _ if dimensions.iter().any(|known| known == name) => Ok(Split { dimension: Some(name), ..Split::default() }),
+        "user" => Ok(Split { user: true, ..Split::default() }),
         _ => Err(Error::invalid(format!(
             "{field} must be user or one of the metric's dimensions {dimensions:?}, not {name:?}"
         ))),

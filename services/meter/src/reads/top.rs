@@ -10,7 +10,7 @@ use snug_runtime::{Result, text};
 use super::total::{Held, Total};
 use super::{range, split_by};
 use crate::meter::Meter;
-use crate::store::Tally;
+use crate::store::{Split, Tally};
 use crate::users::whose;
 use crate::window;
 
@@ -22,7 +22,8 @@ impl Meter {
         let metric = self.metrics.get(&request.metric).await?;
         let limit = text::number("limit", request.limit.unwrap_or(10), 1..=1000)? as usize;
         let range = range(&request.from, &request.to, &window::zone(&request.timezone)?, self.clock.now())?;
-        let split = split_by("by", by, &metric)?;
+        // Here `user` is the default, so no dimension can take the name.
+        let split = if by == "user" { Split { user: true, ..Split::default() } } else { split_by("by", by, &metric)? };
 
         // Tallies come in order of key, so only the leaders and one running total are held.
         let (mut leaders, mut running) = (BTreeSet::new(), None::<(String, Total, Held)>);

@@ -59,14 +59,7 @@ impl Meter {
         let (zone, start_of) = (window::zone(&request.timezone)?, granularity(&request.granularity)?);
         let range = range(&request.from, &request.to, &zone, self.clock.now())?;
         let grouped = !request.group_by.is_empty();
-        let split = match request.group_by.as_str() {
-            "" => Split::default(),
-            // `top` ranks users by this name, so this is the one way to a dimension that has it.
-            name @ "user" if metric.definition.dimensions.iter().any(|known| known == name) => {
-                Split { dimension: Some(name), ..Split::default() }
-            }
-            name => split_by("group_by", name, &metric)?,
-        };
+        let split = if grouped { split_by("group_by", &request.group_by, &metric)? } else { Split::default() };
 
         let (mut whole, mut groups, mut held, mut group_buckets) =
             (Series::default(), BTreeMap::<_, Series>::new(), Held::default(), 0);

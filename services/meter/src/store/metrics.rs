@@ -118,11 +118,7 @@ impl Metrics {
     pub async fn list(&self, listing: &Listing) -> Result<(Vec<Metric>, i64)> {
         let mut metrics = self.all().await?;
         metrics.retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
-        Ok(listing.page_of(metrics, |a, b| match listing.sort_by {
-            "created_at" => a.id.cmp(&b.id),
-            "updated_at" => a.updated_at.cmp(&b.updated_at),
-            _ => a.name.cmp(&b.name),
-        }))
+        Ok(listing.page_by_name_or_time(metrics, |metric| (&metric.name, metric.id, metric.updated_at)))
     }
 
     /// Without `force`, a metric under which anything was recorded is kept.

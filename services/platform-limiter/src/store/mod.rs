@@ -8,7 +8,6 @@ use std::sync::{Arc, RwLockReadGuard};
 
 use snug_runtime::list::Listing;
 use snug_runtime::sql::{ChangeLog, Schema};
-use snug_runtime::time::Micros;
 use snug_runtime::{Code, Context, Error, Result};
 
 use self::mirror::Mirror;
@@ -56,7 +55,7 @@ impl Catalog {
     pub fn list_rules(&self, kind: Kind, listing: &Listing) -> (Vec<Arc<Rule>>, i64) {
         let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
         rules.retain(|rule| listing.matches(&rule.name));
-        page(listing, rules, |rule| (&rule.name, rule.created_at, rule.updated_at))
+        listing.page_by_name_or_time(rules, |rule| (&rule.name, rule.created_at, rule.updated_at))
     }
 
     pub fn list_users(&self, listing: &Listing) -> (Vec<Arc<Assignment>>, i64) {
@@ -64,17 +63,6 @@ impl Catalog {
         users.retain(|user| {
             listing.matches(&format!("{} {}", user.principal_id, user.tier.as_deref().unwrap_or_default()))
         });
-        page(listing, users, |user| (&user.principal_id, user.created_at, user.updated_at))
+        listing.page_by_name_or_time(users, |user| (&user.principal_id, user.created_at, user.updated_at))
     }
-}
-
-fn page<T>(listing: &Listing, items: Vec<T>, keys: impl Fn(&T) -> (&String, Micros, Micros)) -> (Vec<T>, i64) {
-    listing.page_of(items, |a, b| {
-        let (a, b) = (keys(a), keys(b));
-        match listing.sort_by {
-            "created_at" => (a.1, a.0).cmp(&(b.1, b.0)),
-            "updated_at" => (a.2, a.0).cmp(&(b.2, b.0)),
-            _ => a.0.cmp(b.0),
-        }
-    })
 }

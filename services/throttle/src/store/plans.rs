@@ -75,11 +75,7 @@ impl Plans {
         plans.retain(|Plan { definition, .. }| {
             (tag.is_empty() || definition.tags.iter().any(|own| own == tag)) && listing.matches(&definition.description)
         });
-        Ok(listing.page_of(plans, |a, b| match listing.sort_by {
-            "id" => a.id.cmp(&b.id),
-            "updated_at" => a.updated_at.cmp(&b.updated_at),
-            _ => a.created_at.cmp(&b.created_at),
-        }))
+        Ok(listing.page_by_name_or_time(plans, |plan| (&plan.id, plan.created_at, plan.updated_at)))
     }
 
     pub async fn create(&self, caller: &Principal, id: String, definition: Definition) -> Result<Plan> {
