@@ -6,10 +6,10 @@ import { button, card, columns, command, empty, facts, heading } from "../ui/dom
 import { limitFields, row } from "../ui/form.js";
 import { rate } from "../ui/format.js";
 import { panel, problem } from "../ui/panel.js";
-import { ADMIN } from "./collection.js";
+import { ADMIN, collectionCard } from "./collection.js";
 import { resolverCard } from "./resolver.js";
-import { endpointsCard, modulesCard, tiersCard } from "./rules.js";
-import { usersCard } from "./users.js";
+import { ENDPOINTS, MODULES, TIERS } from "./rules.js";
+import { USERS } from "./users.js";
 
 export function limitsPage() {
   const page = panel(async (read) => {
@@ -19,9 +19,9 @@ export function limitsPage() {
       const resolver = resolverCard();
       return [
         resolver.element,
-        columns(tiersCard(resolver.clear), defaultCard(limit, resolver.clear)),
-        columns(modulesCard(resolver.clear), endpointsCard(resolver.clear)),
-        usersCard(resolver.clear),
+        columns(collectionCard(TIERS, resolver.clear), defaultCard(limit, resolver.clear)),
+        columns(collectionCard(MODULES, resolver.clear), collectionCard(ENDPOINTS, resolver.clear)),
+        collectionCard(USERS, resolver.clear),
       ];
     } catch (error) {
       if (!hasCode(error, "forbidden")) throw error;

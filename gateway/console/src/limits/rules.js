@@ -3,7 +3,6 @@
 import { name } from "../ui/dom.js";
 import { field, limitFields, row } from "../ui/form.js";
 import { rate } from "../ui/format.js";
-import { collectionCard } from "./collection.js";
 
 /** @typedef {Api.Limits & Record<string, string>} Rule */
 
@@ -28,44 +27,29 @@ const namedBy = (key, title, hint) => ({
 
 const RULE_EFFECT = "Its paths will be limited by the other rules that match, or by each principal's tier alone.";
 
-/** @param {() => unknown} changed */
-export const tiersCard = (changed) =>
-  collectionCard(
-    {
-      ...namedBy("name", "Name", "Letters, digits, dots, _ and -."),
-      title: "Tiers",
-      things: "tiers",
-      noun: "tier",
-      invitation: "Add one, and then assign users to it below.",
-      effect: "A tier can be deleted only once no one is assigned to it.",
-    },
-    changed,
-  );
+export const TIERS = {
+  ...namedBy("name", "Name", "Letters, digits, dots, _ and -."),
+  title: "Tiers",
+  things: "tiers",
+  noun: "tier",
+  invitation: "Add one, and then assign users to it below.",
+  effect: "A tier can be deleted only once no one is assigned to it.",
+};
 
-/** @param {() => unknown} changed */
-export const modulesCard = (changed) =>
-  collectionCard(
-    {
-      ...namedBy("module", "Module", "The path segment after /api/v1/, such as meter."),
-      title: "Module rules",
-      things: "modules",
-      noun: "module rule",
-      invitation: "Add one to hold everything under /api/v1/MODULE to a stricter limit than the tier's.",
-      effect: RULE_EFFECT,
-    },
-    changed,
-  );
+export const MODULES = {
+  ...namedBy("module", "Module", "The path segment after /api/v1/, such as meter."),
+  title: "Module rules",
+  things: "modules",
+  noun: "module rule",
+  invitation: "Add one to hold everything under /api/v1/MODULE to a stricter limit than the tier's.",
+  effect: RULE_EFFECT,
+};
 
-/** @param {() => unknown} changed */
-export const endpointsCard = (changed) =>
-  collectionCard(
-    {
-      ...namedBy("endpoint", "Pattern", "A path in which * stands for one segment, and a last ** for the rest."),
-      title: "Endpoint rules",
-      things: "endpoints",
-      noun: "endpoint rule",
-      invitation: "Add one to hold a costly path, such as /api/v1/meter/reports, to a stricter limit.",
-      effect: RULE_EFFECT,
-    },
-    changed,
-  );
+export const ENDPOINTS = {
+  ...namedBy("endpoint", "Pattern", "A path in which * stands for one segment, and a last ** for the rest."),
+  title: "Endpoint rules",
+  things: "endpoints",
+  noun: "endpoint rule",
+  invitation: "Add one to hold a costly path, such as /api/v1/meter/reports, to a stricter limit.",
+  effect: RULE_EFFECT,
+};

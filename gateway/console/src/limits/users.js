@@ -3,10 +3,9 @@
 import { badge, h, name } from "../ui/dom.js";
 import { field, limitFields, repeated } from "../ui/form.js";
 import { rate } from "../ui/format.js";
-import { collectionCard } from "./collection.js";
 
 /** @type {import("./collection.js").Collection<Api.Assignment>} */
-const USERS = {
+export const USERS = {
   title: "Users",
   things: "users",
   noun: "user",
@@ -48,6 +47,3 @@ const USERS = {
     })),
   }),
 };
-
-/** @param {() => unknown} changed */
-export const usersCard = (changed) => collectionCard(USERS, changed);

@@ -8,7 +8,7 @@ export function plansPage() {
     route: "/api/v1/throttle/plans",
     things: "plans",
     searched: "Only descriptions are searched.",
-    query: () => ({ page_size: 20 }),
+    query: { page_size: 20 },
     /** @type {import("../ui/table.js").Column<Api.Plan>[]} */
     columns: [
       ["Plan", (plan) => h("a", { class: "name", href: `#/plans/${plan.id}` }, plan.id)],

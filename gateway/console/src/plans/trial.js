@@ -1,6 +1,7 @@
 // Makes real checks, and shows the bucket that they spend from.
 
 import { call } from "../api.js";
+import { debounced } from "../ui/debounce.js";
 import { badge, button, card, h, note } from "../ui/dom.js";
 import { Values, field, form, row } from "../ui/form.js";
 import { number, wait } from "../ui/format.js";
@@ -38,11 +39,7 @@ export function trialCard(plan, route, last, counted) {
   const look = async (target) => bucket.show(target, await call("GET", `${route}/peek`, { query: target }));
 
   // A run of checks reads the counters once, at its end.
-  let counting = 0;
-  function countSoon() {
-    clearTimeout(counting);
-    counting = setTimeout(() => element.isConnected && counted(), 700);
-  }
+  const countSoon = debounced(700, () => element.isConnected && counted());
 
   /** @param {Target} target @param {number | null} cost */
   async function check(target, cost) {

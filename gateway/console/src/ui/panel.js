@@ -10,7 +10,7 @@ import { button, h, note } from "./dom.js";
 
 /** An error, in the API's own words. @param {unknown} error */
 export function problem(error) {
-  const code = error instanceof ApiError && error.code && h("code", {}, error.code);
+  const code = error instanceof ApiError && h("code", {}, error.code);
   return h("p", { class: "problem", role: "alert" }, code, " ", error instanceof Error ? error.message : `${error}`);
 }
 

@@ -1,5 +1,6 @@
 // Tables, and the API's paged lists.
 
+import { debounced } from "./debounce.js";
 import { button, empty, h } from "./dom.js";
 import { number } from "./format.js";
 import { panel } from "./panel.js";
@@ -36,14 +37,14 @@ export function table(columns, rows) {
  * @param {Column<T>[]} list.columns
  * @param {() => Child} list.none What to show when there are none.
  * @param {string} [list.searched] Says what the search covers, where that could surprise.
- * @param {() => import("../api.js").Query} [list.query]
+ * @param {import("../api.js").Query} [list.query]
  */
-export function pagedList({ route, things, columns, none, query = () => ({}), searched = "" }) {
+export function pagedList({ route, things, columns, none, query = {}, searched = "" }) {
   let [page, q] = [1, ""];
 
   /** @param {import("./panel.js").Read} read @returns {Promise<Child[]>} */
   async function load(read) {
-    const found = await read(route, { page_size: 10, ...query(), page, q });
+    const found = await read(route, { page_size: 10, ...query, page, q });
     const pages = Math.max(1, Math.ceil(found.total / found.page_size));
     if (page > pages) {
       page = pages;
@@ -70,12 +71,11 @@ export function pagedList({ route, things, columns, none, query = () => ({}), se
   }
 
   // It asks once typing pauses, since each request spends platform budget.
-  let typing = 0;
+  const searchSoon = debounced(400, () => turnTo(1));
   const search = h("input", { type: "search", placeholder: "Search", "aria-label": `Search ${things}` });
   search.addEventListener("input", () => {
     q = search.value.trim();
-    clearTimeout(typing);
-    typing = setTimeout(() => turnTo(1), 400);
+    searchSoon();
   });
-  return { element, search, reload, turnTo };
+  return { element, search, reload };
 }

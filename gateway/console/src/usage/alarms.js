@@ -13,7 +13,7 @@ export function alarmsCard(route, filter) {
   const { element } = pagedList({
     route: `${route}/alarms`,
     things: "alarms",
-    query: () => filter.whose,
+    query: filter.whose,
     /** @type {import("../ui/table.js").Column<Api.Alarm>[]} */
     columns: [
       ["User", (alarm) => name(alarm.scope.replace(/^user:/, ""))],

@@ -1,5 +1,6 @@
 // The form that sets the usage page's filter.
 
+import { debounced } from "../ui/debounce.js";
 import { h } from "../ui/dom.js";
 import { Values, field, options } from "../ui/form.js";
 import { STEPS } from "./filter.js";
@@ -37,7 +38,7 @@ export function controls(filter, metrics, changed) {
     field("Time zone", "zone", { value: filter.zone, choices: choices(zones) }),
   );
 
-  let [metric, settling] = [filter.metric, 0];
+  let metric = filter.metric;
   function apply() {
     const next = changed(new URLSearchParams([...new Values(element).data].map(([name, value]) => [name, `${value}`])));
     if (next.metric !== metric)
@@ -45,9 +46,7 @@ export function controls(filter, metrics, changed) {
     metric = next.metric;
   }
   // A date changes with each digit that is typed, and each change would spend platform budget.
-  element.addEventListener("change", () => {
-    clearTimeout(settling);
-    settling = setTimeout(() => element.isConnected && apply(), 350);
-  });
+  const applySoon = debounced(350, () => element.isConnected && apply());
+  element.addEventListener("change", applySoon);
   return element;
 }

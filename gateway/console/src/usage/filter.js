@@ -22,7 +22,7 @@ export class Filter {
     /** The last day that is shown. */
     this.to = given.get("to") ?? dateOf(Date.now(), this.zone);
     this.from = given.get("from") ?? later(this.to, -29);
-    this.splits = [...new Set([...this.metric.dimensions, ...(onlyUser ? [] : ["user"])])];
+    this.splits = [...this.metric.dimensions, ...(onlyUser ? [] : ["user"])];
     this.split = this.splits.find((split) => split === given.get("split")) ?? "";
     this.step = STEPS.find((step) => step === given.get("step"));
   }

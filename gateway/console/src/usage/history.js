@@ -75,7 +75,7 @@ function figures(usage, filter) {
   ];
 }
 
-/** For drawing only, so doubles will do. @param {Api.Series[]} groups @returns {Api.Series} */
+/** In doubles, so this one series is exact to 15 digits only. @param {Api.Series[]} groups @returns {Api.Series} */
 function sum(groups) {
   const values = new Map();
   for (const { start, value } of groups.flatMap((group) => group.buckets)) {
