@@ -15,3 +15,4 @@ mod meter;
 mod production;
 mod serve;
 mod throttle;
+mod upgrade;

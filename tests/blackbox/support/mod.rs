@@ -13,7 +13,7 @@ pub use peers::{http_server, python, python_command};
 pub use serde_json::{Value, json};
 pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, until};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_snug");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_snug");
 
 pub fn embedded() -> Deployment {
     Deployment::new(BINARY, None, None)

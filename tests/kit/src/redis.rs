@@ -13,12 +13,18 @@ pub struct RedisServers {
 
 impl RedisServers {
     pub fn single() -> Self {
-        Self::start(1, &[])
+        Self::single_with(&[])
+    }
+
+    /// With these environment variables.
+    pub fn single_with(env: &[(String, String)]) -> Self {
+        Self::start(1, &[], env)
     }
 
     /// Three primaries, with this many replicas each.
     pub fn cluster(replicas: usize) -> Self {
-        let servers = Self::start(3 * (1 + replicas), &["--cluster-enabled", "yes", "--cluster-node-timeout", "2000"]);
+        let options = ["--cluster-enabled", "yes", "--cluster-node-timeout", "2000"];
+        let servers = Self::start(3 * (1 + replicas), &options, &[]);
         let mut create = Command::new(find_program("redis-cli"));
         create.args(["--cluster", "create"]).args(servers.ports().map(|port| format!("127.0.0.1:{port}")));
         let created = create.args(["--cluster-replicas", &replicas.to_string(), "--cluster-yes"]).output().unwrap();
@@ -27,7 +33,7 @@ impl RedisServers {
         servers
     }
 
-    fn start(count: usize, options: &[&str]) -> Self {
+    fn start(count: usize, options: &[&str], env: &[(String, String)]) -> Self {
         let dir = scratch_dir();
         let start = |_| {
             let port = free_port();
@@ -35,7 +41,7 @@ impl RedisServers {
             command.current_dir(&dir).args(["--bind", "127.0.0.1", "--save", "", "--repl-diskless-sync-delay", "0"]);
             command.args(["--port", &port.to_string(), "--cluster-port", &free_port().to_string()]);
             command.args(["--cluster-config-file", &format!("{port}.conf"), "--dbfilename", &format!("{port}.rdb")]);
-            command.args(options);
+            command.args(options).envs(env.iter().cloned());
             let mut process = Process::start(command, dir.path().join(format!("redis-{port}.log")));
             process.wait_until(|| Self::ask(port, &["ping"]) == "PONG");
             (port, process)

@@ -1,0 +1,113 @@
+//! What each release stored still opens, and gives the answers that it gave.
+
+mod call;
+mod fixture;
+mod record;
+
+use std::collections::HashMap;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use self::call::{assert_kept, lines, principal, send};
+pub use self::fixture::{Fixture, Stores};
+use self::fixture::{data_dir, dump_sql};
+use crate::support::*;
+
+/// The admin who makes the story's calls.
+const OWNER: &str = "owner";
+const WEBHOOK_SECRET: &str = "whsec_a2tra2tra2tra2tra2tra2tra2tra2tra2tra2tra2s=";
+/// The only user of the story's deleted metric, and the only subject of its deleted plan.
+const LEFT_BEHIND: &str = "left-behind";
+
+fn replay(fixture: &Fixture, server: &Server) {
+    let (answers, mut names) = (fixture.read("answers.txt"), fixture.names());
+    let lines: Vec<_> = lines(&answers).collect();
+    assert!(!lines.is_empty());
+    for pair in lines.chunks(2) {
+        assert_kept(pair[0], pair[1], &send(server, pair[0], &mut names));
+    }
+}
+
+/// After a restart, so that what the first start rewrote is read back too.
+fn gives_the_recorded_answers(stores: Stores) {
+    for fixture in Fixture::all(stores) {
+        let (mut shared, _) = fixture.start();
+        assert!(shared.server.process.stop("TERM").success());
+        shared.server.start_again();
+        replay(&fixture, &shared.server);
+    }
+}
+
+#[test]
+fn a_data_directory_gives_the_recorded_answers() {
+    gives_the_recorded_answers(Stores::Embedded);
+}
+
+#[test]
+fn postgresql_and_redis_give_the_recorded_answers() {
+    gives_the_recorded_answers(Stores::Servers);
+}
+
+#[test]
+fn a_token_signed_with_the_generated_secret_still_works() {
+    for fixture in Fixture::all(Stores::Embedded) {
+        let deployment = fixture.restore();
+        let server = deployment.serve(&[], &[("SNUG_JWT_SECRET", "")]);
+        let owner = User::new(&server).with_token(fixture.read("bearer-token").trim().to_owned());
+        owner.get("/api/v1/throttle/plans/api").has(json!({"id": "api"}));
+    }
+}
+
+#[test]
+fn alarms_left_in_the_outbox_are_delivered() {
+    for fixture in Stores::BOTH.into_iter().flat_map(Fixture::all) {
+        let (sender, deliveries) = mpsc::channel();
+        let url = http_server(move |headers, body| {
+            let _ = sender.send((headers, serde_json::from_slice::<Value>(&body).unwrap()));
+            (200, String::new())
+        });
+        let deployment = fixture.restore();
+        let server = deployment.serve(&[], &[("METER_WEBHOOK_URL", &url), ("METER_WEBHOOK_SECRET", WEBHOOK_SECRET)]);
+        let mut waiting = HashMap::new();
+        for metric in ["tokens", "credits"] {
+            let page = principal(&server, OWNER).get(&format!("/api/v1/meter/metrics/{metric}/alarms?all_users=true"));
+            let alarms = page.data()["alarms"].as_array().unwrap().clone();
+            waiting.extend(alarms.into_iter().map(|alarm| (alarm["alarm_id"].clone(), alarm)));
+        }
+        assert!(!waiting.is_empty());
+        while !waiting.is_empty() {
+            let (headers, body) = deliveries.recv_timeout(Duration::from_secs(30)).unwrap();
+            assert_eq!(body["type"], "meter.alarm");
+            if let Some(alarm) = waiting.remove(&headers["webhook-id"]) {
+                assert_holds(&alarm, &body["data"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn deletions_left_unfinished_are_finished() {
+    for fixture in Stores::BOTH.into_iter().flat_map(Fixture::all) {
+        let deployment = fixture.restore();
+        let bucket_keys = || match &deployment.redis {
+            Some(redis) => redis.keys().concat(),
+            None => {
+                let saved = std::fs::read(data_dir(&deployment).join("throttle.buckets")).unwrap();
+                String::from_utf8_lossy(&saved).into_owned()
+            }
+        };
+        let remains = || [dump_sql(&deployment), bucket_keys()].map(|stored| stored.contains(LEFT_BEHIND));
+        assert_eq!(remains(), [true, true]);
+        let _server = deployment.serve(&[], &[]);
+        until(60, "the deleted metric's rows and the deleted plan's keys are gone", || remains() == [false, false]);
+    }
+}
+
+#[test]
+fn an_overdue_reservation_is_taken_back_unasked() {
+    for fixture in Stores::BOTH.into_iter().flat_map(Fixture::all) {
+        let (_shared, owner) = fixture.start();
+        let check = || owner.rest("POST", "/api/v1/meter/metrics/credits/check", json!({"user_id": "bob"})).data();
+        until(30, "bob's units are free", || check()["reserved_units"] == 0.0);
+    }
+}
