@@ -3,7 +3,7 @@
 pip install -r examples/python/requirements.txt
 mkdir -p target/python
 python -m grpc_tools.protoc -I proto --python_out=target/python --pyi_out=target/python \
-    --grpc_python_out=target/python proto/snug/throttle/v1/throttle.proto
+    --grpc_python_out=target/python proto/snug/options/v1/options.proto proto/snug/throttle/v1/throttle.proto
 PYTHONPATH=target/python python examples/python/client.py localhost:50051
 """
 

@@ -1,8 +1,11 @@
-//! Snug's gRPC contracts. The generated messages are also REST's bodies: see `build.rs` for how the two differ.
+//! Snug's gRPC contracts. The generated messages are also REST's bodies: their options say how the two differ.
 
 mod codec;
 mod headers;
 pub mod json;
+pub mod options;
+
+pub use options::DESCRIPTORS;
 
 /// `snug.throttle.v1`
 pub mod throttle {
@@ -26,9 +29,6 @@ pub mod meter {
 pub mod envoy {
     tonic::include_proto!("envoy.service.ratelimit.v3");
 }
-
-/// Every contract, encoded as a `FileDescriptorSet`, for reflection.
-pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
 
 /// A time in Unix microseconds, as a message field.
 pub fn timestamp(micros: i64) -> Option<prost_types::Timestamp> {

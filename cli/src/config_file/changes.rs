@@ -5,6 +5,8 @@ use std::fmt;
 
 use anyhow::Result;
 use serde_json::Value;
+use snug_proto::options;
+use snug_runtime::mask;
 
 use super::kinds::Kind;
 use super::source::Source;
@@ -96,10 +98,11 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
                 return Err(fault(format!("its {field} {} is not one of {names:?}", after[field])));
             }
             let mut change = Change { kind, before: stored.remove(&name), after: Some(after), index: Some(index) };
-            if let Some((field, ..)) =
-                change.differences().into_iter().find(|(field, ..)| *field == "aggregation" || *field == "unique_by")
+            let changed = change.differences().into_iter();
+            if let Some(field) =
+                changed.filter_map(|(name, ..)| kind.message().get_field_by_name(name)).find(options::is_immutable)
             {
-                return Err(fault(format!("a metric's {field} cannot be changed")));
+                return Err(fault(mask::unchangeable(&field).message));
             }
             // The server's default for this is a setting of its own.
             if let (Some(before), Some(after)) = (&change.before, &mut change.after)

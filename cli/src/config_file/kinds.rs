@@ -1,9 +1,12 @@
 //! The kinds of thing that a configuration file holds, and the calls that read and write each.
 
 use anyhow::Result;
+use prost_reflect::MessageDescriptor;
 use reqwest::Method;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use snug_proto::options::descriptor;
+use snug_proto::{meter, platform_limiter, throttle};
 
 use crate::api::{ADMIN, Api, METRICS, PLANS, is_refusal, segment};
 use crate::json::Json;
@@ -41,6 +44,19 @@ impl Kind {
 
     pub fn section(self) -> &'static str {
         self.row().0
+    }
+
+    pub fn message(self) -> MessageDescriptor {
+        match self {
+            Self::Plan => descriptor::<throttle::Plan>(),
+            Self::Override => descriptor::<throttle::Override>(),
+            Self::Default => descriptor::<platform_limiter::Limit>(),
+            Self::Tier => descriptor::<platform_limiter::Tier>(),
+            Self::Module => descriptor::<platform_limiter::ModuleRule>(),
+            Self::Endpoint => descriptor::<platform_limiter::EndpointRule>(),
+            Self::User => descriptor::<platform_limiter::User>(),
+            Self::Metric => descriptor::<meter::Metric>(),
+        }
     }
 
     pub fn name_of(self, item: &Value) -> String {

@@ -7,7 +7,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{Meter, MeterClient};
 use crate::reply::{Envelope, Reply, created, enveloped, ok};
 use crate::request::{Body, Caller, Patch, Path, Query};
-use crate::upstream::{call, slow_call};
+use crate::upstream::call;
 
 const TAG: &str = "Meter: configuration";
 
@@ -77,7 +77,7 @@ async fn list_metric_users(
     Path(metric): Path<String>,
     Query(request): Query<ListUsersRequest>,
 ) -> Reply {
-    ok(slow_call(meter.list_users(caller.asks(ListUsersRequest { metric, ..request }))).await?)
+    ok(call(meter.list_users(caller.asks(ListUsersRequest { metric, ..request }))).await?)
 }
 
 /// Replace a user's own limits (needs `meter:admin`)

@@ -18,7 +18,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use self::cloud_events::Events;
 use crate::reply::{Envelope, Reply, enveloped, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
-use crate::upstream::{Transport, call, slow_call};
+use crate::upstream::{Transport, call};
 
 type MeterClient = MeterServiceClient<Transport>;
 type Meter = State<MeterClient>;
@@ -108,7 +108,7 @@ async fn usage(
     Path(metric): Path<String>,
     Query(request): Query<GetUsageRequest>,
 ) -> Reply {
-    ok(slow_call(meter.get_usage(caller.asks(GetUsageRequest { metric, ..request }))).await?)
+    ok(call(meter.get_usage(caller.asks(GetUsageRequest { metric, ..request }))).await?)
 }
 
 /// Rank users, or a dimension's values
@@ -120,7 +120,7 @@ async fn top(
     Path(metric): Path<String>,
     Query(request): Query<GetTopRequest>,
 ) -> Reply {
-    ok(slow_call(meter.get_top(caller.asks(GetTopRequest { metric, ..request }))).await?)
+    ok(call(meter.get_top(caller.asks(GetTopRequest { metric, ..request }))).await?)
 }
 
 /// List alarms, newest first
@@ -159,7 +159,7 @@ async fn report(
     Query(request): Query<GetReportRequest>,
     Query(query): Query<FormatQuery>,
 ) -> Reply {
-    let report = slow_call(meter.get_report(caller.asks(request))).await?;
+    let report = call(meter.get_report(caller.asks(request))).await?;
     let Some(Format::Csv) = query.format else { return ok(report) };
     let headers =
         [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"report.csv\"")];

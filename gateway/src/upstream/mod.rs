@@ -87,20 +87,9 @@ impl<S: ?Sized> Upstream<S> {
     }
 }
 
-pub(crate) fn call<T>(
-    call: impl Future<Output = Result<tonic::Response<T>, Status>>,
-) -> impl Future<Output = Reply<T>> {
-    within(DEADLINE, call)
-}
-
-/// For a call whose work grows with the data.
-pub(crate) fn slow_call<T>(
-    call: impl Future<Output = Result<tonic::Response<T>, Status>>,
-) -> impl Future<Output = Reply<T>> {
-    within(SLOW_DEADLINE + DEADLINE, call)
-}
-
-async fn within<T>(deadline: Duration, call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Reply<T> {
+/// Waits for a reply a little longer than the service gives the method.
+pub(crate) async fn call<T: prost::Name>(call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Reply<T> {
+    let deadline = if snug_proto::options::is_slow_reply::<T>() { SLOW_DEADLINE + DEADLINE } else { DEADLINE };
     match tokio::time::timeout(deadline, call).await {
         Ok(reply) => Ok(reply.map_err(Error::from)?.into_inner()),
         Err(_) => Err(Error::unavailable("the service did not answer in time; try again shortly").into()),

@@ -6,6 +6,7 @@ mod context;
 mod data_dir;
 mod error;
 pub mod list;
+pub mod mask;
 pub mod redis;
 pub mod server;
 mod settings;

@@ -49,8 +49,7 @@ impl ThrottleService for Grpc {
     async fn update_plan(&self, request: Request<UpdatePlanRequest>) -> Reply<UpdatePlanResponse> {
         let (caller, request) = self.verifier.open(request).await?;
         let mask = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
-        let patch =
-            |plan: &plan::Plan| plan.patched(request.plan.unwrap_or_default(), &mask.paths, &self.throttle.config);
+        let patch = |plan: &plan::Plan| plan.patched(request.plan.unwrap_or_default(), &mask, &self.throttle.config);
         let plan = self.throttle.plans.update(&caller, &request.id, patch).await?;
         Ok(UpdatePlanResponse { plan: Some(Plan::from(&plan)) }.into())
     }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
 use snug_bucket::{Limits, Policy, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
 use snug_runtime::time::{DAY_SECONDS, Micros};
-use snug_runtime::{Code, Error, Result, text};
+use snug_runtime::{Code, Error, Result, mask, text};
 
 use crate::config::Config;
 use crate::decision::Check;
@@ -150,28 +151,8 @@ impl Plan {
     }
 
     /// The definition with the named fields taken from `changes`.
-    pub fn patched(&self, changes: proto::Plan, fields: &[String], config: &Config) -> Result<Definition> {
-        let mut plan = proto::Plan::from(self);
-        for field in fields {
-            match field.as_str() {
-                "description" => plan.description.clone_from(&changes.description),
-                "limits" => plan.limits = changes.limits,
-                "actions" => plan.actions.clone_from(&changes.actions),
-                "subject_namespaces" => plan.subject_namespaces.clone_from(&changes.subject_namespaces),
-                "tags" => plan.tags.clone_from(&changes.tags),
-                "enforcement" => plan.enforcement = changes.enforcement,
-                "headers_mode" => plan.headers_mode = changes.headers_mode,
-                "refund_window_seconds" => plan.refund_window_seconds = changes.refund_window_seconds,
-                "max_cost" => plan.max_cost = changes.max_cost,
-                "strict_actions" => plan.strict_actions = changes.strict_actions,
-                "shadow" => plan.shadow = changes.shadow,
-                "id" if changes.id != self.id => return Err(Error::invalid("a plan's id cannot be changed")),
-                // So that a plan can be read, edited and sent back whole.
-                "id" | "owner" | "created_at" | "updated_at" => {}
-                _ => return Err(Error::invalid(format!("{field:?} is not one of a plan's top-level fields"))),
-            }
-        }
-        Definition::new(plan, config)
+    pub fn patched(&self, changes: proto::Plan, fields: &FieldMask, config: &Config) -> Result<Definition> {
+        Definition::new(mask::apply(self.into(), changes, fields)?, config)
     }
 }
 

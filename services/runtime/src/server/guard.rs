@@ -10,7 +10,8 @@ use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{BoundHistogram, Counter};
-use prost::Message;
+use prost_reflect::MethodDescriptor;
+use snug_proto::options;
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::{Code, Status};
@@ -23,9 +24,7 @@ use crate::{Error, telemetry};
 /// Leaves the gateway time to answer within two seconds.
 const DEADLINE: Duration = Duration::from_millis(1600);
 
-/// Calls whose work grows with the data.
-const SLOW_METHODS: &[&str] =
-    &["MeterService/GetUsage", "MeterService/GetTop", "MeterService/GetReport", "MeterService/ListUsers"];
+/// For the methods that the contracts mark as slow.
 pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 
 /// Surrounds the calls of one method.
@@ -81,13 +80,13 @@ impl<S: NamedService> Guarded<S> {
         let duration = telemetry::durations("snug_rpc_duration_seconds", "Time to answer a call");
         let failures =
             telemetry::meter().u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
-        let guard = |service: &str, method: &str| {
-            let label = KeyValue::new("method", format!("{service}/{method}"));
+        let guard = |method: &MethodDescriptor| {
+            let label = KeyValue::new("method", format!("{}/{}", method.parent_service().name(), method.name()));
             // So that the first failure shows in a rate.
             failures.add(0, &[label.clone(), KeyValue::new("code", "Unavailable")]);
             Arc::new(Guard {
-                full_name: format!("{}/{method}", S::NAME),
-                deadline: if SLOW_METHODS.contains(&&*label.value.as_str()) { SLOW_DEADLINE } else { DEADLINE },
+                full_name: format!("{}/{}", S::NAME, method.name()),
+                deadline: if options::is_slow(method) { SLOW_DEADLINE } else { DEADLINE },
                 load: load.clone(),
                 duration: duration.bind(std::slice::from_ref(&label)),
                 failures: failures.clone(),
@@ -95,11 +94,7 @@ impl<S: NamedService> Guarded<S> {
             })
         };
 
-        let contracts = prost_types::FileDescriptorSet::decode(snug_proto::DESCRIPTORS).expect("written by the build");
-        let (package, service) = S::NAME.rsplit_once('.').unwrap_or_default();
-        let services = contracts.file.iter().filter(|file| file.package() == package).flat_map(|file| &file.service);
-        let methods = services.filter(|found| found.name() == service).flat_map(|found| &found.method);
-        let guards = methods.map(|method| (method.name().to_owned(), guard(service, method.name())));
+        let guards = options::methods(S::NAME).into_iter().map(|method| (method.name().to_owned(), guard(&method)));
         Self { inner, guards: Arc::new(guards.collect()) }
     }
 }
