@@ -5,6 +5,7 @@ mod config_file;
 mod import;
 mod json;
 mod output;
+mod pair;
 mod serve;
 mod token;
 mod verbs;

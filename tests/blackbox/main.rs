@@ -9,6 +9,7 @@ mod cli;
 mod config_file;
 mod console;
 mod gateway;
+mod imports;
 mod limiter;
 mod manual;
 mod meter;

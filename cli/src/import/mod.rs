@@ -17,7 +17,7 @@ use self::events::{Mapper, Shape};
 use self::rows::{Cells, Sink};
 use crate::api::{Api, EVENTS, METRICS, is_refusal, segment};
 use crate::output::printable;
-use crate::verbs::pair;
+use crate::pair::pair;
 
 const BATCH_EVENTS: usize = 1000;
 /// With one more row of the largest size, a batch still fits in a request.

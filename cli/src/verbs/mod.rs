@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use crate::api::Api;
 use crate::output::Output;
+use crate::pair::pair;
 
 pub struct Session {
     pub api: Api,
@@ -150,11 +151,4 @@ fn changes(body: Value, cleared: &[String]) -> Result<Value> {
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     Some(items).filter(|items| !items.is_empty())
-}
-
-/// Reads an option's `NAME=VALUE`.
-pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .ok_or("it needs an = between its two parts")
 }

@@ -11,10 +11,12 @@ mod local;
 mod operation;
 mod remote;
 mod store;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use key::{Key, Space, Stripe};
 pub use level::{Level, Limits, Policy};
 pub use operation::{Counters, Effect, Once, Operation, Outcome, Reading, Step};
-pub use store::{Store, Sweep};
+pub use store::Store;
+pub use sweep::Sweep;

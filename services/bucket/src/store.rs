@@ -9,23 +9,13 @@ use snug_runtime::{Context, Error, Result};
 
 use crate::local::Local;
 use crate::remote::Remote;
-use crate::{Counters, Key, Operation, Outcome, Space};
+use crate::{Counters, Key, Operation, Outcome, Space, Sweep};
 
 pub struct Store(pub(crate) Backend);
 
 pub(crate) enum Backend {
     Local(Arc<Local>),
     Remote(Remote),
-}
-
-/// What to do with all of a space's keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sweep {
-    /// Keeps its buckets for at least this long, because their window has grown.
-    Keep {
-        seconds: u32,
-    },
-    Delete,
 }
 
 impl Store {

@@ -7,6 +7,7 @@ mod data_dir;
 mod error;
 pub mod list;
 pub mod mask;
+mod principal;
 pub mod redis;
 pub mod server;
 mod settings;

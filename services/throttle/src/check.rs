@@ -9,8 +9,8 @@ use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, 
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Error, Result, text};
 
-use crate::decision::{Check, decision};
-use crate::plan::Plan;
+use crate::decision::decision;
+use crate::plan::{Check, Plan};
 use crate::throttle::Throttle;
 
 /// A decision outlives its pin, so that whoever has read the pin still finds it.

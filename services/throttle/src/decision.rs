@@ -1,22 +1,11 @@
 //! Turns a bucket's reading into the answer to a check or a peek.
 
-use serde::{Deserialize, Serialize};
 use snug_bucket::{Outcome, Reading};
 use snug_proto::throttle::{CheckResponse, PeekResponse};
 use snug_runtime::time::{Micros, SECOND, ceil_seconds};
 
-use crate::plan::Plan;
-use crate::subject::Target;
+use crate::plan::{Check, Plan};
 use crate::token::Charge;
-
-/// A valid check. It holds all that its decision depends on, so that a replay gives the same one after a plan changes.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Check {
-    pub target: Target,
-    pub cost: u32,
-    pub refund_window_seconds: u32,
-    pub shadow: bool,
-}
 
 pub fn decision(plan: &Plan, check: &Check, outcome: &Outcome, reading: Reading) -> CheckResponse {
     let would_deny = check.shadow && reading.lacked.is_some();

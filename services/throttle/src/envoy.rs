@@ -14,9 +14,9 @@ use snug_runtime::server::Reply;
 use snug_runtime::{Result, text};
 use tonic::Request;
 
-use crate::decision::{Check, look};
+use crate::decision::look;
 use crate::grpc::Grpc;
-use crate::plan::Plan;
+use crate::plan::{Check, Plan};
 use crate::subject::{self, MAX_ACTION_BYTES, MAX_SUBJECT_BYTES, Target};
 
 /// What a descriptor comes to.

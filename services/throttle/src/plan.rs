@@ -10,7 +10,6 @@ use snug_runtime::time::{DAY_SECONDS, Micros};
 use snug_runtime::{Code, Error, Result, mask, text};
 
 use crate::config::Config;
-use crate::decision::Check;
 use crate::overrides::Overrides;
 use crate::subject::{self, MAX_ACTION_BYTES, Target};
 use crate::token::{MAX_COST, Signer};
@@ -45,6 +44,15 @@ pub struct Definition {
     pub refund_window_seconds: u32,
     pub max_cost: Option<u32>,
     pub strict_actions: bool,
+    pub shadow: bool,
+}
+
+/// A valid check. It holds all that its decision depends on, so that a replay gives the same one after a plan changes.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Check {
+    pub target: Target,
+    pub cost: u32,
+    pub refund_window_seconds: u32,
     pub shadow: bool,
 }
 

@@ -62,7 +62,7 @@ fn not_found(name: &str) -> Error {
 
 impl Metrics {
     pub async fn open(context: &Context) -> anyhow::Result<Self> {
-        let log = ChangeLog::open(context).await?;
+        let log = ChangeLog::open(&context.sql, &context.clock).await?;
         let cache = Arc::new(Cache::new(Arc::new(Loader(context.sql.clone())), CACHE_MAX_AGE));
         log.follow(cache.clone(), &context.tasks);
         Ok(Self { sql: context.sql.clone(), log, cache })

@@ -33,7 +33,7 @@ fn not_found(what: &str, id: &str) -> Error {
 
 impl Catalog {
     pub async fn open(context: &Context, config: &Config) -> anyhow::Result<Self> {
-        let log = ChangeLog::open(context).await?;
+        let log = ChangeLog::open(&context.sql, &context.clock).await?;
         writes::seed(&log, config).await?;
         let mirror = Mirror::open(context.sql.clone(), config.default, config.cache_ttl, &context.tasks).await?;
         log.follow(mirror.clone(), &context.tasks);

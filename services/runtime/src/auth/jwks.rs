@@ -5,25 +5,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use jsonwebtoken::jwk::Jwk;
-use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use jsonwebtoken::{Algorithm, DecodingKey};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::key::{Key, validation};
 use crate::{Error, Result, Settings, Tasks, tls};
 
 /// A stream of made-up key ids fetches no more often than this.
 const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(1);
 const FETCH_TIMEOUT: Duration = Duration::from_millis(1400);
 const MAX_BYTES: usize = 1 << 20;
-
-/// A key verifies one algorithm, whatever a token's header asks for.
-pub(super) struct Key {
-    pub id: Option<String>,
-    pub decoding: DecodingKey,
-    pub validation: Validation,
-    /// As the provider lists it.
-    pub jwk: Value,
-}
 
 pub(super) struct Provider {
     client: reqwest::Client,
@@ -131,7 +123,7 @@ impl Provider {
         {
             return None;
         }
-        let mut validation = super::verifier::validation(algorithm);
+        let mut validation = validation(algorithm);
         validation.set_required_spec_claims(&["exp", "sub", "iss", "aud"]);
         validation.set_issuer(&[&self.issuer]);
         validation.set_audience(&[&self.audience]);

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use jsonwebtoken::Algorithm;
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, Validation};
 use opentelemetry::metrics::BoundCounter;
 use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
-use super::jwks::{Key, Provider};
+use super::jwks::Provider;
+use super::key::{Key, validation};
 use super::{Principal, Scope, Secret, SecretSource};
 use crate::{Code, Error, Result, Settings, Tasks, telemetry, text};
 
-const LEEWAY_SECONDS: u64 = 2;
 const CACHE_BYTES: u64 = 32 << 20;
 
 pub struct Verifier {
@@ -32,13 +32,6 @@ struct Verified {
     good_until: u64,
     /// The provider's key that signed it, which may be withdrawn.
     signer: Option<Arc<Key>>,
-}
-
-pub(super) fn validation(algorithm: Algorithm) -> Validation {
-    let mut validation = Validation::new(algorithm);
-    validation.set_required_spec_claims(&["exp", "sub"]);
-    (validation.leeway, validation.validate_nbf, validation.validate_aud) = (LEEWAY_SECONDS, true, false);
-    validation
 }
 
 impl Verifier {

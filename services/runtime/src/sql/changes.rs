@@ -10,7 +10,7 @@ use sea_orm::{ConnectionTrait, DatabaseTransaction};
 
 use super::{Schema, Sql, in_time};
 use crate::time::{Clock, Micros};
-use crate::{Context, Result, Tasks};
+use crate::{Result, Tasks};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const ENTRIES_KEPT: i64 = 10_000;
@@ -42,10 +42,10 @@ pub struct Change {
 
 impl<S: Schema> ChangeLog<S> {
     /// Migrates the service's tables first.
-    pub async fn open(context: &Context) -> anyhow::Result<Self> {
-        context.sql.migrate::<S>().await?;
-        let (start, _) = last_entry::<S>(&context.sql, context.sql.reader()).await?;
-        Ok(Self { sql: context.sql.clone(), clock: context.clock.clone(), start, schema: PhantomData })
+    pub async fn open(sql: &Sql, clock: &Clock) -> anyhow::Result<Self> {
+        sql.migrate::<S>().await?;
+        let (start, _) = last_entry::<S>(sql, sql.reader()).await?;
+        Ok(Self { sql: sql.clone(), clock: clock.clone(), start, schema: PhantomData })
     }
 
     pub async fn begin(&self) -> Result<Change> {

@@ -21,7 +21,7 @@ use tracing_subscriber::prelude::*;
 
 pub use self::traces::{finish_span, inner_span, propagate, server_span, store_span};
 use crate::Settings;
-use crate::auth::Principal;
+use crate::principal::Principal;
 use crate::time::{SECOND, system_time};
 
 static METRICS: LazyLock<(prometheus::Registry, SdkMeterProvider)> = LazyLock::new(|| {

@@ -1,5 +1,6 @@
 //! What Throttle keeps in SQL.
 
+mod load;
 mod overrides;
 mod plans;
 mod row;

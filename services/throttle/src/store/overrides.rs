@@ -4,34 +4,13 @@ use sea_orm::ConnectionTrait;
 use snug_bucket::{Limits, Sweep};
 use snug_proto::throttle::Override;
 use snug_runtime::auth::Principal;
-use snug_runtime::sql::Sql;
 use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Error, Result};
 
-use super::plans::{Plans, find};
+use super::load::{self, MAX_OVERRIDES, find};
+use super::plans::Plans;
 use super::sweeps;
-use crate::overrides::Overrides;
 use crate::plan::{Plan, limits_message};
-
-/// For a plan. As many deleted ones are remembered.
-const MAX_OVERRIDES: i64 = 10_000;
-
-/// Reads only what has changed since `known`, if that is the same plan, so that a large plan is cheap to change.
-pub(super) async fn load(
-    sql: &Sql,
-    connection: &impl ConnectionTrait,
-    plan: &Plan,
-    known: Option<&Plan>,
-) -> Result<Overrides> {
-    let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES as usize);
-    let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
-    let select = "SELECT subject, max_requests, window_seconds, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
-    for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {
-        let (subject, max, window, at): (String, Option<i64>, Option<i64>, i64) = row.try_get_many_by_index()?;
-        overrides.set(&subject, (max.zip(window).map(|(max, window)| Limits::new(max, window)).transpose()?, at));
-    }
-    Ok(overrides)
-}
 
 impl Plans {
     /// Sets an override, or with `None` deletes it.
@@ -45,7 +24,7 @@ impl Plans {
         let known = self.get(&caller.owner, id).await.ok();
         let (change, sql) = (self.log.begin().await?, &self.sql);
         let mut plan = Plan::try_from(find(&change.transaction, &caller.owner, id).await?)?;
-        plan.overrides = load(sql, &change.transaction, &plan, known.as_deref()).await?;
+        plan.overrides = load::overrides(sql, &change.transaction, &plan, known.as_deref()).await?;
         let before = plan.overrides.get(subject);
         match (before, limits) {
             (None, None) => return Err(Code::NotFound.because(format!("the plan has no override for {subject:?}"))),

@@ -8,15 +8,16 @@ use sea_orm::{
 use snug_bucket::{Space, Sweep};
 use snug_proto::throttle as proto;
 use snug_runtime::auth::Principal;
-use snug_runtime::cache::{Cache, Source};
+use snug_runtime::cache::Cache;
 use snug_runtime::list::Listing;
 use snug_runtime::sql::{Change, ChangeLog, Sql};
 use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Context, Error, Result};
 
-use super::{Tables, overrides, row, sweeps};
+use super::load::{Loader, cache_key, find, not_found};
+use super::{Tables, row, sweeps};
 use crate::config::Config;
-use crate::plan::{self, Definition, Plan};
+use crate::plan::{Definition, Plan};
 
 pub struct Plans {
     pub(super) sql: Sql,
@@ -25,40 +26,13 @@ pub struct Plans {
     max_per_owner: u64,
 }
 
-struct Loader(Sql);
-
-impl Source for Loader {
-    type Value = Plan;
-
-    async fn load(&self, key: &str, known: Option<&Plan>) -> Result<Option<Plan>> {
-        let (id, owner) = key.split_once(' ').unwrap_or_default();
-        let row = row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
-        let Some(plan) = row.map(Plan::try_from).transpose()? else { return Ok(None) };
-        Ok(Some(Plan { overrides: overrides::load(&self.0, self.0.reader(), &plan, known).await?, ..plan }))
-    }
-}
-
-/// No id holds a space, so the parts cannot run into each other.
-fn cache_key(owner: &str, id: &str) -> Result<String> {
-    if plan::is_valid_id(id) { Ok([id, " ", owner].concat()) } else { Err(not_found(id)) }
-}
-
-fn not_found(id: &str) -> Error {
-    Code::PlanNotFound.because(format!("you have no plan {id:?}"))
-}
-
-pub(super) async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<row::Model> {
-    cache_key(owner, id)?;
-    row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(connection).await?.ok_or_else(|| not_found(id))
-}
-
 fn to_json(definition: &Definition) -> Result<String> {
     serde_json::to_string(definition).map_err(Error::internal)
 }
 
 impl Plans {
     pub async fn open(context: &Context, config: &Config) -> anyhow::Result<Self> {
-        let log = ChangeLog::open(context).await?;
+        let log = ChangeLog::open(&context.sql, &context.clock).await?;
         let cache = Arc::new(Cache::new(Arc::new(Loader(context.sql.clone())), config.plan_cache_ttl));
         log.follow(cache.clone(), &context.tasks);
         Ok(Self { sql: context.sql.clone(), log, cache, max_per_owner: config.max_plans_per_owner })

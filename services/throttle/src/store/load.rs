@@ -1,0 +1,58 @@
+//! Reads a plan and its overrides, for the cache or for a change.
+
+use sea_orm::{ConnectionTrait, EntityTrait};
+use snug_bucket::Limits;
+use snug_runtime::cache::Source;
+use snug_runtime::sql::Sql;
+use snug_runtime::{Code, Error, Result};
+
+use super::row;
+use crate::overrides::Overrides;
+use crate::plan::{self, Plan};
+
+/// For a plan. As many deleted ones are remembered.
+pub(super) const MAX_OVERRIDES: i64 = 10_000;
+
+pub(super) struct Loader(pub Sql);
+
+impl Source for Loader {
+    type Value = Plan;
+
+    async fn load(&self, key: &str, known: Option<&Plan>) -> Result<Option<Plan>> {
+        let (id, owner) = key.split_once(' ').unwrap_or_default();
+        let row = row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
+        let Some(plan) = row.map(Plan::try_from).transpose()? else { return Ok(None) };
+        Ok(Some(Plan { overrides: overrides(&self.0, self.0.reader(), &plan, known).await?, ..plan }))
+    }
+}
+
+/// No id holds a space, so the parts cannot run into each other.
+pub(super) fn cache_key(owner: &str, id: &str) -> Result<String> {
+    if plan::is_valid_id(id) { Ok([id, " ", owner].concat()) } else { Err(not_found(id)) }
+}
+
+pub(super) fn not_found(id: &str) -> Error {
+    Code::PlanNotFound.because(format!("you have no plan {id:?}"))
+}
+
+pub(super) async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<row::Model> {
+    cache_key(owner, id)?;
+    row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(connection).await?.ok_or_else(|| not_found(id))
+}
+
+/// Reads only what has changed since `known`, if that is the same plan, so that a large plan is cheap to change.
+pub(super) async fn overrides(
+    sql: &Sql,
+    connection: &impl ConnectionTrait,
+    plan: &Plan,
+    known: Option<&Plan>,
+) -> Result<Overrides> {
+    let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES as usize);
+    let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
+    let select = "SELECT subject, max_requests, window_seconds, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
+    for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {
+        let (subject, max, window, at): (String, Option<i64>, Option<i64>, i64) = row.try_get_many_by_index()?;
+        overrides.set(&subject, (max.zip(window).map(|(max, window)| Limits::new(max, window)).transpose()?, at));
+    }
+    Ok(overrides)
+}
