@@ -31,20 +31,36 @@ pub struct Plan {
     pub updated_at: Micros,
 }
 
-/// What the owner sets. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Definition {
-    pub description: String,
-    pub limits: Limits,
-    pub actions: BTreeMap<String, u32>,
-    pub subject_namespaces: Vec<String>,
-    pub tags: Vec<String>,
-    pub enforcement: Enforcement,
-    pub headers_mode: HeadersMode,
-    pub refund_window_seconds: u32,
-    pub max_cost: Option<u32>,
-    pub strict_actions: bool,
-    pub shadow: bool,
+/// Declares [`Definition`] and its message from one list, so that no field can be lost on the way out, or by an update.
+macro_rules! definition {
+    ($($(#[$attribute:meta])* $name:ident: $type:ty $(=> $to_message:expr)?,)*) => {
+        /// What the owner sets. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
+        #[derive(Clone, Serialize, Deserialize)]
+        pub struct Definition {
+            $($(#[$attribute])* pub $name: $type,)*
+        }
+
+        impl From<Definition> for proto::Plan {
+            fn from(Definition { $($name),* }: Definition) -> Self {
+                $($(let $name = $to_message($name);)?)*
+                Self { $($name,)* id: String::new(), owner: String::new(), created_at: None, updated_at: None }
+            }
+        }
+    };
+}
+
+definition! {
+    description: String,
+    limits: Limits => limits_message,
+    actions: BTreeMap<String, u32> => actions_message,
+    subject_namespaces: Vec<String>,
+    tags: Vec<String>,
+    enforcement: Enforcement => i32::from,
+    headers_mode: HeadersMode => i32::from,
+    refund_window_seconds: u32 => |seconds| Some(i64::from(seconds)),
+    max_cost: Option<u32> => |cost: Option<u32>| cost.map(i64::from),
+    strict_actions: bool,
+    shadow: bool,
 }
 
 /// A valid check. It holds all that its decision depends on, so that a replay gives the same one after a plan changes.
@@ -81,6 +97,10 @@ pub fn limits(limits: Option<proto::Limits>) -> Result<Limits> {
 
 pub fn limits_message(limits: Limits) -> Option<proto::Limits> {
     Some(proto::Limits { max_requests: limits.max_requests().into(), window_seconds: limits.window_seconds().into() })
+}
+
+fn actions_message(actions: BTreeMap<String, u32>) -> BTreeMap<String, proto::Action> {
+    actions.into_iter().map(|(name, cost)| (name, proto::Action { cost: Some(cost.into()) })).collect()
 }
 
 impl Definition {
@@ -164,34 +184,13 @@ impl Plan {
     }
 }
 
-impl From<Definition> for proto::Plan {
-    fn from(definition: Definition) -> Self {
-        let action = |(name, cost): (String, u32)| (name, proto::Action { cost: Some(cost.into()) });
-        Self {
-            description: definition.description,
-            limits: limits_message(definition.limits),
-            actions: definition.actions.into_iter().map(action).collect(),
-            subject_namespaces: definition.subject_namespaces,
-            tags: definition.tags,
-            enforcement: definition.enforcement.into(),
-            headers_mode: definition.headers_mode.into(),
-            refund_window_seconds: Some(definition.refund_window_seconds.into()),
-            max_cost: definition.max_cost.map(Into::into),
-            strict_actions: definition.strict_actions,
-            shadow: definition.shadow,
-            ..Self::default()
-        }
-    }
-}
-
 impl From<&Plan> for proto::Plan {
     fn from(plan: &Plan) -> Self {
-        let [created_at, updated_at] = [plan.created_at, plan.updated_at].map(snug_proto::timestamp);
         Self {
             id: plan.id.clone(),
             owner: plan.owner.clone(),
-            created_at,
-            updated_at,
+            created_at: snug_proto::timestamp(plan.created_at),
+            updated_at: snug_proto::timestamp(plan.updated_at),
             ..plan.definition.clone().into()
         }
     }

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use reqwest::Method;
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::{PlanId, path};
 use crate::api::{PLANS, segment};
-use crate::verbs::{Force, Limits, Search, Session, changes, given, unless_empty};
+use crate::verbs::{Force, Limits, Search, Session, changes, given};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -95,19 +96,23 @@ pub struct Id {
     id: String,
 }
 
-#[derive(Args)]
+// Named as in the API, since they are the body.
+#[derive(Args, Serialize)]
 pub struct Fields {
     /// Free text, which list-plans can search
     #[arg(long)]
     description: Option<String>,
     /// An action and its cost (repeatable)
     #[arg(long = "action", value_name = "NAME:COST", value_parser = action)]
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
     actions: Vec<(String, Value)>,
     /// Accept only subjects that start with NAMESPACE: (repeatable)
     #[arg(long = "namespace", value_name = "NAMESPACE")]
-    namespaces: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    subject_namespaces: Vec<String>,
     /// A label to list plans by (repeatable)
     #[arg(long = "tag", value_name = "TAG")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     tags: Vec<String>,
     /// Whether a denial is a 200 (soft, the default) or a 429 (hard)
     #[arg(long, alias = "enforce", value_parser = ["soft", "hard"])]
@@ -116,8 +121,8 @@ pub struct Fields {
     #[arg(long, value_parser = ["both", "standard", "legacy", "structured"])]
     headers_mode: Option<String>,
     /// How long a check can be refunded
-    #[arg(long, value_name = "SECONDS")]
-    refund_window: Option<i64>,
+    #[arg(long = "refund-window", value_name = "SECONDS")]
+    refund_window_seconds: Option<i64>,
     /// The highest cost of a check
     #[arg(long, value_name = "N")]
     max_cost: Option<i64>,
@@ -127,6 +132,18 @@ pub struct Fields {
     /// Count as usual, but deny nothing
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     shadow: Option<bool>,
+}
+
+impl Fields {
+    fn json(&self, limits: Value) -> Value {
+        let mut body = json!(self);
+        body["limits"] = limits;
+        body
+    }
+}
+
+fn as_object<S: Serializer>(entries: &[(String, Value)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(entries.iter().cloned())
 }
 
 fn action(text: &str) -> Result<(String, Value), &'static str> {
@@ -188,23 +205,5 @@ impl Verb {
                 &force,
             ),
         }
-    }
-}
-
-impl Fields {
-    fn json(self, limits: Value) -> Value {
-        json!({
-            "description": self.description,
-            "limits": limits,
-            "actions": unless_empty(self.actions).map(Map::from_iter),
-            "subject_namespaces": unless_empty(self.namespaces),
-            "tags": unless_empty(self.tags),
-            "enforcement": self.enforcement,
-            "headers_mode": self.headers_mode,
-            "refund_window_seconds": self.refund_window,
-            "max_cost": self.max_cost,
-            "strict_actions": self.strict_actions,
-            "shadow": self.shadow,
-        })
     }
 }

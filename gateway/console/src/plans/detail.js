@@ -3,9 +3,10 @@
 import { call, path } from "../api.js";
 import { askToDelete } from "../ui/dialog.js";
 import { button, card, columns, facts, h, heading } from "../ui/dom.js";
-import { moment, number, rate } from "../ui/format.js";
+import { moment, number } from "../ui/format.js";
 import { panel } from "../ui/panel.js";
 import { editPlan } from "./editor.js";
+import { PLAN_FIELDS } from "./fields.js";
 import { overridesCard } from "./overrides.js";
 import { trialCard } from "./trial.js";
 
@@ -43,20 +44,6 @@ const tiles = (stats) =>
 
 /** @param {Api.Plan} plan */
 function settings(plan) {
-  const actions = Object.entries(plan.actions).map(([action, { cost }]) => `${action} costs ${number(cost)}`);
-  /** @type {[string, string | false][]} */
-  const all = [
-    ["Description", plan.description],
-    ["Limit", rate(plan.limits)],
-    ["Enforcement", plan.shadow ? "shadow: counts denials, but allows everything" : plan.enforcement],
-    ["Actions", actions.join("\n")],
-    ["Other actions", plan.strict_actions && "refused"],
-    ["Namespaces", plan.subject_namespaces.join(", ")],
-    ["Tags", plan.tags.join(", ")],
-    ["Headers", plan.headers_mode],
-    ["Refund window", plan.refund_window_seconds !== null && `${number(plan.refund_window_seconds)} seconds`],
-    ["Highest cost", plan.max_cost !== null && number(plan.max_cost)],
-    ["Updated", moment(plan.updated_at)],
-  ];
-  return facts(all.filter(([, value]) => value));
+  const all = PLAN_FIELDS.flatMap(([, { fact }]) => (fact ? [fact(plan)] : []));
+  return facts([...all.filter(([, text]) => text), ["Updated", moment(plan.updated_at)]]);
 }

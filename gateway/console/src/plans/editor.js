@@ -3,70 +3,21 @@
 import { call, path } from "../api.js";
 import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { Values, field, limitFields, repeated, row } from "../ui/form.js";
+import { Values, field, row } from "../ui/form.js";
+import { PLAN_FIELDS } from "./fields.js";
 
 /** @param {Partial<Api.Plan>} plan */
 function fields(plan) {
-  const actions = Object.entries(plan.actions ?? {});
-  return [
-    field("Description", "description", { type: "lines", value: plan.description }),
-    row(...limitFields(plan.limits)),
-    field("When a check is denied", "enforcement", {
-      value: plan.enforcement,
-      choices: [
-        ["soft", "Soft: answer 200, with allowed: false"],
-        ["hard", "Hard: answer 429"],
-      ],
-    }),
-    repeated("Actions", "action", actions, (action) => [
-      field("Action", "action", { value: action?.[0], required: true }),
-      field("Cost", "cost", { type: "number", value: action?.[1].cost ?? 1, required: true }),
-    ]),
-    field("Refuse other actions", "strict_actions", { type: "checkbox", value: plan.strict_actions }),
-    field("Shadow: count denials, but allow everything", "shadow", { type: "checkbox", value: plan.shadow }),
-    h("details", {}, h("summary", {}, "More settings"), ...rareFields(plan)),
-  ];
+  /** @param {string} [rareRow] */
+  const inputs = (rareRow) =>
+    PLAN_FIELDS.filter(([, entry]) => entry.rareRow === rareRow).map(([name, { input }]) => input(name, plan));
+  const rareRows = new Set(PLAN_FIELDS.flatMap(([, { rareRow }]) => rareRow ?? []));
+  const rare = [...rareRows].map((name) => row(...inputs(name)));
+  return [...inputs(), h("details", {}, h("summary", {}, "More settings"), ...rare)];
 }
 
-/** @param {Partial<Api.Plan>} plan */
-function rareFields({ subject_namespaces, tags, refund_window_seconds, max_cost, headers_mode }) {
-  const [lines, optional] = /** @type {const} */ ([
-    { type: "lines", hint: "One to a line." },
-    { type: "number", placeholder: "Default" },
-  ]);
-  const modes = ["both", "standard", "legacy", "structured"];
-  return [
-    row(
-      field("Subject namespaces", "subject_namespaces", { ...lines, value: subject_namespaces?.join("\n") }),
-      field("Tags", "tags", { ...lines, value: tags?.join("\n") }),
-    ),
-    row(
-      field("Refund window (s)", "refund_window_seconds", { ...optional, value: refund_window_seconds }),
-      field("Highest cost", "max_cost", { ...optional, value: max_cost }),
-      field("Headers", "headers_mode", { value: headers_mode, choices: modes.map((mode) => [mode, mode]) }),
-    ),
-  ];
-}
-
-/** @param {Values} values @returns {Record<string, unknown>} */
-function definition(values) {
-  const names = Array.from({ length: values.count("action") }, (_, n) => values.text("action", n));
-  const twice = names.find((name, n) => names.indexOf(name) < n);
-  if (twice) throw new Error(`the action "${twice}" is listed twice`);
-  return {
-    description: values.text("description"),
-    limits: values.limits(),
-    enforcement: values.text("enforcement"),
-    actions: Object.fromEntries(names.map((name, n) => [name, { cost: values.number("cost", n) }])),
-    strict_actions: values.flag("strict_actions"),
-    shadow: values.flag("shadow"),
-    subject_namespaces: values.lines("subject_namespaces"),
-    tags: values.lines("tags"),
-    refund_window_seconds: values.number("refund_window_seconds"),
-    max_cost: values.number("max_cost"),
-    headers_mode: values.text("headers_mode"),
-  };
-}
+/** @param {Values} values */
+const definition = (values) => Object.fromEntries(PLAN_FIELDS.map(([name, { read }]) => [name, read(name, values)]));
 
 export function createPlan() {
   let id = "";

@@ -1,0 +1,106 @@
+// What an owner can set in a plan. This one table gives the form, the body that it sends, and the plan's page.
+
+import { field, limitFields, repeated, row } from "../ui/form.js";
+import { number, rate } from "../ui/format.js";
+
+/**
+ * @typedef {import("../ui/form.js").Values} Values
+ * @typedef {Exclude<keyof Api.Plan, "id" | "owner" | "created_at" | "updated_at">} Name
+ * @typedef {object} PlanField
+ * @property {(name: Name, plan: Partial<Api.Plan>) => import("../ui/dom.js").Child} input
+ * @property {(name: Name, values: Values) => unknown} read
+ * @property {(plan: Api.Plan) => [label: string, text: string | false]} [fact] The page leaves out an empty one.
+ * @property {string} [rareRow] Folds it away under "More settings", beside the others that name the same row.
+ */
+
+/**
+ * A field that one control holds.
+ * @param {string} label @param {import("../ui/form.js").FieldOptions} options
+ * @param {"text" | "number" | "flag" | "lines"} reader
+ * @returns {PlanField}
+ */
+const control = (label, options, reader) => ({
+  input: (name, plan) => field(label, name, { ...options, value: shown(plan[name]) }),
+  read: (name, values) => values[reader](name),
+});
+
+/** @param {unknown} value */
+const shown = (value) => (Array.isArray(value) ? value.join("\n") : /** @type {string | number | boolean} */ (value));
+
+/** @param {string} label */
+const flag = (label) => control(label, { type: "checkbox" }, "flag");
+/** @param {string} label */
+const list = (label) => control(label, { type: "lines", hint: "One to a line." }, "lines");
+/** @param {string} label */
+const optionalNumber = (label) => control(label, { type: "number", placeholder: "Default" }, "number");
+/** @param {string} label @param {Record<string, string>} texts By value. */
+const choice = (label, texts) => control(label, { choices: Object.entries(texts) }, "text");
+
+/** @type {PlanField} */
+const actions = {
+  input: (_, plan) =>
+    repeated("Actions", "action", Object.entries(plan.actions ?? {}), (action) => [
+      field("Action", "action", { value: action?.[0], required: true }),
+      field("Cost", "cost", { type: "number", value: action?.[1].cost ?? 1, required: true }),
+    ]),
+  read(_, values) {
+    const names = Array.from({ length: values.count("action") }, (_, n) => values.text("action", n));
+    const twice = names.find((name, n) => names.indexOf(name) < n);
+    if (twice) throw new Error(`the action "${twice}" is listed twice`);
+    return Object.fromEntries(names.map((name, n) => [name, { cost: values.number("cost", n) }]));
+  },
+  fact(plan) {
+    const costs = Object.entries(plan.actions).map(([action, { cost }]) => `${action} costs ${number(cost)}`);
+    return ["Actions", costs.join("\n")];
+  },
+};
+
+/** In the order in which they are shown. The type demands every field of the contract. @type {Record<Name, PlanField>} */
+const FIELDS = {
+  description: {
+    ...control("Description", { type: "lines" }, "text"),
+    fact: (plan) => ["Description", plan.description],
+  },
+  limits: {
+    input: (_, plan) => row(...limitFields(plan.limits)),
+    read: (_, values) => values.limits(),
+    fact: (plan) => ["Limit", rate(plan.limits)],
+  },
+  enforcement: {
+    ...choice("When a check is denied", { soft: "Soft: answer 200, with allowed: false", hard: "Hard: answer 429" }),
+    fact: (plan) => ["Enforcement", plan.shadow ? "shadow: counts denials, but allows everything" : plan.enforcement],
+  },
+  actions,
+  strict_actions: {
+    ...flag("Refuse other actions"),
+    fact: (plan) => ["Other actions", plan.strict_actions && "refused"],
+  },
+  shadow: flag("Shadow: count denials, but allow everything"),
+  subject_namespaces: {
+    ...list("Subject namespaces"),
+    rareRow: "lists",
+    fact: (plan) => ["Namespaces", plan.subject_namespaces.join(", ")],
+  },
+  tags: {
+    ...list("Tags"),
+    rareRow: "lists",
+    fact: (plan) => ["Tags", plan.tags.join(", ")],
+  },
+  refund_window_seconds: {
+    ...optionalNumber("Refund window (s)"),
+    rareRow: "checks",
+    fact: ({ refund_window_seconds: seconds }) => ["Refund window", seconds !== null && `${number(seconds)} seconds`],
+  },
+  max_cost: {
+    ...optionalNumber("Highest cost"),
+    rareRow: "checks",
+    fact: (plan) => ["Highest cost", plan.max_cost !== null && number(plan.max_cost)],
+  },
+  headers_mode: {
+    ...choice("Headers", { both: "both", standard: "standard", legacy: "legacy", structured: "structured" }),
+    rareRow: "checks",
+    fact: (plan) => ["Headers", plan.headers_mode],
+  },
+};
+
+export const PLAN_FIELDS = /** @type {[Name, PlanField][]} */ (Object.entries(FIELDS));
