@@ -44,7 +44,8 @@ impl Output {
         if self.format == Format::Json {
             return self.record(data);
         }
-        let (items, total) = (data.items(things), data.text("total"));
+        let items = data.items(things);
+        let total = data.text("total");
         if items.is_empty() {
             return print(format!("No {things} here."));
         }

@@ -59,7 +59,8 @@ impl Serve {
             self.parts.iter().filter_map(ValueEnum::to_possible_value).map(|part| format!("-{}", part.get_name()));
         let telemetry = telemetry::init(&settings, &format!("snug{}", names.collect::<String>()))?;
         let delay = settings.seconds("SNUG_SHUTDOWN_DELAY_SECONDS", 0, 0..=600)?;
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         let mut server = Server::default();
         server.start(&self, settings).await?;
         tokio::select! {
@@ -86,7 +87,9 @@ impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
         let identity = Identity::load(&settings)?;
         let acceptor = identity.as_ref().map(Identity::acceptor).transpose()?;
-        let (mut throttle, mut limiter, mut meter) = (None, None, None);
+        let mut throttle = None;
+        let mut limiter = None;
+        let mut meter = None;
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
             let context = self.open_stores(chosen, &settings).await?;

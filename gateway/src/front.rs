@@ -34,7 +34,8 @@ impl Front {
 
 pub async fn surround(State(front): State<Arc<Front>>, request: Request, next: Next) -> Response {
     let route = || format!("{} {}", request.method(), request.extensions().get().map_or("", MatchedPath::as_str));
-    let (started, span) = (Instant::now(), telemetry::server_span(request.headers(), route));
+    let started = Instant::now();
+    let span = telemetry::server_span(request.headers(), route);
     let response = match front.load.admit() {
         Ok(ticket) => {
             front.gate.meter(request.map(|body| Body::new(ticket.weigh(body))), next).instrument(span.clone()).await

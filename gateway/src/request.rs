@@ -109,7 +109,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Patch<T> {
 
 pub async fn read(request: Request) -> Reply<Bytes> {
     let read = async {
-        let (mut chunks, mut bytes) = (request.into_body().into_data_stream(), Vec::new());
+        let mut chunks = request.into_body().into_data_stream();
+        let mut bytes = Vec::new();
         while let Some(chunk) = chunks.next().await {
             let chunk = chunk.map_err(|error| match error.into_inner().downcast::<tonic::Status>() {
                 Ok(overloaded) => Failure(Error::from(*overloaded)),

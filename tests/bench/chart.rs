@@ -26,7 +26,8 @@ pub fn draw(report: &Report) -> String {
         for (class, y, name, rate) in [("ours", top, "Snug", row.ours), ("theirs", top + 17, row.beside, row.theirs)] {
             // Each pair has its own scale, since only the ratio carries over to another machine.
             let width = BARS * rate / row.ours.max(row.theirs);
-            let (x, label) = (LABELS + width + 6.0, format!("{} {}", figure(rate, "/s"), name.replace('`', "")));
+            let x = LABELS + width + 6.0;
+            let label = format!("{} {}", figure(rate, "/s"), name.replace('`', ""));
             writeln!(svg, "<rect class='{class}' x='{LABELS}' y='{y}' width='{width:.0}' height='15' rx='2'/>")
                 .unwrap();
             writeln!(svg, "<text x='{x:.0}' y='{}'>{label}</text>", y + 12).unwrap();

@@ -77,8 +77,10 @@ impl Host {
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let callers = runtime.block_on(callers);
-        let (next, times) = (Cell::new(0), RefCell::new(Vec::new()));
-        let (started, cpu_before) = (Instant::now(), self.cpu_micros());
+        let next = Cell::new(0);
+        let times = RefCell::new(Vec::new());
+        let started = Instant::now();
+        let cpu_before = self.cpu_micros();
         let loops = callers.into_iter().map(async |mut caller| {
             let mut sent = Instant::now();
             while sent - started < duration && next.get() < calls {
@@ -92,9 +94,12 @@ impl Host {
         let patience = duration + Duration::from_secs(60);
         runtime.block_on(async { tokio::time::timeout(patience, all).await }).expect("a call hung");
 
-        let (elapsed, cpu, mut times) = (started.elapsed(), self.cpu_micros() - cpu_before, times.into_inner());
+        let elapsed = started.elapsed();
+        let cpu = self.cpu_micros() - cpu_before;
+        let mut times = times.into_inner();
         times.sort_by(f32::total_cmp);
-        let (calls, at) = (times.len() as f64, |percent| f64::from(times[times.len() * percent / 100]));
+        let calls = times.len() as f64;
+        let at = |percent| f64::from(times[times.len() * percent / 100]);
         Sample { rate: calls / elapsed.as_secs_f64(), p50: at(50), p99: at(99), cpu: cpu / calls }
     }
 

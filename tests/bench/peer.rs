@@ -30,8 +30,11 @@ impl Peer {
     /// It ignores the token, which is sent so that both sides get the same bytes.
     pub fn start(redis: Option<&RedisServers>, token: &str) -> Option<Self> {
         // The log is not beside the limits, whose directory it watches.
-        let (mut command, [limits, logs]) = (Command::new(binary()?), [scratch_dir(), scratch_dir()]);
-        let (http, grpc, file) = (free_port(), free_port(), limits.path().join("limits.yaml"));
+        let mut command = Command::new(binary()?);
+        let [limits, logs] = [scratch_dir(), scratch_dir()];
+        let http = free_port();
+        let grpc = free_port();
+        let file = limits.path().join("limits.yaml");
         std::fs::write(&file, LIMITS).unwrap();
         let storage = redis.map_or("memory".into(), |redis| format!("redis redis://127.0.0.1:{}", redis.nodes[0].0));
         let options = format!("-b 127.0.0.1 -p {grpc} -B 127.0.0.1 -P {http} -H DRAFT_VERSION_03");

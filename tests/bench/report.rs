@@ -60,7 +60,8 @@ impl fmt::Display for Report {
         writeln!(f, "| Work | Snug | Beside | Its figure | Ratio | Target |\n| --- | --: | --- | --: | --: | --- |")?;
         for row @ Row { work, unit, ours, beside, theirs, .. } in &self.0 {
             let ratio = if (ours / theirs).is_nan() { "–".into() } else { format!("{:.2}", ours / theirs) };
-            let (ours, theirs) = (figure(*ours, unit), figure(*theirs, unit));
+            let ours = figure(*ours, unit);
+            let theirs = figure(*theirs, unit);
             writeln!(f, "| {work} | {ours} | {beside} | {theirs} | {ratio} | {} |", row.verdict())?;
         }
         Ok(())

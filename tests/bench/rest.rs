@@ -18,7 +18,8 @@ impl Host {
             self.token
         );
         self.load(until.into(), connect, async |stream, number| {
-            let (body, mut reply) = (body(number), String::with_capacity(512));
+            let body = body(number);
+            let mut reply = String::with_capacity(512);
             let request = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
             stream.write_all(request.as_bytes()).await.unwrap();
             while stream.read_line(&mut reply).await.unwrap() > 2 {}

@@ -31,8 +31,8 @@ fn apply(shared: &Shared, me: &User, text: &str, options: &str) -> Ran {
 fn a_file_is_planned_applied_once_exported_and_pruned() {
     for shared in [embedded(), with_redis(RedisServers::single())].map(Shared::start) {
         let me = shared.user().with_scope("admin");
-        let (apply, export) =
-            (|text: &str, options| apply(&shared, &me, text, options), || shared.cli(&me, "export").stdout);
+        let apply = |text: &str, options| apply(&shared, &me, text, options);
+        let export = || shared.cli(&me, "export").stdout;
         let empty = export();
         assert!(
             apply(FILE, "--dry-run")

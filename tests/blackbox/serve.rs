@@ -91,7 +91,8 @@ fn throttle_settings_take_effect() {
 fn on_sigterm_it_turns_unready_finishes_calls_under_way_and_exits_0() {
     let deployment = embedded();
     let mut server = deployment.serve(&[], &[]);
-    let (me, body) = (User::new(&server), json!({"id": "a", "limits": limits(1, 1)}).to_string());
+    let me = User::new(&server);
+    let body = json!({"id": "a", "limits": limits(1, 1)}).to_string();
     let mut stream = std::net::TcpStream::connect(("127.0.0.1", server.http)).unwrap();
     let head = format!("authorization: Bearer {}\r\ncontent-length: {}\r\nexpect: 100-continue", me.token, body.len());
     write!(stream, "POST {PLANS} HTTP/1.1\r\n{head}\r\n\r\n").unwrap();

@@ -27,7 +27,8 @@ impl Change {
 
     /// Where it comes from, for a person. Finding the line parses the file again, so it is only for errors.
     pub fn place(&self, source: &Source) -> String {
-        let (section, name) = (self.kind.section(), self.name());
+        let section = self.kind.section();
+        let name = self.name();
         match self.index {
             Some(index) => source.error(&[section, &index.to_string(), ""], format!("{section} {name}")).to_string(),
             None => format!("pruning {section} {name}"),
@@ -63,7 +64,8 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             source.error(&[name], format!("{name:?} is not a section; they are {:?}", Kind::ALL.map(Kind::section)))
         );
     }
-    let (mut changes, mut deletions) = (Vec::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut deletions = Vec::new();
     for kind in Kind::ALL {
         let section = kind.section();
         let items = match (source.sections.get(section), kind) {
@@ -76,7 +78,8 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             .fetch(api)?
             .ok_or_else(|| source.error(&[section], format!("forbidden: this token may not manage {section}")))?;
         let mut stored: BTreeMap<_, _> = stored.into_iter().map(|item| (kind.name_of(&item), item)).collect();
-        let (parents, mut seen) = (parents(api, source, kind, prune)?, BTreeSet::new());
+        let parents = parents(api, source, kind, prune)?;
+        let mut seen = BTreeSet::new();
         for (index, item) in items.iter().enumerate() {
             let fault = |message: String| {
                 // The line of the field that the message names first, or else the item's.

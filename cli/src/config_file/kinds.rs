@@ -130,7 +130,8 @@ impl Kind {
     /// Turns `before` into `after`, either of which may be nothing, and returns what the server then has.
     pub fn write(self, api: &Api, before: Option<&Value>, after: Option<&Value>) -> Result<Option<Value>> {
         let Some(item) = before.or(after) else { return Ok(None) };
-        let (collection, mut body) = (self.collection(item), after.cloned());
+        let collection = self.collection(item);
+        let mut body = after.cloned();
         let member = format!("{collection}/{}", segment(item["id"].as_str().unwrap_or(&self.name_of(item))));
         body.as_mut().and_then(Value::as_object_mut).map(|fields| fields.shift_remove("plan"));
         let (method, path) = match (self, before, after) {

@@ -236,7 +236,8 @@ impl Verb {
             Self::GetEndpoint(rule) => get("endpoint", &rule.id),
             Self::CreateEndpoint(rule) => create("endpoint", json!(rule)),
             Self::UpdateEndpoint { rule, endpoint } => {
-                let (path, mut body) = (member("endpoint", &rule.key.id), json!(rule));
+                let path = member("endpoint", &rule.key.id);
+                let mut body = json!(rule);
                 body["endpoint"] =
                     endpoint.map_or_else(|| api.send(api.get(&path)).map(|stored| stored.text("endpoint")), Ok)?.into();
                 put(path, body)

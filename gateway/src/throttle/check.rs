@@ -68,7 +68,8 @@ async fn check(
     IdempotencyKey(idempotency_key): IdempotencyKey,
     Body(body): Body<CheckBody>,
 ) -> Reply {
-    let (subject, action) = (body.subject.unwrap_or_default(), body.action.unwrap_or_default());
+    let subject = body.subject.unwrap_or_default();
+    let action = body.action.unwrap_or_default();
     let request = caller.asks(CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key });
     let decision = match &throttle.shortcut {
         Some(Shortcut { guard, service }) => guard.run(service.check(request)).await.map_err(Error::from)?.into_inner(),

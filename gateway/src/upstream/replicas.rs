@@ -63,7 +63,8 @@ impl Replicas {
 
     /// While a name cannot be resolved, its last addresses stay.
     async fn resolve(&self) {
-        let (known, mut current) = (self.known(), BTreeMap::new());
+        let known = self.known();
+        let mut current = BTreeMap::new();
         for (source, url) in self.urls.iter().enumerate() {
             let port = url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 });
             let host = url.host().unwrap_or_default().trim_matches(['[', ']']);

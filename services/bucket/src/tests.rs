@@ -71,7 +71,8 @@ fn the_script_and_the_in_process_store_agree() {
     let calls = prop::collection::vec((any_pause(), prop::collection::vec((steps, once), 1..5)), 1..25);
     let policies = prop::array::uniform3((any_limits(), 0..20 * SECOND));
     let outcome = runner(300).run(&(policies, calls), |(policies, calls)| {
-        let (clock, space) = (Clock::stopped_at(START), Space::random());
+        let clock = Clock::stopped_at(START);
+        let space = Space::random();
         let stores = [Backend::Local(local(&clock).into()), Backend::Remote(Remote::new(redis.clone(), clock.clone()))]
             .map(Store);
         let policies = policies.map(|(limits, since)| Policy { limits, since: START + since });
@@ -121,9 +122,12 @@ fn no_history_admits_more_than_capacity_plus_refill_plus_refunds() {
     ];
     let outcome = runner(1000).run(&(any_limits(), prop::collection::vec(event, 1..150)), |(limits, events)| {
         let clock = Clock::stopped_at(START);
-        let (store, mut policy, mut latest) = (local(&clock), Policy { limits, since: START }, START);
+        let store = local(&clock);
+        let mut policy = Policy { limits, since: START };
+        let mut latest = START;
         // The least, over all stretches that end now, of what the bound allows less what was admitted.
-        let (mut slack, mut charges) = (f64::from(limits.max), Vec::new());
+        let mut slack = f64::from(limits.max);
+        let mut charges = Vec::new();
         run(&store, "a", policy, Effect::Fill);
         for event in events {
             match event {
@@ -163,8 +167,10 @@ fn no_history_admits_more_than_capacity_plus_refill_plus_refunds() {
 #[test]
 fn a_client_that_waits_as_told_is_let_in_and_no_sooner() {
     let outcome = runner(3000).run(&(any_limits(), 0.0..1.0_f64, 0..5 * SECOND), |(limits, share, pause)| {
-        let (clock, policy) = (Clock::stopped_at(START), Policy { limits, since: START });
-        let (store, cost) = (local(&clock), 1 + (share * f64::from(limits.max)) as u32);
+        let clock = Clock::stopped_at(START);
+        let policy = Policy { limits, since: START };
+        let store = local(&clock);
+        let cost = 1 + (share * f64::from(limits.max)) as u32;
         run(&store, "a", policy, Effect::Take(limits.max));
         clock.advance(pause);
         let wait = run(&store, "a", policy, Effect::Look).readings[0].level.holds_at(cost).unwrap() - clock.now();
@@ -183,7 +189,9 @@ fn a_client_that_waits_as_told_is_let_in_and_no_sooner() {
 #[test]
 fn time_refills_at_the_rate_that_held_and_a_stale_caller_cuts_nothing() {
     let clock = Clock::stopped_at(START);
-    let (store, old, new) = (local(&clock), policy(10, 10, START), policy(100, 10, START + 2 * SECOND));
+    let store = local(&clock);
+    let old = policy(10, 10, START);
+    let new = policy(100, 10, START + 2 * SECOND);
     run(&store, "a", old, Effect::Take(10));
     clock.advance(5 * SECOND);
     let remaining = |policy| run(&store, "a", policy, Effect::Look).readings[0].level.remaining();
@@ -192,7 +200,8 @@ fn time_refills_at_the_rate_that_held_and_a_stale_caller_cuts_nothing() {
 
 #[test]
 fn charges_in_one_microsecond_have_different_stamps_even_through_a_reset() {
-    let (store, policy) = (local(&Clock::stopped_at(START)), policy(10, 10, START));
+    let store = local(&Clock::stopped_at(START));
+    let policy = policy(10, 10, START);
     let stamps = [Effect::Take(1), Effect::Fill, Effect::Take(1)]
         .map(|effect| run(&store, "a", policy, effect).readings[0].level.stamp);
     assert_eq!(stamps, [START, START, START + 1]);
@@ -200,7 +209,8 @@ fn charges_in_one_microsecond_have_different_stamps_even_through_a_reset() {
 
 #[test]
 fn a_full_store_refuses_newcomers_and_forgets_only_buckets_that_have_refilled() {
-    let (clock, policy) = (Clock::stopped_at(START), policy(10, 10, START));
+    let clock = Clock::stopped_at(START);
+    let policy = policy(10, 10, START);
     let store = Local::new(Vec::new(), 2, clock.clone());
     let take = |who, cost| store.run(&Operation::single(STRIPE, step(Space(1), who, policy, Effect::Take(cost))));
     assert!(take("heavy", 9).is_ok() && take("light", 1).is_ok());
@@ -214,7 +224,9 @@ fn a_full_store_refuses_newcomers_and_forgets_only_buckets_that_have_refilled() 
 #[test]
 fn an_idle_bucket_outlives_its_window_and_a_sweep_can_keep_it_longer() {
     let clock = Clock::stopped_at(START);
-    let (store, short, long) = (local(&clock), policy(10, 10, START), policy(10, 1000, START + 1));
+    let store = local(&clock);
+    let short = policy(10, 10, START);
+    let long = policy(10, 1000, START + 1);
     let run = |space, policy, effect| {
         let step = Step { idle_seconds: 1, ..step(space, "a", policy, effect) };
         store.run(&Operation::single(STRIPE, step)).unwrap().readings[0].level.remaining()

@@ -57,7 +57,8 @@ pub fn denial(found: &Resolution<'_>, step: usize, wait: i64) -> String {
         Source::CustomLimit => format!("you are on {tier}, but your own limit for {name}"),
         _ => tier,
     };
-    let (max, window) = (policy.limits.max_requests(), policy.limits.window_seconds());
+    let max = policy.limits.max_requests();
+    let window = policy.limits.window_seconds();
     format!(
         "rate limit reached: {what} allows {max} requests in {window} s. Retry in {wait} s. \
          GET /api/v1/rate-limits/me, or `snug rate-limit me`, shows your budget"

@@ -40,7 +40,8 @@ impl Limiter {
         let rules = self.catalog.rules();
         let mut resolution = resolve(&rules, principal, &path.segments());
         if !self.config.enabled {
-            (resolution.base.source, resolution.on_top) = (Source::Bypass, None);
+            resolution.base.source = Source::Bypass;
+            resolution.on_top = None;
         }
         read(resolution, &rules)
     }
@@ -134,7 +135,8 @@ fn or_root(endpoint: String) -> String {
 
 /// All of a principal's buckets share a stripe, and so a cluster slot.
 fn operation<'a>(principal: &Metered, limits: impl IntoIterator<Item = Applied<'a>>, effect: Effect) -> Operation {
-    let (stripe, space) = (Stripe::of(&[&principal.id]), Space(principal.anonymous.into()));
+    let stripe = Stripe::of(&[&principal.id]);
+    let space = Space(principal.anonymous.into());
     let step = |Applied { source, name, policy }| {
         // A module's name never starts with `/` or `~`, and a pattern always starts with `/`.
         let key = match source {

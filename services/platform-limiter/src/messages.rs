@@ -21,13 +21,15 @@ pub trait RuleMessage: Default + for<'a> From<&'a Rule> {
 
     /// A rule that the store has yet to give its times. `id` is that of the rule that it replaces.
     fn into_rule(self, id: Option<String>) -> Result<Rule> {
-        let (kind, (name, max_requests, window_seconds)) = (Self::KIND, self.into_parts());
+        let kind = Self::KIND;
+        let (name, max_requests, window_seconds) = self.into_parts();
         let (id, name) = match (kind, id) {
             (Kind::Endpoint, id) => (id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()), name),
             (_, Some(id)) => (id.clone(), same_name(kind.name(), id, &name)?),
             (_, None) => (name.clone(), name),
         };
-        let (pattern, limits) = (kind.pattern(&name)?, Limits::new(max_requests, window_seconds)?);
+        let pattern = kind.pattern(&name)?;
+        let limits = Limits::new(max_requests, window_seconds)?;
         Ok(Rule { kind, id, name, pattern, limits, created_at: 0, updated_at: 0 })
     }
 }

@@ -138,8 +138,10 @@ mod tests {
             ("/é/", b"/%C3%A9", true),
             ("/", b"", true),
         ] {
-            let (parsed, path_of, mut index, mut found) =
-                (Pattern::new(pattern).unwrap(), Path::new(path), Index::default(), false);
+            let parsed = Pattern::new(pattern).unwrap();
+            let path_of = Path::new(path);
+            let mut index = Index::default();
+            let mut found = false;
             index.insert(&parsed, ());
             index.each_match(&path_of.segments(), &mut |()| found = true);
             assert_eq!(

@@ -109,7 +109,8 @@ mod tests {
             (Kind::Endpoint, "/equal", 100, 60),
             (Kind::Endpoint, "/slower", 1000, 3600),
         ]) {
-            let (pattern, name) = (kind.pattern(name).unwrap(), name.to_owned());
+            let pattern = kind.pattern(name).unwrap();
+            let name = name.to_owned();
             let rule =
                 Rule { kind, id: name.clone(), name, pattern, limits: limits(max, window), created_at, updated_at: 0 };
             rules.set(kind, rule.id.clone(), Some(rule));
@@ -142,7 +143,8 @@ mod tests {
     #[test]
     fn limits_resolve_in_order_of_priority() {
         use Source::{Bypass, CustomLimit, Default, Endpoint, Module, Tier};
-        let (rules, named) = (rules(), |id: &str| Metered::named(id.into()));
+        let rules = rules();
+        let named = |id: &str| Metered::named(id.into());
         for (principal, path, base, on_top) in [
             (named("anyone"), "/", (Default, 100), None),
             (named("gold"), "/", (Tier, 1000), None),

@@ -66,7 +66,9 @@ impl<S: Source> Cache<S> {
                 && let Ok(turn) = slot.turn.clone().try_lock_owned()
             {
                 *read_at = Instant::now();
-                let (slot, source, key) = (slot.clone(), self.source.clone(), key.to_owned());
+                let slot = slot.clone();
+                let source = self.source.clone();
+                let key = key.to_owned();
                 tokio::spawn(async move { slot.reload_in_turn(turn, &*source, &key).await });
             }
             return Ok(value.clone());

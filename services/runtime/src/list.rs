@@ -81,7 +81,8 @@ impl Listing {
         keys: impl Fn(&T) -> (&String, Micros, Micros),
     ) -> (Vec<T>, i64) {
         self.page_of(items, |a, b| {
-            let (a, b) = (keys(a), keys(b));
+            let a = keys(a);
+            let b = keys(b);
             match self.sort_by {
                 "created_at" => (a.1, a.0).cmp(&(b.1, b.0)),
                 "updated_at" => (a.2, a.0).cmp(&(b.2, b.0)),

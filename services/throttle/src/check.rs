@@ -45,7 +45,8 @@ impl Throttle {
         }
         let all =
             |holds: fn(&CheckResponse) -> bool| decisions.iter().all(|decision| decision.as_ref().is_ok_and(holds));
-        let (allowed, replayed) = (all(|decision| decision.allowed), all(|decision| decision.replayed));
+        let allowed = all(|decision| decision.allowed);
+        let replayed = all(|decision| decision.replayed);
         let result = |decision: Result<_>| match decision {
             Ok(decision) => CheckResult { decision: Some(decision), ..Default::default() },
             Err(error) => CheckResult { decision: None, error: error.code.name().into(), msg: error.message },

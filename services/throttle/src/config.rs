@@ -27,7 +27,8 @@ impl Config {
     }
 
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
-        let (day, year) = (u64::from(DAY_SECONDS), 366 * DAY_SECONDS);
+        let day = u64::from(DAY_SECONDS);
+        let year = 366 * DAY_SECONDS;
         Ok(Self {
             max_plans_per_owner: settings.number("THROTTLE_MAX_PLANS_PER_OWNER", 100, 1..=100_000)?,
             max_actions_per_plan: settings.number("THROTTLE_MAX_ACTIONS_PER_PLAN", 50, 0..=MAX_ACTIONS)?,

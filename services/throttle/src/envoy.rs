@@ -33,7 +33,8 @@ impl RateLimitService for Grpc {
         if text::count("descriptors", request.descriptors.len(), 1000).is_err() {
             return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());
         }
-        let (throttle, mut asks) = (&self.throttle, Vec::with_capacity(request.descriptors.len()));
+        let throttle = &self.throttle;
+        let mut asks = Vec::with_capacity(request.descriptors.len());
         for descriptor in &request.descriptors {
             let id = entry(descriptor, "plan").map_or(request.domain.as_str().into(), String::from_utf8_lossy);
             let plan = throttle.plans.get(&caller.owner, &id).await?;

@@ -24,7 +24,8 @@ impl ThrottleService for Grpc {
         let (caller, request) = self.verifier.open(request).await?;
         let plan = request.plan.unwrap_or_default();
         plan::check_id(&plan.id)?;
-        let (id, definition) = (plan.id.clone(), Definition::new(plan, &self.throttle.config)?);
+        let id = plan.id.clone();
+        let definition = Definition::new(plan, &self.throttle.config)?;
         let plan = self.throttle.plans.create(&caller, id, definition).await?;
         Ok(CreatePlanResponse { plan: Some(Plan::from(&plan)) }.into())
     }

@@ -10,7 +10,8 @@ use crate::plan::{self, Definition};
 /// What depends on a server's settings is allowed as far as any setting allows it, and is left unset if it was.
 pub fn plan(message: proto::Plan) -> Result<proto::Plan> {
     plan::check_id(&message.id)?;
-    let (id, refund_window_seconds) = (message.id.clone(), message.refund_window_seconds);
+    let id = message.id.clone();
+    let refund_window_seconds = message.refund_window_seconds;
     Ok(proto::Plan { id, refund_window_seconds, ..Definition::new(message, &Config::loosest())?.into() })
 }
 

@@ -164,7 +164,8 @@ impl Plan {
 
     /// Its cost is the one that was asked for, or else the catalog's, or else 1.
     pub fn check(&self, subject: String, action: String, cost: Option<i64>, config: &Config) -> Result<Check> {
-        let (target, definition) = (self.target(subject, action)?, &self.definition);
+        let target = self.target(subject, action)?;
+        let definition = &self.definition;
         let listed = definition.actions.get(&target.action).copied();
         if definition.strict_actions && listed.is_none() && !target.action.is_empty() {
             return Err(Error::invalid(format!(
@@ -174,7 +175,8 @@ impl Plan {
         }
         let cost =
             cost.map(|cost| check_cost("cost", cost, definition.max_cost.unwrap_or(config.max_cost))).transpose()?;
-        let (refund_window_seconds, shadow) = (definition.refund_window_seconds, definition.shadow);
+        let refund_window_seconds = definition.refund_window_seconds;
+        let shadow = definition.shadow;
         Ok(Check { target, cost: cost.or(listed).unwrap_or(1), refund_window_seconds, shadow })
     }
 

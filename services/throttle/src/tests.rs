@@ -19,7 +19,8 @@ struct World {
 impl World {
     /// Has the plan `p` of `me`: 10 tokens, and one more every 6 seconds.
     async fn new() -> Self {
-        let (dir, clock) = (tempfile::tempdir().unwrap(), Clock::stopped_at(1_800_000_000 * SECOND));
+        let dir = tempfile::tempdir().unwrap();
+        let clock = Clock::stopped_at(1_800_000_000 * SECOND);
         let settings = Arc::new([("SNUG_DATA_DIR", dir.path())].into_iter().collect());
         let context = Context::open(settings, SecretSource::SettingsOrGenerated, clock.clone(), Tasks::default()).await;
         let throttle = Throttle::start(&context.unwrap()).await.unwrap();
@@ -30,13 +31,17 @@ impl World {
     }
 
     async fn check(&self, cost: i64, key: &str) -> CheckResponse {
-        let (plan_id, subject, idempotency_key) = ("p".into(), "a".into(), key.into());
+        let plan_id = "p".into();
+        let subject = "a".into();
+        let idempotency_key = key.into();
         let request = CheckRequest { plan_id, subject, cost: Some(cost), idempotency_key, ..Default::default() };
         self.throttle.check("me", request).await.unwrap()
     }
 
     async fn refund(&self, decision: CheckResponse) -> Result<i64, Code> {
-        let (plan_id, subject, consume_token) = ("p".into(), "a".into(), decision.consume_token);
+        let plan_id = "p".into();
+        let subject = "a".into();
+        let consume_token = decision.consume_token;
         let refund =
             self.throttle.refund("me", RefundRequest { plan_id, subject, consume_token, ..Default::default() });
         refund.await.map(|refund| refund.cost_refunded).map_err(|error| error.code)
@@ -57,7 +62,8 @@ async fn a_bucket_refills_evenly_and_waits_round_up() {
 #[tokio::test]
 async fn a_token_lasts_for_the_refund_window_that_held_when_it_was_issued() {
     let world = World::new().await;
-    let (first, second) = (world.check(2, "").await, world.check(3, "").await);
+    let first = world.check(2, "").await;
+    let second = world.check(3, "").await;
     let longer = |plan: &crate::plan::Plan| Ok(Definition { refund_window_seconds: 600, ..plan.definition.clone() });
     world.throttle.plans.update(&Principal::named("me"), "p", longer).await.unwrap();
     world.clock.advance(60 * SECOND);

@@ -85,7 +85,8 @@ mod tests {
 
     #[test]
     fn no_bit_of_a_token_can_be_changed() {
-        let (signer, target) = (Signer::new("one"), target("a", ""));
+        let signer = Signer::new("one");
+        let target = target("a", "");
         let token = signer.issue(&target, CHARGE).as_u128();
         assert!((0..128).all(|bit| signer.verify(&target, Uuid::from_u128(token ^ 1 << bit)).is_none()));
     }

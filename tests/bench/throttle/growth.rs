@@ -15,10 +15,13 @@ fn used_memory(redis: Option<&RedisServers>) -> f64 {
 }
 
 pub fn a_million_buckets(report: &mut Report) {
-    let (small, large) = (Throttle::on_redis(), Throttle::on_redis());
+    let small = Throttle::on_redis();
+    let large = Throttle::on_redis();
     let rival = Rival::start(Some(RedisServers::single()), &large);
-    let (our_redis, their_redis) = (large.snug.deployment.redis.as_ref(), rival.redis.as_ref());
-    let (our_start, their_start) = (used_memory(our_redis), used_memory(their_redis));
+    let our_redis = large.snug.deployment.redis.as_ref();
+    let their_redis = rival.redis.as_ref();
+    let our_start = used_memory(our_redis);
+    let their_start = used_memory(their_redis);
 
     eprintln!("      filling 1,000,000 buckets on each side");
     rival.rest_checks(MANY, Until::Calls(MANY));

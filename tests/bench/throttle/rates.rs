@@ -53,7 +53,8 @@ pub fn rest(report: &mut Report) {
 }
 
 pub fn in_process(report: &mut Report) {
-    let (ours, name) = (Throttle::on(Snug::start(None, None)), "Limitador `memory`");
+    let ours = Throttle::on(Snug::start(None, None));
+    let name = "Limitador `memory`";
     let rival = Rival::start(None, &ours);
     let [theirs, ours] = in_turns([
         (name, &|time| rival.checks(IN_FLIGHT, SUBJECTS, time)),

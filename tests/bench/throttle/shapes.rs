@@ -16,7 +16,8 @@ use crate::turns::in_turns;
 
 /// The transport alone, and Redis alone.
 pub fn beside_the_floors(report: &mut Report) {
-    let (ours, redis) = (Throttle::on_redis(), RedisServers::single());
+    let ours = Throttle::on_redis();
+    let redis = RedisServers::single();
     let health = |time: Duration| {
         ours.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| {
             let request = HealthCheckRequest::default();
@@ -45,7 +46,8 @@ fn bare_redis(port: u16, time: Duration) -> Sample {
 }
 
 pub fn other_deployments(report: &mut Report) {
-    let (plain, keyed) = (Throttle::on_redis(), Throttle::on_redis());
+    let plain = Throttle::on_redis();
+    let keyed = Throttle::on_redis();
     let cluster = Throttle::on(Snug::start(Some(RedisServers::cluster(0)), None));
     let split = Throttle::on(Snug::split(RedisServers::single(), Postgres::start()));
     let [checks, keyed, cluster, rest, split] = in_turns([
@@ -65,7 +67,8 @@ pub fn two_replicas(report: &mut Report) {
     let snug = Snug::with(Some(RedisServers::single()), Some(Postgres::start()), replicas);
     snug.cli("throttle create-plan --id scarce --max 1000 --window 86400");
 
-    let (redis, token) = (RedisServers::single(), &snug.host.token);
+    let redis = RedisServers::single();
+    let token = &snug.host.token;
     let peers: Vec<_> = (0..2).filter_map(|_| Peer::start(Some(&redis), token)).collect();
     let grpc: Vec<_> = peers.iter().map(|peer| peer.host.grpc[0]).collect();
     let theirs = Some(Host { http: 0, grpc, processes: Vec::new(), token: token.clone() });

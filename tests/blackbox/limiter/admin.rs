@@ -8,7 +8,8 @@ everywhere!(
 );
 
 fn each_kind_is_created_read_listed_replaced_and_deleted(me: &User) {
-    let (admin, name) = (me.with_scope("rate-limit:admin"), unique("x"));
+    let admin = me.with_scope("rate-limit:admin");
+    let name = unique("x");
     for (things, key, fields, change) in [
         ("tiers", "name", merged(limits(5, 60), json!({"name": name})), limits(7, 30)),
         ("modules", "module", merged(limits(5, 60), json!({"module": name})), limits(7, 30)),
@@ -43,7 +44,8 @@ fn each_kind_is_created_read_listed_replaced_and_deleted(me: &User) {
 }
 
 fn assignments_and_tiers_stay_consistent(me: &User) {
-    let (admin, tier) = (me.other("admin"), me.assign(5, json!({})));
+    let admin = me.other("admin");
+    let tier = me.assign(5, json!({}));
     admin.administer("PUT", "users", &me.sub, json!({"tier": "missing"})).fails(400, "invalid_value", "missing");
     admin.administer("DELETE", "tiers", &tier, json!({})).fails(409, "tier_in_use", &tier);
     assert_eq!(me.passes("/", 2), 2);
@@ -57,7 +59,8 @@ fn assignments_and_tiers_stay_consistent(me: &User) {
 }
 
 fn each_limit_that_matches_is_explained(me: &User) {
-    let (admin, root) = (me.other("rate-limit:admin"), unique("x"));
+    let admin = me.other("rate-limit:admin");
+    let root = unique("x");
     let own = |pattern: &str, max| merged(limits(max, FOR_EVER), json!({"endpoint": format!("/{root}/{pattern}")}));
     let tier = me.assign(10, json!({"custom_limits": [own("own/*", 90), own("own/*", 80)]}));
     for (pattern, max) in [("**", 20), ("*/b", 7), ("a/*", 5)] {
@@ -90,7 +93,8 @@ fn each_limit_that_matches_is_explained(me: &User) {
 }
 
 fn a_bad_rule_is_refused(me: &User) {
-    let (admin, root) = (me.with_scope("admin"), unique("x"));
+    let admin = me.with_scope("admin");
+    let root = unique("x");
     for (things, fields, naming) in [
         ("tiers", json!({"name": "a/b"}), "a/b"),
         ("tiers", json!({"name": "a", "max_requests": 0}), "max_requests"),
@@ -145,7 +149,8 @@ fn clearing_the_cache_picks_up_a_change_made_in_sql() {
 
 #[test]
 fn each_rate_limit_verb_works() {
-    let (admin, name) = (EMBEDDED.user().with_scope("admin"), unique("x"));
+    let admin = EMBEDDED.user().with_scope("admin");
+    let name = unique("x");
     let snug = |line: &str| EMBEDDED.cli(&admin, &format!("rate-limit {line}"));
     let id =
         snug(&format!("create-endpoint --endpoint '/{name}/*' --max 1 --window 9999")).prints(json!({}))["id"].clone();

@@ -3,7 +3,8 @@ use super::*;
 #[test]
 fn two_replicas_on_one_cluster_together_admit_exactly_the_limit() {
     let twin_server = CLUSTER.deployment.serve(&[], &[]);
-    let (me, path) = (CLUSTER.user(), format!("/{}", unique("x")));
+    let me = CLUSTER.user();
+    let path = format!("/{}", unique("x"));
     let twin = me.at(&twin_server);
     me.add_rule("endpoints", 40, json!({"endpoint": path}));
     me.assign(100, json!({}));
@@ -20,7 +21,8 @@ fn it_fails_open_and_recovers_when_redis_or_the_service_is_hung_or_down() {
     let gateway = |env| {
         deployment.serve(&["gateway"], &[("SNUG_PLATFORM_LIMITER_URL", &url), ("RATE_LIMIT_TIMEOUT_MS", ""), env])
     };
-    let (open, closed) = (gateway(("RATE_LIMIT_FAIL_OPEN", "")), gateway(("RATE_LIMIT_FAIL_OPEN", "false")));
+    let open = gateway(("RATE_LIMIT_FAIL_OPEN", ""));
+    let closed = gateway(("RATE_LIMIT_FAIL_OPEN", "false"));
     let me = User::new(&open);
 
     let fails_open = || {

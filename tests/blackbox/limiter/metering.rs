@@ -60,7 +60,8 @@ fn every_reply_carries_the_budget_until_it_runs_out() {
 
 #[test]
 fn headers_describe_the_bucket_with_fewer_requests_left() {
-    let (me, path) = (EMBEDDED.user(), format!("/{}", unique("x")));
+    let me = EMBEDDED.user();
+    let path = format!("/{}", unique("x"));
     me.add_rule("endpoints", 3, json!({"endpoint": path}));
     me.assign(5, json!({}));
     assert_eq!(me.authorize(&path).header("ratelimit-limit"), Some("3"));

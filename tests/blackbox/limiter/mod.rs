@@ -22,7 +22,8 @@ impl User {
             let member = if id.is_empty() { String::new() } else { format!("/{id}") };
             return self.rest(method, &format!("/admin/rate-limits/{things}{member}"), fields);
         }
-        let (mut client, id) = (PlatformLimiterServiceClient::new(self.channel()), id.to_owned());
+        let mut client = PlatformLimiterServiceClient::new(self.channel());
+        let id = id.to_owned();
         macro_rules! collection {
             ($field:ident by $key:ident: $create:ident $Create:ident, $list:ident $List:ident, $get:ident $Get:ident,
              $update:ident $Update:ident, $delete:ident $Delete:ident) => {

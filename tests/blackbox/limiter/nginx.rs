@@ -8,7 +8,9 @@ use super::*;
 fn through_nginx_a_client_gets_a_real_429_with_the_headers() {
     let deployment = embedded();
     let mut server = deployment.serve(&[], &[("RATE_LIMIT_TRUSTED_PROXIES", "127.0.0.1")]);
-    let (front, back, dir) = (free_port(), free_port(), deployment.dir.path());
+    let front = free_port();
+    let back = free_port();
+    let dir = deployment.dir.path();
     let mut shipped = include_str!("../../../deploy/proxies/nginx.conf").to_owned();
     for (example, port) in [(4000, server.http), (3000, back), (8080, front)] {
         shipped = shipped.replace(&format!(":{example};"), &format!(":{port};"));

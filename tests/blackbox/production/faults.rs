@@ -89,7 +89,8 @@ impl Traffic {
 fn it_recovers_from_each_fault_and_loses_no_usage() {
     let mut deployment = with_redis(RedisServers::cluster(1));
     let (mut services, mut gateway) = split(&deployment, 1, &[("RATE_LIMIT_TIMEOUT_MS", "")]);
-    let (redis, postgres) = (deployment.redis.as_mut().unwrap(), deployment.postgres.as_mut().unwrap());
+    let redis = deployment.redis.as_mut().unwrap();
+    let postgres = deployment.postgres.as_mut().unwrap();
     let is_primary = |port| RedisServers::ask(port, &["role"]).starts_with("master");
     Traffic::during(User::new(&gateway), |traffic| {
         for server in services.iter_mut().flatten().chain([&mut gateway]) {

@@ -30,8 +30,8 @@ fn an_identity_providers_keys_are_followed_as_they_rotate() {
     ];
     let server = deployment.serve(&[], &env);
     assert!(!deployment.dir.path().join("data/jwt-secret").exists());
-    let (stranger, claims) =
-        (User::new(&server), json!({"sub": "a", "team": "t", "iss": "idp", "aud": "snug", "exp": now() + 600}));
+    let stranger = User::new(&server);
+    let claims = json!({"sub": "a", "team": "t", "iss": "idp", "aud": "snug", "exp": now() + 600});
     stranger.get(PLANS).fails(401, "unauthorized", "key");
 
     let mut earlier: Option<User> = None;
@@ -64,7 +64,8 @@ fn an_identity_providers_keys_are_followed_as_they_rotate() {
 #[test]
 fn a_token_that_cannot_be_verified_in_time_is_metered_by_address() {
     // It accepts connections, and never answers.
-    let (provider, deployment) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), embedded());
+    let provider = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let deployment = embedded();
     let url = format!("http://{}", provider.local_addr().unwrap());
     let env = [
         ("SNUG_JWT_JWKS_URL", url.as_str()),

@@ -7,8 +7,10 @@ use super::*;
 #[test]
 fn every_hop_can_use_tls_under_a_private_ca_and_no_password_is_logged() {
     let deployment = with_redis(RedisServers::single());
-    let (postgres, redis) = (deployment.postgres.as_ref().unwrap(), deployment.redis.as_ref().unwrap().nodes[0].0);
-    let (dir, new_key) = (postgres.dir.path(), "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256");
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let redis = deployment.redis.as_ref().unwrap().nodes[0].0;
+    let dir = postgres.dir.path();
+    let new_key = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
     openssl(dir, &format!("{new_key} -keyout ca.key -out ca -subj /CN=ca"));
     openssl(
         dir,
@@ -39,10 +41,8 @@ fn every_hop_can_use_tls_under_a_private_ca_and_no_password_is_logged() {
     std::fs::write(dir.join("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n").unwrap();
     postgres.sql("ALTER ROLE snug PASSWORD 'hunter2'; SELECT pg_reload_conf()");
 
-    let (redis_url, database_url) = (
-        format!("rediss://:hunter2@127.0.0.1:{tls_port}"),
-        postgres.url().replace('@', ":hunter2@") + "?sslmode=verify-full",
-    );
+    let redis_url = format!("rediss://:hunter2@127.0.0.1:{tls_port}");
+    let database_url = postgres.url().replace('@', ":hunter2@") + "?sslmode=verify-full";
     let mut env = vec![
         ("SNUG_LOG", "debug"),
         ("SNUG_TLS_CERT_FILE", &cert),
@@ -55,7 +55,8 @@ fn every_hop_can_use_tls_under_a_private_ca_and_no_password_is_logged() {
     env.push(("SNUG_THROTTLE_URL", &service_url));
     let gateway = deployment.serve(&["gateway"], &env);
 
-    let (token, url) = (User::new(&gateway).token, format!("https://127.0.0.1:{}", gateway.http));
+    let token = User::new(&gateway).token;
+    let url = format!("https://127.0.0.1:{}", gateway.http);
     let snug = |ca: &str, line: &str| {
         let mut command =
             deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", &token), ("SNUG_TLS_CA_FILE", ca)]);

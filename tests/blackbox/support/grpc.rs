@@ -52,8 +52,8 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
                 _ => 0,
             };
             let info = error.get_details_error_info();
-            let (code, reason) =
-                (info.as_ref().map(|info| &info.reason), info.as_ref().and_then(|info| info.metadata.get("reason")));
+            let code = info.as_ref().map(|info| &info.reason);
+            let reason = info.as_ref().and_then(|info| info.metadata.get("reason"));
             (status, json!({"status": status, "msg": error.message(), "error": code, "reason": reason}).to_string())
         }
     };

@@ -124,7 +124,8 @@ pub fn merged(mut base: Value, more: Value) -> Value {
 
 /// Calls from 16 threads, and returns the results in order.
 pub fn in_parallel<T: Send>(count: usize, call: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let (call, share) = (&call, count.div_ceil(16));
+    let call = &call;
+    let share = count.div_ceil(16);
     std::thread::scope(|scope| {
         let spawn = |first: usize| scope.spawn(move || (first..count.min(first + share)).map(call).collect::<Vec<_>>());
         let threads: Vec<_> = (0..count).step_by(share).map(spawn).collect();

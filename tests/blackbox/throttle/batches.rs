@@ -15,7 +15,8 @@ fn a_batch_decides_each_check_in_order(me: &User) {
     let keyed = merged(item(&plan, "b", 6), json!({"idempotency_key": "k"}));
     let checks =
         json!([item(&plan, "a", 6), item(&plan, "a", 6), item("missing", "a", 1), item(&plan, "a", 0), keyed, keyed]);
-    let (yes, no) = (json!({"allowed": true, "remaining": 4}), json!({"allowed": false}));
+    let yes = json!({"allowed": true, "remaining": 4});
+    let no = json!({"allowed": false});
     let results = json!([yes, no, {"error": "plan_not_found"}, {"error": "invalid_cost"}, yes, yes]);
     me.throttle("batch", "", json!({"checks": checks})).has(json!({"allowed": false, "results": results}));
     let many: Vec<_> = (0..1000).map(|n| item(&plan, &n.to_string(), 1)).collect();
@@ -23,7 +24,8 @@ fn a_batch_decides_each_check_in_order(me: &User) {
 }
 
 fn all_or_nothing_charges_all_or_none(me: &User) {
-    let (requests, tokens) = (me.plan(100, FOR_EVER, json!({})), me.plan(1000, FOR_EVER, json!({})));
+    let requests = me.plan(100, FOR_EVER, json!({}));
+    let tokens = me.plan(1000, FOR_EVER, json!({}));
     let call = || together(me, json!([item(&requests, "a/user:7", 1), item(&tokens, "a", 100)]));
     assert_eq!(in_parallel(32, |_| call().data()).iter().filter(|reply| reply["allowed"] == true).count(), 10);
     call().has(json!({"results": [{"allowed": false, "blocking": null, "remaining": 90}, {"blocking": true}]}));

@@ -98,7 +98,8 @@ fn a_refund_works_once_and_only_for_its_own_check(me: &User) {
 }
 
 fn a_reset_needs_the_scope_and_no_refund_overfills(me: &User) {
-    let (plan, admin) = (me.plan(10, FOR_EVER, catalog()), me.with_scope("throttle:admin"));
+    let plan = me.plan(10, FOR_EVER, catalog());
+    let admin = me.with_scope("throttle:admin");
     let token = me.spend(&plan, json!({"cost": 4})).data()["consume_token"].clone();
     me.spend(&plan, json!({"action": "heavy"})).data();
     me.throttle("reset", &plan, json!({"subject": "user:1"})).fails(403, "forbidden", "throttle:admin");

@@ -6,7 +6,8 @@ use super::*;
 #[test]
 fn a_client_built_from_envoys_own_definitions_is_understood() {
     for me in [EMBEDDED.user(), CLUSTER.user()] {
-        let (plan, other) = (me.plan(10, 86_400, json!({"headers_mode": "standard"})), me.plan(5, FOR_EVER, json!({})));
+        let plan = me.plan(10, 86_400, json!({"headers_mode": "standard"}));
+        let other = me.plan(5, FOR_EVER, json!({}));
         let ask = |domain: &str, hits, descriptors| {
             let request = json!({"domain": domain, "hits_addend": hits, "descriptors": descriptors}).to_string();
             python("tests/peers/envoy_client.py", &[&format!("127.0.0.1:{}", me.grpc), &me.token, &request])

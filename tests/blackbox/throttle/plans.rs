@@ -51,7 +51,8 @@ fn a_bad_plan_is_refused_with_its_cause(me: &User) {
 }
 
 fn someone_elses_plan_is_not_found_even_by_an_admin(me: &User) {
-    let (plan, admin) = (me.plan(10, 60, json!({})), me.other("admin"));
+    let plan = me.plan(10, 60, json!({}));
+    let admin = me.other("admin");
     for verb in ["get", "update", "delete", "stats"] {
         admin.throttle(verb, &plan, json!({})).fails(404, "plan_not_found", &plan);
     }

@@ -30,9 +30,11 @@ fn embedded_buckets_outlive_a_restart_and_a_crash() {
 #[test]
 fn a_check_is_one_script_call_that_stores_only_its_bucket() {
     let deployment = with_redis(RedisServers::single());
-    let (server, redis) = (deployment.serve(&["throttle"], &[]), deployment.redis.as_ref().unwrap());
+    let server = deployment.serve(&["throttle"], &[]);
+    let redis = deployment.redis.as_ref().unwrap();
     let me = User::new(&server).over_grpc();
-    let (plan, port) = (me.plan(1000, FOR_EVER, json!({})), redis.nodes[0].0);
+    let plan = me.plan(1000, FOR_EVER, json!({}));
+    let port = redis.nodes[0].0;
     me.spend(&plan, json!({})).data();
     RedisServers::ask(port, &["config", "resetstat"]);
     (0..50).for_each(|_| _ = me.spend(&plan, json!({})).data());
@@ -46,8 +48,10 @@ fn a_check_is_one_script_call_that_stores_only_its_bucket() {
 #[test]
 fn replicas_share_buckets_and_changes_and_a_deleted_plan_leaves_the_cluster() {
     let deployment = with_redis(RedisServers::cluster(0));
-    let (one, two) = (deployment.serve(&[], &[]), deployment.serve(&[], &[]));
-    let (me, redis) = (User::new(&one).over_grpc(), deployment.redis.as_ref().unwrap());
+    let one = deployment.serve(&[], &[]);
+    let two = deployment.serve(&[], &[]);
+    let me = User::new(&one).over_grpc();
+    let redis = deployment.redis.as_ref().unwrap();
     let twin = me.at(&two);
     twin.spend("late", json!({})).fails(404, "plan_not_found", "");
     let plan = me.plan(50, 1_000_000, json!({"id": "late"}));
@@ -78,7 +82,8 @@ fn checks_need_redis_but_not_sql_and_both_come_back() {
     let server = deployment.serve(&[], &[("THROTTLE_PLAN_CACHE_TTL_SECONDS", "0")]);
     let me = User::new(&server);
     let plan = me.plan(10, FOR_EVER, json!({}));
-    let (redis, postgres) = (deployment.redis.as_mut().unwrap(), deployment.postgres.as_mut().unwrap());
+    let redis = deployment.redis.as_mut().unwrap();
+    let postgres = deployment.postgres.as_mut().unwrap();
 
     postgres.process.stop("QUIT");
     me.throttle("list", "", json!({})).fails(503, "unavailable", "");

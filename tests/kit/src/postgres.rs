@@ -20,7 +20,8 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn start() -> Self {
-        let (dir, port) = (scratch_dir(), free_port());
+        let dir = scratch_dir();
+        let port = free_port();
         if dir.path().metadata().unwrap().uid() == 0 {
             chown(&dir, Some(NOBODY), Some(NOBODY)).unwrap();
         }

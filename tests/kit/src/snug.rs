@@ -58,7 +58,9 @@ impl Deployment {
 
     pub fn spawn(&self, parts: &[&str], env: &[(&str, &str)]) -> Server {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
-        let (http, grpc, ops) = (free_port(), free_port(), free_port());
+        let http = free_port();
+        let grpc = free_port();
+        let ops = free_port();
         let mut command = self.command(&[]);
         for (name, port) in [("SNUG_HTTP_ADDR", http), ("SNUG_GRPC_ADDR", grpc), ("SNUG_OPS_ADDR", ops)] {
             command.env(name, format!("127.0.0.1:{port}"));
@@ -113,7 +115,8 @@ impl Server {
 /// The whole reply, from its status line on.
 pub fn ops_get(port: u16, path: &str) -> Option<String> {
     use std::io::{Read, Write};
-    let (mut stream, mut reply) = (std::net::TcpStream::connect(("127.0.0.1", port)).ok()?, String::new());
+    let mut stream = std::net::TcpStream::connect(("127.0.0.1", port)).ok()?;
+    let mut reply = String::new();
     stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).ok()?;
     stream.read_to_string(&mut reply).ok().map(|_| reply)
 }

@@ -136,7 +136,8 @@ impl Bucket {
     }
 
     fn with(&self, mut body: Value) -> Value {
-        (body["subject"], body["action"]) = (json!(self.subject), json!(self.action));
+        body["subject"] = json!(self.subject);
+        body["action"] = json!(self.action);
         given(body)
     }
 }
@@ -155,8 +156,9 @@ impl Check {
                 (Some(_), Format::Table) => {
                     let (verdict, wait) =
                         if field("allowed") == "true" { ("allowed", "full") } else { ("denied ", "retry") };
-                    let (remaining, limit, seconds) =
-                        (field("remaining"), field("limit"), field("reset_after_seconds"));
+                    let remaining = field("remaining");
+                    let limit = field("limit");
+                    let seconds = field("reset_after_seconds");
                     print(format!("{number:>4}  {verdict}  {remaining} of {limit} left, {wait} in {seconds} s"))?;
                 }
             }

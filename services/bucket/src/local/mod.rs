@@ -33,12 +33,14 @@ impl Local {
         let file = Arc::new(SaveFile::lock(&context.data_dir, name)?);
         let local = Arc::new(Self::new(file.read()?.unwrap_or_default(), max_entries, context.clock.clone()));
 
-        let (saved, stopping) = (local.clone(), context.tasks.stopping());
+        let saved = local.clone();
+        let stopping = context.tasks.stopping();
         context.tasks.spawn(async move {
             let mut stopping = std::pin::pin!(stopping);
             loop {
                 let last = tokio::time::timeout(SAVE_INTERVAL, stopping.as_mut()).await.is_ok();
-                let (local, file) = (saved.clone(), file.clone());
+                let local = saved.clone();
+                let file = file.clone();
                 let _ = tokio::task::spawn_blocking(move || local.tidy_and_save(&file)).await;
                 if last {
                     break;
@@ -90,7 +92,8 @@ impl Local {
     pub fn tidy(&self) {
         let crowded = self.entries.load(Relaxed) >= self.max_entries - self.max_entries / 10;
         for stripe in Stripe::all() {
-            let (mut shard, now) = (self.shard(stripe), self.clock.now());
+            let mut shard = self.shard(stripe);
+            let now = self.clock.now();
             let before = shard.len();
             shard.drop_expired(now);
             if crowded {

@@ -47,7 +47,8 @@ impl Shard {
     }
 
     fn decide(&mut self, operation: &Operation, now: Micros) -> Outcome {
-        let (mut applied, mut readings) = (true, Vec::with_capacity(operation.steps.len()));
+        let mut applied = true;
+        let mut readings = Vec::with_capacity(operation.steps.len());
         for (index, step) in operation.steps.iter().enumerate() {
             let level = self.read(step, now);
             let lacked = Some(operation.need(index)).filter(|&need| level.tokens < need.into());

@@ -80,14 +80,19 @@ pub(super) struct Reply<'a>(pub &'a [u8]);
 
 impl Reply<'_> {
     pub fn outcome(&mut self, operation: &Operation) -> Option<Outcome> {
-        let ([status], now, [applied]) = (self.take()?, self.time()?, self.take()?);
+        let [status] = self.take()?;
+        let now = self.time()?;
+        let [applied] = self.take()?;
         let steps = if status == 2 { 0 } else { operation.steps.len() };
         let readings = (0..steps).map(|_| self.reading()).collect::<Option<_>>()?;
         Some(Outcome { now, applied: applied == 1, replayed: status == 1, readings })
     }
 
     fn reading(&mut self) -> Option<Reading> {
-        let (tokens, at, stamp, since) = (f64::from_le_bytes(self.take()?), self.time()?, self.time()?, self.time()?);
+        let tokens = f64::from_le_bytes(self.take()?);
+        let at = self.time()?;
+        let stamp = self.time()?;
+        let since = self.time()?;
         let limits = Limits { max: self.number()?, window: self.number()? };
         let lacked = Some(self.number()?).filter(|&need| need > 0);
         Some(Reading { level: Level { tokens, at, stamp, policy: Policy { limits, since } }, lacked })

@@ -93,7 +93,8 @@ impl Mirror {
                 return Ok(());
             }
             // Deleting an assignment moves the default tier's time.
-            (kind, id) = (DEFAULT, "");
+            kind = DEFAULT;
+            id = "";
         }
         let row = rule::Entity::find_by_id((kind.to_owned(), id.to_owned())).one(self.sql.reader()).await?;
         self.set_rule(&mut write(rules), kind, id.to_owned(), row);

@@ -71,7 +71,8 @@ impl rule::Model {
     }
 
     pub fn into_rule(self, kind: Kind) -> Result<Rule> {
-        let (pattern, limits) = (kind.pattern(&self.name)?, self.limits()?);
+        let pattern = kind.pattern(&self.name)?;
+        let limits = self.limits()?;
         Ok(Rule {
             kind,
             id: self.id,

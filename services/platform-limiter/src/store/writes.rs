@@ -66,7 +66,8 @@ impl Catalog {
     }
 
     pub async fn put_rule(&self, admin: &Principal, write: Write, rule: Rule) -> Result<Rule> {
-        let (change, kind) = (self.log.begin().await?, rule.kind.name());
+        let change = self.log.begin().await?;
+        let kind = rule.kind.name();
         let before = find_rule(&change, kind, &rule.id).await?;
         write.expects(before.is_some(), kind, &rule.id)?;
         let siblings = rule::Entity::find().filter(rule::Column::Kind.eq(kind)).filter(rule::Column::Id.ne(&rule.id));
@@ -117,7 +118,8 @@ impl Catalog {
             return Err(Error::invalid(format!("there is no tier {tier:?}")));
         }
 
-        (user.created_at, user.updated_at) = (before.as_ref().map_or(change.at, |before| before.created_at), change.at);
+        user.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
+        user.updated_at = change.at;
         let row = user::Model::try_from(&user)?;
         let active = row.clone().into_active_model().reset_all();
         match write {

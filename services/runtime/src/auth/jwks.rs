@@ -45,7 +45,8 @@ impl Provider {
         let provider =
             Arc::new(Self { client, url, issuer, audience, keys: RwLock::default(), fetched_at: Mutex::default() });
 
-        let (kept, interval) = (provider.clone(), settings.seconds("SNUG_JWT_JWKS_REFRESH_SECONDS", 60, 1..=86_400)?);
+        let kept = provider.clone();
+        let interval = settings.seconds("SNUG_JWT_JWKS_REFRESH_SECONDS", 60, 1..=86_400)?;
         tasks.spawn_until_stopped(async move {
             loop {
                 kept.refresh().await;
@@ -92,7 +93,8 @@ impl Provider {
 
     async fn fetch(&self) -> anyhow::Result<Vec<Arc<Key>>> {
         let response = self.client.get(self.url.clone()).send().await.and_then(reqwest::Response::error_for_status);
-        let (mut response, mut bytes) = (response.map_err(reqwest::Error::without_url)?, Vec::new());
+        let mut response = response.map_err(reqwest::Error::without_url)?;
+        let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             bytes.extend_from_slice(&chunk);
             ensure!(bytes.len() <= MAX_BYTES, "the reply is over 1 MiB");

@@ -93,8 +93,8 @@ impl Verifier {
         for key in keys {
             match jsonwebtoken::decode::<Value>(token, &key.decoding, &key.validation) {
                 Ok(data) => {
-                    let (principal, good_until) =
-                        (Arc::new(self.principal(&data.claims)?), data.claims["exp"].as_f64().unwrap_or_default());
+                    let principal = Arc::new(self.principal(&data.claims)?);
+                    let good_until = data.claims["exp"].as_f64().unwrap_or_default();
                     return Ok(Verified { principal, good_until: good_until as u64, signer: provider.map(|_| key) });
                 }
                 Err(error) if matches!(error.kind(), ErrorKind::InvalidSignature) => {}

@@ -28,7 +28,8 @@ const MAX_CONNECTIONS: usize = 10_000;
 pub struct Peer(pub IpAddr);
 
 pub fn serve_http(listener: TcpListener, routes: Router, tls: Option<TlsAcceptor>, tasks: &Tasks) {
-    let (connections, room) = (tasks.clone(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+    let connections = tasks.clone();
+    let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     tasks.spawn_until_stopped(async move {
         while let Ok(seat) = room.clone().acquire_owned().await {
             let accepted =
@@ -38,9 +39,13 @@ pub fn serve_http(listener: TcpListener, routes: Router, tls: Option<TlsAcceptor
                 sleep(Duration::from_millis(250)).await;
                 continue;
             };
-            let (peer, routes, tls, stopping) = (Peer(peer.ip()), routes.clone(), tls.clone(), connections.stopping());
+            let peer = Peer(peer.ip());
+            let routes = routes.clone();
+            let tls = tls.clone();
+            let stopping = connections.stopping();
             connections.spawn(async move {
-                let (_seat, _) = (seat, stream.set_nodelay(true));
+                let _seat = seat;
+                _ = stream.set_nodelay(true);
                 let Some(tls) = tls else { return converse(stream, peer, routes, stopping).await };
                 if let Ok(Ok(stream)) = timeout(HEADER_TIMEOUT, tls.accept(stream)).await {
                     converse(stream, peer, routes, stopping).await;

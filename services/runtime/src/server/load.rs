@@ -38,8 +38,8 @@ impl Load {
     }
 
     pub fn admit(self: &Arc<Self>) -> Result<Arc<Ticket>> {
-        let (before, ticket) =
-            (self.requests.fetch_add(1, Relaxed), Ticket { load: self.clone(), bytes: AtomicUsize::new(0) });
+        let before = self.requests.fetch_add(1, Relaxed);
+        let ticket = Ticket { load: self.clone(), bytes: AtomicUsize::new(0) };
         if before < self.max_requests { Ok(Arc::new(ticket)) } else { Err(self.overloaded()) }
     }
 

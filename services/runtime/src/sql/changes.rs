@@ -65,7 +65,8 @@ impl<S: Schema> ChangeLog<S> {
 
     /// Tells `follower` of every change since the log was opened.
     pub fn follow(&self, follower: Arc<impl Follower>, tasks: &Tasks) {
-        let (sql, mut seen) = (self.sql.clone(), self.start);
+        let sql = self.sql.clone();
+        let mut seen = self.start;
         tasks.spawn_until_stopped(async move {
             loop {
                 tokio::time::sleep(POLL_INTERVAL).await;

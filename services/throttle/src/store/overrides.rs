@@ -22,7 +22,8 @@ impl Plans {
         limits: Option<Limits>,
     ) -> Result<()> {
         let known = self.get(&caller.owner, id).await.ok();
-        let (change, sql) = (self.log.begin().await?, &self.sql);
+        let change = self.log.begin().await?;
+        let sql = &self.sql;
         let mut plan = Plan::try_from(find(&change.transaction, &caller.owner, id).await?)?;
         plan.overrides = load::overrides(sql, &change.transaction, &plan, known.as_deref()).await?;
         let before = plan.overrides.get(subject);

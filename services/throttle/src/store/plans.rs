@@ -95,7 +95,8 @@ impl Plans {
                 sweeps::queue(&change, before.space, Sweep::Keep { seconds }).await?;
             }
         }
-        (row.definition, row.updated_at) = (to_json(&definition)?, change.at);
+        row.definition = to_json(&definition)?;
+        row.updated_at = change.at;
         let plan = row.into_active_model().reset_all().update(&change.transaction).await?.try_into()?;
         self.commit(change, caller, Some(&before), Some(&plan)).await?;
         Ok(plan)

@@ -44,7 +44,8 @@ pub async fn queue(change: &Change, space: Space, sweep: Sweep) -> Result<()> {
 }
 
 pub fn start_sweeper(context: &Context, buckets: Arc<Store>) {
-    let (sql, clock) = (context.sql.clone(), context.clock.clone());
+    let sql = context.sql.clone();
+    let clock = context.clock.clone();
     context.tasks.repeat(Duration::from_millis(500), move || sweep_due(sql.clone(), buckets.clone(), clock.now()));
 }
 
