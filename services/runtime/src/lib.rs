@@ -1,6 +1,7 @@
 //! What every Snug process needs: settings, tokens, errors, telemetry, listeners and connections to the stores.
 
 pub mod auth;
+pub mod batch;
 pub mod cache;
 mod context;
 mod data_dir;

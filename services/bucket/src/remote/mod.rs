@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
+use snug_runtime::batch::Batcher;
 use snug_runtime::redis::Redis;
 use snug_runtime::time::Clock;
 use snug_runtime::{Result, telemetry};
@@ -19,16 +20,16 @@ use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweep};
 pub(crate) struct Remote {
     redis: Redis,
     /// One for each stripe on a cluster. A single Redis takes any keys in one call, so it has one.
-    lanes: Vec<Arc<Lane>>,
+    lanes: Vec<Arc<Batcher<Lane>>>,
 }
 
 impl Remote {
     pub fn new(redis: Redis, clock: Clock) -> Self {
         let stripes = Stripe::all().take(if redis.is_cluster() { Stripe::COUNT } else { 1 });
-        Self { lanes: stripes.map(|stripe| Lane::new(stripe, redis.clone(), clock.clone())).collect(), redis }
+        Self { lanes: stripes.map(|stripe| Lane::open(stripe, redis.clone(), clock.clone())).collect(), redis }
     }
 
-    /// Reports the jobs that are waiting as the queue `name`.
+    /// Reports the steps that are waiting or under way as the queue `name`.
     pub fn watched(self, name: &'static str) -> Self {
         let lanes = self.lanes.clone();
         telemetry::queue_depth(name, move || lanes.iter().map(|lane| lane.depth()).sum());
