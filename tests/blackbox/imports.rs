@@ -94,3 +94,16 @@ fn circles(imports: &Imports) -> BTreeSet<(String, String)> {
         }
     }
 }
+
+#[test]
+fn the_meters_layers_import_only_those_below_them() {
+    const LAYERS: [&str; 5] = ["values", "ledger", "store", "engine", "api"];
+    let height = |name: &Name| LAYERS.iter().position(|layer| name.first().is_some_and(|first| first == layer));
+    let mut imports = Imports::new();
+    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("services/meter/src"), Name::new(), &mut imports);
+    let in_layers: Vec<_> = imports.iter().filter(|(module, _)| height(module).is_some()).collect();
+    assert!(in_layers.len() > LAYERS.len());
+    for (module, names) in in_layers {
+        assert_eq!(names.iter().find(|name| height(name) > height(module)), None, "{module:?}");
+    }
+}

@@ -1,47 +1,31 @@
 //! The meter: usage events, budgets, reservations and alarms. People bill from it.
 //!
+//! Each layer imports only those before it: `values`, `ledger`, `store`, `engine`, `api`.
+//!
 //! Invariants:
 //! - What is acknowledged is in SQL, and every decision about a quota is made in the transaction that records it.
 //! - Used and reserved units together never pass the hard limit, unless a caller allows overage or the limit is lowered.
 //! - An event counts once for its metric, user and key, however often it is sent.
 //! - Amounts never pass through a float.
 
-mod amount;
-mod check;
-mod config;
-mod copies;
-mod event;
-mod grpc;
-mod holders;
-mod ingest;
+mod api;
+mod engine;
 mod ledger;
-mod meter;
-mod metric;
-mod queue;
-mod quota;
-mod reads;
-mod reservations;
 mod store;
 #[cfg(test)]
 mod tests;
-mod users;
-mod webhook;
-mod window;
+mod values;
 
 use std::sync::Arc;
 
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_runtime::Context;
 
+pub use crate::api::metrics::normalise;
+
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
-    let meter = meter::Meter::open(context).await?;
-    meter.start_sweeper(&context.tasks);
-    Ok(Arc::new(grpc::Grpc { meter, verifier: context.verifier.clone() }))
-}
-
-/// Checks a metric without a server, and gives it as one would store it.
-pub fn normalise(message: snug_proto::meter::Metric) -> snug_runtime::Result<snug_proto::meter::Metric> {
-    metric::check_name(&message.name)?;
-    Ok((&metric::Metric { name: message.name.clone(), id: 0, definition: message.try_into()?, updated_at: 0 }).into())
+    let engine = Arc::new(engine::Engine::open(context, api::alarms::announce).await?);
+    engine::sweeps::start(&engine, &context.tasks);
+    Ok(Arc::new(api::Grpc { engine, verifier: context.verifier.clone() }))
 }

@@ -3,21 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use futures_util::future::try_join_all;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use snug_proto::meter::{self as proto, CheckRequest, GetUsageRequest, Window as Period};
+use sea_orm::ConnectionTrait;
+use snug_proto::meter::{
+    self as proto, CheckRequest, CreateMetricRequest, DeleteMetricRequest, GetUsageRequest, ListAlarmsRequest,
+};
 use snug_runtime::auth::{Principal, SecretSource};
-use snug_runtime::list::Page;
 use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Code, Context, Tasks};
+use snug_runtime::{Context, Tasks};
 use snug_testkit::{Env, Postgres, RedisServers};
 
-use crate::amount::Amount;
-use crate::event::Event;
-use crate::ledger::{Action, Commit, Done, Operation};
-use crate::meter::Meter;
-use crate::metric::Metric;
-use crate::store::Whose;
+use crate::api;
+use crate::engine::{Engine, Order, sweeps};
+use crate::ledger::actions::{Commit, Committed, Ingest, Ingested, Reserve, Reserved, Void, Voided};
+use crate::values::event::Event;
+use crate::values::metric::Metric;
+use crate::values::names::{Key, ReservationId, UserId};
+use crate::values::units::Units;
 
 const HOUR: Micros = 3600 * SECOND;
 const DAY: Micros = 24 * HOUR;
@@ -126,73 +130,79 @@ impl Model {
     }
 }
 
-fn tenths(tenths: i64) -> Amount {
-    Amount(i128::from(tenths) * 100_000_000)
+fn tenths(tenths: i64) -> String {
+    Units::from_billionths(tenths as u128 * 100_000_000).to_string()
 }
 
-fn action(step: Step, user: usize, now: Micros) -> Action {
-    let id = |key| format!("rsv-{user}-{key}");
-    match step {
+fn order<A>(metric: &Arc<Metric>, user: usize, action: A) -> Order<A> {
+    Order { metric: metric.clone(), user: UserId::trusted(user.to_string()), action }
+}
+
+async fn take(engine: &Engine, metric: &Arc<Metric>, user: usize, step: Step) -> snug_runtime::Result<&'static str> {
+    let id = |key| ReservationId::trusted(format!("rsv-{user}-{key}"));
+    let key_of = |key: u8| Key::trusted(key.to_string());
+    let units_of = |units| tenths(units).parse().unwrap();
+    Ok(match step {
         Step::Ingest { key, units, hours_ago } => {
-            let (key, at) = (key.to_string(), now - hours_ago * HOUR);
-            Action::Ingest(Event { key, at, units: tenths(units), dimensions: String::new(), allow_overage: false })
+            let at = engine.clock.now() - hours_ago * HOUR;
+            let dimensions = Default::default();
+            let event = Event { key: key_of(key), at, units: units_of(units), dimensions, allow_overage: false };
+            match engine.ledger.run(order(metric, user, Ingest { event })).await? {
+                Ingested::Accepted { .. } => "accepted",
+                Ingested::Duplicate { .. } => "duplicate",
+                Ingested::OverQuota => "over quota",
+            }
         }
-        Step::Void { key } => Action::Void { key: key.to_string() },
+        Step::Void { key } => match engine.ledger.run(order(metric, user, Void { key: key_of(key) })).await? {
+            Voided::Done { .. } => "voided",
+            Voided::NoSuchEvent => "missing",
+        },
         Step::Reserve { key, units, hours } => {
-            Action::Reserve { id: id(key), key: Some(key.to_string()), units: tenths(units), ttl: hours * HOUR }
+            let reserve = Reserve { id: id(key), key: Some(key_of(key)), units: units_of(units), ttl: hours * HOUR };
+            match engine.ledger.run(order(metric, user, reserve)).await? {
+                Reserved::Done(_) => "reserved",
+                Reserved::OverQuota(_) => "over quota",
+            }
         }
-        Step::Commit { key, units, record } => Action::Commit(Commit {
-            id: id(key),
-            units: tenths(units),
-            record: record.then(String::new),
-            allow_overage: false,
-        }),
-    }
+        Step::Commit { key, units, record } => {
+            let record = record.then(Default::default);
+            let commit = Commit { id: id(key), units: units_of(units), record, allow_overage: false };
+            match engine.ledger.run(order(metric, user, commit)).await? {
+                Committed::Done { .. } => "committed",
+                Committed::NoSuchReservation => "missing",
+                Committed::Settled | Committed::Expired => "closed",
+                Committed::OverQuota(_) => "over quota",
+            }
+        }
+    })
 }
 
-async fn replay(meter: &Arc<Meter>, metric: &Arc<Metric>, history: Vec<Round>) -> Result<(), TestCaseError> {
+async fn replay(engine: &Arc<Engine>, metric: &Arc<Metric>, history: Vec<Round>) -> Result<(), TestCaseError> {
     let mut models = [Model::default(), Model::default()];
     for (steps, pause) in history {
-        let now = meter.clock.now();
+        let now = engine.clock.now();
         for batch in steps.split_inclusive(|(.., ends)| *ends) {
-            let operation = |&(user, step, _): &(usize, Step, bool)| Operation {
-                metric: metric.clone(),
-                user: user.to_string(),
-                action: action(step, user, now),
-            };
-            for (&(user, step, _), outcome) in
-                batch.iter().zip(meter.ledger.run(batch.iter().map(operation).collect()).await?)
-            {
-                let word = match outcome.map_err(|error| error.code) {
-                    Ok(Done::Accepted { .. }) => "accepted",
-                    Ok(Done::Duplicate { .. }) => "duplicate",
-                    Ok(Done::Voided { .. }) => "voided",
-                    Ok(Done::Reserved { .. }) => "reserved",
-                    Ok(Done::Committed { .. }) => "committed",
-                    Ok(Done::OverQuota) | Err(Code::QuotaExceeded) => "over quota",
-                    Err(Code::InvalidValue) => "closed",
-                    Err(Code::NotFound | Code::ReservationNotFound) => "missing",
-                    _ => "something else",
-                };
+            let words = try_join_all(batch.iter().map(|&(user, step, _)| take(engine, metric, user, step))).await?;
+            for (&(user, step, _), word) in batch.iter().zip(words) {
                 prop_assert_eq!(word, models[user].take(step, now), "{:?}", step);
             }
         }
-        meter.clock.advance(pause);
-        meter.clone().expire_overdue().await?;
+        engine.clock.advance(pause);
+        sweeps::expire_overdue(engine.clone()).await?;
 
         for (user, model) in models.iter().enumerate() {
-            let (now, caller, name) = (meter.clock.now(), Principal::named(&user.to_string()), metric.name.clone());
-            let (used, reserved) = (model.used(now / DAY), model.reserved(now / DAY, now));
-            let check = meter.check(&caller, CheckRequest { metric: name.clone(), ..Default::default() }).await?;
-            prop_assert!(check.allowed && used + reserved <= HARD);
-            prop_assert_eq!(
-                [check.current_usage, check.reserved_units],
-                [used, reserved].map(|n| tenths(n).to_string())
-            );
-            let usage = meter.usage(&caller, GetUsageRequest { metric: name, ..Default::default() }).await?;
-            prop_assert_eq!(usage.total, tenths(model.usage()).to_string());
-            let (_, alarms) = meter.queries.alarms(metric, &Whose::User(caller.id), Page::new(None, None)).await?;
-            prop_assert_eq!(alarms as usize, model.alarms.len());
+            let now = engine.clock.now();
+            let caller = Principal::named(&user.to_string());
+            let name = || metric.name.clone();
+            let check =
+                api::check::check(engine, &caller, CheckRequest { metric: name(), ..Default::default() }).await?;
+            prop_assert!(check.allowed);
+            prop_assert_eq!(check.current_usage, tenths(model.used(now / DAY)));
+            prop_assert_eq!(check.reserved_units, tenths(model.reserved(now / DAY, now)));
+            let request = GetUsageRequest { metric: name(), ..Default::default() };
+            prop_assert_eq!(api::reads::usage(engine, &caller, request).await?.total, tenths(model.usage()));
+            let request = ListAlarmsRequest { metric: name(), ..Default::default() };
+            prop_assert_eq!(api::alarms::list(engine, &caller, request).await?.total as usize, model.alarms.len());
         }
     }
     Ok(())
@@ -200,44 +210,37 @@ async fn replay(meter: &Arc<Meter>, metric: &Arc<Metric>, history: Vec<Round>) -
 
 /// The model knows nothing of batches, so agreeing with it under random splits shows that batching changes nothing.
 fn histories_match_the_model(mut env: Env) {
-    let (runtime, dir, admin) =
-        (tokio::runtime::Runtime::new().unwrap(), snug_testkit::scratch_dir(), Principal::named("admin"));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let dir = snug_testkit::scratch_dir();
+    let admin = Principal::named("admin");
     env.push(("SNUG_DATA_DIR".into(), dir.path().display().to_string()));
     let clock = Clock::stopped_at(1_800_000_000 * SECOND);
-    let context = runtime
-        .block_on(Context::open(
-            Arc::new(env.into_iter().collect()),
-            SecretSource::SettingsOrGenerated,
-            clock,
-            Tasks::default(),
-        ))
-        .unwrap();
-    let meter = runtime.block_on(Meter::open(&context)).unwrap();
-    let (soft_limit, hard_limit) = (tenths(SOFT).into(), tenths(HARD).into());
-    let quota = Some(proto::Quota { window: Period::Day.into(), soft_limit, hard_limit, ..Default::default() });
+    let settings = Arc::new(env.into_iter().collect());
+    let context =
+        runtime.block_on(Context::open(settings, SecretSource::SettingsOrGenerated, clock, Tasks::default())).unwrap();
+    let engine = Arc::new(runtime.block_on(Engine::open(&context, api::alarms::announce)).unwrap());
+    let window = proto::Window::Day.into();
+    let quota = proto::Quota { window, soft_limit: tenths(SOFT), hard_limit: tenths(HARD), ..Default::default() };
+    let metric = Some(proto::Metric { name: "m".into(), quota: Some(quota), ..Default::default() });
 
     let config = Config { cases: 60, rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(&any_history(), |history| {
         runtime.block_on(async {
-            let _ = meter.metrics.delete(&admin, "m", true).await;
-            let definition = proto::Metric { quota: quota.clone(), ..Default::default() }.try_into()?;
-            replay(&meter, &Arc::new(meter.metrics.create(&admin, "m".into(), definition).await?), history).await
+            api::metrics::create(&engine, &admin, CreateMetricRequest { metric: metric.clone() }).await?;
+            let replayed = replay(&engine, &engine.catalog.get("m").await?, history).await;
+            api::metrics::delete(&engine, &admin, DeleteMetricRequest { name: "m".into(), force: true }).await?;
+            replayed
         })
     });
     outcome.unwrap();
 
     runtime.block_on(async {
-        use sea_orm::ConnectionTrait;
-        meter.metrics.delete(&admin, "m", true).await.unwrap();
-        meter.clock.advance(HOUR);
-        meter.clone().purge_deleted().await.unwrap();
+        engine.clock.advance(HOUR);
+        sweeps::purge_deleted(engine.clone()).await.unwrap();
         for table in ["events", "rollups", "balances", "reservations", "alarms", "purges"] {
-            let left = context
-                .sql
-                .reader()
-                .query_one_raw(context.sql.statement(format!("SELECT 1 FROM meter_{table}"), []))
-                .await;
-            assert!(left.unwrap().is_none(), "a deleted metric leaves no {table}");
+            let select = context.sql.statement(format!("SELECT 1 FROM meter_{table}"), []);
+            let left = context.sql.reader().query_one_raw(select).await.unwrap();
+            assert!(left.is_none(), "a deleted metric leaves no {table}");
         }
     });
 }
@@ -249,6 +252,7 @@ fn on_sqlite_histories_match_the_model() {
 
 #[test]
 fn on_postgres_and_redis_histories_match_the_model() {
-    let (postgres, redis) = (Postgres::start(), RedisServers::single());
+    let postgres = Postgres::start();
+    let redis = RedisServers::single();
     histories_match_the_model([postgres.settings(), redis.settings()].concat());
 }

@@ -1,104 +1,156 @@
-//! The part of one user's account that a batch of actions needs, and what they changed.
+//! The part of one account that a transaction needs, and what it changed.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use snug_proto::meter::ReservationStatus;
 use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result};
 
-use crate::amount::Amount;
-use crate::quota::Standing;
-use crate::window::Window;
+use super::budget::Budget;
+use super::loaded::Loaded;
+use super::records::{Counter, Grant, Recorded, Reservation};
+use crate::values::alarm::Breach;
+use crate::values::calendar::Window;
+use crate::values::event::{Event, Rank};
+use crate::values::metric::Metric;
+use crate::values::names::{AccountId, Key, ReservationId, UserId};
+use crate::values::quota::Standing;
 
-/// What is missing from a map does not exist: the store loads everything that the actions could touch.
-#[derive(Default)]
 pub struct Account {
-    pub standing: Tracked<Standing>,
-    pub balances: BTreeMap<Window, Tracked<Balance>>,
-    /// By key.
-    pub events: BTreeMap<String, Tracked<Recorded>>,
-    /// By id.
-    pub reservations: BTreeMap<String, Tracked<Reservation>>,
-    /// Reservations' ids, by key.
-    pub reservation_keys: BTreeMap<String, String>,
-    /// By key.
-    pub grants: BTreeMap<String, Tracked<Grant>>,
-    /// Those raised by this batch.
-    pub alarms: Vec<Alarm>,
+    pub id: AccountId,
+    pub metric: Arc<Metric>,
+    pub standing: Loaded<(), Standing>,
+    pub counters: Loaded<Window, Counter>,
+    pub events: Loaded<Key, Recorded>,
+    pub reservations: Loaded<ReservationId, Reservation>,
+    pub reservation_ids: Loaded<Key, ReservationId>,
+    pub grants: Loaded<Key, Grant>,
+    /// Those of this transaction, in order.
+    pub breaches: Vec<Breach>,
+    /// Keeps a transaction's events in order, though they share one `now`.
+    events_written: Micros,
 }
 
-/// A value, and whether the store must write it.
-#[derive(Default)]
-pub struct Tracked<T> {
-    value: T,
-    pub stored: bool,
-    pub changed: bool,
+/// Something that an action reads. Every action may read the standing, and the counter of the present.
+pub enum Need {
+    Event(Key),
+    /// An event, and the counter that it is in.
+    CountedEvent(Key),
+    /// A reservation, and the counter that it is in.
+    Reservation(ReservationId),
+    /// The same, by its key.
+    KeyedReservation(Key),
+    Grant(Key),
+    CounterAt(Micros),
 }
 
-impl<T> Tracked<T> {
-    pub fn loaded(value: T) -> Self {
-        Self { value, stored: true, changed: false }
-    }
-
-    pub fn new(value: T) -> Self {
-        Self { value, stored: false, changed: true }
-    }
-
-    pub fn edit(&mut self) -> &mut T {
-        self.changed = true;
-        &mut self.value
-    }
+pub enum Change {
+    Standing(Standing),
+    Counter { window: Window, counter: Counter, breaches: Vec<Breach> },
+    Event(Recorded),
+    Reservation(Reservation),
+    Grant(Grant),
 }
 
-impl<T> std::ops::Deref for Tracked<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
+impl From<Budget<'_>> for Change {
+    fn from(budget: Budget<'_>) -> Self {
+        Self::Counter { window: budget.window, counter: budget.counter, breaches: budget.breaches }
     }
 }
 
-/// One window's quota counter. Held and settled units are kept apart.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Balance {
-    pub used: Amount,
-    pub reserved: Amount,
-    /// The thresholds that have fired, separated by spaces.
-    #[serde(skip)]
-    pub alarmed: String,
-}
+impl Account {
+    pub fn new(metric: Arc<Metric>, user: UserId) -> Self {
+        let mut standing = Loaded::default();
+        standing.want(());
+        Self {
+            id: AccountId { metric: metric.id, user },
+            metric,
+            standing,
+            counters: Loaded::default(),
+            events: Loaded::default(),
+            reservations: Loaded::default(),
+            reservation_ids: Loaded::default(),
+            grants: Loaded::default(),
+            breaches: Vec::new(),
+            events_written: 0,
+        }
+    }
 
-/// An accepted event.
-#[derive(Clone, Debug)]
-pub struct Recorded {
-    pub at: Micros,
-    pub window: Window,
-    pub units: Amount,
-    pub dimensions: String,
-    pub price: String,
-    pub rank: String,
-    pub voided: bool,
-}
+    /// The first of two rounds of loading: what is found by a key.
+    pub fn want_records(&mut self, needs: &[Need]) {
+        for need in needs {
+            match need {
+                Need::Event(key) | Need::CountedEvent(key) => self.events.want(key.clone()),
+                Need::Reservation(id) => self.reservations.want(id.clone()),
+                Need::KeyedReservation(key) => self.reservation_ids.want(key.clone()),
+                Need::Grant(key) => self.grants.want(key.clone()),
+                Need::CounterAt(_) => {}
+            }
+        }
+    }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Reservation {
-    pub key: Option<String>,
-    pub window: Window,
-    pub units: Amount,
-    pub created_at: Micros,
-    pub expires_at: Micros,
-    pub status: ReservationStatus,
-}
+    /// The second: the counters, whose windows depend on the standing and the records.
+    pub fn want_counters(&mut self, needs: &[Need], now: Micros) -> Result<()> {
+        let mut windows = vec![self.window_at(now)?];
+        windows.extend(self.reservations.values().map(|reservation| reservation.window));
+        for need in needs {
+            match need {
+                Need::CounterAt(at) => windows.push(self.window_at(*at)?),
+                Need::CountedEvent(key) => windows.extend(self.events.get(key)?.map(|recorded| recorded.window)),
+                Need::Event(_) | Need::Reservation(_) | Need::KeyedReservation(_) | Need::Grant(_) => {}
+            }
+        }
+        windows.into_iter().for_each(|window| self.counters.want(window));
+        Ok(())
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Grant {
-    pub units: Amount,
-    pub created_at: Micros,
-}
+    pub fn standing(&self) -> Result<&Standing> {
+        static PLAIN: Standing = Standing::PLAIN;
+        Ok(self.standing.get(&())?.unwrap_or(&PLAIN))
+    }
 
-#[derive(Clone, Debug)]
-pub struct Alarm {
-    pub threshold: String,
-    pub used: Amount,
-    pub level: Amount,
+    pub fn window_at(&self, at: Micros) -> Result<Window> {
+        Ok(self.metric.quota().window(at, self.standing()?))
+    }
+
+    pub fn budget(&self, window: Window) -> Result<Budget<'_>> {
+        let counter = self.counters.get(&window)?.cloned().unwrap_or_default();
+        Budget::new(self.metric.quota(), self.standing()?, window, counter)
+    }
+
+    pub(super) fn keyed_reservation(&self, key: &Key) -> Result<Option<&Reservation>> {
+        let Some(id) = self.reservation_ids.get(key)? else { return Ok(None) };
+        self.reservations.get(id)?.map(Some).ok_or_else(|| Error::internal(format_args!("{id} has only its key")))
+    }
+
+    /// The event as it is to be kept.
+    pub(super) fn record(&self, event: Event, window: Window, now: Micros) -> Recorded {
+        let definition = &self.metric.definition;
+        let rank = Rank::of(&event, definition.aggregation, now + self.events_written);
+        Recorded { event, window, price: definition.price.clone(), rank, voided: false }
+    }
+
+    /// The only way in which an account changes. It cannot fail.
+    pub(super) fn post(&mut self, change: Change) {
+        match change {
+            Change::Standing(standing) => self.standing.put((), standing),
+            Change::Counter { window, counter, breaches } => {
+                // A flood of refusals then writes nothing.
+                if !matches!(self.counters.get(&window), Ok(Some(known)) if *known == counter) {
+                    self.counters.put(window, counter);
+                }
+                self.breaches.extend(breaches);
+            }
+            Change::Event(recorded) => {
+                self.events_written += 1;
+                self.events.put(recorded.event.key.clone(), recorded);
+            }
+            Change::Reservation(reservation) => {
+                if let Some(key) = &reservation.key {
+                    self.reservation_ids.put(key.clone(), reservation.id.clone());
+                }
+                self.reservations.put(reservation.id.clone(), reservation);
+            }
+            Change::Grant(grant) => self.grants.put(grant.key.clone(), grant),
+        }
+    }
 }

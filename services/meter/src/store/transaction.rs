@@ -1,118 +1,136 @@
-//! One transaction of the ledger: lock the accounts, load them, run the state machine, save, commit.
+//! One transaction of the ledger: lock the accounts, load them, run the actions, save, commit.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use sea_orm::sea_query::ArrayType;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, Value};
+use sea_orm::DatabaseTransaction;
 use snug_runtime::Result;
 use snug_runtime::sql::Sql;
-use snug_runtime::time::{Clock, Micros, system_time};
+use snug_runtime::time::{Clock, Micros};
 
-use super::{columns, load, save};
-use crate::copies::BalanceCopy;
-use crate::ledger::{Account, Action, Operation, Outcome};
-use crate::metric::Metric;
-
-/// Few enough to fit in PostgreSQL's lock table all at once. Replicas must agree on it, so it can never change.
-const LOCKS: u32 = 1024;
-/// The first half of each advisory lock's key, to keep clear of other programs' locks.
-const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
-
-/// What the ledger's statements assume, whatever the server's defaults are.
-/// - Each statement after the lock must see what the lock's last holder wrote.
-/// - A plan that was made while a table was small must not scan it once it is large.
-/// - A replica that freezes must not hold its locks for long.
-const SESSION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; \
-    SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; \
-    SET LOCAL idle_in_transaction_session_timeout = '5s'";
-
-/// An account, and the actions on it in this transaction.
-pub(super) struct Entry<'a> {
-    pub metric: &'a Metric,
-    pub user: &'a str,
-    pub actions: Vec<(&'a Metric, &'a Action)>,
-    pub account: Account,
-}
+use super::locks::{self, lock_of};
+use super::tables::outbox::Announce;
+use super::tables::{accounts, alarms, balances, events, grants, outbox, reservations, rollups};
+use crate::ledger::{Account, AnyOutcome, Counter, Operation};
+use crate::values::calendar::Window;
+use crate::values::names::AccountId;
+use crate::values::quota::Standing;
 
 /// Where the ledger is kept.
 #[derive(Clone)]
 pub struct Books {
     pub sql: Sql,
     pub clock: Clock,
-    /// Whether alarms also go to the outbox.
-    pub has_webhook: bool,
+    /// Set if alarms also go to the outbox.
+    pub announce: Option<Announce>,
 }
 
 pub struct Settled {
     /// One for each operation.
-    pub outcomes: Vec<Outcome>,
-    /// Each account's current balance.
-    pub copies: Vec<BalanceCopy>,
+    pub outcomes: Vec<AnyOutcome>,
+    /// One for each account.
+    pub snapshots: Vec<Snapshot>,
 }
 
-/// Which lock guards an account.
-pub fn lock_of(metric_id: i64, user: &str) -> u32 {
-    let hash = snug_runtime::stable_hash([&metric_id.to_le_bytes(), user.as_bytes()]);
-    (hash ^ hash >> 16) % LOCKS
+/// An account's current window, as one transaction left it.
+pub struct Snapshot {
+    pub account: AccountId,
+    /// Higher for a later transaction on the account.
+    pub version: i64,
+    pub at: Micros,
+    pub standing: Standing,
+    pub window: Window,
+    pub counter: Counter,
 }
 
-pub async fn transact(Books { sql, clock, has_webhook }: &Books, operations: &[&Operation]) -> Result<Settled> {
-    let (mut entries, mut places) = (Vec::<Entry<'_>>::new(), HashMap::with_capacity(operations.len()));
-    let mut entry_of = Vec::with_capacity(operations.len());
-    for Operation { metric, user, action } in operations {
-        let place = *places.entry((metric.id, user)).or_insert_with(|| {
-            entries.push(Entry { metric, user, actions: Vec::new(), account: Account::default() });
-            entries.len() - 1
-        });
-        entries[place].actions.push((metric, action));
-        entry_of.push(place);
+/// An account's operations that can be loaded together, each with its place among all.
+type Turn<'a> = Vec<(usize, &'a Operation)>;
+
+impl Books {
+    pub async fn transact(&self, operations: &[&Operation]) -> Result<Settled> {
+        let transaction = self.sql.begin().await?;
+        let locks = operations.iter().map(|operation| lock_of(operation.metric.id, &operation.user)).collect();
+        let version = locks::take(&transaction, locks).await?;
+
+        let mut outcomes: Vec<_> = operations.iter().map(|_| None).collect();
+        let mut snapshots = HashMap::new();
+        for turns in rounds(operations) {
+            let now = self.clock.now();
+            let mut accounts = load(&transaction, &turns, now).await?;
+            for (account, turn) in accounts.iter_mut().zip(turns) {
+                let window = account.window_at(now)?;
+                for (place, operation) in turn {
+                    outcomes[place] = Some(operation.apply(account, now));
+                }
+                let standing = account.standing()?.clone();
+                let counter = account.budget(window)?.counter;
+                let snapshot = Snapshot { account: account.id.clone(), version, at: now, standing, window, counter };
+                snapshots.insert(account.id.clone(), snapshot);
+            }
+            self.save(&transaction, &accounts, now).await?;
+        }
+        transaction.commit().await?;
+        Ok(Settled { outcomes: outcomes.into_iter().flatten().collect(), snapshots: snapshots.into_values().collect() })
     }
 
-    let transaction = sql.begin().await?;
-    let version = lock(sql, &transaction, &entries).await?;
-    let now = clock.now();
-    load::accounts(&transaction, &mut entries, now).await?;
-    let apply = |(operation, place): (&&Operation, usize)| {
-        entries[place].account.apply(&operation.metric, &operation.action, now)
-    };
-    let outcomes = operations.iter().zip(entry_of).map(apply).collect();
-    save::accounts(&transaction, &entries).await?;
-    save::alarms(&transaction, &entries, now, *has_webhook).await?;
-    transaction.commit().await?;
-    Ok(Settled { outcomes, copies: entries.into_iter().map(|entry| entry.into_copy(version, now)).collect() })
-}
-
-/// Waits for the accounts, and returns a number that is higher than any of their earlier transactions'.
-///
-/// Advisory locks need no row, so they cover an account's first event, and they write nothing.
-async fn lock(sql: &Sql, transaction: &DatabaseTransaction, entries: &[Entry<'_>]) -> Result<i64> {
-    if !sql.is_postgres() {
-        // SQLite has one writer at a time, on one machine.
-        return Ok(system_time());
-    }
-    transaction.execute_unprepared(SESSION).await?;
-    // Everyone locks in ascending order, so no two can wait for each other.
-    let locks: BTreeSet<_> = entries.iter().map(|entry| lock_of(entry.metric.id, entry.user) as i32).collect();
-    let locks = Value::Array(ArrayType::Int, Some(Box::new(locks.into_iter().map(Value::from).collect())));
-    let select = "SELECT txid_current() FROM (SELECT count(pg_advisory_xact_lock($1, id)) AS held FROM unnest($2) id) locks \
-        WHERE held > 0";
-    let row = transaction.query_one_raw(sql.statement(select, [LOCK_CLASS.into(), locks])).await?;
-    row.as_ref().map_or(Ok(0), columns)
-}
-
-impl Entry<'_> {
-    fn into_copy(self, version: i64, now: Micros) -> BalanceCopy {
-        let Account { standing, balances, .. } = self.account;
-        let window = self.metric.quota().window(now, standing.anchor());
-        let balance = balances.get(&window).map(|balance| (**balance).clone()).unwrap_or_default();
-        BalanceCopy {
-            metric_id: self.metric.id,
-            user: self.user.to_owned(),
-            version,
-            at: now,
-            standing: standing.clone(),
-            window,
-            balance,
+    async fn save(&self, transaction: &DatabaseTransaction, changed: &[Account], now: Micros) -> Result<()> {
+        accounts::save(transaction, changed).await?;
+        balances::save(transaction, changed).await?;
+        events::save(transaction, changed).await?;
+        rollups::save(transaction, changed).await?;
+        reservations::save(transaction, changed).await?;
+        grants::save(transaction, changed).await?;
+        let raised = alarms::save(transaction, changed, now).await?;
+        match self.announce {
+            Some(announce) => outbox::save(transaction, &raised, announce).await,
+            None => Ok(()),
         }
     }
+}
+
+/// A turn for each account. What follows an action that moves its windows is in a later round.
+fn rounds<'a>(operations: &[&'a Operation]) -> Vec<Vec<Turn<'a>>> {
+    #[derive(Default)]
+    struct Seat {
+        round: usize,
+        turn: Option<usize>,
+    }
+    let mut rounds: Vec<Vec<Turn<'a>>> = Vec::new();
+    let mut seats = HashMap::<_, Seat>::with_capacity(operations.len());
+    for (place, &operation) in operations.iter().enumerate() {
+        let seat = seats.entry((operation.metric.id, &operation.user)).or_default();
+        if seat.round == rounds.len() {
+            rounds.push(Vec::new());
+        }
+        let turns = &mut rounds[seat.round];
+        let turn = *seat.turn.get_or_insert_with(|| {
+            turns.push(Vec::new());
+            turns.len() - 1
+        });
+        turns[turn].push((place, operation));
+        if operation.moves_windows {
+            *seat = Seat { round: seat.round + 1, turn: None };
+        }
+    }
+    rounds
+}
+
+async fn load(transaction: &DatabaseTransaction, turns: &[Turn<'_>], now: Micros) -> Result<Vec<Account>> {
+    let mut loaded = Vec::with_capacity(turns.len());
+    let mut needs = Vec::with_capacity(turns.len());
+    for turn in turns {
+        let operations = || turn.iter().map(|(_, operation)| operation);
+        let newest = operations().max_by_key(|operation| operation.metric.updated_at).expect("no turn is empty");
+        loaded.push(Account::new(newest.metric.clone(), newest.user.clone()));
+        needs.push(operations().flat_map(|operation| operation.needs()).collect::<Vec<_>>());
+    }
+
+    loaded.iter_mut().zip(&needs).for_each(|(account, needs)| account.want_records(needs));
+    accounts::load(transaction, &mut loaded).await?;
+    events::load(transaction, &mut loaded).await?;
+    reservations::load(transaction, &mut loaded).await?;
+    grants::load(transaction, &mut loaded).await?;
+
+    loaded.iter_mut().zip(&needs).try_for_each(|(account, needs)| account.want_counters(needs, now))?;
+    balances::load(transaction, &mut loaded).await?;
+    Ok(loaded)
 }

@@ -1,0 +1,23 @@
+//! Whom a call may act for.
+
+use snug_runtime::auth::{Principal, Scope};
+use snug_runtime::{Error, Result};
+
+use crate::values::names::{UserId, Whose};
+
+/// The user that a call names, or else the caller.
+pub fn acting_for(caller: &Principal, user_id: String) -> Result<UserId> {
+    if user_id.is_empty() || user_id == caller.id {
+        return Ok(UserId::trusted(caller.id.clone()));
+    }
+    caller.require(Scope::MeterDelegate)?;
+    UserId::parse("user_id", user_id)
+}
+
+pub fn whose(caller: &Principal, user_id: String, all_users: bool) -> Result<Whose> {
+    if !all_users {
+        return acting_for(caller, user_id).map(Whose::User);
+    }
+    caller.require(Scope::MeterDelegate)?;
+    if user_id.is_empty() { Ok(Whose::Everyone) } else { Err(Error::invalid("give user_id or all_users, not both")) }
+}

@@ -1,0 +1,15 @@
+//! The calls. Only this layer knows of the contracts, of callers and their scopes, and of the words for a refusal.
+
+mod access;
+pub mod alarms;
+pub mod check;
+mod convert;
+pub mod grants;
+mod grpc;
+pub mod ingest;
+pub mod metrics;
+pub mod reads;
+pub mod reservations;
+pub mod users;
+
+pub use grpc::Grpc;

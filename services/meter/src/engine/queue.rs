@@ -1,0 +1,113 @@
+//! Group commit: operations that arrive while a transaction runs share the next one.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared, try_join_all};
+use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
+use snug_runtime::sql::in_time;
+use snug_runtime::{Code, Error, Result, telemetry};
+use tracing::Instrument;
+
+use super::copies::Copies;
+use crate::ledger::{Action, AnyOutcome, Operation};
+use crate::store::{Books, lock_of};
+use crate::values::metric::Metric;
+use crate::values::names::UserId;
+
+/// Lanes have no account in common, so one can work while another waits for the disk.
+const POSTGRES_LANES: usize = 2;
+const MAX_WAITING_OPERATIONS: usize = 50_000;
+const OPERATIONS_PER_TRANSACTION: usize = 2000;
+
+/// An action, and the account that it is for.
+pub struct Order<A> {
+    pub metric: Arc<Metric>,
+    pub user: UserId,
+    pub action: A,
+}
+
+pub struct Ledger {
+    lanes: Vec<Arc<Batcher<Lane>>>,
+    system: &'static str,
+}
+
+impl Ledger {
+    pub fn open(books: &Books, copies: &Copies) -> Self {
+        let count = if books.sql.is_postgres() { POSTGRES_LANES } else { 1 };
+        let total_weight = MAX_WAITING_OPERATIONS / count;
+        let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
+        let lane = |_| Batcher::new(Lane { books: books.clone(), copies: copies.clone() }, capacity);
+        let lanes: Vec<_> = (0..count).map(lane).collect();
+        let watched: Vec<_> = lanes.iter().map(Arc::downgrade).collect();
+        telemetry::queue_depth("ledger", move || watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum());
+        Self { lanes, system: if books.sql.is_postgres() { "postgresql" } else { "sqlite" } }
+    }
+
+    pub async fn run<A: Action>(&self, order: Order<A>) -> Result<A::Outcome> {
+        self.run_all(vec![order]).await?.pop().ok_or_else(|| Error::internal("an action had no outcome"))?
+    }
+
+    /// Returns once they are committed. Those on one account run in order.
+    pub async fn run_all<A: Action>(&self, orders: Vec<Order<A>>) -> Result<Vec<Result<A::Outcome>>> {
+        let mut shares: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
+        let mut lane_of = Vec::with_capacity(orders.len());
+        for Order { metric, user, action } in orders {
+            let lane = lock_of(metric.id, &user) as usize % self.lanes.len();
+            shares[lane].push(Operation::new(metric, user, action));
+            lane_of.push(lane);
+        }
+        let answers = self.lanes.iter().zip(shares).map(|(lane, share)| run_share(lane, share));
+        let mut answers = try_join_all(answers).instrument(telemetry::store_span(self.system, "ledger")).await?;
+        Ok(lane_of.into_iter().filter_map(|lane| answers[lane].next()).map(AnyOutcome::of::<A>).collect())
+    }
+}
+
+async fn run_share(lane: &Arc<Batcher<Lane>>, share: Vec<Operation>) -> Result<std::vec::IntoIter<AnyOutcome>> {
+    if share.is_empty() {
+        return Ok(Vec::new().into_iter());
+    }
+    let Answer { outcomes, published } = lane.run(share).await?;
+    published.await;
+    Ok(outcomes.into_iter())
+}
+
+struct Lane {
+    books: Books,
+    copies: Copies,
+}
+
+struct Answer {
+    outcomes: Vec<AnyOutcome>,
+    /// The caller waits for Redis, so that its next check sees its write. The lane does not.
+    published: Shared<BoxFuture<'static, ()>>,
+}
+
+impl Worker for Lane {
+    type Job = Vec<Operation>;
+    type Answer = Answer;
+    const STORE: &str = "the database";
+
+    fn weight(operations: &Self::Job) -> usize {
+        operations.len()
+    }
+
+    async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Answer>> {
+        let operations: Vec<_> = jobs.iter().flatten().collect();
+        let settled = in_time(self.books.transact(&operations)).await?;
+        let copies = self.copies.clone();
+        let publishing = tokio::spawn(async move { copies.publish(settled.snapshots).await });
+        let published = publishing.map(drop).boxed().shared();
+        let mut outcomes = settled.outcomes.into_iter();
+        let answer = |job: &Self::Job| {
+            let outcomes = outcomes.by_ref().take(job.len()).collect();
+            Answer { outcomes, published: published.clone() }
+        };
+        Ok(jobs.iter().map(answer).collect())
+    }
+
+    /// An internal error is the fault of some caller's data, and not of the database.
+    fn recovery(error: &Error) -> Recovery {
+        if error.code == Code::Internal { Recovery::RunEachAlone } else { Recovery::FailBatch }
+    }
+}

@@ -1,0 +1,103 @@
+//! Passes any number of rows to one statement: as arrays on PostgreSQL, and as JSON on SQLite.
+//!
+//! So a statement's text does not depend on the number of rows, is prepared once, and meets no limit on parameters.
+
+use sea_orm::sea_query::ArrayType;
+use sea_orm::{ConnectionTrait, DbBackend, QueryResult, Statement, Value};
+use snug_runtime::Result;
+
+use super::query::Row;
+
+/// A row that [`find`] found.
+pub struct Found<R> {
+    /// The place of what it was found by.
+    pub place: usize,
+    pub row: R,
+}
+
+/// `conflict` is an `ON CONFLICT` clause, or empty.
+pub async fn insert<R: Row>(on: &impl ConnectionTrait, table: &str, rows: Vec<R>, conflict: &str) -> Result<()> {
+    let columns = R::columns();
+    // SQLite needs the `WHERE` to tell `ON CONFLICT` from a join's `ON`.
+    let text =
+        |given: &str| format!("INSERT INTO {table} ({columns}) SELECT {columns} FROM {given} WHERE true {conflict}");
+    run(on, rows, text).await.map(drop)
+}
+
+/// Finds the row of `table` that is equal to each key in all of the key's columns.
+pub async fn find<K: Row, R: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>) -> Result<Vec<Found<R>>> {
+    let equal: Vec<_> = K::COLUMNS.iter().map(|name| format!("stored.{name} = given.{name}")).collect();
+    let equal = equal.join(" AND ");
+    let wanted: Vec<_> = R::COLUMNS.iter().map(|name| format!("stored.{name}")).collect();
+    let wanted = wanted.join(", ");
+    // Both forms probe the index once for each key, whatever the planner believes of the table's size.
+    let join = match on.get_database_backend() {
+        DbBackend::Postgres => format!("LATERAL (SELECT * FROM {table} stored WHERE {equal} LIMIT 1) stored"),
+        _ => format!("{table} stored ON {equal}"),
+    };
+    select(on, keys, |given| format!("SELECT {wanted}, given.place FROM {given} CROSS JOIN {join}")).await
+}
+
+/// As [`run`], for a statement that selects the columns of `R`, and then `given.place`.
+pub async fn select<K: Row, R: Row>(
+    on: &impl ConnectionTrait,
+    keys: Vec<K>,
+    text: impl FnOnce(&str) -> String,
+) -> Result<Vec<Found<R>>> {
+    let read = |found: &QueryResult| {
+        let place: i64 = found.try_get_by_index(R::COLUMNS.len())?;
+        Ok(Found { place: place as usize - 1, row: R::read(found)? })
+    };
+    run(on, keys, text).await?.iter().map(read).collect()
+}
+
+/// Runs the statement that `text` makes of a table expression, or nothing if there are no rows.
+///
+/// The table is called `given`. It has the rows' columns, and `place`, which numbers them.
+pub async fn run<R: Row>(
+    on: &impl ConnectionTrait,
+    rows: Vec<R>,
+    text: impl FnOnce(&str) -> String,
+) -> Result<Vec<QueryResult>> {
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    let backend = on.get_database_backend();
+    let given = if backend == DbBackend::Postgres { Given::arrays(rows) } else { Given::json(rows) };
+    Ok(on.query_all_raw(Statement::from_sql_and_values(backend, text(&given.table), given.parameters)).await?)
+}
+
+struct Given {
+    table: String,
+    parameters: Vec<Value>,
+}
+
+impl Given {
+    fn arrays<R: Row>(rows: Vec<R>) -> Self {
+        let mut columns: Vec<_> = R::COLUMNS.iter().map(|_| Vec::with_capacity(rows.len())).collect();
+        for row in rows {
+            columns.iter_mut().zip(row.into_values()).for_each(|(column, value)| column.push(value));
+        }
+        let array = |column: Vec<Value>| {
+            let kind = if matches!(column[0], Value::BigInt(_)) { ArrayType::BigInt } else { ArrayType::String };
+            Value::Array(kind, Some(Box::new(column)))
+        };
+        let numbers: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
+        let table = format!("unnest({}) WITH ORDINALITY AS given ({}, place)", numbers.join(", "), R::columns());
+        Self { table, parameters: columns.into_iter().map(array).collect() }
+    }
+
+    fn json<R: Row>(rows: Vec<R>) -> Self {
+        let json = |value| match value {
+            Value::BigInt(number) => serde_json::Value::from(number),
+            Value::String(text) => text.into(),
+            _ => serde_json::Value::Null,
+        };
+        let rows: serde_json::Value =
+            rows.into_iter().map(|row| row.into_values().map(json).collect::<serde_json::Value>()).collect();
+        let fields: Vec<_> =
+            R::COLUMNS.iter().enumerate().map(|(place, name)| format!("value ->> {place} AS {name}")).collect();
+        let table = format!("(SELECT {}, list.key + 1 AS place FROM json_each($1) list) AS given", fields.join(", "));
+        Self { table, parameters: vec![rows.to_string().into()] }
+    }
+}

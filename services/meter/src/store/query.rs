@@ -1,0 +1,124 @@
+//! Named rows, and the statements that read them.
+
+use futures_util::TryStreamExt;
+use sea_orm::{ConnectionTrait, QueryResult, Statement, StreamTrait, Value};
+use snug_runtime::sql::Sql;
+use snug_runtime::{Error, Result};
+
+use crate::values::names::Whose;
+
+/// A struct whose fields are columns, in order. [`row!`] declares one.
+pub trait Row: Sized + Send {
+    const COLUMNS: &[&str];
+
+    fn read(found: &QueryResult) -> Result<Self>;
+
+    fn into_values(self) -> impl Iterator<Item = Value>;
+
+    /// For a select list.
+    fn columns() -> String {
+        Self::COLUMNS.join(", ")
+    }
+}
+
+/// Each field is an `i64` or a `String`. None can be null, which sea-orm cannot put in an array.
+macro_rules! row {
+    ($(#[$doc:meta])* $visibility:vis struct $Name:ident { $($(#[$about:meta])* $column:ident: $Type:ty),* $(,)? }) => {
+        $(#[$doc])*
+        $visibility struct $Name {
+            $($(#[$about])* pub $column: $Type,)*
+        }
+
+        impl $crate::store::query::Row for $Name {
+            const COLUMNS: &[&str] = &[$(stringify!($column)),*];
+
+            fn read(found: &sea_orm::QueryResult) -> snug_runtime::Result<Self> {
+                let mut places = 0_usize..;
+                Ok(Self { $($column: found.try_get_by_index(places.next().unwrap_or_default())?,)* })
+            }
+
+            fn into_values(self) -> impl Iterator<Item = sea_orm::Value> {
+                [$(self.$column.into()),*].into_iter()
+            }
+        }
+    };
+}
+pub(super) use row;
+
+row! {
+    pub struct Number { number: i64 }
+}
+
+/// A statement's parameters, as its text is put together.
+#[derive(Clone, Default)]
+pub struct Parameters(Vec<Value>);
+
+impl<const N: usize> From<[Value; N]> for Parameters {
+    fn from(values: [Value; N]) -> Self {
+        Self(values.into())
+    }
+}
+
+impl Parameters {
+    /// Returns what stands for the value in the text.
+    pub fn add(&mut self, value: impl Into<Value>) -> String {
+        self.0.push(value.into());
+        format!("${}", self.0.len())
+    }
+
+    /// A condition to put after others.
+    pub fn only(&mut self, whose: &Whose) -> String {
+        match whose {
+            Whose::User(user) => format!("AND user_id = {}", self.add(user.as_ref())),
+            Whose::Everyone => String::new(),
+        }
+    }
+
+    pub fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
+        Statement::from_sql_and_values(connection.get_database_backend(), text, self.0)
+    }
+}
+
+pub async fn all<R: Row>(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<Vec<R>> {
+    on.query_all_raw(parameters.into().statement(on, text)).await?.iter().map(R::read).collect()
+}
+
+pub async fn first<R: Row>(
+    on: &impl ConnectionTrait,
+    text: &str,
+    parameters: impl Into<Parameters>,
+) -> Result<Option<R>> {
+    on.query_one_raw(parameters.into().statement(on, text)).await?.as_ref().map(R::read).transpose()
+}
+
+pub async fn count(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<i64> {
+    let counted: Option<Number> = first(on, &format!("SELECT count(*) {from}"), parameters).await?;
+    Ok(counted.map_or(0, |counted| counted.number))
+}
+
+/// Returns how many rows it changed.
+pub async fn execute(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<u64> {
+    Ok(on.execute_raw(parameters.into().statement(on, text)).await?.rows_affected())
+}
+
+/// Visits a result row by row, so that its size does not matter.
+pub async fn each<R: Row>(
+    sql: &Sql,
+    text: &str,
+    parameters: impl Into<Parameters>,
+    mut visit: impl FnMut(R) -> Result<()>,
+) -> Result<()> {
+    let mut rows = sql.reader().stream_raw(parameters.into().statement(sql.reader(), text)).await?;
+    while let Some(found) = rows.try_next().await? {
+        visit(R::read(&found)?)?;
+    }
+    Ok(())
+}
+
+pub fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(Error::internal)
+}
+
+pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}

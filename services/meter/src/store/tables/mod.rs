@@ -1,0 +1,37 @@
+//! A file for each table: its row, and the statements on it alone. A transaction makes one of each for all its accounts.
+
+pub mod accounts;
+pub mod alarms;
+pub mod balances;
+pub mod events;
+pub mod grants;
+mod lookup;
+pub mod metrics;
+pub mod outbox;
+pub mod purges;
+pub mod reservations;
+pub mod rollups;
+
+use sea_orm::ConnectionTrait;
+use snug_runtime::Result;
+
+use super::query;
+use crate::values::names::MetricId;
+
+/// The tables whose rows have a metric and a user. One comes before those that sum it up.
+pub const OF_ACCOUNTS: [&str; 7] = [
+    reservations::TABLE,
+    events::TABLE,
+    rollups::TABLE,
+    grants::TABLE,
+    alarms::TABLE,
+    balances::TABLE,
+    accounts::TABLE,
+];
+
+/// Whether anything that people could bill from was recorded under a metric.
+pub async fn have_usage(on: &impl ConnectionTrait, metric: MetricId) -> Result<bool> {
+    let any = |table| format!("EXISTS (SELECT 1 FROM {table} WHERE metric_id = $1)");
+    let condition = [events::TABLE, reservations::TABLE, grants::TABLE].map(any).join(" OR ");
+    Ok(query::count(on, &format!("WHERE {condition}"), [metric.0.into()]).await? > 0)
+}

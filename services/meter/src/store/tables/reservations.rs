@@ -1,0 +1,154 @@
+//! The reservations, open or not.
+
+use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result};
+
+use super::lookup::{self, ByKey};
+use super::metrics;
+use crate::ledger::{Account, Reservation, Status};
+use crate::store::bulk::{self, Found};
+use crate::store::query::{self, row};
+use crate::values::calendar::Window;
+use crate::values::names::{AccountId, Key, MetricId, ReservationId, UserId};
+
+pub const TABLE: &str = "meter_reservations";
+const OPEN: i64 = 1;
+const COMMITTED: i64 = 2;
+const EXPIRED: i64 = 3;
+
+row! {
+    struct ReservationRow {
+        metric_id: i64,
+        user_id: String,
+        id: String,
+        /// Empty for none.
+        key: String,
+        window_start: i64,
+        window_end: i64,
+        units: String,
+        created_at: i64,
+        expires_at: i64,
+        status: i64,
+    }
+}
+
+row! {
+    struct ByOwnId { metric_id: i64, user_id: String, id: String }
+}
+
+impl ReservationRow {
+    fn new(account: &AccountId, reservation: &Reservation) -> Self {
+        Self {
+            metric_id: account.metric.0,
+            user_id: account.user.to_string(),
+            id: reservation.id.to_string(),
+            key: reservation.key.as_ref().map(String::from).unwrap_or_default(),
+            window_start: reservation.window.start,
+            window_end: reservation.window.end,
+            units: reservation.units.to_string(),
+            created_at: reservation.created_at,
+            expires_at: reservation.expires_at,
+            status: match reservation.status {
+                Status::Open => OPEN,
+                Status::Committed => COMMITTED,
+                Status::Expired => EXPIRED,
+            },
+        }
+    }
+
+    fn reservation(self) -> Result<Reservation> {
+        Ok(Reservation {
+            id: ReservationId::trusted(self.id),
+            key: Some(self.key).filter(|key| !key.is_empty()).map(Key::trusted),
+            window: Window { start: self.window_start, end: self.window_end },
+            units: self.units.parse()?,
+            created_at: self.created_at,
+            expires_at: self.expires_at,
+            status: match self.status {
+                OPEN => Status::Open,
+                COMMITTED => Status::Committed,
+                EXPIRED => Status::Expired,
+                other => return Err(Error::internal(format_args!("{other} is no reservation's status"))),
+            },
+        })
+    }
+}
+
+pub async fn load(transaction: &DatabaseTransaction, accounts: &mut [Account]) -> Result<()> {
+    let receive = |account: &mut Account, row: ReservationRow| {
+        let reservation = row.reservation()?;
+        if let Some(key) = &reservation.key {
+            account.reservation_ids.found(key.clone(), reservation.id.clone());
+        }
+        account.reservations.found(reservation.id.clone(), reservation);
+        Ok(())
+    };
+    let ids = |Account { id: own, reservations, .. }: &Account| {
+        let by_id =
+            |id: &ReservationId| ByOwnId { metric_id: own.metric.0, user_id: own.user.to_string(), id: id.into() };
+        reservations.wanted().map(by_id).collect()
+    };
+    lookup::load(transaction, TABLE, accounts, ids, receive).await?;
+    // The index on keys is partial, so a query must repeat its condition.
+    let keyed = format!("(SELECT * FROM {TABLE} WHERE key <> '')");
+    let keys = |account: &Account| account.reservation_ids.wanted().map(|key| ByKey::new(&account.id, key)).collect();
+    lookup::load(transaction, &keyed, accounts, keys, receive).await?;
+    for account in accounts {
+        account.reservations.found_no_more();
+        account.reservation_ids.found_no_more();
+    }
+    Ok(())
+}
+
+pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Result<()> {
+    let mut new = Vec::new();
+    let mut settled = Vec::new();
+    for Account { id, reservations, .. } in accounts {
+        for changed in reservations.changed() {
+            let rows = if changed.stored { &mut settled } else { &mut new };
+            rows.push(ReservationRow::new(id, changed.value));
+        }
+    }
+    bulk::insert(transaction, TABLE, new, "").await?;
+    let conflict = "ON CONFLICT (metric_id, id) DO UPDATE SET status = excluded.status";
+    bulk::insert(transaction, TABLE, settled, conflict).await
+}
+
+/// A reservation, whoever holds it.
+pub struct Reference {
+    pub metric: MetricId,
+    pub id: ReservationId,
+}
+
+row! {
+    struct ById { metric_id: i64, id: String }
+}
+
+row! {
+    struct Holder { user_id: String }
+}
+
+/// The user of each, if it exists.
+pub async fn holders(on: &impl ConnectionTrait, wanted: &[Reference]) -> Result<Vec<Option<UserId>>> {
+    let keys = wanted.iter().map(|Reference { metric, id }| ById { metric_id: metric.0, id: id.into() }).collect();
+    let mut holders = vec![None; wanted.len()];
+    for Found { place, row: Holder { user_id } } in bulk::find(on, TABLE, keys).await? {
+        holders[place] = Some(UserId::trusted(user_id));
+    }
+    Ok(holders)
+}
+
+row! {
+    pub struct Overdue { metric_name: String, user_id: String, id: String }
+}
+
+/// Open reservations that are past their time, oldest first.
+pub async fn overdue(on: &impl ConnectionTrait, now: Micros, limit: usize) -> Result<Vec<Overdue>> {
+    let select = format!(
+        "SELECT m.name, r.user_id, r.id FROM {TABLE} r JOIN {} m ON m.id = r.metric_id \
+         WHERE r.status = {OPEN} AND r.expires_at < $1 ORDER BY r.expires_at LIMIT {limit}",
+        metrics::TABLE
+    );
+    query::all(on, &select, [now.into()]).await
+}

@@ -1,0 +1,113 @@
+//! The calendar: quota windows, usage buckets, and times as callers write them.
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use serde::{Deserialize, Serialize};
+use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::{Error, Result};
+
+use super::units::Units;
+
+/// Every time zone's offset is a multiple of this, so days and hours anywhere are whole buckets.
+pub const BUCKET: Micros = 15 * 60 * SECOND;
+/// The start of the year 9000. The calendar's arithmetic cannot fail between 0 and this.
+pub const END_OF_TIME: Micros = 221_845_392_000 * SECOND;
+
+/// When a quota's counter starts again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Period {
+    Day,
+    Month,
+    BillingCycle,
+    Prepaid,
+}
+
+/// From `start` up to `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Window {
+    pub start: Micros,
+    pub end: Micros,
+}
+
+pub fn bucket_of(at: Micros) -> Micros {
+    at - at.rem_euclid(BUCKET)
+}
+
+pub fn zone(name: &str) -> Result<TimeZone> {
+    if name.is_empty() {
+        return Ok(TimeZone::UTC);
+    }
+    let known = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
+    known.ok_or_else(|| Error::invalid(format!("timezone must be an IANA name such as Europe/Paris, not {name:?}")))
+}
+
+/// RFC 3339 with an offset, or Unix seconds.
+pub fn instant(text: &str) -> Option<Micros> {
+    if let Ok(time) = text.parse::<Timestamp>() {
+        return Some(time.as_microsecond());
+    }
+    let seconds = Units::parse("", text).ok()?;
+    Some((seconds.billionths() / 1000).min(END_OF_TIME as u128) as Micros)
+}
+
+pub fn local(at: Micros, zone: &TimeZone) -> ZonedDateTime {
+    Timestamp::from_microsecond(at.clamp(0, END_OF_TIME)).expect("in range").to_zoned_datetime(zone.clone())
+}
+
+impl Window {
+    /// A prepaid quota's, which stands for all of time.
+    pub const ENDLESS: Self = Self { start: 0, end: 0 };
+
+    pub fn around(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Self {
+        Self::find(at, period, zone, anchor).expect("the calendar covers all of 1970 to 9000")
+    }
+
+    fn find(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Result<Self, jiff::Error> {
+        if period == Period::Prepaid {
+            return Ok(Self::ENDLESS);
+        }
+        let date = local(at, zone).date();
+        let days = match (period, anchor) {
+            (Period::BillingCycle, Some(anchor)) => {
+                // Always counted from the anchor, so that a short month does not move the later ones.
+                let anchor = local(anchor, zone);
+                let start =
+                    |months: i32| anchor.checked_add(months.months()).map(|time| time.timestamp().as_microsecond());
+                let months = i32::from(date.year() - anchor.year()) * 12 + i32::from(date.month() - anchor.month());
+                let months = months - i32::from(at < start(months)?);
+                return Ok(Self { start: start(months)?, end: start(months + 1)? });
+            }
+            (Period::Day, _) => date..date.tomorrow()?,
+            _ => date.first_of_month()..date.last_of_month().tomorrow()?,
+        };
+        let midnight = |date: jiff::civil::Date| zone.to_timestamp(date.into()).map(|time| time.as_microsecond());
+        Ok(Self { start: midnight(days.start)?, end: midnight(days.end)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_follow_the_calendar() {
+        use Period::{BillingCycle, Day, Month};
+        let anchor = Some("2026-01-31T09:00Z");
+        let time = |text| instant(text).unwrap();
+        for (period, zone_name, anchor, at, start, end) in [
+            (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
+            (Day, "America/New_York", None, "2026-03-08T12:00Z", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),
+            (Day, "America/Santiago", None, "2026-09-06T12:00Z", "2026-09-06T04:00Z", "2026-09-07T03:00Z"),
+            (Month, "Pacific/Auckland", anchor, "2026-12-31T11:00Z", "2026-12-31T11:00Z", "2027-01-31T11:00Z"),
+            (BillingCycle, "", None, "2026-02-10T00:00Z", "2026-02-01T00:00Z", "2026-03-01T00:00Z"),
+            (BillingCycle, "", anchor, "2026-02-28T08:59:59Z", "2026-01-31T09:00Z", "2026-02-28T09:00Z"),
+            (BillingCycle, "", anchor, "2026-02-28T09:00Z", "2026-02-28T09:00Z", "2026-03-31T09:00Z"),
+            (BillingCycle, "", anchor, "2025-12-01T00:00Z", "2025-11-30T09:00Z", "2025-12-31T09:00Z"),
+            (BillingCycle, "Europe/Paris", anchor, "2026-05-01T00:00Z", "2026-04-30T08:00Z", "2026-05-31T08:00Z"),
+        ] {
+            let window = Window::around(time(at), period, &zone(zone_name).unwrap(), anchor.map(time));
+            assert_eq!(window, Window { start: time(start), end: time(end) }, "{period:?} at {at}");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Usage events.
+
+use snug_runtime::time::Micros;
+
+use super::dimensions::Dimensions;
+use super::metric::Aggregation;
+use super::names::Key;
+use super::units::Units;
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub key: Key,
+    pub at: Micros,
+    pub units: Units,
+    pub dimensions: Dimensions,
+    pub allow_overage: bool,
+}
+
+/// Text whose order is the order of events under `max` or `latest`, so that SQL's `MAX` finds the winner.
+///
+/// It ends with the event's units, and is empty under other aggregations.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(pub String);
+
+const UNITS_DIGITS: usize = 25;
+
+impl Rank {
+    /// Of two events at one time, the later to be `written` is the latest.
+    pub fn of(event: &Event, aggregation: Aggregation, written: Micros) -> Self {
+        let units = event.units.billionths();
+        Self(match aggregation {
+            Aggregation::Max => format!("{units:0UNITS_DIGITS$}"),
+            Aggregation::Latest => format!("{:018}{written:018}{units:0UNITS_DIGITS$}", event.at),
+            Aggregation::Sum | Aggregation::Count | Aggregation::UniqueCount => String::new(),
+        })
+    }
+
+    pub fn units(&self) -> Units {
+        let digits = self.0.get(self.0.len().saturating_sub(UNITS_DIGITS)..);
+        Units::from_billionths(digits.and_then(|digits| digits.parse().ok()).unwrap_or_default())
+    }
+}

@@ -1,0 +1,150 @@
+//! An exact amount of usage. It is never negative, and its arithmetic fails rather than wrap or saturate.
+
+use std::fmt;
+use std::str::FromStr;
+
+use bigdecimal::{BigDecimal, ToPrimitive};
+use serde::{Deserialize, Serialize};
+use snug_runtime::{Error, Result};
+
+use super::decimal;
+
+const BILLION: u128 = 1_000_000_000;
+
+/// In billionths. One input is at most 10^24 of them, so 10^14 inputs can be summed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Units(u128);
+
+impl Units {
+    pub const ZERO: Self = Self(0);
+
+    pub const fn whole(units: u64) -> Self {
+        Self(units as u128 * BILLION)
+    }
+
+    pub const fn from_billionths(billionths: u128) -> Self {
+        Self(billionths)
+    }
+
+    pub fn billionths(self) -> u128 {
+        self.0
+    }
+
+    /// Reads a caller's amount.
+    pub fn parse(field: &str, text: &str) -> Result<Self> {
+        if let Ok(units @ ..=decimal::MAX) = text.parse() {
+            return Ok(Self::whole(units));
+        }
+        let (billionths, _) = decimal::parse(field, text, 9)?.into_bigint_and_scale();
+        Ok(Self(billionths.to_u128().expect("from 0 to 10^24")))
+    }
+
+    /// `None` if the text is empty.
+    pub fn optional(field: &str, text: &str) -> Result<Option<Self>> {
+        (!text.is_empty()).then(|| Self::parse(field, text)).transpose()
+    }
+
+    pub fn plus(self, more: Self) -> Result<Self> {
+        self.0.checked_add(more.0).map(Self).ok_or_else(|| Error::internal(format_args!("{self} + {more} overflows")))
+    }
+
+    /// Takes out what was put in, so it is a fault if that is not there.
+    pub fn minus(self, part: Self) -> Result<Self> {
+        self.0.checked_sub(part.0).map(Self).ok_or_else(|| Error::internal(format_args!("{self} - {part} is below 0")))
+    }
+
+    /// How far this is above `level`, if at all.
+    pub fn above(self, level: Self) -> Self {
+        Self(self.0.saturating_sub(level.0))
+    }
+
+    /// Rounded up, so that an amount reaches the share exactly when it reaches the result.
+    pub fn percent(self, percent: u8) -> Self {
+        let percent = u128::from(percent.min(100));
+        Self(self.0 / 100 * percent + (self.0 % 100 * percent).div_ceil(100))
+    }
+
+    pub fn to_decimal(self) -> BigDecimal {
+        BigDecimal::new(self.0.into(), 9)
+    }
+}
+
+impl fmt::Display for Units {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let whole = self.0 / BILLION;
+        match self.0 % BILLION {
+            0 => write!(f, "{whole}"),
+            part => write!(f, "{whole}.{}", format!("{part:09}").trim_end_matches('0')),
+        }
+    }
+}
+
+/// Reads what `Display` wrote, which as a sum may be above the limit for one input.
+impl FromStr for Units {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (whole, part) = text.split_once('.').unwrap_or((text, "0"));
+        let read = || {
+            let scale = 10_u128.pow(9_u32.checked_sub(part.len() as u32)?);
+            whole.parse::<u128>().ok()?.checked_mul(BILLION)?.checked_add(part.parse::<u128>().ok()? * scale)
+        };
+        read().map(Self).ok_or_else(|| Error::internal(format_args!("the stored amount {text:?} cannot be read")))
+    }
+}
+
+impl TryFrom<String> for Units {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Units> for String {
+    fn from(units: Units) -> Self {
+        units.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_are_rounded_to_nine_places_and_survive_storage() {
+        for (text, wanted) in [
+            ("620.0", "620"),
+            ("0.1", "0.1"),
+            ("1e-9", "0.000000001"),
+            ("0.0000000005", "0.000000001"),
+            ("0.00000000049", "0"),
+            ("1e-999999999", "0"),
+            ("0e999999999", "0"),
+            ("-0.0", "0"),
+            ("1E15", "1000000000000000"),
+            ("999999999999999.999999999", "999999999999999.999999999"),
+        ] {
+            let units = Units::parse("units", text).unwrap();
+            assert_eq!(units.to_string(), wanted);
+            assert_eq!(wanted.parse(), Ok(units));
+        }
+    }
+
+    #[test]
+    fn anything_else_is_refused() {
+        let out_of_range = ["-1", "-1e-12", "1000000000000000.000000001", "1e999999999", "1e99999999999999999999"];
+        for text in out_of_range.into_iter().chain(["", "1_0", "1,5", "NaN", ".", "1.-5", "true"]) {
+            assert!(Units::parse("units", text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn arithmetic_fails_rather_than_give_a_wrong_amount() {
+        assert!(Units(1).minus(Units(2)).is_err());
+        assert!(Units(u128::MAX).plus(Units(1)).is_err());
+        assert_eq!(Units(u128::MAX).percent(100), Units(u128::MAX));
+        assert_eq!(Units(101).percent(50), Units(51));
+    }
+}
