@@ -23,7 +23,10 @@ async function freeAddress() {
 
 async function fetchDocument() {
   // `cargo build` would compile the dependencies a second time, without the features that the tests turn on.
-  execFileSync("cargo", ["test", "--locked", "--quiet", "--no-run", "--test", "blackbox"], { stdio: "inherit" });
+  execFileSync("cargo", ["test", "--locked", "--quiet", "--no-run", "--test", "blackbox"], {
+    cwd: ROOT,
+    stdio: "inherit",
+  });
   const env = { SNUG_HTTP_ADDR: await freeAddress(), SNUG_OPS_ADDR: "127.0.0.1:0" };
   const gateway = spawn(`${ROOT}/target/debug/snug`, ["serve", "gateway"], { env, stdio: "ignore" });
   try {
