@@ -1,136 +1,138 @@
-//! Turns a file's rows into events.
+//! Turns a row into an event.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use anyhow::{Result, anyhow};
+use jiff::tz::TimeZone;
+use serde_json::Value;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use super::columns::{Columns, FIELDS};
+use super::metrics::Shape;
+use super::numbers::{DecimalMark, number};
+use super::row::{Cell, EXPORTED, Row, fold};
+use super::times::time;
 
-use super::rows::{Cells, fold};
-use super::{FileOptions, values};
-use crate::output::printable;
+/// How a file writes its numbers and times.
+pub struct Notation<'a> {
+    pub decimal_mark: Option<DecimalMark>,
+    pub semicolons: bool,
+    pub timezone: &'a TimeZone,
+    pub time_format: Option<&'a str>,
+}
 
-const FIELDS: [&str; 6] = ["metric", "units", "idempotency_key", "timestamp", "user_id", "allow_overage"];
+/// How a row's values are found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// Trimmed, from columns in any letter case. Keys are made from this reading, so it can never change.
+    Flat,
+    /// The same, and from nested keys.
+    Deep,
+    /// As an export wrote them.
+    Exact,
+}
 
-/// What a row needs to know of its metric.
-pub struct Shape {
-    pub dimensions: Vec<String>,
-    pub needs_units: bool,
+impl Reading {
+    pub fn of(row: &Row) -> Self {
+        if row.is_exported() { Self::Exact } else { Self::Deep }
+    }
 }
 
 pub struct Mapper<'a> {
-    options: &'a FileOptions,
+    pub columns: &'a Columns,
+    pub notation: Notation<'a>,
     /// The event that the command line describes, which a row's own values replace.
-    defaults: &'a Value,
-    pub semicolons: bool,
-    ignored: BTreeSet<String>,
-    /// How often each row without a key has been seen, by part of its hash: about 20 bytes for each.
-    seen: HashMap<[u8; 8], u32>,
+    pub defaults: &'a Value,
 }
 
-impl<'a> Mapper<'a> {
-    pub fn new(options: &'a FileOptions, defaults: &'a Value) -> Self {
-        Self { options, defaults, semicolons: false, ignored: BTreeSet::new(), seen: HashMap::new() }
+impl Mapper<'_> {
+    pub fn metric(&self, row: &Row) -> Result<String> {
+        let own = self.field(row, "metric", Reading::of(row))?;
+        let default = self.defaults["metric"].as_str().map(str::to_owned);
+        own.or(default).ok_or_else(|| anyhow!("it names no metric; pass --metric"))
     }
 
-    /// The column that holds a field or dimension.
-    fn column(&self, field: &str) -> String {
-        let mapped = self.options.columns.iter().find(|(own, _)| fold(own) == fold(field));
-        fold(mapped.map_or(field, |(_, header)| header))
-    }
-
-    /// `shape` is that of `--metric`, if it was given.
-    pub fn check_header(&self, names: &[String], shape: Option<&Shape>) -> Result<()> {
-        let has = |field: &str| names.contains(&self.column(field));
-        let found = names.iter().filter(|name| !name.is_empty()).take(12).cloned().collect::<Vec<_>>().join(", ");
-        let advice = "If a title is above the header, remove it or pass --skip-lines N";
-        for (field, header) in &self.options.columns {
-            ensure!(has(field), "the header has no column {header:?}, only: {found}. {advice}");
-        }
-        let dimensions = shape.iter().flat_map(|shape| &shape.dimensions).map(String::as_str);
-        let needs_units = shape.is_none_or(|shape| shape.needs_units) && self.defaults["units"].is_null();
-        ensure!(
-            if needs_units { has("units") } else { FIELDS.into_iter().chain(dimensions).any(has) },
-            "the header has no column units, only: {found}. {advice}; if it has another name, pass --column units=HEADER"
-        );
-        ensure!(shape.is_some() || has("metric"), "the header has no column metric; pass --metric");
-        Ok(())
-    }
-
-    pub fn metric(&self, cells: &Cells) -> Result<String> {
-        let own = cell(cells, &self.column("metric"))?.filter(|name| !name.is_empty());
-        own.or(self.defaults["metric"].as_str())
-            .map(str::to_owned)
-            .ok_or_else(|| anyhow!("it names no metric; pass --metric"))
-    }
-
-    pub fn event(&mut self, cells: &Cells, metric: &str, shape: &Shape) -> Result<Value> {
-        let (options, mut event) = (self.options, self.defaults.clone());
-        let known = || FIELDS.into_iter().chain(shape.dimensions.iter().map(String::as_str));
-        for (field, _) in &options.columns {
-            ensure!(
-                known().any(|name| fold(name) == fold(field)),
-                "--column {field} is neither a field nor a dimension of {metric}"
-            );
-        }
-        let columns: Vec<_> = known().map(|field| self.column(field)).collect();
-        event["metric"] = metric.into();
-        for (index, (field, column)) in known().zip(&columns).enumerate().skip(1) {
-            let Some(text) = cell(cells, column)? else { continue };
-            match (field, text) {
-                _ if index >= FIELDS.len() => {
-                    event["dimensions"][field] = if text.is_empty() { continue } else { text.into() }
-                }
-                // Falling back on now, or on the caller, would put the usage in the wrong place.
-                ("timestamp" | "user_id", "") if event[field].is_null() => {
-                    bail!("its {field} is empty; fill it in, or remove the row")
-                }
-                (_, "") => {}
-                ("units", _) => event[field] = values::number(text, options.decimal_mark, self.semicolons)?.into(),
-                ("timestamp", _) => {
-                    event[field] =
-                        values::time(text, &options.timezone, options.time_format.as_deref())?.to_string().into()
-                }
-                ("allow_overage", _) => {
-                    event[field] = text
-                        .to_lowercase()
-                        .parse::<bool>()
-                        .map_err(|_| anyhow!("{field} must be true or false"))?
-                        .into()
-                }
-                _ => event[field] = text.into(),
+    pub fn event(&self, row: &Row, shape: &Shape, reading: Reading) -> Result<Value> {
+        let mut event = self.defaults.clone();
+        event["metric"] = shape.name.as_str().into();
+        for field in FIELDS.into_iter().filter(|&field| field != "metric") {
+            if let Some(text) = self.field(row, field, reading)? {
+                event[field] = self.parse(field, text)?;
             }
         }
-
-        let others: BTreeMap<_, _> =
-            cells.iter().filter(|(name, value)| !columns.contains(name) && !value.is_empty()).cloned().collect();
-        for name in others.keys() {
-            if self.ignored.len() < 100 && self.ignored.insert(name.clone()) {
-                eprintln!("ignoring the column {:?}", printable(name));
+        for name in &shape.dimensions {
+            if let Some(text) = self.dimension(row, name, reading)? {
+                event["dimensions"][name] = text.into();
             }
-        }
-        if event["idempotency_key"].is_null() {
-            event["idempotency_key"] = self.key(&event, &others).into();
         }
         Ok(event)
     }
 
-    /// The same for a row however it is spelled. A later release must give the same keys, or files would count twice.
-    fn key(&mut self, event: &Value, others: &BTreeMap<String, String>) -> String {
-        let dimensions: BTreeMap<_, _> = event["dimensions"].as_object().into_iter().flatten().collect();
-        let digest = Sha256::digest(json!([event["units"], event["timestamp"], dimensions, others]).to_string());
-        let hash: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        // Keys are per metric and user, so rows are counted that way too.
-        let whose = Sha256::digest(json!([hash, event["metric"], event["user_id"]]).to_string());
-        let count = self.seen.entry(std::array::from_fn(|n| whose[n])).or_default();
-        *count += 1;
-        format!("row-{hash}-{count}")
+    pub fn field(&self, row: &Row, field: &str, reading: Reading) -> Result<Option<String>> {
+        let column = self.columns.of(field);
+        match reading {
+            Reading::Flat => row.flat(&column),
+            Reading::Exact if EXPORTED.contains(&column.as_str()) => {
+                row.exact(&column, |cell| !cell.is_dimension && cell.folded == column)
+            }
+            _ => row.deep(&column),
+        }
+    }
+
+    /// The folded names of the cells that have a value, and are of no use to the event or its key.
+    pub fn ignored<'r>(&self, row: &'r Row, shape: &Shape) -> impl Iterator<Item = &'r str> {
+        let reading = Reading::of(row);
+        let mut used: Vec<_> = self.columns.named().cloned().collect();
+        if reading == Reading::Exact {
+            used.extend(EXPORTED.map(str::to_owned));
+        } else {
+            used.extend(self.columns.all_of(Some(shape)));
+            used.extend(shape.dimensions.iter().map(|name| prefixed(name)));
+        }
+        let is_used = move |cell: &Cell| {
+            let leads_to = |path: &String| path.strip_prefix(&cell.folded).is_some_and(|rest| rest.starts_with('.'));
+            let is_column = used.contains(&cell.folded) && !(reading == Reading::Exact && cell.is_dimension);
+            is_column
+                || (!row.is_csv() && used.iter().any(leads_to))
+                || shape.dimensions.iter().any(|name| holds(cell, name))
+        };
+        row.cells.iter().filter(move |cell| !cell.text.trim().is_empty() && !is_used(cell)).map(|cell| &*cell.folded)
+    }
+
+    fn dimension(&self, row: &Row, name: &str, reading: Reading) -> Result<Option<String>> {
+        // An export's dimension can share a field's name, and so its `--column`.
+        let mapped = self.columns.mapped(name).filter(|_| reading != Reading::Exact || !is_exported(name));
+        match (reading, mapped) {
+            (Reading::Flat, _) => row.flat(&self.columns.of(name)),
+            (_, Some(column)) => row.deep(column),
+            (Reading::Exact, None) => row.exact(name, |cell| holds(cell, name)),
+            (Reading::Deep, None) => match row.deep(&fold(name))? {
+                None => row.flat(&prefixed(name)),
+                own => Ok(own),
+            },
+        }
+    }
+
+    fn parse(&self, field: &str, text: String) -> Result<Value> {
+        let Notation { decimal_mark, semicolons, timezone, time_format } = self.notation;
+        Ok(match field {
+            "units" => number(text.trim(), decimal_mark, semicolons)?.into(),
+            "timestamp" => time(text.trim(), timezone, time_format)?.to_string().into(),
+            "allow_overage" => {
+                let flag = text.trim().to_lowercase().parse::<bool>();
+                flag.map_err(|_| anyhow!("{field} must be true or false"))?.into()
+            }
+            _ => text.into(),
+        })
     }
 }
 
-fn cell<'a>(cells: &'a Cells, column: &str) -> Result<Option<&'a str>> {
-    let mut values = cells.iter().filter(|(name, _)| name == column).map(|(_, value)| value.as_str());
-    let value = values.next();
-    ensure!(values.all(|other| Some(other) == value), "two columns are called {column} and differ; rename one");
-    Ok(value)
+fn prefixed(dimension: &str) -> String {
+    fold(&format!("dimensions.{dimension}"))
+}
+
+fn is_exported(name: &str) -> bool {
+    EXPORTED.contains(&fold(name).as_str())
+}
+
+/// Whether a cell has exactly this dimension's name.
+fn holds(cell: &Cell, dimension: &str) -> bool {
+    cell.dimension().map_or_else(|| cell.name == dimension && !is_exported(dimension), |name| name == dimension)
 }

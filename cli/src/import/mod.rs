@@ -1,34 +1,56 @@
 //! `snug meter ingest --file`: streams a file to the meter in batches.
+//!
+//! Bytes (`source`) become rows (`layout`), rows become events (`loader`), and those are sent (`batch`).
 
+mod batch;
+mod columns;
+mod csv_rows;
 mod events;
-mod rows;
-mod values;
+mod head;
+mod json_rows;
+mod keys;
+mod layout;
+mod loader;
+mod metrics;
+mod numbers;
+mod place;
+mod replay;
+mod report;
+mod row;
+mod source;
+mod survey;
+mod times;
+mod totals;
 
-use std::collections::HashMap;
-use std::fs::File;
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::events::{Mapper, Shape};
-use self::rows::{Cells, Sink};
-use crate::api::{Api, EVENTS, METRICS, is_refusal, segment};
-use crate::output::printable;
+use self::batch::Batch;
+use self::columns::Columns;
+use self::events::{Mapper, Notation};
+use self::layout::Format;
+use self::loader::Loader;
+use self::metrics::Metrics;
+use self::report::{Report, Tally};
+use self::source::Source;
+use self::survey::Survey;
+use crate::api::Api;
 use crate::pair::pair;
-
-const BATCH_EVENTS: usize = 1000;
-/// With one more row of the largest size, a batch still fits in a request.
-const BATCH_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a file")]
 pub struct FileOptions {
-    /// Take a field or dimension from a column with another name (repeatable)
+    /// Take a field or dimension from a column with another name, or a nested key such as usage.total (repeatable)
     #[arg(long = "column", value_name = "FIELD=HEADER", value_parser = pair, requires = "file")]
     columns: Vec<(String, String)>,
+    /// Make the keys of rows that have none from these columns [default: all]
+    #[arg(long = "key-column", value_name = "NAME", num_args = 1.., requires = "file")]
+    key_columns: Vec<String>,
     /// The IANA zone of times that have no offset
     #[arg(long, default_value = "UTC", value_parser = TimeZone::get)]
     timezone: TimeZone,
@@ -37,7 +59,7 @@ pub struct FileOptions {
     time_format: Option<String>,
     /// Which mark starts a number's fraction; the other may group its thousands
     #[arg(long, value_name = "MARK", requires = "file")]
-    decimal_mark: Option<values::DecimalMark>,
+    decimal_mark: Option<numbers::DecimalMark>,
     /// Lines above the header to pass over
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip_lines: u64,
@@ -45,133 +67,51 @@ pub struct FileOptions {
 
 impl FileOptions {
     pub fn time(&self, text: &str) -> Result<String> {
-        Ok(values::time(text, &self.timezone, self.time_format.as_deref())?.to_string())
+        Ok(times::time(text, &self.timezone, self.time_format.as_deref())?.to_string())
+    }
+
+    fn notation(&self, format: &Format) -> Notation<'_> {
+        Notation {
+            decimal_mark: self.decimal_mark,
+            semicolons: matches!(format, Format::Csv { delimiter: b';', .. }),
+            timezone: &self.timezone,
+            time_format: self.time_format.as_deref(),
+        }
     }
 }
 
-#[derive(Default, serde::Serialize)]
-pub struct Tally {
-    accepted: u64,
-    duplicates: u64,
-    rejected: u64,
-    /// Those of the rejected that were not merely over budget.
-    #[serde(skip)]
-    pub invalid: u64,
+pub struct Imported {
+    pub tally: Tally,
+    /// The error that cut it short, if one did.
+    pub ended: Result<()>,
 }
 
-struct Import<'a> {
-    api: &'a Api,
-    mapper: Mapper<'a>,
-    defaults: &'a Value,
-    backfill: bool,
-    shapes: HashMap<String, Shape>,
-    /// Metrics that do not exist, with the server's word on that, so that each is asked for once.
-    unknown: HashMap<String, String>,
-    batch: Vec<(u64, Value)>,
-    batch_bytes: usize,
-    progress: ProgressBar,
-    tally: Tally,
-}
-
-/// Returns what was done, and the error that cut it short, if one did.
-pub fn file(
-    api: &Api,
-    path: &Path,
-    options: &FileOptions,
-    defaults: &Value,
-    backfill: bool,
-) -> Result<(Tally, Result<()>)> {
-    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+/// `defaults` is the event that the command line describes. After an error, nothing has been sent.
+pub fn file(api: &Api, path: &Path, options: &FileOptions, defaults: &Value, backfill: bool) -> Result<Imported> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
-    let progress = ProgressBar::new(file.metadata()?.len()).with_style(style);
-    let (mapper, shapes, batch) = (Mapper::new(options, defaults), HashMap::new(), Vec::new());
-    let mut import = Import {
-        api,
-        mapper,
-        defaults,
-        backfill,
-        shapes,
-        unknown: HashMap::new(),
-        batch,
-        batch_bytes: 0,
-        progress: progress.clone(),
-        tally: Tally::default(),
-    };
-    if let Some(metric) = defaults["metric"].as_str() {
-        import.learn(metric)?;
+    let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let mut source = Source::open(path, &progress)?;
+    let mut metrics = Metrics::new(api);
+    let shape = defaults["metric"].as_str().map(|name| metrics.get(name)?.cloned()).transpose()?;
+    let columns = Columns::new(&options.columns, &options.key_columns);
+
+    let mut survey = Survey::new(&columns);
+    let units = shape.as_ref().is_some_and(|shape| shape.needs_units).then_some("units");
+    let user = defaults["user_id"].is_null().then_some("user_id");
+    let fields: Vec<_> = units.into_iter().chain(user).collect();
+    survey.look_for(&fields, &mut source, options.skip_lines, shape.as_ref())?;
+    if let Some(shape) = shape.as_ref().filter(|_| !survey.has("metric")) {
+        columns.check_fields(shape)?;
     }
-    let read = rows::read(progress.wrap_read(file), options.skip_lines, &mut import);
-    let ended = import.send().and(read);
+
+    let judge = |names: &[String]| columns.check_header(names, shape.as_ref());
+    let layout = layout::find(source.whole(&progress)?, options.skip_lines, &judge)?;
+    let mut report = Report::new(progress.clone());
+    layout.titles.iter().for_each(|&line| report.line(line, "passed over, as a title above the header"));
+    let mapper = Mapper { columns: &columns, notation: options.notation(&layout.format), defaults };
+    let mut loader = Loader::new(mapper, survey, Batch::new(api, backfill), &mut report);
+    let read = layout.read(&mut |line, row| loader.take(line, row, &mut metrics).map(ControlFlow::Continue));
+    let ended = loader.finish().and(read);
     progress.finish_and_clear();
-    Ok((import.tally, ended))
-}
-
-impl Import<'_> {
-    fn learn(&mut self, name: &str) -> Result<()> {
-        if !self.shapes.contains_key(name) {
-            let metric = self.api.send_patiently(|| self.api.get(&format!("{METRICS}/{}", segment(name))))?;
-            let dimensions = metric.items("dimensions").iter().map(ToString::to_string).collect();
-            self.shapes.insert(
-                name.to_owned(),
-                Shape { dimensions, needs_units: !metric.text("aggregation").ends_with("count") },
-            );
-        }
-        Ok(())
-    }
-
-    fn reject(&mut self, line: u64, why: &str, invalid: bool) {
-        self.tally.rejected += 1;
-        self.tally.invalid += u64::from(invalid);
-        self.progress.suspend(|| eprintln!("line {line}: {}", printable(why)));
-    }
-
-    fn send(&mut self) -> Result<()> {
-        let (lines, events): (Vec<_>, Vec<_>) = self.batch.drain(..).unzip();
-        let Some(first) = lines.first() else { return Ok(()) };
-        self.batch_bytes = 0;
-        let body = json!({ "events": events, "backfill": self.backfill });
-        let reply = self.api.send_patiently(|| self.api.post(EVENTS).json(&body));
-        let reply = reply.with_context(|| format!("stopped at line {first}; running this again is safe"))?;
-        for (&line, result) in lines.iter().zip(reply.items("results")) {
-            match result.text("status").as_str() {
-                "accepted" => self.tally.accepted += 1,
-                "duplicate" => self.tally.duplicates += 1,
-                "rejected_quota" => self.reject(line, "rejected_quota: it would pass the hard limit", false),
-                status => self.reject(line, &format!("{status}: {}", result.text("msg")), true),
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Sink for Import<'_> {
-    fn header(&mut self, line: u64, names: &[String], delimiter: u8) -> Result<()> {
-        self.mapper.semicolons = delimiter == b';';
-        let shape = self.defaults["metric"].as_str().map(|name| &self.shapes[name]);
-        self.mapper.check_header(names, shape).map_err(|error| anyhow!("line {line}: {error}"))
-    }
-
-    fn row(&mut self, line: u64, cells: Result<Cells>) -> Result<()> {
-        let event = match cells.and_then(|cells| Ok((self.mapper.metric(&cells)?, cells))) {
-            Ok((metric, _)) if self.unknown.contains_key(&metric) => Err(anyhow!("{}", self.unknown[&metric])),
-            Ok((metric, cells)) => match self.learn(&metric) {
-                Ok(()) => self.mapper.event(&cells, &metric, &self.shapes[&metric]),
-                Err(error) if is_refusal(&error, "metric_not_found") => {
-                    self.unknown.insert(metric, error.to_string());
-                    Err(error)
-                }
-                Err(error) => return Err(error),
-            },
-            Err(error) => Err(error),
-        };
-        match event {
-            Ok(event) => {
-                self.batch_bytes += event.to_string().len();
-                self.batch.push((line, event));
-            }
-            Err(why) => self.reject(line, &format!("rejected_invalid: {why}"), true),
-        }
-        if self.batch.len() >= BATCH_EVENTS || self.batch_bytes >= BATCH_BYTES { self.send() } else { Ok(()) }
-    }
+    Ok(Imported { tally: report.tally, ended })
 }

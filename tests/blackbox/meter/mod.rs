@@ -2,6 +2,7 @@
 
 mod budgets;
 mod cli;
+mod files;
 mod integrations;
 mod usage;
 

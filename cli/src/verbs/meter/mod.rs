@@ -20,11 +20,12 @@ Examples:
   snug meter ingest --metric llm.tokens --units 620 --idempotency-key req-790
   snug meter usage --metric llm.tokens")]
 pub enum Verb {
-    /// Record an event, or a CSV or JSON Lines file of them
+    /// Record an event, or a file of them
     #[command(after_help = "\
 Examples:
   snug meter ingest --metric llm.tokens --units 620 --idempotency-key req-790 --dimension model=small
-  snug meter ingest --metric llm.tokens --file usage.csv --column units=ContextTokens --backfill")]
+  snug meter ingest --metric llm.tokens --file usage.csv --column units=ContextTokens --backfill
+  snug meter ingest --metric llm.tokens --file log.jsonl.gz --column units=usage.total --key-column request_id")]
     Ingest(Ingest),
     /// Take an event out of usage and quota (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter void --metric llm.tokens --idempotency-key req-790 -f")]
@@ -133,7 +134,7 @@ pub struct Ingest {
     /// Accept events of any age (needs meter:admin)
     #[arg(long)]
     backfill: bool,
-    /// A CSV or JSON Lines file, or - for standard input
+    /// CSV, JSON Lines or a JSON array, plain or gzip, or - for standard input
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -204,7 +205,7 @@ impl Ingest {
             ensure!(fault.is_empty(), "rejected_invalid: {fault}");
             return Ok(());
         };
-        let (tally, ended) = import::file(api, &path, &self.reading, &event, self.backfill)?;
+        let import::Imported { tally, ended } = import::file(api, &path, &self.reading, &event, self.backfill)?;
         output.record(&serde_json::from_str(&serde_json::to_string(&tally)?)?)?;
         ended?;
         ensure!(

@@ -1,0 +1,67 @@
+//! Reads numbers as files hold them. What could mean two things is refused, with the way to say which.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use bigdecimal::BigDecimal;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum DecimalMark {
+    /// 1,000.5
+    Point,
+    /// 1.000,5
+    Comma,
+}
+
+/// The number in one spelling. `semicolons` says that the file may come from where a point groups thousands.
+pub fn number(text: &str, mark: Option<DecimalMark>, semicolons: bool) -> Result<String> {
+    let is_grouped = |whole: &str, by: char| {
+        let mut groups = whole.split(by);
+        let lead = groups.next().unwrap_or_default();
+        (1..=3).contains(&lead.len()) && !lead.starts_with('0') && groups.all(|group| group.len() == 3)
+    };
+    let plain = match mark {
+        None if text.contains(',') || (semicolons && text.contains('.') && is_grouped(text, '.')) => {
+            bail!("units {text:?} could be read in two ways; pass --decimal-mark point (1,000.5) or comma (1.000,5)")
+        }
+        None => text.to_owned(),
+        Some(mark) => {
+            let decimal = if mark == DecimalMark::Point { '.' } else { ',' };
+            let group = if mark == DecimalMark::Point { ',' } else { '.' };
+            let (whole, fraction) =
+                text.split_once(decimal).map_or((text, String::new()), |(whole, part)| (whole, format!(".{part}")));
+            ensure!(
+                !whole.contains(group) || is_grouped(whole, group),
+                "units {text:?} does not fit the --decimal-mark given"
+            );
+            whole.replace(group, "") + &fraction
+        }
+    };
+    let number = plain
+        .parse::<BigDecimal>()
+        .ok()
+        .filter(|number| !plain.contains('_') && number.fractional_digit_count().abs() < 400);
+    let number = number.ok_or_else(|| anyhow!("units {text:?} is not a number; write it like 1234.5"))?;
+    Ok(number.normalized().to_plain_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_has_one_reading_or_none() {
+        use DecimalMark::{Comma, Point};
+        for (text, mark, semicolons, wanted) in [
+            ("1.250", None, false, Some("1.25")),
+            ("1.250", None, true, None),
+            ("0.250", None, true, Some("0.25")),
+            ("1e3", None, true, Some("1000")),
+            ("1,000", None, false, None),
+            ("1,000.50", Some(Point), false, Some("1000.5")),
+            ("1.000,50", Some(Comma), true, Some("1000.5")),
+            ("1,5", Some(Point), false, None),
+            ("$5", None, false, None),
+        ] {
+            assert_eq!(number(text, mark, semicolons).ok().as_deref(), wanted, "{text}");
+        }
+    }
+}
