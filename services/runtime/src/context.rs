@@ -27,6 +27,7 @@ impl Context {
         let verifier = Arc::new(Verifier::new(&settings, secret, &tasks)?);
         let redis = Redis::open(&settings, &tasks).await?;
         let sql = Sql::open(&settings, &data_dir).await?;
+        let clock = sql.shared_clock(clock, &tasks).await?;
         if sql.is_postgres() && redis.is_none() {
             tracing::warn!(
                 "SNUG_DATABASE_URL is PostgreSQL but SNUG_REDIS_URL is not set: replicas would not share limits"

@@ -1,13 +1,21 @@
 //! Brings a service's tables up to date at start-up.
 
 use std::marker::PhantomData;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait, sea_query::IntoIden};
+use sea_orm::sea_query::IntoIden;
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait, RuntimeErr};
 use sea_orm_migration::async_trait::async_trait;
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager, seaql_migrations};
 
 use super::Sql;
+
+/// How long each attempt waits for a table, in milliseconds. Running replicas queue behind it, so most are short. The
+/// last outlasts `deadlock_timeout`, after which an autovacuum gives way.
+const LOCK_TIMEOUTS: [u32; 5] = [200, 200, 200, 200, 1200];
+const PAUSE: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(100);
 
 /// A service's tables.
 pub trait Schema: Send + 'static {
@@ -20,13 +28,38 @@ pub trait Schema: Send + 'static {
 impl Sql {
     /// Safe when replicas start together, and when a newer release has migrated further.
     pub async fn migrate<S: Schema>(&self) -> anyhow::Result<()> {
-        let migrated = async {
-            let transaction = self.begin_exclusive("snug_migrations").await?;
-            Migrator::<S>::up(&transaction, None).await?;
-            transaction.commit().await
-        };
-        migrated.await.with_context(|| format!("cannot migrate the {} tables in {}", S::PREFIX, self.place))
+        let started = Instant::now();
+        let mut attempts = 0;
+        loop {
+            match self.migrate_once::<S>(LOCK_TIMEOUTS[attempts % LOCK_TIMEOUTS.len()]).await {
+                Err(error) if is_table_busy(&error) && started.elapsed() < PATIENCE => {
+                    tracing::warn!("another session holds one of the {} tables; waiting to migrate", S::PREFIX);
+                    tokio::time::sleep(PAUSE).await;
+                    attempts += 1;
+                }
+                done => {
+                    return done.with_context(|| format!("cannot migrate the {} tables in {}", S::PREFIX, self.place));
+                }
+            }
+        }
     }
+
+    async fn migrate_once<S: Schema>(&self, lock_timeout: u32) -> Result<(), DbErr> {
+        let transaction = self.begin_exclusive("snug_migrations").await?;
+        if self.is_postgres() {
+            transaction.execute_unprepared(&format!("SET LOCAL lock_timeout = {lock_timeout}")).await?;
+        }
+        Migrator::<S>::up(&transaction, None).await?;
+        transaction.commit().await
+    }
+}
+
+/// The SQLSTATEs are `lock_not_available` and `deadlock_detected`.
+fn is_table_busy(error: &DbErr) -> bool {
+    let (DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause))) = error else {
+        return false;
+    };
+    cause.as_database_error().and_then(|cause| cause.code()).is_some_and(|code| code == "55P03" || code == "40P01")
 }
 
 struct Migrator<S>(PhantomData<S>);

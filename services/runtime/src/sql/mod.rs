@@ -1,7 +1,10 @@
 //! The connection to SQLite or PostgreSQL.
 
 mod changes;
+mod clock;
+mod indexes;
 mod migrate;
+mod scan;
 
 use std::time::{Duration, Instant};
 
@@ -14,7 +17,9 @@ use sea_orm::{
 };
 
 pub use changes::{Change, ChangeLog, Follower};
+pub use indexes::Index;
 pub use migrate::Schema;
+pub use scan::{Scan, Scans};
 
 use crate::telemetry::{self, Store};
 use crate::{DataDir, Error, Result, Settings, tls};
@@ -106,6 +111,8 @@ impl Sql {
     async fn begin_exclusive(&self, name: &str) -> Result<DatabaseTransaction, DbErr> {
         let transaction = self.begin().await?;
         if self.is_postgres() {
+            // Whatever the server's default, what follows must see what the lock's last holder wrote.
+            transaction.execute_unprepared("SET TRANSACTION ISOLATION LEVEL READ COMMITTED").await?;
             let lock = self.statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name.into()]);
             transaction.execute_raw(lock).await?;
         }
