@@ -45,6 +45,20 @@ pub struct FailureBody {
     /// A finer cause, where one code has several.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
+    #[serde(flatten)]
+    headroom: Option<HeadroomBody>,
+}
+
+/// Beside `quota_exceeded`.
+#[derive(Serialize, ToSchema)]
+struct HeadroomBody {
+    /// What the quota would still take.
+    #[serde(serialize_with = "snug_proto::json::amount")]
+    #[schema(value_type = Option<f64>)]
+    remaining: String,
+    /// Null for a prepaid quota.
+    #[schema(format = DateTime)]
+    window_end: Option<String>,
 }
 
 pub struct Failure(pub Error);
@@ -57,8 +71,9 @@ impl From<Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let Error { code, message, reason } = self.0;
-        let body = FailureBody { status: code.http_status(), msg: message, error: code.name(), reason };
+        let Error { code, message, reason, headroom } = self.0;
+        let headroom = headroom.map(|room| HeadroomBody { remaining: room.remaining, window_end: room.window_end });
+        let body = FailureBody { status: code.http_status(), msg: message, error: code.name(), reason, headroom };
         let status = StatusCode::from_u16(body.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = (status, Json(body)).into_response();
         if code == Code::Unauthorized {

@@ -129,7 +129,7 @@ pub async fn read(request: Request) -> Reply<Bytes> {
         .unwrap_or_else(|_| Err(invalid("the body did not arrive within 30 s")))
 }
 
-fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
+pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
     // Serde would also fill a struct from an array.
     if !bytes.trim_ascii_start().starts_with(b"{") {
         return Err(invalid("the body must be a JSON object, in UTF-8 without a byte-order mark"));

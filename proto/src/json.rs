@@ -63,7 +63,7 @@ pub(crate) fn own_limit<'de, D: Deserializer<'de>>(from: D) -> Result<String, D:
 }
 
 /// A decimal string as a JSON number, always with a point.
-pub(crate) fn amount<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
+pub fn amount<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
     if text.is_empty() || text == crate::meter::NO_LIMIT {
         return to.serialize_none();
     }

@@ -23,6 +23,8 @@ pub mod meter {
 
     /// A tier's or user's limit that lifts the one that it would inherit.
     pub const NO_LIMIT: &str = "none";
+    /// A user's limit that is inherited again, where to leave it out would keep it.
+    pub const INHERIT: &str = "inherit";
 }
 
 /// `envoy.service.ratelimit.v3`

@@ -1,21 +1,22 @@
-//! The body of `POST /events`: Snug's own form, or CloudEvents in structured mode.
+//! One CloudEvent, from JSON or from `ce-*` headers, as an event of Snug's.
 
 use std::collections::BTreeMap;
 
-use axum::extract::{FromRequest, Request};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::HeaderMap;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode;
 use serde::Deserialize;
-use snug_proto::json::{dimensions, null_as_default};
-use snug_proto::meter::{Event, IngestRequest};
+use serde_json::value::RawValue;
+use snug_proto::json::{null_as_default, text_or_number};
+use snug_proto::meter::Event;
+use snug_runtime::Error;
 
-use crate::reply::{Failure, Reply};
-use crate::request::{Body, parse, read};
-
-pub struct Events(pub IngestRequest);
+use crate::reply::Reply;
+use crate::request::parse_object;
 
 /// Other attributes are extensions, which a consumer must tolerate.
 #[derive(Deserialize)]
-struct CloudEvent {
+pub struct CloudEvent {
     #[serde(rename = "specversion")]
     _version: Version,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -26,8 +27,8 @@ struct CloudEvent {
     id: String,
     subject: Option<String>,
     time: Option<String>,
-    #[serde(default, deserialize_with = "dimensions")]
-    data: BTreeMap<String, String>,
+    data: Option<Box<RawValue>>,
+    data_base64: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -36,32 +37,74 @@ enum Version {
     One,
 }
 
-impl From<CloudEvent> for Event {
-    fn from(mut event: CloudEvent) -> Self {
-        // A source then holds no space, so the two parts cannot run into each other.
-        let key = format!("{} {}", event.source.replace('%', "%25").replace(' ', "%20"), event.id);
-        Self {
-            metric: event.r#type,
-            units: event.data.remove("units").unwrap_or_default(),
-            idempotency_key: if event.source.is_empty() || event.id.is_empty() { String::new() } else { key },
-            timestamp: event.time.unwrap_or_default(),
-            user_id: event.subject.unwrap_or_default(),
-            dimensions: event.data,
-            allow_overage: false,
-        }
+type Data = BTreeMap<String, Box<RawValue>>;
+
+/// Binary mode: the attributes are headers, and the body is the data.
+pub fn from_binary(headers: &HeaderMap, body: &[u8]) -> Reply<Event> {
+    let mut attributes = serde_json::Map::new();
+    for name in ["specversion", "type", "source", "id", "subject", "time"] {
+        let Some(value) = headers.get(format!("ce-{name}")) else { continue };
+        let text = percent_decode(&unquoted(value.as_bytes())).decode_utf8().map(String::from);
+        let text = text.map_err(|_| Error::invalid(format!("the header ce-{name} is not percent-encoded UTF-8")))?;
+        attributes.insert(name.into(), text.into());
     }
+    let event: CloudEvent = parse_object(serde_json::Value::Object(attributes).to_string().as_bytes())?;
+    event.with_data(body)
 }
 
-impl<S: Sync> FromRequest<S> for Events {
-    type Rejection = Failure;
+/// The binding has a receiver undo HTTP's quoting first.
+fn unquoted(value: &[u8]) -> Vec<u8> {
+    let [b'"', inside @ .., b'"'] = value else { return value.to_vec() };
+    let mut bytes = inside.iter().copied();
+    std::iter::from_fn(|| bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) })).collect()
+}
 
-    async fn from_request(request: Request, state: &S) -> Reply<Self> {
-        let kind = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
-        let events: Vec<CloudEvent> = match kind.unwrap_or_default().trim().to_ascii_lowercase().as_str() {
-            "application/cloudevents+json" => vec![parse(&read(request).await?)?],
-            "application/cloudevents-batch+json" => parse(&read(request).await?)?,
-            _ => return Ok(Self(Body::from_request(request, state).await?.0)),
+impl CloudEvent {
+    /// Empty if either part is missing, which the meter refuses.
+    pub fn key(&self) -> String {
+        if self.source.is_empty() || self.id.is_empty() {
+            return String::new();
+        }
+        // A source then holds no space, so the two parts cannot run into each other.
+        format!("{} {}", self.source.replace('%', "%25").replace(' ', "%20"), self.id)
+    }
+
+    pub fn into_event(mut self) -> Reply<Event> {
+        match (self.data.take(), self.data_base64.take()) {
+            (None, None) => self.with_data(b""),
+            (Some(data), None) => self.with_data(data.get().as_bytes()),
+            (None, Some(encoded)) => {
+                let data = BASE64_STANDARD.decode(encoded).map_err(|_| Error::invalid("data_base64 is not Base64"))?;
+                self.with_data(&data)
+            }
+            (Some(_), Some(_)) => Err(Error::invalid("an event has data or data_base64, not both").into()),
+        }
+    }
+
+    fn with_data(self, json: &[u8]) -> Reply<Event> {
+        let not_an_object = |_| Error::invalid("an event's data must be a JSON object, such as {\"units\": 1}");
+        let data: Option<Data> =
+            if json.is_empty() { None } else { serde_json::from_slice(json).map_err(not_an_object)? };
+        let mut event = Event {
+            idempotency_key: self.key(),
+            metric: self.r#type,
+            timestamp: self.time.unwrap_or_default(),
+            user_id: self.subject.unwrap_or_default(),
+            ..Event::default()
         };
-        Ok(Self(IngestRequest { events: events.into_iter().map(Event::from).collect(), backfill: false }))
+        for (name, value) in data.unwrap_or_default() {
+            let text = || text_or_number(&*value).map_err(Error::internal);
+            match (name.as_str(), value.get()) {
+                ("allow_overage", "true") => event.allow_overage = true,
+                ("allow_overage", "false" | "null") => {}
+                ("allow_overage", _) => return Err(Error::invalid("allow_overage must be true or false").into()),
+                ("units", "\"\"") => {}
+                ("units", _) => event.units = text()?,
+                (_, json) if json.starts_with(['{', '[']) => event.nested.push(name),
+                (_, "\"\"") => _ = event.dimensions.insert(name, String::new()),
+                _ => _ = event.dimensions.insert(name, text()?),
+            }
+        }
+        Ok(event)
     }
 }

@@ -16,8 +16,9 @@ pub fn routes() -> OpenApiRouter<MeterClient> {
         .routes(routes!(create_metric, list_metrics))
         .routes(routes!(get_metric, update_metric, delete_metric))
         .routes(routes!(list_metric_users))
-        .routes(routes!(set_metric_user, get_metric_user, delete_metric_user))
+        .routes(routes!(set_metric_user, update_metric_user, get_metric_user, delete_metric_user))
         .routes(routes!(create_grant))
+        .routes(routes!(erase))
 }
 
 /// Create a metric (needs `meter:admin`)
@@ -93,6 +94,20 @@ async fn set_metric_user(
     ok(call(meter.set_user(caller.asks(SetUserRequest { metric, user_id, user: Some(user) }))).await?.user)
 }
 
+/// Replace some of a user's own limits (needs `meter:admin`)
+#[utoipa::path(patch, path = "/metrics/{name}/users/{user_id}", tag = TAG,
+    request_body(content = User, example = json!({"tier": "pro"})),
+    responses((status = 200, description = "The user's terms", body = Envelope<User>)))]
+async fn update_metric_user(
+    mut meter: Meter,
+    caller: Caller,
+    Path((metric, user_id)): Path<(String, String)>,
+    Patch(user, mask): Patch<User>,
+) -> Reply {
+    let request = UpdateUserRequest { metric, user_id, user: Some(user), update_mask: Some(mask) };
+    ok(call(meter.update_user(caller.asks(request))).await?.user)
+}
+
 /// Read a user's own limits (needs `meter:admin`)
 #[utoipa::path(get, path = "/metrics/{name}/users/{user_id}", tag = TAG,
     responses((status = 200, description = "The user's terms", body = Envelope<User>)))]
@@ -125,4 +140,12 @@ async fn create_grant(
 ) -> Reply {
     let grant = call(meter.create_grant(caller.asks(CreateGrantRequest { metric, ..request }))).await?;
     enveloped(if grant.duplicate { StatusCode::OK } else { StatusCode::CREATED }, grant)
+}
+
+/// Remove all that the meter holds about a user (needs `meter:admin`)
+#[utoipa::path(post, path = "/erase", tag = TAG,
+    request_body(content = EraseRequest, example = json!({"user_id": "someone-who-left"})),
+    responses((status = 200, description = "Nothing of the user is left", body = Envelope<EraseResponse>)))]
+async fn erase(mut meter: Meter, caller: Caller, Body(request): Body<EraseRequest>) -> Reply {
+    ok(call(meter.erase(caller.asks(request))).await?)
 }

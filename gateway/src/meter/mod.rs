@@ -2,6 +2,7 @@
 
 mod cloud_events;
 mod csv;
+mod events;
 mod metrics;
 
 use axum::extract::State;
@@ -15,7 +16,7 @@ use snug_runtime::Error;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::cloud_events::Events;
+use self::events::Events;
 use crate::reply::{Envelope, Reply, enveloped, ok};
 use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
 use crate::upstream::{Transport, call};
@@ -34,20 +35,33 @@ pub fn routes(transport: Transport) -> OpenApiRouter {
         .routes(routes!(commit))
         .routes(routes!(usage))
         .routes(routes!(top))
+        .routes(routes!(list_events))
         .routes(routes!(alarms))
         .routes(routes!(report))
         .with_state(MeterClient::new(transport).max_decoding_message_size(usize::MAX));
     OpenApiRouter::new().nest("/api/v1/meter", routes)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct StrictQuery {
+    /// Answers 422 if any event was rejected, for a broker that reads only the status.
+    #[serde(default)]
+    strict: bool,
+}
+
 /// Record events
 ///
-/// It also takes CloudEvents, as `application/cloudevents+json` or `application/cloudevents-batch+json`.
-#[utoipa::path(post, path = "/events", tag = TAG,
+/// It also takes CloudEvents, in structured, batched or binary mode.
+#[utoipa::path(post, path = "/events", tag = TAG, params(StrictQuery),
     request_body(content = IngestRequest, example = json!({"events": [{"metric": "llm.tokens", "units": 620, "idempotency_key": "req-1"}]})),
-    responses((status = 202, description = "What became of each event; some may be rejected", body = Envelope<IngestResponse>)))]
-async fn ingest(mut meter: Meter, caller: Caller, Events(request): Events) -> Reply {
-    enveloped(StatusCode::ACCEPTED, call(meter.ingest(caller.asks(request))).await?)
+    responses(
+        (status = 202, description = "What became of each event; some may be rejected", body = Envelope<IngestResponse>),
+        (status = 422, description = "The same, with `strict`, if any was rejected", body = Envelope<IngestResponse>)))]
+async fn ingest(mut meter: Meter, caller: Caller, Query(query): Query<StrictQuery>, events: Events) -> Reply {
+    let response = events.unreadable.added_to(call(meter.ingest(caller.asks(events.request))).await?);
+    let refused = query.strict && response.rejected > 0;
+    enveloped(if refused { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::ACCEPTED }, response)
 }
 
 /// Take an event out of usage and quota (needs `meter:admin`)
@@ -88,15 +102,19 @@ async fn reserve(
 
 /// Settle a reservation
 #[utoipa::path(post, path = "/metrics/{name}/commit", tag = TAG,
+    params(("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the first answer")),
     request_body(content = CommitRequest, example = json!({"reservation_id": "from reserve", "actual_units": 500})),
     responses((status = 200, description = "Committed", body = Envelope<CommitResponse>)))]
 async fn commit(
     mut meter: Meter,
     caller: Caller,
     Path(metric): Path<String>,
+    IdempotencyKey(idempotency_key): IdempotencyKey,
     Body(request): Body<CommitRequest>,
 ) -> Reply {
-    ok(call(meter.commit(caller.asks(CommitRequest { metric, ..request }))).await?)
+    let settled = call(meter.commit(caller.asks(CommitRequest { metric, idempotency_key, ..request }))).await?;
+    let replayed = settled.replayed.then_some([("idempotent-replayed", "true")]);
+    Ok((replayed, ok(settled)?).into_response())
 }
 
 /// Read usage over time
@@ -123,6 +141,18 @@ async fn top(
     ok(call(meter.get_top(caller.asks(GetTopRequest { metric, ..request }))).await?)
 }
 
+/// List events, newest first
+#[utoipa::path(get, path = "/metrics/{name}/events", tag = TAG, params(ListEventsRequest),
+    responses((status = 200, description = "A page of events", body = Envelope<ListEventsResponse>)))]
+async fn list_events(
+    mut meter: Meter,
+    caller: Caller,
+    Path(metric): Path<String>,
+    Query(request): Query<ListEventsRequest>,
+) -> Reply {
+    ok(call(meter.list_events(caller.asks(ListEventsRequest { metric, ..request }))).await?)
+}
+
 /// List alarms, newest first
 #[utoipa::path(get, path = "/metrics/{name}/alarms", tag = TAG, params(ListAlarmsRequest),
     responses((status = 200, description = "A page of alarms", body = Envelope<ListAlarmsResponse>)))]
@@ -141,6 +171,8 @@ struct FormatQuery {
     /// Defaults to `json`. CSV has a header row and no envelope.
     #[param(inline)]
     format: Option<Format>,
+    /// Defaults to true, which keeps a spreadsheet from running an id in CSV as a formula. False is for programs.
+    escape: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -163,5 +195,6 @@ async fn report(
     let Some(Format::Csv) = query.format else { return ok(report) };
     let headers =
         [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"report.csv\"")];
-    Ok((headers, csv::report(&report.rows).map_err(Error::internal)?).into_response())
+    let cell = if query.escape.unwrap_or(true) { csv::inert } else { csv::exact };
+    Ok((headers, csv::report(&report.rows, cell).map_err(Error::internal)?).into_response())
 }

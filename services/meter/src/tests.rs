@@ -17,10 +17,10 @@ use snug_testkit::{Env, Postgres, RedisServers};
 
 use crate::api;
 use crate::engine::{Engine, Order, sweeps};
-use crate::ledger::actions::{Commit, Committed, Ingest, Ingested, Reserve, Reserved, Void, Voided};
+use crate::ledger::actions::{Arrival, Commit, Committed, Ingest, Ingested, Reserve, Reserved, Usage, Void, Voided};
 use crate::values::event::Event;
 use crate::values::metric::Metric;
-use crate::values::names::{Key, ReservationId, UserId};
+use crate::values::names::{Author, Key, ReservationId, UserId};
 use crate::values::units::Units;
 
 const HOUR: Micros = 3600 * SECOND;
@@ -147,9 +147,10 @@ async fn take(engine: &Engine, metric: &Arc<Metric>, user: usize, step: Step) ->
             let at = engine.clock.now() - hours_ago * HOUR;
             let dimensions = Default::default();
             let event = Event { key: key_of(key), at, units: units_of(units), dimensions, allow_overage: false };
-            match engine.ledger.run(order(metric, user, Ingest { event })).await? {
+            match engine.ledger.run(order(metric, user, Ingest { event, arrival: Arrival::Backfill })).await? {
                 Ingested::Accepted { .. } => "accepted",
                 Ingested::Duplicate { .. } => "duplicate",
+                Ingested::TooOld { .. } => "too old",
                 Ingested::OverQuota => "over quota",
             }
         }
@@ -158,17 +159,23 @@ async fn take(engine: &Engine, metric: &Arc<Metric>, user: usize, step: Step) ->
             Voided::NoSuchEvent => "missing",
         },
         Step::Reserve { key, units, hours } => {
-            let reserve = Reserve { id: id(key), key: Some(key_of(key)), units: units_of(units), ttl: hours * HOUR };
+            let reserve = Reserve {
+                id: id(key),
+                author: Author::User,
+                key: Some(key_of(key)),
+                units: units_of(units),
+                ttl: hours * HOUR,
+            };
             match engine.ledger.run(order(metric, user, reserve)).await? {
                 Reserved::Done(_) => "reserved",
                 Reserved::OverQuota(_) => "over quota",
             }
         }
         Step::Commit { key, units, record } => {
-            let record = record.then(Default::default);
-            let commit = Commit { id: id(key), units: units_of(units), record, allow_overage: false };
+            let record = record.then(|| Usage { dimensions: Default::default(), spare_key: id(key).spare_event_key() });
+            let commit = Commit { id: id(key), key: None, units: units_of(units), record, allow_overage: false };
             match engine.ledger.run(order(metric, user, commit)).await? {
-                Committed::Done { .. } => "committed",
+                Committed::Done(_) | Committed::Replayed(_) => "committed",
                 Committed::NoSuchReservation => "missing",
                 Committed::Settled | Committed::Expired => "closed",
                 Committed::OverQuota(_) => "over quota",

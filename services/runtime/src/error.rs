@@ -70,7 +70,7 @@ impl Code {
             message.truncate(message.floor_char_boundary(MAX_TEXT_BYTES));
             message.push('…');
         }
-        Error { code: self, message, reason: None }
+        Error { code: self, message, reason: None, headroom: None }
     }
 }
 
@@ -83,6 +83,17 @@ pub struct Error {
     pub message: String,
     /// A finer cause, where one code has several.
     pub reason: Option<String>,
+    /// Beside `quota_exceeded`.
+    pub headroom: Option<Box<Headroom>>,
+}
+
+/// What a quota would still take, and until when.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Headroom {
+    /// A decimal.
+    pub remaining: String,
+    /// RFC 3339. A prepaid quota has none.
+    pub window_end: Option<String>,
 }
 
 impl Error {
@@ -112,7 +123,12 @@ impl std::error::Error for Error {}
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let (name, _, code) = error.code.row();
-        let metadata: HashMap<_, _> = error.reason.map(|reason| ("reason".to_owned(), reason)).into_iter().collect();
+        let mut metadata = HashMap::new();
+        metadata.extend(error.reason.map(|reason| ("reason".to_owned(), reason)));
+        if let Some(headroom) = error.headroom {
+            metadata.insert("remaining".to_owned(), headroom.remaining);
+            metadata.extend(headroom.window_end.map(|end| ("window_end".to_owned(), end)));
+        }
         Status::with_error_details(code, error.message, ErrorDetails::with_error_info(name, "snug", metadata))
     }
 }
@@ -122,7 +138,10 @@ impl From<Status> for Error {
         if let Some(mut info) = status.get_details_error_info()
             && let Some(&code) = Code::ALL.iter().find(|code| code.name() == info.reason)
         {
-            return Self { code, message: status.message().to_owned(), reason: info.metadata.remove("reason") };
+            let mut take = |name| info.metadata.remove(name);
+            let headroom =
+                take("remaining").map(|remaining| Box::new(Headroom { remaining, window_end: take("window_end") }));
+            return Self { code, message: status.message().to_owned(), reason: take("reason"), headroom };
         }
         // Without an `ErrorInfo`, the status came from the transport and not from a service.
         match status.code() {
@@ -139,7 +158,8 @@ mod tests {
     #[test]
     fn every_code_survives_grpc() {
         for &code in Code::ALL {
-            let error = Error { reason: Some("why".into()), ..code.because("é") };
+            let headroom = Some(Box::new(Headroom { remaining: "0.5".into(), window_end: Some("then".into()) }));
+            let error = Error { reason: Some("why".into()), headroom, ..code.because("é") };
             assert_eq!(Error::from(Status::from(error.clone())), error);
         }
     }

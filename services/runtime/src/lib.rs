@@ -21,7 +21,7 @@ pub mod tls;
 
 pub use context::Context;
 pub use data_dir::DataDir;
-pub use error::{Code, Error, Result};
+pub use error::{Code, Error, Headroom, Result};
 pub use settings::Settings;
 pub use tasks::Tasks;
 

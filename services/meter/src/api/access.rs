@@ -1,9 +1,10 @@
 //! Whom a call may act for.
 
 use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::{Error, Result};
+use snug_runtime::{Code, Error, Result};
 
-use crate::values::names::{UserId, Whose};
+use crate::values::metric::Metric;
+use crate::values::names::{Author, UserId, Whose};
 
 /// The user that a call names, or else the caller.
 pub fn acting_for(caller: &Principal, user_id: String) -> Result<UserId> {
@@ -20,4 +21,19 @@ pub fn whose(caller: &Principal, user_id: String, all_users: bool) -> Result<Who
     }
     caller.require(Scope::MeterDelegate)?;
     if user_id.is_empty() { Ok(Whose::Everyone) } else { Err(Error::invalid("give user_id or all_users, not both")) }
+}
+
+/// As whom the caller writes to a metric, if it may at all.
+pub fn author(caller: &Principal, metric: &Metric) -> Result<Author> {
+    if caller.has(Scope::MeterDelegate) {
+        return Ok(Author::Delegate);
+    }
+    if metric.definition.delegates_only {
+        let why = format!(
+            "the metric {:?} is delegates_only, so this needs a token with the meter:delegate scope",
+            metric.name
+        );
+        return Err(Code::Forbidden.because(why));
+    }
+    Ok(Author::User)
 }

@@ -6,8 +6,9 @@ use snug_runtime::list::Page;
 use snug_runtime::{Error, Result};
 
 use super::access::whose;
+use super::cursor;
 use crate::engine::Engine;
-use crate::store::tables::alarms;
+use crate::store::tables::alarms::{self, Position, Start};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 
@@ -15,14 +16,17 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListAlarmsReques
     let whose = whose(caller, request.user_id, request.all_users)?;
     let page = Page::new(request.page, request.page_size);
     let metric = engine.catalog.get(&request.metric).await?;
+    let start = cursor::read(&request.cursor)?.map_or(Start::Offset(page.offset()), Start::After);
     let total = alarms::count(engine.sql.reader(), metric.id, &whose).await?;
-    let alarms = alarms::page(engine.sql.reader(), metric.id, &whose, page).await?;
+    let mut alarms = alarms::list(engine.sql.reader(), metric.id, &whose, start, page.size + 1).await?;
+    let next_cursor = cursor::next(&mut alarms, page.size, |alarm| Position::from(alarm))?;
     Ok(ListAlarmsResponse {
         alarms: alarms.iter().map(|alarm| message(&metric, alarm)).collect(),
         count: alarms.len() as i64,
         total,
         page: page.number,
         page_size: page.size,
+        next_cursor,
     })
 }
 
@@ -34,14 +38,17 @@ pub fn announce(metric: &Metric, alarm: &Alarm) -> Result<String> {
 }
 
 fn message(metric: &Metric, alarm: &Alarm) -> proto::Alarm {
+    let bounds = alarm.breach.window.bounds();
     proto::Alarm {
         alarm_id: alarm.id.clone(),
         metric: metric.name.clone(),
-        scope: format!("user:{}", alarm.user),
+        scope: Alarm::scope(&alarm.user),
         threshold: alarm.breach.threshold.to_string(),
         usage: alarm.breach.used.into(),
         limit: alarm.breach.level.into(),
         status: "triggered".into(),
         triggered_at: snug_proto::timestamp(alarm.triggered_at),
+        window_start: bounds.and_then(|window| snug_proto::timestamp(window.start)),
+        window_end: bounds.and_then(|window| snug_proto::timestamp(window.end)),
     }
 }

@@ -7,7 +7,6 @@ use snug_runtime::auth::Principal;
 use super::access::acting_for;
 use super::convert::limit_text;
 use crate::engine::Engine;
-use crate::values::calendar::Window;
 use crate::values::units::Units;
 
 pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -> Result<CheckResponse> {
@@ -17,7 +16,7 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
     let budget = engine.budget(&metric, user).await?;
     let wanted = budget.taken()?.plus(planned)?;
     let exceeds = |limit: Option<Units>| limit.is_some_and(|limit| wanted > limit);
-    let bound = |at| snug_proto::timestamp(at).filter(|_| budget.window != Window::ENDLESS);
+    let bounds = budget.window.bounds();
     Ok(CheckResponse {
         allowed: budget.shortfall(planned)?.is_none(),
         current_usage: budget.counter.used.into(),
@@ -27,7 +26,8 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
         soft_limit_exceeded: exceeds(budget.limits.soft),
         hard_limit: limit_text(budget.limits.hard),
         hard_limit_exceeded: exceeds(budget.limits.hard),
-        window_start: bound(budget.window.start),
-        window_end: bound(budget.window.end),
+        window_start: bounds.and_then(|window| snug_proto::timestamp(window.start)),
+        window_end: bounds.and_then(|window| snug_proto::timestamp(window.end)),
+        remaining: limit_text(budget.remaining()?),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use snug_proto::meter::{self as proto, NO_LIMIT};
+use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
 use snug_runtime::time::SECOND;
 use snug_runtime::{Error, Result, text};
 
@@ -32,6 +32,7 @@ pub fn definition(metric: proto::Metric) -> Result<Definition> {
         unique_by: metric.unique_by,
         quota: metric.quota.map(quota).transpose()?,
         price: metric.price.map(|price| Price::parse(&price.per_unit, &price.currency)).transpose()?,
+        delegates_only: metric.delegates_only,
     };
     definition.checked()
 }
@@ -56,6 +57,7 @@ pub fn metric_message(metric: &Metric) -> proto::Metric {
         quota: definition.quota.map(quota_message),
         price: definition.price.map(price),
         unique_by: definition.unique_by,
+        delegates_only: definition.delegates_only,
         created_at: snug_proto::timestamp(metric.id.0),
         updated_at: snug_proto::timestamp(metric.updated_at),
     }
@@ -84,6 +86,8 @@ fn quota(quota: proto::Quota) -> Result<Quota> {
         limits,
         tiers,
         alert_percents: percents.into_iter().collect(),
+        rearm_alerts: quota.rearm_alerts,
+        alert_on_reserve: quota.alert_on_reserve,
     })
 }
 
@@ -103,6 +107,8 @@ fn quota_message(quota: Quota) -> proto::Quota {
         timezone: quota.zone.iana_name().unwrap_or("UTC").to_owned(),
         tiers: quota.tiers.into_iter().map(|(name, own)| (name, tier(own))).collect(),
         alert_percents: quota.alert_percents.into_iter().map(Into::into).collect(),
+        rearm_alerts: quota.rearm_alerts,
+        alert_on_reserve: quota.alert_on_reserve,
     }
 }
 
@@ -114,7 +120,8 @@ pub fn terms(user: proto::User) -> Result<Terms> {
         return Err(Error::invalid("billing_anchor must be in the years 1970 to 8999"));
     }
     let tier = user.tier.filter(|tier| !tier.is_empty());
-    Ok(Terms { limits: own_limits(&user.soft_limit, &user.hard_limit)?, anchor, tier })
+    let own = |limit: String| if limit == INHERIT { String::new() } else { limit };
+    Ok(Terms { limits: own_limits(&own(user.soft_limit), &own(user.hard_limit))?, anchor, tier })
 }
 
 pub fn user_message(user: &UserId, terms: Terms) -> proto::User {

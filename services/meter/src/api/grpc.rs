@@ -9,7 +9,7 @@ use snug_runtime::auth::{Principal, Scope, Verifier};
 use snug_runtime::server::Reply;
 use tonic::Request;
 
-use super::{alarms, check, grants, ingest, metrics, reads, reservations, users};
+use super::{alarms, check, events, grants, ingest, metrics, reads, reservations, users};
 use crate::engine::Engine;
 
 pub struct Grpc {
@@ -53,10 +53,13 @@ calls! {
     get_usage(GetUsageRequest) -> GetUsageResponse, for anyone, by reads::usage;
     get_top(GetTopRequest) -> GetTopResponse, for anyone, by reads::top;
     get_report(GetReportRequest) -> GetReportResponse, for anyone, by reads::report;
+    list_events(ListEventsRequest) -> ListEventsResponse, for anyone, by events::list;
     list_alarms(ListAlarmsRequest) -> ListAlarmsResponse, for anyone, by alarms::list;
     set_user(SetUserRequest) -> SetUserResponse, for admin, by users::set;
+    update_user(UpdateUserRequest) -> UpdateUserResponse, for admin, by users::update;
     get_user(GetUserRequest) -> GetUserResponse, for admin, by users::get;
     list_users(ListUsersRequest) -> ListUsersResponse, for admin, by users::list;
     delete_user(DeleteUserRequest) -> DeleteUserResponse, for admin, by users::delete;
     create_grant(CreateGrantRequest) -> CreateGrantResponse, for admin, by grants::create;
+    erase(EraseRequest) -> EraseResponse, for admin, by users::erase;
 }

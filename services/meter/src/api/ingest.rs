@@ -1,8 +1,8 @@
 //! Recording events, and voiding one.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
 };
@@ -10,9 +10,9 @@ use snug_runtime::auth::{Principal, Scope};
 use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
 use snug_runtime::{Code, Error, Result, telemetry, text};
 
-use super::access::acting_for;
+use super::access::{acting_for, author};
 use crate::engine::{Engine, Order};
-use crate::ledger::actions::{Ingest, Ingested, Void, Voided};
+use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
 use crate::values::calendar::{self, bucket_of};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::Event;
@@ -23,17 +23,24 @@ use crate::values::units::Units;
 const MAX_LEAD: Micros = 5 * 60 * SECOND;
 
 pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest) -> Result<IngestResponse> {
-    text::batch("events", request.events.len())?;
-    if request.backfill {
-        caller.require(Scope::MeterAdmin)?;
+    if !(request.ignore_unknown && request.events.is_empty()) {
+        text::batch("events", request.events.len())?;
     }
-    let max_age_days = (!request.backfill).then_some(engine.config.max_event_age_days);
-    let mut reader = Reader { engine, caller, now: engine.clock.now(), max_age_days, last_metric: None };
+    let now = engine.clock.now();
+    let arrival = if request.backfill {
+        caller.require(Scope::MeterAdmin)?;
+        Arrival::Backfill
+    } else {
+        Arrival::Live {
+            oldest: now - Micros::from(engine.config.max_event_age_days) * Micros::from(DAY_SECONDS) * SECOND,
+        }
+    };
+    let mut reader = Reader { engine, caller, now, arrival, ignore_unknown: request.ignore_unknown, last_metric: None };
     let mut orders = Vec::with_capacity(request.events.len());
     let mut results = Vec::with_capacity(request.events.len());
     for event in request.events {
         let mut result = EventResult { idempotency_key: event.idempotency_key.clone(), ..EventResult::default() };
-        match reader.order(event).await {
+        match reader.order(event, &mut result.ignored).await {
             Ok(order) => orders.push(order),
             Err(error) => reject(&mut result, error)?,
         }
@@ -71,7 +78,15 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
             result.bucket = snug_proto::timestamp(bucket_of(at));
             engine.decisions.count(true);
         }
-        Ingested::Duplicate { at } => {
+        Ingested::TooOld { at } => {
+            let time = calendar::local(at, &TimeZone::UTC).timestamp();
+            let days = engine.config.max_event_age_days;
+            result.set_status(EventStatus::RejectedInvalid);
+            result.msg =
+                format!("timestamp {time} is over {days} days old, which needs backfill and the meter:admin scope");
+        }
+        Ingested::Duplicate { at, differs } => {
+            result.differs = differs;
             result.set_status(EventStatus::Duplicate);
             result.bucket = snug_proto::timestamp(bucket_of(at));
         }
@@ -87,27 +102,31 @@ struct Reader<'a> {
     engine: &'a Engine,
     caller: &'a Principal,
     now: Micros,
-    /// `None` for a backfill.
-    max_age_days: Option<u32>,
+    arrival: Arrival,
+    ignore_unknown: bool,
     /// That of the event before, which is usually the next one's too.
     last_metric: Option<Arc<Metric>>,
 }
 
 impl Reader<'_> {
-    async fn order(&mut self, message: proto::Event) -> Result<Order<Ingest>> {
-        let user = acting_for(self.caller, message.user_id)?;
+    async fn order(&mut self, mut message: proto::Event, ignored: &mut Vec<String>) -> Result<Order<Ingest>> {
+        let user = acting_for(self.caller, std::mem::take(&mut message.user_id))?;
         let metric = match self.last_metric.as_ref().filter(|metric| metric.name == message.metric) {
             Some(metric) => metric.clone(),
             None => self.last_metric.insert(self.engine.catalog.get(&message.metric).await?).clone(),
         };
+        author(self.caller, &metric)?;
+        if self.ignore_unknown {
+            *ignored = set_unknown_aside(&mut message, &metric)?;
+        }
         let event = Event {
             key: Key::parse("idempotency_key", message.idempotency_key)?,
             units: units(&message.units, metric.definition.aggregation)?,
             at: self.time(&message.timestamp)?,
-            dimensions: dimensions(message.dimensions, &metric)?,
+            dimensions: Dimensions::new(message.dimensions)?,
             allow_overage: message.allow_overage,
         };
-        Ok(Order { metric, user, action: Ingest { event } })
+        Ok(Order { metric, user, action: Ingest { event, arrival: self.arrival } })
     }
 
     fn time(&self, text: &str) -> Result<Micros> {
@@ -115,16 +134,11 @@ impl Reader<'_> {
             return Ok(self.now);
         }
         let wrong = |why: &str| Err(Error::invalid(format!("timestamp {text} {why}")));
-        match (calendar::instant(text), self.max_age_days) {
-            (None, _) => wrong("is neither RFC 3339 with an offset nor Unix seconds"),
-            (Some(at), _) if at > self.now + MAX_LEAD => {
-                wrong("is over 5 minutes ahead (a Unix time must be in seconds)")
-            }
-            (Some(..0), _) => wrong("is before 1970"),
-            (Some(at), Some(days)) if at < self.now - Micros::from(days) * Micros::from(DAY_SECONDS) * SECOND => {
-                wrong(&format!("is over {days} days old, which needs backfill and the meter:admin scope"))
-            }
-            (Some(at), _) => Ok(at),
+        match calendar::instant("timestamp", text)? {
+            None => wrong("is neither RFC 3339 with an offset nor Unix seconds"),
+            Some(at) if at > self.now + MAX_LEAD => wrong("is over 5 minutes ahead"),
+            Some(..0) => wrong("is before 1970"),
+            Some(at) => Ok(at),
         }
     }
 }
@@ -136,15 +150,16 @@ fn units(text: &str, aggregation: Aggregation) -> Result<Units> {
     }
 }
 
-pub(super) fn dimensions(values: BTreeMap<String, String>, metric: &Metric) -> Result<Dimensions> {
-    if let Some(name) = values.keys().find(|name| !metric.definition.has_dimension(name)) {
-        return Err(Error::invalid(format!("the metric {:?} has no dimension {name:?}", metric.name)));
+/// Takes out what is not one of the metric's dimensions, and returns those names in order.
+fn set_unknown_aside(message: &mut proto::Event, metric: &Metric) -> Result<Vec<String>> {
+    let is_known = |name: &str| metric.definition.has_dimension(name);
+    if let Some(name) = message.nested.iter().find(|name| is_known(name)) {
+        return Err(Error::invalid(format!("dimension {name:?} must be text or a number")));
     }
-    let dimensions = Dimensions::new(values)?;
-    match metric.definition.counted_dimension().filter(|name| !dimensions.has(name)) {
-        Some(name) => Err(Error::invalid(format!("the dimension {name:?} is required, since its values are counted"))),
-        None => Ok(dimensions),
-    }
+    let mut unknown = std::mem::take(&mut message.nested);
+    unknown.extend(message.dimensions.extract_if(.., |name, _| !is_known(name)).map(|(name, _)| name));
+    unknown.sort();
+    Ok(unknown)
 }
 
 pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> Result<VoidResponse> {

@@ -11,13 +11,12 @@ use snug_runtime::{Error, Result, listing, mask, telemetry};
 use super::convert::{definition, metric_message};
 use crate::engine::Engine;
 use crate::values::metric::{Metric, check_name};
-use crate::values::names::MetricId;
 
 /// Checks a metric without a server, and gives it as one would store it.
 pub fn normalise(message: proto::Metric) -> Result<proto::Metric> {
     check_name(&message.name)?;
     let name = message.name.clone();
-    Ok(metric_message(&Metric { name, id: MetricId(0), definition: definition(message)?, updated_at: 0 }))
+    Ok(metric_message(&Metric::new(name, definition(message)?, 0)))
 }
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateMetricRequest) -> Result<CreateMetricResponse> {

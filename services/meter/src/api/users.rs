@@ -1,11 +1,11 @@
-//! The terms that admins set for single users.
+//! The terms that admins set for single users, and erasing a user.
 
 use snug_proto::meter::{
-    DeleteUserRequest, DeleteUserResponse, GetUserRequest, GetUserResponse, ListUsersRequest, ListUsersResponse,
-    SetUserRequest, SetUserResponse, User,
+    DeleteUserRequest, DeleteUserResponse, EraseRequest, EraseResponse, GetUserRequest, GetUserResponse,
+    ListUsersRequest, ListUsersResponse, SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
 };
 use snug_runtime::auth::Principal;
-use snug_runtime::{Code, Error, Result, listing, telemetry};
+use snug_runtime::{Code, Error, Result, listing, mask, telemetry};
 
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, Order};
@@ -22,30 +22,28 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Res
     Ok(GetUserResponse { user: Some(user_message(&account.user, terms)) })
 }
 
-pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> Result<ListUsersResponse> {
+pub async fn list(engine: &Engine, admin: &Principal, request: ListUsersRequest) -> Result<ListUsersResponse> {
     let listing = listing!(request, &["user_id"])?;
     let metric = engine.catalog.get(&request.metric).await?;
     let page = listing.page;
     let mut reply = ListUsersResponse { users: Vec::new(), total: 0, page: page.number, page_size: page.size };
     let visit = |user: UserId, terms: Terms| {
-        if listing.matches(&format!("{user} {}", terms.tier.as_deref().unwrap_or_default())) {
+        let tier = terms.tier.as_deref().unwrap_or_default();
+        if (request.tier.is_empty() || request.tier == tier) && listing.matches(&format!("{user} {tier}")) {
             reply.total += 1;
             if reply.total > page.offset() && (reply.users.len() as i64) < page.size {
                 reply.users.push(user_message(&user, terms));
             }
         }
     };
-    let _turn = engine.long_reads.turn().await?;
-    accounts::each_with_terms(&engine.sql, metric.id, listing.descending, visit).await?;
+    let mut scan = engine.scans.begin(&admin.id).await?;
+    accounts::each_with_terms(&mut scan, metric.id, listing.descending, visit).await?;
     Ok(reply)
 }
 
 pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) -> Result<SetUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
-    let wanted = request.user.unwrap_or_default();
-    if !wanted.user_id.is_empty() && wanted.user_id != user.as_ref() {
-        return Err(Error::invalid("the body's user_id is not the one being set"));
-    }
+    let wanted = body_for(&user, request.user)?;
     let replace = move |_: Option<&Terms>, quota: &Quota| {
         let terms = terms(wanted.clone())?;
         check_tier(&terms, quota)?;
@@ -54,12 +52,45 @@ pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) ->
     Ok(SetUserResponse { user: change(engine, admin, &request.metric, user, replace).await? })
 }
 
+pub async fn update(engine: &Engine, admin: &Principal, request: UpdateUserRequest) -> Result<UpdateUserResponse> {
+    let user = UserId::parse("user_id", request.user_id)?;
+    let changes = body_for(&user, request.user)?;
+    let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
+    let named = user.clone();
+    let patch = move |stored: Option<&Terms>, quota: &Quota| {
+        let stored = stored.cloned().unwrap_or_default();
+        let terms = terms(mask::apply(user_message(&named, stored.clone()), changes.clone(), &fields)?)?;
+        // A user can be on a tier that has been removed since.
+        if terms.tier != stored.tier {
+            check_tier(&terms, quota)?;
+        }
+        Ok(Some(terms))
+    };
+    Ok(UpdateUserResponse { user: change(engine, admin, &request.metric, user, patch).await? })
+}
+
 pub async fn delete(engine: &Engine, admin: &Principal, request: DeleteUserRequest) -> Result<DeleteUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let missing = no_terms(&user);
     let remove = move |stored: Option<&Terms>, _: &Quota| stored.map(|_| None).ok_or_else(|| missing.clone());
     change(engine, admin, &request.metric, user, remove).await?;
     Ok(DeleteUserResponse { deleted: true })
+}
+
+pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) -> Result<EraseResponse> {
+    let user = UserId::parse("user_id", request.user_id)?;
+    // Logged first, since an erasure that is cut short has still removed something.
+    telemetry::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
+    engine.erase(&user).await?;
+    Ok(EraseResponse { erased: true })
+}
+
+fn body_for(user: &UserId, body: Option<User>) -> Result<User> {
+    let body = body.unwrap_or_default();
+    if !body.user_id.is_empty() && body.user_id != user.as_ref() {
+        return Err(Error::invalid("the body's user_id is not the one being set"));
+    }
+    Ok(body)
 }
 
 /// Returns the terms that result.

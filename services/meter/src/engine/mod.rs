@@ -3,7 +3,6 @@
 mod config;
 mod copies;
 mod holders;
-mod long_reads;
 mod queue;
 mod running;
 pub mod sweeps;

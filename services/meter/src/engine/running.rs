@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use snug_runtime::batch::Batcher;
-use snug_runtime::sql::Sql;
+use snug_runtime::sql::{Scans, Sql, in_time};
 use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::Clock;
 use snug_runtime::{Context, Result};
@@ -11,15 +11,19 @@ use snug_runtime::{Context, Result};
 use super::config::Config;
 use super::copies::Copies;
 use super::holders::Holders;
-use super::long_reads::LongReads;
-use super::queue::Ledger;
+use super::queue::{Ledger, Order};
 use super::webhook;
-use crate::ledger::Budget;
-use crate::store::tables::outbox::Announce;
+use crate::ledger::actions::{Look, Seen};
+use crate::ledger::{Budget, Counter};
+use crate::store::purge::{self, Erasure};
+use crate::store::tables::balances::Place;
+use crate::store::tables::outbox::{self, Announce};
 use crate::store::tables::{accounts, balances};
-use crate::store::{Books, Catalog};
+use crate::store::{Books, Catalog, Snapshot};
+use crate::values::calendar::Window;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, UserId};
+use crate::values::quota::Standing;
 
 pub struct Engine {
     pub config: Config,
@@ -28,7 +32,7 @@ pub struct Engine {
     pub catalog: Catalog,
     pub ledger: Ledger,
     pub holders: Arc<Batcher<Holders>>,
-    pub long_reads: LongReads,
+    pub scans: Scans,
     pub decisions: Decisions,
     copies: Copies,
 }
@@ -47,7 +51,7 @@ impl Engine {
             catalog,
             ledger: Ledger::open(&books, &copies),
             holders: Holders::open(context.sql.clone()),
-            long_reads: LongReads::new(&context.sql),
+            scans: Scans::new(&context.sql),
             decisions: Decisions::new("meter"),
             copies,
         })
@@ -65,6 +69,28 @@ impl Engine {
         }
         let standing = accounts::standing(self.sql.reader(), &account).await?;
         let window = quota.window(now, &standing);
-        Budget::new(quota, &standing, window, balances::counter(self.sql.reader(), &account, window).await?)
+        let stored = balances::surroundings(self.sql.reader(), &[Place { account: &account, window }]).await?.remove(0);
+        if stored.are_sound() {
+            return Budget::new(quota, &standing, window, stored.own.map(|own| own.counter).unwrap_or_default());
+        }
+        let look = Order { metric: metric.clone(), user: account.user, action: Look };
+        let Seen { standing, window, counter } = self.ledger.run(look).await?;
+        Budget::new(quota, &standing, window, counter)
+    }
+
+    /// Removes all that is stored about a user. If it is cut short, running it again finishes the work.
+    pub async fn erase(&self, user: &UserId) -> Result<()> {
+        for account in purge::accounts_of(&self.sql, user).await? {
+            let version = loop {
+                if let Erasure::Finished { version } = in_time(purge::account(&self.sql, &account)).await? {
+                    break version;
+                }
+            };
+            let at = self.clock.now();
+            let counter = Counter::default();
+            let blank = Snapshot { account, version, at, standing: Standing::PLAIN, window: Window::ENDLESS, counter };
+            self.copies.publish(vec![blank]).await;
+        }
+        outbox::erase(&self.sql, user).await
     }
 }

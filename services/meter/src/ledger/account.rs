@@ -5,10 +5,9 @@ use std::sync::Arc;
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use super::budget::Budget;
+use super::budget::{Budget, Tripped};
 use super::loaded::Loaded;
 use super::records::{Counter, Grant, Recorded, Reservation};
-use crate::values::alarm::Breach;
 use crate::values::calendar::Window;
 use crate::values::event::{Event, Rank};
 use crate::values::metric::Metric;
@@ -25,7 +24,7 @@ pub struct Account {
     pub reservation_ids: Loaded<Key, ReservationId>,
     pub grants: Loaded<Key, Grant>,
     /// Those of this transaction, in order.
-    pub breaches: Vec<Breach>,
+    pub tripped: Vec<Tripped>,
     /// Keeps a transaction's events in order, though they share one `now`.
     events_written: Micros,
 }
@@ -45,7 +44,7 @@ pub enum Need {
 
 pub enum Change {
     Standing(Standing),
-    Counter { window: Window, counter: Counter, breaches: Vec<Breach> },
+    Counter { window: Window, counter: Counter, tripped: Vec<Tripped> },
     Event(Recorded),
     Reservation(Reservation),
     Grant(Grant),
@@ -53,7 +52,7 @@ pub enum Change {
 
 impl From<Budget<'_>> for Change {
     fn from(budget: Budget<'_>) -> Self {
-        Self::Counter { window: budget.window, counter: budget.counter, breaches: budget.breaches }
+        Self::Counter { window: budget.window, counter: budget.counter, tripped: budget.tripped }
     }
 }
 
@@ -70,7 +69,7 @@ impl Account {
             reservations: Loaded::default(),
             reservation_ids: Loaded::default(),
             grants: Loaded::default(),
-            breaches: Vec::new(),
+            tripped: Vec::new(),
             events_written: 0,
         }
     }
@@ -90,16 +89,23 @@ impl Account {
 
     /// The second: the counters, whose windows depend on the standing and the records.
     pub fn want_counters(&mut self, needs: &[Need], now: Micros) -> Result<()> {
-        let mut windows = vec![self.window_at(now)?];
-        windows.extend(self.reservations.values().map(|reservation| reservation.window));
+        let mut times = vec![now];
+        times.extend(self.reservations.values().map(|reservation| reservation.created_at));
         for need in needs {
             match need {
-                Need::CounterAt(at) => windows.push(self.window_at(*at)?),
-                Need::CountedEvent(key) => windows.extend(self.events.get(key)?.map(|recorded| recorded.window)),
+                Need::CounterAt(at) => times.push(*at),
+                Need::CountedEvent(key) => times.extend(self.events.get(key)?.map(|recorded| recorded.event.at)),
                 Need::Event(_) | Need::Reservation(_) | Need::KeyedReservation(_) | Need::Grant(_) => {}
             }
         }
-        windows.into_iter().for_each(|window| self.counters.want(window));
+        let mut last: Option<Window> = None;
+        for at in times {
+            // Most share a window, and the calendar is slow.
+            if last.is_none_or(|window| !window.range().contains(&at)) {
+                let window = *last.insert(self.window_at(at)?);
+                self.counters.want(window);
+            }
+        }
         Ok(())
     }
 
@@ -110,6 +116,11 @@ impl Account {
 
     pub fn window_at(&self, at: Micros) -> Result<Window> {
         Ok(self.metric.quota().window(at, self.standing()?))
+    }
+
+    /// Whatever counts, counts in the window that holds its time under today's calendar.
+    pub(super) fn budget_at(&self, at: Micros) -> Result<Budget<'_>> {
+        self.budget(self.window_at(at)?)
     }
 
     pub fn budget(&self, window: Window) -> Result<Budget<'_>> {
@@ -124,21 +135,21 @@ impl Account {
 
     /// The event as it is to be kept.
     pub(super) fn record(&self, event: Event, window: Window, now: Micros) -> Recorded {
-        let definition = &self.metric.definition;
-        let rank = Rank::of(&event, definition.aggregation, now + self.events_written);
-        Recorded { event, window, price: definition.price.clone(), rank, voided: false }
+        let rank = Rank::of(&event, self.metric.definition.aggregation, now + self.events_written);
+        let price = self.metric.price_at(event.at).cloned();
+        Recorded { event, window, price, rank, voided: false }
     }
 
     /// The only way in which an account changes. It cannot fail.
     pub(super) fn post(&mut self, change: Change) {
         match change {
             Change::Standing(standing) => self.standing.put((), standing),
-            Change::Counter { window, counter, breaches } => {
+            Change::Counter { window, counter, tripped } => {
                 // A flood of refusals then writes nothing.
                 if !matches!(self.counters.get(&window), Ok(Some(known)) if *known == counter) {
                     self.counters.put(window, counter);
                 }
-                self.breaches.extend(breaches);
+                self.tripped.extend(tripped);
             }
             Change::Event(recorded) => {
                 self.events_written += 1;

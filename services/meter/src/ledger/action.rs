@@ -60,6 +60,10 @@ impl Operation {
 pub struct AnyOutcome(Result<Box<dyn Any + Send>>);
 
 impl AnyOutcome {
+    pub fn failed(error: Error) -> Self {
+        Self(Err(error))
+    }
+
     pub fn of<A: Action>(self) -> Result<A::Outcome> {
         self.0?.downcast().map(|outcome| *outcome).map_err(|_| Error::internal("an outcome is another action's"))
     }

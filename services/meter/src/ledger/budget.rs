@@ -13,18 +13,27 @@ pub struct Budget<'a> {
     pub window: Window,
     pub limits: Limits,
     pub counter: Counter,
-    pub(super) breaches: Vec<Breach>,
+    pub(super) tripped: Vec<Tripped>,
+}
+
+/// An alarm to be raised.
+pub struct Tripped {
+    pub breach: Breach,
+    /// It is to be listed, but not sent.
+    pub quiet: bool,
 }
 
 /// Why some units do not fit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shortfall {
     pub hard_limit: Units,
+    pub remaining: Units,
+    pub window: Window,
 }
 
 impl<'a> Budget<'a> {
     pub fn new(quota: &'a Quota, standing: &Standing, window: Window, counter: Counter) -> Result<Self> {
-        Ok(Self { quota, window, limits: quota.limits_for(standing)?, counter, breaches: Vec::new() })
+        Ok(Self { quota, window, limits: quota.limits_for(standing)?, counter, tripped: Vec::new() })
     }
 
     /// What is used and reserved.
@@ -32,11 +41,18 @@ impl<'a> Budget<'a> {
         self.counter.used.plus(self.counter.reserved)
     }
 
+    /// `None` without a hard limit.
+    pub fn remaining(&self) -> Result<Option<Units>> {
+        let taken = self.taken()?;
+        Ok(self.limits.hard.map(|hard| hard.above(taken)))
+    }
+
     /// `None` if `more` units fit, as any do under a disabled quota.
     pub fn shortfall(&self, more: Units) -> Result<Option<Shortfall>> {
-        let wanted = self.taken()?.plus(more)?;
+        let taken = self.taken()?;
+        let wanted = taken.plus(more)?;
         let passed = self.limits.hard.filter(|&hard| self.quota.enabled && wanted > hard);
-        Ok(passed.map(|hard_limit| Shortfall { hard_limit }))
+        Ok(passed.map(|hard_limit| Shortfall { hard_limit, remaining: hard_limit.above(taken), window: self.window }))
     }
 
     pub(super) fn spend(&mut self, units: Units) -> Result<()> {
@@ -79,9 +95,17 @@ impl<'a> Budget<'a> {
         self.raise(Threshold::HardLimit, shortfall.hard_limit);
     }
 
+    /// Keeps the alarms raised so far from the webhook.
+    pub(super) fn hush(&mut self) {
+        self.tripped.iter_mut().for_each(|tripped| tripped.quiet = true);
+    }
+
     fn raise(&mut self, threshold: Threshold, level: Units) {
-        if self.counter.fired.insert(threshold) {
-            self.breaches.push(Breach { threshold, level, used: self.counter.used });
+        let armed = self.counter.fired.get(&threshold).is_none_or(|&last| self.quota.rearm_alerts && level > last);
+        if armed {
+            self.counter.fired.insert(threshold, level);
+            let breach = Breach { threshold, level, used: self.counter.used, window: self.window };
+            self.tripped.push(Tripped { breach, quiet: false });
         }
     }
 }

@@ -12,5 +12,5 @@ mod records;
 
 pub use account::Account;
 pub use action::{Action, AnyOutcome, Operation};
-pub use budget::{Budget, Shortfall};
+pub use budget::{Budget, Shortfall, Tripped};
 pub use records::{Counter, Grant, Recorded, Reservation, Status};

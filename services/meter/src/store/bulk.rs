@@ -27,15 +27,30 @@ pub async fn insert<R: Row>(on: &impl ConnectionTrait, table: &str, rows: Vec<R>
 /// Finds the row of `table` that is equal to each key in all of the key's columns.
 pub async fn find<K: Row, R: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>) -> Result<Vec<Found<R>>> {
     let equal: Vec<_> = K::COLUMNS.iter().map(|name| format!("stored.{name} = given.{name}")).collect();
-    let equal = equal.join(" AND ");
+    matching(on, table, keys, &equal.join(" AND ")).await
+}
+
+/// Finds the rows of `table`, called `stored`, for which `condition` holds with each key, called `given`.
+pub async fn matching<K: Row, R: Row>(
+    on: &impl ConnectionTrait,
+    table: &str,
+    keys: Vec<K>,
+    condition: &str,
+) -> Result<Vec<Found<R>>> {
     let wanted: Vec<_> = R::COLUMNS.iter().map(|name| format!("stored.{name}")).collect();
     let wanted = wanted.join(", ");
-    // Both forms probe the index once for each key, whatever the planner believes of the table's size.
-    let join = match on.get_database_backend() {
-        DbBackend::Postgres => format!("LATERAL (SELECT * FROM {table} stored WHERE {equal} LIMIT 1) stored"),
-        _ => format!("{table} stored ON {equal}"),
-    };
-    select(on, keys, |given| format!("SELECT {wanted}, given.place FROM {given} CROSS JOIN {join}")).await
+    let join = join(on, table, condition);
+    select(on, keys, |given| format!("SELECT {wanted}, given.place FROM {given} {join}")).await
+}
+
+/// Both forms probe the index once for each of `given`, whatever the planner believes of the table's size.
+pub fn join(on: &impl ConnectionTrait, table: &str, condition: &str) -> String {
+    match on.get_database_backend() {
+        DbBackend::Postgres => {
+            format!("CROSS JOIN LATERAL (SELECT * FROM {table} stored WHERE {condition} OFFSET 0) stored")
+        }
+        _ => format!("CROSS JOIN {table} stored ON {condition}"),
+    }
 }
 
 /// As [`run`], for a statement that selects the columns of `R`, and then `given.place`.

@@ -8,14 +8,14 @@ use snug_runtime::sql::{Change, ChangeLog, Sql};
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Context, Error, Result};
 
-use super::schema::Tables;
+use super::locks;
+use super::schema::{INDEXES, Tables};
 use super::tables::{self, metrics, purges};
 use crate::values::metric::{Definition, Metric, is_valid_name, not_found};
-use crate::values::names::MetricId;
 
 const MAX_METRICS: i64 = 10_000;
 const CACHE_MAX_AGE: Duration = Duration::from_secs(300);
-/// By then every replica has heard of a deletion, and its transactions have ended.
+/// By then a replica of 0.1.0, which writes until it hears of a deletion, has stopped.
 const PURGE_DELAY: Micros = 30 * SECOND;
 
 pub struct Catalog {
@@ -42,6 +42,7 @@ impl Source for Loader {
 impl Catalog {
     pub async fn open(context: &Context) -> anyhow::Result<Self> {
         let log = ChangeLog::open(&context.sql, &context.clock).await?;
+        context.sql.add_indexes(INDEXES, &context.tasks).await?;
         let cache = Arc::new(Cache::new(Arc::new(Loader(context.sql.clone())), CACHE_MAX_AGE));
         log.follow(cache.clone(), &context.tasks);
         Ok(Self { sql: context.sql.clone(), log, cache })
@@ -50,6 +51,11 @@ impl Catalog {
     pub async fn get(&self, name: &str) -> Result<Arc<Metric>> {
         let cached = if is_valid_name(name) { self.cache.get(name).await? } else { None };
         cached.ok_or_else(|| not_found(name))
+    }
+
+    /// Not from the cache, which may not have another replica's change yet.
+    pub async fn read(&self, name: &str) -> Result<Metric> {
+        metrics::find(self.sql.reader(), name).await?.ok_or_else(|| not_found(name))
     }
 
     pub async fn all(&self) -> Result<Vec<Metric>> {
@@ -64,7 +70,7 @@ impl Catalog {
         if metrics::count(&change.transaction).await? >= MAX_METRICS {
             return Err(Error::invalid(format!("there are {MAX_METRICS} metrics already, which is the limit")));
         }
-        let metric = Metric { name, id: MetricId(change.at), definition, updated_at: change.at };
+        let metric = Metric::new(name, definition, change.at);
         metrics::save(&change.transaction, &metric).await?;
         self.commit(change, &metric.name, || witness(None, Some(&metric))).await?;
         Ok(metric)
@@ -78,7 +84,7 @@ impl Catalog {
     ) -> Result<Metric> {
         let change = self.log.begin().await?;
         let before = metrics::find(&change.transaction, name).await?.ok_or_else(|| not_found(name))?;
-        let after = Metric { name: name.to_owned(), id: before.id, definition: patch(&before)?, updated_at: change.at };
+        let after = before.redefined(patch(&before)?, change.at);
         metrics::save(&change.transaction, &after).await?;
         self.commit(change, name, || witness(Some(&before), Some(&after))).await?;
         Ok(after)
@@ -88,6 +94,8 @@ impl Catalog {
     pub async fn delete(&self, name: &str, force: bool, witness: impl Witness) -> Result<()> {
         let change = self.log.begin().await?;
         let before = metrics::find(&change.transaction, name).await?.ok_or_else(|| not_found(name))?;
+        // An event is then committed before this looks, or finds its metric gone.
+        locks::take_all(&change.transaction).await?;
         if !force && tables::have_usage(&change.transaction, before.id).await? {
             let message =
                 format!("the metric {name:?} has usage; deleting it with all of that needs force=true (--with-usage)");

@@ -46,3 +46,16 @@ pub async fn take(transaction: &DatabaseTransaction, locks: BTreeSet<u32>) -> Re
     let version: Option<Number> = query::first(transaction, select, [LOCK_CLASS.into(), locks]).await?;
     Ok(version.map_or(0, |version| version.number))
 }
+
+/// Waits for every transaction of the ledger that is under way, and keeps out the next.
+pub async fn take_all(transaction: &DatabaseTransaction) -> Result<()> {
+    take(transaction, (0..LOCKS).collect()).await.map(drop)
+}
+
+/// For the rest of the transaction. A rare statement that has a choice of indexes must not keep an early plan.
+pub async fn plan_afresh(transaction: &DatabaseTransaction) -> Result<()> {
+    if transaction.get_database_backend() == DbBackend::Postgres {
+        transaction.execute_unprepared("SET LOCAL plan_cache_mode = force_custom_plan").await?;
+    }
+    Ok(())
+}

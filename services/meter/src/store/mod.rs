@@ -3,8 +3,10 @@
 mod bulk;
 mod catalog;
 mod locks;
+mod parts;
 pub mod purge;
 mod query;
+mod recount;
 mod schema;
 pub mod tables;
 mod transaction;

@@ -1,13 +1,14 @@
-//! Removes the rows of deleted metrics, in steps short enough to hold up no one.
+//! Removes the rows of deleted metrics and erased users, in steps short enough to hold up no one.
 
 use sea_orm::{ConnectionTrait, DbBackend};
 use snug_runtime::Result;
 use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
-use super::query::{self, Parameters};
-use super::tables::{OF_ACCOUNTS, purges};
-use crate::values::names::{MetricId, Whose};
+use super::locks::{self, lock_of};
+use super::query::{self, Number, Parameters};
+use super::tables::{OF_ACCOUNTS, indexed_by_user, metrics, purges};
+use crate::values::names::{AccountId, MetricId, UserId, Whose};
 
 const ROWS_AT_ONCE: u64 = 5000;
 
@@ -20,17 +21,49 @@ pub async fn deleted_metric(sql: &Sql, now: Micros) -> Result<bool> {
     Ok(true)
 }
 
+/// Those that have any row, under deleted metrics too.
+pub async fn accounts_of(sql: &Sql, user: &UserId) -> Result<Vec<AccountId>> {
+    // The limit makes each a probe of an index, where `EXISTS` could become one scan of the whole table.
+    let any = |table| {
+        let indexed = indexed_by_user(table);
+        format!("(SELECT 1 FROM {table} WHERE metric_id = known.id AND user_id = $1 {indexed} LIMIT 1) = 1")
+    };
+    let known = format!("SELECT id FROM {} UNION SELECT metric_id FROM {}", metrics::TABLE, purges::TABLE);
+    let select = format!("SELECT known.id FROM ({known}) known WHERE {}", OF_ACCOUNTS.map(any).join(" OR "));
+    let found = query::all(sql.reader(), &select, [user.as_ref().into()]).await?;
+    Ok(found.into_iter().map(|Number { number }| AccountId { metric: MetricId(number), user: user.clone() }).collect())
+}
+
+pub enum Erasure {
+    Unfinished,
+    /// One transaction left every table without the account, so nothing that arrived meanwhile is half there.
+    Finished {
+        version: i64,
+    },
+}
+
+/// Takes one step, under the account's lock.
+pub async fn account(sql: &Sql, account: &AccountId) -> Result<Erasure> {
+    let transaction = sql.begin().await?;
+    let version = locks::take(&transaction, [lock_of(account.metric, &account.user)].into()).await?;
+    locks::plan_afresh(&transaction).await?;
+    let finished = remove_some(&transaction, account.metric, &Whose::User(account.user.clone())).await?;
+    transaction.commit().await?;
+    Ok(if finished { Erasure::Finished { version } } else { Erasure::Unfinished })
+}
+
 /// Returns whether none is left.
 async fn remove_some(on: &impl ConnectionTrait, metric: MetricId, whose: &Whose) -> Result<bool> {
     let mut parameters = Parameters::from([metric.0.into()]);
-    let condition = format!("metric_id = $1 {} LIMIT {ROWS_AT_ONCE}", parameters.only(whose));
+    let only = parameters.only(whose);
     for table in OF_ACCOUNTS {
+        let from = format!("FROM {table} WHERE metric_id = $1 {only} {} LIMIT {ROWS_AT_ONCE}", indexed_by_user(table));
         let some = match on.get_database_backend() {
             // As an array, PostgreSQL goes straight to the rows.
-            DbBackend::Postgres => format!("ctid = ANY (ARRAY(SELECT ctid FROM {table} WHERE {condition}))"),
-            _ => format!("rowid IN (SELECT rowid FROM {table} WHERE {condition})"),
+            DbBackend::Postgres => format!("ctid = ANY (ARRAY(SELECT ctid {from}))"),
+            _ => format!("rowid IN (SELECT rowid {from})"),
         };
-        if query::execute(on, &format!("DELETE FROM {table} WHERE {some}"), parameters.clone()).await? > 0 {
+        if query::execute(on, &format!("DELETE FROM {table} WHERE {some}"), parameters.clone()).await? == ROWS_AT_ONCE {
             return Ok(false);
         }
     }

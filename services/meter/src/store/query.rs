@@ -1,8 +1,7 @@
 //! Named rows, and the statements that read them.
 
-use futures_util::TryStreamExt;
-use sea_orm::{ConnectionTrait, QueryResult, Statement, StreamTrait, Value};
-use snug_runtime::sql::Sql;
+use sea_orm::{ConnectionTrait, QueryResult, Statement, Value};
+use snug_runtime::sql::Scan;
 use snug_runtime::{Error, Result};
 
 use crate::values::names::Whose;
@@ -74,7 +73,7 @@ impl Parameters {
         }
     }
 
-    pub fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
+    fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
         Statement::from_sql_and_values(connection.get_database_backend(), text, self.0)
     }
 }
@@ -103,16 +102,12 @@ pub async fn execute(on: &impl ConnectionTrait, text: &str, parameters: impl Int
 
 /// Visits a result row by row, so that its size does not matter.
 pub async fn each<R: Row>(
-    sql: &Sql,
-    text: &str,
+    scan: &mut Scan,
+    text: String,
     parameters: impl Into<Parameters>,
     mut visit: impl FnMut(R) -> Result<()>,
 ) -> Result<()> {
-    let mut rows = sql.reader().stream_raw(parameters.into().statement(sql.reader(), text)).await?;
-    while let Some(found) = rows.try_next().await? {
-        visit(R::read(&found)?)?;
-    }
-    Ok(())
+    scan.each(text, parameters.into().0, |found| visit(R::read(&found)?)).await
 }
 
 pub fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {

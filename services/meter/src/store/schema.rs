@@ -1,11 +1,25 @@
-//! The meter's migrations.
+//! The meter's migrations, and the indexes that are built beside them.
+
+use snug_runtime::sql::{Index, Schema};
 
 pub struct Tables;
 
-impl snug_runtime::sql::Schema for Tables {
+impl Schema for Tables {
     const PREFIX: &str = "meter";
     const MIGRATIONS: &[(&str, &str)] = &[
         ("0001_ledger", include_str!("../../migrations/0001_ledger.sql")),
         ("0002_outbox", include_str!("../../migrations/0002_outbox.sql")),
+        ("0003_edges", include_str!("../../migrations/0003_edges.sql")),
     ];
 }
+
+/// Each holds every row, but only for a query that repeats its condition. Otherwise a plan for a lookup by key, made
+/// while the table was small, could choose one and go on scanning it.
+pub const INDEXES: &[Index] = &[
+    Index { name: "meter_events_by_user_and_time", on: "meter_events (metric_id, user_id, at) WHERE at >= 0" },
+    Index { name: "meter_events_by_time", on: "meter_events (metric_id, at) WHERE at >= 0" },
+    Index {
+        name: "meter_reservations_by_user_and_time",
+        on: "meter_reservations (metric_id, user_id, created_at) WHERE created_at >= 0",
+    },
+];

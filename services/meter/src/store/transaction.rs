@@ -1,6 +1,7 @@
-//! One transaction of the ledger: lock the accounts, load them, run the actions, save, commit.
+//! One transaction of the ledger: lock the accounts, read their metrics again, load, run the actions, save, commit.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use sea_orm::DatabaseTransaction;
 use snug_runtime::Result;
@@ -8,11 +9,13 @@ use snug_runtime::sql::Sql;
 use snug_runtime::time::{Clock, Micros};
 
 use super::locks::{self, lock_of};
+use super::recount;
 use super::tables::outbox::Announce;
-use super::tables::{accounts, alarms, balances, events, grants, outbox, reservations, rollups};
+use super::tables::{accounts, alarms, balances, events, grants, metrics, outbox, reservations, rollups};
 use crate::ledger::{Account, AnyOutcome, Counter, Operation};
 use crate::values::calendar::Window;
-use crate::values::names::AccountId;
+use crate::values::metric::{Metric, not_found};
+use crate::values::names::{AccountId, MetricId};
 use crate::values::quota::Standing;
 
 /// Where the ledger is kept.
@@ -45,17 +48,24 @@ pub struct Snapshot {
 /// An account's operations that can be loaded together, each with its place among all.
 type Turn<'a> = Vec<(usize, &'a Operation)>;
 
+type Metrics = HashMap<MetricId, Arc<Metric>>;
+
 impl Books {
     pub async fn transact(&self, operations: &[&Operation]) -> Result<Settled> {
         let transaction = self.sql.begin().await?;
         let locks = operations.iter().map(|operation| lock_of(operation.metric.id, &operation.user)).collect();
         let version = locks::take(&transaction, locks).await?;
 
+        // A cache may be a moment behind, and no decision may rest on a metric that has changed or gone.
+        let known: HashMap<_, _> =
+            operations.iter().map(|operation| (operation.metric.id, &operation.metric)).collect();
+        let metrics = metrics::refresh(&transaction, known.into_values().collect()).await?;
+
         let mut outcomes: Vec<_> = operations.iter().map(|_| None).collect();
         let mut snapshots = HashMap::new();
-        for turns in rounds(operations) {
+        for turns in rounds(operations, &metrics) {
             let now = self.clock.now();
-            let mut accounts = load(&transaction, &turns, now).await?;
+            let mut accounts = load(&transaction, &turns, &metrics, now).await?;
             for (account, turn) in accounts.iter_mut().zip(turns) {
                 let window = account.window_at(now)?;
                 for (place, operation) in turn {
@@ -69,7 +79,11 @@ impl Books {
             self.save(&transaction, &accounts, now).await?;
         }
         transaction.commit().await?;
-        Ok(Settled { outcomes: outcomes.into_iter().flatten().collect(), snapshots: snapshots.into_values().collect() })
+        let or_gone = |(outcome, operation): (Option<AnyOutcome>, &&Operation)| {
+            outcome.unwrap_or_else(|| AnyOutcome::failed(not_found(&operation.metric.name)))
+        };
+        let outcomes = outcomes.into_iter().zip(operations).map(or_gone).collect();
+        Ok(Settled { outcomes, snapshots: snapshots.into_values().collect() })
     }
 
     async fn save(&self, transaction: &DatabaseTransaction, changed: &[Account], now: Micros) -> Result<()> {
@@ -87,8 +101,8 @@ impl Books {
     }
 }
 
-/// A turn for each account. What follows an action that moves its windows is in a later round.
-fn rounds<'a>(operations: &[&'a Operation]) -> Vec<Vec<Turn<'a>>> {
+/// A turn for each account whose metric exists. What follows an action that moves its windows is in a later round.
+fn rounds<'a>(operations: &[&'a Operation], metrics: &Metrics) -> Vec<Vec<Turn<'a>>> {
     #[derive(Default)]
     struct Seat {
         round: usize,
@@ -97,6 +111,9 @@ fn rounds<'a>(operations: &[&'a Operation]) -> Vec<Vec<Turn<'a>>> {
     let mut rounds: Vec<Vec<Turn<'a>>> = Vec::new();
     let mut seats = HashMap::<_, Seat>::with_capacity(operations.len());
     for (place, &operation) in operations.iter().enumerate() {
+        if !metrics.contains_key(&operation.metric.id) {
+            continue;
+        }
         let seat = seats.entry((operation.metric.id, &operation.user)).or_default();
         if seat.round == rounds.len() {
             rounds.push(Vec::new());
@@ -114,14 +131,18 @@ fn rounds<'a>(operations: &[&'a Operation]) -> Vec<Vec<Turn<'a>>> {
     rounds
 }
 
-async fn load(transaction: &DatabaseTransaction, turns: &[Turn<'_>], now: Micros) -> Result<Vec<Account>> {
+async fn load(
+    transaction: &DatabaseTransaction,
+    turns: &[Turn<'_>],
+    metrics: &Metrics,
+    now: Micros,
+) -> Result<Vec<Account>> {
     let mut loaded = Vec::with_capacity(turns.len());
     let mut needs = Vec::with_capacity(turns.len());
     for turn in turns {
-        let operations = || turn.iter().map(|(_, operation)| operation);
-        let newest = operations().max_by_key(|operation| operation.metric.updated_at).expect("no turn is empty");
-        loaded.push(Account::new(newest.metric.clone(), newest.user.clone()));
-        needs.push(operations().flat_map(|operation| operation.needs()).collect::<Vec<_>>());
+        let (_, first) = turn[0];
+        loaded.push(Account::new(metrics[&first.metric.id].clone(), first.user.clone()));
+        needs.push(turn.iter().flat_map(|(_, operation)| operation.needs()).collect::<Vec<_>>());
     }
 
     loaded.iter_mut().zip(&needs).for_each(|(account, needs)| account.want_records(needs));
@@ -131,6 +152,6 @@ async fn load(transaction: &DatabaseTransaction, turns: &[Turn<'_>], now: Micros
     grants::load(transaction, &mut loaded).await?;
 
     loaded.iter_mut().zip(&needs).try_for_each(|(account, needs)| account.want_counters(needs, now))?;
-    balances::load(transaction, &mut loaded).await?;
+    recount::load_counters(transaction, &mut loaded).await?;
     Ok(loaded)
 }

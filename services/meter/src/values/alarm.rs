@@ -6,6 +6,7 @@ use std::str::FromStr;
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
+use super::calendar::Window;
 use super::names::UserId;
 use super::units::Units;
 
@@ -49,6 +50,7 @@ pub struct Breach {
     /// The threshold, in units.
     pub level: Units,
     pub used: Units,
+    pub window: Window,
 }
 
 #[derive(Clone, Debug)]
@@ -59,4 +61,11 @@ pub struct Alarm {
     pub triggered_at: Micros,
     /// Orders a user's alarms that fired in one transaction.
     pub ordinal: i64,
+}
+
+impl Alarm {
+    /// Whom an alarm is about, as callers are told.
+    pub fn scope(user: &UserId) -> String {
+        format!("user:{user}")
+    }
 }

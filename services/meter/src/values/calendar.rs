@@ -1,5 +1,7 @@
 //! The calendar: quota windows, usage buckets, and times as callers write them.
 
+use std::ops::Range;
+
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -42,13 +44,38 @@ pub fn zone(name: &str) -> Result<TimeZone> {
     known.ok_or_else(|| Error::invalid(format!("timezone must be an IANA name such as Europe/Paris, not {name:?}")))
 }
 
-/// RFC 3339 with an offset, or Unix seconds.
-pub fn instant(text: &str) -> Option<Micros> {
+/// A Unix time above this can only be in milliseconds, or in something finer.
+const MAX_SECONDS: Units = Units::whole(100_000_000_000);
+
+/// RFC 3339 with an offset, or Unix seconds. `None` if it is neither.
+pub fn instant(field: &str, text: &str) -> Result<Option<Micros>> {
     if let Ok(time) = text.parse::<Timestamp>() {
-        return Some(time.as_microsecond());
+        return Ok(Some(time.as_microsecond()));
     }
-    let seconds = Units::parse("", text).ok()?;
-    Some((seconds.billionths() / 1000).min(END_OF_TIME as u128) as Micros)
+    match Units::parse(field, text) {
+        Ok(seconds) if seconds <= MAX_SECONDS => Ok(Some((seconds.billionths() / 1000) as Micros)),
+        Err(_) if text.parse::<u128>().is_err() => Ok(None),
+        _ => Err(Error::invalid(format!(
+            "{field} {text} can only be milliseconds or finer; a Unix time must be in seconds"
+        ))),
+    }
+}
+
+/// A range, cut where it meets the buckets.
+pub struct Cut {
+    /// Its whole buckets.
+    pub buckets: Range<Micros>,
+    /// What is left at either end, of which each lies within one bucket.
+    pub ends: Vec<Range<Micros>>,
+}
+
+impl Cut {
+    pub fn of(range: &Range<Micros>) -> Self {
+        let first = bucket_of(range.start + BUCKET - 1).min(range.end);
+        let last = bucket_of(range.end).max(first);
+        let ends = [range.start..first, last..range.end].into_iter().filter(|end| !end.is_empty());
+        Self { buckets: first..last, ends: ends.collect() }
+    }
 }
 
 pub fn local(at: Micros, zone: &TimeZone) -> ZonedDateTime {
@@ -58,6 +85,15 @@ pub fn local(at: Micros, zone: &TimeZone) -> ZonedDateTime {
 impl Window {
     /// A prepaid quota's, which stands for all of time.
     pub const ENDLESS: Self = Self { start: 0, end: 0 };
+
+    pub fn range(self) -> Range<Micros> {
+        if self == Self::ENDLESS { 0..END_OF_TIME } else { self.start..self.end }
+    }
+
+    /// `None` if it is endless.
+    pub fn bounds(self) -> Option<Self> {
+        (self != Self::ENDLESS).then_some(self)
+    }
 
     pub fn around(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Self {
         Self::find(at, period, zone, anchor).expect("the calendar covers all of 1970 to 9000")
@@ -94,7 +130,7 @@ mod tests {
     fn windows_follow_the_calendar() {
         use Period::{BillingCycle, Day, Month};
         let anchor = Some("2026-01-31T09:00Z");
-        let time = |text| instant(text).unwrap();
+        let time = |text| instant("", text).unwrap().unwrap();
         for (period, zone_name, anchor, at, start, end) in [
             (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
             (Day, "America/New_York", None, "2026-03-08T12:00Z", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),

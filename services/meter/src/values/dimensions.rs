@@ -24,6 +24,14 @@ impl Dimensions {
         self.0.contains_key(name)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn into_map(self) -> BTreeMap<String, String> {
+        self.0
+    }
+
     /// It is part of a rollup's key, so equal values have one spelling.
     pub fn stored(&self) -> String {
         self.0.iter().map(|(name, value)| format!("{BEFORE_NAME}{name}{BEFORE_VALUE}{value}")).collect()

@@ -16,6 +16,13 @@ pub struct Event {
     pub allow_overage: bool,
 }
 
+impl Event {
+    /// Whether the two would come to the same usage.
+    pub fn measures_as(&self, other: &Self) -> bool {
+        self.units == other.units && self.dimensions == other.dimensions
+    }
+}
+
 /// Text whose order is the order of events under `max` or `latest`, so that SQL's `MAX` finds the winner.
 ///
 /// It ends with the event's units, and is empty under other aggregations.

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 use snug_runtime::{Code, Error, Result, text};
 
+use super::dimensions::Dimensions;
 use super::names::MetricId;
-use super::price::{self, Price};
+use super::price::{self, Price, PriceHistory};
 use super::quota::Quota;
 
 const MAX_NAME_BYTES: usize = 128;
@@ -19,6 +20,7 @@ pub struct Metric {
     pub name: String,
     pub id: MetricId,
     pub definition: Definition,
+    pub price_history: PriceHistory,
     pub updated_at: Micros,
 }
 
@@ -33,6 +35,8 @@ pub struct Definition {
     pub quota: Option<Quota>,
     #[serde(with = "price::as_stored")]
     pub price: Option<Price>,
+    #[serde(default)]
+    pub delegates_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +107,31 @@ impl Definition {
 }
 
 impl Metric {
+    pub fn new(name: String, definition: Definition, now: Micros) -> Self {
+        Self { name, id: MetricId(now), definition, price_history: PriceHistory::default(), updated_at: now }
+    }
+
+    pub fn redefined(&self, definition: Definition, now: Micros) -> Self {
+        let mut price_history = self.price_history.clone();
+        price_history.note(now, self.definition.price.as_ref(), definition.price.as_ref());
+        Self { name: self.name.clone(), id: self.id, definition, price_history, updated_at: now }
+    }
+
+    pub fn price_at(&self, at: Micros) -> Option<&Price> {
+        self.price_history.price_at(at, self.definition.price.as_ref())
+    }
+
+    /// Whether a new event may have these.
+    pub fn check_dimensions(&self, dimensions: &Dimensions) -> Result<()> {
+        if let Some(name) = dimensions.names().find(|name| !self.definition.has_dimension(name)) {
+            return Err(Error::invalid(format!("the metric {:?} has no dimension {name:?}", self.name)));
+        }
+        if let Some(name) = self.definition.counted_dimension().filter(|name| !dimensions.has(name)) {
+            return Err(Error::invalid(format!("the dimension {name:?} is required, since its values are counted")));
+        }
+        Ok(())
+    }
+
     pub fn quota(&self) -> &Quota {
         static NONE: Quota = Quota::NONE;
         self.definition.quota.as_ref().unwrap_or(&NONE)

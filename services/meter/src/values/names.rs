@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use snug_runtime::{Result, text};
 
 macro_rules! names {
     ($($(#[$doc:meta])* $Name:ident, at most $max:expr;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub struct $Name(String);
 
         impl $Name {
@@ -54,6 +55,22 @@ impl Key {
     pub fn optional(text: String) -> Result<Option<Self>> {
         Ok(text::idempotency_key(text)?.map(Self))
     }
+
+    /// The key as it is kept. No caller can write the mark on a user's own, so none can meet a delegate's.
+    pub fn of(&self, author: Author) -> Self {
+        match author {
+            Author::Delegate => self.clone(),
+            Author::User => Self(format!("\u{1f}{self}")),
+        }
+    }
+}
+
+/// Who writes to an account.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Author {
+    /// The account's own, with no scope for others'.
+    User,
+    Delegate,
 }
 
 impl ReservationId {
@@ -64,6 +81,11 @@ impl ReservationId {
     /// The key of the event that its commit records.
     pub fn event_key(&self) -> Key {
         Key(self.0.clone())
+    }
+
+    /// A key for that event that no one can have taken.
+    pub fn spare_event_key(&self) -> Key {
+        Key(format!("{self}:{}", uuid::Uuid::new_v4().simple()))
     }
 }
 

@@ -1,5 +1,9 @@
-//! What a unit costs.
+//! What a unit costs, and when.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
 use super::decimal;
@@ -34,6 +38,77 @@ impl Price {
         };
         let unreadable = || Error::internal(format_args!("the stored price {text:?} cannot be read"));
         (!text.is_empty()).then(|| read().ok_or_else(unreadable)).transpose()
+    }
+}
+
+/// The changes of a metric's price. It is empty while the metric has the price that it was made with.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct PriceHistory {
+    /// The metric's first price. An event that arrives now, and is timed before every change, gets it.
+    #[serde(with = "as_stored")]
+    first: Option<Price>,
+    /// Oldest first.
+    changes: Vec<PriceChange>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct PriceChange {
+    from: Micros,
+    #[serde(with = "as_stored")]
+    price: Option<Price>,
+}
+
+/// A stretch of time, and how its events are priced.
+pub struct PricedRange<'a> {
+    pub range: Range<Micros>,
+    pub pricing: Pricing<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Pricing<'a> {
+    /// Each event has the price that was stored with it.
+    AsStored,
+    /// All have this one, even those that were accepted ahead of their time, before it was set.
+    All(Option<&'a Price>),
+}
+
+impl PriceHistory {
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// `at` is later than every earlier change.
+    pub fn note(&mut self, at: Micros, before: Option<&Price>, after: Option<&Price>) {
+        if before == after {
+            return;
+        }
+        if self.is_empty() {
+            self.first = before.or(after).cloned();
+        }
+        self.changes.push(PriceChange { from: at, price: after.cloned() });
+    }
+
+    /// The price to store with an event. `current` is the metric's.
+    pub fn price_at<'a>(&'a self, at: Micros, current: Option<&'a Price>) -> Option<&'a Price> {
+        match self.changes.iter().rfind(|change| change.from <= at) {
+            Some(change) => change.price.as_ref(),
+            None => self.first.as_ref().or(current),
+        }
+    }
+
+    /// Cuts a range where the price changes.
+    pub fn cut(&self, range: &Range<Micros>) -> Vec<PricedRange<'_>> {
+        let mut parts = Vec::new();
+        let mut rest = PricedRange { range: range.clone(), pricing: Pricing::AsStored };
+        for change in self.changes.iter().take_while(|change| change.from < range.end) {
+            if change.from > rest.range.start {
+                parts.push(PricedRange { range: rest.range.start..change.from, pricing: rest.pricing });
+                rest.range.start = change.from;
+            }
+            rest.pricing = Pricing::All(change.price.as_ref());
+        }
+        parts.push(rest);
+        parts
     }
 }
 

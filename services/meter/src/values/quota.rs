@@ -20,6 +20,10 @@ pub struct Quota {
     pub tiers: BTreeMap<String, OwnLimits>,
     /// Ascending.
     pub alert_percents: Vec<u8>,
+    #[serde(default)]
+    pub rearm_alerts: bool,
+    #[serde(default)]
+    pub alert_on_reserve: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +76,8 @@ impl Quota {
         limits: Limits { soft: None, hard: None },
         tiers: BTreeMap::new(),
         alert_percents: Vec::new(),
+        rearm_alerts: false,
+        alert_on_reserve: false,
     };
 
     pub fn window(&self, at: Micros, standing: &Standing) -> Window {

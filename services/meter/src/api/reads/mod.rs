@@ -1,6 +1,6 @@
 //! Usage over time, rankings and reports.
 
-mod parameters;
+mod grouping;
 mod report;
 mod top;
 mod total;

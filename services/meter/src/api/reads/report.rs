@@ -1,38 +1,41 @@
 //! Usage and what it costs, by user, metric and currency.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use snug_proto::meter::{GetReportRequest, GetReportResponse, Row};
 use snug_runtime::auth::Principal;
 use snug_runtime::{Error, Result};
 
-use super::parameters::range;
 use super::total::{Held, Total};
 use crate::api::access::whose;
+use crate::api::range::{default_start, range};
 use crate::engine::Engine;
 use crate::store::usage::{Grouping, Question, Tally, tallies};
 use crate::values::calendar;
 use crate::values::metric::Metric;
 use crate::values::money::{Currency, Money};
+use crate::values::price::{PricedRange, Pricing};
 
 const MAX_ROWS: usize = 500_000;
 
 pub async fn report(engine: &Engine, caller: &Principal, request: GetReportRequest) -> Result<GetReportResponse> {
     let whose = whose(caller, request.user_id, request.all_users)?;
-    let range = range(&request.from, &request.to, &calendar::zone(&request.timezone)?, engine.clock.now())?;
+    let range =
+        range(&request.from, &request.to, &calendar::zone(&request.timezone)?, default_start(engine.clock.now()))?;
     let metrics = match request.metric.as_str() {
-        "" => engine.catalog.all().await?.into_iter().map(Arc::new).collect(),
-        name => vec![engine.catalog.get(name).await?],
+        "" => engine.catalog.all().await?,
+        name => vec![engine.catalog.read(name).await?],
     };
 
-    let _turn = engine.long_reads.turn().await?;
+    let mut scan = engine.scans.begin(&caller.id).await?;
     let mut rows = Vec::new();
     for metric in &metrics {
         let mut lines = Lines { room: MAX_ROWS - rows.len(), ..Lines::default() };
-        let by = Some(Grouping::User);
-        let question = Question { metric, whose: &whose, range: range.clone(), by, by_bucket: false, by_price: true };
-        tallies(&engine.sql, question, |tally| lines.add(tally)).await?;
+        for PricedRange { range, pricing } in metric.price_history.cut(&range) {
+            let by = Some(Grouping::User);
+            let question = Question { metric, whose: &whose, range, by, by_bucket: false, by_price: true };
+            tallies(&mut scan, question, |tally| lines.add(&tally, pricing)).await?;
+        }
         rows.extend(lines.into_rows(metric));
     }
     rows.sort_by(|a, b| (&a.user_id, &a.metric).cmp(&(&b.user_id, &b.metric)));
@@ -60,11 +63,15 @@ struct Line {
 }
 
 impl Lines {
-    fn add(&mut self, tally: Tally) -> Result<()> {
-        let cost = tally.price.as_ref().map(|price| price.cost(tally.units));
+    fn add(&mut self, tally: &Tally, pricing: Pricing<'_>) -> Result<()> {
+        let price = match pricing {
+            Pricing::AsStored => tally.price.as_ref(),
+            Pricing::All(price) => price,
+        };
+        let cost = price.map(|price| price.cost(tally.units));
         let payer = Payer { user_id: tally.key.clone(), currency: cost.as_ref().map(|cost| cost.currency().clone()) };
         let line = self.lines.entry(payer).or_default();
-        line.total.add(&tally, &mut self.held)?;
+        line.total.add(tally, &mut self.held)?;
         line.amount = match (&line.amount, cost) {
             (Some(amount), Some(cost)) => Some(amount.plus(&cost)?),
             (_, cost) => cost,

@@ -7,9 +7,10 @@ use snug_proto::meter::{Entry, GetTopRequest, GetTopResponse};
 use snug_runtime::auth::Principal;
 use snug_runtime::{Result, text};
 
-use super::parameters::{grouping, range};
+use super::grouping::grouping;
 use super::total::{Held, Total};
 use crate::api::access::whose;
+use crate::api::range::{default_start, range};
 use crate::engine::Engine;
 use crate::store::usage::{Grouping, Question, Tally, tallies};
 use crate::values::calendar;
@@ -22,15 +23,16 @@ pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) ->
     let whose = whose(caller, request.user_id, all_users)?;
     let metric = engine.catalog.get(&request.metric).await?;
     let limit = text::number("limit", request.limit.unwrap_or(10), 1..=1000)? as usize;
-    let range = range(&request.from, &request.to, &calendar::zone(&request.timezone)?, engine.clock.now())?;
+    let range =
+        range(&request.from, &request.to, &calendar::zone(&request.timezone)?, default_start(engine.clock.now()))?;
     // Here `user` is the default, so no dimension can take the name.
     let by = if by_user { Grouping::User } else { grouping("by", &request.by, &metric)? };
 
     let mut ranking =
         Ranking { aggregation: metric.definition.aggregation, limit, leaders: BTreeSet::new(), running: None };
     let question = Question { metric: &metric, whose: &whose, range, by: Some(by), by_bucket: false, by_price: false };
-    let _turn = engine.long_reads.turn().await?;
-    tallies(&engine.sql, question, |tally| ranking.add(&tally)).await?;
+    let mut scan = engine.scans.begin(&caller.id).await?;
+    tallies(&mut scan, question, |tally| ranking.add(&tally)).await?;
     ranking.close_running();
     let entry = |(Reverse(value), key): (Reverse<Units>, String)| Entry { key, value: value.into() };
     Ok(GetTopResponse { entries: ranking.leaders.into_iter().map(entry).collect() })

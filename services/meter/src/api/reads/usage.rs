@@ -8,9 +8,10 @@ use snug_runtime::auth::Principal;
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Error, Result};
 
-use super::parameters::{grouping, range};
+use super::grouping::grouping;
 use super::total::{Held, Total};
 use crate::api::access::whose;
+use crate::api::range::{default_start, range};
 use crate::engine::Engine;
 use crate::store::usage::{Question, Tally, tallies};
 use crate::values::calendar::{self, Period, Window};
@@ -23,7 +24,7 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     let metric = engine.catalog.get(&request.metric).await?;
     let zone = calendar::zone(&request.timezone)?;
     let start_of = granularity(&request.granularity)?;
-    let range = range(&request.from, &request.to, &zone, engine.clock.now())?;
+    let range = range(&request.from, &request.to, &zone, default_start(engine.clock.now()))?;
     let grouped = !request.group_by.is_empty();
     let by = grouped.then(|| grouping("group_by", &request.group_by, &metric)).transpose()?;
 
@@ -44,8 +45,8 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
         Ok(())
     };
     let question = Question { metric: &metric, whose: &whose, range, by, by_bucket: true, by_price: false };
-    let _turn = engine.long_reads.turn().await?;
-    tallies(&engine.sql, question, add).await?;
+    let mut scan = engine.scans.begin(&caller.id).await?;
+    tallies(&mut scan, question, add).await?;
 
     let aggregation = metric.definition.aggregation;
     let Group { total, buckets, .. } = whole.into_group(String::new(), aggregation);

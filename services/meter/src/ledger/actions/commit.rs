@@ -7,25 +7,33 @@ use super::expire;
 use crate::ledger::account::{Account, Change, Need};
 use crate::ledger::action::{Action, Decision};
 use crate::ledger::budget::Shortfall;
-use crate::ledger::records::{Reservation, Status};
+use crate::ledger::records::{Receipt, Reservation, Settlement, Status};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::Event;
-use crate::values::names::ReservationId;
+use crate::values::names::{Key, ReservationId};
 use crate::values::units::Units;
 
 pub struct Commit {
     pub id: ReservationId,
     pub units: Units,
-    /// The dimensions of the event to record, if there is to be one.
-    pub record: Option<Dimensions>,
+    /// As [`Key::of`] its author gives it.
+    pub key: Option<Key>,
+    pub record: Option<Usage>,
     pub allow_overage: bool,
+}
+
+/// What a commit needs to be an event too.
+pub struct Usage {
+    pub dimensions: Dimensions,
+    /// For when another event has the reservation's id as its key.
+    pub spare_key: Key,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Committed {
-    Done {
-        released: Units,
-    },
+    Done(Settlement),
+    /// The answer to the first commit with this key.
+    Replayed(Settlement),
     NoSuchReservation,
     /// By an earlier commit.
     Settled,
@@ -46,6 +54,12 @@ impl Action for Commit {
         let Some(reservation) = account.reservations.get(&self.id)? else {
             return Ok(Decision::unchanged(Committed::NoSuchReservation));
         };
+        if let Some(receipt) = reservation.receipt.as_ref().filter(|receipt| Some(&receipt.key) == self.key.as_ref()) {
+            return Ok(Decision::unchanged(Committed::Replayed(receipt.settlement.clone())));
+        }
+        if let Some(usage) = &self.record {
+            account.metric.check_dimensions(&usage.dimensions)?;
+        }
         let current = expire::as_of(now, account, reservation)?;
         let held = match current.outcome.status {
             Status::Open => reservation.units,
@@ -54,38 +68,71 @@ impl Action for Commit {
             Status::Committed => return Ok(Decision::unchanged(Committed::Settled)),
         };
 
-        let mut budget = account.budget(reservation.window)?;
+        let mut budget = account.budget_at(reservation.created_at)?;
         if reservation.status == Status::Open {
-            budget.release(reservation.units)?;
+            // If it has lapsed since the last sweep, it holds nothing now.
+            budget.release(reservation.units.minus(held)?)?;
         }
         // What was held always fits, even under a limit that has been lowered since.
-        let shortfall = budget.shortfall(self.units)?.filter(|_| self.units > held);
+        let excess = self.units.above(held);
+        let shortfall = budget.shortfall(excess)?.filter(|_| excess > Units::ZERO);
         if let Some(shortfall) = shortfall.filter(|_| !self.allow_overage) {
             return Ok(Decision::unchanged(Committed::OverQuota(shortfall)));
         }
+        budget.release(held)?;
         budget.spend(self.units)?;
-        let mut changes = vec![Change::Reservation(Reservation { status: Status::Committed, ..reservation.clone() })];
-        if let Some(event) = self.event(account, reservation)? {
-            changes.push(Change::Event(account.record(event, budget.window, now)));
-            budget.warn();
+
+        let mut settlement = Settlement { committed: self.units, released: held.above(self.units), event: None };
+        let mut unrecorded = self.units;
+        let mut changes = Vec::new();
+        match self.evidence(account, reservation)? {
+            Evidence::Unwanted => {}
+            Evidence::Ingested(key) => settlement.event = Some(key),
+            Evidence::New(event) => {
+                settlement.event = Some(event.key.clone());
+                unrecorded = Units::ZERO;
+                changes.push(Change::Event(account.record(event, budget.window, now)));
+                budget.warn();
+            }
         }
         if let Some(shortfall) = shortfall {
             budget.raise_hard_limit(shortfall);
         }
         changes.push(budget.into());
-        Ok(Decision { outcome: Committed::Done { released: held.above(self.units) }, changes })
+        changes.push(Change::Reservation(Reservation {
+            status: Status::Committed,
+            unrecorded: Some(unrecorded),
+            receipt: self.key.clone().map(|key| Receipt { key, settlement: settlement.clone() }),
+            ..reservation.clone()
+        }));
+        Ok(Decision { outcome: Committed::Done(settlement), changes })
     }
 }
 
+/// The event that holds a commit's usage.
+enum Evidence {
+    Unwanted,
+    /// This very usage was ingested under the reservation's id.
+    Ingested(Key),
+    New(Event),
+}
+
 impl Commit {
-    /// The event that is still to be recorded, if any is.
-    fn event(&self, account: &Account, reservation: &Reservation) -> Result<Option<Event>> {
-        let Some(dimensions) = self.record.clone() else { return Ok(None) };
-        let key = self.id.event_key();
-        if account.events.get(&key)?.is_some() {
-            return Ok(None);
-        }
-        let at = reservation.created_at;
-        Ok(Some(Event { key, at, units: self.units, dimensions, allow_overage: self.allow_overage }))
+    fn evidence(&self, account: &Account, reservation: &Reservation) -> Result<Evidence> {
+        let Some(usage) = &self.record else { return Ok(Evidence::Unwanted) };
+        let event = Event {
+            key: self.id.event_key(),
+            at: reservation.created_at,
+            units: self.units,
+            dimensions: usage.dimensions.clone(),
+            allow_overage: self.allow_overage,
+        };
+        Ok(match account.events.get(&event.key)? {
+            None => Evidence::New(event),
+            Some(other) if !other.voided && other.event.at >= event.at && other.event.measures_as(&event) => {
+                Evidence::Ingested(event.key)
+            }
+            Some(_) => Evidence::New(Event { key: usage.spare_key.clone(), ..event }),
+        })
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn as_of(now: Micros, account: &Account, reservation: &Reservation) -
     if reservation.status != Status::Open || now <= reservation.expires_at {
         return Ok(Decision::unchanged(reservation.clone()));
     }
-    let mut budget = account.budget(reservation.window)?;
+    let mut budget = account.budget_at(reservation.created_at)?;
     budget.release(reservation.units)?;
     let expired = Reservation { status: Status::Expired, ..reservation.clone() };
     Ok(Decision { outcome: expired.clone(), changes: vec![Change::Reservation(expired), budget.into()] })

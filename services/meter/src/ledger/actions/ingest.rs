@@ -9,12 +9,23 @@ use crate::values::event::Event;
 
 pub struct Ingest {
     pub event: Event,
+    pub arrival: Arrival,
+}
+
+#[derive(Clone, Copy)]
+pub enum Arrival {
+    /// A new event may be no older than this.
+    Live {
+        oldest: Micros,
+    },
+    Backfill,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Ingested {
     Accepted { at: Micros },
-    Duplicate { at: Micros },
+    Duplicate { at: Micros, differs: bool },
+    TooOld { at: Micros },
     OverQuota,
 }
 
@@ -27,27 +38,36 @@ impl Action for Ingest {
 
     fn decide(&self, account: &Account, now: Micros) -> Result<Decision<Ingested>> {
         let event = &self.event;
+        // This comes first, so that a retry is recognised whatever time or the metric have done since.
         if let Some(first) = account.events.get(&event.key)? {
-            return Ok(Decision::unchanged(Ingested::Duplicate { at: first.event.at }));
+            let differs = !event.measures_as(&first.event);
+            return Ok(Decision::unchanged(Ingested::Duplicate { at: first.event.at, differs }));
         }
-        let window = account.window_at(event.at)?;
-        let outcome = Ingested::Accepted { at: event.at };
-        let recorded = Change::Event(account.record(event.clone(), window, now));
-        if !account.metric.definition.adds_up() {
-            return Ok(Decision { outcome, changes: vec![recorded] });
+        if matches!(self.arrival, Arrival::Live { oldest } if event.at < oldest) {
+            return Ok(Decision::unchanged(Ingested::TooOld { at: event.at }));
         }
+        account.metric.check_dimensions(&event.dimensions)?;
 
-        let mut budget = account.budget(window)?;
-        let shortfall = budget.shortfall(event.units)?;
-        if let Some(shortfall) = shortfall.filter(|_| !event.allow_overage) {
-            budget.raise_hard_limit(shortfall);
-            return Ok(Decision { outcome: Ingested::OverQuota, changes: vec![budget.into()] });
+        let mut budget = account.budget_at(event.at)?;
+        let recorded = Change::Event(account.record(event.clone(), budget.window, now));
+        let mut decision = Decision { outcome: Ingested::Accepted { at: event.at }, changes: vec![recorded] };
+        if !account.metric.definition.adds_up() {
+            return Ok(decision);
         }
-        budget.spend(event.units)?;
-        budget.warn();
+        let shortfall = budget.shortfall(event.units)?;
+        if shortfall.is_none() || event.allow_overage {
+            budget.spend(event.units)?;
+            budget.warn();
+        } else {
+            decision = Decision::unchanged(Ingested::OverQuota);
+        }
         if let Some(shortfall) = shortfall {
             budget.raise_hard_limit(shortfall);
         }
-        Ok(Decision { outcome, changes: vec![recorded, budget.into()] })
+        if matches!(self.arrival, Arrival::Backfill) && budget.window.range().end <= now {
+            budget.hush();
+        }
+        decision.changes.push(budget.into());
+        Ok(decision)
     }
 }

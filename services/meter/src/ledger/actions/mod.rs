@@ -4,14 +4,16 @@ mod commit;
 mod expire;
 mod grant;
 mod ingest;
+mod look;
 mod reserve;
 mod terms;
 mod void;
 
-pub use commit::{Commit, Committed};
+pub use commit::{Commit, Committed, Usage};
 pub use expire::Expire;
 pub use grant::AddGrant;
-pub use ingest::{Ingest, Ingested};
+pub use ingest::{Arrival, Ingest, Ingested};
+pub use look::{Look, Seen};
 pub use reserve::{Reserve, Reserved};
 pub use terms::ChangeTerms;
 pub use void::{Void, Voided};

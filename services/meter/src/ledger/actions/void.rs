@@ -39,7 +39,7 @@ impl Action for Void {
         }
         let mut changes = vec![Change::Event(Recorded { voided: true, ..recorded.clone() })];
         if account.metric.definition.adds_up() {
-            let mut budget = account.budget(recorded.window)?;
+            let mut budget = account.budget_at(recorded.event.at)?;
             budget.give_back(recorded.event.units)?;
             changes.push(budget.into());
         }

@@ -2,7 +2,7 @@
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
 use snug_runtime::Result;
-use snug_runtime::sql::Sql;
+use snug_runtime::sql::Scan;
 
 use super::lookup;
 use crate::ledger::Account;
@@ -68,7 +68,7 @@ pub async fn standing(on: &impl ConnectionTrait, account: &AccountId) -> Result<
 
 /// Visits the users that have terms, in order.
 pub async fn each_with_terms(
-    sql: &Sql,
+    scan: &mut Scan,
     metric: MetricId,
     descending: bool,
     mut visit: impl FnMut(UserId, Terms),
@@ -81,5 +81,5 @@ pub async fn each_with_terms(
         }
         Ok(())
     };
-    query::each(sql, &select, [metric.0.into()], visit).await
+    query::each(scan, select, [metric.0.into()], visit).await
 }

@@ -1,14 +1,15 @@
 //! The alarms that have been raised.
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
-use snug_runtime::list::Page;
 use snug_runtime::time::Micros;
 
-use crate::ledger::Account;
+use crate::ledger::{Account, Tripped};
 use crate::store::bulk;
 use crate::store::query::{self, Parameters, Row, row};
 use crate::values::alarm::{Alarm, Breach};
+use crate::values::calendar::Window;
 use crate::values::metric::Metric;
 use crate::values::names::{MetricId, UserId, Whose};
 
@@ -24,11 +25,13 @@ row! {
         level: String,
         triggered_at: i64,
         ordinal: i64,
+        window_start: i64,
+        window_end: i64,
     }
 }
 
 impl AlarmRow {
-    fn new(Raised { metric, alarm }: &Raised<'_>) -> Self {
+    fn new(Raised { metric, alarm, .. }: &Raised<'_>) -> Self {
         Self {
             metric_id: metric.id.0,
             user_id: alarm.user.to_string(),
@@ -38,6 +41,8 @@ impl AlarmRow {
             level: alarm.breach.level.to_string(),
             triggered_at: alarm.triggered_at,
             ordinal: alarm.ordinal,
+            window_start: alarm.breach.window.start,
+            window_end: alarm.breach.window.end,
         }
     }
 
@@ -45,7 +50,12 @@ impl AlarmRow {
         Ok(Alarm {
             id: self.id,
             user: UserId::trusted(self.user_id),
-            breach: Breach { threshold: self.threshold.parse()?, level: self.level.parse()?, used: self.used.parse()? },
+            breach: Breach {
+                threshold: self.threshold.parse()?,
+                level: self.level.parse()?,
+                used: self.used.parse()?,
+                window: Window { start: self.window_start, end: self.window_end },
+            },
             triggered_at: self.triggered_at,
             ordinal: self.ordinal,
         })
@@ -55,6 +65,7 @@ impl AlarmRow {
 pub struct Raised<'a> {
     pub metric: &'a Metric,
     pub alarm: Alarm,
+    pub quiet: bool,
 }
 
 /// Makes an alarm of each breach, and returns them.
@@ -65,10 +76,10 @@ pub async fn save<'a>(
 ) -> Result<Vec<Raised<'a>>> {
     let mut raised = Vec::new();
     for account in accounts {
-        for (ordinal, &breach) in (0..).zip(&account.breaches) {
+        for (ordinal, &Tripped { breach, quiet }) in (0..).zip(&account.tripped) {
             let id = format!("alarm_{}", uuid::Uuid::new_v4());
             let alarm = Alarm { id, user: account.id.user.clone(), breach, triggered_at: now, ordinal };
-            raised.push(Raised { metric: &account.metric, alarm });
+            raised.push(Raised { metric: &account.metric, alarm, quiet });
         }
     }
     bulk::insert(transaction, TABLE, raised.iter().map(AlarmRow::new).collect(), "").await?;
@@ -81,13 +92,57 @@ pub async fn count(on: &impl ConnectionTrait, metric: MetricId, whose: &Whose) -
     query::count(on, &from, parameters).await
 }
 
+/// Where a page of alarms begins.
+pub enum Start {
+    Offset(i64),
+    After(Position),
+}
+
+/// An alarm's place in the list. It never changes, so no page repeats or misses one.
+#[derive(Serialize, Deserialize)]
+pub struct Position {
+    triggered_at: Micros,
+    ordinal: i64,
+    user: UserId,
+    id: String,
+}
+
+impl From<&Alarm> for Position {
+    fn from(alarm: &Alarm) -> Self {
+        Self {
+            triggered_at: alarm.triggered_at,
+            ordinal: alarm.ordinal,
+            user: alarm.user.clone(),
+            id: alarm.id.clone(),
+        }
+    }
+}
+
 /// Newest first.
-pub async fn page(on: &impl ConnectionTrait, metric: MetricId, whose: &Whose, page: Page) -> Result<Vec<Alarm>> {
-    let mut parameters = Parameters::from([metric.0.into(), page.size.into(), page.offset().into()]);
+pub async fn list(
+    on: &impl ConnectionTrait,
+    metric: MetricId,
+    whose: &Whose,
+    start: Start,
+    limit: i64,
+) -> Result<Vec<Alarm>> {
+    let offset = if let Start::Offset(offset) = start { offset } else { 0 };
+    let mut parameters = Parameters::from([metric.0.into(), limit.into(), offset.into()]);
+    let mut conditions = parameters.only(whose);
+    if let Start::After(position) = start {
+        let at = parameters.add(position.triggered_at);
+        let ordinal = parameters.add(position.ordinal);
+        let user = parameters.add(position.user.as_ref());
+        let id = parameters.add(position.id);
+        conditions += &format!(
+            " AND triggered_at <= {at} AND (triggered_at < {at} OR ordinal < {ordinal} \
+             OR (ordinal = {ordinal} AND (user_id, id) > ({user}, {id})))"
+        );
+    }
     let select = format!(
-        "SELECT {} FROM {TABLE} WHERE metric_id = $1 {} ORDER BY triggered_at DESC, ordinal DESC, user_id LIMIT $2 OFFSET $3",
-        AlarmRow::columns(),
-        parameters.only(whose)
+        "SELECT {} FROM {TABLE} WHERE metric_id = $1 {conditions} \
+         ORDER BY triggered_at DESC, ordinal DESC, user_id, id LIMIT $2 OFFSET $3",
+        AlarmRow::columns()
     );
     query::all(on, &select, parameters).await?.into_iter().map(AlarmRow::alarm).collect()
 }

@@ -1,16 +1,21 @@
 //! The accepted events.
 
+use std::ops::Range;
+
 use sea_orm::DatabaseTransaction;
+use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
+use snug_runtime::sql::Scan;
+use snug_runtime::time::Micros;
 
 use super::lookup::{self, ByKey};
 use crate::ledger::{Account, Recorded};
 use crate::store::bulk;
-use crate::store::query::row;
+use crate::store::query::{self, Parameters, Row, row};
 use crate::values::calendar::Window;
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank};
-use crate::values::names::{AccountId, Key};
+use crate::values::names::{AccountId, Key, MetricId, UserId, Whose};
 use crate::values::price::Price;
 
 pub const TABLE: &str = "meter_events";
@@ -28,6 +33,7 @@ row! {
         price: String,
         rank: String,
         voided: i64,
+        allow_overage: i64,
     }
 }
 
@@ -45,6 +51,7 @@ impl EventRow {
             price: Price::stored(price.as_ref()),
             rank: rank.0.clone(),
             voided: (*voided).into(),
+            allow_overage: event.allow_overage.into(),
         }
     }
 
@@ -54,7 +61,7 @@ impl EventRow {
             at: self.at,
             units: self.units.parse()?,
             dimensions: Dimensions::from_stored(&self.dimensions),
-            allow_overage: false,
+            allow_overage: self.allow_overage != 0,
         };
         Ok(Recorded {
             event,
@@ -90,4 +97,59 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
     // A plain insert, so that the key's index would refuse a second copy even if the lock had failed.
     bulk::insert(transaction, TABLE, new, "").await?;
     bulk::insert(transaction, TABLE, voided, "ON CONFLICT (metric_id, user_id, key) DO UPDATE SET voided = 1").await
+}
+
+/// Which events to list.
+pub struct Selection {
+    pub metric: MetricId,
+    pub whose: Whose,
+    pub range: Range<Micros>,
+    pub key: Option<Key>,
+    pub after: Option<Position>,
+    pub limit: i64,
+}
+
+/// An event's place in the list. It never changes, so no page repeats or misses one.
+#[derive(Serialize, Deserialize)]
+pub struct Position {
+    pub at: Micros,
+    pub user: UserId,
+    pub key: Key,
+}
+
+pub struct Listed {
+    pub user: UserId,
+    pub recorded: Recorded,
+}
+
+/// Newest first.
+pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> {
+    let Selection { metric, whose, range, key, after, limit } = selection;
+    // One upper bound, since SQLite would seek to whichever came first.
+    let end = after.as_ref().map_or(range.end, |after| range.end.min(after.at.saturating_add(1)));
+    let mut parameters = Parameters::from([metric.0.into(), range.start.into(), end.into(), limit.into()]);
+    let mut conditions = parameters.only(&whose);
+    conditions += &match key {
+        Some(key) => format!(" AND key = {}", parameters.add(key.as_ref())),
+        // Only without a key is the index by time the best.
+        None => " AND at >= 0".to_owned(),
+    };
+    if let Some(Position { at, user, key }) = after {
+        let at = parameters.add(at);
+        let user = parameters.add(user.as_ref());
+        let key = parameters.add(key.as_ref());
+        conditions += &format!(" AND (at < {at} OR (user_id, key) < ({user}, {key}))");
+    }
+    let select = format!(
+        "SELECT {} FROM {TABLE} WHERE metric_id = $1 AND at >= $2 AND at < $3 {conditions} \
+         ORDER BY at DESC, user_id DESC, key DESC LIMIT $4",
+        EventRow::columns()
+    );
+    let mut listed = Vec::new();
+    let visit = |row: EventRow| {
+        listed.push(Listed { user: UserId::trusted(row.user_id.clone()), recorded: row.recorded()? });
+        Ok(())
+    };
+    query::each(scan, select, parameters, visit).await?;
+    Ok(listed)
 }

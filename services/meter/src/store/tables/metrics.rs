@@ -1,12 +1,17 @@
 //! The metrics.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use sea_orm::ConnectionTrait;
+use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
 
-use crate::store::bulk;
+use crate::store::bulk::{self, Found};
 use crate::store::query::{self, Row, from_json, row, to_json};
-use crate::values::metric::{Metric, is_valid_name};
+use crate::values::metric::{Definition, Metric, is_valid_name};
 use crate::values::names::MetricId;
+use crate::values::price::PriceHistory;
 
 pub const TABLE: &str = "meter_metrics";
 
@@ -20,10 +25,18 @@ row! {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct Document {
+    #[serde(flatten)]
+    definition: Definition,
+    #[serde(default, skip_serializing_if = "PriceHistory::is_empty")]
+    price_history: PriceHistory,
+}
+
 impl MetricRow {
     fn metric(self) -> Result<Metric> {
-        let definition = from_json(&self.definition)?;
-        Ok(Metric { name: self.name, id: MetricId(self.id), definition, updated_at: self.updated_at })
+        let Document { definition, price_history } = from_json(&self.definition)?;
+        Ok(Metric { name: self.name, id: MetricId(self.id), definition, price_history, updated_at: self.updated_at })
     }
 }
 
@@ -41,15 +54,45 @@ pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<Metric>> {
     query::all(on, &select, []).await?.into_iter().map(MetricRow::metric).collect()
 }
 
+row! {
+    struct ById { id: i64 }
+}
+
+row! {
+    struct Version { updated_at: i64 }
+}
+
+/// The metrics as they are now, without those that have been deleted. Only one that has changed is read whole.
+pub async fn refresh(on: &impl ConnectionTrait, known: Vec<&Arc<Metric>>) -> Result<HashMap<MetricId, Arc<Metric>>> {
+    let by_id = |metric: &Metric| ById { id: metric.id.0 };
+    let mut current = HashMap::new();
+    let mut changed = Vec::new();
+    let ids = known.iter().map(|metric| by_id(metric)).collect();
+    for Found { place, row: Version { updated_at } } in bulk::find(on, TABLE, ids).await? {
+        let metric = known[place];
+        if metric.updated_at == updated_at {
+            current.insert(metric.id, metric.clone());
+        } else {
+            changed.push(by_id(metric));
+        }
+    }
+    for found in bulk::find(on, TABLE, changed).await? {
+        let metric = MetricRow::metric(found.row)?;
+        current.insert(metric.id, Arc::new(metric));
+    }
+    Ok(current)
+}
+
 pub async fn count(on: &impl ConnectionTrait) -> Result<i64> {
     query::count(on, &format!("FROM {TABLE}"), []).await
 }
 
 pub async fn save(on: &impl ConnectionTrait, metric: &Metric) -> Result<()> {
+    let document = Document { definition: metric.definition.clone(), price_history: metric.price_history.clone() };
     let row = MetricRow {
         name: metric.name.clone(),
         id: metric.id.0,
-        definition: to_json(&metric.definition)?,
+        definition: to_json(&document)?,
         updated_at: metric.updated_at,
     };
     let conflict =

@@ -29,6 +29,11 @@ pub const OF_ACCOUNTS: [&str; 7] = [
     accounts::TABLE,
 ];
 
+/// What a query by metric and user must add for an index to serve it.
+pub fn indexed_by_user(table: &str) -> &'static str {
+    if table == reservations::TABLE { "AND created_at >= 0" } else { "" }
+}
+
 /// Whether anything that people could bill from was recorded under a metric.
 pub async fn have_usage(on: &impl ConnectionTrait, metric: MetricId) -> Result<bool> {
     let any = |table| format!("EXISTS (SELECT 1 FROM {table} WHERE metric_id = $1)");

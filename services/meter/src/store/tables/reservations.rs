@@ -5,15 +5,16 @@ use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
 use super::lookup::{self, ByKey};
-use super::metrics;
+use super::{events, metrics};
 use crate::ledger::{Account, Reservation, Status};
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, row};
+use crate::store::query::{self, from_json, row, to_json};
 use crate::values::calendar::Window;
 use crate::values::names::{AccountId, Key, MetricId, ReservationId, UserId};
+use crate::values::units::Units;
 
 pub const TABLE: &str = "meter_reservations";
-const OPEN: i64 = 1;
+pub const OPEN: i64 = 1;
 const COMMITTED: i64 = 2;
 const EXPIRED: i64 = 3;
 
@@ -30,6 +31,11 @@ row! {
         created_at: i64,
         expires_at: i64,
         status: i64,
+        by_delegate: i64,
+        /// Empty if it is not known.
+        unrecorded: String,
+        /// JSON, or empty.
+        receipt: String,
     }
 }
 
@@ -38,8 +44,8 @@ row! {
 }
 
 impl ReservationRow {
-    fn new(account: &AccountId, reservation: &Reservation) -> Self {
-        Self {
+    fn new(account: &AccountId, reservation: &Reservation) -> Result<Self> {
+        Ok(Self {
             metric_id: account.metric.0,
             user_id: account.user.to_string(),
             id: reservation.id.to_string(),
@@ -54,13 +60,19 @@ impl ReservationRow {
                 Status::Committed => COMMITTED,
                 Status::Expired => EXPIRED,
             },
-        }
+            by_delegate: reservation.by_delegate.into(),
+            unrecorded: reservation.unrecorded.map(String::from).unwrap_or_default(),
+            receipt: reservation.receipt.as_ref().map(to_json).transpose()?.unwrap_or_default(),
+        })
     }
 
     fn reservation(self) -> Result<Reservation> {
         Ok(Reservation {
             id: ReservationId::trusted(self.id),
             key: Some(self.key).filter(|key| !key.is_empty()).map(Key::trusted),
+            by_delegate: self.by_delegate != 0,
+            unrecorded: (!self.unrecorded.is_empty()).then(|| self.unrecorded.parse()).transpose()?,
+            receipt: (!self.receipt.is_empty()).then(|| from_json(&self.receipt)).transpose()?,
             window: Window { start: self.window_start, end: self.window_end },
             units: self.units.parse()?,
             created_at: self.created_at,
@@ -107,12 +119,52 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
     for Account { id, reservations, .. } in accounts {
         for changed in reservations.changed() {
             let rows = if changed.stored { &mut settled } else { &mut new };
-            rows.push(ReservationRow::new(id, changed.value));
+            rows.push(ReservationRow::new(id, changed.value)?);
         }
     }
     bulk::insert(transaction, TABLE, new, "").await?;
-    let conflict = "ON CONFLICT (metric_id, id) DO UPDATE SET status = excluded.status";
+    let conflict = "ON CONFLICT (metric_id, id) \
+        DO UPDATE SET status = excluded.status, unrecorded = excluded.unrecorded, receipt = excluded.receipt";
     bulk::insert(transaction, TABLE, settled, conflict).await
+}
+
+/// What a window's counter has that no event or commit accounts for.
+pub struct Shortage<'a> {
+    pub account: &'a AccountId,
+    pub window: Window,
+    pub units: Units,
+}
+
+row! {
+    struct ShortageRow { metric_id: i64, user_id: String, window_start: i64, window_end: i64, units: String }
+}
+
+/// Puts each down to the window's last plain commit of unknown size. Of the times that it could have, that one
+/// forgives the least.
+pub async fn attribute(transaction: &DatabaseTransaction, shortages: &[Shortage<'_>]) -> Result<()> {
+    let row = |Shortage { account, window, units }: &Shortage<'_>| ShortageRow {
+        metric_id: account.metric.0,
+        user_id: account.user.to_string(),
+        window_start: window.start,
+        window_end: window.end,
+        units: units.to_string(),
+    };
+    let last = format!(
+        "SELECT r.id FROM {TABLE} r WHERE r.metric_id = given.metric_id AND r.user_id = given.user_id \
+         AND r.created_at >= 0 AND r.window_start = given.window_start AND r.window_end = given.window_end \
+         AND r.status = {COMMITTED} AND r.unrecorded = '' \
+         AND NOT EXISTS (SELECT 1 FROM {} e WHERE e.metric_id = r.metric_id AND e.user_id = r.user_id AND e.key = r.id) \
+         ORDER BY r.created_at DESC LIMIT 1",
+        events::TABLE
+    );
+    let update = |given: &str| {
+        format!(
+            "WITH chosen AS MATERIALIZED (SELECT given.metric_id, ({last}) AS id, given.units FROM {given}) \
+             UPDATE {TABLE} AS t SET unrecorded = chosen.units FROM chosen \
+             WHERE t.metric_id = chosen.metric_id AND t.id = chosen.id"
+        )
+    };
+    bulk::run(transaction, shortages.iter().map(row).collect(), update).await.map(drop)
 }
 
 /// A reservation, whoever holds it.

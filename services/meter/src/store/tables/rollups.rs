@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use sea_orm::DatabaseTransaction;
+use snug_runtime::Result;
 use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
 
 use super::events;
 use crate::ledger::{Account, Recorded};
 use crate::store::bulk;
+use crate::store::locks;
+use crate::store::parts::Parts;
 use crate::store::query::row;
 use crate::values::calendar::{BUCKET, bucket_of};
 use crate::values::event::Rank;
@@ -16,7 +18,6 @@ use crate::values::price::Price;
 use crate::values::units::Units;
 
 pub const TABLE: &str = "meter_rollups";
-const BILLION: i128 = 1_000_000_000;
 
 row! {
     struct RollupRow {
@@ -35,32 +36,8 @@ row! {
 }
 
 row! {
-    /// A rollup that has lost an event that had a rank.
-    struct Outranked { metric_id: i64, user_id: String, bucket: i64, dimensions: String }
-}
-
-row! {
-    /// Units as three integers, which both databases can sum exactly over billions of events.
-    pub struct Parts { billions: i64, ones: i64, billionths: i64 }
-}
-
-impl Parts {
-    pub const SUMS: &str = "CAST(sum(billions) AS BIGINT), CAST(sum(ones) AS BIGINT), CAST(sum(billionths) AS BIGINT)";
-
-    fn of(billionths: i128) -> Result<Self> {
-        let billions = (billionths / BILLION / BILLION).try_into().map_err(Error::internal)?;
-        Ok(Self { billions, ones: (billionths / BILLION % BILLION) as i64, billionths: (billionths % BILLION) as i64 })
-    }
-}
-
-impl TryFrom<Parts> for Units {
-    type Error = Error;
-
-    fn try_from(parts: Parts) -> Result<Self> {
-        let whole = i128::from(parts.billions) * BILLION + i128::from(parts.ones);
-        let billionths = whole * BILLION + i128::from(parts.billionths);
-        billionths.try_into().map(Self::from_billionths).map_err(|_| Error::internal("a sum of usage is below 0"))
-    }
+    /// A rollup that has lost an event of this rank.
+    struct Outranked { metric_id: i64, user_id: String, bucket: i64, dimensions: String, rank: String }
 }
 
 /// Which of an account's rollups an event is in.
@@ -114,7 +91,8 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
                 differences.entry(Cell::of(recorded)).or_default().add(-1, recorded.event.units);
                 if recorded.rank != Rank::default() {
                     let Cell { bucket, dimensions, .. } = Cell::of(recorded);
-                    outranked.push(Outranked { metric_id, user_id: id.user.to_string(), bucket, dimensions });
+                    let rank = recorded.rank.0.clone();
+                    outranked.push(Outranked { metric_id, user_id: id.user.to_string(), bucket, dimensions, rank });
                 }
             }
         }
@@ -144,14 +122,19 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
     rank_again(transaction, outranked).await
 }
 
-/// A maximum cannot be subtracted from, so it is found again among the events that remain.
+/// A maximum cannot be subtracted from, so where that is what was lost, it is found again among the bucket's events.
 async fn rank_again(transaction: &DatabaseTransaction, outranked: Vec<Outranked>) -> Result<()> {
+    if outranked.is_empty() {
+        return Ok(());
+    }
+    locks::plan_afresh(transaction).await?;
     let highest = format!(
         "SELECT coalesce(max(e.rank), '') FROM {} e WHERE e.metric_id = r.metric_id AND e.user_id = r.user_id \
-         AND e.at >= r.bucket AND e.at < r.bucket + {BUCKET} AND e.dimensions = r.dimensions AND e.voided = 0",
+         AND e.at >= r.bucket AND e.at < r.bucket + {BUCKET} AND e.at >= 0 \
+         AND e.dimensions = r.dimensions AND e.voided = 0",
         events::TABLE
     );
-    let columns = "metric_id, user_id, bucket, dimensions";
+    let columns = "metric_id, user_id, bucket, dimensions, rank";
     let update = |given: &str| {
         format!("UPDATE {TABLE} AS r SET rank = ({highest}) WHERE ({columns}) IN (SELECT {columns} FROM {given})")
     };

@@ -1,0 +1,38 @@
+//! The range of time that a read covers: `from` is in it, and `to` is not.
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
+use snug_runtime::{Error, Result};
+
+use crate::values::calendar::{self, END_OF_TIME};
+
+const DEFAULT_AGE: Micros = 30 * DAY_SECONDS as Micros * SECOND;
+
+pub fn default_start(now: Micros) -> Micros {
+    now - DEFAULT_AGE
+}
+
+pub fn range(from: &str, to: &str, zone: &TimeZone, default_start: Micros) -> Result<Range<Micros>> {
+    let start = bound("from", from, zone)?.unwrap_or(default_start);
+    let end = bound("to", to, zone)?.unwrap_or(END_OF_TIME.max(start));
+    if start > end {
+        return Err(Error::invalid("from is after to; from defaults to 30 days ago"));
+    }
+    Ok(start..end)
+}
+
+fn bound(field: &str, text: &str, zone: &TimeZone) -> Result<Option<Micros>> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    if let Ok(midnight) = Date::strptime("%F", text).and_then(|date| zone.to_timestamp(date.into())) {
+        return Ok(Some(midnight.as_microsecond()));
+    }
+    // `20260801` or `2026` would pass for a Unix time in 1970.
+    let at = calendar::instant(field, text)?.filter(|&at| at == 0 || at > 100_000_000 * SECOND || text.contains(':'));
+    let forms = "a date such as 2026-08-01, RFC 3339 (in a URL, + is %2B) or Unix seconds";
+    at.map(Some).ok_or_else(|| Error::invalid(format!("{field} must be {forms}, not {text:?}")))
+}
