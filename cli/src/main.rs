@@ -7,6 +7,7 @@ mod json;
 mod output;
 mod pair;
 mod serve;
+mod tiers;
 mod token;
 mod verbs;
 

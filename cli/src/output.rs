@@ -56,6 +56,8 @@ impl Output {
                 data.text("page"),
                 items.len()
             ))?;
+        } else if !data.text("next_cursor").is_empty() {
+            print(format!("\nThere are more {things}: --cursor {}", data.text("next_cursor")))?;
         }
         Ok(())
     }

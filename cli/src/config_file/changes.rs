@@ -11,6 +11,7 @@ use snug_runtime::mask;
 use super::kinds::Kind;
 use super::source::Source;
 use crate::api::Api;
+use crate::tiers;
 
 pub struct Change {
     pub kind: Kind,
@@ -18,6 +19,7 @@ pub struct Change {
     pub after: Option<Value>,
     /// Its place in its section of the file; a deletion has none.
     index: Option<usize>,
+    removed_tiers: Vec<tiers::Removed>,
 }
 
 impl Change {
@@ -53,7 +55,8 @@ impl fmt::Display for Change {
         if self.kind == Kind::Metric && self.after.is_none() {
             f.write_str(", unless it has usage")?;
         }
-        self.differences().into_iter().try_for_each(|(field, old, new)| write!(f, "\n    {field}: {old} -> {new}"))
+        self.differences().into_iter().try_for_each(|(field, old, new)| write!(f, "\n    {field}: {old} -> {new}"))?;
+        self.removed_tiers.iter().try_for_each(|removed| write!(f, "\n    {removed}"))
     }
 }
 
@@ -100,7 +103,9 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             {
                 return Err(fault(format!("its {field} {} is not one of {names:?}", after[field])));
             }
-            let mut change = Change { kind, before: stored.remove(&name), after: Some(after), index: Some(index) };
+            let before = stored.remove(&name);
+            let removed_tiers = before.as_ref().map_or(Ok(Vec::new()), |before| tiers::removed(api, before, &after))?;
+            let mut change = Change { kind, before, after: Some(after), index: Some(index), removed_tiers };
             let changed = change.differences().into_iter();
             if let Some(field) =
                 changed.filter_map(|(name, ..)| kind.message().get_field_by_name(name)).find(options::is_immutable)
@@ -117,7 +122,7 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
                 changes.push(change);
             }
         }
-        let deletion = |item| Change { kind, before: Some(item), after: None, index: None };
+        let deletion = |item| Change { kind, before: Some(item), after: None, index: None, removed_tiers: Vec::new() };
         deletions.extend(stored.into_values().filter(|_| prune).map(deletion));
     }
     changes.extend(deletions.into_iter().rev());

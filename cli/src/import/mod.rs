@@ -37,6 +37,7 @@ use self::layout::Format;
 use self::loader::Loader;
 use self::metrics::Metrics;
 use self::report::{Report, Tally};
+pub use self::row::EXPORTED;
 use self::source::Source;
 use self::survey::Survey;
 use crate::api::Api;

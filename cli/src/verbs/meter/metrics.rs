@@ -1,12 +1,14 @@
-//! The verbs of `snug meter` that configure metrics and their users.
+//! The verbs of `snug meter` that configure metrics.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
-use super::{MetricName, path};
-use crate::api::{METRICS, segment};
+use super::{Limits, path};
+use crate::api::METRICS;
+use crate::output::printable;
+use crate::tiers;
 use crate::verbs::{Force, Search, Session, changes, given, pair, unless_empty};
 
 #[derive(Subcommand)]
@@ -57,53 +59,6 @@ pub enum Verb {
         #[command(flatten)]
         force: Force,
     },
-    /// Replace a user's own limits; what is left out is inherited (needs meter:admin)
-    #[command(after_help = "Example:\n  snug meter set-user --metric llm.tokens --user alice --hard-limit 9000")]
-    SetUser {
-        #[command(flatten)]
-        user: User,
-        #[command(flatten)]
-        limits: Limits,
-        /// The instant from which billing cycles run, in RFC 3339
-        #[arg(long, value_name = "TIME")]
-        billing_anchor: Option<String>,
-        /// One of the quota's tiers
-        #[arg(long)]
-        tier: Option<String>,
-    },
-    /// Show a user's own limits (needs meter:admin)
-    #[command(after_help = "Example:\n  snug meter get-user --metric llm.tokens --user alice")]
-    GetUser(User),
-    /// List the users that have limits of their own (needs meter:admin)
-    #[command(after_help = "Example:\n  snug meter list-users --metric llm.tokens")]
-    ListUsers {
-        #[command(flatten)]
-        metric: MetricName,
-        #[command(flatten)]
-        search: Search,
-    },
-    /// Return a user to the metric's limits (needs meter:admin)
-    #[command(after_help = "Example:\n  snug meter delete-user --metric llm.tokens --user alice -f")]
-    DeleteUser {
-        #[command(flatten)]
-        user: User,
-        #[command(flatten)]
-        force: Force,
-    },
-    /// Add to a user's prepaid limit (needs meter:admin)
-    #[command(
-        after_help = "Example:\n  snug meter grant --metric credits --user alice --units 500 --idempotency-key order-1"
-    )]
-    Grant {
-        #[command(flatten)]
-        user: User,
-        /// How many to add
-        #[arg(long)]
-        units: String,
-        /// A repeat with the same key adds nothing
-        #[arg(long, value_name = "KEY")]
-        idempotency_key: String,
-    },
 }
 
 #[derive(Args)]
@@ -111,25 +66,6 @@ pub struct Name {
     /// The metric's name: a-z, 0-9, '.', '_' and '-'
     #[arg(long, alias = "metric")]
     name: String,
-}
-
-#[derive(Args)]
-pub struct User {
-    #[command(flatten)]
-    metric: MetricName,
-    /// The user's id
-    #[arg(long, alias = "user-id")]
-    user: String,
-}
-
-#[derive(Args)]
-pub struct Limits {
-    /// Going above it raises an alarm; `none` for no limit
-    #[arg(long, value_name = "UNITS")]
-    soft_limit: Option<String>,
-    /// Going above it is refused; `none` for no limit
-    #[arg(long, value_name = "UNITS")]
-    hard_limit: Option<String>,
 }
 
 #[derive(Args)]
@@ -160,6 +96,18 @@ pub struct Fields {
     /// A share of the hard limit that raises an alarm (repeatable)
     #[arg(long = "alert-percent", value_name = "PERCENT", value_delimiter = ',')]
     alert_percents: Vec<i64>,
+    /// Remove a tier (repeatable)
+    #[arg(long = "remove-tier", value_name = "NAME")]
+    removed_tiers: Vec<String>,
+    /// Let a threshold fire again once a grant, a tier or a limit has raised its level
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    rearm_alerts: Option<bool>,
+    /// Raise the hard_limit alarm for a refused reservation too
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    alert_on_reserve: Option<bool>,
+    /// Let only tokens with meter:delegate ingest, reserve and commit
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    delegates_only: Option<bool>,
     /// What one unit costs
     #[arg(long, value_name = "AMOUNT")]
     price: Option<String>,
@@ -170,7 +118,7 @@ pub struct Fields {
 
 impl Fields {
     /// The API replaces a quota or a price whole, so the options go on top of those in `stored`.
-    fn json(self, stored: &Value) -> Value {
+    fn json(self, stored: &Value) -> Result<Value> {
         let tier = |(name, limits): (String, String)| {
             let (soft, hard) = limits.split_once('/').map_or((None, &*limits), |(soft, hard)| (Some(soft), hard));
             (name, given(json!({ "soft_limit": soft, "hard_limit": hard })))
@@ -180,29 +128,31 @@ impl Fields {
             let kept = stored[field].as_object().cloned().unwrap_or_default();
             (!options.is_empty()).then(|| Value::Object(kept.into_iter().chain(options).collect()))
         };
-        let other_tiers = stored["quota"]["tiers"].as_object().cloned().into_iter().flatten();
+        let changes_tiers = !self.tiers.is_empty() || !self.removed_tiers.is_empty();
+        let mut tiers: Map<_, _> = stored["quota"]["tiers"].as_object().cloned().unwrap_or_default();
+        for name in &self.removed_tiers {
+            ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
+        }
+        tiers.extend(self.tiers.into_iter().map(tier));
         let quota = json!({
             "enabled": self.enabled,
             "window": self.window,
             "soft_limit": self.limits.soft_limit,
             "hard_limit": self.limits.hard_limit,
             "timezone": self.timezone,
-            "tiers": unless_empty(self.tiers).map(|tiers| Map::from_iter(other_tiers.chain(tiers.into_iter().map(tier)))),
+            "tiers": changes_tiers.then_some(tiers),
             "alert_percents": unless_empty(self.alert_percents),
+            "rearm_alerts": self.rearm_alerts,
+            "alert_on_reserve": self.alert_on_reserve,
         });
-        json!({
+        Ok(json!({
             "description": self.description,
             "unit": self.unit,
             "dimensions": unless_empty(self.dimensions),
             "quota": over("quota", quota),
             "price": over("price", json!({ "per_unit": self.price, "currency": self.currency })),
-        })
-    }
-}
-
-impl User {
-    fn path(&self) -> String {
-        self.metric.path(&format!("users/{}", segment(&self.user)))
+            "delegates_only": self.delegates_only,
+        }))
     }
 }
 
@@ -211,9 +161,10 @@ impl Verb {
         let api = &session.api;
         match self {
             Self::CreateMetric { name, aggregation, unique_by, fields } => {
-                let mut metric = fields.json(&Value::Null);
-                (metric["name"], metric["aggregation"], metric["unique_by"]) =
-                    (json!(name.name), json!(aggregation), json!(unique_by));
+                let mut metric = fields.json(&Value::Null)?;
+                metric["name"] = json!(name.name);
+                metric["aggregation"] = json!(aggregation);
+                metric["unique_by"] = json!(unique_by);
                 session.show(api.post(METRICS).json(&given(metric)))
             }
             Self::GetMetric(Name { name }) => session.show(api.get(&path(&name))),
@@ -224,7 +175,11 @@ impl Verb {
             }
             Self::UpdateMetric { name: Name { name }, fields, clear } => {
                 let stored = api.send(api.get(&path(&name)))?.to_exact_value();
-                session.show(api.request(Method::PATCH, &path(&name)).json(&changes(fields.json(&stored), &clear)?))
+                let changes = changes(fields.json(&stored)?, &clear)?;
+                let warnings = tiers::removed(api, &stored, &changes)?;
+                session.show(api.request(Method::PATCH, &path(&name)).json(&changes))?;
+                warnings.iter().for_each(|warning| eprintln!("{}", printable(&warning.to_string())));
+                Ok(())
             }
             Self::DeleteMetric { name: Name { name }, with_usage, force } => {
                 force.confirm(&format!(
@@ -232,22 +187,6 @@ impl Verb {
                     if with_usage { " and all of its usage" } else { "" }
                 ))?;
                 session.show(api.request(Method::DELETE, &path(&name)).query(&[("force", with_usage)]))
-            }
-            Self::SetUser { user, limits: Limits { soft_limit, hard_limit }, billing_anchor, tier } => {
-                let terms = json!({ "soft_limit": soft_limit, "hard_limit": hard_limit, "billing_anchor": billing_anchor, "tier": tier });
-                session.show(api.request(Method::PUT, &user.path()).json(&given(terms)))
-            }
-            Self::GetUser(user) => session.show(api.get(&user.path())),
-            Self::ListUsers { metric, search } => {
-                let columns = ["user_id", "tier", "soft_limit", "hard_limit", "billing_anchor"];
-                session.list(api.get(&metric.path("users")).query(&search), "users", &columns)
-            }
-            Self::DeleteUser { user, force } => {
-                session.delete(&user.path(), &format!("the limits of {:?}", user.user), &force)
-            }
-            Self::Grant { user, units, idempotency_key } => {
-                let grant = json!({ "user_id": user.user, "units": units, "idempotency_key": idempotency_key });
-                session.show(api.post(&user.metric.path("grants")).json(&grant))
             }
         }
     }

@@ -1,12 +1,15 @@
 //! `snug meter`, and its verbs that record usage.
 
+mod events;
 mod metrics;
 mod reads;
+mod users;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Force, Retry, Session, given, pair};
@@ -79,11 +82,16 @@ Examples:
         record_usage: bool,
         #[command(flatten)]
         details: Details,
+        #[command(flatten)]
+        retry: Retry,
     },
+    Events(events::Events),
     #[command(flatten)]
     Read(reads::Verb),
     #[command(flatten)]
     Configure(metrics::Verb),
+    #[command(flatten)]
+    User(users::Verb),
 }
 
 #[derive(Args)]
@@ -100,6 +108,16 @@ pub struct Account {
     /// Act for another user (needs meter:delegate)
     #[arg(long, alias = "user-id")]
     user: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Limits {
+    /// Going above it raises an alarm; `none` for no limit
+    #[arg(long, value_name = "UNITS")]
+    soft_limit: Option<String>,
+    /// Going above it is refused; `none` for no limit
+    #[arg(long, value_name = "UNITS")]
+    hard_limit: Option<String>,
 }
 
 #[derive(Args)]
@@ -161,13 +179,15 @@ impl Details {
 
 impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
-        let (api, output) = (&session.api, session.output.json_by_default());
+        let api = &session.api;
         let post = |account: &Account, verb: &str, mut body: Value| {
             body["user_id"] = json!(account.user);
             api.post(&account.metric.path(verb)).json(&given(body))
         };
         let request = match self {
             Self::Ingest(ingest) => return ingest.run(session),
+            Self::Events(events) => return events.run(session),
+            Self::User(verb) => return verb.run(session),
             Self::Read(verb) => return verb.run(session),
             Self::Configure(verb) => return verb.run(session),
             Self::Void { account, idempotency_key, force } => {
@@ -180,12 +200,12 @@ impl Verb {
             Self::Reserve { account, units, ttl_seconds, retry } => {
                 retry.add_to(post(&account, "reserve", json!({ "units": units, "ttl_seconds": ttl_seconds })))
             }
-            Self::Commit { metric, reservation_id, actual_units, record_usage, details } => {
+            Self::Commit { metric, reservation_id, actual_units, record_usage, details, retry } => {
                 let commit = json!({ "reservation_id": reservation_id, "actual_units": actual_units, "record_usage": record_usage });
-                api.post(&metric.path("commit")).json(&details.added_to(commit))
+                retry.add_to(api.post(&metric.path("commit")).json(&details.added_to(commit)))
             }
         };
-        output.record(&api.send(request)?)
+        session.output.json_by_default().record(&api.send(request)?)
     }
 }
 

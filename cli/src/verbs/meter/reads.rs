@@ -58,6 +58,9 @@ pub enum Verb {
         /// Print CSV in place of the usual output
         #[arg(long, value_parser = ["json", "csv"])]
         format: Option<String>,
+        /// Whether CSV puts a ' before an id that a spreadsheet would run [default: true]
+        #[arg(long, value_name = "BOOL")]
+        escape: Option<bool>,
     },
     /// List alarms, newest first
     #[command(after_help = "Example:\n  snug meter alarms --metric llm.tokens --all-users")]
@@ -68,6 +71,9 @@ pub enum Verb {
         whose: Whose,
         #[command(flatten)]
         paging: Paging,
+        /// The next_cursor of the page before, in place of --page
+        #[arg(long, conflicts_with = "page")]
+        cursor: Option<String>,
     },
 }
 
@@ -86,7 +92,7 @@ pub struct Range {
     /// A date or an RFC 3339 time, included [default: 30 days ago]
     #[arg(long)]
     from: Option<String>,
-    /// A date or an RFC 3339 time, excluded [default: now]
+    /// A date or an RFC 3339 time, excluded [default: no end]
     #[arg(long)]
     to: Option<String>,
     /// The IANA zone of dates and buckets
@@ -135,17 +141,19 @@ impl Verb {
                     bars(top.items("entries"), key, "value")
                 }
             }
-            Self::Report { range, metric, format } => {
+            Self::Report { range, metric, format, escape } => {
                 let request =
                     api.get("/api/v1/meter/reports").query(&range).query(&[("metric", &metric), ("format", &format)]);
+                let request = request.query(&[("escape", escape)]);
                 match format.as_deref() {
                     Some("csv") => Ok(std::io::stdout().write_all(&api.download(request)?)?),
                     Some(_) => output.json_by_default().record(&api.send(request)?),
                     None => session.list(request, "rows", &["user_id", "metric", "units", "amount", "currency"]),
                 }
             }
-            Self::Alarms { metric, whose, paging } => {
-                let alarms = api.send(api.get(&metric.path("alarms")).query(&whose).query(&paging))?;
+            Self::Alarms { metric, whose, paging, cursor } => {
+                let alarms = api
+                    .send(api.get(&metric.path("alarms")).query(&whose).query(&paging).query(&[("cursor", cursor)]))?;
                 output.json_by_default().list(
                     &alarms,
                     "alarms",
