@@ -31,6 +31,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("meter-single", meter::rates::single_calls),
     ("meter-batch", meter::rates::batches),
     ("meter-growth", meter::growth::ten_million_events),
+    ("meter-release", meter::release::ingest_rates),
+    ("meter-upgrade", meter::release::upgrade),
 ];
 
 fn main() {

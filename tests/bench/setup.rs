@@ -5,6 +5,8 @@ use snug_testkit::{Deployment, Postgres, RedisServers, Server};
 
 use crate::load::Host;
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_snug");
+
 pub struct Snug {
     pub host: Host,
     /// The first has the gateway.
@@ -33,7 +35,10 @@ impl Snug {
         postgres: Option<Postgres>,
         serve: fn(&Deployment) -> Vec<Server>,
     ) -> Self {
-        let deployment = Deployment::new(env!("CARGO_BIN_EXE_snug"), redis, postgres);
+        Self::on(Deployment::new(BINARY, redis, postgres), serve)
+    }
+
+    pub fn on(deployment: Deployment, serve: fn(&Deployment) -> Vec<Server>) -> Self {
         let minted = deployment.command(&[]).args(["token", "--sub", "bench", "--admin"]).output().unwrap();
         let servers = serve(&deployment);
         let host = Host {

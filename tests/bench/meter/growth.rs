@@ -4,18 +4,16 @@ use snug_proto::meter::{
     GetReportRequest, GetReportResponse, GetTopRequest, GetTopResponse, GetUsageRequest, GetUsageResponse,
 };
 
-use super::{BATCH, BATCH_USERS, Meter};
+use super::{BATCH_USERS, Meter};
 use crate::grpc::Caller;
 use crate::load::{Sample, Until};
 use crate::report::{Report, Target};
 use crate::turns::in_turns;
 
-/// A day under the 30 that reads default to, so that the oldest event stays in range.
-const MONTH_SECONDS: u64 = 29 * 86_400;
 const SMALL: &str = "at 1 million";
 
 pub fn ten_million_events(report: &mut Report) {
-    let [small, large] = [1_000_000, 10_000_000].map(with_a_month_of);
+    let [small, large] = [1_000_000, 10_000_000].map(|events| Meter::start().with_a_month_of(events));
     let mut reads = |work: &str, read: fn(&Meter) -> Sample| {
         let [few, many] = in_turns([("1 million", &|_| read(&small)), ("10 million", &|_| read(&large))]);
         let work = format!("{work}, at 10 million events");
@@ -36,21 +34,6 @@ pub fn ten_million_events(report: &mut Report) {
     report.add("… resident memory", " MiB", large.snug.host.resident_mib(), memory, Target::None);
 }
 
-/// Sends the events through the API, in order of time.
-fn with_a_month_of(events: u64) -> Meter {
-    let (meter, batches) = (Meter::start(), events / BATCH);
-    let start = jiff::Timestamp::now().as_second() as u64 - MONTH_SECONDS;
-    meter.batches(Until::Calls(batches), |number| {
-        if number % 500 == 0 {
-            eprintln!("      loading: {} of {events} events", number * BATCH);
-        }
-        (start + number * MONTH_SECONDS / batches).to_string()
-    });
-    // Autovacuum would do this soon, in the middle of a round.
-    meter.postgres().sql("VACUUM ANALYZE");
-    meter
-}
-
 impl Meter {
     fn once(&self, call: impl AsyncFn(&mut Caller)) -> Sample {
         self.snug.host.load_grpc(1, Until::Calls(1), async |caller, _| call(caller).await)
@@ -59,7 +42,8 @@ impl Meter {
 
 /// Of everyone, if `user` is empty.
 async fn usage(caller: &mut Caller, user: &str) -> f64 {
-    let (metric, user_id) = ("bench".into(), user.into());
+    let metric = "bench".into();
+    let user_id = user.into();
     let request = GetUsageRequest { metric, user_id, all_users: user.is_empty(), ..Default::default() };
     let usage: GetUsageResponse = caller.call("/snug.meter.v1.MeterService/GetUsage", &request).await;
     assert!(usage.buckets.len() >= 29);

@@ -2,19 +2,24 @@
 
 pub mod growth;
 pub mod rates;
+pub mod release;
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use snug_proto::meter::{Event, IngestRequest, IngestResponse};
-use snug_testkit::{Postgres, RedisServers};
+use snug_testkit::{Deployment, Postgres, RedisServers};
 
 use crate::grpc::Caller;
 use crate::load::{Sample, Until};
-use crate::setup::Snug;
+use crate::setup::{BINARY, Snug};
 
 const BATCH: u64 = 1000;
 const BATCH_USERS: u64 = 1000;
 const BATCHES_IN_FLIGHT: usize = 4;
+const IN_FLIGHT: usize = 256;
+/// A day under the 30 that reads default to, so that the oldest event stays in range.
+const MONTH_SECONDS: u64 = 29 * 86_400;
 
 /// Has the metric `bench`, with a quota that is checked and never reached.
 struct Meter {
@@ -29,7 +34,12 @@ fn random_user(users: u64) -> String {
 
 impl Meter {
     fn start() -> Self {
-        let snug = Snug::start(Some(RedisServers::single()), Some(Postgres::start()));
+        Self::of(BINARY)
+    }
+
+    fn of(binary: &str) -> Self {
+        let deployment = Deployment::new(binary, Some(RedisServers::single()), Some(Postgres::start()));
+        let snug = Snug::on(deployment, |deployment| vec![deployment.serve(&[], &[])]);
         snug.cli("meter create-metric --name bench --hard-limit 1e15 --price 0.000002");
         let meter = Self { snug, sent: Cell::new(0) };
         let durability = "SELECT current_setting('fsync'), current_setting('synchronous_commit')";
@@ -50,6 +60,25 @@ impl Meter {
             user_id: random_user(users),
             ..Default::default()
         }
+    }
+
+    fn single_events(&self, users: u64, time: Duration) -> Sample {
+        self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| ingest(caller, vec![self.event(users)]).await)
+    }
+
+    /// Sends the events through the API, in order of time.
+    fn with_a_month_of(self, events: u64) -> Self {
+        let batches = events / BATCH;
+        let start = jiff::Timestamp::now().as_second() as u64 - MONTH_SECONDS;
+        self.batches(Until::Calls(batches), |number| {
+            if number % 500 == 0 {
+                eprintln!("      loading: {} of {events} events", number * BATCH);
+            }
+            (start + number * MONTH_SECONDS / batches).to_string()
+        });
+        // Autovacuum would do this soon, in the middle of a round.
+        self.postgres().sql("VACUUM ANALYZE");
+        self
     }
 
     /// `timestamp` gives each batch's time, by its number; empty is now. The rate is of events.
@@ -74,7 +103,7 @@ impl Drop for Meter {
 }
 
 async fn ingest(caller: &mut Caller, events: Vec<Event>) {
-    let request = IngestRequest { events, backfill: false };
+    let request = IngestRequest { events, ..Default::default() };
     let reply: IngestResponse = caller.call("/snug.meter.v1.MeterService/Ingest", &request).await;
     assert_eq!(reply.accepted, request.events.len() as i64);
 }

@@ -6,13 +6,11 @@ use std::time::Duration;
 use snug_proto::meter::{CommitRequest, CommitResponse, ReserveRequest, ReserveResponse};
 use snug_testkit::Postgres;
 
-use super::{BATCH, BATCH_USERS, Meter, ingest, random_user};
+use super::{BATCH, BATCH_USERS, IN_FLIGHT, Meter, random_user};
 use crate::load::{Sample, number_after};
 use crate::report::Report;
 use crate::report::Target::AtLeast;
 use crate::turns::in_turns;
-
-const IN_FLIGHT: usize = 256;
 
 const PLAIN_TABLES: &str = "
     CREATE TABLE balances (user_id int PRIMARY KEY, used numeric NOT NULL);
@@ -60,14 +58,11 @@ pub fn batches(report: &mut Report) {
 }
 
 impl Meter {
-    fn single_events(&self, users: u64, time: Duration) -> Sample {
-        self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| ingest(caller, vec![self.event(users)]).await)
-    }
-
     /// Each commit records its usage, so that the total proves them. The rate is of calls.
     fn reservations(&self, users: u64, time: Duration) -> Sample {
         let sample = self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| {
-            let (metric, user_id) = ("bench".to_owned(), random_user(users));
+            let metric = "bench".to_owned();
+            let user_id = random_user(users);
             let request = ReserveRequest { metric, user_id, units: "3".into(), ..Default::default() };
             let held: ReserveResponse = caller.call("/snug.meter.v1.MeterService/Reserve", &request).await;
             let request = CommitRequest {

@@ -16,7 +16,8 @@ pub struct Deployment {
     pub postgres: Option<Postgres>,
     pub env: Env,
     pub dir: TempDir,
-    binary: PathBuf,
+    /// What is started from now on.
+    pub binary: PathBuf,
 }
 
 pub struct Server {
