@@ -38,6 +38,11 @@ impl Principal {
         Self { id: id.to_owned(), owner: id.to_owned(), scopes: Vec::new() }
     }
 
+    pub fn with(mut self, scope: Scope) -> Self {
+        self.scopes.push(scope.granted_by()[0].to_owned());
+        self
+    }
+
     pub fn has(&self, scope: Scope) -> bool {
         self.scopes.iter().any(|held| scope.granted_by().contains(&held.as_str()))
     }
