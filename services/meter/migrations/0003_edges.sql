@@ -14,3 +14,6 @@ ALTER TABLE meter_balances ADD COLUMN state BIGINT NOT NULL DEFAULT 0;
 
 ALTER TABLE meter_alarms ADD COLUMN window_start BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE meter_alarms ADD COLUMN window_end BIGINT NOT NULL DEFAULT 0;
+
+-- JSON: the changes of its price. It is apart from the definition, which the release before rewrites whole.
+ALTER TABLE meter_metrics ADD COLUMN price_history TEXT NOT NULL DEFAULT '{"first":"","changes":[]}';

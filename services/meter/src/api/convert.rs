@@ -46,8 +46,10 @@ pub fn metric_message(metric: &Metric) -> proto::Metric {
         Aggregation::Latest => proto::Aggregation::Latest,
         Aggregation::UniqueCount => proto::Aggregation::UniqueCount,
     };
-    let price =
-        |Price { per_unit }| proto::Price { per_unit: per_unit.figure(), currency: per_unit.currency().name().into() };
+    let price = |price: Price| proto::Price {
+        per_unit: price.per_unit().figure(),
+        currency: price.per_unit().currency().name().into(),
+    };
     proto::Metric {
         name: metric.name.clone(),
         description: definition.description,

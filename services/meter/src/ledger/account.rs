@@ -14,6 +14,9 @@ use crate::values::metric::Metric;
 use crate::values::names::{AccountId, Key, ReservationId, UserId};
 use crate::values::quota::Standing;
 
+/// How many windows are worth searching.
+const KNOWN_WINDOWS: usize = 8;
+
 pub struct Account {
     pub id: AccountId,
     pub metric: Arc<Metric>,
@@ -98,13 +101,8 @@ impl Account {
                 Need::Event(_) | Need::Reservation(_) | Need::KeyedReservation(_) | Need::Grant(_) => {}
             }
         }
-        let mut last: Option<Window> = None;
         for at in times {
-            // Most share a window, and the calendar is slow.
-            if last.is_none_or(|window| !window.range().contains(&at)) {
-                let window = *last.insert(self.window_at(at)?);
-                self.counters.want(window);
-            }
+            self.counters.want(self.window_at(at)?);
         }
         Ok(())
     }
@@ -115,7 +113,10 @@ impl Account {
     }
 
     pub fn window_at(&self, at: Micros) -> Result<Window> {
-        Ok(self.metric.quota().window(at, self.standing()?))
+        let standing = self.standing()?;
+        // Most times fall in a window that is known already, and the calendar is slow.
+        let known = self.counters.keys().take(KNOWN_WINDOWS).find(|window| window.range().contains(&at));
+        Ok(known.copied().unwrap_or_else(|| self.metric.quota().window(at, standing)))
     }
 
     /// Whatever counts, counts in the window that holds its time under today's calendar.

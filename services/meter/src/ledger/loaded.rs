@@ -7,10 +7,11 @@ use snug_runtime::{Error, Result};
 
 pub struct Loaded<K, V>(BTreeMap<K, Entry<V>>);
 
+/// Boxed, since most maps hold one entry, and a map makes room for eleven.
 enum Entry<V> {
     Wanted,
     Absent,
-    Present { value: V, stored: bool, changed: bool },
+    Present { value: Box<V>, stored: bool, changed: bool },
 }
 
 /// A row that the store must write.
@@ -32,12 +33,16 @@ impl<K: Ord + Debug, V> Loaded<K, V> {
         self.0.entry(key).or_insert(Entry::Wanted);
     }
 
+    pub(super) fn keys(&self) -> impl Iterator<Item = &K> {
+        self.0.keys()
+    }
+
     pub fn wanted(&self) -> impl Iterator<Item = &K> {
         self.0.iter().filter(|(_, entry)| matches!(entry, Entry::Wanted)).map(|(key, _)| key)
     }
 
     pub fn found(&mut self, key: K, value: V) {
-        self.0.insert(key, Entry::Present { value, stored: true, changed: false });
+        self.0.insert(key, Entry::Present { value: Box::new(value), stored: true, changed: false });
     }
 
     /// What is still wanted was looked for, and does not exist.
@@ -54,17 +59,17 @@ impl<K: Ord + Debug, V> Loaded<K, V> {
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.0.values().filter_map(|entry| if let Entry::Present { value, .. } = entry { Some(value) } else { None })
+        self.0.values().filter_map(|entry| if let Entry::Present { value, .. } = entry { Some(&**value) } else { None })
     }
 
     pub(super) fn put(&mut self, key: K, value: V) {
         let stored = matches!(self.0.get(&key), Some(Entry::Present { stored: true, .. }));
-        self.0.insert(key, Entry::Present { value, stored, changed: true });
+        self.0.insert(key, Entry::Present { value: Box::new(value), stored, changed: true });
     }
 
     pub fn changed(&self) -> impl Iterator<Item = Changed<'_, K, V>> {
         self.0.iter().filter_map(|(key, entry)| match entry {
-            Entry::Present { value, stored, changed: true } => Some(Changed { key, value, stored: *stored }),
+            Entry::Present { value, stored, changed: true } => Some(Changed { key, value: &**value, stored: *stored }),
             _ => None,
         })
     }

@@ -62,7 +62,7 @@ impl Books {
         let metrics = metrics::refresh(&transaction, known.into_values().collect()).await?;
 
         let mut outcomes: Vec<_> = operations.iter().map(|_| None).collect();
-        let mut snapshots = HashMap::new();
+        let mut snapshots = HashMap::with_capacity(operations.len());
         for turns in rounds(operations, &metrics) {
             let now = self.clock.now();
             let mut accounts = load(&transaction, &turns, &metrics, now).await?;

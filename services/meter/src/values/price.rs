@@ -1,6 +1,7 @@
 //! What a unit costs, and when.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
@@ -10,31 +11,44 @@ use super::decimal;
 use super::money::{Currency, Money};
 use super::units::Units;
 
+/// Cheap to clone, since every event carries one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Price {
-    pub per_unit: Money,
+pub struct Price(Arc<Spelled>);
+
+#[derive(Debug, PartialEq)]
+struct Spelled {
+    per_unit: Money,
+    stored: String,
 }
 
 impl Price {
+    fn new(per_unit: Money) -> Self {
+        let stored = format!("{} {}", per_unit.figure(), per_unit.currency().name());
+        Self(Arc::new(Spelled { per_unit, stored }))
+    }
+
     pub fn parse(per_unit: &str, currency: &str) -> Result<Self> {
         let currency = Currency::new(currency)?;
-        Ok(Self { per_unit: Money::new(decimal::parse("per_unit", per_unit, 18)?, currency) })
+        Ok(Self::new(Money::new(decimal::parse("per_unit", per_unit, 18)?, currency)))
+    }
+
+    pub fn per_unit(&self) -> &Money {
+        &self.0.per_unit
     }
 
     pub fn cost(&self, units: Units) -> Money {
-        self.per_unit.times(&units.to_decimal())
+        self.per_unit().times(&units.to_decimal())
     }
 
     /// The price of a unit, a space and the currency; or empty. It is part of a rollup's key, so it has one spelling.
-    pub fn stored(price: Option<&Self>) -> String {
-        let text = |Self { per_unit }: &Self| format!("{} {}", per_unit.figure(), per_unit.currency().name());
-        price.map(text).unwrap_or_default()
+    pub fn stored(price: Option<&Self>) -> &str {
+        price.map_or("", |price| &price.0.stored)
     }
 
     pub fn from_stored(text: &str) -> Result<Option<Self>> {
         let read = || {
             let (per_unit, currency) = text.split_once(' ')?;
-            Some(Self { per_unit: Money::new(per_unit.parse().ok()?, Currency::new(currency).ok()?) })
+            Some(Self::new(Money::new(per_unit.parse().ok()?, Currency::new(currency).ok()?)))
         };
         let unreadable = || Error::internal(format_args!("the stored price {text:?} cannot be read"));
         (!text.is_empty()).then(|| read().ok_or_else(unreadable)).transpose()
@@ -73,19 +87,22 @@ pub enum Pricing<'a> {
 }
 
 impl PriceHistory {
-    pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
-    }
-
     /// `at` is later than every earlier change.
     pub fn note(&mut self, at: Micros, before: Option<&Price>, after: Option<&Price>) {
         if before == after {
             return;
         }
-        if self.is_empty() {
+        if self.changes.is_empty() {
             self.first = before.or(after).cloned();
         }
         self.changes.push(PriceChange { from: at, price: after.cloned() });
+    }
+
+    /// Takes in a change that a replica of 0.1.0 made, which keeps no history.
+    pub fn catch_up(&mut self, at: Micros, current: Option<&Price>) {
+        if self.changes.last().is_some_and(|last| last.price.as_ref() != current) {
+            self.changes.push(PriceChange { from: at, price: current.cloned() });
+        }
     }
 
     /// The price to store with an event. `current` is the metric's.
@@ -119,7 +136,7 @@ pub mod as_stored {
     use super::Price;
 
     pub fn serialize<S: Serializer>(price: &Option<Price>, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&Price::stored(price.as_ref()))
+        to.serialize_str(Price::stored(price.as_ref()))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Price>, D::Error> {

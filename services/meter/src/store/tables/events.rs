@@ -48,7 +48,7 @@ impl EventRow {
             window_end: window.end,
             units: event.units.to_string(),
             dimensions: event.dimensions.stored(),
-            price: Price::stored(price.as_ref()),
+            price: Price::stored(price.as_ref()).to_owned(),
             rank: rank.0.clone(),
             voided: (*voided).into(),
             allow_overage: event.allow_overage.into(),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use sea_orm::ConnectionTrait;
-use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
 
 use crate::store::bulk::{self, Found};
@@ -22,20 +21,16 @@ row! {
         /// JSON.
         definition: String,
         updated_at: i64,
+        /// JSON.
+        price_history: String,
     }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Document {
-    #[serde(flatten)]
-    definition: Definition,
-    #[serde(default, skip_serializing_if = "PriceHistory::is_empty")]
-    price_history: PriceHistory,
 }
 
 impl MetricRow {
     fn metric(self) -> Result<Metric> {
-        let Document { definition, price_history } = from_json(&self.definition)?;
+        let definition: Definition = from_json(&self.definition)?;
+        let mut price_history: PriceHistory = from_json(&self.price_history)?;
+        price_history.catch_up(self.updated_at, definition.price.as_ref());
         Ok(Metric { name: self.name, id: MetricId(self.id), definition, price_history, updated_at: self.updated_at })
     }
 }
@@ -88,15 +83,15 @@ pub async fn count(on: &impl ConnectionTrait) -> Result<i64> {
 }
 
 pub async fn save(on: &impl ConnectionTrait, metric: &Metric) -> Result<()> {
-    let document = Document { definition: metric.definition.clone(), price_history: metric.price_history.clone() };
     let row = MetricRow {
         name: metric.name.clone(),
         id: metric.id.0,
-        definition: to_json(&document)?,
+        definition: to_json(&metric.definition)?,
+        price_history: to_json(&metric.price_history)?,
         updated_at: metric.updated_at,
     };
-    let conflict =
-        "ON CONFLICT (name) DO UPDATE SET definition = excluded.definition, updated_at = excluded.updated_at";
+    let conflict = "ON CONFLICT (name) DO UPDATE SET \
+        definition = excluded.definition, updated_at = excluded.updated_at, price_history = excluded.price_history";
     bulk::insert(on, TABLE, vec![row], conflict).await
 }
 

@@ -53,7 +53,7 @@ impl Cell {
         Self {
             bucket: bucket_of(event.at),
             dimensions: event.dimensions.stored(),
-            price: Price::stored(price.as_ref()),
+            price: Price::stored(price.as_ref()).to_owned(),
         }
     }
 }
