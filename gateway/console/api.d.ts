@@ -9,11 +9,15 @@ export interface components {
       cost: number | null;
       subject: string | null;
     };
-    FailureBody: {
+    FailureBody: (components["schemas"]["HeadroomBody"] | null) & {
       error: string;
       msg: string;
       reason?: string | null;
       status: number;
+    };
+    HeadroomBody: {
+      remaining?: Api.Amount | null;
+      window_end?: string | null;
     };
     "meter.Aggregation": "sum" | "count" | "max" | "latest" | "unique_count";
     "meter.Alarm": {
@@ -25,6 +29,8 @@ export interface components {
       threshold?: string;
       triggered_at?: string | null;
       usage?: Api.Amount | null;
+      window_end?: string | null;
+      window_start?: string | null;
     };
     "meter.Bucket": {
       start?: string | null;
@@ -40,6 +46,7 @@ export interface components {
       hard_limit?: Api.Amount | null;
       hard_limit_exceeded: boolean;
       planned_units?: Api.Amount | null;
+      remaining?: Api.Amount | null;
       reserved_units?: Api.Amount | null;
       soft_limit?: Api.Amount | null;
       soft_limit_exceeded: boolean;
@@ -57,6 +64,7 @@ export interface components {
     };
     "meter.CommitResponse": {
       committed_units?: Api.Amount | null;
+      event_key?: string;
       released_units?: Api.Amount | null;
       reservation_id: string;
       status: components["schemas"]["meter.ReservationStatus"];
@@ -84,6 +92,12 @@ export interface components {
       key?: string;
       value?: Api.Amount | null;
     };
+    "meter.EraseRequest": {
+      user_id?: string;
+    };
+    "meter.EraseResponse": {
+      erased: boolean;
+    };
     "meter.Event": {
       allow_overage?: boolean;
       dimensions?: {
@@ -94,10 +108,13 @@ export interface components {
       timestamp?: string;
       units?: Api.Amount | null;
       user_id?: string;
+      voided?: boolean;
     };
     "meter.EventResult": {
       bucket?: string | null;
+      differs?: boolean;
       idempotency_key?: string;
+      ignored?: string[];
       msg?: string;
       status?: components["schemas"]["meter.EventStatus"];
     };
@@ -131,9 +148,14 @@ export interface components {
     "meter.ListAlarmsResponse": {
       alarms: components["schemas"]["meter.Alarm"][];
       count: number;
+      next_cursor?: string | null;
       page: number;
       page_size: number;
       total: number;
+    };
+    "meter.ListEventsResponse": {
+      events: components["schemas"]["meter.RecordedEvent"][];
+      next_cursor?: string | null;
     };
     "meter.ListMetricsResponse": {
       metrics: components["schemas"]["meter.Metric"][];
@@ -150,6 +172,7 @@ export interface components {
     "meter.Metric": {
       aggregation?: components["schemas"]["meter.Aggregation"];
       created_at?: string | null;
+      delegates_only?: boolean;
       description?: string;
       dimensions?: string[];
       name?: string;
@@ -164,15 +187,29 @@ export interface components {
       per_unit?: Api.Amount | null;
     };
     "meter.Quota": {
+      alert_on_reserve?: boolean;
       alert_percents?: number[];
       enabled?: boolean | null;
       hard_limit?: Api.Amount | null;
+      rearm_alerts?: boolean;
       soft_limit?: Api.Amount | null;
       tiers?: {
         [key: string]: components["schemas"]["meter.Tier"];
       };
       timezone?: string;
       window?: components["schemas"]["meter.Window"];
+    };
+    "meter.RecordedEvent": {
+      allow_overage?: boolean;
+      dimensions?: {
+        [key: string]: string;
+      };
+      idempotency_key?: string;
+      metric?: string;
+      timestamp?: string | null;
+      units?: Api.Amount | null;
+      user_id?: string;
+      voided?: boolean;
     };
     "meter.ReservationStatus": "reserved" | "committed" | "expired";
     "meter.ReserveRequest": {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use snug_proto::options;
 use snug_runtime::mask;
 
-use super::kinds::Kind;
+use super::kinds::{Kind, unset_fields};
 use super::source::Source;
 use crate::api::Api;
 use crate::tiers;
@@ -39,8 +39,9 @@ impl Change {
 
     /// The fields that differ, with their old and new values.
     fn differences(&self) -> Vec<(&String, &Value, &Value)> {
-        let (Some(before), Some(Value::Object(after))) = (&self.before, &self.after) else { return Vec::new() };
-        after.iter().map(|(field, new)| (field, &before[field], new)).filter(|(_, old, new)| old != new).collect()
+        let (Some(before), Some(after)) = (&self.before, &self.after) else { return Vec::new() };
+        let fields = after.as_object().into_iter().flat_map(|fields| fields.keys()).chain(unset_fields(before, after));
+        fields.map(|field| (field, &before[field], &after[field])).filter(|(_, old, new)| old != new).collect()
     }
 }
 

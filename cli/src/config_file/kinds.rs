@@ -142,7 +142,14 @@ impl Kind {
             (Self::Override | Self::Default, ..) => (Method::PUT, collection),
             (_, None, _) => (Method::POST, collection),
             (_, _, None) => (Method::DELETE, member),
-            (Self::Plan | Self::Metric, ..) => (Method::PATCH, member),
+            (Self::Plan | Self::Metric, Some(before), Some(after)) => {
+                let unset = unset_fields(before, after).map(|field| (field.clone(), Value::Null));
+                body.as_mut()
+                    .and_then(Value::as_object_mut)
+                    .into_iter()
+                    .for_each(|fields| fields.extend(unset.clone()));
+                (Method::PATCH, member)
+            }
             _ => (Method::PUT, member),
         };
         let stored = api.send_patiently(|| {
@@ -150,6 +157,12 @@ impl Kind {
         })?;
         Ok(after.map(|after| if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() }))
     }
+}
+
+/// The fields that are set before and not after, which JSON then leaves out. An endpoint rule's `id` is the server's.
+pub fn unset_fields<'a>(before: &'a Value, after: &'a Value) -> impl Iterator<Item = &'a String> + Clone {
+    let fields = before.as_object().into_iter().flat_map(|fields| fields.keys());
+    fields.filter(|field| *field != "id" && after.get(field).is_none())
 }
 
 fn pages(api: &Api, path: &str, things: &str, sort_by: &str) -> Result<Vec<Value>> {

@@ -57,6 +57,12 @@ impl Mapper<'_> {
                 event[field] = self.parse(field, text)?;
             }
         }
+        if reading == Reading::Exact
+            && let Some(text) = self.field(row, "voided", reading)?
+            && self.parse("voided", text)? == true
+        {
+            event["voided"] = true.into();
+        }
         for name in &shape.dimensions {
             if let Some(text) = self.dimension(row, name, reading)? {
                 event["dimensions"][name] = text.into();
@@ -115,7 +121,7 @@ impl Mapper<'_> {
         Ok(match field {
             "units" => number(text.trim(), decimal_mark, semicolons)?.into(),
             "timestamp" => time(text.trim(), timezone, time_format)?.to_string().into(),
-            "allow_overage" => {
+            "allow_overage" | "voided" => {
                 let flag = text.trim().to_lowercase().parse::<bool>();
                 flag.map_err(|_| anyhow!("{field} must be true or false"))?.into()
             }

@@ -309,9 +309,9 @@ fn an_export_is_read_back_exactly() {
             "timestamp": "2026-03-13T10:00:00Z", "allow_overage": false, "dimensions": dimensions});
         let text = if is_csv {
             let columns: String = names.iter().map(|name| format!(",dimensions.{name}")).collect();
-            format!("{EXPORT_HEADER}{columns}\n{metric},'+1 ,''k,2026-03-13T10:00:00Z,1.5,false,true,' =1,''a,b ,'-\n")
+            format!("{EXPORT_HEADER}{columns}\n{metric},'+1 ,''k,2026-03-13T10:00:00Z,1.5,false,false,' =1,''a,b ,'-\n")
         } else {
-            merged(event.clone(), json!({"voided": true})).to_string()
+            merged(event.clone(), json!({"voided": false})).to_string()
         };
         let ran = ingest_file(&me, &metric, text.as_bytes(), "");
         ran.prints(json!({"accepted": 1}));

@@ -126,7 +126,7 @@ impl Reader<'_> {
             dimensions: Dimensions::new(message.dimensions)?,
             allow_overage: message.allow_overage,
         };
-        Ok(Order { metric, user, action: Ingest { event, arrival: self.arrival } })
+        Ok(Order { metric, user, action: Ingest { event, arrival: self.arrival, voided: message.voided } })
     }
 
     fn time(&self, text: &str) -> Result<Micros> {

@@ -73,19 +73,21 @@ impl Action for Commit {
             // If it has lapsed since the last sweep, it holds nothing now.
             budget.release(reservation.units.minus(held)?)?;
         }
+        let evidence = self.evidence(account, reservation)?;
+        let uncounted = if matches!(evidence, Evidence::Ingested(_)) { Units::ZERO } else { self.units };
         // What was held always fits, even under a limit that has been lowered since.
-        let excess = self.units.above(held);
+        let excess = uncounted.above(held);
         let shortfall = budget.shortfall(excess)?.filter(|_| excess > Units::ZERO);
         if let Some(shortfall) = shortfall.filter(|_| !self.allow_overage) {
             return Ok(Decision::unchanged(Committed::OverQuota(shortfall)));
         }
         budget.release(held)?;
-        budget.spend(self.units)?;
+        budget.spend(uncounted)?;
 
         let mut settlement = Settlement { committed: self.units, released: held.above(self.units), event: None };
-        let mut unrecorded = self.units;
+        let mut unrecorded = uncounted;
         let mut changes = Vec::new();
-        match self.evidence(account, reservation)? {
+        match evidence {
             Evidence::Unwanted => {}
             Evidence::Ingested(key) => settlement.event = Some(key),
             Evidence::New(event) => {
@@ -112,7 +114,7 @@ impl Action for Commit {
 /// The event that holds a commit's usage.
 enum Evidence {
     Unwanted,
-    /// This very usage was ingested under the reservation's id.
+    /// This very usage was ingested under the reservation's id, and so has been counted.
     Ingested(Key),
     New(Event),
 }

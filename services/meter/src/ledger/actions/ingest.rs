@@ -5,11 +5,14 @@ use snug_runtime::time::Micros;
 
 use crate::ledger::account::{Account, Change, Need};
 use crate::ledger::action::{Action, Decision};
+use crate::ledger::records::Recorded;
 use crate::values::event::Event;
 
 pub struct Ingest {
     pub event: Event,
     pub arrival: Arrival,
+    /// It only takes its key.
+    pub voided: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -49,9 +52,10 @@ impl Action for Ingest {
         account.metric.check_dimensions(&event.dimensions)?;
 
         let mut budget = account.budget_at(event.at)?;
-        let recorded = Change::Event(account.record(event.clone(), budget.window, now));
-        let mut decision = Decision { outcome: Ingested::Accepted { at: event.at }, changes: vec![recorded] };
-        if !account.metric.definition.adds_up() {
+        let recorded = Recorded { voided: self.voided, ..account.record(event.clone(), budget.window, now) };
+        let mut decision =
+            Decision { outcome: Ingested::Accepted { at: event.at }, changes: vec![Change::Event(recorded)] };
+        if self.voided || !account.metric.definition.adds_up() {
             return Ok(decision);
         }
         let shortfall = budget.shortfall(event.units)?;
