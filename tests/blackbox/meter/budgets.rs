@@ -16,10 +16,6 @@ fn budget(me: &User, quota: Value) -> String {
     me.metric(json!({"quota": quota}))
 }
 
-fn commit(me: &User, metric: &str, held: &Value, fields: Value) -> Answer {
-    me.meter("commit", metric, merged(json!({"reservation_id": held["reservation_id"]}), fields))
-}
-
 fn commits_count_against_the_quota_but_only_events_reach_usage_and_alarms(me: &User) {
     let metric = budget(me, json!({"soft_limit": 1000, "hard_limit": 2000}));
     assert_eq!(me.ingest(&metric, json!([620])), "accepted");
@@ -79,10 +75,12 @@ fn users_are_kept_apart(me: &User) {
     let held = me.meter("reserve", &metric, json!({"units": 100})).data();
     commit(&other, &metric, &held, json!({"actual_units": 0})).fails(404, "reservation_not_found", "");
     other.meter("check", &metric, json!({})).has(json!({"reserved_units": 0}));
-    for verb in ["check", "reserve", "usage", "top", "alarms", "reports"] {
+    for verb in ["check", "reserve", "usage", "top", "alarms", "events", "reports"] {
         other.meter(verb, &metric, json!({"user_id": me.sub})).fails(403, "forbidden", "meter:delegate");
     }
-    for verb in ["create", "update", "delete", "grants", "void", "users", "set a", "terms a", "unset a"] {
+    for verb in
+        ["create", "update", "delete", "grants", "void", "users", "erase", "set a", "patch a", "terms a", "unset a"]
+    {
         me.other("meter:delegate").meter(verb, &metric, json!({})).fails(403, "forbidden", "meter:admin");
     }
     other.meter("ingest", "", json!({"events": [{"metric": metric, "user_id": "b"}]})).fails(
@@ -127,7 +125,7 @@ fn a_users_own_limits_beat_the_tiers_which_beat_the_metrics(me: &User) {
             json!({"tier": "pro", "soft_limit": null, "hard_limit": 0}),
             json!({"soft_limit": null, "hard_limit": 0, "allowed": false}),
         ),
-        (json!({"billing_anchor": "2026-01-31T09:00:00Z"}), json!({"hard_limit": 5, "current_usage": 0})),
+        (json!({"billing_anchor": ago(3600)}), json!({"hard_limit": 5, "current_usage": 2})),
     ] {
         me.set_terms(&metric, terms.clone()).has(terms);
         me.meter("check", &metric, json!({})).has(wanted);

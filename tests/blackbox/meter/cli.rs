@@ -30,3 +30,79 @@ fn each_meter_verb_works() {
     snug("delete-metric --with-usage -f").prints(json!({"deleted": true}));
     snug("get-metric").fails(1, "metric_not_found");
 }
+
+#[test]
+fn a_change_says_what_it_drops() {
+    let admin = EMBEDDED.user().with_scope("admin");
+    let metric = admin.metric(json!({"quota": {"tiers": {"pro": {}, "free": {}, "unused": {}}}}));
+    let snug = |line: &str| EMBEDDED.cli(&admin, &format!("meter {line} --metric {metric}"));
+    assert_eq!(snug("set-user --user a --tier pro --hard-limit 5 --soft-limit none").stderr, "");
+    let kept = snug("update-user --user a --billing-anchor 2026-01-31T09:00:00Z --clear hard_limit");
+    assert!(
+        !kept
+            .prints(json!({"tier": "pro", "billing_anchor": "2026-01-31T09:00:00Z"}))
+            .to_string()
+            .contains("hard_limit")
+    );
+    let replaced = snug("set-user --user a --tier pro");
+    assert!(
+        replaced.stderr.starts_with("dropped soft_limit (none), billing_anchor (2026-01-31T09:00:00Z);"),
+        "{replaced:?}"
+    );
+    snug("update-user --user b --tier pro").prints(json!({}));
+    snug("update-user --user c --tier free").prints(json!({}));
+
+    let path = EMBEDDED.deployment.dir.path().join(unique("file"));
+    std::fs::write(&path, format!("metrics: [{{name: {metric}}}]")).unwrap();
+    let planned = EMBEDDED.cli(&admin, &format!("apply --dry-run -f {}", path.display())).stdout;
+    assert!(planned.contains("2 users are on the removed tier \"pro\""), "{planned}");
+    assert_eq!(planned.matches("on the removed tier").count(), 2);
+    assert!(snug("update-metric --remove-tier free").stderr.starts_with("1 user is on the removed tier \"free\""));
+    snug("update-user --user c --hard-limit 3").prints(json!({"tier": "free", "hard_limit": 3}));
+    snug("update-metric --remove-tier free").fails(1, "no tier");
+    EMBEDDED.cli(&admin, "meter erase --user nobody").fails(2, "-f");
+    EMBEDDED.cli(&admin, "meter erase --user nobody -f").prints(json!({"erased": true}));
+}
+
+#[test]
+fn an_export_of_events_is_read_back_as_the_same_events() {
+    let admin = EMBEDDED.user().with_scope("admin");
+    let metric = admin.metric(json!({"dimensions": ["units", "User ID", "a.b"]}));
+    let texts = ["=1+1", "'quoted", " padded ", "-1,\"a\"", "é;", " @x"];
+    let event = |text| json!({"units": "0.000000001", "user_id": text, "idempotency_key": text, "dimensions": {"units": text, "User ID": text, "a.b": text}});
+    admin.ingest(&metric, texts.map(event).into());
+    admin.meter("void", &metric, json!({"user_id": "é;", "idempotency_key": "é;"})).data();
+    let path = EMBEDDED.deployment.dir.path().join(unique("file"));
+    let load = |text: &str| {
+        std::fs::write(&path, text).unwrap();
+        let loaded = EMBEDDED.cli(&admin, &format!("meter ingest --file {}", path.display()));
+        loaded.prints(json!({"accepted": 0, "duplicates": texts.len()}));
+        loaded.stderr
+    };
+    for format in ["csv", "jsonl"] {
+        let line = format!("meter events --metric {metric} --all-users --all --page-size 4 --format {format}");
+        let exported = EMBEDDED.cli(&admin, &line).stdout;
+        assert_eq!(exported.contains(",'=1+1,"), format == "csv");
+        assert_eq!(load(&exported), "");
+        assert!(load(&exported.replacen("0.000000001", "2", 1)).contains("differ"));
+
+        let copy = admin.metric(json!({"dimensions": ["units", "User ID", "a.b"]}));
+        std::fs::write(&path, exported.replace(&metric, &copy)).unwrap();
+        EMBEDDED
+            .cli(&admin, &format!("meter ingest --file {}", path.display()))
+            .prints(json!({"accepted": texts.len()}));
+        assert_eq!(EMBEDDED.cli(&admin, &line.replace(&metric, &copy)).stdout, exported.replace(&metric, &copy));
+        admin.meter("usage", &copy, json!({"all_users": true})).has(json!({"total": 5e-9}));
+    }
+}
+
+#[test]
+fn a_file_that_leaves_an_option_out_turns_it_off() {
+    let admin = EMBEDDED.user().with_scope("admin");
+    let metric = admin.metric(json!({"delegates_only": true}));
+    let path = EMBEDDED.deployment.dir.path().join(unique("file"));
+    std::fs::write(&path, format!("metrics: [{{name: {metric}}}]")).unwrap();
+    let apply = || EMBEDDED.cli(&admin, &format!("apply -f {}", path.display())).stdout;
+    assert!(apply().contains("delegates_only: true -> null"));
+    assert_eq!(apply(), "No changes.\n");
+}

@@ -1,16 +1,32 @@
 //! The meter's behaviour, and its client.
 
+mod alarms;
+mod bills;
 mod budgets;
 mod cli;
+mod cloud_events;
+mod events;
 mod files;
-mod integrations;
+mod neighbours;
+mod replicas;
+mod trust;
 mod usage;
+mod webhook;
 
 use snug_proto::meter::meter_service_client::MeterServiceClient;
 use snug_proto::meter::*;
 
 use crate::support::grpc::{answer, mask, message, take_key};
 use crate::support::{User, *};
+
+/// That long ago, in RFC 3339.
+fn ago(seconds: i64) -> String {
+    jiff::Timestamp::from_second(now() - seconds).unwrap().to_string()
+}
+
+fn commit(me: &User, metric: &str, held: &Value, fields: Value) -> Answer {
+    me.meter("commit", metric, merged(json!({"reservation_id": held["reservation_id"]}), fields))
+}
 
 impl User {
     /// Has an admin create a metric, and returns its name.
@@ -43,6 +59,12 @@ impl User {
         self.other("meter:admin").meter(&format!("set {}", self.sub), metric, terms)
     }
 
+    /// Has an admin change the metric.
+    #[track_caller]
+    fn change(&self, metric: &str, fields: Value) {
+        self.other("meter:admin").meter("update", metric, fields).data();
+    }
+
     /// The verbs about one user's terms are followed by a space and the user.
     pub fn meter(&self, verb: &str, metric: &str, fields: Value) -> Answer {
         let (verb, user) = verb.split_once(' ').unwrap_or((verb, ""));
@@ -54,13 +76,15 @@ impl User {
             "list" => ("GET", "metrics".into()),
             "ingest" => ("POST", "events".into()),
             "reports" => ("GET", "reports".into()),
+            "erase" => ("POST", "erase".into()),
+            "patch" => ("PATCH", format!("metrics/{metric}/users/{user}")),
             "get" => ("GET", format!("metrics/{metric}")),
             "update" => ("PATCH", format!("metrics/{metric}")),
             "delete" => ("DELETE", format!("metrics/{metric}")),
             "set" => ("PUT", format!("metrics/{metric}/users/{user}")),
             "terms" => ("GET", format!("metrics/{metric}/users/{user}")),
             "unset" => ("DELETE", format!("metrics/{metric}/users/{user}")),
-            "usage" | "top" | "alarms" | "users" => ("GET", format!("metrics/{metric}/{verb}")),
+            "usage" | "top" | "alarms" | "events" | "users" => ("GET", format!("metrics/{metric}/{verb}")),
             _ => ("POST", format!("metrics/{metric}/{verb}")),
         };
         self.rest(method, &format!("/api/v1/meter/{path}"), fields)
@@ -88,6 +112,16 @@ impl User {
                 answer(client.delete_metric(self.asks(DeleteMetricRequest { name: metric, ..message(fields) })))
             }
             "set" => answer(client.set_user(self.asks(SetUserRequest { metric, user_id, user: message(fields) }))),
+            "patch" => {
+                let update_mask = mask(&fields);
+                answer(client.update_user(self.asks(UpdateUserRequest {
+                    metric,
+                    user_id,
+                    update_mask,
+                    user: message(fields),
+                })))
+            }
+            "erase" => answer(client.erase(self.asks(message::<EraseRequest>(fields)))),
             "terms" => answer(client.get_user(self.asks(GetUserRequest { metric, user_id }))),
             "unset" => answer(client.delete_user(self.asks(DeleteUserRequest { metric, user_id }))),
             "reserve" => {
@@ -99,7 +133,11 @@ impl User {
             "top" => of_metric!(get_top, GetTopRequest),
             "alarms" => of_metric!(list_alarms, ListAlarmsRequest),
             "check" => of_metric!(check, CheckRequest),
-            "commit" => of_metric!(commit, CommitRequest),
+            "commit" => {
+                let idempotency_key = take_key(&mut fields);
+                answer(client.commit(self.asks(CommitRequest { metric, idempotency_key, ..message(fields) })))
+            }
+            "events" => of_metric!(list_events, ListEventsRequest),
             "grants" => of_metric!(create_grant, CreateGrantRequest),
             "void" => of_metric!(void, VoidRequest),
             _ => panic!("no verb {verb}"),

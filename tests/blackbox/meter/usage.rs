@@ -23,7 +23,8 @@ fn usage_follows_the_time_zone(me: &User) {
     let wanted = json!({"buckets": [{"value": 7}, {"start": "2026-02-28T18:15:00Z", "value": 4}], "groups": groups});
     usage(json!({"timezone": "Asia/Kathmandu", "granularity": "month", "group_by": "model"})).has(wanted);
     usage(json!({"from": "2026-02-28T18:14:59.5Z", "to": "2026-02-28T18:15:00Z", "granularity": "hour"}))
-        .has(json!({"total": 7}));
+        .has(json!({"total": 0}));
+    usage(json!({"from": "2026-02-28T18:14:59Z", "to": "2026-02-28T18:15:00Z"})).has(json!({"total": 7}));
     for (field, value) in [
         ("from", "2026-05-01"),
         ("from", "20260201"),
@@ -90,6 +91,9 @@ fn in_csv_users_text_stays_text() {
         report,
         format!("user_id,metric,units,amount,currency\n'=1+1,{metric},2,0.5,USD\n\"a,\"\"b\",{metric},4,1,USD\n")
     );
+    let exact =
+        admin.meter("reports", "", json!({"all_users": true, "metric": metric, "format": "csv", "escape": false}));
+    assert_eq!(exact.text, report.replace('\'', ""));
 }
 
 #[test]

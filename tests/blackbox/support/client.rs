@@ -64,7 +64,7 @@ impl User {
     /// Sends `fields` in the query of a `GET` or `DELETE`, and otherwise as the body, but for an idempotency key.
     pub fn rest(&self, method: &str, path: &str, mut fields: Value) -> Answer {
         let mut request = self.request(method, path);
-        if (path.ends_with("/check") || path.ends_with("/reserve"))
+        if ["/check", "/reserve", "/commit"].iter().any(|end| path.ends_with(end))
             && let Some(key) = fields.as_object_mut().and_then(|fields| fields.remove("idempotency_key"))
         {
             request = request.header("idempotency-key", key.as_str().unwrap());

@@ -51,10 +51,14 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
                 Code::Unavailable => 503,
                 _ => 0,
             };
-            let info = error.get_details_error_info();
-            let code = info.as_ref().map(|info| &info.reason);
-            let reason = info.as_ref().and_then(|info| info.metadata.get("reason"));
-            (status, json!({"status": status, "msg": error.message(), "error": code, "reason": reason}).to_string())
+            let mut failure = json!({"status": status, "msg": error.message()});
+            if let Some(info) = error.get_details_error_info() {
+                failure["error"] = info.reason.into();
+                for (name, text) in info.metadata {
+                    failure[name] = text.parse().unwrap_or(text.into());
+                }
+            }
+            (status, failure.to_string())
         }
     };
     let mut body: Value = serde_json::from_str(&text).unwrap();

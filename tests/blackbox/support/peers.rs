@@ -1,29 +1,33 @@
 //! The other programs that Snug talks to.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use super::{Ran, Value};
 
 /// Answers every request with the status and body that `answer` makes of its headers and body. Returns its own URL.
-pub fn http_server(answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + 'static) -> String {
+pub fn http_server(answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + Sync + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
+    let serve = Arc::new(move |mut stream: BufReader<TcpStream>| {
+        let head: Vec<_> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let headers: Value = head.iter().filter_map(|line| line.split_once(": ")).collect();
+        let mut body = vec![0; headers["content-length"].as_str().map_or(0, |length| length.parse().unwrap())];
+        if let Ok((status, reply)) = stream.read_exact(&mut body).map(|()| answer(headers, body)) {
+            let _ = write!(
+                stream.get_mut(),
+                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n{reply}",
+                reply.len()
+            );
+        }
+    });
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten().map(BufReader::new) {
-            let head: Vec<_> =
-                stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let headers: Value = head.iter().filter_map(|line| line.split_once(": ")).collect();
-            let mut body = vec![0; headers["content-length"].as_str().map_or(0, |length| length.parse().unwrap())];
-            if let Ok((status, reply)) = stream.read_exact(&mut body).map(|()| answer(headers, body)) {
-                let _ = write!(
-                    stream.get_mut(),
-                    "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n{reply}",
-                    reply.len()
-                );
-            }
+        for stream in listener.incoming().flatten() {
+            let serve = serve.clone();
+            std::thread::spawn(move || serve(BufReader::new(stream)));
         }
     });
     url

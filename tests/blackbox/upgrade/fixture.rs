@@ -117,7 +117,7 @@ pub(super) fn data_dir(deployment: &Deployment) -> PathBuf {
 }
 
 /// Without comments and session settings, which differ between versions of PostgreSQL.
-pub(super) fn dump_sql(deployment: &Deployment) -> String {
+pub fn dump_sql(deployment: &Deployment) -> String {
     let dump = match &deployment.postgres {
         Some(postgres) => {
             output(Command::new(Postgres::program("pg_dump")).args(["-Ox", "--inserts", &postgres.url()]))

@@ -2,6 +2,7 @@
 
 mod call;
 mod fixture;
+mod meter;
 mod record;
 
 use std::collections::HashMap;
@@ -9,8 +10,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use self::call::{assert_kept, lines, principal, send};
-pub use self::fixture::{Fixture, Stores};
-use self::fixture::{data_dir, dump_sql};
+pub use self::fixture::dump_sql;
+use self::fixture::{Fixture, Stores, data_dir};
 use crate::support::*;
 
 /// The admin who makes the story's calls.
@@ -20,7 +21,8 @@ const WEBHOOK_SECRET: &str = "whsec_a2tra2tra2tra2tra2tra2tra2tra2tra2tra2tra2s=
 const LEFT_BEHIND: &str = "left-behind";
 
 fn replay(fixture: &Fixture, server: &Server) {
-    let (answers, mut names) = (fixture.read("answers.txt"), fixture.names());
+    let answers = fixture.read("answers.txt");
+    let mut names = fixture.names();
     let lines: Vec<_> = lines(&answers).collect();
     assert!(!lines.is_empty());
     for pair in lines.chunks(2) {

@@ -1,9 +1,10 @@
 //! A PostgreSQL server of one's own, with `fsync` and `synchronous_commit` on.
 
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
@@ -16,6 +17,16 @@ pub struct Postgres {
     pub port: u16,
     pub process: Process,
     pub dir: TempDir,
+}
+
+/// A transaction that stays open until this is dropped.
+pub struct Held(Child);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // This closes its input first.
+        self.0.wait().unwrap();
+    }
 }
 
 impl Postgres {
@@ -57,6 +68,17 @@ impl Postgres {
         let output = tool("psql", self.dir.path()).args(["-XAtq", "-d", &self.url(), "-c", sql]).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// Runs SQL in a transaction, and leaves that open.
+    pub fn hold(&self, sql: &str) -> Held {
+        let mut psql = tool("psql", self.dir.path());
+        psql.args(["-XAtq", "-vON_ERROR_STOP=1", "-d", &self.url()]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut held = Held(psql.spawn().unwrap());
+        writeln!(held.0.stdin.as_ref().unwrap(), "BEGIN; {sql}; SELECT 'held';").unwrap();
+        let mut lines = BufReader::new(held.0.stdout.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap() == "held"), "{sql}");
+        held
     }
 
     pub fn url(&self) -> String {
