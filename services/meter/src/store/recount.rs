@@ -17,9 +17,11 @@ use super::tables::balances::{self, Balance, Place, State, Surroundings};
 use super::tables::reservations::{self, OPEN, Shortage};
 use super::tables::{events, rollups};
 use crate::ledger::{Account, Counter};
-use crate::values::calendar::{Cut, Window};
+use crate::values::calendar::{BUCKET, Cut, Window};
 use crate::values::names::AccountId;
 use crate::values::units::Units;
+
+const OF_USER: &str = "stored.user_id = given.user_id";
 
 /// A window that is wanted and has no current counter.
 struct Unknown {
@@ -121,21 +123,27 @@ async fn count(transaction: &DatabaseTransaction, places: &[Place<'_>]) -> Resul
     let whole_buckets = Source {
         table: rollups::TABLE,
         time: "bucket",
-        condition: "stored.events > 0".into(),
+        condition: format!("{OF_USER} AND stored.events > 0"),
         parts: std::array::from_fn(|part| format!("stored.{}", Parts::COLUMNS[part])),
         ranges: |window| vec![Cut::of(&window.range()).buckets],
     };
+    // By time, and never by user, whose events can be any number. A user with no rollup there is passed over.
+    let has_rollup = format!(
+        "(SELECT 1 FROM {} r WHERE r.metric_id = given.metric_id AND r.user_id = given.user_id \
+         AND r.bucket = given.start_at - given.start_at % {BUCKET} LIMIT 1) = 1",
+        rollups::TABLE
+    );
     let ragged_ends = Source {
         table: events::TABLE,
         time: "at",
-        condition: "stored.voided = 0".into(),
+        condition: format!("{has_rollup} AND stored.user_id || '' = given.user_id AND stored.voided = 0"),
         parts: Parts::in_text("stored.units", on_postgres),
         ranges: |window| Cut::of(&window.range()).ends,
     };
-    let of_reservations = |condition, units| Source {
+    let of_reservations = |condition: String, units| Source {
         table: reservations::TABLE,
         time: "created_at",
-        condition,
+        condition: format!("{OF_USER} AND {condition}"),
         parts: Parts::in_text(units, on_postgres),
         ranges: |window| vec![window.range()],
     };
@@ -186,7 +194,7 @@ impl Source {
         }
         let Self { table, time, condition, .. } = self;
         let within = format!(
-            "stored.metric_id = given.metric_id AND stored.user_id = given.user_id \
+            "stored.metric_id = given.metric_id \
              AND stored.{time} >= given.start_at AND stored.{time} < given.end_at AND stored.{time} >= 0 AND {condition}"
         );
         let join = bulk::join(transaction, table, &within);

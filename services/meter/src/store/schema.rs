@@ -13,11 +13,12 @@ impl Schema for Tables {
     ];
 }
 
-/// Each holds every row, but only for a query that repeats its condition. Otherwise a plan for a lookup by key, made
-/// while the table was small, could choose one and go on scanning it.
+/// A query can use one only if it repeats the condition, even one that always holds. Otherwise a plan for a lookup by
+/// key, made while the table was small, could choose it and go on scanning.
 pub const INDEXES: &[Index] = &[
-    Index { name: "meter_events_by_user_and_time", on: "meter_events (metric_id, user_id, at) WHERE at >= 0" },
+    // New events go at its end. One by user as well would cost a tenth of the rate of ingest.
     Index { name: "meter_events_by_time", on: "meter_events (metric_id, at) WHERE at >= 0" },
+    Index { name: "meter_ranked_events_by_time", on: "meter_events (metric_id, user_id, at) WHERE rank <> ''" },
     Index {
         name: "meter_reservations_by_user_and_time",
         on: "meter_reservations (metric_id, user_id, created_at) WHERE created_at >= 0",

@@ -87,11 +87,11 @@ pub async fn tallies(
 /// A query for rows in the form of rollups, which together hold exactly the range.
 fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, parameters: &mut Parameters) -> String {
     let Cut { buckets, ends } = Cut::of(range);
-    let whose = parameters.only(whose);
     let mut selects = vec![format!(
         "SELECT user_id, bucket, dimensions, price, billions, ones, billionths, rank FROM {} \
-         WHERE metric_id = $1 {whose} AND bucket >= {} AND bucket < {} AND events > 0",
+         WHERE metric_id = $1 {} AND bucket >= {} AND bucket < {} AND events > 0",
         rollups::TABLE,
+        parameters.only(whose),
         parameters.add(buckets.start),
         parameters.add(buckets.end),
     )];
@@ -99,9 +99,10 @@ fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, parameters: &mut Par
     for end in ends {
         selects.push(format!(
             "SELECT user_id, {}, dimensions, price, {parts}, rank FROM {} \
-             WHERE metric_id = $1 {whose} AND at >= {} AND at < {} AND at >= 0 AND voided = 0",
+             WHERE metric_id = $1 {} AND at >= {} AND at < {} AND at >= 0 AND voided = 0",
             parameters.add(bucket_of(end.start)),
             events::TABLE,
+            events::only(whose, scan, parameters),
             parameters.add(end.start),
             parameters.add(end.end),
         ));

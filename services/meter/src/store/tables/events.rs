@@ -128,11 +128,9 @@ pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> 
     // One upper bound, since SQLite would seek to whichever came first.
     let end = after.as_ref().map_or(range.end, |after| range.end.min(after.at.saturating_add(1)));
     let mut parameters = Parameters::from([metric.0.into(), range.start.into(), end.into(), limit.into()]);
-    let mut conditions = parameters.only(&whose);
-    conditions += &match key {
-        Some(key) => format!(" AND key = {}", parameters.add(key.as_ref())),
-        // Only without a key is the index by time the best.
-        None => " AND at >= 0".to_owned(),
+    let mut conditions = match key {
+        Some(key) => format!("{} AND key = {}", parameters.only(&whose), parameters.add(key.as_ref())),
+        None => format!("{} AND at >= 0", only(&whose, scan, &mut parameters)),
     };
     if let Some(Position { at, user, key }) = after {
         let at = parameters.add(at);
@@ -152,4 +150,11 @@ pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> 
     };
     query::each(scan, select, parameters, visit).await?;
     Ok(listed)
+}
+
+/// A condition for a query by time. PostgreSQL knows whether the user's events or the time's are fewer. SQLite does not,
+/// and the `+` keeps it to the time's.
+pub fn only(whose: &Whose, scan: &Scan, parameters: &mut Parameters) -> String {
+    let condition = parameters.only(whose);
+    if scan.is_postgres() { condition } else { condition.replace("user_id", "+user_id") }
 }

@@ -130,7 +130,7 @@ async fn rank_again(transaction: &DatabaseTransaction, outranked: Vec<Outranked>
     locks::plan_afresh(transaction).await?;
     let highest = format!(
         "SELECT coalesce(max(e.rank), '') FROM {} e WHERE e.metric_id = r.metric_id AND e.user_id = r.user_id \
-         AND e.at >= r.bucket AND e.at < r.bucket + {BUCKET} AND e.at >= 0 \
+         AND e.at >= r.bucket AND e.at < r.bucket + {BUCKET} AND e.rank <> '' \
          AND e.dimensions = r.dimensions AND e.voided = 0",
         events::TABLE
     );
