@@ -22,6 +22,11 @@ pub fn ok(data: impl Serialize) -> Reply {
     enveloped(StatusCode::OK, data)
 }
 
+/// Marks the reply if it is the repeat of an earlier one.
+pub fn ok_again_if(replayed: bool, data: impl Serialize) -> Reply {
+    Ok((replayed.then_some([("idempotent-replayed", "true")]), ok(data)?).into_response())
+}
+
 pub fn created(data: impl Serialize) -> Reply {
     enveloped(StatusCode::CREATED, data)
 }

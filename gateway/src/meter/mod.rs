@@ -17,7 +17,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::events::Events;
-use crate::reply::{Envelope, Reply, enveloped, ok};
+use crate::reply::{Envelope, Reply, enveloped, ok, ok_again_if};
 use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
 use crate::upstream::{Transport, call};
 
@@ -97,7 +97,8 @@ async fn reserve(
     IdempotencyKey(idempotency_key): IdempotencyKey,
     Body(request): Body<ReserveRequest>,
 ) -> Reply {
-    ok(call(meter.reserve(caller.asks(ReserveRequest { metric, idempotency_key, ..request }))).await?)
+    let held = call(meter.reserve(caller.asks(ReserveRequest { metric, idempotency_key, ..request }))).await?;
+    ok_again_if(held.replayed, held)
 }
 
 /// Settle a reservation
@@ -113,8 +114,7 @@ async fn commit(
     Body(request): Body<CommitRequest>,
 ) -> Reply {
     let settled = call(meter.commit(caller.asks(CommitRequest { metric, idempotency_key, ..request }))).await?;
-    let replayed = settled.replayed.then_some([("idempotent-replayed", "true")]);
-    Ok((replayed, ok(settled)?).into_response())
+    ok_again_if(settled.replayed, settled)
 }
 
 /// Read usage over time

@@ -57,6 +57,9 @@ fn a_reservation_is_made_once_and_exceeded_only_within_the_limit(me: &User) {
     commit(me, &metric, &held[0], json!({"actual_units": 70, "record_usage": true})).has(json!({"released_units": 0}));
     me.meter("check", &metric, json!({})).has(json!({"current_usage": 70, "reserved_units": 0}));
     me.meter("usage", &metric, json!({})).has(json!({"total": 70}));
+    let again = me.meter("reserve", &metric, json!({"units": 1, "idempotency_key": "k"}));
+    again.has(json!({"reserved_units": 60, "status": "committed", "differs": true}));
+    assert_eq!(again.header("idempotent-replayed").is_some(), !me.uses_grpc);
 }
 
 #[test]

@@ -25,7 +25,8 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
     let units = Units::parse("units", &request.units)?;
     let ttl = request.ttl_seconds.unwrap_or(engine.config.reservation_ttl_seconds.into());
     let ttl = Micros::from(text::number("ttl_seconds", ttl, 1..=MAX_RESERVATION_SECONDS)?) * SECOND;
-    let action = Reserve { id: ReservationId::random(), author, key, units, ttl };
+    let id = ReservationId::random();
+    let action = Reserve { id: id.clone(), author, key, units, ttl };
     let reservation = match engine.ledger.run(Order { metric, user, action }).await? {
         Reserved::Done(reservation) => reservation,
         Reserved::OverQuota(shortfall) => {
@@ -42,6 +43,8 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
         reserved_units: reservation.units.into(),
         status: status.into(),
         expires_at: snug_proto::timestamp(reservation.expires_at),
+        replayed: reservation.id != id,
+        differs: reservation.units != units,
     })
 }
 
