@@ -26,7 +26,7 @@ impl Context {
         let data_dir = DataDir::new(&settings)?;
         let verifier = Arc::new(Verifier::new(&settings, secret, &tasks)?);
         let redis = Redis::open(&settings, &tasks).await?;
-        let sql = Sql::open(&settings, &data_dir).await?;
+        let sql = Sql::open(&settings, &data_dir, &tasks).await?;
         let clock = sql.shared_clock(clock, &tasks).await?;
         if sql.is_postgres() && redis.is_none() {
             tracing::warn!(

@@ -3,6 +3,7 @@
 mod chart;
 mod faults;
 mod identity;
+mod postgres;
 mod telemetry;
 mod tls;
 

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::{Env, Process, find_program, free_port, scratch_dir};
+use crate::{Env, Process, find_program, free_port, is_listening, scratch_dir};
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -31,11 +31,7 @@ impl Drop for Held {
 
 impl Postgres {
     pub fn start() -> Self {
-        let dir = scratch_dir();
-        let port = free_port();
-        if dir.path().metadata().unwrap().uid() == 0 {
-            chown(&dir, Some(NOBODY), Some(NOBODY)).unwrap();
-        }
+        let dir = owned_dir();
         let mut initdb = tool("initdb", dir.path());
         let made = initdb
             .args(["-D", "data", "-U", "snug", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"])
@@ -43,6 +39,33 @@ impl Postgres {
             .unwrap();
         assert!(made.status.success(), "{made:?}");
 
+        Self::run(dir, free_port())
+    }
+
+    /// A hot standby of this one.
+    pub fn standby(&self) -> Self {
+        let dir = owned_dir();
+        let copied =
+            tool("pg_basebackup", dir.path()).args(["-RND", "data", "-cfast", "-d", &self.url()]).output().unwrap();
+        assert!(copied.status.success(), "{copied:?}");
+        Self::run(dir, free_port())
+    }
+
+    /// A PgBouncer in front of it, with these settings beside the defaults, and its URL.
+    pub fn pooler(&self, settings: &str) -> (Process, String) {
+        let port = free_port();
+        let file = self.dir.path().join(format!("pgbouncer-{port}.ini"));
+        let databases = format!("[databases]\npostgres = host=127.0.0.1 port={} user=snug", self.port);
+        let listener = format!("listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any");
+        std::fs::write(&file, format!("{databases}\n[pgbouncer]\n{listener}\n{settings}\n")).unwrap();
+        let mut command = as_owner(find_program("pgbouncer"), self.dir.path());
+        command.arg(&file);
+        let mut process = Process::start(command, file.with_extension("log"));
+        process.wait_until(|| is_listening(port));
+        (process, format!("postgres://snug@127.0.0.1:{port}/postgres"))
+    }
+
+    fn run(dir: TempDir, port: u16) -> Self {
         let mut server = tool("postgres", dir.path());
         server.args(["-D", "data", "-p", &port.to_string(), "-h", "127.0.0.1", "-k", "", "-N", "200"]);
         let mut process = Process::start(server, dir.path().join("postgres.log"));
@@ -95,10 +118,22 @@ impl Postgres {
     }
 }
 
-/// Runs as the directory's owner.
+fn owned_dir() -> TempDir {
+    let dir = scratch_dir();
+    if dir.path().metadata().unwrap().uid() == 0 {
+        chown(&dir, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    dir
+}
+
 fn tool(name: &str, dir: &Path) -> Command {
-    let mut command = Command::new(Postgres::program(name));
-    command.current_dir(dir).env("LC_ALL", "C");
+    as_owner(Postgres::program(name), dir)
+}
+
+/// Runs as the directory's owner.
+fn as_owner(program: PathBuf, dir: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(dir).env("LC_ALL", "C").env("HOME", dir);
     if dir.metadata().unwrap().uid() == NOBODY {
         command.uid(NOBODY).gid(NOBODY);
     }

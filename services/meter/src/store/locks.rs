@@ -17,13 +17,9 @@ const LOCKS: u32 = 1024;
 /// The first half of each advisory lock's key, to keep clear of other programs' locks.
 const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
 
-/// What the ledger's statements assume, whatever the server's defaults are.
-/// - Each statement after the lock must see what the lock's last holder wrote.
-/// - A plan that was made while a table was small must not scan it once it is large.
-/// - A replica that freezes must not hold its locks for long.
-const SESSION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; \
-    SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan; \
-    SET LOCAL idle_in_transaction_session_timeout = '5s'";
+/// A plan that was made while a table was small must not scan it once it is large.
+pub const PLANNING: &str =
+    "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
 /// Which lock guards an account.
 pub fn lock_of(metric: MetricId, user: &UserId) -> u32 {
@@ -37,7 +33,6 @@ pub async fn take(transaction: &DatabaseTransaction, locks: BTreeSet<u32>) -> Re
         // SQLite has one writer at a time, on one machine.
         return Ok(system_time());
     }
-    transaction.execute_unprepared(SESSION).await?;
     // Everyone locks in ascending order, so no two can wait for each other.
     let locks = locks.into_iter().map(|lock| Value::from(lock as i32)).collect();
     let locks = Value::Array(ArrayType::Int, Some(Box::new(locks)));

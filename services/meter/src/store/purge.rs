@@ -44,7 +44,7 @@ pub enum Erasure {
 
 /// Takes one step, under the account's lock.
 pub async fn account(sql: &Sql, account: &AccountId) -> Result<Erasure> {
-    let transaction = sql.begin().await?;
+    let transaction = sql.begin_with(locks::PLANNING).await?;
     let version = locks::take(&transaction, [lock_of(account.metric, &account.user)].into()).await?;
     locks::plan_afresh(&transaction).await?;
     let finished = remove_some(&transaction, account.metric, &Whose::User(account.user.clone())).await?;

@@ -52,7 +52,7 @@ type Metrics = HashMap<MetricId, Arc<Metric>>;
 
 impl Books {
     pub async fn transact(&self, operations: &[&Operation]) -> Result<Settled> {
-        let transaction = self.sql.begin().await?;
+        let transaction = self.sql.begin_with(locks::PLANNING).await?;
         let locks = operations.iter().map(|operation| lock_of(operation.metric.id, &operation.user)).collect();
         let version = locks::take(&transaction, locks).await?;
 

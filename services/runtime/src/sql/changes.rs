@@ -7,12 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Schema, Sql, in_time};
 use crate::time::{Clock, Micros};
-use crate::{Result, Tasks};
+use crate::{Error, Result, Tasks};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// One writes while the next gets ready.
+const WRITERS_AT_ONCE: usize = 2;
 const ENTRIES_KEPT: i64 = 10_000;
 
 /// Keeps a copy of what SQL holds.
@@ -29,6 +32,8 @@ pub struct ChangeLog<S> {
     clock: Clock,
     /// The last entry before this process read anything.
     start: i64,
+    /// Writers wait here and not in the database, so that however many there are they hold few connections.
+    turns: Arc<Semaphore>,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -38,6 +43,7 @@ pub struct Change {
     /// Later than that of every earlier change, whatever the replicas' clocks say.
     pub at: Micros,
     seq: i64,
+    _turn: OwnedSemaphorePermit,
 }
 
 impl<S: Schema> ChangeLog<S> {
@@ -45,17 +51,24 @@ impl<S: Schema> ChangeLog<S> {
     pub async fn open(sql: &Sql, clock: &Clock) -> anyhow::Result<Self> {
         sql.migrate::<S>().await?;
         let (start, _) = last_entry::<S>(sql, sql.reader()).await?;
-        Ok(Self { sql: sql.clone(), clock: clock.clone(), start, schema: PhantomData })
+        Ok(Self {
+            sql: sql.clone(),
+            clock: clock.clone(),
+            start,
+            turns: Arc::new(Semaphore::new(WRITERS_AT_ONCE)),
+            schema: PhantomData,
+        })
     }
 
     pub async fn begin(&self) -> Result<Change> {
-        let transaction = self.sql.begin_exclusive(S::PREFIX).await?;
+        let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
+        let transaction = self.sql.begin_exclusive(S::PREFIX, "").await?;
         let (seq, at) = last_entry::<S>(&self.sql, &transaction).await?;
-        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1 })
+        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _turn: turn })
     }
 
     /// Commits a change to the thing that followers know as `key`.
-    pub async fn commit(&self, Change { transaction, at, seq }: Change, key: &str) -> Result<()> {
+    pub async fn commit(&self, Change { transaction, at, seq, _turn }: Change, key: &str) -> Result<()> {
         let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
         transaction.execute_raw(self.sql.statement(insert, [seq.into(), key.into(), at.into()])).await?;
         let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);

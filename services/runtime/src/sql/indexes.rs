@@ -57,10 +57,7 @@ impl Sql {
     /// Returns whether it is built, and not being built by another replica.
     async fn build(&self, Index { name, on }: &Index) -> Result<bool, DbErr> {
         // The lock is only tried: a build waits for every running statement, and so would for one that waited for it.
-        let turn = self.begin().await?;
-        let unhurried =
-            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0";
-        turn.execute_unprepared(unhurried).await?;
+        let turn = self.begin_with("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
         let is_valid = "SELECT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND indisvalid)";
         // A server goes on building for a replica that has gone.
         let is_ours = "SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0)) \
@@ -72,8 +69,8 @@ impl Sql {
         }
         tracing::info!(index = name, "building an index");
         // A build that was cut short leaves one that is kept up, but never used.
-        self.writer.execute_unprepared(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
-        self.writer.execute_unprepared(&format!("CREATE INDEX CONCURRENTLY {name} ON {on}")).await?;
+        self.writer.bare.execute_unprepared(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}")).await?;
+        self.writer.bare.execute_unprepared(&format!("CREATE INDEX CONCURRENTLY {name} ON {on}")).await?;
         tracing::info!(index = name, "built an index");
         Ok(true)
     }

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use sea_orm::sea_query::IntoIden;
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait, RuntimeErr};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait};
 use sea_orm_migration::async_trait::async_trait;
 use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager, seaql_migrations};
 
 use super::Sql;
+use super::errors::is_lock_busy;
 
 /// How long each attempt waits for a table, in milliseconds. Running replicas queue behind it, so most are short. The
 /// last outlasts `deadlock_timeout`, after which an autovacuum gives way.
@@ -32,8 +33,11 @@ impl Sql {
         let mut attempts = 0;
         loop {
             match self.migrate_once::<S>(LOCK_TIMEOUTS[attempts % LOCK_TIMEOUTS.len()]).await {
-                Err(error) if is_table_busy(&error) && started.elapsed() < PATIENCE => {
-                    tracing::warn!("another session holds one of the {} tables; waiting to migrate", S::PREFIX);
+                Err(error) if is_lock_busy(&error) && started.elapsed() < PATIENCE => {
+                    tracing::warn!(
+                        "another session holds a lock that the {} tables need; waiting to migrate",
+                        S::PREFIX
+                    );
                     tokio::time::sleep(PAUSE).await;
                     attempts += 1;
                 }
@@ -45,21 +49,13 @@ impl Sql {
     }
 
     async fn migrate_once<S: Schema>(&self, lock_timeout: u32) -> Result<(), DbErr> {
-        let transaction = self.begin_exclusive("snug_migrations").await?;
+        let transaction = self.begin_exclusive("snug_migrations", "SET LOCAL statement_timeout = 0").await?;
         if self.is_postgres() {
             transaction.execute_unprepared(&format!("SET LOCAL lock_timeout = {lock_timeout}")).await?;
         }
         Migrator::<S>::up(&transaction, None).await?;
         transaction.commit().await
     }
-}
-
-/// The SQLSTATEs are `lock_not_available` and `deadlock_detected`.
-fn is_table_busy(error: &DbErr) -> bool {
-    let (DbErr::Exec(RuntimeErr::SqlxError(cause)) | DbErr::Query(RuntimeErr::SqlxError(cause))) = error else {
-        return false;
-    };
-    cause.as_database_error().and_then(|cause| cause.code()).is_some_and(|code| code == "55P03" || code == "40P01")
 }
 
 struct Migrator<S>(PhantomData<S>);

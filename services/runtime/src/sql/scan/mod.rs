@@ -63,7 +63,7 @@ impl Drop for Scan {
         let sql = self.sql.clone();
         // The turn lasts until the database has stopped working.
         tokio::spawn(async move {
-            let _ = super::in_time(session.close(&sql)).await;
+            let _ = session.close(&sql).await;
             drop(turn);
         });
     }

@@ -2,19 +2,24 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
 use sea_orm::sqlx::pool::PoolConnection;
 use sea_orm::sqlx::{self, AssertSqlSafe, Postgres, Row, Sqlite, Transaction};
-use sea_orm::{ConnectionTrait, DbErr, QueryResult, RuntimeErr, Value};
+use sea_orm::{ConnectionTrait, QueryResult, Value};
 
-use crate::sql::Sql;
+use crate::sql::errors::failed;
+use crate::sql::{Sql, in_time};
 use crate::{Error, Result};
 
 /// The timeouts are for when this process cannot cancel. The best plan depends on the range that is read.
 const SETTINGS: &str = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; \
     SET LOCAL statement_timeout = '60s'; SET LOCAL idle_in_transaction_session_timeout = '60s'; \
     SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off; SELECT pg_backend_pid()";
+/// As in [`SETTINGS`].
+const LONGEST: Duration = Duration::from_secs(60);
+const PAUSE: Duration = Duration::from_millis(250);
 /// SQLite asks whether to go on after this many of its instructions.
 const INSTRUCTIONS: i32 = 10_000;
 
@@ -50,11 +55,11 @@ macro_rules! visit_rows {
 impl Session {
     pub async fn open(sql: &Sql) -> Result<Self> {
         let connection = if sql.is_postgres() {
-            let mut transaction = sql.reader.get_postgres_connection_pool().begin().await.map_err(failed)?;
+            let mut transaction = sql.reader.bare.get_postgres_connection_pool().begin().await.map_err(failed)?;
             let row = sqlx::raw_sql(SETTINGS).fetch_one(&mut *transaction).await.map_err(failed)?;
             Connection::Postgres { transaction, process: row.try_get(0).map_err(failed)? }
         } else {
-            let connection = sql.reader.get_sqlite_connection_pool().acquire().await.map_err(failed)?;
+            let connection = sql.reader.bare.get_sqlite_connection_pool().acquire().await.map_err(failed)?;
             Connection::Sqlite { connection, cancelled: Arc::default() }
         };
         Ok(Self { connection, running: false })
@@ -84,11 +89,13 @@ impl Session {
     pub async fn close(self, sql: &Sql) -> Result<()> {
         match self.connection {
             Connection::Postgres { transaction, process } => {
-                if self.running {
-                    sql.reader.execute_raw(sql.statement("SELECT pg_cancel_backend($1)", [process.into()])).await?;
+                let cancel = || sql.reader.execute_raw(sql.statement("SELECT pg_cancel_backend($1)", [process.into()]));
+                let started = Instant::now();
+                while self.running && in_time(cancel()).await.is_err() && started.elapsed() < LONGEST {
+                    tokio::time::sleep(PAUSE).await;
                 }
                 // This meets the cancelled statement's error, after which the pool rolls back.
-                let _ = transaction.rollback().await;
+                let _ = tokio::time::timeout(PAUSE * 4, transaction.rollback()).await;
             }
             Connection::Sqlite { mut connection, cancelled } => {
                 cancelled.store(true, Relaxed);
@@ -100,8 +107,4 @@ impl Session {
         }
         Ok(())
     }
-}
-
-fn failed(error: sqlx::Error) -> Error {
-    DbErr::Query(RuntimeErr::SqlxError(error.into())).into()
 }

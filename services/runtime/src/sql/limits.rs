@@ -1,0 +1,22 @@
+//! How long anyone waits for the database.
+
+use std::time::Duration;
+
+use crate::{Error, Result};
+
+pub const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
+pub const START_PATIENCE: Duration = Duration::from_secs(5);
+/// As in [`TRANSACTION`].
+pub const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What each transaction on PostgreSQL begins with. None of it outlives the transaction, so a pooler can come between.
+/// - Whatever the server's default, a statement after a lock must see what the lock's last holder wrote.
+/// - The server must stop work whose caller has long gone, and free the locks of a replica that has frozen.
+pub const TRANSACTION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; \
+    SET LOCAL statement_timeout = '5s'; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+
+/// Bounds a query that has no request's deadline over it. On a connection whose server has vanished it would never end.
+pub async fn in_time<T, E: Into<Error>>(query: impl Future<Output = Result<T, E>>) -> Result<T> {
+    let late = |_| Error::unavailable("the database did not answer in time; try again shortly");
+    tokio::time::timeout(STATEMENT_TIMEOUT, query).await.map_err(late)?.map_err(Into::into)
+}

@@ -1,0 +1,93 @@
+//! A pool of connections to PostgreSQL that never exceeds its size, and that finds the primary again after a failover.
+
+mod address;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow};
+use sea_orm::sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sea_orm::sqlx::{self, ConnectOptions, Connection, PgConnection, PgPool, Row};
+use tokio::time::timeout;
+
+use super::limits::{ACQUIRE_TIMEOUT, START_PATIENCE, STATEMENT_TIMEOUT};
+use crate::{Settings, Tasks};
+
+/// While no server takes writes, a connection still serves reads for this long before it is replaced.
+const READ_ONLY_LIFE: Duration = Duration::from_secs(1);
+const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub struct Opened {
+    pub pool: PgPool,
+    /// For a person. It holds no password.
+    pub place: String,
+}
+
+pub async fn open(url: &str, connections: u32, settings: &Settings, tasks: &Tasks) -> anyhow::Result<Opened> {
+    let servers = address::servers(url, settings)?;
+    let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.get_host(), server.get_port())).collect();
+    let place = format!("PostgreSQL at {}", hosts.join(", "));
+    // It may be starting too.
+    let started = Instant::now();
+    let primary = loop {
+        match find_primary(&servers).await {
+            Err(_) if started.elapsed() < START_PATIENCE => tokio::time::sleep(Duration::from_millis(200)).await,
+            found => break found.with_context(|| format!("cannot connect to {place}"))?,
+        }
+    };
+    let pool = pool_options(connections).connect_lazy_with(primary.clone());
+    if servers.len() > 1 {
+        tasks.spawn_until_stopped(follow_primary(pool.clone(), servers));
+    }
+    Ok(Opened { pool, place })
+}
+
+fn pool_options(connections: u32) -> PgPoolOptions {
+    let options = PgPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT);
+    // A server that has been demoted still answers a ping.
+    let options = options.test_before_acquire(false).before_acquire(|connection, about| {
+        Box::pin(async move { Ok(takes_writes(connection).await? || about.age < READ_ONLY_LIFE) })
+    });
+    // A backend that waits for a lock does not notice its client leave. So its place is given up only once the server
+    // must have ended the statement, or else has vanished.
+    options.after_release(|connection, _| {
+        let ping = timeout(STATEMENT_TIMEOUT + ACQUIRE_TIMEOUT, connection.ping());
+        Box::pin(async { Ok(matches!(ping.await, Ok(Ok(())))) })
+    })
+}
+
+async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let row = sqlx::raw_sql("SHOW transaction_read_only").fetch_one(connection).await?;
+    Ok(row.try_get::<&str, _>(0)? == "off")
+}
+
+/// The first that takes writes, or else why the last does not.
+async fn find_primary(servers: &[PgConnectOptions]) -> anyhow::Result<&PgConnectOptions> {
+    let mut failure = anyhow!("the URL names no host");
+    for server in servers {
+        let probe = async {
+            let mut connection = server.connect().await?;
+            let writable = takes_writes(&mut connection).await?;
+            connection.close().await.map(|()| writable)
+        };
+        failure = match timeout(CONNECT_TIMEOUT, probe).await {
+            Ok(Ok(true)) => return Ok(server),
+            Ok(Ok(false)) => anyhow!("it is read-only"),
+            Ok(Err(error)) => error.into(),
+            Err(_) => anyhow!("it does not answer"),
+        };
+    }
+    Err(failure)
+}
+
+async fn follow_primary(pool: PgPool, servers: Vec<PgConnectOptions>) {
+    loop {
+        tokio::time::sleep(SEARCH_INTERVAL).await;
+        let probe = async { takes_writes(&mut *pool.acquire().await?).await };
+        if !matches!(timeout(CONNECT_TIMEOUT, probe).await, Ok(Ok(true)))
+            && let Ok(primary) = find_primary(&servers).await
+        {
+            pool.set_connect_options(primary.clone());
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! PostgreSQL as it is rented: with other users' locks, failovers, odd defaults, a pooler and TLS.
+
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::os::unix::fs::{MetadataExt, chown};
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::*;
+
+fn on_postgres() -> Deployment {
+    let mut deployment = embedded();
+    let postgres = Postgres::start();
+    deployment.env.extend(postgres.settings());
+    deployment.postgres = Some(postgres);
+    deployment
+}
+
+const CLIENTS: &str = "FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'psql'";
+
+#[test]
+fn a_held_lock_takes_no_more_connections_than_the_setting_and_none_waits_for_long() {
+    let deployment = on_postgres();
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let mut server = deployment.serve(&[], &[("SNUG_DATABASE_CONNECTIONS", "4")]);
+    let admin = User::new(&server).with_scope("admin");
+    let metric = admin.metric(json!({}));
+    let _lock = postgres.hold("LOCK TABLE meter_accounts, meter_changes, meter_rollups");
+    let most = in_parallel(64, |call| {
+        let verb = ["check", "update", "ingest", "usage"][call % 4];
+        let fields = if verb == "ingest" {
+            json!({"events": [{"metric": metric, "units": 1, "idempotency_key": "k"}]})
+        } else {
+            json!({})
+        };
+        match verb {
+            "usage" => {
+                let read = admin.request("GET", &format!("/api/v1/meter/metrics/{metric}/usage"));
+                assert!(!Answer::from(read.timeout(std::time::Duration::from_secs(1))).is_ok());
+            }
+            _ => admin.meter(verb, &metric, fields).fails(503, "unavailable", ""),
+        }
+        postgres.sql(&format!("SELECT count(*) {CLIENTS} AND wait_event_type = 'Lock'")).parse::<u32>().unwrap()
+    });
+    assert!(most.iter().all(|&waiting| waiting <= 4) && most.iter().any(|&waiting| waiting > 0), "{most:?}");
+
+    until(20, "the long reads are cancelled", || {
+        postgres.sql(&format!("SELECT count(*) {CLIENTS} AND query LIKE '%UNION%'")) == "0"
+    });
+    server.process.stop("KILL");
+    until(20, "the server has ended what was left", || postgres.sql(&format!("SELECT count(*) {CLIENTS}")) == "0");
+}
+
+/// Stands for a DNS name: new connections go to wherever it leads, and old ones stay where they are.
+struct Name {
+    port: u16,
+    target: Arc<AtomicU16>,
+    open: Arc<Mutex<Vec<TcpStream>>>,
+}
+
+impl Name {
+    fn leading_to(target: u16) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let name =
+            Self { port: listener.local_addr().unwrap().port(), target: Arc::new(target.into()), open: Arc::default() };
+        let target = name.target.clone();
+        let open = name.open.clone();
+        std::thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let Ok(server) = TcpStream::connect(("127.0.0.1", target.load(Relaxed))) else { return };
+                for ends in [[&client, &server], [&server, &client]] {
+                    let [mut from, mut to] = ends.map(|end| end.try_clone().unwrap());
+                    to.set_nodelay(true).unwrap();
+                    std::thread::spawn(move || {
+                        let _ = std::io::copy(&mut from, &mut to);
+                        let _ = to.shutdown(Shutdown::Both);
+                    });
+                }
+                open.lock().unwrap().push(client);
+            }
+        });
+        name
+    }
+}
+
+fn takes_events(me: &User, metric: &str) -> bool {
+    let event = || json!({"events": [{"metric": metric, "units": 1, "idempotency_key": unique("key")}]});
+    in_parallel(32, |_| me.meter("ingest", "", event()).is_ok()).into_iter().all(|taken| taken)
+}
+
+#[test]
+fn connections_that_a_failover_leaves_read_only_are_replaced() {
+    let deployment = on_postgres();
+    let primary = deployment.postgres.as_ref().unwrap();
+    let name = Name::leading_to(primary.port);
+    let url = primary.url().replace(&primary.port.to_string(), &name.port.to_string());
+    let server = deployment.serve(&[], &[("SNUG_DATABASE_URL", &url)]);
+    let me = User::new(&server);
+    let metric = me.metric(json!({}));
+    let standby = primary.standby();
+
+    name.target.store(standby.port, Relaxed);
+    name.open.lock().unwrap().drain(..).for_each(|client| _ = client.shutdown(Shutdown::Both));
+    until(10, "the standby is read", || {
+        in_parallel(32, |_| me.meter("check", &metric, json!({})).is_ok()) == [true; 32]
+    });
+    assert!(!takes_events(&me, &metric));
+    name.target.store(primary.port, Relaxed);
+    until(10, "the standby is left", || standby.sql(&format!("SELECT count(*) {CLIENTS}")) == "0");
+    assert!(takes_events(&me, &metric));
+}
+
+#[test]
+fn of_several_hosts_the_one_that_takes_writes_is_used() {
+    let mut deployment = on_postgres();
+    let standby = deployment.postgres.as_ref().unwrap().standby();
+    let hosts = format!("127.0.0.1:{},127.0.0.1:{}", standby.port, deployment.postgres.as_ref().unwrap().port);
+    let url = format!("postgres://snug@{hosts}/postgres?target_session_attrs=read-write");
+    let server = deployment.serve(&[], &[("SNUG_DATABASE_URL", &url)]);
+    let me = User::new(&server);
+    let metric = me.metric(json!({}));
+    until(10, "the standby has caught up", || standby.sql("SELECT count(*) FROM meter_metrics") == "1");
+    deployment.postgres.as_mut().unwrap().process.stop("QUIT");
+    assert_eq!(standby.sql("SELECT pg_promote()"), "t");
+    until(10, "the new primary takes events", || takes_events(&me, &metric));
+}
+
+/// Everything that is done at once must work, and be exact.
+fn works_under_contention(deployment: &Deployment, env: &[(&str, &str)]) {
+    let servers = ["a", "b"].map(|name| {
+        let own = deployment.dir.path().join(unique(name)).display().to_string();
+        deployment.serve(&[], &[env, &[("SNUG_DATA_DIR", &own)]].concat())
+    });
+    let admin = User::new(&servers[0]).with_scope("admin");
+    let metric = admin.metric(json!({"quota": {"hard_limit": 20}}));
+    let statuses = in_parallel(6, |call| {
+        let admin = admin.at(&servers[call % 2]);
+        let plan = json!({"id": unique("plan"), "limits": {"max_requests": 1, "window_seconds": 1}});
+        admin.rest("POST", "/api/v1/throttle/plans", plan).data();
+        admin.ingest(&metric, vec![1; 5].into())
+    });
+    assert_eq!(statuses.concat().matches("accepted").count(), 20);
+    admin.meter("usage", &metric, json!({})).has(json!({"total": 20}));
+    admin.meter("erase", "", json!({"user_id": admin.sub})).data();
+    admin.meter("delete", &metric, json!({})).data();
+}
+
+#[test]
+fn any_default_isolation_level_works() {
+    let deployment = on_postgres();
+    for level in ["repeatable read", "serializable"] {
+        let alter = format!("ALTER DATABASE postgres SET default_transaction_isolation = '{level}'");
+        deployment.postgres.as_ref().unwrap().sql(&alter);
+        works_under_contention(&deployment, &[]);
+    }
+}
+
+#[test]
+fn pgbouncer_works_with_its_default_settings_and_no_session_is_left_changed() {
+    let deployment = on_postgres();
+    // Without its reset, the next client meets whatever the last one left.
+    for settings in ["", "server_reset_query = DEALLOCATE ALL"] {
+        let (_pooler, url) = deployment.postgres.as_ref().unwrap().pooler(settings);
+        works_under_contention(&deployment, &[("SNUG_DATABASE_URL", &url), ("SNUG_DATABASE_CONNECTIONS", "8")]);
+        let left = "SELECT name FROM pg_settings WHERE source = 'session' AND name NOT IN \
+            ('application_name', 'client_encoding', 'DateStyle', 'TimeZone') UNION SELECT locktype FROM pg_locks WHERE locktype = 'advisory'";
+        let psql = Command::new(Postgres::program("psql")).args(["-XAtd", &url, "-c", left]).output().unwrap();
+        assert!(psql.status.success() && psql.stdout.is_empty(), "{psql:?}");
+    }
+}
+
+#[test]
+fn a_certificate_is_checked_when_psql_would_check_it() {
+    let deployment = on_postgres();
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let dir = postgres.dir.path();
+    let new_key = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+    for name in ["right", "wrong"] {
+        openssl(dir, &format!("{new_key} -keyout {name}.key -out {name} -subj /CN={name}"));
+    }
+    let signed = "-CA right -CAkey right.key -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
+    openssl(dir, &format!("{new_key} -keyout data/server.key -out data/server.crt -subj /CN=snug {signed}"));
+    chown(dir.join("data/server.key"), Some(dir.metadata().unwrap().uid()), None).unwrap();
+    postgres.sql("ALTER SYSTEM SET ssl = on");
+    std::fs::write(dir.join("data/pg_hba.conf"), "hostssl all all all trust\n").unwrap();
+    postgres.sql("SELECT pg_reload_conf()");
+    until(10, "TLS is on", || postgres.sql("SHOW ssl") == "on");
+
+    let [right, wrong] = ["right", "wrong"].map(|name| dir.join(name).display().to_string());
+    let ca = |file| vec![("SNUG_TLS_CA_FILE", file)];
+    // The host, the URL's parameters, other settings, and what the log must say.
+    let cases = [
+        ("127.0.0.1", "sslmode=allow".to_owned(), vec![], "is ready"),
+        ("127.0.0.1", "sslmode=require".into(), vec![], "is ready"),
+        ("127.0.0.1", format!("sslmode=require&sslrootcert={right}"), vec![], "is ready"),
+        ("127.0.0.1", format!("sslmode=require&sslrootcert={wrong}"), vec![], "UnknownIssuer"),
+        ("127.0.0.1", "sslmode=require".into(), ca(&*wrong), "UnknownIssuer"),
+        ("127.0.0.1", String::new(), ca(&wrong), "certificate is not checked"),
+        ("127.0.0.1", "sslmode=verify-full".into(), ca(&right), "not valid for name"),
+        ("localhost", format!("sslmode=verify-full&sslrootcert={right}"), ca(&wrong), "is ready"),
+        ("localhost", "sslmode=verify-full".into(), vec![("SSL_CERT_FILE", &right)], "is ready"),
+        ("localhost", "sslrootcert=system".into(), vec![("SSL_CERT_FILE", &wrong)], "UnknownIssuer"),
+    ];
+    in_parallel(cases.len(), |case| {
+        let (host, parameters, env, wanted) = &cases[case];
+        let url = format!("postgres://snug@{host}:{}/postgres?{parameters}", postgres.port);
+        let server = deployment.spawn(&["meter"], &[&env[..], &[("SNUG_DATABASE_URL", &url)]].concat());
+        until(30, &format!("{url}: {wanted}"), || server.process.log().contains(wanted));
+    });
+}
