@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Method, StatusCode, Url};
-use snug_runtime::{Settings, tls};
+use snug_runtime::{Settings, USER_AGENT, tls};
 
 use crate::json::Json;
 use crate::token;
@@ -65,7 +65,10 @@ impl Api {
         let settings = Settings::from_env();
         let token =
             settings.secret("SNUG_API_TOKEN")?.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-        let mut client = Client::builder().connect_timeout(Duration::from_secs(10)).timeout(Duration::from_secs(90));
+        let mut client = Client::builder()
+            .user_agent(USER_AGENT)
+            .connect_timeout(Duration::from_secs(10))
+            .timeout(Duration::from_secs(90));
         if scheme == "http" {
             // Reading the system's certificates is slow, and fails where there are none.
             client = client.tls_certs_only([]);

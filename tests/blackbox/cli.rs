@@ -31,6 +31,15 @@ fn each_throttle_verb_works() {
 }
 
 #[test]
+fn it_names_itself_to_the_server() {
+    let url = http_server(|headers, _| (200, json!({"status": 200, "data": headers}).to_string()));
+    let deployment = embedded();
+    let mut command = deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", "a")]);
+    Ran::from(command.args(["throttle", "get-plan", "--id", "a"]).output().unwrap())
+        .prints(json!({"user-agent": snug_runtime::USER_AGENT}));
+}
+
+#[test]
 fn a_wrong_call_exits_with_2_and_changes_nothing() {
     let me = EMBEDDED.user();
     me.plan(1, 1, json!({"id": "a"}));

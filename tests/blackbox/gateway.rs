@@ -30,6 +30,12 @@ fn a_bad_token_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_token_from_a_clock_five_seconds_ahead_works() {
+    let token = sign(&json!({"sub": "a", "nbf": now() + 5, "exp": now() + 600}), SECRET);
+    EMBEDDED.user().with_token(token).get(PLANS).data();
+}
+
+#[test]
 fn a_token_that_was_accepted_is_refused_once_it_expires() {
     let me = EMBEDDED.user();
     let me = me.with_token(sign(&json!({"sub": me.sub, "exp": now() + 1}), SECRET));

@@ -33,6 +33,7 @@ impl Context {
                 "SNUG_DATABASE_URL is PostgreSQL but SNUG_REDIS_URL is not set: replicas would not share limits"
             );
         }
+        verifier.wait_for_keys().await;
         Ok(Self { settings, data_dir, verifier, sql, redis, clock, tasks })
     }
 }

@@ -28,6 +28,9 @@ pub use tasks::Tasks;
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
+/// Some firewalls refuse a request that names no program.
+pub const USER_AGENT: &str = concat!("snug/", env!("CARGO_PKG_VERSION"));
+
 /// FNV-1a over parts that each end with a zero. Stored keys and shared locks depend on it, so it can never change.
 pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
     let bytes = parts.into_iter().flat_map(|part| part.iter().chain(&[0]));

@@ -105,6 +105,7 @@ fn an_alarm_reaches_the_webhook_signed_after_a_failure_and_a_crash() {
         server.start_again();
 
         let (headers, body) = next();
+        assert_eq!(headers["user-agent"], snug_runtime::USER_AGENT);
         let wanted = json!({"type": "meter.alarm", "data": {"alarm_id": first["webhook-id"], "threshold": "percent_90", "usage": 9}});
         python("tests/peers/verify_webhook.py", &[KEY, &headers.to_string(), &body]).prints(wanted);
     }

@@ -4,6 +4,7 @@ mod chart;
 mod faults;
 mod identity;
 mod postgres;
+mod providers;
 mod telemetry;
 mod tls;
 

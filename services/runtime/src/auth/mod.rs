@@ -1,5 +1,6 @@
 //! Bearer tokens: who is calling, and what they may do.
 
+mod claims;
 mod jwks;
 mod key;
 mod secret;

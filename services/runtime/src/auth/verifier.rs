@@ -1,6 +1,7 @@
 //! Verifies tokens, and remembers those that passed, so that a signature is checked once.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jsonwebtoken::Algorithm;
 use jsonwebtoken::errors::ErrorKind;
@@ -8,20 +9,22 @@ use opentelemetry::metrics::BoundCounter;
 use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
+use super::claims::Layout;
 use super::jwks::Provider;
-use super::key::{Key, validation};
+use super::key::Key;
 use super::{Principal, Scope, Secret, SecretSource};
-use crate::{Code, Error, Result, Settings, Tasks, telemetry, text};
+use crate::{Code, Error, Result, Settings, Tasks, telemetry};
 
 const CACHE_BYTES: u64 = 32 << 20;
+/// How long a token works after its `exp`.
+const LATE_SECONDS: u64 = 2;
+const START_UP_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Verifier {
     secret: Option<Arc<Key>>,
     provider: Option<Arc<Provider>>,
     refusals: BoundCounter<u64>,
-    owner_claim: String,
-    scope_claim: String,
-    scope_prefix: String,
+    layout: Layout,
     verified: moka::sync::Cache<String, Verified>,
 }
 
@@ -29,18 +32,22 @@ pub struct Verifier {
 struct Verified {
     principal: Arc<Principal>,
     /// Unix seconds.
-    good_until: u64,
+    expires_at: u64,
     /// The provider's key that signed it, which may be withdrawn.
     signer: Option<Arc<Key>>,
+}
+
+impl Verified {
+    fn has_expired(&self) -> bool {
+        jsonwebtoken::get_current_timestamp() > self.expires_at.saturating_add(LATE_SECONDS)
+    }
 }
 
 impl Verifier {
     pub fn new(settings: &Settings, source: SecretSource, tasks: &Tasks) -> anyhow::Result<Self> {
         let provider = Provider::start(settings, tasks)?;
         let secret = Secret::load(settings, source)?.map(|secret| secret.decoding_key()).transpose()?;
-        let secret = secret.map(|decoding| {
-            Arc::new(Key { id: None, decoding, validation: validation(Algorithm::HS256), jwk: Value::Null })
-        });
+        let secret = secret.map(|decoding| Arc::new(Key::secret(decoding)));
         anyhow::ensure!(
             secret.is_some() || provider.is_some(),
             "a service that runs on its own needs SNUG_JWT_SECRET, the same in every process, or SNUG_JWT_JWKS_URL"
@@ -50,11 +57,16 @@ impl Verifier {
             secret,
             provider,
             refusals: telemetry::counter("snug_tokens_refused", "Tokens that were sent and were not valid", &[]),
-            owner_claim: settings.text("SNUG_JWT_OWNER_CLAIM")?.unwrap_or("sub").to_owned(),
-            scope_claim: settings.text("SNUG_JWT_SCOPE_CLAIM")?.unwrap_or("scope").to_owned(),
-            scope_prefix: settings.text("SNUG_JWT_SCOPE_PREFIX")?.unwrap_or_default().to_owned(),
+            layout: Layout::new(settings)?,
             verified: moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).build(),
         })
+    }
+
+    /// Gives a slow provider time to answer, so that a new replica's first callers are not turned away.
+    pub(crate) async fn wait_for_keys(&self) {
+        if let Some(provider) = &self.provider {
+            let _ = tokio::time::timeout(START_UP_PATIENCE, provider.refresh()).await;
+        }
     }
 
     /// Splits a request into its caller and its message.
@@ -72,7 +84,7 @@ impl Verifier {
     pub async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
         let token = bearer(metadata).ok_or_else(|| refused("send a token as `Authorization: Bearer <token>`"))?;
         if let Some(known) = self.verified.get(token)
-            && jsonwebtoken::get_current_timestamp() <= known.good_until
+            && !known.has_expired()
             && known.signer.iter().zip(&self.provider).all(|(key, provider)| provider.lists(key))
         {
             return Ok(known.principal);
@@ -93,9 +105,7 @@ impl Verifier {
         for key in keys {
             match jsonwebtoken::decode::<Value>(token, &key.decoding, &key.validation) {
                 Ok(data) => {
-                    let principal = Arc::new(self.principal(&data.claims)?);
-                    let good_until = data.claims["exp"].as_f64().unwrap_or_default();
-                    return Ok(Verified { principal, good_until: good_until as u64, signer: provider.map(|_| key) });
+                    return self.accept(&data.claims, provider.map(|_| key)).map_err(|error| refused(error.message));
                 }
                 Err(error) if matches!(error.kind(), ErrorKind::InvalidSignature) => {}
                 Err(error) => failure = explain(error),
@@ -104,25 +114,15 @@ impl Verifier {
         Err(failure)
     }
 
-    fn principal(&self, claims: &Value) -> Result<Principal> {
-        let name = |path: &str| {
-            let name = claim(claims, path).as_str().unwrap_or_default();
-            text::name(&format!("the token's {path} claim"), name, text::MAX_PRINCIPAL_BYTES)
-                .map(|()| name.to_owned())
-                .map_err(|error| refused(error.message))
-        };
-        let scopes: Vec<&str> = match claim(claims, &self.scope_claim) {
-            Value::Array(scopes) => scopes.iter().filter_map(Value::as_str).collect(),
-            other => other.as_str().unwrap_or_default().split_whitespace().collect(),
-        };
-        let scopes = scopes.iter().filter_map(|scope| scope.strip_prefix(&self.scope_prefix)).map(str::to_owned);
-        Ok(Principal { id: name("sub")?, owner: name(&self.owner_claim)?, scopes: scopes.collect() })
+    /// Judges the claims of a token whose signature is good.
+    fn accept(&self, claims: &Value, signer: Option<Arc<Key>>) -> Result<Verified> {
+        if let (Some(provider), Some(_)) = (&self.provider, &signer) {
+            self.layout.check_audience(claims, &provider.issuer.audience)?;
+        }
+        let principal = Arc::new(self.layout.principal(claims)?);
+        let verified = Verified { principal, expires_at: claims["exp"].as_f64().unwrap_or_default() as u64, signer };
+        if verified.has_expired() { Err(refused("the token has expired")) } else { Ok(verified) }
     }
-}
-
-/// A claim by its whole name, which may be a URL with dots, or else by a dotted path.
-fn claim<'a>(claims: &'a Value, path: &str) -> &'a Value {
-    claims.get(path).unwrap_or_else(|| path.split('.').fold(claims, |value, name| &value[name]))
 }
 
 fn bearer(metadata: &MetadataMap) -> Option<&str> {
@@ -136,7 +136,6 @@ fn refused(message: impl Into<String>) -> Error {
 
 fn explain(error: jsonwebtoken::errors::Error) -> Error {
     refused(match error.kind() {
-        ErrorKind::ExpiredSignature => "the token has expired".to_owned(),
         ErrorKind::ImmatureSignature => "the token is not valid yet".to_owned(),
         ErrorKind::InvalidIssuer => "the token's iss claim is not this server's issuer".to_owned(),
         ErrorKind::InvalidAudience => "the token's aud claim is not this server's audience".to_owned(),

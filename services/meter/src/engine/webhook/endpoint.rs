@@ -8,7 +8,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use reqwest::redirect::Policy;
 use sha2::Sha256;
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Settings, tls};
+use snug_runtime::{Settings, USER_AGENT, tls};
 
 use crate::store::tables::outbox::Message;
 
@@ -34,7 +34,7 @@ impl Endpoint {
         let key = secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok());
         let key = key.filter(|key| key.len() >= MIN_KEY_BYTES);
         let key = key.context("METER_WEBHOOK_SECRET must be whsec_ and then 24 or more bytes in Base64")?;
-        let client = reqwest::Client::builder().timeout(TIMEOUT).redirect(Policy::none());
+        let client = reqwest::Client::builder().user_agent(USER_AGENT).timeout(TIMEOUT).redirect(Policy::none());
         let client = client.tls_certs_merge(tls::http_roots(settings)?).build().context("METER_WEBHOOK_URL")?;
         Ok(Some(Self { client, url, mac: Hmac::new_from_slice(&key)? }))
     }

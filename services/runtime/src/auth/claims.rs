@@ -1,0 +1,63 @@
+//! Reads the caller from a token's claims, wherever its issuer puts them.
+
+use serde_json::Value;
+
+use super::Principal;
+use crate::{Error, Result, Settings, text};
+
+/// Which claims say what.
+pub(super) struct Layout {
+    owner: String,
+    scopes: Vec<String>,
+    scope_prefix: String,
+    audience: String,
+}
+
+impl Layout {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        let scopes = settings.text("SNUG_JWT_SCOPE_CLAIM")?.unwrap_or("scope");
+        Ok(Self {
+            owner: settings.text("SNUG_JWT_OWNER_CLAIM")?.unwrap_or("sub").to_owned(),
+            scopes: scopes.split(',').map(str::trim).filter(|path| !path.is_empty()).map(str::to_owned).collect(),
+            scope_prefix: settings.text("SNUG_JWT_SCOPE_PREFIX")?.unwrap_or_default().to_owned(),
+            audience: settings.text("SNUG_JWT_AUDIENCE_CLAIM")?.unwrap_or("aud").to_owned(),
+        })
+    }
+
+    pub fn principal(&self, claims: &Value) -> Result<Principal> {
+        let scopes = self.scopes.iter().filter_map(|path| find(claims, path)).flat_map(|claim| match claim {
+            Value::Array(scopes) => scopes.iter().filter_map(Value::as_str).collect::<Vec<_>>(),
+            other => other.as_str().unwrap_or_default().split_whitespace().collect(),
+        });
+        let scopes = scopes.filter_map(|scope| scope.strip_prefix(&self.scope_prefix)).map(str::to_owned);
+        Ok(Principal { id: name(claims, "sub")?, owner: name(claims, &self.owner)?, scopes: scopes.collect() })
+    }
+
+    pub fn check_audience(&self, claims: &Value, audience: &str) -> Result<()> {
+        let path = &self.audience;
+        match find(claims, path) {
+            None => Err(Error::invalid(format!("the token has no {path} claim"))),
+            Some(Value::String(one)) if one == audience => Ok(()),
+            Some(Value::Array(several)) if several.iter().any(|one| one == audience) => Ok(()),
+            Some(_) => Err(Error::invalid(format!("the token's {path} claim is not this server's audience"))),
+        }
+    }
+}
+
+fn name(claims: &Value, path: &str) -> Result<String> {
+    let field = format!("the token's {path} claim");
+    let name = match find(claims, path) {
+        None => String::new(),
+        Some(Value::String(name)) => name.clone(),
+        // Any other number has been rounded, so two owners could share it.
+        Some(Value::Number(number)) if !number.is_f64() => number.to_string(),
+        Some(_) => return Err(Error::invalid(format!("{field} must be a string or a 64-bit integer"))),
+    };
+    text::name(&field, &name, text::MAX_PRINCIPAL_BYTES).map(|()| name)
+}
+
+/// A claim by a dotted path. A name on the way may have dots of its own, as a URL or `kubernetes.io` does.
+fn find<'a>(claims: &'a Value, path: &str) -> Option<&'a Value> {
+    let nested = || path.match_indices('.').find_map(|(dot, _)| find(claims.get(&path[..dot])?, &path[dot + 1..]));
+    claims.get(path).or_else(nested).filter(|claim| !claim.is_null())
+}
