@@ -1,8 +1,18 @@
-# Envoy asks Throttle about each request, by its x-api-key header. First create the plan, and put a token of its
-# owner's in place of SNUG_API_TOKEN below:
+# Envoy asks Throttle about each request: by its x-api-key header, or by its address if it has none. Create the plan,
+# and put a token of its owner's in place of SNUG_API_TOKEN below:
 #
 #     snug throttle create-plan --id api --max 100 --window 90
+#     snug token --sub me --ttl 365d
 #     envoy -c envoy.yaml
+#
+# Without --ttl a token lasts a day. Once it expires every request passes, Snug logs a warning, and the alert
+# SnugEnvoyNotLimiting fires.
+#
+# Nothing here checks that a key is real, and a made-up one gets a bucket of its own. So refuse unknown keys, in the
+# backend or in a filter before this one. To give a key limits of its own:
+#
+#     snug throttle set-override --plan api --max 1000 --window 90 \
+#       --subject "key:$(printf %s "$KEY" | sha256sum | cut -c -64)"
 static_resources:
   listeners:
     - address: { socket_address: { address: 127.0.0.1, port_value: 8080 } }
@@ -18,10 +28,16 @@ static_resources:
                     - name: api
                       domains: ["*"]
                       routes: [{ match: { prefix: / }, route: { cluster: backend } }]
+                      # A request fits only one of these. With two, the one that allows would spend while the other denies.
                       rate_limits:
-                        - actions: [{ request_headers: { header_name: x-api-key, descriptor_key: key } }]
-                        # Without the header Envoy skips the first, so the address is limited too.
-                        - actions: [{ remote_address: {} }]
+                        - actions: [{ request_headers: { header_name: x-api-key, descriptor_key: sha256(key) } }]
+                        - actions:
+                            # This can name a stricter plan.
+                            - header_value_match:
+                                descriptor_key: plan
+                                descriptor_value: api
+                                headers: [{ name: x-api-key, present_match: false }]
+                            - remote_address: {}
                 http_filters:
                   - name: envoy.filters.http.ratelimit
                     typed_config:

@@ -1,7 +1,7 @@
 //! Envoy's rate-limit protocol. Envoy lets a request through on any error, so nothing that an end user controls is one.
 
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use sha2::{Digest, Sha256};
 use snug_bucket::Effect;
@@ -11,6 +11,7 @@ use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::envoy::{HeaderValue, RateLimitDescriptor, RateLimitRequest, RateLimitResponse};
 use snug_proto::throttle::CheckResponse;
 use snug_runtime::server::Reply;
+use snug_runtime::telemetry::Occasionally;
 use snug_runtime::{Result, text};
 use tonic::Request;
 
@@ -29,9 +30,23 @@ enum Ask {
 #[tonic::async_trait]
 impl RateLimitService for Grpc {
     async fn should_rate_limit(&self, request: Request<RateLimitRequest>) -> Reply<RateLimitResponse> {
+        static LOG: LazyLock<Occasionally> = LazyLock::new(Occasionally::default);
+        let reply = self.answer_envoy(request).await;
+        // Envoy itself says nothing, so limits would just stop when its token expires.
+        if let Err(error) = &reply
+            && LOG.is_due()
+        {
+            tracing::warn!(error = error.message, "a call from Envoy failed, so it may let requests through unlimited");
+        }
+        Ok(reply?.into())
+    }
+}
+
+impl Grpc {
+    async fn answer_envoy(&self, request: Request<RateLimitRequest>) -> Result<RateLimitResponse> {
         let (caller, request) = self.verifier.open(request).await?;
         if text::count("descriptors", request.descriptors.len(), 1000).is_err() {
-            return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());
+            return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() });
         }
         let throttle = &self.throttle;
         let mut asks = Vec::with_capacity(request.descriptors.len());
@@ -49,11 +64,9 @@ impl RateLimitService for Grpc {
             Ask::Spend(check) => Ok(throttle.decide(plan, check, &outcome?, 0)),
             Ask::Look(_, needed) => Ok(look(plan, *needed, &outcome?)),
         });
-        Ok(response(&decisions.collect::<Result<Vec<_>>>()?).into())
+        Ok(response(&decisions.collect::<Result<Vec<_>>>()?))
     }
-}
 
-impl Grpc {
     fn ask(&self, plan: &Plan, descriptor: &RateLimitDescriptor, request_hits: u32) -> Ask {
         let mut action = String::new();
         encode(entry(descriptor, "action").unwrap_or_default(), char::is_control, &mut action);
@@ -78,9 +91,14 @@ fn subject_of(descriptor: &RateLimitDescriptor) -> String {
     let mut subject = String::new();
     for entry in descriptor.entries.iter().filter(|entry| entry.key != "plan" && entry.key != "action") {
         subject.extend((!subject.is_empty()).then_some(','));
-        encode(entry.key.as_bytes(), escaped, &mut subject);
+        // Envoy cannot hash a header, and a subject is stored, so a secret is hashed here.
+        let hashed = entry.key.strip_prefix("sha256(").and_then(|name| name.strip_suffix(')'));
+        encode(hashed.unwrap_or(&entry.key).as_bytes(), escaped, &mut subject);
         subject.push(':');
-        encode(&entry.value, escaped, &mut subject);
+        match hashed {
+            Some(_) => hex(&Sha256::digest(&entry.value), &mut subject),
+            None => encode(&entry.value, escaped, &mut subject),
+        }
     }
     if subject.is_empty() { "all".into() } else { shortened(subject, MAX_SUBJECT_BYTES) }
 }
@@ -100,12 +118,16 @@ fn encode(bytes: &[u8], escaped: impl Fn(char) -> bool, into: &mut String) {
     }
 }
 
+fn hex(bytes: &[u8], into: &mut String) {
+    bytes.iter().for_each(|byte| _ = write!(into, "{byte:02x}"));
+}
+
 /// Replaces the end of a long text with a hash of the whole. Its start stays, for namespaces and prefix overrides.
 fn shortened(mut text: String, max_bytes: usize) -> String {
     if text.len() > max_bytes {
         let digest = Sha256::digest(&text);
         text.truncate(text.floor_char_boundary(max_bytes - 32));
-        digest[..16].iter().for_each(|byte| _ = write!(text, "{byte:02x}"));
+        hex(&digest[..16], &mut text);
     }
     text
 }

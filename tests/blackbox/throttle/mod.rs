@@ -3,6 +3,7 @@
 mod batches;
 mod checks;
 mod envoy;
+mod envoy_file;
 mod http;
 mod options;
 mod plans;

@@ -7,6 +7,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The platform limiter cannot decide, so requests pass unmetered or get a 503."
+      - alert: SnugEnvoyNotLimiting
+        expr: sum by (code) (rate(snug_rpc_failures_total{method="RateLimitService/ShouldRateLimit"}[2m])) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Envoy's calls fail with {{ $labels.code }}, so its requests pass unlimited. Has its token expired?"
       - alert: SnugStoreFailing
         expr: sum by (store) (rate(snug_store_errors_total[5m])) > 0.1
         for: 5m
