@@ -24,6 +24,11 @@ impl Settings {
         std::env::vars_os().collect()
     }
 
+    /// The names of those that are set.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, value)| !value.is_empty()).filter_map(|(name, _)| name.to_str())
+    }
+
     pub fn text(&self, name: &str) -> Result<Option<&str>> {
         let value = self.0.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty());
         value.map(|value| value.to_str().ok_or_else(|| anyhow!("{name} is not UTF-8"))).transpose()

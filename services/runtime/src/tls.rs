@@ -16,7 +16,8 @@ pub fn init() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-fn certificates(settings: &Settings, name: &str) -> Result<Option<Vec<u8>>> {
+/// The PEM file that the setting `name` names.
+pub(crate) fn certificates(settings: &Settings, name: &str) -> Result<Option<Vec<u8>>> {
     let Some(pem) = settings.file(name)? else { return Ok(None) };
     ensure!(
         CertificateDer::pem_slice_iter(&pem).next().is_some_and(|first| first.is_ok()),

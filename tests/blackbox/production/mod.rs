@@ -1,6 +1,7 @@
 //! Snug as separate processes: how they are deployed, secured and observed, and how they fail.
 
 mod chart;
+mod collectors;
 mod faults;
 mod identity;
 mod postgres;
@@ -34,6 +35,15 @@ fn openssl(dir: &Path, line: &str) -> Vec<u8> {
     let output = Command::new(find_program("openssl")).current_dir(dir).args(line.split(' ')).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     output.stdout
+}
+
+/// Makes a CA, and a certificate and key for loopback under it. Returns those three files.
+fn certificates(dir: &Path) -> [String; 3] {
+    let new_key = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+    let extensions = "-addext subjectAltName=IP:127.0.0.1,DNS:localhost -addext basicConstraints=CA:FALSE";
+    openssl(dir, &format!("{new_key} -keyout ca.key -out ca -subj /CN=ca"));
+    openssl(dir, &format!("{new_key} -keyout key -out cert -subj /CN=snug -CA ca -CAkey ca.key {extensions}"));
+    ["ca", "cert", "key"].map(|name| dir.join(name).display().to_string())
 }
 
 #[test]

@@ -10,16 +10,8 @@ fn every_hop_can_use_tls_under_a_private_ca_and_no_password_is_logged() {
     let postgres = deployment.postgres.as_ref().unwrap();
     let redis = deployment.redis.as_ref().unwrap().nodes[0].0;
     let dir = postgres.dir.path();
-    let new_key = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-    openssl(dir, &format!("{new_key} -keyout ca.key -out ca -subj /CN=ca"));
-    openssl(
-        dir,
-        &format!(
-            "{new_key} -keyout key -out cert -subj /CN=snug -CA ca -CAkey ca.key -addext subjectAltName=IP:127.0.0.1,DNS:localhost -addext basicConstraints=CA:FALSE"
-        ),
-    );
+    let [ca, cert, key] = certificates(dir);
     chown(dir.join("key"), Some(dir.metadata().unwrap().uid()), None).unwrap();
-    let [ca, cert, key] = ["ca", "cert", "key"].map(|name| dir.join(name).display().to_string());
 
     let tls_port = free_port().to_string();
     let settings = [

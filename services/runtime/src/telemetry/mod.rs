@@ -1,5 +1,6 @@
 //! Logs, metrics and traces. No label takes a value that a user chooses.
 
+mod exporter;
 mod traces;
 
 use std::fmt::Display;
@@ -54,6 +55,10 @@ pub fn init(settings: &Settings, service: &str) -> anyhow::Result<Telemetry> {
         layer.with_tracked_inactivity(false).with_filter(Targets::new().with_target(traces::TARGET, Level::DEBUG))
     });
     tracing_subscriber::registry().with(logs.with_filter(filter)).with(spans).init();
+    let ignored = exporter::ignored(settings)?;
+    if !ignored.is_empty() {
+        tracing::warn!(ignored = ignored.join(", "), "some OpenTelemetry settings are not supported");
+    }
     LazyLock::force(&FAILURES);
     Ok(Telemetry(provider))
 }

@@ -1,6 +1,5 @@
 //! Traces, exported by OTLP as the `OTEL_*` variables say. Without an endpoint, no span is ever made.
 
-use anyhow::Context;
 use http::HeaderMap;
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry_http::{HeaderExtractor, HeaderInjector};
@@ -10,21 +9,14 @@ use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing::{Span, debug_span, field::Empty};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
+use super::exporter;
 use crate::Settings;
 
 /// The target of the spans that are exported.
 pub(super) const TARGET: &str = "otel";
 
 pub(super) fn provider(settings: &Settings, service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
-    let endpoint =
-        settings.text("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")?.or(settings.text("OTEL_EXPORTER_OTLP_ENDPOINT")?);
-    let exporter = settings.read("OTEL_TRACES_EXPORTER", "otlp or none", |name| {
-        ["none", "otlp"].iter().position(|known| *known == name)
-    })?;
-    if settings.flag("OTEL_SDK_DISABLED", false)? || !exporter.map_or(endpoint.is_some(), |choice| choice == 1) {
-        return Ok(None);
-    }
-    let exporter = opentelemetry_otlp::SpanExporter::builder().build().context("OTEL_EXPORTER_OTLP_ENDPOINT")?;
+    let Some(exporter) = exporter::build(settings)? else { return Ok(None) };
     let mut resource = Resource::builder();
     if settings.text("OTEL_SERVICE_NAME")?.is_none()
         && !settings.text("OTEL_RESOURCE_ATTRIBUTES")?.is_some_and(|text| text.contains("service.name="))
