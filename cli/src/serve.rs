@@ -11,7 +11,7 @@ use snug_proto::meter::meter_service_server::MeterServiceServer;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterServiceServer;
 use snug_proto::throttle::throttle_service_server::ThrottleServiceServer;
 use snug_runtime::auth::SecretSource;
-use snug_runtime::server::{self, Readiness, Services};
+use snug_runtime::server::{self, Readiness, Services, Stage};
 use snug_runtime::time::Clock;
 use snug_runtime::tls::Identity;
 use snug_runtime::{Context, MAX_MESSAGE_BYTES, Settings, Tasks, telemetry};
@@ -133,7 +133,7 @@ impl Server {
         }
         if let Some(services) = services {
             let (listener, address) = server::bind(&settings, "SNUG_GRPC_ADDR", "127.0.0.1:50051").await?;
-            server::serve_grpc(listener, services, identity.as_ref(), &self.listeners).await?;
+            server::serve_grpc(listener, services, identity.as_ref(), self.readiness.clone(), &self.listeners).await?;
             self.summary.push(("gRPC", address.to_string()));
         }
         let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
@@ -145,7 +145,7 @@ impl Server {
         } else {
             self.announce(gateway);
         }
-        self.readiness.set(true);
+        self.readiness.set(Stage::Ready);
         Ok(())
     }
 
@@ -180,7 +180,7 @@ impl Server {
 
     /// It goes on serving for `delay`, while load balancers learn that it is leaving.
     async fn stop(self, delay: Duration) {
-        self.readiness.set(false);
+        self.readiness.set(Stage::Leaving);
         tracing::info!("shutting down");
         tokio::time::sleep(delay).await;
         for (tasks, what) in [(self.listeners, "some calls"), (self.background, "some background work")] {

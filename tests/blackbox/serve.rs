@@ -4,6 +4,8 @@ use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 
 use snug_testkit::{is_listening, ops_get};
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use crate::support::*;
 use crate::throttle::{FOR_EVER, PLANS, limits};
@@ -105,6 +107,29 @@ fn on_sigterm_it_turns_unready_finishes_calls_under_way_and_exits_0() {
     stream.write_all(body.as_bytes()).and_then(|()| stream.read_to_string(&mut reply)).unwrap();
     assert!(reply.starts_with("HTTP/1.1 201"), "{reply}");
     assert!(server.process.stop("CONT").success());
+}
+
+#[test]
+fn through_the_shutdown_delay_grpc_health_is_not_serving_and_a_last_replica_still_gets_calls() {
+    let deployment = embedded();
+    let mut service = deployment.serve(&["throttle"], &[("SNUG_SHUTDOWN_DELAY_SECONDS", "600")]);
+    let me = User::new(&service);
+    let mut health = HealthClient::new(me.channel());
+    let mut watches = ["", "snug.throttle.v1.ThrottleService"].map(|name| {
+        grpc::RUNTIME.block_on(health.watch(HealthCheckRequest { service: name.into() })).unwrap().into_inner()
+    });
+    let mut next = || {
+        watches.each_mut().map(|watch| {
+            let heard = async { tokio::time::timeout(std::time::Duration::from_secs(30), watch.message()).await };
+            grpc::RUNTIME.block_on(heard).unwrap().unwrap().unwrap().status()
+        })
+    };
+    assert_eq!(next(), [ServingStatus::Serving; 2]);
+    service.process.signal("TERM");
+    assert_eq!(next(), [ServingStatus::NotServing; 2]);
+
+    let gateway = deployment.serve(&["gateway"], &[("SNUG_THROTTLE_URL", &service.grpc_url())]);
+    me.at(&gateway).get(PLANS).data();
 }
 
 #[test]

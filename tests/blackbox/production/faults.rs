@@ -135,8 +135,17 @@ fn it_recovers_from_each_fault_and_loses_no_usage() {
 
 #[test]
 fn calls_spread_over_replicas_and_a_rolling_restart_fails_none() {
+    roll_with_delay("0");
+}
+
+#[test]
+fn a_rolling_restart_fails_no_call_when_replicas_serve_on_as_unhealthy() {
+    roll_with_delay("2");
+}
+
+fn roll_with_delay(seconds: &str) {
     let deployment = with_redis(RedisServers::single());
-    let (mut services, gateway) = split(&deployment, 2, &[]);
+    let (mut services, gateway) = split(&deployment, 2, &[("SNUG_SHUTDOWN_DELAY_SECONDS", seconds)]);
     let failures = Traffic::during(User::new(&gateway), |traffic| {
         for server in services.iter_mut().flatten() {
             assert!(server.process.stop("TERM").success());

@@ -12,7 +12,7 @@ use tonic::transport::{Server, ServerTlsConfig, server::TcpIncoming};
 use tonic_health::ServingStatus;
 use tower::Service;
 
-use super::{CONNECTION_AGE, CONNECTION_GRACE, Guarded, Load};
+use super::{CONNECTION_AGE, CONNECTION_GRACE, Guarded, Load, Readiness};
 use crate::tls::Identity;
 use crate::{Settings, Tasks};
 
@@ -48,6 +48,7 @@ pub async fn serve_grpc(
     listener: TcpListener,
     services: Services,
     tls: Option<&Identity>,
+    readiness: Readiness,
     tasks: &Tasks,
 ) -> anyhow::Result<()> {
     let Services { mut routes, names, .. } = services;
@@ -66,10 +67,13 @@ pub async fn serve_grpc(
 
     let stopping = tasks.stopping();
     let stopping = async move {
-        stopping.await;
-        // Watchers hear of the shutdown, and then their streams end, which would otherwise hold it up.
+        readiness.leaving().await;
         for name in names.iter().chain(&[""]) {
             health.set_service_status(name, ServingStatus::NotServing).await;
+        }
+        stopping.await;
+        // This ends watchers' streams, which would otherwise hold up the shutdown.
+        for name in names.iter().chain(&[""]) {
             health.clear_service_status(name).await;
         }
     };

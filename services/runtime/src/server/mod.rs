@@ -16,7 +16,7 @@ pub use self::grpc::{Reply, Services, serve_grpc};
 pub use self::guard::{Guard, Guarded, Guards, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
 pub use self::load::Load;
-pub use self::ops::{Readiness, ops_routes};
+pub use self::ops::{Readiness, Stage, ops_routes};
 use crate::Settings;
 
 /// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.
