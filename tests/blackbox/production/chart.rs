@@ -22,13 +22,16 @@ fn the_four_parts_run_with_the_arguments_and_settings_that_the_chart_renders() {
     let mut servers: Vec<(String, Server)> = Vec::new();
     for part in SERVICES.into_iter().chain(["gateway"]) {
         let name = format!("snug-{part}");
-        let container = &find("Deployment", &name)["spec"]["template"]["spec"]["containers"][0];
+        let pod = &find("Deployment", &name)["spec"]["template"]["spec"];
+        let container = &pod["containers"][0];
         assert_eq!(container["args"], json!(["serve", part]));
         let settings = container["env"]
             .as_array()
             .unwrap()
             .iter()
             .map(|pair| (pair["name"].as_str().unwrap(), pair["value"].as_str().unwrap()));
+        let delay = settings.clone().find(|(name, _)| *name == "SNUG_SHUTDOWN_DELAY_SECONDS").unwrap().1;
+        assert_eq!(pod["terminationGracePeriodSeconds"], delay.parse::<i64>().unwrap() + 25);
         let local = |value: &str| {
             servers.iter().find(|(url, _)| url == value).map_or(value.to_owned(), |(_, server)| server.grpc_url())
         };

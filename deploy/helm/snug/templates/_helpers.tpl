@@ -23,19 +23,21 @@ metadata:
 {{- define "snug.env" -}}
 {{- $root := first . }}
 {{- $values := $root.Values }}
-SNUG_OPS_ADDR: 0.0.0.0:9464
+SNUG_OPS_ADDR: "[::]:9464"
 SNUG_LOG_FORMAT: json
-SNUG_SHUTDOWN_DELAY_SECONDS: "5"
 {{- if $values.tls.caSecret }}
 SNUG_TLS_CA_FILE: /run/secrets/snug-ca/ca.crt
 {{- end }}
 {{- if eq (last .) "gateway" }}
-SNUG_HTTP_ADDR: 0.0.0.0:4000
+SNUG_HTTP_ADDR: "[::]:4000"
+SNUG_SHUTDOWN_DELAY_SECONDS: "5"
 {{- range $service := list "throttle" "platform-limiter" "meter" }}
 SNUG_{{ $service | upper | replace "-" "_" }}_URL: http{{ if $values.tls.existingSecret }}s{{ end }}://{{ include "snug.name" (list $root $service) }}:50051
 {{- end }}
 {{- else }}
-SNUG_GRPC_ADDR: 0.0.0.0:50051
+SNUG_GRPC_ADDR: "[::]:50051"
+# A disruption budget counts a new pod as soon as it is ready, but cached DNS can hide it from the gateway for 30 seconds.
+SNUG_SHUTDOWN_DELAY_SECONDS: "35"
 SNUG_DATABASE_URL_FILE: {{ $values.secretMountPath }}/database-url
 SNUG_REDIS_URL_FILE: {{ $values.secretMountPath }}/redis-url
 SNUG_REDIS_CLUSTER: {{ $values.redisCluster | quote }}

@@ -2,6 +2,7 @@
 {{- $part := mergeOverwrite (deepCopy $.Values.defaults) $own }}
 {{- $this := list $ $name }}
 {{- $gateway := eq $name "gateway" }}
+{{- $env := mergeOverwrite (include "snug.env" $this | fromYaml) $.Values.env }}
 {{- $mounts := dict }}
 {{- with $.Values.tls.caSecret }}{{ $_ := set $mounts "ca" (list . "/run/secrets/snug-ca") }}{{ end }}
 {{- if not $gateway }}
@@ -29,7 +30,8 @@ spec:
       automountServiceAccountToken: false
       # Service links would add SNUG_* variables of their own.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 30
+      # After the delay, calls and then background work get 10 seconds each to finish, and traces 2.
+      terminationGracePeriodSeconds: {{ add $env.SNUG_SHUTDOWN_DELAY_SECONDS 25 }}
       imagePullSecrets: {{ toJson $.Values.image.pullSecrets }}
       nodeSelector: {{ toJson $part.nodeSelector }}
       tolerations: {{ toJson $part.tolerations }}
@@ -49,7 +51,7 @@ spec:
           image: {{ $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}
           args: [serve, {{ $name }}]
           env:
-            {{- range $key, $value := mergeOverwrite (include "snug.env" $this | fromYaml) $.Values.env }}
+            {{- range $key, $value := $env }}
             - name: {{ $key }}
               value: {{ ternary (int64 $value) $value (kindIs "float64" $value) | quote }}
             {{- end }}

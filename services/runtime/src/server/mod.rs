@@ -10,7 +10,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Context;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpSocket};
 
 pub use self::grpc::{Reply, Services, serve_grpc};
 pub use self::guard::{Guard, Guarded, Guards, SLOW_DEADLINE};
@@ -27,7 +27,12 @@ const CONNECTION_GRACE: Duration = Duration::from_secs(90);
 /// Listens on the address in the setting `name`.
 pub async fn bind(settings: &Settings, name: &str, default: &str) -> anyhow::Result<(TcpListener, SocketAddr)> {
     let address = settings.text(name)?.unwrap_or(default).trim();
-    let listener = TcpListener::bind(address).await.with_context(|| format!("{name}: cannot listen on {address:?}"))?;
+    let listener = match address.strip_prefix("[::]:") {
+        // It means every address, so it must work on a kernel without IPv6 too.
+        Some(port) if TcpSocket::new_v6().is_err() => TcpListener::bind(format!("0.0.0.0:{port}")).await,
+        _ => TcpListener::bind(address).await,
+    };
+    let listener = listener.with_context(|| format!("{name}: cannot listen on {address:?}"))?;
     let bound = listener.local_addr()?;
     Ok((listener, bound))
 }
