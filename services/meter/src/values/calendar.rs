@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
@@ -100,25 +101,34 @@ impl Window {
     }
 
     fn find(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Result<Self, jiff::Error> {
-        if period == Period::Prepaid {
-            return Ok(Self::ENDLESS);
-        }
+        let at = at.clamp(0, END_OF_TIME);
         let date = local(at, zone).date();
-        let days = match (period, anchor) {
+        let midnight = |date: Date| zone.to_timestamp(date.into());
+        match (period, anchor) {
+            (Period::Prepaid, _) => Ok(Self::ENDLESS),
+            (Period::Day, _) => Self::holding(at, |days| midnight(date.checked_add(days.days())?)),
             (Period::BillingCycle, Some(anchor)) => {
                 // Always counted from the anchor, so that a short month does not move the later ones.
                 let anchor = local(anchor, zone);
-                let start =
-                    |months: i32| anchor.checked_add(months.months()).map(|time| time.timestamp().as_microsecond());
-                let months = i32::from(date.year() - anchor.year()) * 12 + i32::from(date.month() - anchor.month());
-                let months = months - i32::from(at < start(months)?);
-                return Ok(Self { start: start(months)?, end: start(months + 1)? });
+                let past = i32::from(date.year() - anchor.year()) * 12 + i32::from(date.month() - anchor.month());
+                Self::holding(at, |months| Ok(anchor.checked_add((past + months).months())?.timestamp()))
             }
-            (Period::Day, _) => date..date.tomorrow()?,
-            _ => date.first_of_month()..date.last_of_month().tomorrow()?,
-        };
-        let midnight = |date: jiff::civil::Date| zone.to_timestamp(date.into()).map(|time| time.as_microsecond());
-        Ok(Self { start: midnight(days.start)?, end: midnight(days.end)? })
+            _ => Self::holding(at, |months| midnight(date.first_of_month().checked_add(months.months())?)),
+        }
+    }
+
+    /// `start(0)` begins the window that the local date suggests, and `start(1)` the next. The date can mislead,
+    /// since clocks are put back and forward across midnight.
+    fn holding(at: Micros, start: impl Fn(i32) -> Result<Timestamp, jiff::Error>) -> Result<Self, jiff::Error> {
+        let start = |index| start(index).map(|time| time.as_microsecond());
+        let mut index = 0;
+        loop {
+            let window = Self { start: start(index)?, end: start(index + 1)? };
+            if (window.start..window.end).contains(&at) {
+                return Ok(window);
+            }
+            index += if at < window.start { -1 } else { 1 };
+        }
     }
 }
 
@@ -130,6 +140,7 @@ mod tests {
     fn windows_follow_the_calendar() {
         use Period::{BillingCycle, Day, Month};
         let anchor = Some("2026-01-31T09:00Z");
+        let first = Some("2009-10-01T02:30Z");
         let time = |text| instant("", text).unwrap().unwrap();
         for (period, zone_name, anchor, at, start, end) in [
             (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
@@ -141,6 +152,10 @@ mod tests {
             (BillingCycle, "", anchor, "2026-02-28T09:00Z", "2026-02-28T09:00Z", "2026-03-31T09:00Z"),
             (BillingCycle, "", anchor, "2025-12-01T00:00Z", "2025-11-30T09:00Z", "2025-12-31T09:00Z"),
             (BillingCycle, "Europe/Paris", anchor, "2026-05-01T00:00Z", "2026-04-30T08:00Z", "2026-05-31T08:00Z"),
+            // Here the clocks were put back from 00:01, into October.
+            (Day, "America/St_Johns", None, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-11-02T03:30Z"),
+            (Month, "America/St_Johns", None, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
+            (BillingCycle, "America/St_Johns", first, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
         ] {
             let window = Window::around(time(at), period, &zone(zone_name).unwrap(), anchor.map(time));
             assert_eq!(window, Window { start: time(start), end: time(end) }, "{period:?} at {at}");
