@@ -35,10 +35,10 @@ pub fn number(text: &str, mark: Option<DecimalMark>, semicolons: bool) -> Result
             whole.replace(group, "") + &fraction
         }
     };
-    let number = plain
-        .parse::<BigDecimal>()
-        .ok()
-        .filter(|number| !plain.contains('_') && number.fractional_digit_count().abs() < 400);
+    // The parser would also take `1_000` and `.+5`, which a float's does not, and work hard on a long enough number.
+    let is_number = plain.len() <= 400 && plain.parse::<f64>().is_ok();
+    let number = is_number.then(|| plain.parse::<BigDecimal>().ok()).flatten();
+    let number = number.filter(|number| number.fractional_digit_count().unsigned_abs() < 400);
     let number = number.ok_or_else(|| anyhow!("units {text:?} is not a number; write it like 1234.5"))?;
     Ok(number.normalized().to_plain_string())
 }
@@ -60,6 +60,10 @@ mod tests {
             ("1.000,50", Some(Comma), true, Some("1000.5")),
             ("1,5", Some(Point), false, None),
             ("$5", None, false, None),
+            ("1_0", None, false, None),
+            (".+5", None, false, None),
+            ("1e9223372036854775808", None, false, None),
+            (&"9".repeat(401), None, false, None),
         ] {
             assert_eq!(number(text, mark, semicolons).ok().as_deref(), wanted, "{text}");
         }

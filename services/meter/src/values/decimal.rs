@@ -13,8 +13,8 @@ pub fn parse(field: &str, text: &str, places: i64) -> Result<BigDecimal> {
         return Err(Error::invalid(format!("{field} is required")));
     }
     let wrong = || Error::invalid(format!("{field} must be a number from 0 to 10^15, not {text}"));
-    // The parser would also take `1_000`, and work hard on a long enough number.
-    let plain = text.len() <= 400 && text.bytes().all(|byte| byte.is_ascii_digit() || b".eE+-".contains(&byte));
+    // The parser would also take `1_000` and `.+5`, which a float's does not, and work hard on a long enough number.
+    let plain = text.len() <= 400 && text.parse::<f64>().is_ok();
     let number = plain.then(|| BigDecimal::from_str(text).ok()).flatten();
     let number = number.filter(|number| !number.is_negative()).ok_or_else(wrong)?;
     // Exponents are judged first, since rounding `1e-999999999` would write out its digits.

@@ -135,7 +135,8 @@ mod tests {
     #[test]
     fn anything_else_is_refused() {
         let out_of_range = ["-1", "-1e-12", "1000000000000000.000000001", "1e999999999", "1e99999999999999999999"];
-        for text in out_of_range.into_iter().chain(["", "1_0", "1,5", "NaN", ".", "1.-5", "true"]) {
+        for text in out_of_range.into_iter().chain(["", "1_0", "1,5", "NaN", ".", "1.-5", ".+5", ".-0", "inf", "true"])
+        {
             assert!(Units::parse("units", text).is_err(), "{text}");
         }
     }
