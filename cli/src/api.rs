@@ -139,7 +139,9 @@ impl Api {
         let status = response.status();
         let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         let foreign = || format!("{} answered {status}, and not as Snug would; check SNUG_API_URL", self.url);
-        let Ok(Json::Object(mut body)) = serde_json::from_slice(&response.bytes()?) else { bail!(foreign()) };
+        let Ok(Ok(Json::Object(mut body))) = str::from_utf8(&response.bytes()?).map(Json::parse) else {
+            bail!(foreign())
+        };
         if let Some(code) = body.get("error") {
             let mut message = body.get("msg").with_context(foreign)?.to_string();
             if status == StatusCode::UNAUTHORIZED && self.token.is_none() {

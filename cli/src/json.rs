@@ -3,6 +3,14 @@
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::value::RawValue;
 
+/// A tree is read, shown and dropped by recursion.
+pub const MAX_DEPTH: usize = 128;
+
+pub enum Unreadable {
+    TooDeep,
+    Malformed,
+}
+
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Json {
@@ -13,6 +21,7 @@ pub enum Json {
     Literal(Box<RawValue>),
 }
 
+/// This sets no limit on depth, so text from outside goes through [`Json::parse`].
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let raw = <&RawValue>::deserialize(from)?;
@@ -27,6 +36,13 @@ impl<'de> Deserialize<'de> for Json {
 }
 
 impl Json {
+    pub fn parse(text: &str) -> Result<Self, Unreadable> {
+        if depth(text) > MAX_DEPTH {
+            return Err(Unreadable::TooDeep);
+        }
+        serde_json::from_str(text).map_err(|_| Unreadable::Malformed)
+    }
+
     /// A field, by a dotted path.
     pub fn get(&self, path: &str) -> Option<&Self> {
         path.split('.').try_fold(self, |json, name| match json {
@@ -71,4 +87,29 @@ impl std::fmt::Display for Json {
         };
         f.write_str(&parts.join(", "))
     }
+}
+
+fn depth(json: &str) -> usize {
+    let mut open: usize = 0;
+    let mut deepest = 0;
+    let mut in_text = false;
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_text = !in_text,
+            b'{' | b'[' if !in_text => open += 1,
+            b'}' | b']' if !in_text => open = open.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(open);
+    }
+    deepest
+}
+
+#[test]
+fn nesting_cannot_exhaust_the_stack() {
+    let nested = |depth| Json::parse(&format!("{}{}", "[".repeat(depth), "]".repeat(depth)));
+    assert!(nested(MAX_DEPTH).is_ok());
+    assert!(matches!(nested(100_000), Err(Unreadable::TooDeep)));
 }

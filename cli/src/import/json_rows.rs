@@ -3,17 +3,15 @@
 use std::fmt;
 use std::io::{self, BufRead, BufReader};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use serde::Deserializer;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::place::Place;
 use super::row::{NOT_UTF8, Row, Sink};
-use crate::json::Json;
+use crate::json::{Json, MAX_DEPTH, Unreadable};
 
-/// [`Json`] is parsed by recursion, and sets no limit of its own.
-const MAX_DEPTH: usize = 128;
 const UNSENT: &str = "no row from here on was sent";
 
 pub fn lines(text: impl BufRead, first_line: u64, sink: &mut Sink) -> Result<()> {
@@ -93,28 +91,10 @@ impl<'de> Visitor<'de> for &mut Items<'_, '_> {
 }
 
 fn row(text: &str) -> Result<Row> {
-    ensure!(depth(text) <= MAX_DEPTH, "it is nested over {MAX_DEPTH} deep");
     // Files that were joined can each have brought a BOM.
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+    match Json::parse(text.trim_start_matches('\u{feff}')) {
         Ok(Json::Object(fields)) => Ok(Row::of_json(fields)),
+        Err(Unreadable::TooDeep) => bail!("it is nested over {MAX_DEPTH} deep"),
         _ => bail!("it is not one whole JSON object; `jq -c .` puts each on a line of its own"),
     }
-}
-
-fn depth(json: &str) -> usize {
-    let mut open: usize = 0;
-    let mut deepest = 0;
-    let mut in_text = false;
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => _ = bytes.next(),
-            b'"' => in_text = !in_text,
-            b'{' | b'[' if !in_text => open += 1,
-            b'}' | b']' if !in_text => open = open.saturating_sub(1),
-            _ => {}
-        }
-        deepest = deepest.max(open);
-    }
-    deepest
 }
