@@ -4,6 +4,11 @@ use serde::{Deserialize, Serialize};
 use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
 use snug_runtime::{Result, text};
 
+/// From 1970 until far enough ahead, with room to add any window.
+pub(crate) fn is_time(time: Micros) -> bool {
+    (0..1 << 60).contains(&time)
+}
+
 /// A capacity, and the time that an empty bucket takes to fill. Neither can be zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
@@ -72,6 +77,12 @@ impl Level {
             self.policy = policy;
         }
         Self { tokens: self.policy.limits.refill(self.tokens, now - self.at), at: now, ..self }
+    }
+
+    /// Whether the arithmetic here could have made it, and so can go on from it.
+    pub(crate) fn is_sound(&self) -> bool {
+        let Limits { max, window } = self.policy.limits;
+        max > 0 && window > 0 && (0.0..=max.into()).contains(&self.tokens) && is_time(self.at) && is_time(self.stamp)
     }
 
     pub fn capacity(&self) -> u32 {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
+use crate::level::is_time;
 use crate::{Key, Level, Policy, Space, Stripe};
 
 /// Steps that happen together, or not at all if a [`Effect::Take`] lacks tokens.
@@ -75,6 +76,20 @@ pub struct Counters {
     pub allowed: i64,
     pub denied: i64,
     pub refunded: i64,
+}
+
+impl Outcome {
+    /// Whether steps that were decided could have given it.
+    pub(crate) fn is_sound(&self) -> bool {
+        is_time(self.now) && !self.readings.is_empty() && self.readings.iter().all(|reading| reading.level.is_sound())
+    }
+}
+
+impl Counters {
+    /// Whether one stripe's can go on counting, and be added to all the others'.
+    pub(crate) fn is_sound(&self) -> bool {
+        [self.allowed, self.denied, self.refunded].iter().all(|count| (0..1 << 54).contains(count))
+    }
 }
 
 impl std::iter::Sum for Counters {

@@ -71,7 +71,41 @@ fn decode(bytes: &[u8]) -> Option<Vec<Shard>> {
     let shards = Stripe::all().map(|_| {
         let shard;
         (shard, rest) = postcard::take_from_bytes(rest).ok()?;
-        Some(shard)
+        Some(shard).filter(Shard::is_sound)
     });
     shards.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Counters, Key, Level, Limits, Outcome, Policy, Reading, Space};
+
+    const POLICY: Policy = Policy { limits: Limits { max: 10, window: 60 }, since: 0 };
+    const LEVEL: Level = Level { tokens: 10.0, at: 1, stamp: 0, policy: POLICY };
+
+    fn opens(bucket: Level, memo: &[Level], allowed: i64) -> bool {
+        let key = Key::bucket(Stripe(0), Space(0), "a", "");
+        let readings = memo.iter().map(|&level| Reading { level, lacked: None }).collect();
+        let outcome = Outcome { now: 1, applied: true, replayed: false, readings };
+        let counters = Counters { allowed, ..Counters::default() };
+        let shard =
+            (vec![(&key, bucket, 0)], vec![(&key, 0, outcome, 0)], Vec::<()>::new(), vec![(Space(0), counters)]);
+        let others = postcard::to_stdvec(&Shard::default()).unwrap().repeat(Stripe::COUNT - 1);
+        decode(&[HEADER, &postcard::to_stdvec(&shard).unwrap(), &others].concat()).is_some()
+    }
+
+    #[test]
+    fn numbers_that_no_operation_makes_are_damage() {
+        assert!(opens(LEVEL, &[LEVEL], 1));
+        assert!(!opens(LEVEL, &[], 1));
+        assert!(!opens(LEVEL, &[LEVEL], i64::MAX));
+        let empty =
+            |max, window| Level { tokens: 0.0, policy: Policy { limits: Limits { max, window }, since: 0 }, ..LEVEL };
+        let tokens = [f64::NAN, f64::NEG_INFINITY, -1.0, 11.0].map(|tokens| Level { tokens, ..LEVEL });
+        let times = [Level { at: i64::MIN, ..LEVEL }, Level { stamp: i64::MAX, ..LEVEL }];
+        for level in tokens.into_iter().chain(times).chain([empty(0, 60), empty(10, 0)]) {
+            assert!(!opens(level, &[LEVEL], 1) && !opens(LEVEL, &[level], 1), "{level:?}");
+        }
+    }
 }

@@ -107,6 +107,13 @@ impl Shard {
         }
     }
 
+    /// A damaged file can decode to numbers that no operation makes.
+    pub fn is_sound(&self) -> bool {
+        self.buckets.values().all(|(level, _)| level.is_sound())
+            && self.memos.values().all(|((_, outcome), _)| outcome.is_sound())
+            && self.counters.values().all(Counters::is_sound)
+    }
+
     pub fn pinned(&self, key: &Key, now: Micros) -> Option<&[u8]> {
         live(&self.pins, key, now).map(Vec::as_slice)
     }
