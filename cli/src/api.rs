@@ -48,8 +48,14 @@ pub fn is_refusal(error: &anyhow::Error, cause: &str) -> bool {
     error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.code == cause || refusal.reason == cause)
 }
 
-/// Text as one segment of a path.
-pub fn segment(text: &str) -> impl fmt::Display {
+/// Text as one segment of a path. A URL would lose `.` or `..`, so the gateway takes those after a mark.
+pub fn segment(text: &str) -> String {
+    let mark = if matches!(text, "." | "..") { "%1F" } else { "" };
+    format!("{mark}{}", escaped(text))
+}
+
+/// Text as a value in a query.
+pub fn escaped(text: &str) -> impl fmt::Display {
     const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, ESCAPED)
 }

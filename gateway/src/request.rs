@@ -60,12 +60,33 @@ impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
 
 pub struct Path<T>(pub T);
 
-impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T> {
+/// The names in a path. URL libraries resolve `.` and `..`, even if escaped, so those may follow a `%1F`, which no
+/// name can hold.
+pub trait Names: DeserializeOwned + Send {
+    fn unmarked(self) -> Self;
+}
+
+impl Names for String {
+    fn unmarked(self) -> Self {
+        match self.strip_prefix('\u{1f}') {
+            Some(dots @ ("." | "..")) => dots.into(),
+            _ => self,
+        }
+    }
+}
+
+impl Names for (String, String) {
+    fn unmarked(self) -> Self {
+        (self.0.unmarked(), self.1.unmarked())
+    }
+}
+
+impl<T: Names, S: Send + Sync> FromRequestParts<S> for Path<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Reply<Self> {
-        let path = axum::extract::Path::from_request_parts(parts, state).await;
-        path.map(|path| Self(path.0)).map_err(|rejection| invalid(rejection.body_text()))
+        let path = axum::extract::Path::<T>::from_request_parts(parts, state).await;
+        path.map(|path| Self(path.0.unmarked())).map_err(|rejection| invalid(rejection.body_text()))
     }
 }
 

@@ -83,3 +83,33 @@ fn completions_know_the_verbs() {
         assert!(EMBEDDED.cli(&EMBEDDED.user(), &format!("completions {shell}")).stdout.contains("create-plan"));
     }
 }
+
+#[test]
+fn names_that_a_url_would_lose_can_be_managed() {
+    let shared = Shared::start(embedded());
+    let admin = shared.user().with_scope("admin");
+    let snug = |line: String| shared.cli(&admin, &line);
+    let metric = admin.metric(json!({}));
+    let file = shared.deployment.dir.path().join("snug.yaml");
+    let apply = |users: String| {
+        std::fs::write(&file, format!("users: [{users}]")).unwrap();
+        assert!(snug("apply -f snug.yaml --prune".into()).stdout.ends_with("Made 1 change(s).\n"));
+    };
+    for name in [".", ".."] {
+        snug(format!("rate-limit create-user --principal {name} --tier basic")).prints(json!({}));
+        snug(format!("rate-limit update-user --principal {name} --bypass")).prints(json!({"principal_id": name}));
+        snug(format!("rate-limit get-user --principal {name}")).prints(json!({"bypass": true}));
+        snug(format!("rate-limit delete-user --principal {name} -f")).prints(json!({"deleted": true}));
+
+        apply(format!("{{principal_id: '{name}'}}"));
+        apply(format!("{{principal_id: '{name}', tier: basic}}"));
+        admin.get(&format!("/admin/rate-limits/users/%1F{name}")).has(json!({"principal_id": name, "tier": "basic"}));
+        apply(String::new());
+
+        let user = format!("--metric {metric} --user {name}");
+        snug(format!("meter set-user {user} --hard-limit 5")).prints(json!({"user_id": name}));
+        snug(format!("meter update-user {user} --soft-limit 2")).prints(json!({"user_id": name}));
+        snug(format!("meter get-user {user}")).prints(json!({"soft_limit": 2, "hard_limit": 5}));
+        snug(format!("meter delete-user {user} -f")).prints(json!({"deleted": true}));
+    }
+}

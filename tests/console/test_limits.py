@@ -44,6 +44,17 @@ def test_rules_are_managed_and_explained(page: Page, admin: Principal) -> None:
     explain("2 per minute and 6,000 per hour")
 
 
+def test_a_principal_that_a_url_would_lose_is_managed(page: Page, admin: Principal) -> None:
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": ".."})
+    admin.open(page, "limits")
+    page.get_by_role("button", name="Edit ..").click()
+    submit(page, "Save", {"Tier": "premium"})
+    expect(page.get_by_role("region", name="Users")).to_contain_text("..premium")
+    page.get_by_role("button", name="Delete ..").click()
+    submit(page, "Delete", {})
+    expect(page.get_by_text("No users")).to_be_visible()
+
+
 def test_a_token_without_the_scope_is_told_what_it_needs(page: Page) -> None:
     Principal.new().open(page, "limits")
     expect(page.get_by_role("alert")).to_contain_text("forbidden")

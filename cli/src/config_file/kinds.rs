@@ -8,7 +8,7 @@ use serde_json::Value;
 use snug_proto::options::descriptor;
 use snug_proto::{meter, platform_limiter, throttle};
 
-use crate::api::{ADMIN, Api, METRICS, PLANS, is_refusal, segment};
+use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, is_refusal, segment};
 use crate::json::Json;
 
 /// In the order in which they can be created.
@@ -137,7 +137,7 @@ impl Kind {
         let (method, path) = match (self, before, after) {
             (Self::Override, _, None) => (
                 Method::DELETE,
-                format!("{collection}?subject={}", segment(item["subject"].as_str().unwrap_or_default())),
+                format!("{collection}?subject={}", escaped(item["subject"].as_str().unwrap_or_default())),
             ),
             (Self::Override | Self::Default, ..) => (Method::PUT, collection),
             (_, None, _) => (Method::POST, collection),

@@ -41,11 +41,14 @@ export const hasCode = (error, code) => error instanceof ApiError && error.code 
  * @typedef {{ query?: Query, body?: unknown, token?: string, signal?: AbortSignal }} Options
  */
 
+/** A URL would lose `.` or `..`, so the gateway takes those after a mark. @param {string} name */
+const segment = (name) => (name === "." || name === ".." ? `%1F${name}` : encodeURIComponent(name));
+
 /**
  * A tag for templates, which makes each value one segment of the path.
  * @param {TemplateStringsArray} parts @param {string[]} values
  */
-export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+export const path = (parts, ...values) => String.raw(parts, ...values.map(segment));
 
 /**
  * Throws an `ApiError` unless the call succeeds.

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{PlanId, path};
-use crate::api::{PLANS, segment};
+use crate::api::{PLANS, escaped};
 use crate::verbs::{Force, Limits, Search, Session, changes, given};
 
 #[derive(Subcommand)]
@@ -200,7 +200,7 @@ impl Verb {
                 &["subject", "limits.max_requests", "limits.window_seconds"],
             ),
             Self::DeleteOverride { pattern: Pattern { plan, subject }, force } => session.delete(
-                &format!("{}?subject={}", overrides(&plan), segment(&subject)),
+                &format!("{}?subject={}", overrides(&plan), escaped(&subject)),
                 &format!("the override for {subject:?}"),
                 &force,
             ),
