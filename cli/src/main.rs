@@ -2,6 +2,7 @@
 
 mod api;
 mod config_file;
+mod ignored;
 mod import;
 mod json;
 mod output;

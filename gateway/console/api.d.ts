@@ -271,9 +271,11 @@ export interface components {
       deleted: boolean;
     };
     "platform_limiter.EndpointRule": {
+      always?: boolean;
       created_at?: string | null;
       endpoint?: string;
       id?: string;
+      ignored_for?: string[];
       max_requests?: number;
       updated_at?: string | null;
       window_seconds?: number;
@@ -328,7 +330,9 @@ export interface components {
       window_seconds?: number;
     };
     "platform_limiter.ModuleRule": {
+      always?: boolean;
       created_at?: string | null;
+      ignored_for?: string[];
       max_requests?: number;
       module?: string;
       updated_at?: string | null;

@@ -24,6 +24,7 @@ declare namespace Api {
   type Budget = Reply<Schemas["meter.CheckResponse"], "current_usage" | "reserved_units">;
   type Alarm = Reply<Schemas["meter.Alarm"], "usage" | "limit" | "triggered_at">;
 
+  type Reach = Pick<Reply<Schemas["platform_limiter.EndpointRule"]>, "always" | "ignored_for">;
   type Assignment = Reply<Schemas["platform_limiter.User"]>;
   /** A bypass is no limit, so it is never listed. */
   type MatchedLimit = Reply<Schemas["platform_limiter.MatchedLimit"]> & {

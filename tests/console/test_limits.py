@@ -41,7 +41,28 @@ def test_rules_are_managed_and_explained(page: Page, admin: Principal) -> None:
     page.get_by_role("button", name="Edit default").click()
     submit(page, "Save", {"Max requests": "6000", "Window (seconds)": "3600"})
     expect(page.get_by_role("region", name="Default tier")).to_contain_text("6,000 per hour")
-    explain("2 per minute and 6,000 per hour")
+    explain("2 per minute and 50 per minute and 6,000 per hour")
+
+
+def test_a_rule_says_where_it_does_nothing_and_can_be_made_to_hold(page: Page, admin: Principal) -> None:
+    admin.open(page, "limits")
+    rules = page.get_by_role("region", name="Endpoint rules")
+    page.get_by_role("button", name="New endpoint rule").click()
+    submit(page, "Create", {"Pattern": "POST /login", "Max requests": "500"})
+    expect(rules.get_by_role("status")).to_contain_text("POST /login is ignored for these tiers")
+    expect(rules.get_by_role("row").filter(has_text="/login")).to_contain_text("ignored for basic")
+
+    page.get_by_role("button", name="Edit POST /login").click()
+    page.get_by_label("Apply whatever the tier").check()
+    submit(page, "Save", {})
+    expect(rules.get_by_role("row").filter(has_text="/login")).to_contain_text("500 per minute always")
+    expect(rules).not_to_contain_text("POST /login is ignored")
+
+    resolver = page.get_by_role("region", name="Which limit applies?")
+    resolver.get_by_label("Method").fill("POST")
+    resolver.get_by_label("Path").fill("/login")
+    resolver.get_by_role("button", name="Explain").click()
+    expect(resolver).to_contain_text("it applies whatever the tier")
 
 
 def test_a_principal_that_a_url_would_lose_is_managed(page: Page, admin: Principal) -> None:

@@ -9,6 +9,7 @@ use snug_proto::options::descriptor;
 use snug_proto::{meter, platform_limiter, throttle};
 
 use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, is_refusal, segment};
+use crate::ignored;
 use crate::json::Json;
 
 /// In the order in which they can be created.
@@ -155,6 +156,7 @@ impl Kind {
         let stored = api.send_patiently(|| {
             body.iter().fold(api.request(method.clone(), &path), |request, body| request.json(body))
         })?;
+        ignored::warn(&stored, "`always: true`");
         Ok(after.map(|after| if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() }))
     }
 }
@@ -181,9 +183,9 @@ fn pages(api: &Api, path: &str, things: &str, sort_by: &str) -> Result<Vec<Value
 
 fn without_server_fields(item: &Json) -> Value {
     let mut item = item.to_exact_value();
-    item.as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|name, _| !["owner", "created_at", "updated_at"].contains(&name.as_str())));
+    if let Some(fields) = item.as_object_mut() {
+        fields.retain(|name, _| !["owner", "ignored_for", "created_at", "updated_at"].contains(&name.as_str()));
+    }
     item
 }
 

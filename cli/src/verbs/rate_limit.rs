@@ -3,11 +3,14 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use reqwest::Method;
+use reqwest::blocking::RequestBuilder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Force, Limits, Search, Session};
+use super::{Force, Limits, Search, Session, given};
 use crate::api::{ADMIN, segment};
+use crate::ignored;
+use crate::json::Json;
 
 #[derive(Subcommand)]
 #[command(after_help = "\
@@ -20,27 +23,20 @@ Examples:
 pub enum Verb {
     /// Show your own budget, without spending it
     #[command(after_help = "Example:\n  snug rate-limit me -e /api/v1/meter/events")]
-    Me {
-        /// The path to resolve the limit for
-        #[arg(long, short, value_name = "PATH")]
-        endpoint: Option<String>,
-    },
+    Me(Question),
     /// Spend one request at a path, as a proxy would
     #[command(after_help = "Example:\n  snug rate-limit authorize -e /orders/7")]
     Authorize {
         /// The path to meter
         #[arg(long, short, value_name = "PATH")]
         endpoint: String,
+        /// The HTTP method
+        #[arg(long, short, default_value = "GET")]
+        method: Method,
     },
     /// Show which limits apply to a principal at a path, and why
     #[command(after_help = "Example:\n  snug rate-limit resolve --principal alice -e /api/v1/meter/events")]
-    Resolve {
-        #[command(flatten)]
-        principal: Principal,
-        /// The path to resolve the limits for
-        #[arg(long, short, value_name = "PATH")]
-        endpoint: Option<String>,
-    },
+    Resolve(With<Principal, Question>),
     /// Show the limit of principals that have no tier
     #[command(after_help = "Example:\n  snug rate-limit get-default")]
     GetDefault,
@@ -72,10 +68,10 @@ pub enum Verb {
     GetModule(Module),
     /// Limit every path under /api/v1/MODULE
     #[command(after_help = "Example:\n  snug rate-limit create-module --module meter --max 50 --window 60")]
-    CreateModule(With<Module, Limits>),
+    CreateModule(With<Module, Rule>),
     /// Replace a module's limit
     #[command(after_help = "Example:\n  snug rate-limit update-module --module meter --max 80 --window 60")]
-    UpdateModule(With<Module, Limits>),
+    UpdateModule(With<Module, Rule>),
     /// Delete a module's limit
     #[command(after_help = "Example:\n  snug rate-limit delete-module --module meter -f")]
     DeleteModule(With<Module, Force>),
@@ -90,12 +86,12 @@ pub enum Verb {
     #[command(
         after_help = "Example:\n  snug rate-limit create-endpoint --endpoint '/api/v1/throttle/plans/*/stats' --max 5 --window 60"
     )]
-    CreateEndpoint(With<Endpoint, Limits>),
+    CreateEndpoint(With<Endpoint, Rule>),
     /// Replace an endpoint's limit
     #[command(after_help = "Example:\n  snug rate-limit update-endpoint --id \"$ID\" --max 9 --window 60")]
     UpdateEndpoint {
         #[command(flatten)]
-        rule: With<EndpointId, Limits>,
+        rule: With<EndpointId, Rule>,
         /// A new pattern [default: the one that it has]
         #[arg(long, value_name = "PATTERN")]
         endpoint: Option<String>,
@@ -139,6 +135,27 @@ pub struct With<K: Args, V: Args> {
 }
 
 #[derive(Args, Serialize)]
+pub struct Question {
+    /// The path to resolve the limits for
+    #[arg(long, short, value_name = "PATH")]
+    endpoint: Option<String>,
+    /// The HTTP method [default: GET]
+    #[arg(long, short)]
+    method: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+pub struct Rule {
+    #[command(flatten)]
+    #[serde(flatten)]
+    limits: Limits,
+    /// Apply it even where it is no stricter than the tier; an update keeps this, unless given --always=false
+    #[arg(long, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    always: Option<bool>,
+}
+
+#[derive(Args, Serialize)]
 pub struct Tier {
     /// The tier's name
     #[arg(long)]
@@ -154,7 +171,7 @@ pub struct Module {
 
 #[derive(Args, Serialize)]
 pub struct Endpoint {
-    /// A path in which * stands for one segment, and a last ** for the rest
+    /// A path in which * stands for one segment, and a last ** for the rest; it may follow methods, as in 'PUT,PATCH /a/*'
     #[arg(long, value_name = "PATTERN")]
     endpoint: String,
 }
@@ -181,7 +198,7 @@ pub struct Assignment {
     /// Apply no limit at all
     #[arg(long)]
     bypass: bool,
-    /// A limit that replaces all others where it matches (repeatable)
+    /// A limit that replaces the tier and every rule where it matches (repeatable)
     #[arg(long = "custom-limit", value_name = "PATTERN=MAX/SECONDS", value_parser = custom_limit)]
     custom_limits: Vec<Value>,
 }
@@ -205,16 +222,17 @@ impl Verb {
             session.list(api.get(&format!("{ADMIN}/{kind}s")).query(&search), &format!("{kind}s"), columns)
         };
         let get = |kind, id: &str| session.show(api.get(&member(kind, id)));
-        let create = |kind: &str, body: Value| session.show(api.post(&format!("{ADMIN}/{kind}s")).json(&body));
-        let put = |path: String, body: Value| session.show(api.request(Method::PUT, &path).json(&body));
+        let create = |kind: &str, body: Value| write(session, api.post(&format!("{ADMIN}/{kind}s")).json(&body));
+        let put = |path: String, body: Value| write(session, api.request(Method::PUT, &path).json(&body));
         let delete = |kind, id: &str, force| session.delete(&member(kind, id), &format!("the {kind} {id:?}"), &force);
         match self {
-            Self::Me { endpoint } => session.show(api.get("/api/v1/rate-limits/me").query(&[("endpoint", endpoint)])),
-            Self::Authorize { endpoint } => {
-                session.show(api.get("/api/v1/rate-limits/authorize").header("x-forwarded-uri", endpoint))
+            Self::Me(question) => session.show(api.get("/api/v1/rate-limits/me").query(&question)),
+            Self::Authorize { endpoint, method } => {
+                let request = api.get("/api/v1/rate-limits/authorize").header("x-forwarded-uri", endpoint);
+                session.show(request.header("x-forwarded-method", method.as_str()))
             }
-            Self::Resolve { principal, endpoint } => {
-                let request = api.get(&format!("{ADMIN}/resolve")).query(&principal).query(&[("endpoint", endpoint)]);
+            Self::Resolve(With { key: principal, rest: question }) => {
+                let request = api.get(&format!("{ADMIN}/resolve")).query(&principal).query(&question);
                 let columns = ["source", "name", "max_requests", "window_seconds", "charged", "remaining", "reason"];
                 session.list(request, "limits", &columns)
             }
@@ -225,22 +243,22 @@ impl Verb {
             Self::CreateTier(tier) => create("tier", json!(tier)),
             Self::UpdateTier(tier) => put(member("tier", &tier.key.name), json!(tier)),
             Self::DeleteTier(tier) => delete("tier", &tier.key.name, tier.rest),
-            Self::ListModules(search) => list("module", search, &["module", "max_requests", "window_seconds"]),
+            Self::ListModules(search) => {
+                list("module", search, &["module", "max_requests", "window_seconds", "always", "ignored_for"])
+            }
             Self::GetModule(rule) => get("module", &rule.module),
             Self::CreateModule(rule) => create("module", json!(rule)),
-            Self::UpdateModule(rule) => put(member("module", &rule.key.module), json!(rule)),
+            Self::UpdateModule(rule) => update_rule(session, &member("module", &rule.key.module), json!(rule)),
             Self::DeleteModule(rule) => delete("module", &rule.key.module, rule.rest),
             Self::ListEndpoints(search) => {
-                list("endpoint", search, &["id", "endpoint", "max_requests", "window_seconds"])
+                list("endpoint", search, &["id", "endpoint", "max_requests", "window_seconds", "always", "ignored_for"])
             }
             Self::GetEndpoint(rule) => get("endpoint", &rule.id),
             Self::CreateEndpoint(rule) => create("endpoint", json!(rule)),
             Self::UpdateEndpoint { rule, endpoint } => {
-                let path = member("endpoint", &rule.key.id);
                 let mut body = json!(rule);
-                body["endpoint"] =
-                    endpoint.map_or_else(|| api.send(api.get(&path)).map(|stored| stored.text("endpoint")), Ok)?.into();
-                put(path, body)
+                body["endpoint"] = endpoint.into();
+                update_rule(session, &member("endpoint", &rule.key.id), given(body))
             }
             Self::DeleteEndpoint(rule) => delete("endpoint", &rule.key.id, rule.rest),
             Self::ListUsers(search) => list("user", search, &["principal_id", "tier", "bypass", "custom_limits"]),
@@ -251,4 +269,21 @@ impl Verb {
             Self::ClearCache => session.show(api.post(&format!("{ADMIN}/cache/clear"))),
         }
     }
+}
+
+fn write(session: &Session, request: RequestBuilder) -> Result<()> {
+    let stored = session.api.send(request)?;
+    ignored::warn(&stored, "--always");
+    session.output.record(&stored)
+}
+
+/// The API replaces a rule whole, and a change of its numbers must not lift it.
+fn update_rule(session: &Session, path: &str, mut body: Value) -> Result<()> {
+    let stored = session.api.send(session.api.get(path))?;
+    for field in ["endpoint", "always"] {
+        if let (None, Some(kept)) = (body.get(field), stored.get(field).map(Json::to_exact_value)) {
+            body[field] = kept;
+        }
+    }
+    write(session, session.api.request(Method::PUT, path).json(&body))
 }

@@ -1,6 +1,6 @@
 //! Who sent a request, as far as trusted proxies say.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Once;
 
 use axum::http::{HeaderMap, HeaderName};
@@ -55,8 +55,14 @@ impl Proxies {
     }
 }
 
-/// Some proxies add the port.
+/// Some proxies add brackets, a port or a zone.
 fn address(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
-    hop.parse().or_else(|_| hop.parse::<SocketAddr>().map(|socket| socket.ip())).ok()
+    let host = match hop.strip_prefix('[') {
+        Some(rest) => rest.split_once(']')?.0,
+        None => hop,
+    };
+    let host = host.split('%').next()?;
+    let without_port = || host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok())?.0.parse().ok();
+    host.parse().ok().or_else(without_port)
 }

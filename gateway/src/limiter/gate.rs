@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::extract::Request;
-use axum::http::header::RETRY_AFTER;
+use axum::http::header::{ACCESS_CONTROL_REQUEST_METHOD, RETRY_AFTER};
 use axum::http::{HeaderMap, Method};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -35,6 +35,13 @@ pub struct Gate {
     log: Occasionally,
 }
 
+/// The request that is metered.
+#[derive(Clone, Copy)]
+pub(super) struct RequestLine<'a> {
+    pub method: &'a [u8],
+    pub path: &'a [u8],
+}
+
 /// A request that may go on, with the decision if a limit applied.
 pub struct Admitted(Option<AdmitResponse>);
 
@@ -64,13 +71,19 @@ impl Gate {
     pub(super) async fn admit(
         &self,
         client: Client,
-        path: &[u8],
+        line: RequestLine<'_>,
         headers: &HeaderMap,
     ) -> Result<Admitted, Box<Response>> {
         if !self.enabled {
             return Ok(Admitted(None));
         }
-        let request = on_behalf(headers, AdmitRequest { client: Some(client), path: path.to_vec() });
+        let message = AdmitRequest {
+            client: Some(client),
+            path: line.path.to_vec(),
+            method: String::from_utf8_lossy(line.method).into_owned(),
+            preflight: headers.contains_key(ACCESS_CONTROL_REQUEST_METHOD),
+        };
+        let request = on_behalf(headers, message);
         let decision = match &self.shortcut {
             Some(Shortcut { guard, service }) => timeout(self.timeout, guard.run(service.admit(request))).await,
             // Boxed, so that the shortcut does not carry a client's state.
@@ -129,7 +142,8 @@ impl Gate {
             && path != AUTHORIZE
             && !(path == ME && request.method() == Method::GET);
         let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
-        match self.admit(self.proxies.client(peer, request.headers()), path.as_bytes(), request.headers()).await {
+        let line = RequestLine { method: request.method().as_str().as_bytes(), path: path.as_bytes() };
+        match self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await {
             Ok(admitted) => admitted.describe(next.run(request).await),
             Err(refusal) => *refusal,
         }

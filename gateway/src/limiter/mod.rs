@@ -7,7 +7,7 @@ mod gate;
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::any;
 use axum::{Extension, Json};
@@ -21,6 +21,7 @@ use snug_runtime::{Error, Settings};
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use self::gate::RequestLine;
 pub use self::gate::{Gate, PlanHeaders};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
@@ -52,6 +53,8 @@ pub fn routes(
 struct MeQuery {
     /// The path to resolve the limit for. Defaults to `/`.
     endpoint: Option<String>,
+    /// The HTTP method. Defaults to `GET`.
+    method: Option<String>,
 }
 
 /// Read your own budget, without spending it
@@ -66,6 +69,7 @@ async fn me(
     let request = GetBudgetRequest {
         client: Some(gate.proxies.client(peer, &headers)),
         endpoint: query.endpoint.unwrap_or_default(),
+        method: query.method.unwrap_or_default(),
     };
     Ok(Json(call(gate.limiter.clone().get_budget(gate::on_behalf(&headers, request))).await?).into_response())
 }
@@ -79,34 +83,44 @@ struct AuthorizeQuery {
 
 /// Meter another API's request, for a proxy (any method)
 #[utoipa::path(get, path = AUTHORIZE, tag = "Rate limits", security((), ("bearer" = [])),
-    params(AuthorizeQuery, ("X-Forwarded-Uri" = Option<String>, Header, description = "The path to meter; `X-Original-URI` also serves")),
+    params(AuthorizeQuery,
+        ("X-Forwarded-Uri" = Option<String>, Header, description = "The path to meter; `X-Original-URI` also serves"),
+        ("X-Forwarded-Method" = Option<String>, Header, description = "Its method; `X-Original-Method` also serves")),
     responses((status = 200, description = "Let it through"), (status = 429, description = "Over the limit", body = FailureBody)))]
 async fn authorize(
     State(gate): State<Arc<Gate>>,
     Extension(Peer(peer)): Extension<Peer>,
     query: Reply<Query<AuthorizeQuery>>,
+    method: Method,
     headers: HeaderMap,
 ) -> Reply {
-    let asked = query.and_then(|Query(query)| Ok((forwarded_path(&headers)?, deny_status(query)?)));
+    let own = RequestLine { method: method.as_str().as_bytes(), path: AUTHORIZE.as_bytes() };
+    let asked = query.and_then(|Query(query)| Ok((forwarded_line(&headers, own)?, deny_status(query)?)));
     // A wrong request is metered too, on its own path.
-    let (path, deny_status) = *asked.as_ref().unwrap_or(&(AUTHORIZE.as_bytes(), StatusCode::TOO_MANY_REQUESTS));
+    let (line, deny_status) = *asked.as_ref().unwrap_or(&(own, StatusCode::TOO_MANY_REQUESTS));
     let mut client = gate.proxies.client(peer, &headers);
     client.principal_id = gate.proxies.named_principal(peer, &headers);
-    Ok(match gate.admit(client, path, &headers).await {
+    Ok(match gate.admit(client, line, &headers).await {
         Ok(admitted) => admitted.describe(asked.and_then(|_| ok(json!({ "allowed": true }))).into_response()),
         Err(refusal) if refusal.status() == StatusCode::TOO_MANY_REQUESTS => (deny_status, *refusal).into_response(),
         Err(refusal) => *refusal,
     })
 }
 
+fn forwarded_line<'a>(headers: &'a HeaderMap, own: RequestLine<'a>) -> Reply<RequestLine<'a>> {
+    let method = forwarded(headers, ["X-Forwarded-Method", "X-Original-Method"])?.filter(|method| !method.is_empty());
+    let path = forwarded(headers, ["X-Forwarded-Uri", "X-Original-URI"])?;
+    Ok(RequestLine { method: method.unwrap_or(own.method), path: path.unwrap_or(own.path) })
+}
+
 /// A proxy sets one of the two headers, and may let its client set the other.
-fn forwarded_path(headers: &HeaderMap) -> Reply<&[u8]> {
-    let mut paths = ["x-forwarded-uri", "x-original-uri"].into_iter().flat_map(|name| headers.get_all(name));
-    let Some(path) = paths.next() else { return Ok(AUTHORIZE.as_bytes()) };
-    if paths.any(|other| other != path) {
-        return Err(Error::invalid("X-Forwarded-Uri and X-Original-URI name different paths").into());
+fn forwarded<'a>(headers: &'a HeaderMap, names: [&str; 2]) -> Reply<Option<&'a [u8]>> {
+    let mut values = names.into_iter().flat_map(|name| headers.get_all(name));
+    let Some(first) = values.next() else { return Ok(None) };
+    if values.any(|other| other != first) {
+        return Err(Error::invalid(format!("the values of {} differ", names.join(" and "))).into());
     }
-    Ok(path.as_bytes())
+    Ok(Some(first.as_bytes()))
 }
 
 fn deny_status(query: AuthorizeQuery) -> Reply<StatusCode> {

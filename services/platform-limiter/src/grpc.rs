@@ -15,10 +15,10 @@ use tonic::metadata::MetadataMap;
 
 use crate::limiter::Limiter;
 use crate::messages::{self, RuleMessage};
-use crate::pattern::Path;
 use crate::principal::Metered;
-use crate::rules::{Assignment, Kind};
+use crate::rules::{Assignment, Kind, Rule};
 use crate::store::Write;
+use crate::target::Target;
 
 /// For the identity provider. A longer wait would fail open, and so let a made-up key id go unmetered.
 const KEY_PATIENCE: Duration = Duration::from_millis(100);
@@ -55,16 +55,20 @@ impl Grpc {
     async fn put<M: RuleMessage>(&self, admin: &Principal, id: Option<String>, rule: Option<M>) -> Result<Option<M>> {
         let write = if id.is_some() { Write::Replace } else { Write::Create };
         let rule = rule.unwrap_or_default().into_rule(id)?;
-        Ok(Some(M::from(&self.limiter.catalog.put_rule(admin, write, rule).await?)))
+        Ok(Some(self.show(&self.limiter.catalog.put_rule(admin, write, rule).await?)))
+    }
+
+    fn show<M: RuleMessage>(&self, rule: &Rule) -> M {
+        M::among(rule, &self.limiter.catalog.rules())
     }
 
     fn get<M: RuleMessage>(&self, id: &str) -> Result<Option<M>> {
-        Ok(Some(M::from(&*self.limiter.catalog.rule(M::KIND, id)?)))
+        Ok(Some(self.show(&*self.limiter.catalog.rule(M::KIND, id)?)))
     }
 
     fn list<M: RuleMessage>(&self, listing: Listing) -> (Vec<M>, i64, i64, i64) {
         let (rules, total) = self.limiter.catalog.list_rules(M::KIND, &listing);
-        (rules.iter().map(|rule| M::from(rule)).collect(), total, listing.page.number, listing.page.size)
+        (rules.iter().map(|rule| self.show(rule)).collect(), total, listing.page.number, listing.page.size)
     }
 
     async fn put_user(&self, admin: &Principal, write: Write, user: User) -> Result<Option<User>> {
@@ -77,18 +81,20 @@ impl PlatformLimiterService for Grpc {
     async fn admit(&self, request: Request<AdmitRequest>) -> Reply<AdmitResponse> {
         let (metadata, _, request) = request.into_parts();
         let principal = self.metered(&metadata, request.client).await?;
-        Ok(self.limiter.admit(&principal, &Path::new(&request.path)).await?.into())
+        let target = Target::sent(&request.method, &request.path, request.preflight)?;
+        Ok(self.limiter.admit(&principal, &target).await?.into())
     }
 
     async fn get_budget(&self, request: Request<GetBudgetRequest>) -> Reply<GetBudgetResponse> {
         let (metadata, _, request) = request.into_parts();
         let principal = self.metered(&metadata, request.client).await?;
-        Ok(self.limiter.budget(principal, request.endpoint).await?.into())
+        Ok(self.limiter.budget(principal, &request.method, request.endpoint).await?.into())
     }
 
     async fn resolve(&self, request: Request<ResolveRequest>) -> Reply<ResolveResponse> {
         let (_, request) = self.admin(request).await?;
-        Ok(self.limiter.explain(Metered::from_id(request.principal_id)?, request.endpoint).await?.into())
+        let principal = Metered::from_id(request.principal_id)?;
+        Ok(self.limiter.explain(principal, &request.method, request.endpoint).await?.into())
     }
 
     async fn get_default(&self, request: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {

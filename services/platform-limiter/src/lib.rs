@@ -6,16 +6,22 @@
 //! - A token's `sub` never shares a bucket or an assignment with an address.
 
 mod config;
+mod custom;
 mod explain;
 mod grpc;
+mod index;
 mod limiter;
 mod messages;
+mod method;
 pub mod normalise;
+mod path;
 mod pattern;
 mod principal;
 mod resolve;
 mod rules;
 mod store;
+mod strictness;
+mod target;
 
 use std::sync::Arc;
 

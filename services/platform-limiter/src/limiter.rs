@@ -2,19 +2,19 @@
 
 use std::cmp::Reverse;
 
-use snug_bucket::{Effect, Key, Operation, Outcome, Reading, Space, Step, Store, Stripe};
+use snug_bucket::{Effect, Key, Level, Operation, Outcome, Reading, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_runtime::telemetry::Decisions;
-use snug_runtime::time::ceil_seconds;
-use snug_runtime::{Context, Result};
+use snug_runtime::time::{Micros, ceil_seconds};
+use snug_runtime::{Context, Error, Result};
 
 use crate::config::Config;
 use crate::explain::{self, Verdict};
-use crate::pattern::Path;
 use crate::principal::Metered;
-use crate::resolve::{Applied, Resolution, resolve};
+use crate::resolve::{Applied, Bucket, Resolution, resolve};
 use crate::rules::Rules;
 use crate::store::Catalog;
+use crate::target::Target;
 
 pub struct Limiter {
     pub config: Config,
@@ -36,79 +36,78 @@ impl Limiter {
     }
 
     /// The rules are locked for no longer than `read` takes.
-    fn resolved<T>(&self, principal: &Metered, path: &Path, read: impl FnOnce(Resolution<'_>, &Rules) -> T) -> T {
+    fn resolved<T>(&self, principal: &Metered, target: &Target, read: impl FnOnce(Resolution<'_>, &Rules) -> T) -> T {
         let rules = self.catalog.rules();
-        let mut resolution = resolve(&rules, principal, &path.segments());
+        let mut resolution = resolve(&rules, principal, target);
         if !self.config.enabled {
             resolution.base.source = Source::Bypass;
-            resolution.on_top = None;
+            resolution.specific.clear();
         }
         read(resolution, &rules)
     }
 
-    pub async fn admit(&self, principal: &Metered, path: &Path) -> Result<AdmitResponse> {
-        let charge = self.resolved(principal, path, |Resolution { base, on_top, .. }, _| {
-            (base.source != Source::Bypass)
-                .then(|| operation(principal, [base].into_iter().chain(on_top), Effect::Take(1)))
-        });
-        let Some(charge) = charge else {
+    pub async fn admit(&self, principal: &Metered, target: &Target) -> Result<AdmitResponse> {
+        let charge =
+            self.resolved(principal, target, |found, _| operation(principal, found.charged(), Effect::Take(1)));
+        if charge.steps.is_empty() {
             return Ok(AdmitResponse { allowed: true, bypass: true, ..Default::default() });
-        };
+        }
         let Outcome { now, applied: allowed, readings, .. } = self.buckets.run(charge).await?;
         self.decisions.count(allowed);
 
-        let reset_at =
-            |Reading { level, .. }: &Reading| if allowed { level.full_at() } else { level.holds_at(1).unwrap_or(now) };
-        let tightest =
-            (0..readings.len()).min_by_key(|&n| (readings[n].level.remaining(), Reverse(reset_at(&readings[n]))));
-        let (tightest, reading) = tightest.map(|n| (n, readings[n])).expect("a charge has a step");
-        let reset_at = reset_at(&reading);
+        let reset_at = |level: &Level| if allowed { level.full_at() } else { level.holds_at(1).unwrap_or(now) };
+        let step = tightest(&readings, reset_at)?;
+        let level = readings[step].level;
+        let reset_at = reset_at(&level);
         let reset_after_seconds = ceil_seconds(reset_at - now);
         let explained =
-            || self.resolved(principal, path, |found, _| explain::denial(&found, tightest, reset_after_seconds));
+            || self.resolved(principal, target, |found, _| explain::denial(&found, step, reset_after_seconds));
         Ok(AdmitResponse {
             allowed,
             bypass: false,
-            limit: reading.level.capacity().into(),
-            remaining: reading.level.remaining().into(),
+            limit: level.capacity().into(),
+            remaining: level.remaining().into(),
             reset_at: ceil_seconds(reset_at),
             reset_after_seconds,
             msg: if allowed { String::new() } else { explained() },
         })
     }
 
-    pub async fn budget(&self, principal: Metered, endpoint: String) -> Result<GetBudgetResponse> {
+    /// Of the rules or custom limits that apply, the one with the fewest left; or else the tier.
+    pub async fn budget(&self, principal: Metered, method: &str, endpoint: String) -> Result<GetBudgetResponse> {
         let endpoint = or_root(endpoint);
-        let (mut budget, look) = self.resolved(&principal, &Path::new(endpoint.as_bytes()), |found, _| {
-            let shown = found.on_top.unwrap_or(found.base);
-            let budget = GetBudgetResponse {
+        let (mut budgets, look) = self.resolved(&principal, &Target::supposed(method, &endpoint)?, |found, _| {
+            let candidates = if found.specific.is_empty() { &[found.base] } else { found.specific.as_slice() };
+            let describe = |&Applied { source, name, policy, bucket }| GetBudgetResponse {
                 principal_id: principal.id.clone(),
-                bypass: shown.source == Source::Bypass,
-                limit: shown.policy.limits.max_requests().into(),
-                window_seconds: shown.policy.limits.window_seconds().into(),
-                remaining: shown.policy.limits.max_requests().into(),
-                endpoint,
-                endpoint_override_active: found.on_top.is_some(),
+                bypass: source == Source::Bypass,
+                limit: policy.limits.max_requests().into(),
+                window_seconds: policy.limits.window_seconds().into(),
+                remaining: policy.limits.max_requests().into(),
+                endpoint: endpoint.clone(),
+                endpoint_override_active: matches!(bucket, Bucket::Rule { .. }),
                 tier: found.tier.map(Into::into),
-                source: shown.source.into(),
-                rule: matches!(shown.source, Source::CustomLimit | Source::Module | Source::Endpoint)
-                    .then(|| shown.name.into()),
+                source: source.into(),
+                rule: (bucket != Bucket::Tier).then(|| name.into()),
             };
-            (budget, operation(&principal, [shown], Effect::Look))
+            let budgets: Vec<_> = candidates.iter().map(describe).collect();
+            (budgets, operation(&principal, candidates.iter().copied(), Effect::Look))
         });
-        if !budget.bypass {
-            budget.remaining = self.buckets.run(look).await?.readings[0].level.remaining().into();
+        if budgets[0].bypass {
+            return Ok(budgets.swap_remove(0));
         }
-        Ok(budget)
+        let readings = self.buckets.run(look).await?.readings;
+        let step = tightest(&readings, |level| level.holds_at(1).unwrap_or_default())?;
+        Ok(GetBudgetResponse { remaining: readings[step].level.remaining().into(), ..budgets.swap_remove(step) })
     }
 
-    pub async fn explain(&self, principal: Metered, endpoint: String) -> Result<ResolveResponse> {
+    pub async fn explain(&self, principal: Metered, method: &str, endpoint: String) -> Result<ResolveResponse> {
         let endpoint = or_root(endpoint);
-        let path = Path::new(endpoint.as_bytes());
-        let (mut limits, look) = self.resolved(&principal, &path, |found, rules| {
-            let verdicts = explain::verdicts(rules, &principal, &path.segments(), &found);
+        let target = Target::supposed(method, &endpoint)?;
+        let (mut limits, look) = self.resolved(&principal, &target, |found, rules| {
+            let verdicts = explain::verdicts(rules, &principal, &target, &found);
             let charged = verdicts.iter().filter(|verdict| verdict.charged).map(|verdict| verdict.limit);
-            let describe = |&Verdict { limit: Applied { source, name, policy }, charged, reason }| MatchedLimit {
+            let describe = |&Verdict { limit: Applied { source, name, policy, .. }, charged, reason }| MatchedLimit {
                 source: source.into(),
                 name: name.into(),
                 max_requests: policy.limits.max_requests().into(),
@@ -133,18 +132,27 @@ fn or_root(endpoint: String) -> String {
     if endpoint.is_empty() { "/".to_owned() } else { endpoint }
 }
 
+/// The place of the bucket with the fewest left, and of those the one with the longest wait.
+fn tightest(readings: &[Reading], reset_at: impl Fn(&Level) -> Micros) -> Result<usize> {
+    let rank = |&step: &usize| (readings[step].level.remaining(), Reverse(reset_at(&readings[step].level)));
+    (0..readings.len()).min_by_key(rank).ok_or_else(|| Error::internal("an operation had no reading"))
+}
+
 /// All of a principal's buckets share a stripe, and so a cluster slot.
-fn operation<'a>(principal: &Metered, limits: impl IntoIterator<Item = Applied<'a>>, effect: Effect) -> Operation {
+fn operation<'a>(principal: &Metered, limits: impl Iterator<Item = Applied<'a>>, effect: Effect) -> Operation {
     let stripe = Stripe::of(&[&principal.id]);
     let space = Space(principal.anonymous.into());
-    let step = |Applied { source, name, policy }| {
-        // A module's name never starts with `/` or `~`, and a pattern always starts with `/`.
-        let key = match source {
-            Source::Module | Source::Endpoint => Key::bucket(stripe, space, &principal.id, name),
-            Source::CustomLimit => Key::bucket(stripe, space, &principal.id, &format!("~{name}")),
-            _ => Key::bucket(stripe, space, &principal.id, ""),
+    let key = |what: &str| Key::bucket(stripe, space, &principal.id, what);
+    let step = |Applied { policy, bucket, .. }| {
+        // No rule's name starts with `?` or `~`, no pattern with a digit, and only a pattern holds a `/`.
+        let key = match bucket {
+            Bucket::Tier => key(""),
+            Bucket::Preflight => key("?"),
+            Bucket::Rule { name } => key(name),
+            Bucket::Custom { endpoint, number: 0 } => key(&format!("~{endpoint}")),
+            Bucket::Custom { endpoint, number } => key(&format!("~{number}{endpoint}")),
         };
         Step { key, policy, effect, idle_seconds: 0, counted_in: None }
     };
-    Operation { stripe, steps: limits.into_iter().map(step).collect(), once: None }
+    Operation { stripe, steps: limits.map(step).collect(), once: None }
 }

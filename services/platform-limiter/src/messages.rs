@@ -5,24 +5,37 @@ use snug_proto::platform_limiter as proto;
 use snug_proto::timestamp;
 use snug_runtime::{Error, Result, text};
 
+use crate::custom::CustomLimit;
 use crate::pattern::Pattern;
 use crate::principal::Metered;
-use crate::rules::{Assignment, CustomLimit, Kind, Rule};
+use crate::rules::{Assignment, Kind, Rule, Rules};
 
 const MAX_CUSTOM_LIMITS: usize = 100;
+
+/// What an admin sets on a rule.
+pub struct Draft {
+    name: String,
+    max_requests: i64,
+    window_seconds: i64,
+    always: bool,
+}
 
 /// A message that stands for a [`Rule`].
 pub trait RuleMessage: Default + for<'a> From<&'a Rule> {
     const KIND: Kind;
     const SORT_KEYS: &[&str];
 
-    /// Its name, `max_requests` and `window_seconds`.
-    fn into_parts(self) -> (String, i64, i64);
+    fn into_draft(self) -> Draft;
+
+    /// The rule, with what follows from the rest of the configuration.
+    fn among(rule: &Rule, _: &Rules) -> Self {
+        rule.into()
+    }
 
     /// A rule that the store has yet to give its times. `id` is that of the rule that it replaces.
     fn into_rule(self, id: Option<String>) -> Result<Rule> {
         let kind = Self::KIND;
-        let (name, max_requests, window_seconds) = self.into_parts();
+        let Draft { name, max_requests, window_seconds, always } = self.into_draft();
         let (id, name) = match (kind, id) {
             (Kind::Endpoint, id) => (id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()), name),
             (_, Some(id)) => (id.clone(), same_name(kind.name(), id, &name)?),
@@ -30,7 +43,7 @@ pub trait RuleMessage: Default + for<'a> From<&'a Rule> {
         };
         let pattern = kind.pattern(&name)?;
         let limits = Limits::new(max_requests, window_seconds)?;
-        Ok(Rule { kind, id, name, pattern, limits, created_at: 0, updated_at: 0 })
+        Ok(Rule { kind, id, name, pattern, limits, always, created_at: 0, updated_at: 0 })
     }
 }
 
@@ -42,14 +55,42 @@ pub fn same_name(what: &str, name: String, given: &str) -> Result<String> {
     Err(Error::invalid(format!("the {what} {name:?} cannot be renamed to {given:?}")))
 }
 
+impl RuleMessage for proto::Tier {
+    const KIND: Kind = Kind::Tier;
+    const SORT_KEYS: &[&str] = &["name", "created_at", "updated_at"];
+
+    fn into_draft(self) -> Draft {
+        Draft { name: self.name, max_requests: self.max_requests, window_seconds: self.window_seconds, always: false }
+    }
+}
+
+impl From<&Rule> for proto::Tier {
+    fn from(rule: &Rule) -> Self {
+        let proto::Limit { max_requests, window_seconds } = limit(rule.limits);
+        let created_at = timestamp(rule.created_at);
+        Self {
+            name: rule.name.clone(),
+            max_requests,
+            window_seconds,
+            created_at,
+            updated_at: timestamp(rule.updated_at),
+        }
+    }
+}
+
 macro_rules! rule_message {
     ($message:ident, $kind:ident, $name:ident $(, $id:ident)?) => {
         impl RuleMessage for proto::$message {
             const KIND: Kind = Kind::$kind;
             const SORT_KEYS: &[&str] = &[stringify!($name), "created_at", "updated_at"];
 
-            fn into_parts(self) -> (String, i64, i64) {
-                (self.$name, self.max_requests, self.window_seconds)
+            fn into_draft(self) -> Draft {
+                let Self { $name: name, max_requests, window_seconds, always, .. } = self;
+                Draft { name, max_requests, window_seconds, always }
+            }
+
+            fn among(rule: &Rule, rules: &Rules) -> Self {
+                Self { ignored_for: rules.ignoring(rule), ..rule.into() }
             }
         }
 
@@ -60,6 +101,8 @@ macro_rules! rule_message {
                     $name: rule.name.clone(),
                     max_requests: rule.limits.max_requests().into(),
                     window_seconds: rule.limits.window_seconds().into(),
+                    always: rule.always,
+                    ignored_for: Vec::new(),
                     created_at: timestamp(rule.created_at),
                     updated_at: timestamp(rule.updated_at),
                 }
@@ -68,7 +111,6 @@ macro_rules! rule_message {
     };
 }
 
-rule_message!(Tier, Tier, name);
 rule_message!(ModuleRule, Module, module);
 rule_message!(EndpointRule, Endpoint, endpoint, id);
 
@@ -99,7 +141,7 @@ impl TryFrom<proto::CustomLimit> for CustomLimit {
 
     fn try_from(custom: proto::CustomLimit) -> Result<Self> {
         let limits = Limits::new(custom.max_requests, custom.window_seconds)?;
-        Ok(Self { pattern: Pattern::new(&custom.endpoint)?, endpoint: custom.endpoint, limits })
+        Ok(Self { pattern: Pattern::new(&custom.endpoint)?, endpoint: custom.endpoint, limits, bucket: 0 })
     }
 }
 

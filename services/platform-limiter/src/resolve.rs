@@ -1,12 +1,15 @@
-//! Which limits apply to a principal at a path.
+//! Which limits apply to a principal's request.
 
-use std::cmp::Ordering;
-
-use snug_bucket::{Limits, Policy};
+use snug_bucket::Policy;
 use snug_proto::platform_limiter::Source;
 
 use crate::principal::Metered;
 use crate::rules::{Assignment, Kind, Rule, Rules};
+use crate::strictness::by_strictness;
+use crate::target::Target;
+
+/// Rules, or custom limits, for one request.
+const MAX_APPLIED: usize = 8;
 
 /// A limit, and why it applies.
 #[derive(Clone, Copy)]
@@ -15,84 +18,107 @@ pub struct Applied<'a> {
     /// The tier, module or pattern; empty for the default tier.
     pub name: &'a str,
     pub policy: Policy,
+    pub bucket: Bucket<'a>,
+}
+
+/// One of a principal's buckets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bucket<'a> {
+    Tier,
+    Preflight,
+    Rule { name: &'a str },
+    Custom { endpoint: &'a str, number: usize },
 }
 
 pub struct Resolution<'a> {
     pub tier: Option<&'a str>,
-    /// The tier's limit, or the custom limit that replaces it. Under a bypass it is shown, but never charged.
+    /// The tier's limit. Under a bypass it is shown, but never charged.
     pub base: Applied<'a>,
-    /// A module or endpoint rule that is stricter, and is charged as well.
-    pub on_top: Option<Applied<'a>>,
+    /// The rules that are charged as well as the tier, or the custom limits that are charged in its place.
+    pub specific: Vec<Applied<'a>>,
 }
 
-pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, path: &[&[u8]]) -> Resolution<'a> {
+impl<'a> Resolution<'a> {
+    pub fn is_custom(&self) -> bool {
+        self.specific.first().is_some_and(|limit| limit.source == Source::CustomLimit)
+    }
+
+    pub fn charged(&self) -> impl Iterator<Item = Applied<'a>> {
+        let base = Some(self.base).filter(|base| base.source != Source::Bypass && !self.is_custom());
+        base.into_iter().chain(self.specific.iter().copied())
+    }
+}
+
+pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, target: &Target) -> Resolution<'a> {
     let user = rules.assignment_of(principal);
     let base = tier_of(rules, user);
     let tier = Some(base.name).filter(|_| base.source == Source::Tier);
-    let alone = |base| Resolution { tier, base, on_top: None };
-
-    if let Some(user) = user {
-        if user.bypass {
-            return alone(Applied { source: Source::Bypass, ..base });
-        }
-        if let Some(custom) = custom_limits(user, path).min_by(|a, b| by_strictness(a.policy.limits, b.policy.limits)) {
-            return alone(custom);
-        }
+    let alone = |base| Resolution { tier, base, specific: Vec::new() };
+    if user.is_some_and(|user| user.bypass) {
+        return alone(Applied { source: Source::Bypass, ..base });
+    }
+    if target.preflight {
+        return alone(Applied { bucket: Bucket::Preflight, ..base });
     }
 
-    let mut strictest: Option<&Rule> = None;
-    rules.overrides().each_match(path, &mut |rule| {
-        // Of two equal rules the older applies, so that every replica charges the same bucket.
-        if strictest.is_none_or(|best| {
-            by_strictness(rule.limits, best.limits).then(rule.created_at.cmp(&best.created_at)).is_lt()
-        }) {
-            strictest = Some(rule);
-        }
-    });
-    let on_top = strictest.filter(|rule| by_strictness(rule.limits, base.policy.limits).is_lt()).map(Applied::from);
-    Resolution { on_top, ..alone(base) }
+    let mut specific = user.map(|user| custom_limits(user, target)).unwrap_or_default();
+    if specific.is_empty() {
+        let applying = rules.matching(target).into_iter().filter(|rule| rule.applies_under(base.policy.limits));
+        specific.extend(applying.map(Applied::from));
+    }
+    // Both sorts are stable, so that of equal limits every replica charges the same.
+    specific.sort_by(|a, b| by_strictness(a.policy.limits, b.policy.limits));
+    if specific.len() > MAX_APPLIED {
+        specific[1..].sort_by_key(|limit| limit.policy.limits.max_requests());
+        specific.truncate(MAX_APPLIED);
+    }
+    Resolution { tier, base, specific }
 }
 
 /// The user's tier, or else the default.
 pub fn tier_of<'a>(rules: &'a Rules, user: Option<&Assignment>) -> Applied<'a> {
     let tier = user.and_then(|user| rules.of(Kind::Tier).get(user.tier.as_ref()?));
-    let default = Applied { source: Source::Default, name: "", policy: rules.default };
+    let default = Applied { source: Source::Default, name: "", policy: rules.default, bucket: Bucket::Tier };
     let mut limit = tier.map_or(default, |tier| Applied::from(&**tier));
     limit.policy.since = limit.policy.since.max(user.map_or(0, |user| user.updated_at));
     limit
 }
 
-/// Those of the user's own limits that match.
-pub fn custom_limits<'a>(user: &'a Assignment, path: &[&[u8]]) -> impl Iterator<Item = Applied<'a>> {
-    user.custom_limits.iter().filter(|custom| custom.pattern.matches(path)).map(|custom| Applied {
+/// Those of the user's own limits that match. One can be generous, so only the path's plain reading counts.
+pub fn custom_limits<'a>(user: &'a Assignment, target: &Target) -> Vec<Applied<'a>> {
+    if user.custom_limits.is_empty() {
+        return Vec::new();
+    }
+    let path = target.path.segments();
+    let for_method = user.custom_limits.iter().filter(|custom| custom.pattern.methods.contains(target.method));
+    let applied = for_method.filter(|custom| custom.pattern.matches_exactly(&path)).map(|custom| Applied {
         source: Source::CustomLimit,
         name: &custom.endpoint,
         policy: Policy { limits: custom.limits, since: user.updated_at },
-    })
+        bucket: Bucket::Custom { endpoint: &custom.endpoint, number: custom.bucket },
+    });
+    applied.collect()
 }
 
 impl<'a> From<&'a Rule> for Applied<'a> {
     fn from(rule: &'a Rule) -> Self {
-        let source = match rule.kind {
-            Kind::Tier => Source::Tier,
-            Kind::Module => Source::Module,
-            Kind::Endpoint => Source::Endpoint,
+        let name = &rule.name;
+        let (source, bucket) = match rule.kind {
+            Kind::Tier => (Source::Tier, Bucket::Tier),
+            Kind::Module => (Source::Module, Bucket::Rule { name }),
+            Kind::Endpoint => (Source::Endpoint, Bucket::Rule { name }),
         };
-        Self { source, name: &rule.name, policy: Policy { limits: rule.limits, since: rule.updated_at } }
+        Self { source, name, policy: Policy { limits: rule.limits, since: rule.updated_at }, bucket }
     }
-}
-
-/// The lower rate first, and at one rate the smaller burst.
-pub fn by_strictness(a: Limits, b: Limits) -> Ordering {
-    let scaled = |x: Limits, y: Limits| (u64::from(x.max_requests()) * u64::from(y.window_seconds()), x.max_requests());
-    scaled(a, b).cmp(&scaled(b, a))
 }
 
 #[cfg(test)]
 mod tests {
+    use snug_bucket::Limits;
+
     use super::*;
-    use crate::pattern::{Path, Pattern};
-    use crate::rules::CustomLimit;
+    use crate::custom::CustomLimit;
+    use crate::pattern::Pattern;
 
     fn rules() -> Rules {
         let limits = |max, window| Limits::new(max, window).unwrap();
@@ -111,14 +137,23 @@ mod tests {
         ]) {
             let pattern = kind.pattern(name).unwrap();
             let name = name.to_owned();
-            let rule =
-                Rule { kind, id: name.clone(), name, pattern, limits: limits(max, window), created_at, updated_at: 0 };
+            let rule = Rule {
+                kind,
+                id: name.clone(),
+                name,
+                pattern,
+                limits: limits(max, window),
+                always: false,
+                created_at,
+                updated_at: 0,
+            };
             rules.set(kind, rule.id.clone(), Some(rule));
         }
         let custom = |endpoint: &str, max| CustomLimit {
             endpoint: endpoint.into(),
             pattern: Pattern::new(endpoint).unwrap(),
             limits: limits(max, 60),
+            bucket: 0,
         };
         let customs = vec![custom("/api/v1/meter/**", 9000), custom("/api/v1/meter/x", 7)];
         for (id, tier, bypass, custom_limits) in [
@@ -142,32 +177,34 @@ mod tests {
 
     #[test]
     fn limits_resolve_in_order_of_priority() {
-        use Source::{Bypass, CustomLimit, Default, Endpoint, Module, Tier};
+        use Source::{CustomLimit, Default, Endpoint, Module, Tier};
         let rules = rules();
         let named = |id: &str| Metered::named(id.into());
-        for (principal, path, base, on_top) in [
-            (named("anyone"), "/", (Default, 100), None),
-            (named("gold"), "/", (Tier, 1000), None),
-            (named("free"), "/api/v1/meter/x", (Bypass, 100), None),
-            (named("custom"), "/api/v1/meter/m/top", (CustomLimit, 9000), None),
-            (named("custom"), "/api/v1/meter/x", (CustomLimit, 7), None),
-            (named("custom"), "/api/v1/generous", (Tier, 1000), Some((Module, 500))),
-            (named("anyone"), "/api/v1/generous", (Default, 100), None),
-            (named("anyone"), "/api/v1/meter", (Default, 100), Some((Module, 50))),
-            (named("anyone"), "/api/v1/meters", (Default, 100), None),
-            (named("anyone"), "/api/v1/meter/m/top", (Default, 100), Some((Endpoint, 5))),
-            (named("anyone"), "/api/v1/meter/loose", (Default, 100), Some((Module, 50))),
-            (named("anyone"), "/api/v1/meter/tie", (Default, 100), Some((Module, 50))),
-            (named("anyone"), "/smaller-burst", (Default, 100), Some((Endpoint, 10))),
-            (named("anyone"), "/larger-burst", (Default, 100), None),
-            (named("anyone"), "/equal", (Default, 100), None),
-            (named("anyone"), "/slower", (Default, 100), Some((Endpoint, 1000))),
-            (Metered::address([10, 0, 0, 1].into()), "/", (Bypass, 100), None),
-            (named("ip:10.0.0.1"), "/", (Default, 100), None),
+        for (principal, path, wanted) in [
+            (named("anyone"), "/", &[(Default, 100)][..]),
+            (named("gold"), "/", &[(Tier, 1000)]),
+            (named("free"), "/api/v1/meter/x", &[]),
+            (named("custom"), "/api/v1/meter/m/top", &[(CustomLimit, 9000)]),
+            (named("custom"), "/api/v1/meter/x", &[(CustomLimit, 7), (CustomLimit, 9000)]),
+            (named("custom"), "/api/v1/METER/x", &[(Tier, 1000), (Module, 50)]),
+            (named("custom"), "/api/v1/generous", &[(Tier, 1000), (Module, 500)]),
+            (named("anyone"), "/api/v1/generous", &[(Default, 100)]),
+            (named("anyone"), "/api/v1/meter", &[(Default, 100), (Module, 50)]),
+            (named("anyone"), "/api/v1/meters", &[(Default, 100)]),
+            (named("anyone"), "/api/v1/meter/m.n;o/top", &[(Default, 100), (Endpoint, 5), (Module, 50)]),
+            (named("anyone"), "/api/v1/meter/loose", &[(Default, 100), (Module, 50), (Endpoint, 70)]),
+            (named("anyone"), "/api/v1/meter/tie", &[(Default, 100), (Module, 50), (Endpoint, 50)]),
+            (named("anyone"), "/smaller-burst", &[(Default, 100), (Endpoint, 10)]),
+            (named("anyone"), "/larger-burst", &[(Default, 100)]),
+            (named("anyone"), "/equal", &[(Default, 100)]),
+            (named("anyone"), "/slower", &[(Default, 100), (Endpoint, 1000)]),
+            (Metered::address([10, 0, 0, 1].into()), "/", &[]),
+            (named("ip:10.0.0.1"), "/", &[(Default, 100)]),
         ] {
-            let found = resolve(&rules, &principal, &Path::new(path.as_bytes()).segments());
-            let brief = |applied: Applied<'_>| (applied.source, applied.policy.limits.max_requests());
-            assert_eq!((brief(found.base), found.on_top.map(brief)), (base, on_top), "{} at {path}", principal.id);
+            let found = resolve(&rules, &principal, &Target::supposed("", path).unwrap());
+            let charged: Vec<_> =
+                found.charged().map(|limit| (limit.source, limit.policy.limits.max_requests())).collect();
+            assert_eq!(charged, wanted, "{} at {path}", principal.id);
         }
     }
 }

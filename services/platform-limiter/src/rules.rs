@@ -1,14 +1,18 @@
 //! The configuration: tiers, module and endpoint rules, and users' assignments.
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use snug_bucket::{Limits, Policy};
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use crate::pattern::{Index, Pattern};
+use crate::custom::CustomLimit;
+use crate::index::Index;
+use crate::pattern::Pattern;
 use crate::principal::Metered;
+use crate::strictness::by_strictness;
+use crate::target::Target;
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -58,8 +62,15 @@ pub struct Rule {
     pub name: String,
     pub pattern: Option<Pattern>,
     pub limits: Limits,
+    pub always: bool,
     pub created_at: Micros,
     pub updated_at: Micros,
+}
+
+impl Rule {
+    pub fn applies_under(&self, tier: Limits) -> bool {
+        self.always || by_strictness(self.limits, tier).is_lt()
+    }
 }
 
 #[derive(Clone)]
@@ -72,25 +83,17 @@ pub struct Assignment {
     pub updated_at: Micros,
 }
 
-#[derive(Clone)]
-pub struct CustomLimit {
-    pub endpoint: String,
-    pub pattern: Pattern,
-    pub limits: Limits,
-}
-
 pub struct Rules {
     /// Its time also moves when an assignment is deleted, so that the time of a principal's limits never goes back.
     pub default: Policy,
     pub users: HashMap<String, Arc<Assignment>>,
     by_id: [HashMap<String, Arc<Rule>>; 3],
-    /// Built on first use, so that a run of changes pays for it once.
-    overrides: OnceLock<Index<Arc<Rule>>>,
+    by_pattern: Index<Arc<Rule>>,
 }
 
 impl Rules {
     pub fn new(default: Policy) -> Self {
-        Self { default, users: HashMap::new(), by_id: Default::default(), overrides: OnceLock::new() }
+        Self { default, users: HashMap::new(), by_id: Default::default(), by_pattern: Index::default() }
     }
 
     pub fn of(&self, kind: Kind) -> &HashMap<String, Arc<Rule>> {
@@ -102,20 +105,38 @@ impl Rules {
     }
 
     pub fn set(&mut self, kind: Kind, id: String, rule: Option<Rule>) {
-        match rule {
-            Some(rule) => self.by_id[kind as usize].insert(id, Arc::new(rule)),
-            None => self.by_id[kind as usize].remove(&id),
-        };
-        self.overrides.take();
+        if let Some(old) = self.by_id[kind as usize].remove(&id)
+            && let Some(pattern) = &old.pattern
+        {
+            self.by_pattern.edit(&pattern.segments, |rules| rules.retain(|other| !Arc::ptr_eq(other, &old)));
+        }
+        let Some(rule) = rule.map(Arc::new) else { return };
+        if let Some(pattern) = &rule.pattern {
+            self.by_pattern.edit(&pattern.segments, |rules| rules.push(rule.clone()));
+        }
+        self.by_id[kind as usize].insert(id, rule);
     }
 
-    pub fn overrides(&self) -> &Index<Arc<Rule>> {
-        self.overrides.get_or_init(|| {
-            let mut index = Index::default();
-            for rule in self.by_id.iter().flat_map(HashMap::values) {
-                rule.pattern.iter().for_each(|pattern| index.insert(pattern, rule.clone()));
-            }
-            index
-        })
+    /// The module and endpoint rules that the request might meet on any server, oldest first.
+    pub fn matching(&self, target: &Target) -> Vec<&Rule> {
+        let mut found: Vec<&Rule> = Vec::new();
+        if self.by_pattern.is_empty() {
+            return found;
+        }
+        for reading in target.path.readings() {
+            self.by_pattern.each_match(&reading, |rule| found.push(rule));
+        }
+        found.retain(|rule| rule.pattern.as_ref().is_some_and(|pattern| pattern.methods.contains(target.method)));
+        found.sort_unstable_by_key(|&rule| (rule.created_at, &rule.name));
+        found.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        found
+    }
+
+    /// The tiers under which a rule does nothing, in order, with `default` for the default tier.
+    pub fn ignoring(&self, rule: &Rule) -> Vec<String> {
+        let named = self.of(Kind::Tier).values().map(|tier| (tier.name.as_str(), tier.limits));
+        let tiers = named.chain([("default", self.default.limits)]);
+        let names: BTreeSet<_> = tiers.filter(|&(_, tier)| !rule.applies_under(tier)).map(|(name, _)| name).collect();
+        names.into_iter().map(Into::into).collect()
     }
 }

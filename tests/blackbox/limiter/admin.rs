@@ -27,7 +27,9 @@ fn each_kind_is_created_read_listed_replaced_and_deleted(me: &User) {
         ),
     ] {
         me.administer("POST", things, "", fields.clone()).fails(403, "forbidden", "rate-limit:admin");
-        let made = admin.administer("POST", things, "", fields.clone()).has(fields.clone());
+        let mut made = admin.administer("POST", things, "", fields.clone()).has(fields.clone());
+        // Other tests add tiers meanwhile.
+        made.as_object_mut().unwrap().remove("ignored_for");
         admin.administer("POST", things, "", fields).fails(409, "already_exists", &name);
         admin
             .administer("GET", things, "", json!({"q": name.to_uppercase(), "page": 0}))
@@ -77,12 +79,21 @@ fn each_limit_that_matches_is_explained(me: &User) {
     };
 
     assert_eq!(me.passes(&format!("/{root}/a/b"), 2), 2);
-    let wanted =
-        [(5, Some(3), "strictest"), (10, Some(8), "assigned"), (7, None, "another"), (20, None, "no stricter")];
-    assert_holds(&explains("a/b", &wanted)["limits"][1], &json!({"source": "tier", "name": tier}));
+    let wanted = [
+        (5, Some(3), "is stricter"),
+        (7, Some(5), "is stricter"),
+        (10, Some(8), "assigned"),
+        (20, None, "no stricter"),
+    ];
+    assert_holds(&explains("a/b", &wanted)["limits"][2], &json!({"source": "tier", "name": tier}));
     explains(
         "own/c",
-        &[(80, Some(80), "all others"), (10, None, "replaces it"), (20, None, "replaces it"), (90, None, "another")],
+        &[
+            (80, Some(80), "own limits"),
+            (90, Some(90), "own limits"),
+            (10, None, "replaces it"),
+            (20, None, "replaces it"),
+        ],
     );
     me.resolve(question("a")).fails(403, "forbidden", "rate-limit:admin");
     admin.resolve(json!({})).fails(400, "invalid_value", "principal_id");

@@ -4,6 +4,7 @@ mod admin;
 mod faults;
 mod metering;
 mod nginx;
+mod rules;
 
 use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
 use snug_proto::platform_limiter::{self as proto, *};
@@ -71,14 +72,21 @@ impl User {
 
     /// How many of `count` requests pass.
     fn passes(&self, path: &str, count: usize) -> usize {
-        let passes = |_: &usize| match self.uses_grpc {
-            true => {
-                let request = self.asks(proto::AdmitRequest { client: None, path: path.into() });
-                answer(PlatformLimiterServiceClient::new(self.channel()).admit(request)).data()["allowed"] == true
-            }
-            false => self.authorize(path).is_ok(),
-        };
-        (0..count).filter(passes).count()
+        (0..count).filter(|_| self.is_admitted("GET", path, false)).count()
+    }
+
+    fn is_admitted(&self, method: &str, path: &str, preflight: bool) -> bool {
+        if self.uses_grpc {
+            let request = proto::AdmitRequest { client: None, path: path.into(), method: method.into(), preflight };
+            let mut client = PlatformLimiterServiceClient::new(self.channel());
+            return answer(client.admit(self.asks(request))).data()["allowed"] == true;
+        }
+        let request =
+            self.request("GET", AUTHORIZE).header("x-forwarded-uri", path).header("x-forwarded-method", method);
+        let answer =
+            Answer::from(if preflight { request.header("access-control-request-method", "PUT") } else { request });
+        assert!(matches!(answer.status, 200 | 429), "{answer:?}");
+        answer.is_ok()
     }
 
     /// Asks an admin's question about another principal.
@@ -90,10 +98,14 @@ impl User {
     }
 
     fn budget(&self, endpoint: &str) -> Value {
+        self.budget_for("", endpoint)
+    }
+
+    fn budget_for(&self, method: &str, endpoint: &str) -> Value {
         if !self.uses_grpc {
-            return self.rest("GET", ME, json!({"endpoint": endpoint})).body;
+            return self.rest("GET", ME, json!({"endpoint": endpoint, "method": method})).body;
         }
-        let request = self.asks(GetBudgetRequest { client: None, endpoint: endpoint.into() });
+        let request = self.asks(GetBudgetRequest { client: None, endpoint: endpoint.into(), method: method.into() });
         answer(PlatformLimiterServiceClient::new(self.channel()).get_budget(request)).data()
     }
 }

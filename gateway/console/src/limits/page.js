@@ -17,11 +17,14 @@ export function limitsPage() {
       // One request finds a missing scope, where each list would otherwise fail by itself.
       const limit = await read(`${ADMIN}/default`);
       const resolver = resolverCard();
+      const rules = [MODULES, ENDPOINTS].map((kind) => collectionCard(kind, resolver.clear));
+      // Where a rule does nothing depends on the tiers.
+      const tierChanged = () => [resolver.clear(), ...rules.map((list) => list.reload())];
       return [
         resolver.element,
-        columns(collectionCard(TIERS, resolver.clear), defaultCard(limit, resolver.clear)),
-        columns(collectionCard(MODULES, resolver.clear), collectionCard(ENDPOINTS, resolver.clear)),
-        collectionCard(USERS, resolver.clear),
+        columns(collectionCard(TIERS, tierChanged).element, defaultCard(limit, tierChanged)),
+        columns(...rules.map((list) => list.element)),
+        collectionCard(USERS, resolver.clear).element,
       ];
     } catch (error) {
       if (!hasCode(error, "forbidden")) throw error;

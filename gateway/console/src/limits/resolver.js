@@ -32,7 +32,11 @@ export function resolverCard() {
   /** @param {import("../ui/form.js").Values} values */
   async function resolve(values) {
     clear();
-    const query = { principal_id: values.text("principal_id"), endpoint: values.text("endpoint").trim() };
+    const query = {
+      principal_id: values.text("principal_id"),
+      endpoint: values.text("endpoint").trim(),
+      method: values.text("method").trim(),
+    };
     /** @type {{ principal_id: string, endpoint: string, limits: Api.MatchedLimit[] }} */
     const { principal_id, endpoint, limits } = await call("GET", `${ADMIN}/resolve`, { query });
     const rates = limits.filter((limit) => limit.charged).map(rate);
@@ -45,6 +49,7 @@ export function resolverCard() {
 
   const fields = row(
     field("Principal", "principal_id", { value: session.principal, required: true }),
+    field("Method", "method", { placeholder: "GET" }),
     field("Path", "endpoint", { value: "/api/v1/meter/events" }),
   );
   const question = form([fields], "Explain", resolve);

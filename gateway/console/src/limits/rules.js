@@ -1,10 +1,10 @@
 // Tiers, module rules and endpoint rules: each is a name and a limit.
 
-import { name } from "../ui/dom.js";
+import { badge, h, name, note } from "../ui/dom.js";
 import { field, limitFields, row } from "../ui/form.js";
 import { rate } from "../ui/format.js";
 
-/** @typedef {Api.Limits & Record<string, string>} Rule */
+/** @typedef {Api.Limits & Record<string, string> & Api.Reach} Rule */
 
 /**
  * @param {"name" | "module" | "endpoint"} key The field that names a rule. Only an endpoint's can change.
@@ -25,7 +25,40 @@ const namedBy = (key, title, hint) => ({
   body: (values) => ({ [key]: values.text(key).trim(), ...values.limits() }),
 });
 
-const RULE_EFFECT = "Its paths will be limited by the other rules that match, or by each principal's tier alone.";
+/** @param {Rule} rule */
+const limitAndReach = (rule) =>
+  h(
+    "div",
+    {},
+    rate(rule),
+    rule.always && " ",
+    rule.always && badge("always"),
+    rule.ignored_for.length > 0 && note(badge("ignored", "warn"), ` for ${rule.ignored_for.join(", ")}`),
+  );
+
+/**
+ * A rule that applies on top of a tier.
+ * @param {"module" | "endpoint"} key @param {string} title @param {string} hint
+ * @returns {Omit<import("./collection.js").Collection<Rule>, "title" | "things" | "noun" | "invitation">}
+ */
+function onTop(key, title, hint) {
+  const named = namedBy(key, title, hint);
+  return {
+    ...named,
+    columns: [named.columns[0], ["Limit", limitAndReach]],
+    fields: (rule) => [
+      ...named.fields(rule),
+      field("Apply whatever the tier", "always", { type: "checkbox", value: rule?.always }),
+    ],
+    body: (values) => Object.assign({ always: values.flag("always") }, named.body(values)),
+    effect: "Its paths will be limited by the other rules that match, or by each principal's tier alone.",
+    caution: (rule) =>
+      rule.ignored_for.length
+        ? `${rule[key]} is ignored for these tiers, as it is no stricter: ${rule.ignored_for.join(", ")}. ` +
+          "Edit it to apply whatever the tier."
+        : "",
+  };
+}
 
 export const TIERS = {
   ...namedBy("name", "Name", "Letters, digits, dots, _ and -."),
@@ -37,19 +70,21 @@ export const TIERS = {
 };
 
 export const MODULES = {
-  ...namedBy("module", "Module", "The path segment after /api/v1/, such as meter."),
+  ...onTop("module", "Module", "The path segment after /api/v1/, such as meter."),
   title: "Module rules",
   things: "modules",
   noun: "module rule",
   invitation: "Add one to hold everything under /api/v1/MODULE to a stricter limit than the tier's.",
-  effect: RULE_EFFECT,
 };
 
 export const ENDPOINTS = {
-  ...namedBy("endpoint", "Pattern", "A path in which * stands for one segment, and a last ** for the rest."),
+  ...onTop(
+    "endpoint",
+    "Pattern",
+    "A path in which * stands for one segment, and a last ** for the rest. It may follow methods: PUT,PATCH /items/*.",
+  ),
   title: "Endpoint rules",
   things: "endpoints",
   noun: "endpoint rule",
   invitation: "Add one to hold a costly path, such as /api/v1/meter/reports, to a stricter limit.",
-  effect: RULE_EFFECT,
 };

@@ -32,10 +32,12 @@ export const USERS = {
     }),
     field("Tier", "tier", { value: user?.tier, placeholder: "Default" }),
     field("Bypass every limit", "bypass", { type: "checkbox", value: user?.bypass }),
-    repeated("Own limits, which replace all others where they match", "limit", user?.custom_limits ?? [], (own) => [
-      field("Pattern", "endpoint", { value: own?.endpoint, required: true }),
-      ...limitFields(own),
-    ]),
+    repeated(
+      "Own limits, which replace the tier and every rule where they match",
+      "limit",
+      user?.custom_limits ?? [],
+      (own) => [field("Pattern", "endpoint", { value: own?.endpoint, required: true }), ...limitFields(own)],
+    ),
   ],
   body: (values, user) => ({
     principal_id: user?.principal_id ?? values.text("principal_id").trim(),

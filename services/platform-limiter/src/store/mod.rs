@@ -1,5 +1,6 @@
 //! The configuration in SQL. Reads come from this replica's copy, and writes are in `writes.rs`.
 
+mod census;
 mod mirror;
 mod rows;
 mod writes;
@@ -9,7 +10,9 @@ use std::sync::{Arc, RwLockReadGuard};
 use snug_runtime::list::Listing;
 use snug_runtime::sql::{ChangeLog, Schema};
 use snug_runtime::{Code, Context, Error, Result};
+use tokio::sync::Mutex;
 
+use self::census::Census;
 use self::mirror::Mirror;
 pub use self::writes::Write;
 use crate::config::Config;
@@ -19,12 +22,16 @@ struct Tables;
 
 impl Schema for Tables {
     const PREFIX: &str = "platform_limiter";
-    const MIGRATIONS: &[(&str, &str)] = &[("0001_rules", include_str!("../../migrations/0001_rules.sql"))];
+    const MIGRATIONS: &[(&str, &str)] = &[
+        ("0001_rules", include_str!("../../migrations/0001_rules.sql")),
+        ("0002_strict_rules", include_str!("../../migrations/0002_strict_rules.sql")),
+    ];
 }
 
 pub struct Catalog {
     log: ChangeLog<Tables>,
     mirror: Arc<Mirror>,
+    census: Mutex<Census>,
 }
 
 fn not_found(what: &str, id: &str) -> Error {
@@ -37,7 +44,7 @@ impl Catalog {
         writes::seed(&log, config).await?;
         let mirror = Mirror::open(context.sql.clone(), config.default, config.cache_ttl, &context.tasks).await?;
         log.follow(mirror.clone(), &context.tasks);
-        Ok(Self { log, mirror })
+        Ok(Self { log, mirror, census: Mutex::default() })
     }
 
     pub fn rules(&self) -> RwLockReadGuard<'_, Rules> {

@@ -1,10 +1,13 @@
 //! The tables' rows.
 
+use sea_orm::EntityTrait;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::User;
+use snug_runtime::sql::Change;
 use snug_runtime::{Error, Result};
 
-use crate::rules::{Assignment, CustomLimit, Kind, Rule};
+use crate::custom::{Claim, CustomLimit, share_buckets};
+use crate::rules::{Assignment, Kind, Rule};
 
 /// The `kind` of the default tier's row, whose `id` is empty.
 pub const DEFAULT: &str = "default";
@@ -22,6 +25,7 @@ pub mod rule {
         pub name: String,
         pub max_requests: Option<i64>,
         pub window_seconds: Option<i64>,
+        pub always_applies: bool,
         pub created_at: i64,
         pub updated_at: i64,
     }
@@ -43,6 +47,8 @@ pub mod user {
         pub tier: Option<String>,
         pub bypass: bool,
         pub custom_limits: String,
+        #[serde(skip)]
+        pub custom_buckets: String,
         pub created_at: i64,
         pub updated_at: i64,
     }
@@ -53,6 +59,14 @@ pub mod user {
     impl ActiveModelBehavior for ActiveModel {}
 }
 
+pub async fn find_rule(change: &Change, kind: &str, id: &str) -> Result<Option<rule::Model>> {
+    // PostgreSQL refuses a NUL, and no id has one.
+    if id.contains('\0') {
+        return Ok(None);
+    }
+    Ok(rule::Entity::find_by_id((kind.to_owned(), id.to_owned())).one(&change.transaction).await?)
+}
+
 impl rule::Model {
     pub fn new(kind: &str, id: &str, name: &str, limits: Option<Limits>, at: i64) -> Self {
         Self {
@@ -61,6 +75,7 @@ impl rule::Model {
             name: name.into(),
             max_requests: limits.map(|limits| limits.max_requests().into()),
             window_seconds: limits.map(|limits| limits.window_seconds().into()),
+            always_applies: false,
             created_at: at,
             updated_at: at,
         }
@@ -79,30 +94,52 @@ impl rule::Model {
             name: self.name,
             pattern,
             limits,
+            always: self.always_applies,
             created_at: self.created_at,
             updated_at: self.updated_at,
         })
     }
 }
 
-impl TryFrom<&Assignment> for user::Model {
-    type Error = Error;
-
-    fn try_from(user: &Assignment) -> Result<Self> {
-        let User { principal_id, tier, bypass, custom_limits, .. } = user.into();
-        let custom_limits = serde_json::to_string(&custom_limits).map_err(Error::internal)?;
-        Ok(Self { principal_id, tier, bypass, custom_limits, created_at: user.created_at, updated_at: user.updated_at })
+impl user::Model {
+    /// The row that replaces `before`, whose custom limits hand on their buckets.
+    pub fn new(user: &mut Assignment, before: Option<&Self>) -> Result<Self> {
+        // Read as a whole, since 0.1.0 changes the limits and leaves the claims as they were.
+        let earlier = before.and_then(|row| row.read_custom_limits().ok()).unwrap_or_default();
+        let claims = share_buckets(&mut user.custom_limits, earlier.claims);
+        let User { principal_id, tier, bypass, custom_limits, .. } = User::from(&*user);
+        Ok(Self {
+            principal_id,
+            tier,
+            bypass,
+            custom_limits: serde_json::to_string(&custom_limits).map_err(Error::internal)?,
+            custom_buckets: serde_json::to_string(&claims).map_err(Error::internal)?,
+            created_at: user.created_at,
+            updated_at: user.updated_at,
+        })
     }
+
+    fn read_custom_limits(&self) -> Result<CustomLimits> {
+        let messages: Vec<snug_proto::platform_limiter::CustomLimit> =
+            serde_json::from_str(&self.custom_limits).map_err(Error::internal)?;
+        let mut limits = messages.into_iter().map(CustomLimit::try_from).collect::<Result<Vec<_>>>()?;
+        let claims = share_buckets(&mut limits, serde_json::from_str(&self.custom_buckets).map_err(Error::internal)?);
+        Ok(CustomLimits { limits, claims })
+    }
+}
+
+#[derive(Default)]
+struct CustomLimits {
+    limits: Vec<CustomLimit>,
+    claims: Vec<Claim>,
 }
 
 impl TryFrom<user::Model> for Assignment {
     type Error = Error;
 
     fn try_from(row: user::Model) -> Result<Self> {
-        let user::Model { principal_id, tier, bypass, custom_limits, created_at, updated_at } = row;
-        let custom_limits: Vec<snug_proto::platform_limiter::CustomLimit> =
-            serde_json::from_str(&custom_limits).map_err(Error::internal)?;
-        let custom_limits = custom_limits.into_iter().map(CustomLimit::try_from).collect::<Result<_>>()?;
+        let custom_limits = row.read_custom_limits()?.limits;
+        let user::Model { principal_id, tier, bypass, created_at, updated_at, .. } = row;
         Ok(Self { principal_id, tier, bypass, custom_limits, created_at, updated_at })
     }
 }

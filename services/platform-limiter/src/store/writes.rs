@@ -9,12 +9,12 @@ use snug_runtime::sql::{Change, ChangeLog, Follower};
 use snug_runtime::{Code, Error, Result};
 
 use super::mirror::{EVERYTHING, USER};
-use super::rows::{DEFAULT, rule, user};
+use super::rows::{DEFAULT, find_rule, rule, user};
 use super::{Catalog, Tables, not_found};
 use crate::config::Config;
 use crate::rules::{Assignment, Kind, Rule};
 
-const MAX_RULES_OF_A_KIND: u64 = 10_000;
+const MAX_RULES_OF_A_KIND: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Write {
@@ -30,14 +30,6 @@ impl Write {
             _ => Ok(()),
         }
     }
-}
-
-async fn find_rule(change: &Change, kind: &str, id: &str) -> Result<Option<rule::Model>> {
-    // PostgreSQL refuses a NUL, and no id has one.
-    if id.contains('\0') {
-        return Ok(None);
-    }
-    Ok(rule::Entity::find_by_id((kind.to_owned(), id.to_owned())).one(&change.transaction).await?)
 }
 
 /// The default tier's row marks a database as seeded, so a tier that was deleted stays deleted.
@@ -70,19 +62,10 @@ impl Catalog {
         let kind = rule.kind.name();
         let before = find_rule(&change, kind, &rule.id).await?;
         write.expects(before.is_some(), kind, &rule.id)?;
-        let siblings = rule::Entity::find().filter(rule::Column::Kind.eq(kind)).filter(rule::Column::Id.ne(&rule.id));
-        if siblings.clone().count(&change.transaction).await? >= MAX_RULES_OF_A_KIND {
-            return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));
-        }
-        if rule.kind == Kind::Endpoint {
-            let same =
-                |other: &rule::Model| rule.kind.pattern(&other.name).is_ok_and(|pattern| pattern == rule.pattern);
-            if let Some(other) = siblings.all(&change.transaction).await?.into_iter().find(same) {
-                Write::Create.expects(true, kind, &other.name)?;
-            }
-        }
+        self.check_room(&change, write, &rule).await?;
 
         let mut row = rule::Model::new(kind, &rule.id, &rule.name, Some(rule.limits), change.at);
+        row.always_applies = rule.always;
         row.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
         let active = row.clone().into_active_model().reset_all();
         match write {
@@ -91,6 +74,21 @@ impl Catalog {
         };
         self.commit(change, admin, (kind, &rule.id), before, Some(row.clone())).await?;
         row.into_rule(rule.kind)
+    }
+
+    /// Refuses one rule too many, and a second spelling of a pattern.
+    async fn check_room(&self, change: &Change, write: Write, rule: &Rule) -> Result<()> {
+        let kind = rule.kind.name();
+        let mut census = self.census.lock().await;
+        census.catch_up(&self.log, change).await?;
+        let pattern = rule.pattern.as_ref().filter(|_| rule.kind == Kind::Endpoint);
+        if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern)) {
+            Write::Create.expects(other.id != rule.id, kind, &other.name)?;
+        }
+        if write == Write::Create && census.count(rule.kind) >= MAX_RULES_OF_A_KIND {
+            return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));
+        }
+        Ok(())
     }
 
     pub async fn delete_rule(&self, admin: &Principal, kind: Kind, id: &str) -> Result<()> {
@@ -120,7 +118,7 @@ impl Catalog {
 
         user.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
         user.updated_at = change.at;
-        let row = user::Model::try_from(&user)?;
+        let row = user::Model::new(&mut user, before.as_ref())?;
         let active = row.clone().into_active_model().reset_all();
         match write {
             Write::Create => active.insert(&change.transaction).await?,

@@ -46,6 +46,12 @@ pub struct Change {
     _turn: OwnedSemaphorePermit,
 }
 
+/// A change that was committed.
+pub struct Entry {
+    pub key: String,
+    pub at: Micros,
+}
+
 impl<S: Schema> ChangeLog<S> {
     /// Migrates the service's tables first.
     pub async fn open(sql: &Sql, clock: &Clock) -> anyhow::Result<Self> {
@@ -65,6 +71,14 @@ impl<S: Schema> ChangeLog<S> {
         let transaction = self.sql.begin_exclusive(S::PREFIX, "").await?;
         let (seq, at) = last_entry::<S>(&self.sql, &transaction).await?;
         Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _turn: turn })
+    }
+
+    /// The last `count` changes before this one, newest first.
+    pub async fn latest(&self, change: &Change, count: u32) -> Result<Vec<Entry>> {
+        let select = format!("SELECT key, at FROM {}_changes ORDER BY seq DESC LIMIT {count}", S::PREFIX);
+        let rows = change.transaction.query_all_raw(self.sql.statement(select, [])).await?;
+        let entries = rows.iter().map(|row| row.try_get_many_by_index().map(|(key, at)| Entry { key, at }));
+        Ok(entries.collect::<Result<_, _>>()?)
     }
 
     /// Commits a change to the thing that followers know as `key`.
