@@ -37,7 +37,11 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Route
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)).merge(console::routes());
     let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);
-    Ok(routes.layer(axum::middleware::from_fn_with_state(front::Front::new(settings, gate)?, front::surround)))
+    let fail_open = gate.fail_open;
+    let routes =
+        routes.layer(axum::middleware::from_fn_with_state(front::Front::new(settings, gate)?, front::surround));
+    // Outermost, so that it also marks a request that was shed.
+    Ok(if fail_open { routes } else { routes.layer(axum::middleware::map_response(limiter::mark_closed)) })
 }
 
 async fn no_route(uri: Uri) -> Failure {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::extract::Request;
 use axum::http::header::{ACCESS_CONTROL_REQUEST_METHOD, RETRY_AFTER};
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use opentelemetry::metrics::BoundCounter;
@@ -29,7 +29,7 @@ pub struct Gate {
     shortcut: Option<Shortcut<dyn PlatformLimiterService>>,
     pub(super) proxies: Proxies,
     enabled: bool,
-    fail_open: bool,
+    pub fail_open: bool,
     timeout: Duration,
     errors: BoundCounter<u64>,
     log: Occasionally,
@@ -124,6 +124,14 @@ impl Admitted {
         }
         response
     }
+}
+
+/// Tells a proxy that this 503 is meant, where it would take any other for an outage and let the request through.
+pub async fn mark_closed(mut response: Response) -> Response {
+    if response.status() == StatusCode::SERVICE_UNAVAILABLE {
+        response.headers_mut().insert("snug-fail-closed", HeaderValue::from_static("true"));
+    }
+    response
 }
 
 /// A call with the request's token, if it has one.

@@ -22,7 +22,7 @@ use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::gate::RequestLine;
-pub use self::gate::{Gate, PlanHeaders};
+pub use self::gate::{Gate, PlanHeaders, mark_closed};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
 use crate::upstream::{Transport, Upstream, call};

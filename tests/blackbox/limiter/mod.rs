@@ -3,7 +3,7 @@
 mod admin;
 mod faults;
 mod metering;
-mod nginx;
+mod proxies;
 mod rules;
 
 use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;

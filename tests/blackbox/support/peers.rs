@@ -14,7 +14,8 @@ pub fn http_server(answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + Syn
     let url = format!("http://{}", listener.local_addr().unwrap());
     let serve = Arc::new(move |mut stream: BufReader<TcpStream>| {
         let head: Vec<_> = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let headers: Value = head.iter().filter_map(|line| line.split_once(": ")).collect();
+        let fields = head.iter().filter_map(|line| line.split_once(": "));
+        let headers: Value = fields.map(|(name, value)| (name.to_lowercase(), value)).collect();
         let mut body = vec![0; headers["content-length"].as_str().map_or(0, |length| length.parse().unwrap())];
         if let Ok((status, reply)) = stream.read_exact(&mut body).map(|()| answer(headers, body)) {
             let _ = write!(
