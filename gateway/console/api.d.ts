@@ -218,6 +218,7 @@ export interface components {
       user_id?: string;
     };
     "meter.ReserveResponse": {
+      differs?: boolean;
       expires_at?: string | null;
       reservation_id: string;
       reserved_units?: Api.Amount | null;
