@@ -74,7 +74,8 @@ fn the_sweeper_takes_back_what_is_left_and_only_overage_commits_it_then() {
 }
 
 fn users_are_kept_apart(me: &User) {
-    let (metric, other) = (budget(me, json!({"hard_limit": 100})), me.other(""));
+    let metric = budget(me, json!({"hard_limit": 100}));
+    let other = me.other("");
     let held = me.meter("reserve", &metric, json!({"units": 100})).data();
     commit(&other, &metric, &held, json!({"actual_units": 0})).fails(404, "reservation_not_found", "");
     other.meter("check", &metric, json!({})).has(json!({"reserved_units": 0}));
@@ -175,7 +176,8 @@ fn overage_and_voiding_move_the_counter_and_percent_alarms_fire_once(me: &User) 
 }
 
 fn a_metric_is_updated_and_deleted_with_care(me: &User) {
-    let (metric, admin) = (budget(me, json!({"enabled": false, "hard_limit": 1})), me.other("admin"));
+    let metric = budget(me, json!({"enabled": false, "hard_limit": 1}));
+    let admin = me.other("admin");
     admin.meter("create", "", json!({"name": metric})).fails(409, "metric_already_exists", &metric);
     assert_eq!(me.ingest(&metric, json!([5])), "accepted");
     admin.meter("update", &metric, json!({"aggregation": "max"})).fails(400, "invalid_value", "aggregation");
@@ -201,7 +203,8 @@ fn a_metric_is_updated_and_deleted_with_care(me: &User) {
 fn a_hung_or_emptied_redis_reopens_no_budget() {
     let mut deployment = with_redis(RedisServers::single());
     let server = deployment.serve(&["meter"], &[]);
-    let (me, redis) = (User::new(&server).over_grpc(), deployment.redis.as_mut().unwrap());
+    let me = User::new(&server).over_grpc();
+    let redis = deployment.redis.as_mut().unwrap();
     let metric = budget(&me, json!({"hard_limit": 5}));
     me.ingest(&metric, json!([2]));
     assert!(RedisServers::ask(redis.nodes[0].0, &["info", "commandstats"]).contains("cmdstat_setex:calls=1,"));

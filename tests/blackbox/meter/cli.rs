@@ -2,7 +2,8 @@ use super::*;
 
 #[test]
 fn each_meter_verb_works() {
-    let (me, name) = (EMBEDDED.user().with_scope("admin"), unique("m"));
+    let me = EMBEDDED.user().with_scope("admin");
+    let name = unique("m");
     let snug = |line: &str| EMBEDDED.cli(&me, &format!("meter {line} --metric {name}"));
     snug("create-metric --window prepaid --soft-limit 1 --hard-limit 100000000000000.000000001 --dimension model --price 2 --tier pro=5/9").prints(json!({}));
     let updated = snug("update-metric --soft-limit none --currency EUR --tier free=1");

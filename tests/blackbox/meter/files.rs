@@ -126,7 +126,8 @@ fn a_long_file_waits_out_the_platform_limit_and_names_what_it_ignores() {
 
 #[test]
 fn a_metric_that_does_not_exist_is_asked_for_once() {
-    let (me, path) = (EMBEDDED.user(), EMBEDDED.deployment.dir.path().join(unique("file")));
+    let me = EMBEDDED.user();
+    let path = EMBEDDED.deployment.dir.path().join(unique("file"));
     me.assign(100, json!({}));
     std::fs::write(&path, format!("metric,units\n{}", "absent,1\n".repeat(50))).unwrap();
     let ran = EMBEDDED.cli(&me, &format!("meter ingest --file {}", path.display()));
