@@ -161,8 +161,10 @@ fn pgbouncer_works_with_its_default_settings_and_no_session_is_left_changed() {
     for settings in ["", "server_reset_query = DEALLOCATE ALL"] {
         let (_pooler, url) = deployment.postgres.as_ref().unwrap().pooler(settings);
         works_under_contention(&deployment, &[("SNUG_DATABASE_URL", &url), ("SNUG_DATABASE_CONNECTIONS", "8")]);
+        // PgBouncer sets the first four for each client, and PostgreSQL the last at the start of each transaction.
         let left = "SELECT name FROM pg_settings WHERE source = 'session' AND name NOT IN \
-            ('application_name', 'client_encoding', 'DateStyle', 'TimeZone') UNION SELECT locktype FROM pg_locks WHERE locktype = 'advisory'";
+            ('application_name', 'client_encoding', 'DateStyle', 'TimeZone', 'transaction_isolation') \
+            UNION SELECT locktype FROM pg_locks WHERE locktype = 'advisory'";
         let psql = Command::new(Postgres::program("psql")).args(["-XAtd", &url, "-c", left]).output().unwrap();
         assert!(psql.status.success() && psql.stdout.is_empty(), "{psql:?}");
     }
