@@ -13,6 +13,9 @@ const CONTRACTS: &[&str] = &[
     "snug/throttle/v1/throttle.proto",
     "snug/platform_limiter/v1/platform_limiter.proto",
     "snug/meter/v1/meter.proto",
+    "snug/keys/v1/keys.proto",
+    "snug/caller/v1/caller.proto",
+    "snug/relay/v1/relay.proto",
     "envoy/service/ratelimit/v3/rls.proto",
 ];
 
@@ -28,12 +31,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut descriptors = compiler.file_descriptor_set();
     let messages = descriptors.file.iter_mut().flat_map(|file| &mut file.message_type);
     for descriptor in messages.filter(|message| message.name() == "RateLimitDescriptor") {
-        descriptor.nested_type[0].field[1].set_type(Type::Bytes);
+        let fields = descriptor.nested_type.iter_mut().flat_map(|entry| &mut entry.field);
+        fields.filter(|field| field.name() == "value").for_each(|field| field.set_type(Type::Bytes));
     }
 
     let mut config = Config::new();
-    config.btree_map(["."]).enable_type_names();
-    for file in compiler.descriptor_pool().files().filter(|file| file.package_name().starts_with("snug.")) {
+    config.btree_map(["."]).bytes([".snug.relay"]).enable_type_names();
+    let has_json = |package: &str| package.starts_with("snug.") && !package.starts_with("snug.relay.");
+    for file in compiler.descriptor_pool().files().filter(|file| has_json(file.package_name())) {
         file.enums().for_each(|item| derive_for_enum(&mut config, &item));
         file.messages().for_each(|message| derive_for_message(&mut config, &message));
     }
@@ -78,13 +83,17 @@ fn field_attributes(field: &FieldDescriptor) -> String {
         "JSON_DECIMAL" => read_with("text_or_number") + NUMBER,
         "JSON_OWN_LIMIT" => read_with("own_limit") + NUMBER + r#"#[serde(skip_serializing_if = "String::is_empty")]"#,
         "JSON_TEXT_OR_NUMBER" => read_with("text_or_number"),
-        "JSON_DIMENSIONS" => read_with("dimensions"),
+        "JSON_DIMENSIONS" => read_with(&format!("dimensions::<{}, _>", max_entries(field))),
         "JSON_COST" => read_with("cost"),
         form => panic!("{form} has no attributes here"),
     };
     // The services say what is missing. Set for each field, as utoipa would publish a message's defaults as real ones.
     if !is_reply(field.parent_message()) {
         attributes += "#[serde(default)]";
+    }
+    if is_set(&field.options(), "required") {
+        attributes += "#[schema(required = true)]";
+        attributes += if is_set(&field.parent_message().options(), "query") { "#[param(required = true)]" } else { "" };
     }
     if is_set(&field.options(), "omit_if_unset") {
         attributes += r#"#[serde(skip_serializing_if = "crate::json::is_default")]"#;
@@ -97,7 +106,9 @@ fn attributes_of_type(field: &FieldDescriptor) -> String {
         Kind::Message(message) if message.full_name() == "google.protobuf.Timestamp" => {
             r#"#[serde(with = "crate::json::time")] #[schema(value_type = Option<String>, format = DateTime)]"#.into()
         }
-        Kind::Message(_) if !field.is_list() && !field.is_map() => String::new(),
+        _ if field.is_list() => bounded("list", field),
+        _ if field.is_map() => bounded("map", field),
+        Kind::Message(_) => String::new(),
         Kind::Enum(item) => format!(
             r#"#[serde(serialize_with = "crate::json::write_enum::<{name}, _>")]
                #[serde(deserialize_with = "crate::json::read_enum::<{name}, _>")]
@@ -110,6 +121,26 @@ fn attributes_of_type(field: &FieldDescriptor) -> String {
 
 fn read_with(adapter: &str) -> String {
     format!(r#"#[serde(deserialize_with = "crate::json::{adapter}")]"#)
+}
+
+fn bounded(collection: &str, field: &FieldDescriptor) -> String {
+    format!(r#"#[serde(deserialize_with = "crate::bounded::{collection}::<{}, _, _>")]"#, max_entries(field))
+}
+
+/// A constant expression. Only what a caller sends has a limit.
+fn max_entries(field: &FieldDescriptor) -> String {
+    let pool = field.parent_pool();
+    let mut inputs = pool.services().flat_map(|service| service.methods().map(|rpc| rpc.input()).collect::<Vec<_>>());
+    if !inputs.any(|input| holds(&input, field.parent_message())) {
+        return "{ usize::MAX }".into();
+    }
+    let option = pool.get_extension_by_name("snug.options.v1.max_entries").expect("declared in options.proto");
+    let max = field.options().get_extension(&option).as_u32().filter(|&max| max > 0);
+    max.map_or("{ crate::bounded::MAX_ENTRIES }".into(), |max| max.to_string())
+}
+
+fn holds(outer: &MessageDescriptor, inner: &MessageDescriptor) -> bool {
+    outer == inner || outer.fields().any(|field| field.kind().as_message().is_some_and(|held| holds(held, inner)))
 }
 
 fn is_reply(message: &MessageDescriptor) -> bool {

@@ -10,7 +10,7 @@ const FIRST_BYTES: usize = 512;
 /// As tonic has it.
 const YIELD_AFTER_BYTES: usize = 32 << 10;
 
-pub(crate) struct Codec<Sent, Received>(PhantomData<(Sent, Received)>);
+pub struct Codec<Sent, Received>(PhantomData<(Sent, Received)>);
 
 impl<Sent, Received> Default for Codec<Sent, Received> {
     fn default() -> Self {

@@ -12,8 +12,9 @@ pub fn null_as_default<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>
 
 /// Reads anything but a whole number as -1, so that the service refuses it as it does any other bad cost.
 pub fn cost<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
-    let value = Option::<serde_json::Value>::deserialize(from)?;
-    Ok(value.map(|value| value.as_f64().filter(|number| number.fract() == 0.0).map_or(-1, |number| number as i64)))
+    let value = Option::<Box<RawValue>>::deserialize(from)?;
+    let whole = |raw: &RawValue| raw.get().parse::<f64>().ok().filter(|number| number.fract() == 0.0);
+    Ok(value.map(|raw| whole(&raw).map_or(-1, |number| number as i64)))
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -72,8 +73,10 @@ pub fn amount<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
 }
 
 /// Numbers and booleans count as their text, and `null` as no value.
-pub fn dimensions<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
-    let values: BTreeMap<String, Box<RawValue>> = null_as_default(from)?;
+pub(crate) fn dimensions<'de, const MAX: usize, D: Deserializer<'de>>(
+    from: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
+    let values = crate::bounded::map::<MAX, Box<RawValue>, _>(from)?;
     let value = |(name, raw): (String, Box<RawValue>)| match raw.get().as_bytes() {
         [b'{' | b'[', ..] => {
             Some(Err(serde::de::Error::custom(format!("dimension {name:?} must be text or a number"))))

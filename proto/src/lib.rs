@@ -1,9 +1,11 @@
 //! Snug's gRPC contracts. The generated messages are also REST's bodies: their options say how the two differ.
 
-mod codec;
+pub mod bounded;
+pub mod codec;
 mod headers;
 pub mod json;
 pub mod options;
+pub mod shape;
 
 pub use options::DESCRIPTORS;
 
@@ -25,6 +27,38 @@ pub mod meter {
     pub const NO_LIMIT: &str = "none";
     /// A user's limit that is inherited again, where to leave it out would keep it.
     pub const INHERIT: &str = "inherit";
+}
+
+/// `snug.keys.v1`
+pub mod keys {
+    tonic::include_proto!("snug.keys.v1");
+}
+
+/// `snug.caller.v1`
+pub mod caller {
+    tonic::include_proto!("snug.caller.v1");
+}
+
+/// `snug.relay.v1`
+pub mod relay {
+    tonic::include_proto!("snug.relay.v1");
+
+    /// In one request.
+    pub const MAX_CALLS: usize = 64;
+    pub const MAX_BYTES: usize = 64 << 10;
+
+    impl From<tonic::Status> for Failure {
+        fn from(status: tonic::Status) -> Self {
+            let details = status.details().to_vec().into();
+            Self { code: status.code().into(), message: status.message().to_owned(), details }
+        }
+    }
+
+    impl From<Failure> for tonic::Status {
+        fn from(Failure { code, message, details }: Failure) -> Self {
+            Self::with_details(code.into(), message, details)
+        }
+    }
 }
 
 /// `envoy.service.ratelimit.v3`

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use prost::Name;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, EnumDescriptor, EnumValueDescriptor, FieldDescriptor, MessageDescriptor,
-    MethodDescriptor, ReflectMessage,
+    MethodDescriptor, ReflectMessage, Value,
 };
+
+use crate::keys::Access;
 
 /// Every contract, encoded as a `FileDescriptorSet`, for reflection.
 pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
@@ -31,6 +33,12 @@ pub fn is_set_by_server(field: &FieldDescriptor) -> bool {
     is_set(&field.options(), "set_by_server")
 }
 
+/// The most entries that a list or map may have in a request.
+pub fn max_entries(field: &FieldDescriptor) -> usize {
+    let max = value(&field.options(), "max_entries").as_u32().filter(|&max| max > 0);
+    max.map_or(crate::bounded::MAX_ENTRIES, |max| max as usize)
+}
+
 /// The value that an unspecified one stands for.
 pub fn default_of(choices: &EnumDescriptor) -> Option<EnumValueDescriptor> {
     choices.values().find(|value| is_set(&value.options(), "is_default"))
@@ -38,6 +46,25 @@ pub fn default_of(choices: &EnumDescriptor) -> Option<EnumValueDescriptor> {
 
 pub fn is_slow(method: &MethodDescriptor) -> bool {
     is_set(&method.options(), "slow")
+}
+
+pub fn is_heavy(method: &MethodDescriptor) -> bool {
+    is_set(&method.options(), "heavy")
+}
+
+pub fn is_anonymous(method: &MethodDescriptor) -> bool {
+    is_set(&method.options(), "anonymous")
+}
+
+pub fn fails_open(method: &MethodDescriptor) -> bool {
+    is_set(&method.options(), "fails_open")
+}
+
+/// The least with which a key may call the method, if it says.
+pub fn access(method: &MethodDescriptor) -> Option<Access> {
+    let levels = CONTRACTS.get_enum_by_name("snug.options.v1.Access")?;
+    let level = levels.get_value(value(&method.options(), "access").as_enum_number()?)?;
+    Access::from_str_name(level.name()).filter(|&access| access != Access::Unspecified)
 }
 
 /// Whether a slow method returns `M`. No two methods share a reply, which `buf lint` checks.
@@ -50,6 +77,10 @@ pub fn is_slow_reply<M: Name>() -> bool {
 }
 
 fn is_set(options: &DynamicMessage, name: &str) -> bool {
+    value(options, name).as_bool() == Some(true)
+}
+
+fn value(options: &DynamicMessage, name: &str) -> Value {
     let option = options.descriptor().get_extension_by_full_name(&format!("snug.options.v1.{name}"));
-    options.get_extension(&option.expect("declared in options.proto")).as_bool() == Some(true)
+    options.get_extension(&option.expect("declared in options.proto")).into_owned()
 }
