@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::auth::{SecretSource, Verifier};
+use crate::auth::{Jwts, SecretSource, Verifier};
+use crate::keys::Keyring;
 use crate::redis::Redis;
 use crate::sql::Sql;
 use crate::time::Clock;
@@ -15,6 +16,7 @@ pub struct Context {
     pub settings: Arc<Settings>,
     pub data_dir: DataDir,
     pub verifier: Arc<Verifier>,
+    pub keys: Arc<Keyring>,
     pub sql: Sql,
     pub redis: Option<Redis>,
     pub clock: Clock,
@@ -24,7 +26,7 @@ pub struct Context {
 impl Context {
     pub async fn open(settings: Arc<Settings>, secret: SecretSource, clock: Clock, tasks: Tasks) -> Result<Self> {
         let data_dir = DataDir::new(&settings)?;
-        let verifier = Arc::new(Verifier::new(&settings, secret, &tasks)?);
+        let jwts = Jwts::new(&settings, secret, &tasks)?;
         let redis = Redis::open(&settings, &tasks).await?;
         let sql = Sql::open(&settings, &data_dir, &tasks).await?;
         let clock = sql.shared_clock(clock, &tasks).await?;
@@ -33,7 +35,9 @@ impl Context {
                 "SNUG_DATABASE_URL is PostgreSQL but SNUG_REDIS_URL is not set: replicas would not share limits"
             );
         }
-        verifier.wait_for_keys().await;
-        Ok(Self { settings, data_dir, verifier, sql, redis, clock, tasks })
+        let keys = Keyring::open(&sql, &clock, &tasks).await?;
+        jwts.wait_for_keys().await;
+        let verifier = Arc::new(Verifier::new(jwts, keys.clone()));
+        Ok(Self { settings, data_dir, verifier, keys, sql, redis, clock, tasks })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use snug_proto::meter::BlockedBy;
 use tonic::Status;
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -46,6 +47,8 @@ codes! {
     MetricAlreadyExists = "metric_already_exists", 409, AlreadyExists;
     AlreadyExists = "already_exists", 409, AlreadyExists;
     TierInUse = "tier_in_use", 409, FailedPrecondition;
+    MetricInUse = "metric_in_use", 409, FailedPrecondition;
+    PeriodClosed = "period_closed", 409, FailedPrecondition;
     PayloadTooLarge = "payload_too_large", 413, OutOfRange;
     RateLimited = "rate_limited", 429, ResourceExhausted;
     QuotaExceeded = "quota_exceeded", 429, ResourceExhausted;
@@ -94,9 +97,16 @@ pub struct Headroom {
     pub remaining: String,
     /// RFC 3339. A prepaid quota has none.
     pub window_end: Option<String>,
+    /// Where it could be another's quota than the one that was asked.
+    pub blocked_by: Option<BlockedBy>,
 }
 
 impl Error {
+    /// Says in which part of the request the fault is.
+    pub fn within(self, part: impl fmt::Display) -> Self {
+        Self { message: format!("{part}: {}", self.message), ..self }
+    }
+
     pub fn invalid(message: impl Into<String>) -> Self {
         Code::InvalidValue.because(message)
     }
@@ -128,6 +138,9 @@ impl From<Error> for Status {
         if let Some(headroom) = error.headroom {
             metadata.insert("remaining".to_owned(), headroom.remaining);
             metadata.extend(headroom.window_end.map(|end| ("window_end".to_owned(), end)));
+            if let Some(BlockedBy { metric, user_id }) = headroom.blocked_by {
+                metadata.extend([("blocked_by_metric".to_owned(), metric), ("blocked_by_user_id".to_owned(), user_id)]);
+            }
         }
         Status::with_error_details(code, error.message, ErrorDetails::with_error_info(name, "snug", metadata))
     }
@@ -139,8 +152,10 @@ impl From<Status> for Error {
             && let Some(&code) = Code::ALL.iter().find(|code| code.name() == info.reason)
         {
             let mut take = |name| info.metadata.remove(name);
-            let headroom =
-                take("remaining").map(|remaining| Box::new(Headroom { remaining, window_end: take("window_end") }));
+            let blocker = take("blocked_by_metric").zip(take("blocked_by_user_id"));
+            let blocked_by = blocker.map(|(metric, user_id)| BlockedBy { metric, user_id });
+            let headroom = take("remaining")
+                .map(|remaining| Box::new(Headroom { remaining, window_end: take("window_end"), blocked_by }));
             return Self { code, message: status.message().to_owned(), reason: take("reason"), headroom };
         }
         // Without an `ErrorInfo`, the status came from the transport and not from a service.
@@ -158,7 +173,9 @@ mod tests {
     #[test]
     fn every_code_survives_grpc() {
         for &code in Code::ALL {
-            let headroom = Some(Box::new(Headroom { remaining: "0.5".into(), window_end: Some("then".into()) }));
+            let blocked_by = Some(BlockedBy { metric: "m".into(), user_id: "u".into() });
+            let headroom =
+                Some(Box::new(Headroom { remaining: "0.5".into(), window_end: Some("then".into()), blocked_by }));
             let error = Error { reason: Some("why".into()), headroom, ..code.because("é") };
             assert_eq!(Error::from(Status::from(error.clone())), error);
         }

@@ -6,8 +6,10 @@ pub mod cache;
 mod context;
 mod data_dir;
 mod error;
+pub mod keys;
 pub mod list;
 pub mod mask;
+mod party;
 mod principal;
 pub mod redis;
 pub mod server;
@@ -18,10 +20,13 @@ pub mod telemetry;
 pub mod text;
 pub mod time;
 pub mod tls;
+pub mod turns;
+pub mod zone;
 
 pub use context::Context;
 pub use data_dir::DataDir;
 pub use error::{Code, Error, Headroom, Result};
+pub use party::Party;
 pub use settings::Settings;
 pub use tasks::Tasks;
 

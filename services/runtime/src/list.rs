@@ -74,22 +74,24 @@ impl Listing {
         (items.into_iter().skip(skipped).take(self.page.size as usize).collect(), total)
     }
 
-    /// As [`Self::page_of`], for things whose `keys` are a name, `created_at` and `updated_at`. The name breaks ties.
-    pub fn page_by_name_or_time<T>(
-        &self,
-        items: Vec<T>,
-        keys: impl Fn(&T) -> (&String, Micros, Micros),
-    ) -> (Vec<T>, i64) {
+    /// As [`Self::page_of`], by the key that `sort_by` names. The name breaks ties.
+    pub fn page_by_name_or_time<T>(&self, items: Vec<T>, keys: impl Fn(&T) -> SortKeys<'_>) -> (Vec<T>, i64) {
         self.page_of(items, |a, b| {
-            let a = keys(a);
-            let b = keys(b);
-            match self.sort_by {
-                "created_at" => (a.1, a.0).cmp(&(b.1, b.0)),
-                "updated_at" => (a.2, a.0).cmp(&(b.2, b.0)),
-                _ => a.0.cmp(b.0),
-            }
+            let [a, b] = [keys(a), keys(b)];
+            let by_time = match self.sort_by {
+                "created_at" => a.created_at.cmp(&b.created_at),
+                "updated_at" => a.updated_at.cmp(&b.updated_at),
+                _ => Ordering::Equal,
+            };
+            by_time.then(a.name.cmp(b.name))
         })
     }
+}
+
+pub struct SortKeys<'a> {
+    pub name: &'a str,
+    pub created_at: Micros,
+    pub updated_at: Micros,
 }
 
 /// Upper case first, so that `ß` meets `SS` and both sigmas meet.

@@ -1,4 +1,6 @@
-//! A caller, and its scopes.
+//! A caller, and what it may do.
+
+use snug_proto::keys::Access;
 
 use crate::{Code, Result};
 
@@ -7,13 +9,26 @@ use crate::{Code, Result};
 pub struct Principal {
     /// The token's `sub`.
     pub id: String,
-    /// Who owns the plans that this caller makes and sees.
+    /// Who owns the plans that this caller makes and sees. It is [`NO_OWNER`] for one that can have none.
     pub owner: String,
     pub(crate) scopes: Vec<String>,
+    pub(crate) bearer: Bearer,
+}
+
+/// No token can name it, so it has no plans.
+pub const NO_OWNER: &str = "";
+
+/// What a caller has shown.
+#[derive(Debug)]
+pub(crate) enum Bearer {
+    Jwt,
+    Key { id: String, access: Access },
 }
 
 #[derive(Clone, Copy)]
 pub enum Scope {
+    Admin,
+    KeysAdmin,
     ThrottleAdmin,
     RateLimitAdmin,
     MeterAdmin,
@@ -21,36 +36,71 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// The scope's own name, then those that include it.
-    fn granted_by(self) -> &'static [&'static str] {
+    fn name(self) -> &'static str {
         match self {
-            Self::ThrottleAdmin => &["throttle:admin", "admin"],
-            Self::RateLimitAdmin => &["rate-limit:admin", "admin"],
-            Self::MeterAdmin => &["meter:admin", "admin"],
-            Self::MeterDelegate => &["meter:delegate", "meter:admin", "admin"],
+            Self::Admin => "admin",
+            Self::KeysAdmin => "keys:admin",
+            Self::ThrottleAdmin => "throttle:admin",
+            Self::RateLimitAdmin => "rate-limit:admin",
+            Self::MeterAdmin => "meter:admin",
+            Self::MeterDelegate => "meter:delegate",
         }
     }
+}
+
+fn includes(held: &str, wanted: &str) -> bool {
+    held == wanted
+        || held == Scope::Admin.name()
+        || (held == Scope::MeterAdmin.name() && wanted == Scope::MeterDelegate.name())
 }
 
 impl Principal {
     /// A caller with no scopes.
     pub fn named(id: &str) -> Self {
-        Self { id: id.to_owned(), owner: id.to_owned(), scopes: Vec::new() }
+        Self { id: id.to_owned(), owner: id.to_owned(), scopes: Vec::new(), bearer: Bearer::Jwt }
     }
 
     pub fn with(mut self, scope: Scope) -> Self {
-        self.scopes.push(scope.granted_by()[0].to_owned());
+        self.scopes.push(scope.name().to_owned());
         self
     }
 
+    /// The id of the API key that the caller used.
+    pub fn key_id(&self) -> Option<&str> {
+        match &self.bearer {
+            Bearer::Jwt => None,
+            Bearer::Key { id, .. } => Some(id),
+        }
+    }
+
     pub fn has(&self, scope: Scope) -> bool {
-        self.scopes.iter().any(|held| scope.granted_by().contains(&held.as_str()))
+        self.holds(scope.name())
     }
 
     pub fn require(&self, scope: Scope) -> Result<()> {
-        if self.has(scope) {
+        self.require_named(scope.name())
+    }
+
+    /// For a scope that a setting or a request names.
+    pub fn require_named(&self, scope: &str) -> Result<()> {
+        if self.holds(scope) {
             return Ok(());
         }
-        Err(Code::Forbidden.because(format!("this needs a token with the {} scope", scope.granted_by()[0])))
+        Err(Code::Forbidden.because(format!("this needs a token with the {scope} scope")))
+    }
+
+    pub(crate) fn require_access(&self, needed: Access) -> Result<()> {
+        let word = |access: Access| access.as_str_name().trim_start_matches("ACCESS_").to_lowercase();
+        match self.bearer {
+            Bearer::Key { access, .. } if access < needed => {
+                let why = format!("this needs a key with {} access, and this one has {}", word(needed), word(access));
+                Err(Code::Forbidden.because(why))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn holds(&self, scope: &str) -> bool {
+        self.scopes.iter().any(|held| includes(held, scope))
     }
 }

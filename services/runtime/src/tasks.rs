@@ -1,7 +1,10 @@
 //! Background work that ends with the process.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use anyhow::Context;
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -10,12 +13,33 @@ use tokio_util::task::TaskTracker;
 pub struct Tasks {
     tracker: TaskTracker,
     stopping: CancellationToken,
+    vital: Arc<Mutex<Vec<Vital>>>,
+}
+
+struct Vital {
+    what: String,
+    ended: oneshot::Receiver<anyhow::Result<()>>,
 }
 
 impl Tasks {
     /// Runs work that watches [`Self::stopping`] itself, because it has something to finish.
     pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tracker.spawn(work);
+    }
+
+    /// As [`Self::spawn`], for work without whose end the process has not stopped cleanly.
+    pub fn spawn_vital(&self, what: String, work: impl Future<Output = anyhow::Result<()>> + Send + 'static) {
+        let (outcome, ended) = oneshot::channel();
+        self.spawn(async move { _ = outcome.send(work.await) });
+        self.vital.lock().unwrap_or_else(PoisonError::into_inner).push(Vital { what, ended });
+    }
+
+    /// After [`Self::stop`]: whether all vital work ended well.
+    pub fn verdict(&self) -> anyhow::Result<()> {
+        let vital = std::mem::take(&mut *self.vital.lock().unwrap_or_else(PoisonError::into_inner));
+        vital.into_iter().try_for_each(|Vital { what, mut ended }| {
+            ended.try_recv().ok().with_context(|| format!("{what} did not finish in time"))?
+        })
     }
 
     /// Runs work that can be dropped at any await.

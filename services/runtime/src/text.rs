@@ -68,8 +68,10 @@ pub fn batch(field: &str, items: usize) -> Result<()> {
 
 /// A protobuf enum's value, or `default` if it is unspecified.
 pub fn choice<E: TryFrom<i32>>(field: &str, number: i32, default: E) -> Result<E> {
-    match number {
-        0 => Ok(default),
-        _ => E::try_from(number).map_err(|_| Error::invalid(format!("{field} has no value numbered {number}"))),
-    }
+    Ok(optional_choice(field, number)?.unwrap_or(default))
+}
+
+pub fn optional_choice<E: TryFrom<i32>>(field: &str, number: i32) -> Result<Option<E>> {
+    let known = || E::try_from(number).map_err(|_| Error::invalid(format!("{field} has no value numbered {number}")));
+    (number != 0).then(known).transpose()
 }

@@ -1,10 +1,12 @@
-//! Certificates: the listeners' own, and the private CA that this process's connections trust.
+//! Certificates: this process's own, and the private CA that its connections trust.
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use tokio_rustls::TlsAcceptor;
 
 use crate::Settings;
@@ -36,28 +38,40 @@ pub fn http_roots(settings: &Settings) -> Result<Vec<reqwest::Certificate>> {
     Ok(reqwest::Certificate::from_pem_bundle(&private_ca(settings)?.unwrap_or_default())?)
 }
 
-/// A listener's certificate chain and key, in PEM.
+/// A certificate chain and its key, in PEM.
 pub struct Identity {
     pub(crate) chain: Vec<u8>,
     pub(crate) key: Vec<u8>,
+    certified: Arc<CertifiedKey>,
 }
 
 impl Identity {
+    /// The listeners' own.
     pub fn load(settings: &Settings) -> Result<Option<Self>> {
-        match (certificates(settings, "SNUG_TLS_CERT_FILE")?, settings.file("SNUG_TLS_KEY_FILE")?) {
-            (Some(chain), Some(key)) => Ok(Some(Self { chain, key })),
-            (None, None) => Ok(None),
-            _ => bail!("set both SNUG_TLS_CERT_FILE and SNUG_TLS_KEY_FILE, or neither"),
-        }
+        Self::read(settings, "SNUG_TLS_CERT_FILE", "SNUG_TLS_KEY_FILE")
+    }
+
+    pub(crate) fn read(settings: &Settings, chain_name: &str, key_name: &str) -> Result<Option<Self>> {
+        let (chain, key) = match (certificates(settings, chain_name)?, settings.file(key_name)?) {
+            (Some(chain), Some(key)) => (chain, key),
+            (None, None) => return Ok(None),
+            _ => bail!("set both {chain_name} and {key_name}, or neither"),
+        };
+        let links = CertificateDer::pem_slice_iter(&chain).collect::<Result<_, _>>().context(chain_name.to_owned())?;
+        let secret =
+            PrivateKeyDer::from_pem_slice(&key).ok().with_context(|| format!("{key_name} holds no PEM key"))?;
+        let certified = CertifiedKey::from_der(links, secret, &*provider()?);
+        let certified = Arc::new(certified.with_context(|| format!("{key_name} does not fit {chain_name}"))?);
+        Ok(Some(Self { chain, key, certified }))
     }
 
     pub fn acceptor(&self) -> Result<TlsAcceptor> {
-        let chain =
-            CertificateDer::pem_slice_iter(&self.chain).collect::<Result<_, _>>().context("SNUG_TLS_CERT_FILE")?;
-        let key = PrivateKeyDer::from_pem_slice(&self.key).ok().context("SNUG_TLS_KEY_FILE holds no PEM key")?;
-        let provider = rustls::crypto::CryptoProvider::get_default().context("TLS is not set up")?.clone();
-        let config = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-        let config = config.with_no_client_auth().with_single_cert(chain, key);
-        Ok(Arc::new(config.context("SNUG_TLS_KEY_FILE does not fit SNUG_TLS_CERT_FILE")?).into())
+        let config = rustls::ServerConfig::builder_with_provider(provider()?).with_safe_default_protocol_versions()?;
+        let own = SingleCertAndKey::from(self.certified.clone());
+        Ok(Arc::new(config.with_no_client_auth().with_cert_resolver(Arc::new(own))).into())
     }
+}
+
+fn provider() -> Result<Arc<CryptoProvider>> {
+    CryptoProvider::get_default().cloned().context("TLS is not set up")
 }

@@ -1,4 +1,4 @@
-//! One Redis, or a cluster.
+//! One Redis, a cluster or a Sentinel.
 
 use std::process::Command;
 
@@ -18,13 +18,32 @@ impl RedisServers {
 
     /// With these environment variables.
     pub fn single_with(env: &[(String, String)]) -> Self {
-        Self::start(1, &[], env)
+        Self::start("redis-server", 1, &[], env)
+    }
+
+    /// `program` takes Redis's options.
+    pub fn single_of(program: &str, options: &[&str]) -> Self {
+        Self::start(program, 1, options, &[])
+    }
+
+    /// With these lines in its file.
+    pub fn sentinel(lines: &str) -> Self {
+        let dir = scratch_dir();
+        let port = free_port();
+        std::fs::write(dir.path().join("sentinel.conf"), format!("bind 127.0.0.1\nport {port}\n{lines}")).unwrap();
+        let mut command = Command::new(find_program("redis-server"));
+        command.current_dir(&dir).args(["sentinel.conf", "--sentinel"]);
+        Self { nodes: vec![Self::run(command, port, &dir)], dir }
     }
 
     /// Three primaries, with this many replicas each.
     pub fn cluster(replicas: usize) -> Self {
+        Self::cluster_of("redis-server", replicas)
+    }
+
+    pub fn cluster_of(program: &str, replicas: usize) -> Self {
         let options = ["--cluster-enabled", "yes", "--cluster-node-timeout", "2000"];
-        let servers = Self::start(3 * (1 + replicas), &options, &[]);
+        let servers = Self::start(program, 3 * (1 + replicas), &options, &[]);
         let mut create = Command::new(find_program("redis-cli"));
         create.args(["--cluster", "create"]).args(servers.ports().map(|port| format!("127.0.0.1:{port}")));
         let created = create.args(["--cluster-replicas", &replicas.to_string(), "--cluster-yes"]).output().unwrap();
@@ -33,20 +52,27 @@ impl RedisServers {
         servers
     }
 
-    fn start(count: usize, options: &[&str], env: &[(String, String)]) -> Self {
+    fn start(program: &str, count: usize, options: &[&str], env: &[(String, String)]) -> Self {
         let dir = scratch_dir();
         let start = |_| {
             let port = free_port();
-            let mut command = Command::new(find_program("redis-server"));
+            let mut command = Command::new(find_program(program));
             command.current_dir(&dir).args(["--bind", "127.0.0.1", "--save", "", "--repl-diskless-sync-delay", "0"]);
-            command.args(["--port", &port.to_string(), "--cluster-port", &free_port().to_string()]);
-            command.args(["--cluster-config-file", &format!("{port}.conf"), "--dbfilename", &format!("{port}.rdb")]);
+            command.args(["--port", &port.to_string(), "--dbfilename", &format!("{port}.rdb")]);
+            if options.contains(&"--cluster-enabled") {
+                command.args(["--cluster-port", &free_port().to_string()]);
+                command.args(["--cluster-config-file", &format!("{port}.conf")]);
+            }
             command.args(options).envs(env.iter().cloned());
-            let mut process = Process::start(command, dir.path().join(format!("redis-{port}.log")));
-            process.wait_until(|| Self::ask(port, &["ping"]) == "PONG");
-            (port, process)
+            Self::run(command, port, &dir)
         };
         Self { nodes: (0..count).map(start).collect(), dir }
+    }
+
+    fn run(command: Command, port: u16, dir: &TempDir) -> (u16, Process) {
+        let mut process = Process::start(command, dir.path().join(format!("redis-{port}.log")));
+        process.wait_until(|| Self::ask(port, &["ping"]) == "PONG");
+        (port, process)
     }
 
     pub fn wait_until_healthy(&self) {

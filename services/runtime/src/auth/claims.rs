@@ -1,8 +1,8 @@
 //! Reads the caller from a token's claims, wherever its issuer puts them.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Principal;
+use crate::principal::{Bearer, Principal};
 use crate::{Error, Result, Settings, text};
 
 /// Which claims say what.
@@ -30,7 +30,19 @@ impl Layout {
             other => other.as_str().unwrap_or_default().split_whitespace().collect(),
         });
         let scopes = scopes.filter_map(|scope| scope.strip_prefix(&self.scope_prefix)).map(str::to_owned);
-        Ok(Principal { id: name(claims, "sub")?, owner: name(claims, &self.owner)?, scopes: scopes.collect() })
+        let id = name(claims, "sub")?;
+        Ok(Principal { id, owner: name(claims, &self.owner)?, scopes: scopes.collect(), bearer: Bearer::Jwt })
+    }
+
+    /// Claims from which [`Self::principal`] reads one who is its own owner.
+    pub fn claims(&self, sub: &str, scopes: &[String]) -> Value {
+        let mut claims = json!({ "sub": sub, "scope": scopes.join(" ") });
+        claims[&self.owner] = sub.into();
+        if let Some(path) = self.scopes.first() {
+            let prefixed: Vec<_> = scopes.iter().map(|scope| format!("{}{scope}", self.scope_prefix)).collect();
+            claims[path] = prefixed.join(" ").into();
+        }
+        claims
     }
 
     pub fn check_audience(&self, claims: &Value, audience: &str) -> Result<()> {
@@ -60,4 +72,17 @@ fn name(claims: &Value, path: &str) -> Result<String> {
 fn find<'a>(claims: &'a Value, path: &str) -> Option<&'a Value> {
     let nested = || path.match_indices('.').find_map(|(dot, _)| find(claims.get(&path[..dot])?, &path[dot + 1..]));
     claims.get(path).or_else(nested).filter(|claim| !claim.is_null())
+}
+
+#[test]
+fn the_claims_that_a_layout_writes_are_those_that_it_reads() {
+    let settings = [
+        ("SNUG_JWT_OWNER_CLAIM", "kubernetes.io.namespace"),
+        ("SNUG_JWT_SCOPE_CLAIM", "roles,scp"),
+        ("SNUG_JWT_SCOPE_PREFIX", "snug/"),
+    ];
+    let layout = Layout::new(&settings.into_iter().collect()).unwrap();
+    let principal = layout.principal(&layout.claims("me", &["admin".into()])).unwrap();
+    assert_eq!(principal.owner, "me");
+    assert_eq!(principal.scopes, ["admin"]);
 }

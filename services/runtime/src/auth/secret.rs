@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jsonwebtoken::{DecodingKey, EncodingKey, Header};
 
+use super::claims::Layout;
 use crate::{DataDir, Settings};
 
 const MIN_BYTES: usize = 32;
@@ -21,7 +22,10 @@ pub enum SecretSource {
 }
 
 /// Has no `Debug`, so that it cannot reach a log.
-pub struct Secret(String);
+pub struct Secret {
+    text: String,
+    layout: Layout,
+}
 
 impl Secret {
     pub fn load(settings: &Settings, source: SecretSource) -> Result<Option<Self>> {
@@ -36,19 +40,30 @@ impl Secret {
                 (read_or_generate(&path).with_context(|| origin.clone())?, origin)
             }
         };
-        ensure!(secret.len() >= MIN_BYTES, "{origin} must be at least {MIN_BYTES} bytes long");
-        Ok(Some(Self(secret)))
+        Self::new(secret, &origin, settings).map(Some)
+    }
+
+    /// The one that is accepted too, while the secret is being changed.
+    pub(super) fn previous(settings: &Settings) -> Result<Option<Self>> {
+        let name = "SNUG_JWT_SECRET_PREVIOUS";
+        settings.secret(name)?.map(|secret| Self::new(secret, name, settings)).transpose()
+    }
+
+    fn new(text: String, origin: &str, settings: &Settings) -> Result<Self> {
+        ensure!(text.len() >= MIN_BYTES, "{origin} must be at least {MIN_BYTES} bytes long");
+        Ok(Self { text, layout: Layout::new(settings)? })
     }
 
     pub fn sign(&self, sub: &str, scopes: &[String], ttl: Duration) -> Result<String> {
         let now = jsonwebtoken::get_current_timestamp();
-        let exp = now.saturating_add(ttl.as_secs());
-        let claims = serde_json::json!({ "sub": sub, "scope": scopes.join(" "), "iat": now, "exp": exp });
-        Ok(jsonwebtoken::encode(&Header::default(), &claims, &EncodingKey::from_secret(self.0.as_bytes())?)?)
+        let mut claims = self.layout.claims(sub, scopes);
+        claims["iat"] = now.into();
+        claims["exp"] = now.saturating_add(ttl.as_secs()).into();
+        Ok(jsonwebtoken::encode(&Header::default(), &claims, &EncodingKey::from_secret(self.text.as_bytes())?)?)
     }
 
     pub(super) fn decoding_key(&self) -> Result<DecodingKey> {
-        Ok(DecodingKey::from_secret(self.0.as_bytes())?)
+        Ok(DecodingKey::from_secret(self.text.as_bytes())?)
     }
 }
 

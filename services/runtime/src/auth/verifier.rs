@@ -1,147 +1,48 @@
-//! Verifies tokens, and remembers those that passed, so that a signature is checked once.
+//! Says whose a request's token is, whether a JWT or an API key.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use jsonwebtoken::Algorithm;
-use jsonwebtoken::errors::ErrorKind;
 use opentelemetry::metrics::BoundCounter;
-use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
-use super::claims::Layout;
-use super::jwks::Provider;
-use super::key::Key;
-use super::{Principal, Scope, Secret, SecretSource};
-use crate::{Code, Error, Result, Settings, Tasks, telemetry};
-
-const CACHE_BYTES: u64 = 32 << 20;
-/// How long a token works after its `exp`.
-const LATE_SECONDS: u64 = 2;
-const START_UP_PATIENCE: Duration = Duration::from_secs(5);
+use super::jwt::Jwts;
+use crate::keys::{KeySecret, Keyring};
+use crate::principal::Principal;
+use crate::{Code, Result, telemetry};
 
 pub struct Verifier {
-    secret: Option<Arc<Key>>,
-    provider: Option<Arc<Provider>>,
+    jwts: Jwts,
+    keys: Arc<Keyring>,
     refusals: BoundCounter<u64>,
-    layout: Layout,
-    verified: moka::sync::Cache<String, Verified>,
-}
-
-#[derive(Clone)]
-struct Verified {
-    principal: Arc<Principal>,
-    /// Unix seconds.
-    expires_at: u64,
-    /// The provider's key that signed it, which may be withdrawn.
-    signer: Option<Arc<Key>>,
-}
-
-impl Verified {
-    fn has_expired(&self) -> bool {
-        jsonwebtoken::get_current_timestamp() > self.expires_at.saturating_add(LATE_SECONDS)
-    }
 }
 
 impl Verifier {
-    pub fn new(settings: &Settings, source: SecretSource, tasks: &Tasks) -> anyhow::Result<Self> {
-        let provider = Provider::start(settings, tasks)?;
-        let secret = Secret::load(settings, source)?.map(|secret| secret.decoding_key()).transpose()?;
-        let secret = secret.map(|decoding| Arc::new(Key::secret(decoding)));
-        anyhow::ensure!(
-            secret.is_some() || provider.is_some(),
-            "a service that runs on its own needs SNUG_JWT_SECRET, the same in every process, or SNUG_JWT_JWKS_URL"
-        );
-        let weight = |token: &String, _: &Verified| 2 * token.len() as u32 + 256;
-        Ok(Self {
-            secret,
-            provider,
-            refusals: telemetry::counter("snug_tokens_refused", "Tokens that were sent and were not valid", &[]),
-            layout: Layout::new(settings)?,
-            verified: moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).build(),
-        })
-    }
-
-    /// Gives a slow provider time to answer, so that a new replica's first callers are not turned away.
-    pub(crate) async fn wait_for_keys(&self) {
-        if let Some(provider) = &self.provider {
-            let _ = tokio::time::timeout(START_UP_PATIENCE, provider.refresh()).await;
-        }
-    }
-
-    /// Splits a request into its caller and its message.
-    pub async fn open<T>(&self, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
-        let (metadata, _, message) = request.into_parts();
-        Ok((self.caller(&metadata).await?, message))
-    }
-
-    /// As [`Self::open`], for a caller that must have a scope.
-    pub async fn open_with<T>(&self, scope: Scope, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
-        let (caller, message) = self.open(request).await?;
-        caller.require(scope).map(|()| (caller, message))
+    pub(crate) fn new(jwts: Jwts, keys: Arc<Keyring>) -> Self {
+        let refusals = telemetry::counter("snug_tokens_refused", "Tokens that were sent and were not valid", &[]);
+        Self { jwts, keys, refusals }
     }
 
     pub async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
-        let token = bearer(metadata).ok_or_else(|| refused("send a token as `Authorization: Bearer <token>`"))?;
-        if let Some(known) = self.verified.get(token)
-            && !known.has_expired()
-            && known.signer.iter().zip(&self.provider).all(|(key, provider)| provider.lists(key))
-        {
-            return Ok(known.principal);
-        }
-        let verified = Box::pin(self.verify(token)).await.inspect_err(|_| self.refusals.add(1))?;
-        self.verified.insert(token.to_owned(), verified.clone());
-        Ok(verified.principal)
-    }
-
-    async fn verify(&self, token: &str) -> Result<Verified> {
-        let header = jsonwebtoken::decode_header(token).map_err(explain)?;
-        let provider = self.provider.as_ref().filter(|_| header.alg != Algorithm::HS256);
-        let keys = match provider {
-            Some(provider) => provider.candidates(header.kid.as_deref(), header.alg).await?,
-            None => self.secret.iter().cloned().collect(),
+        let missing = || Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`");
+        let token = bearer(metadata).ok_or_else(missing)?;
+        let caller = match KeySecret::new(token) {
+            Some(secret) => self.keys.caller(secret).await,
+            None => self.jwts.caller(token).await,
         };
-        let mut failure = refused("the token was not signed with a key that this server knows");
-        for key in keys {
-            match jsonwebtoken::decode::<Value>(token, &key.decoding, &key.validation) {
-                Ok(data) => {
-                    return self.accept(&data.claims, provider.map(|_| key)).map_err(|error| refused(error.message));
-                }
-                Err(error) if matches!(error.kind(), ErrorKind::InvalidSignature) => {}
-                Err(error) => failure = explain(error),
-            }
+        if caller.as_ref().is_err_and(|error| error.code == Code::Unauthorized) {
+            self.refusals.add(1);
         }
-        Err(failure)
+        caller
     }
 
-    /// Judges the claims of a token whose signature is good.
-    fn accept(&self, claims: &Value, signer: Option<Arc<Key>>) -> Result<Verified> {
-        if let (Some(provider), Some(_)) = (&self.provider, &signer) {
-            self.layout.check_audience(claims, &provider.issuer.audience)?;
-        }
-        let principal = Arc::new(self.layout.principal(claims)?);
-        let verified = Verified { principal, expires_at: claims["exp"].as_f64().unwrap_or_default() as u64, signer };
-        if verified.has_expired() { Err(refused("the token has expired")) } else { Ok(verified) }
+    /// Whose the token is, if that is known at once. It may have lapsed, so this must allow nothing.
+    pub(crate) fn remembered(&self, metadata: &MetadataMap) -> Option<Arc<Principal>> {
+        let token = bearer(metadata)?;
+        KeySecret::new(token).map_or_else(|| self.jwts.remembered(token), |secret| self.keys.holder(secret))
     }
 }
 
 fn bearer(metadata: &MetadataMap) -> Option<&str> {
     let (scheme, token) = metadata.get("authorization")?.to_str().ok()?.split_once(' ')?;
     Some(token.trim()).filter(|token| scheme.eq_ignore_ascii_case("bearer") && !token.is_empty())
-}
-
-fn refused(message: impl Into<String>) -> Error {
-    Code::Unauthorized.because(message)
-}
-
-fn explain(error: jsonwebtoken::errors::Error) -> Error {
-    refused(match error.kind() {
-        ErrorKind::ImmatureSignature => "the token is not valid yet".to_owned(),
-        ErrorKind::InvalidIssuer => "the token's iss claim is not this server's issuer".to_owned(),
-        ErrorKind::InvalidAudience => "the token's aud claim is not this server's audience".to_owned(),
-        ErrorKind::InvalidAlgorithm => "the token's algorithm is not one that this server accepts".to_owned(),
-        ErrorKind::MissingRequiredClaim(name) => format!("the token has no {name} claim"),
-        ErrorKind::InvalidClaimFormat(name) => format!("the token's {name} claim has the wrong type"),
-        _ => "the token is not a signed JWT".to_owned(),
-    })
 }

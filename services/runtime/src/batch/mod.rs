@@ -1,16 +1,19 @@
 //! A queue whose waiting jobs are done together. There is no timer: a lone job starts at once.
+//!
+//! Parties take turns in it, so a job waits behind its own party's backlog and not behind another's.
 
+mod line;
 #[cfg(test)]
 mod tests;
 
-use std::collections::VecDeque;
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use crate::{Error, Result};
+use self::line::Line;
+use crate::{Error, Party, Result};
 
 /// What a [`Batcher`] does with its jobs.
 pub trait Worker: Send + Sync + 'static {
@@ -43,11 +46,11 @@ pub enum Recovery {
 
 #[derive(Clone, Copy)]
 pub struct Capacity {
-    /// With one, jobs run in the order in which they came.
+    /// With one, a party's jobs run in the order in which they came.
     pub batches_at_once: usize,
     /// A batch takes no further job once it weighs this much. A job is never split.
     pub batch_weight: usize,
-    /// A job is refused if this much is waiting or under way.
+    /// A job is refused if this much is waiting or under way; at twice as much, if its party has less than a batch waiting.
     pub total_weight: usize,
 }
 
@@ -58,7 +61,7 @@ pub struct Batcher<W: Worker> {
 }
 
 struct Queue<W: Worker> {
-    waiting: VecDeque<(W::Job, Caller<W>)>,
+    waiting: Line<(W::Job, Caller<W>)>,
     /// Of the jobs that are waiting or under way.
     weight: usize,
     runners: usize,
@@ -78,7 +81,7 @@ struct Batch<W: Worker> {
 
 impl<W: Worker> Batcher<W> {
     pub fn new(worker: W, capacity: Capacity) -> Arc<Self> {
-        let queue = Queue { waiting: VecDeque::new(), weight: 0, runners: 0, busy: false };
+        let queue = Queue { waiting: Line::new(), weight: 0, runners: 0, busy: false };
         Arc::new(Self { worker, capacity, queue: Mutex::new(queue) })
     }
 
@@ -96,12 +99,16 @@ impl<W: Worker> Batcher<W> {
     fn enqueue(self: &Arc<Self>, job: W::Job) -> Result<oneshot::Receiver<Result<W::Answer>>> {
         let (answer, answered) = oneshot::channel();
         let weight = W::weight(&job);
+        let party = Party::current();
+        let Capacity { batch_weight, total_weight, .. } = self.capacity;
         let mut queue = self.queue();
-        if queue.weight >= self.capacity.total_weight {
+        if queue.weight >= total_weight
+            && (queue.weight >= 2 * total_weight || queue.waiting.backlog(party) >= batch_weight)
+        {
             return Err(Error::unavailable(format!("too much is waiting for {}; try again shortly", W::STORE)));
         }
         queue.weight += weight;
-        queue.waiting.push_back((job, Caller { answer, weight }));
+        queue.waiting.push(party, weight, (job, Caller { answer, weight }));
         if queue.runners < self.capacity.batches_at_once {
             queue.runners += 1;
             drop(queue);
@@ -129,7 +136,7 @@ impl<W: Worker> Batcher<W> {
         let mut batch = Batch { jobs: Vec::new(), callers: Vec::new() };
         let mut weight = 0;
         while weight < self.capacity.batch_weight
-            && let Some((job, caller)) = queue.waiting.pop_front()
+            && let Some((job, caller)) = queue.waiting.pop()
         {
             if caller.answer.is_closed() {
                 queue.weight -= caller.weight;
@@ -160,13 +167,17 @@ impl<W: Worker> Batcher<W> {
         match W::recovery(&error) {
             Recovery::RunEachAlone if jobs.len() > 1 => {
                 for (job, caller) in jobs.into_iter().zip(callers) {
-                    let answer = self.attempt(&[job]).await.map(|mut answers| answers.remove(0));
-                    self.answer(vec![caller], [answer]);
+                    let answer =
+                        if caller.answer.is_closed() { Err(error.clone()) } else { self.attempt(&[job]).await };
+                    self.answer(vec![caller], [answer.map(|mut answers| answers.remove(0))]);
                 }
                 return;
             }
             Recovery::RunEachAlone | Recovery::FailBatch => {}
-            Recovery::FailQueue => callers.extend(self.queue().waiting.drain(..).map(|(_, caller)| caller)),
+            Recovery::FailQueue => {
+                let mut queue = self.queue();
+                callers.extend(std::iter::from_fn(|| queue.waiting.pop()).map(|(_, caller)| caller));
+            }
         }
         self.answer(callers, std::iter::repeat_with(|| Err(error.clone())));
     }

@@ -87,6 +87,17 @@ async fn a_full_queue_refuses_and_then_has_room_again() {
 }
 
 #[tokio::test]
+async fn a_party_that_fills_the_queue_neither_shuts_out_nor_holds_up_another() {
+    let batcher = batcher(SMALL, 100);
+    let greedy = Party::of("greedy").runs(run_all(&batcher, &[Echo(4); 4]));
+    let other = Party::of("other").runs(run_all(&batcher, &[Echo(1); 3]));
+    let (greedy, other) = tokio::join!(biased; greedy, other);
+    assert_eq!(greedy, [Ok(4), Ok(4), Ok(4), Err(Code::Unavailable)]);
+    assert_eq!(other, [Ok(1); 3]);
+    assert_eq!(batches(&batcher), [&[Echo(4)][..], &[Echo(1); 3], &[Echo(4)], &[Echo(4)]]);
+}
+
+#[tokio::test]
 async fn no_more_batches_run_at_once_than_are_allowed() {
     let batcher = batcher(Capacity { batches_at_once: 2, ..SMALL }, 0);
     let watch = async {
@@ -105,6 +116,21 @@ async fn the_job_of_a_caller_that_left_is_not_run() {
     assert!(batcher.run(Echo(2)).now_or_never().is_none());
     assert_eq!(run_all(&batcher, &[Echo(1)]).await, [Ok(1)]);
     assert_eq!(batches(&batcher), [[Echo(1)]]);
+    assert_eq!(batcher.depth(), 0);
+}
+
+#[tokio::test]
+async fn nor_is_it_run_again_after_its_batch_has_failed() {
+    let batcher = batcher(SMALL, 0);
+    let mut leaving = Box::pin(batcher.run(Echo(1)));
+    assert!(leaving.as_mut().now_or_never().is_none());
+    let leave = async {
+        settle().await;
+        drop(leaving);
+        batcher.worker.gate.add_permits(3);
+    };
+    tokio::join!(run_all(&batcher, &[Panic]), leave);
+    assert_eq!(batches(&batcher), [vec![Echo(1), Panic], vec![Panic]]);
     assert_eq!(batcher.depth(), 0);
 }
 

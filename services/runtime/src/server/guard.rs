@@ -1,4 +1,4 @@
-//! What surrounds every call to a service: load shedding, a deadline, its span and its metrics.
+//! What surrounds every call to a service: its admission, a deadline, its span and its metrics.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -6,22 +6,28 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
+use futures_util::{StreamExt, stream};
+use http_body_util::{BodyExt, BodyStream, StreamBody};
+use hyper::body::Bytes;
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{BoundHistogram, Counter};
 use prost_reflect::MethodDescriptor;
 use snug_proto::options;
 use tonic::body::Body;
 use tonic::server::NamedService;
-use tonic::{Code, Status};
-use tower::Service;
+use tonic::{Code, Request, Status};
+use tower::{Service, ServiceExt};
 use tracing::{Instrument, Span};
 
-use super::Load;
+use super::admission::{Admission, Admitted, Door};
+use super::body::accounted;
+use super::seats::Seat;
+use crate::auth::Verifier;
+use crate::telemetry::Occasionally;
 use crate::{Error, telemetry};
 
-/// Leaves the gateway time to answer within two seconds.
+/// Leaves the gateway time to answer within two seconds. The upload counts, so one that stalls holds nothing for long.
 const DEADLINE: Duration = Duration::from_millis(1600);
 
 /// For the methods that the contracts mark as slow.
@@ -30,39 +36,92 @@ pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 /// Surrounds the calls of one method.
 pub struct Guard {
     /// With its service and package.
-    full_name: String,
+    pub(super) full_name: String,
     label: KeyValue,
     deadline: Duration,
-    load: Arc<Load>,
+    admission: Admission,
     duration: BoundHistogram<f64>,
     failures: Counter<u64>,
+    /// For a caller that fails open and says nothing, whose limits would just stop when its token expires.
+    warning: Option<Occasionally>,
 }
 
 impl Guard {
-    /// Guards a call that this process makes to itself.
-    pub async fn run<T>(&self, call: impl Future<Output = Result<T, Status>>) -> Result<T, Status> {
-        let _ticket = self.load.admit()?;
-        self.watch(telemetry::inner_span(&self.full_name), call, |_| None).await
+    /// Guards a call that this process makes to itself, for a request that its gateway has admitted.
+    pub async fn run<M, T, F>(&self, mut request: Request<M>, method: impl FnOnce(Request<M>) -> F) -> Result<T, Status>
+    where
+        F: Future<Output = Result<T, Status>>,
+    {
+        let call = async {
+            let party = self.admission.identify(&mut request).await?;
+            party.runs(method(request)).await
+        };
+        self.watch(telemetry::inner_span(&self.full_name), self.deadline, call, |_| None).await
+    }
+
+    /// Guards a call that came with others, from a gateway that waits for no longer than `patience`.
+    pub(super) async fn run_relayed<M, T, F>(
+        &self,
+        mut request: Request<M>,
+        seat: Option<&Seat>,
+        patience: Duration,
+        method: impl FnOnce(Request<M>) -> F,
+    ) -> Result<T, Status>
+    where
+        F: Future<Output = Result<T, Status>>,
+    {
+        let span = telemetry::server_span(request.metadata().as_ref(), || self.full_name.clone());
+        let call = async {
+            let (party, _ticket) = self.admission.admit_decoded(&mut request, seat).await?;
+            party.runs(method(request)).await
+        };
+        self.watch(span, self.deadline.min(patience), call, |_| None).await
+    }
+
+    async fn serve<S>(&self, service: S, request: http::Request<Body>) -> Result<http::Response<Body>, Status>
+    where
+        S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible>,
+    {
+        let Admitted { request, party, mut ticket, turn: _turn } = self.admission.admit(request).await?;
+        let Ok(reply) = party.runs(service.oneshot(request)).await;
+        let (head, mut rest) = reply.into_parts();
+        // The first frame is the whole message. It keeps the ticket, since the client may never read it.
+        let Some(first) = rest.frame().await.transpose()? else {
+            return Ok(http::Response::from_parts(head, Body::empty()));
+        };
+        ticket.hold_reply(party, first.data_ref().map_or(0, Bytes::len))?;
+        let first = first.map_data(|bytes| accounted(bytes, ticket));
+        let frames = stream::iter([Ok(first)]).chain(BodyStream::new(rest));
+        Ok(http::Response::from_parts(head, Body::new(StreamBody::new(frames))))
     }
 
     /// `failure` finds one in a reply that is not an `Err`.
     async fn watch<T>(
         &self,
         span: Span,
+        deadline: Duration,
         call: impl Future<Output = Result<T, Status>>,
-        failure: fn(&T) -> Option<Code>,
+        failure: fn(&T) -> Option<Status>,
     ) -> Result<T, Status> {
         let started = tokio::time::Instant::now();
-        let late = |_| Err(Error::unavailable("a store did not answer in time; try again shortly").into());
-        let reply = tokio::time::timeout_at(started + self.deadline, call).instrument(span.clone()).await;
+        let late = |_| Err(Error::unavailable("a store or the upload was too slow; try again shortly").into());
+        let reply = tokio::time::timeout_at(started + deadline, call).instrument(span.clone()).await;
         let reply = reply.unwrap_or_else(late);
         self.duration.record(started.elapsed().as_secs_f64());
-        if let Some(code) = reply.as_ref().map_or_else(|status| Some(status.code()), failure) {
-            let name = format!("{code:?}");
-            telemetry::finish_span(&span, &name, matches!(code, Code::Internal | Code::Unavailable));
-            self.failures.add(1, &[self.label.clone(), KeyValue::new("code", name)]);
+        if let Some(status) = reply.as_ref().map_or_else(|status| Some(status.clone()), failure) {
+            self.record_failure(&span, &status);
         }
         reply
+    }
+
+    fn record_failure(&self, span: &Span, status: &Status) {
+        let name = format!("{:?}", status.code());
+        telemetry::finish_span(span, &name, matches!(status.code(), Code::Internal | Code::Unavailable));
+        self.failures.add(1, &[self.label.clone(), KeyValue::new("code", name)]);
+        if self.warning.as_ref().is_some_and(Occasionally::is_due) {
+            let error = status.message();
+            tracing::warn!(error, "a call from Envoy failed, so it may let requests through unlimited");
+        }
     }
 }
 
@@ -73,10 +132,11 @@ pub type Guards = Arc<HashMap<String, Arc<Guard>>>;
 pub struct Guarded<S> {
     inner: S,
     pub guards: Guards,
+    pub verifier: Arc<Verifier>,
 }
 
 impl<S: NamedService> Guarded<S> {
-    pub(super) fn new(inner: S, load: &Arc<Load>) -> Self {
+    pub(super) fn new(inner: S, door: &Arc<Door>) -> Self {
         let duration = telemetry::durations("snug_rpc_duration_seconds", "Time to answer a call");
         let failures =
             telemetry::meter().u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
@@ -87,15 +147,16 @@ impl<S: NamedService> Guarded<S> {
             Arc::new(Guard {
                 full_name: format!("{}/{}", S::NAME, method.name()),
                 deadline: if options::is_slow(method) { SLOW_DEADLINE } else { DEADLINE },
-                load: load.clone(),
+                admission: Admission::new(door, method),
                 duration: duration.bind(std::slice::from_ref(&label)),
                 failures: failures.clone(),
+                warning: options::fails_open(method).then(Occasionally::default),
                 label,
             })
         };
 
         let guards = options::methods(S::NAME).into_iter().map(|method| (method.name().to_owned(), guard(&method)));
-        Self { inner, guards: Arc::new(guards.collect()) }
+        Self { inner, guards: Arc::new(guards.collect()), verifier: door.verifier.clone() }
     }
 }
 
@@ -106,6 +167,7 @@ impl<S: NamedService> NamedService for Guarded<S> {
 impl<S> Service<http::Request<Body>> for Guarded<S>
 where
     S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send + 'static>,
+    S: Clone + Send + 'static,
 {
     type Response = http::Response<Body>;
     type Error = Infallible;
@@ -118,18 +180,35 @@ where
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let method = request.uri().path().rsplit('/').next().unwrap_or_default();
         let Some(guard) = self.guards.get(method).cloned() else { return Box::pin(self.inner.call(request)) };
-        let ticket = match guard.load.admit() {
-            Ok(ticket) => ticket,
-            Err(overloaded) => return Box::pin(std::future::ready(Ok(Status::from(overloaded).into_http()))),
-        };
         let span = telemetry::server_span(request.headers(), || guard.full_name.clone());
-        let call = self.inner.call(request.map(|body| Body::new(ticket.weigh(body)))).map_err(|never| match never {});
+        let service = self.inner.clone();
         // Only a failed call has its status among the headers.
-        let failure =
-            |reply: &Self::Response| Some(Code::from_bytes(reply.headers().get(Status::GRPC_STATUS)?.as_bytes()));
+        let failure = |reply: &Self::Response| Status::from_header_map(reply.headers());
         Box::pin(async move {
-            let _ticket = ticket;
-            Ok(guard.watch(span, call, failure).await.unwrap_or_else(Status::into_http))
+            Ok(guard
+                .watch(span, guard.deadline, guard.serve(service, request), failure)
+                .await
+                .unwrap_or_else(Status::into_http))
         })
     }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn a_call_from_this_process_runs_as_its_caller() {
+    use crate::auth::{Secret, SecretSource::SettingsOrGenerated};
+    use snug_proto::caller::caller_service_server::CallerServiceServer;
+
+    let dir = tempfile::tempdir().unwrap();
+    let settings: Arc<_> = Arc::new([("SNUG_DATA_DIR", dir.path())].into_iter().collect());
+    let secret = Secret::load(&settings, SettingsOrGenerated).unwrap().unwrap();
+    let load = super::load::Load::new(&settings, "grpc").unwrap();
+    let context = crate::Context::open(settings, SettingsOrGenerated, Default::default(), Default::default()).await;
+    let door = Door::new(load, context.unwrap().verifier.clone());
+    let guarded = Guarded::new(CallerServiceServer::new(super::callers::Callers), &door);
+    let mut request = Request::new(());
+    let token = secret.sign("me", &[], Duration::from_secs(60)).unwrap();
+    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+    let party = guarded.guards["Identify"].run(request, async |_| Ok(crate::Party::current())).await;
+    assert_eq!(party.unwrap(), crate::Party::of("me"));
 }

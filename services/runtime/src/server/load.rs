@@ -1,84 +1,169 @@
-//! Sheds load: bounds the requests under way, and the bytes of their bodies.
+//! Sheds load: bounds the requests under way and their bytes, and each party's share of those.
+//!
+//! A share is measured against what is still free. So one party alone can have most, and always leaves some.
 
-use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::{Context, Poll, ready};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hyper::body::{Body, Bytes, Frame};
 use opentelemetry::metrics::BoundCounter;
-use tower::BoxError;
 
-use crate::{Error, Result, Settings, telemetry};
+use super::seats::{Busy, Seat};
+use crate::turns::{Turn, Turns};
+use crate::{Error, Party, Result, Settings, telemetry};
 
-const MAX_BODY_BYTES: usize = 128 << 20;
+/// A body or a reply of this size is bounded by its request's place alone, and never shed for its bytes.
+pub const SMALL_BYTES: usize = 16 << 10;
+
+/// For bodies, and again for replies.
+const MAX_BYTES: usize = 128 << 20;
+/// A larger reply counts as this much, so that even the largest report fits.
+const MAX_REPLY_WEIGHT: usize = 24 << 20;
+
+/// A request that takes less memory than this to serve needs no turn.
+const LIGHT_WORK: usize = 8 << 10;
+/// The most that one request counts for.
+const MAX_WORK: usize = 4 << 20;
+/// About sixteen batches of a thousand.
+const WORK_OF_A_PARTY: usize = 4 * MAX_WORK;
 
 pub struct Load {
-    requests: Arc<AtomicUsize>,
-    bytes: AtomicUsize,
-    max_requests: usize,
+    held: Arc<Mutex<Holdings>>,
+    pub(super) max_requests: usize,
+    batches: Turns,
     shed: BoundCounter<u64>,
 }
 
-/// A request's share of the load, given back when the last holder drops it.
+#[derive(Default)]
+struct Holdings {
+    all: Holding,
+    by_party: HashMap<Party, Holding>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Holding {
+    requests: usize,
+    body_bytes: usize,
+    reply_bytes: usize,
+}
+
+/// A request's part of the load, given back when it is dropped.
 pub struct Ticket {
     load: Arc<Load>,
-    bytes: AtomicUsize,
+    party: Option<Party>,
+    own: Holding,
+    _connection: Option<Busy>,
 }
 
 impl Load {
     pub fn new(settings: &Settings, listener: &'static str) -> anyhow::Result<Arc<Self>> {
-        let max_requests = settings.number("SNUG_MAX_IN_FLIGHT", 4096, 1..=1_000_000)?;
-        let requests = Arc::new(AtomicUsize::new(0));
-        let watched = requests.clone();
-        telemetry::queue_depth(listener, move || watched.load(Relaxed));
+        let max_requests = settings.number("SNUG_MAX_IN_FLIGHT", 6144, 1..=1_000_000)?;
+        let held = Arc::<Mutex<Holdings>>::default();
+        let watched = held.clone();
+        telemetry::queue_depth(listener, move || lock(&watched).all.requests);
         let shed =
             telemetry::counter("snug_requests_shed", "Requests refused under overload", &[("listener", listener)]);
-        Ok(Arc::new(Self { requests, bytes: AtomicUsize::new(0), max_requests, shed }))
+        let batches = Turns::new("large requests", WORK_OF_A_PARTY).out_of(3 * WORK_OF_A_PARTY);
+        Ok(Arc::new(Self { held, max_requests, batches, shed }))
     }
 
-    pub fn admit(self: &Arc<Self>) -> Result<Arc<Ticket>> {
-        let before = self.requests.fetch_add(1, Relaxed);
-        let ticket = Ticket { load: self.clone(), bytes: AtomicUsize::new(0) };
-        if before < self.max_requests { Ok(Arc::new(ticket)) } else { Err(self.overloaded()) }
+    /// A place for a request whose party is not known, while so few are under way that it does not matter.
+    pub fn admit_unnamed(self: &Arc<Self>, seat: Option<&Seat>) -> Option<Ticket> {
+        let mut held = lock(&self.held);
+        (held.all.requests < self.max_requests.div_ceil(16)).then(|| self.issue(&mut held, None, seat))
+    }
+
+    pub fn admit(self: &Arc<Self>, party: Party, seat: Option<&Seat>) -> Result<Ticket> {
+        let mut held = lock(&self.held);
+        let free = self.max_requests.saturating_sub(held.all.requests);
+        let share = if party == Party::ANONYMOUS { free } else { 3 * free };
+        if held.of(party).requests >= share {
+            return Err(self.overloaded());
+        }
+        Ok(self.issue(&mut held, Some(party), seat))
+    }
+
+    /// Whether a request that takes about `work` bytes to serve must have a [`Self::turn`].
+    pub fn is_large(work: usize) -> bool {
+        work > LIGHT_WORK
+    }
+
+    /// Large requests take turns, or one party's could fill the memory and keep every thread busy.
+    pub async fn turn(&self, party: Party, work: usize) -> Result<Turn> {
+        self.batches.take_many(party, work.min(MAX_WORK) as u32).await.inspect_err(|_| self.shed.add(1))
+    }
+
+    fn issue(self: &Arc<Self>, held: &mut Holdings, party: Option<Party>, seat: Option<&Seat>) -> Ticket {
+        let own = Holding { requests: 1, ..Holding::default() };
+        held.replace(party, Holding::default(), own);
+        Ticket { load: self.clone(), party, own, _connection: seat.map(Seat::busy) }
     }
 
     fn overloaded(&self) -> Error {
         self.shed.add(1);
-        Error::unavailable("the server is overloaded; try again shortly")
+        Error::unavailable("the server is overloaded, or you have all of your share of it; try again shortly")
     }
 }
 
 impl Ticket {
-    /// Counts a body as it is read. Over the bound, reading fails with an `unavailable` status.
-    pub fn weigh<B>(self: &Arc<Self>, body: B) -> Weighed<B> {
-        Weighed { body, ticket: self.clone() }
+    /// Makes room for a body of this size in all, before it is read.
+    pub fn hold_body(&mut self, party: Party, bytes: usize) -> Result<()> {
+        self.grow(party, Holding { body_bytes: bytes, ..self.own }, |holding| holding.body_bytes)
+    }
+
+    /// Makes room for a reply. A large one takes the place of the body. The ticket must last until it has been sent.
+    pub fn hold_reply(&mut self, party: Party, bytes: usize) -> Result<()> {
+        let wanted = Holding { body_bytes: 0, reply_bytes: bytes.min(MAX_REPLY_WEIGHT), ..self.own };
+        self.grow(party, wanted, |holding| holding.reply_bytes)
+    }
+
+    /// The party may end up with as many `bytes` as it leaves free.
+    fn grow(&mut self, party: Party, wanted: Holding, bytes: fn(Holding) -> usize) -> Result<()> {
+        if bytes(wanted) <= SMALL_BYTES {
+            return Ok(());
+        }
+        let mut held = lock(&self.load.held);
+        let added = bytes(wanted).saturating_sub(bytes(self.own));
+        if bytes(held.of(party)) + bytes(held.all) + 2 * added > MAX_BYTES {
+            return Err(self.load.overloaded());
+        }
+        held.replace(self.party, self.own, Holding::default());
+        held.replace(Some(party), Holding::default(), wanted);
+        self.party = Some(party);
+        self.own = wanted;
+        Ok(())
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        self.load.requests.fetch_sub(1, Relaxed);
-        self.load.bytes.fetch_sub(*self.bytes.get_mut(), Relaxed);
+        lock(&self.load.held).replace(self.party, self.own, Holding::default());
     }
 }
 
-pub struct Weighed<B> {
-    body: B,
-    ticket: Arc<Ticket>,
-}
+impl Holdings {
+    fn of(&self, party: Party) -> Holding {
+        self.by_party.get(&party).copied().unwrap_or_default()
+    }
 
-impl<B: Body<Data = Bytes, Error: Into<BoxError>> + Unpin> Body for Weighed<B> {
-    type Data = Bytes;
-    type Error = BoxError;
-
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
-        let size = frame.iter().flatten().filter_map(Frame::data_ref).map(Bytes::len).sum();
-        self.ticket.bytes.fetch_add(size, Relaxed);
-        if size > 0 && self.ticket.load.bytes.fetch_add(size, Relaxed) + size > MAX_BODY_BYTES {
-            return Poll::Ready(Some(Err(tonic::Status::from(self.ticket.load.overloaded()).into())));
+    fn replace(&mut self, party: Option<Party>, old: Holding, new: Holding) {
+        self.all.replace(old, new);
+        let Some(party) = party else { return };
+        let own = self.by_party.entry(party).or_default();
+        own.replace(old, new);
+        if own.requests == 0 {
+            self.by_party.remove(&party);
         }
-        Poll::Ready(frame.map(|frame| frame.map_err(Into::into)))
     }
+}
+
+impl Holding {
+    fn replace(&mut self, old: Self, new: Self) {
+        self.requests = self.requests - old.requests + new.requests;
+        self.body_bytes = self.body_bytes - old.body_bytes + new.body_bytes;
+        self.reply_bytes = self.reply_bytes - old.reply_bytes + new.reply_bytes;
+    }
+}
+
+fn lock(held: &Mutex<Holdings>) -> MutexGuard<'_, Holdings> {
+    held.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,10 +1,17 @@
 //! The three listeners: gRPC, HTTP and operations.
 
+mod admission;
+mod body;
+mod callers;
+mod connection;
 mod grpc;
 mod guard;
 mod http;
 mod load;
 mod ops;
+mod public;
+mod relay;
+mod seats;
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -12,11 +19,14 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::net::{TcpListener, TcpSocket};
 
+pub use self::admission::Overlong;
+pub use self::body::{Intake, accounted, too_large};
 pub use self::grpc::{Reply, Services, serve_grpc};
 pub use self::guard::{Guard, Guarded, Guards, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
-pub use self::load::Load;
+pub use self::load::{Load, SMALL_BYTES, Ticket};
 pub use self::ops::{Readiness, Stage, ops_routes};
+pub use self::seats::Seat;
 use crate::Settings;
 
 /// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.

@@ -81,13 +81,23 @@ impl<S: Schema> ChangeLog<S> {
         Ok(entries.collect::<Result<_, _>>()?)
     }
 
-    /// Commits a change to the thing that followers know as `key`.
-    pub async fn commit(&self, Change { transaction, at, seq, _turn }: Change, key: &str) -> Result<()> {
+    /// Notes that a change is also to the thing that followers know as `key`.
+    pub async fn add(&self, change: &mut Change, key: &str) -> Result<()> {
         let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
-        transaction.execute_raw(self.sql.statement(insert, [seq.into(), key.into(), at.into()])).await?;
+        change
+            .transaction
+            .execute_raw(self.sql.statement(insert, [change.seq.into(), key.into(), change.at.into()]))
+            .await?;
+        change.seq += 1;
+        Ok(())
+    }
+
+    /// Commits a change to the thing that followers know as `key`.
+    pub async fn commit(&self, mut change: Change, key: &str) -> Result<()> {
         let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);
-        transaction.execute_raw(self.sql.statement(trim, [(seq - ENTRIES_KEPT).into()])).await?;
-        Ok(transaction.commit().await?)
+        change.transaction.execute_raw(self.sql.statement(trim, [(change.seq - ENTRIES_KEPT).into()])).await?;
+        self.add(&mut change, key).await?;
+        Ok(change.transaction.commit().await?)
     }
 
     /// Tells `follower` of every change since the log was opened.

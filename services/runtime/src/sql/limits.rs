@@ -1,11 +1,13 @@
 //! How long anyone waits for the database.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use crate::telemetry::{self, Store};
 use crate::{Error, Result};
 
 pub const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
-pub const START_PATIENCE: Duration = Duration::from_secs(5);
+const START_PATIENCE: Duration = Duration::from_secs(5);
+const START_PAUSE: Duration = Duration::from_millis(200);
 /// As in [`TRANSACTION`].
 pub const STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -17,6 +19,20 @@ pub const TRANSACTION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; S
 
 /// Bounds a query that has no request's deadline over it. On a connection whose server has vanished it would never end.
 pub async fn in_time<T, E: Into<Error>>(query: impl Future<Output = Result<T, E>>) -> Result<T> {
-    let late = |_| Error::unavailable("the database did not answer in time; try again shortly");
+    let late = |elapsed| {
+        telemetry::store_failed(Store::Sql, &elapsed);
+        Error::unavailable("the database did not answer in time; try again shortly")
+    };
     tokio::time::timeout(STATEMENT_TIMEOUT, query).await.map_err(late)?.map_err(Into::into)
+}
+
+/// Tries again for a while, since the database may be starting too, or another process setting it up.
+pub async fn at_start_up<T, E, F: Future<Output = Result<T, E>>>(connect: impl Fn() -> F) -> Result<T, E> {
+    let started = Instant::now();
+    loop {
+        match connect().await {
+            Err(_) if started.elapsed() < START_PATIENCE => tokio::time::sleep(START_PAUSE).await,
+            outcome => return outcome,
+        }
+    }
 }

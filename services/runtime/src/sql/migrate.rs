@@ -22,7 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(100);
 pub trait Schema: Send + 'static {
     /// The start of each table's name.
     const PREFIX: &str;
-    /// Names and SQL, oldest first. The SQL runs on both databases, and is never edited once released.
+    /// Names and SQL, oldest first. The SQL is never edited once released. It runs on both databases, but for what
+    /// follows a line `--- PostgreSQL` or `--- SQLite`. On PostgreSQL, every ` TEXT` in capitals gains `COLLATE "C"`.
     const MIGRATIONS: &[(&str, &str)];
 }
 
@@ -87,6 +88,13 @@ struct Script {
     sql: &'static str,
 }
 
+impl Script {
+    fn on(&self, database: &str) -> String {
+        let mut sections = self.sql.split("\n--- ");
+        sections.next().into_iter().chain(sections.filter_map(|section| section.strip_prefix(database))).collect()
+    }
+}
+
 impl MigrationName for Script {
     fn name(&self) -> &str {
         self.name
@@ -98,8 +106,8 @@ impl MigrationTrait for Script {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
         // Text compares byte by byte, as on SQLite. That is also faster, and outlives a change of locale data.
         let sql = match manager.get_database_backend() {
-            DbBackend::Postgres => self.sql.replace(" TEXT", r#" TEXT COLLATE "C""#),
-            _ => self.sql.to_owned(),
+            DbBackend::Postgres => self.on("PostgreSQL").replace(" TEXT", r#" TEXT COLLATE "C""#),
+            _ => self.on("SQLite"),
         };
         manager.get_connection().execute_unprepared(&sql).await.map(drop)
     }

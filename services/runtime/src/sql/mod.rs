@@ -11,7 +11,6 @@ mod postgres;
 mod scan;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
@@ -27,7 +26,7 @@ pub use migrate::Schema;
 pub use pool::Pool;
 pub use scan::{Scan, Scans};
 
-use self::limits::{ACQUIRE_TIMEOUT, START_PATIENCE, TRANSACTION};
+use self::limits::{ACQUIRE_TIMEOUT, TRANSACTION, at_start_up};
 use crate::{DataDir, Settings, Tasks};
 
 /// Cheap to clone. SQLite has one writer and a pool of readers; PostgreSQL has one pool for both.
@@ -120,12 +119,5 @@ async fn open_sqlite(path: PathBuf, connections: u32) -> Result<Pool, DbErr> {
         let options = options.filename(&path).create_if_missing(true).busy_timeout(ACQUIRE_TIMEOUT);
         options.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full)
     });
-    // Another process may be setting up the same file.
-    let started = Instant::now();
-    loop {
-        match Database::connect(options.clone()).await {
-            Err(_) if started.elapsed() < START_PATIENCE => tokio::time::sleep(Duration::from_millis(200)).await,
-            connected => return connected.map(|bare| Pool { bare }),
-        }
-    }
+    at_start_up(|| Database::connect(options.clone())).await.map(|bare| Pool { bare })
 }

@@ -2,14 +2,14 @@
 
 mod address;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use sea_orm::sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sea_orm::sqlx::{self, ConnectOptions, Connection, PgConnection, PgPool, Row};
 use tokio::time::timeout;
 
-use super::limits::{ACQUIRE_TIMEOUT, START_PATIENCE, STATEMENT_TIMEOUT};
+use super::limits::{ACQUIRE_TIMEOUT, STATEMENT_TIMEOUT, at_start_up};
 use crate::{Settings, Tasks};
 
 /// While no server takes writes, a connection still serves reads for this long before it is replaced.
@@ -27,14 +27,7 @@ pub async fn open(url: &str, connections: u32, settings: &Settings, tasks: &Task
     let servers = address::servers(url, settings)?;
     let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.get_host(), server.get_port())).collect();
     let place = format!("PostgreSQL at {}", hosts.join(", "));
-    // It may be starting too.
-    let started = Instant::now();
-    let primary = loop {
-        match find_primary(&servers).await {
-            Err(_) if started.elapsed() < START_PATIENCE => tokio::time::sleep(Duration::from_millis(200)).await,
-            found => break found.with_context(|| format!("cannot connect to {place}"))?,
-        }
-    };
+    let primary = at_start_up(|| find_primary(&servers)).await.with_context(|| format!("cannot connect to {place}"))?;
     let pool = pool_options(connections).connect_lazy_with(primary.clone());
     if servers.len() > 1 {
         tasks.spawn_until_stopped(follow_primary(pool.clone(), servers));

@@ -1,14 +1,13 @@
 //! Reads whose work grows with the data. They take turns, and one whose caller has left is cancelled in the database.
 
 mod session;
-mod turns;
 
 use sea_orm::{QueryResult, Value};
 
 use self::session::Session;
-use self::turns::{Turn, Turns};
 use super::Sql;
-use crate::Result;
+use crate::turns::{Turn, Turns};
+use crate::{Party, Result};
 
 pub struct Scans {
     sql: Sql,
@@ -18,12 +17,13 @@ pub struct Scans {
 impl Scans {
     pub fn new(sql: &Sql) -> Self {
         // Most of the pool stays for short statements.
-        Self { sql: sql.clone(), turns: Turns::new((sql.pool_size as usize / 4).clamp(2, 4)) }
+        let count = (sql.pool_size as usize / 4).clamp(2, 4);
+        Self { sql: sql.clone(), turns: Turns::new("reports", count - 1).out_of(count) }
     }
 
-    /// Waits a moment for a turn. No one `caller` can have them all.
-    pub async fn begin(&self, caller: &str) -> Result<Scan> {
-        let turn = self.turns.take(caller).await?;
+    /// Waits a moment for a turn. No one party can have them all.
+    pub async fn begin(&self) -> Result<Scan> {
+        let turn = self.turns.take(Party::current()).await?;
         let session = Session::open(&self.sql).await?;
         Ok(Scan { sql: self.sql.clone(), held: Some(Held { session, turn }) })
     }

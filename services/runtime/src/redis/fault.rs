@@ -1,0 +1,95 @@
+//! Tells a fault that waiting may cure from one that needs a person, and says what that person should do.
+
+use std::fmt;
+
+use redis::{ErrorKind, RedisError};
+
+pub enum Fault {
+    Lasting(String),
+    Passing(String),
+}
+
+const LOGIN: &str = "it refuses the user or password";
+const ACL: &str = "its ACL must allow the commands and keys in docs/redis.md";
+const VERSION: &str = "Snug needs Redis 7 or later, or Valkey";
+const CLIENT_CERTIFICATE: &str =
+    "it wants a client certificate that it trusts, in SNUG_REDIS_CERT_FILE and SNUG_REDIS_KEY_FILE";
+
+/// Words of lasting errors, in lower case, and the advice for each. Many have no code but `ERR`, which a proxy also gives
+/// while its servers are down, so an error that is not here is taken to pass.
+const ADVICE: &[(&str, &str)] = &[
+    ("noauth", LOGIN),
+    ("wrongpass", LOGIN),
+    ("without any password configured", LOGIN),
+    ("protected mode", "it is in protected mode"),
+    ("no permissions", ACL),
+    ("can't run this command", ACL),
+    ("can't access at least one of the keys", ACL),
+    ("switch database", "it refuses the URL's database number"),
+    ("cluster support disabled", "SNUG_REDIS_CLUSTER is true, but the server is not part of a cluster"),
+    ("unknown command 'cluster'", "SNUG_REDIS_CLUSTER is true, but the server has no cluster commands"),
+    ("unknown command 'sentinel'", "SNUG_REDIS_SENTINEL_URL must lead to Sentinels"),
+    ("unknown command", "it lacks a command in docs/redis.md; a Sentinel belongs in SNUG_REDIS_SENTINEL_URL"),
+    ("syntax error", VERSION),
+    ("wrong number of arguments", VERSION),
+    ("global variable", "its Lua lacks the struct library"),
+    ("invalid peer certificate", "its certificate must name the URL's host, under SNUG_TLS_CA_FILE or a public CA"),
+    ("alert: certificate", CLIENT_CERTIFICATE),
+    ("alert: badcertificate", CLIENT_CERTIFICATE),
+    ("alert: unsupportedcertificate", CLIENT_CERTIFICATE),
+    ("alert: unknownca", CLIENT_CERTIFICATE),
+    ("alert: decrypterror", CLIENT_CERTIFICATE),
+    ("alert: handshakefailure", "it shares no cipher with Snug, or wants a client certificate in SNUG_REDIS_CERT_FILE"),
+    ("corrupt message", "it does not speak TLS: use redis://"),
+];
+
+/// An error that says itself what is wrong.
+pub fn lasting(cause: String) -> RedisError {
+    (ErrorKind::InvalidClientConfig, "unusable", cause).into()
+}
+
+pub fn is_lasting(error: &RedisError) -> bool {
+    matches!(Fault::from(error.clone()), Fault::Lasting(_))
+}
+
+/// Some proxies put the code after `ERR`.
+pub fn is_cross_slot(error: &RedisError) -> bool {
+    error.code() == Some("CROSSSLOT") || error.detail().is_some_and(|detail| detail.starts_with("CROSSSLOT"))
+}
+
+impl Fault {
+    /// Says what was being tried.
+    pub fn during(self, step: impl fmt::Display) -> Self {
+        match self {
+            Self::Lasting(cause) => Self::Lasting(format!("{step} failed: {cause}")),
+            Self::Passing(cause) => Self::Passing(format!("{step} failed: {cause}")),
+        }
+    }
+}
+
+impl From<RedisError> for Fault {
+    fn from(error: RedisError) -> Self {
+        let text = error.to_string();
+        let words = text.to_lowercase().replace('`', "'");
+        let advice = ADVICE.iter().find(|(sign, _)| words.contains(sign)).map(|(_, advice)| *advice);
+        let advice = advice.or(match error.kind() {
+            ErrorKind::InvalidClientConfig => return Self::Lasting(error.detail().unwrap_or(&text).to_owned()),
+            ErrorKind::Parse => Some("it does not speak Redis's protocol"),
+            // A server that is full says so in reply to `AUTH`.
+            ErrorKind::AuthenticationFailed if !words.contains("max number of clients") => Some(LOGIN),
+            _ if error.code() == Some("NOPERM") => Some(ACL),
+            _ => None,
+        });
+        match advice {
+            Some(advice) => Self::Lasting(format!("{advice} ({text})")),
+            None => Self::Passing(text),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Lasting(cause) | Self::Passing(cause)) = self;
+        cause.fmt(formatter)
+    }
+}

@@ -1,0 +1,115 @@
+//! One connection for each server that is in use.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
+use std::time::Duration;
+
+use redis::aio::MultiplexedConnection;
+use redis::{Cmd, ErrorKind, Pipeline, RedisError, RedisResult, ServerErrorKind, Value};
+use tokio::sync::OnceCell;
+
+use super::config::Config;
+use super::dial::Address;
+
+/// Two calls in a row must fit in a request's deadline.
+const CALL_TIMEOUT: Duration = Duration::from_millis(750);
+
+pub struct Links {
+    config: Arc<Config>,
+    open: RwLock<HashMap<Address, Arc<Link>>>,
+}
+
+#[derive(Default)]
+struct Link {
+    /// Made on first use. A failure is kept too, so that calls fail at once until the link is mended.
+    connection: OnceCell<RedisResult<MultiplexedConnection>>,
+    /// The server has become a replica, so its name may now lead elsewhere.
+    demoted: AtomicBool,
+}
+
+/// Whether a command follows an `ASK` redirection.
+#[derive(Clone, Copy)]
+pub enum Approach {
+    Direct,
+    Asking,
+}
+
+impl Links {
+    pub fn new(config: Arc<Config>) -> Self {
+        Self { config, open: RwLock::default() }
+    }
+
+    /// Sends the command once, whatever happens.
+    pub async fn send(&self, address: &Address, command: &Cmd, approach: Approach) -> RedisResult<Value> {
+        let link = self.get(address);
+        let mut connection = self.connection(&link, address).await?;
+        let reply = match approach {
+            Approach::Direct => connection.send_packed_command(command).await,
+            Approach::Asking => {
+                let mut both = redis::pipe();
+                both.cmd("ASKING").add_command(command.clone());
+                connection
+                    .send_packed_commands(&both, 0, 2)
+                    .await
+                    .map(|mut replies| replies.pop().unwrap_or(Value::Nil))
+            }
+        };
+        reply.and_then(Value::extract_error).inspect_err(|error| self.learn(&link, error))
+    }
+
+    /// Sends the commands once, in one trip. Each has its own reply, unless the connection fails.
+    pub async fn send_each(&self, address: &Address, commands: &Pipeline) -> RedisResult<Vec<RedisResult<Value>>> {
+        let link = self.get(address);
+        let mut connection = self.connection(&link, address).await?;
+        let learn = |error: &RedisError| self.learn(&link, error);
+        let replies = connection.send_packed_commands(commands, 0, commands.len()).await.inspect_err(learn)?;
+        Ok(replies.into_iter().map(|reply| reply.extract_error().inspect_err(learn)).collect())
+    }
+
+    fn learn(&self, link: &Arc<Link>, error: &RedisError) {
+        if error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly) {
+            link.demoted.store(true, Relaxed);
+        } else if error.is_unrecoverable_error() {
+            // The next call connects again, without waiting for the heartbeat.
+            self.write().retain(|_, other| !Arc::ptr_eq(other, link));
+        }
+    }
+
+    /// Replaces the link unless it answers. Calls that are under way finish on the old one.
+    pub async fn mend(&self, address: &Address) -> RedisResult<()> {
+        let ping = redis::cmd("PING");
+        if !self.get(address).demoted.load(Relaxed)
+            && in_time(self.send(address, &ping, Approach::Direct)).await.is_ok()
+        {
+            return Ok(());
+        }
+        let link = Arc::default();
+        let connection = self.connection(&link, address).await;
+        self.write().insert(address.clone(), link);
+        in_time(ping.exec_async(&mut connection?)).await
+    }
+
+    pub fn keep_only(&self, addresses: &[Address]) {
+        self.write().retain(|address, _| addresses.contains(address));
+    }
+
+    async fn connection(&self, link: &Link, address: &Address) -> RedisResult<MultiplexedConnection> {
+        // Boxed, or every call would carry the room for a handshake.
+        let dial = || Box::pin(async { self.config.dialer.dial(&address.in_url(&self.config.login)).await });
+        link.connection.get_or_init(dial).await.clone()
+    }
+
+    fn get(&self, address: &Address) -> Arc<Link> {
+        let known = self.open.read().unwrap_or_else(PoisonError::into_inner).get(address).cloned();
+        known.unwrap_or_else(|| self.write().entry(address.clone()).or_default().clone())
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, HashMap<Address, Arc<Link>>> {
+        self.open.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub async fn in_time<T>(call: impl Future<Output = RedisResult<T>>) -> RedisResult<T> {
+    tokio::time::timeout(CALL_TIMEOUT, call).await.map_err(|_| RedisError::from((ErrorKind::Io, "timed out")))?
+}

@@ -1,0 +1,153 @@
+//! Tries all that Snug will ask of Redis, so that a server which can never work is found out before the first check.
+
+use futures_util::future::join_all;
+use redis::{Cmd, ErrorKind, InfoDict, ServerErrorKind};
+
+use super::dial::Address;
+use super::fault::{self, Fault};
+use super::router::Router;
+use super::slots::SlotMap;
+
+const SCRIPT: &str = include_str!("trial.lua");
+
+/// `KEY` stands for a key on the primary. docs/redis.md lists these commands for an ACL.
+const STEPS: [Step; 12] = [
+    Step::Plain("UNLINK KEY"),
+    Step::Plain("SET KEY 1 NX GET PX 60000"),
+    Step::Plain("GET KEY"),
+    Step::Plain("EXPIRE KEY 60 GT"),
+    Step::Plain("SCAN 0 MATCH KEY COUNT 1"),
+    Step::InScript("TIME"),
+    Step::InScript("MGET KEY"),
+    Step::InScript("SETEX KEY 60 1"),
+    Step::Plain("UNLINK KEY"),
+    Step::Plain("HMGET KEY n"),
+    Step::InScript("HINCRBY KEY n 1"),
+    Step::Plain("UNLINK KEY"),
+];
+
+#[derive(Clone, Copy)]
+enum Step {
+    Plain(&'static str),
+    InScript(&'static str),
+}
+
+pub async fn run(router: &Router) -> Result<(), Fault> {
+    let map = router.refresh().await?;
+    let primaries = map.primaries();
+    let id: u64 = rand::random();
+    // One with each hash tag that buckets have.
+    let keys: Vec<_> = (0..=u8::MAX).map(|tag| format!("snug:{{{tag:02x}}}:trial:{id:x}")).collect();
+    let trials = primaries.iter().filter_map(|primary| {
+        let key = keys.iter().find(|key| map.primary_of(key.as_bytes()) == primary)?;
+        Some(try_primary(router, primary, key, &keys))
+    });
+    let mut passing = None;
+    let mut policy = None;
+    for outcome in join_all(trials).await {
+        match outcome {
+            Ok(evicting) => policy = policy.or(evicting),
+            Err(Fault::Passing(cause)) => passing = Some(Fault::Passing(cause)),
+            Err(lasting) => return Err(lasting),
+        }
+    }
+    if let Some(fault) = passing {
+        return Err(unfollowable(router, &map).await.unwrap_or(fault));
+    }
+    if let Some(policy) = policy {
+        let place = &router.config.place;
+        tracing::warn!("{place} has maxmemory-policy {policy}, and an evicted bucket is a fresh quota: set noeviction");
+    }
+    Ok(())
+}
+
+/// Returns the primary's eviction policy, if it is known to have one.
+async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[String]) -> Result<Option<String>, Fault> {
+    router.links.mend(primary).await?;
+    // Many ACLs leave `INFO` out, and nothing depends on it.
+    let info = router.send(&redis::cmd("INFO"), Some(primary)).await.ok();
+    let info = info.and_then(|info| redis::from_redis_value::<InfoDict>(info).ok());
+    let field = |name: &str| info.as_ref()?.get::<String>(name);
+    if ["redis_mode", "server_mode"].into_iter().any(|name| field(name).is_some_and(|mode| mode == "sentinel")) {
+        return Err(Fault::Lasting("it is a Sentinel, which belongs in SNUG_REDIS_SENTINEL_URL".into()));
+    }
+    if router.config.is_cluster() {
+        // A service that never replies `ASK` need not know the command, so only an ACL's refusal counts.
+        if let Err(error) = router.send(&redis::cmd("ASKING"), Some(primary)).await
+            && error.kind() == ErrorKind::Server(ServerErrorKind::NoPerm)
+        {
+            return Err(error.into());
+        }
+    } else {
+        let claims_cluster = field("cluster_enabled").is_some_and(|enabled| enabled == "1");
+        if (claims_cluster && router.send(redis::cmd("CLUSTER").arg("SLOTS"), Some(primary)).await.is_ok())
+            || redirects(router, keys).await?
+        {
+            return Err(Fault::Lasting("it is part of a cluster: set SNUG_REDIS_CLUSTER=true".into()));
+        }
+    }
+    for step in STEPS {
+        step.run(router, primary, key).await?;
+    }
+    let by_hash = script_call("EVALSHA", redis::Script::new(SCRIPT).get_hash(), &[key]).arg("TIME").take();
+    match router.send(&by_hash, Some(primary)).await {
+        Err(error) if error.kind() != ErrorKind::Server(ServerErrorKind::NoScript) => {
+            Err(Fault::from(error).during("EVALSHA"))
+        }
+        _ => Ok(field("maxmemory_policy").filter(|policy| policy != "noeviction")),
+    }
+}
+
+/// Mixes hash tags in one call, from whose refusal the router learns that the server is sharded. Such a server must
+/// then take every key itself, which a cluster's node does not.
+async fn redirects(router: &Router, keys: &[String]) -> Result<bool, Fault> {
+    let mixed = script_call("EVAL", SCRIPT, keys).arg("MGET").arg(keys).take();
+    // A lasting fault is left to the steps, which name the command.
+    if let Err(error) = router.send(&mixed, None).await
+        && !fault::is_cross_slot(&error)
+        && !fault::is_lasting(&error)
+    {
+        return Err(error.into());
+    }
+    if !router.is_sharded() {
+        return Ok(false);
+    }
+    let gets: Vec<_> = keys.iter().map(Cmd::get).collect();
+    let replies = join_all(gets.iter().map(|get| router.send(get, None))).await;
+    Ok(replies.iter().any(|reply| reply.as_ref().is_err_and(|error| error.redirect_node().is_some())))
+}
+
+/// A seed has answered, and is one of the nodes that it announced. So if none of them can be reached, they are not down:
+/// the addresses are of no use from here.
+async fn unfollowable(router: &Router, map: &SlotMap) -> Option<Fault> {
+    let first = map.nodes.first().filter(|_| router.config.is_cluster())?;
+    let pings = join_all(map.nodes.iter().map(|node| router.links.mend(node))).await;
+    let errors: Vec<_> =
+        pings.into_iter().map(|ping| ping.err().filter(|error| error.is_io_error())).collect::<Option<_>>()?;
+    // The whole cluster may have stopped meanwhile.
+    router.refresh().await.ok()?;
+    let error = errors.first()?;
+    Some(Fault::Lasting(format!(
+        "none of the addresses that its nodes announce can be reached, such as {first} ({error}): \
+         check their cluster-announce settings"
+    )))
+}
+
+impl Step {
+    async fn run(self, router: &Router, primary: &Address, key: &str) -> Result<(), Fault> {
+        let (mut command, line, place) = match self {
+            Self::Plain(line) => (Cmd::new(), line, ""),
+            Self::InScript(line) => (script_call("EVAL", SCRIPT, &[key]), line, " in a script"),
+        };
+        for word in line.split(' ') {
+            command.arg(if word == "KEY" { key } else { word });
+        }
+        let name = line.split(' ').next().unwrap_or_default();
+        let reply = router.send(&command, Some(primary)).await;
+        reply.map(drop).map_err(|error| Fault::from(error).during(format_args!("{name}{place}")))
+    }
+}
+
+fn script_call(name: &str, script: &str, keys: &[impl redis::ToRedisArgs]) -> Cmd {
+    redis::cmd(name).arg(script).arg(keys.len()).arg(keys).take()
+}
