@@ -4,6 +4,8 @@ use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Rule;
+
 /// One of 256 hash tags. Keys with the same stripe share a cluster slot, so one script can decide them together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Stripe(pub(crate) u8);
@@ -18,6 +20,11 @@ impl Stripe {
 
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         (0..=u8::MAX).map(Self)
+    }
+
+    /// As it stands between the braces of a key.
+    pub(crate) fn tag(self) -> [u8; 2] {
+        [self.0 >> 4, self.0 & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
     }
 
     pub(crate) fn index(self) -> usize {
@@ -49,9 +56,30 @@ impl Key {
         Self::new(stripe, space, format_args!("b{}:{who}{what}", who.len()))
     }
 
+    /// One of several limits on the same thing. A rule of another algorithm, or a window of another length, has another.
+    pub fn limit(stripe: Stripe, space: Space, who: &str, what: &str, name: &str, rule: &Rule) -> Self {
+        let (kind, length) = match rule {
+            Rule::TokenBucket { .. } => ('t', 0),
+            Rule::FixedWindow { policy, .. } => ('f', policy.limits.window),
+            Rule::SlidingWindow(limits) => ('s', limits.window),
+            Rule::Concurrency(_) => ('k', 0),
+        };
+        Self::new(stripe, space, format_args!("{kind}{}:{who}{}:{what}{length}:{name}", who.len(), what.len()))
+    }
+
     /// Where the outcome of an operation that runs [`Once`](crate::Once) is kept.
-    pub fn memo(stripe: Stripe, space: Space, id: u128) -> Self {
+    pub(crate) fn memo(stripe: Stripe, space: Space, id: u128) -> Self {
         Self::new(stripe, space, format_args!("m{id:032x}"))
+    }
+
+    /// Apart, since release 0.1.0 would misread one, and with it the other answers of that script call.
+    pub(crate) fn memo_of_records(stripe: Stripe, space: Space, id: u128) -> Self {
+        Self::new(stripe, space, format_args!("n{id:032x}"))
+    }
+
+    /// Where a [record](crate::Store::revise) is kept.
+    pub fn record(space: Space, name: &str) -> Self {
+        Self::new(Stripe::of(&[&space.0.to_string(), name]), space, format_args!("r{name}"))
     }
 
     /// Where a value is [pinned](crate::Store::pin).
@@ -86,8 +114,10 @@ impl Key {
         Some(Space(u64::from_str_radix(self.0.get(SPACE_AT)?, 16).ok()?.cast_signed()))
     }
 
-    pub(crate) fn is_bucket(&self) -> bool {
-        self.0.as_bytes().get(KIND_AT) == Some(&b'b')
+    /// Whose bucket this is, if it is one.
+    pub(crate) fn bucket_holder(&self) -> Option<&str> {
+        let (length, parts) = self.0.get(KIND_AT..)?.strip_prefix(['b', 't'])?.split_once(':')?;
+        parts.get(..length.parse().ok()?)
     }
 }
 
@@ -99,7 +129,17 @@ mod tests {
     fn the_stored_layout_is_fixed() {
         let key = Key::bucket(Stripe::of(&["alice", "user:1"]), Space(-2), "user:1", "go");
         assert_eq!(key.as_str(), "snug:{d7}:fffffffffffffffe:b6:user:1go");
-        assert_eq!((key.stripe(), key.space(), key.is_bucket()), (Stripe(0xd7), Some(Space(-2)), true));
+        assert_eq!(key.stripe().tag(), *b"d7");
+        assert_eq!((key.stripe(), key.space(), key.bucket_holder()), (Stripe(0xd7), Some(Space(-2)), Some("user:1")));
+    }
+
+    #[test]
+    fn a_named_limits_layout_is_fixed_and_only_a_bucket_has_a_holder() {
+        let limits = crate::Limits { max: 5, window: 60 };
+        let key = |rule| Key::limit(Stripe(1), Space(2), "user:1", "go", "rpm", &rule);
+        let window = key(Rule::SlidingWindow(limits));
+        assert_eq!((window.as_str(), window.bucket_holder()), ("snug:{01}:0000000000000002:s6:user:12:go60:rpm", None));
+        assert_eq!(key(Rule::bucket(crate::Policy { limits, since: 0 })).bucket_holder(), Some("user:1"));
     }
 
     #[test]

@@ -1,22 +1,26 @@
-//! The token bucket that Throttle and the platform limiter share.
+//! The limits that Throttle and the platform limiter share: token buckets, windows and slots.
 //!
 //! Invariants:
 //! - An [`Operation`] is atomic, and gives the same [`Outcome`] on either store.
-//! - No bucket admits more than its capacity, plus refill, plus refunds.
-//! - A bucket that is absent is full, so one is kept for at least its window.
+//! - No bucket admits more than its capacity, plus refill, plus refunds. No window or set of slots admits more than it has
+//!   room for.
+//! - A limit whose key is absent holds nothing, so a key is kept for as long as that would be untrue.
 
 mod key;
-mod level;
+mod kinds;
 mod local;
 mod operation;
+mod outcome;
 mod remote;
+mod rule;
 mod store;
 mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use key::{Key, Space, Stripe};
-pub use level::{Level, Limits, Policy};
-pub use operation::{Counters, Effect, Once, Operation, Outcome, Reading, Step};
+pub use operation::{Claim, Effect, MemoFormat, Once, Operation, Step, Ticket};
+pub use outcome::{Counters, Lack, Outcome, Reading};
+pub use rule::{Calendar, Limits, Policy, Rule};
 pub use store::Store;
-pub use sweep::Sweep;
+pub use sweep::Sweeps;

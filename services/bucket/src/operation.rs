@@ -1,14 +1,12 @@
-//! What a store is asked, and what it answers.
+//! What a store is asked.
 
-use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
-use crate::level::is_time;
-use crate::{Key, Level, Policy, Space, Stripe};
+use crate::{Key, Rule, Space, Stripe};
 
-/// Steps that happen together, or not at all if a [`Effect::Take`] lacks tokens.
+/// Steps that happen together, or not at all if a [`Effect::Take`] lacks room.
 ///
-/// All its keys are in one stripe, and its steps on one bucket have one policy.
+/// All its keys are in one stripe, and its claims on one key have one rule.
 #[derive(Clone, Debug)]
 pub struct Operation {
     pub stripe: Stripe,
@@ -16,90 +14,63 @@ pub struct Operation {
     pub once: Option<Once>,
 }
 
-/// One effect on one bucket.
+/// One effect on one or more limits, such as a check of all of a plan's.
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub key: Key,
-    pub policy: Policy,
     pub effect: Effect,
-    /// How long the bucket outlives its last write, if that is longer than its window.
-    pub idle_seconds: u32,
-    /// Whose [`Counters`] the step moves.
+    /// Each on a key of its own.
+    pub claims: Vec<Claim>,
+    /// Whose [`Counters`](crate::Counters) the step moves.
     pub counted_in: Option<Space>,
 }
+
+/// A step's part in one limit.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub key: Key,
+    pub rule: Rule,
+    /// The room that the limit must have. With none, even one that is in debt passes.
+    pub need: u32,
+    /// What is taken or given back.
+    pub amount: u32,
+    /// How long the key outlives its last write, if that is longer than its rule calls for.
+    pub idle_seconds: u32,
+}
+
+/// Names a charge: its [stamp](crate::Reading::stamp), plus the time for which it can be refunded.
+pub type Ticket = Micros;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
     Look,
-    Take(u32),
-    /// Takes if the tokens are there, and holds up no other step if they are not.
-    Try(u32),
-    /// Gives tokens back, up to the capacity.
-    Give(u32),
+    Take {
+        refundable: Micros,
+    },
+    /// Takes if every claim has room, and holds up no other step if one has not.
+    Try {
+        refundable: Micros,
+    },
+    /// A bucket is filled up to its capacity at most, and any other limit gets only what it holds of that charge.
+    Give(Ticket),
+    /// Starts a slot's time again.
+    Renew(Ticket),
     Fill,
 }
 
-/// Makes an operation safe to repeat: its first outcome is kept under `key`, and is the answer from then on.
+/// Makes an operation safe to repeat.
 #[derive(Clone, Debug)]
-pub struct Once {
-    pub key: Key,
-    /// Tells a command that was resent from another request for the same thing.
-    pub nonce: u64,
-    /// The operation is refused after this time, and its outcome kept until then.
-    pub deadline: Option<Micros>,
-    /// How long the outcome is kept if there is no deadline.
-    pub keep: Micros,
+pub enum Once {
+    /// Its first outcome is kept, and is the answer from then on.
+    Memo { key: Key, format: MemoFormat, keep: Micros },
+    /// It is refused after the deadline. Until then a repeat is told that it is one, and gets no readings.
+    Marker { key: Key, deadline: Micros },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    /// The store's time when it decided.
-    pub now: Micros,
-    /// Whether the steps happened.
-    pub applied: bool,
-    /// Another request ran the operation, and this is its outcome.
-    pub replayed: bool,
-    /// One for each step; none if the deadline had passed.
-    pub readings: Vec<Reading>,
-}
-
-/// A bucket after a step.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
-    pub level: Level,
-    /// What the step needed, if the bucket held less.
-    pub lacked: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Counters {
-    pub allowed: i64,
-    pub denied: i64,
-    pub refunded: i64,
-}
-
-impl Outcome {
-    /// Whether steps that were decided could have given it.
-    pub(crate) fn is_sound(&self) -> bool {
-        is_time(self.now) && !self.readings.is_empty() && self.readings.iter().all(|reading| reading.level.is_sound())
-    }
-}
-
-impl Counters {
-    /// Whether one stripe's can go on counting, and be added to all the others'.
-    pub(crate) fn is_sound(&self) -> bool {
-        [self.allowed, self.denied, self.refunded].iter().all(|count| (0..1 << 54).contains(count))
-    }
-}
-
-impl std::iter::Sum for Counters {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self {
-            allowed: a.allowed + b.allowed,
-            denied: a.denied + b.denied,
-            refunded: a.refunded + b.refunded,
-        })
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MemoFormat {
+    /// The one that release 0.1.0 reads, for steps that each have one bucket with no burst.
+    Buckets,
+    Records,
 }
 
 impl Operation {
@@ -107,22 +78,43 @@ impl Operation {
         Self { stripe, steps: vec![step], once: None }
     }
 
-    /// The tokens that a step's bucket must hold: its own cost, and that of earlier steps on the same bucket.
-    pub(crate) fn need(&self, index: usize) -> u32 {
-        let step = &self.steps[index];
-        if step.effect.cost() == 0 {
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.steps.iter().flat_map(|step| &step.claims)
+    }
+
+    /// The room that a claim of a step needs: its own, and what earlier steps take from the same limit.
+    pub(crate) fn need(&self, step: usize, claim: &Claim) -> u32 {
+        if claim.need == 0 {
             return 0;
         }
-        let earlier = self.steps[..index].iter().filter(|other| other.key == step.key);
-        earlier.fold(step.effect.cost(), |need, other| need.saturating_add(other.effect.cost()))
+        let earlier = self.steps[..step].iter().filter(|step| step.effect.is_charge()).flat_map(|step| &step.claims);
+        // One that needs no room is for work already done, and blocks nothing.
+        let competing = earlier.filter(|other| other.key == claim.key && other.need > 0);
+        competing.fold(claim.need, |need, other| need.saturating_add(other.amount))
     }
 }
 
 impl Effect {
-    fn cost(self) -> u32 {
-        match self {
-            Self::Take(cost) | Self::Try(cost) => cost,
-            _ => 0,
-        }
+    pub(crate) fn is_charge(self) -> bool {
+        matches!(self, Self::Take { .. } | Self::Try { .. })
+    }
+}
+
+impl Once {
+    pub fn memo(stripe: Stripe, space: Space, id: u128, format: MemoFormat, keep: Micros) -> Self {
+        let key = match format {
+            MemoFormat::Buckets => Key::memo(stripe, space, id),
+            MemoFormat::Records => Key::memo_of_records(stripe, space, id),
+        };
+        Self::Memo { key, format, keep }
+    }
+
+    pub fn marker(stripe: Stripe, space: Space, id: u128, deadline: Micros) -> Self {
+        Self::Marker { key: Key::memo(stripe, space, id), deadline }
+    }
+
+    pub(crate) fn key(&self) -> &Key {
+        let (Self::Memo { key, .. } | Self::Marker { key, .. }) = self;
+        key
     }
 }

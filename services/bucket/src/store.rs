@@ -1,6 +1,5 @@
-//! The store of buckets, chosen by the settings.
+//! The store of limits, chosen by the settings.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use snug_runtime::{Context, Error, Result};
 
 use crate::local::Local;
 use crate::remote::Remote;
-use crate::{Counters, Key, Operation, Outcome, Space, Sweep};
+use crate::{Counters, Key, Operation, Outcome, Space, Sweeps};
 
 pub struct Store(pub(crate) Backend);
 
@@ -31,7 +30,7 @@ impl Store {
         match &self.0 {
             Backend::Local(local) => store_span("memory", "decide").in_scope(|| local.run(&operation)),
             Backend::Remote(remote) => {
-                let mut outcomes = remote.run_in_order(vec![operation]).await?;
+                let mut outcomes = remote.run_together(vec![operation]).await?;
                 outcomes.pop().ok_or_else(|| Error::internal("an operation had no outcome"))
             }
         }
@@ -53,6 +52,34 @@ impl Store {
         }
     }
 
+    pub async fn record(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        match &self.0 {
+            Backend::Local(local) => Ok(local.record(key)),
+            Backend::Remote(remote) => remote.record(key).await,
+        }
+    }
+
+    /// Replaces a record with what `change` makes of it, in one step. `change` may run more than once.
+    pub async fn revise(
+        &self,
+        key: Key,
+        keep: Duration,
+        change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        match &self.0 {
+            Backend::Local(local) => local.revise(key, keep, change),
+            Backend::Remote(remote) => remote.revise(&key, keep, change).await,
+        }
+    }
+
+    /// For work that writes as the process stops: the last save waits until this is dropped.
+    pub fn delay_last_save(&self) -> impl Send + use<> {
+        match &self.0 {
+            Backend::Local(local) => Some(local.last_writers.token()),
+            Backend::Remote(_) => None,
+        }
+    }
+
     pub async fn counters(&self, space: Space) -> Result<Counters> {
         match &self.0 {
             Backend::Local(local) => Ok(local.counters(space)),
@@ -61,9 +88,9 @@ impl Store {
     }
 
     /// Visits every key once, so many spaces cost no more than one.
-    pub async fn sweep(&self, sweeps: &HashMap<Space, Sweep>) -> Result<()> {
+    pub async fn sweep(&self, sweeps: &Sweeps) -> Result<()> {
         match &self.0 {
-            Backend::Local(local) => local.sweep(sweeps),
+            Backend::Local(local) => local.sweep(sweeps).await,
             Backend::Remote(remote) => remote.sweep(sweeps).await?,
         }
         Ok(())

@@ -6,13 +6,16 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
 use snug_runtime::DataDir;
 
-use super::Shard;
+use super::format_1;
+use super::shard::Shard;
 use crate::Stripe;
 
 /// Names the format: each stripe's shard in turn, as postcard writes it.
-const HEADER: &[u8] = b"snug buckets 1\n";
+const HEADER: &[u8] = b"snug buckets 2\n";
+const HEADER_1: &[u8] = b"snug buckets 1\n";
 
 pub(super) struct SaveFile {
     path: PathBuf,
@@ -62,50 +65,64 @@ impl SaveFile {
             file.into_inner()?.sync_all()?;
             anyhow::Ok(fs::rename(&draft, &self.path)?)
         };
-        write().with_context(|| format!("cannot save {}", self.path.display()))
+        // Half a draft would keep a full disk full.
+        write()
+            .inspect_err(|_| _ = fs::remove_file(&draft))
+            .with_context(|| format!("cannot save {}", self.path.display()))
     }
 }
 
 fn decode(bytes: &[u8]) -> Option<Vec<Shard>> {
-    let mut rest = bytes.strip_prefix(HEADER)?;
+    match bytes.strip_prefix(HEADER_1) {
+        Some(rest) => shards(rest, format_1::Shard::upgraded),
+        None => shards(bytes.strip_prefix(HEADER)?, Some),
+    }
+}
+
+fn shards<Saved: DeserializeOwned>(mut rest: &[u8], open: fn(Saved) -> Option<Shard>) -> Option<Vec<Shard>> {
     let shards = Stripe::all().map(|_| {
-        let shard;
-        (shard, rest) = postcard::take_from_bytes(rest).ok()?;
-        Some(shard).filter(Shard::is_sound)
+        let saved;
+        (saved, rest) = postcard::take_from_bytes(rest).ok()?;
+        open(saved).filter(Shard::is_sound)
     });
     shards.collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::shard::Held;
     use super::*;
-    use crate::{Counters, Key, Level, Limits, Outcome, Policy, Reading, Space};
+    use crate::kinds::{Algorithm, Level, State};
+    use crate::{Counters, Key, Limits, Outcome, Policy, Reading, Space};
 
     const POLICY: Policy = Policy { limits: Limits { max: 10, window: 60 }, since: 0 };
-    const LEVEL: Level = Level { tokens: 10.0, at: 1, stamp: 0, policy: POLICY };
+    const LEVEL: Level = Level { tokens: 10.0, at: 1, policy: POLICY, burst: 10 };
 
-    fn opens(bucket: Level, memo: &[Level], allowed: i64) -> bool {
+    fn opens(bucket: Level, stamp: i64, memo: Reading, allowed: i64) -> bool {
         let key = Key::bucket(Stripe(0), Space(0), "a", "");
-        let readings = memo.iter().map(|&level| Reading { level, lacked: None }).collect();
-        let outcome = Outcome { now: 1, applied: true, replayed: false, readings };
-        let counters = Counters { allowed, ..Counters::default() };
-        let shard =
-            (vec![(&key, bucket, 0)], vec![(&key, 0, outcome, 0)], Vec::<()>::new(), vec![(Space(0), counters)]);
+        let outcome = Outcome { now: 1, applied: true, replayed: false, readings: vec![memo] };
+        let shard = Shard {
+            limits: [(key.clone(), (Held { state: State::TokenBucket(bucket), stamp }, 0))].into(),
+            memos: [(key, (outcome, 0))].into(),
+            counters: [(Space(0), Counters { allowed, ..Counters::default() })].into(),
+            ..Shard::default()
+        };
         let others = postcard::to_stdvec(&Shard::default()).unwrap().repeat(Stripe::COUNT - 1);
         decode(&[HEADER, &postcard::to_stdvec(&shard).unwrap(), &others].concat()).is_some()
     }
 
     #[test]
     fn numbers_that_no_operation_makes_are_damage() {
-        assert!(opens(LEVEL, &[LEVEL], 1));
-        assert!(!opens(LEVEL, &[], 1));
-        assert!(!opens(LEVEL, &[LEVEL], i64::MAX));
+        let reading = LEVEL.report(None);
+        assert!(opens(LEVEL, 0, reading, 1) && opens(Level { tokens: -1.0, ..LEVEL }, 0, reading, 1));
+        assert!(!opens(LEVEL, i64::MAX, reading, 1));
+        assert!(!opens(LEVEL, 0, Reading { clear_at: i64::MAX, ..reading }, 1));
+        assert!(!opens(LEVEL, 0, reading, i64::MAX));
         let empty =
             |max, window| Level { tokens: 0.0, policy: Policy { limits: Limits { max, window }, since: 0 }, ..LEVEL };
-        let tokens = [f64::NAN, f64::NEG_INFINITY, -1.0, 11.0].map(|tokens| Level { tokens, ..LEVEL });
-        let times = [Level { at: i64::MIN, ..LEVEL }, Level { stamp: i64::MAX, ..LEVEL }];
-        for level in tokens.into_iter().chain(times).chain([empty(0, 60), empty(10, 0)]) {
-            assert!(!opens(level, &[LEVEL], 1) && !opens(LEVEL, &[level], 1), "{level:?}");
+        let tokens = [f64::NAN, f64::NEG_INFINITY, 11.0].map(|tokens| Level { tokens, ..LEVEL });
+        for level in tokens.into_iter().chain([Level { at: i64::MIN, ..LEVEL }, empty(0, 60), empty(10, 0)]) {
+            assert!(!opens(level, 0, reading, 1), "{level:?}");
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Buckets in this process's memory.
 
+mod decide;
 mod file;
+mod format_1;
 mod shard;
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -11,10 +12,11 @@ use std::time::Duration;
 use snug_runtime::telemetry::{self, Store};
 use snug_runtime::time::{Clock, Micros};
 use snug_runtime::{Context, Error, Result};
+use tokio_util::task::TaskTracker;
 
 use self::file::SaveFile;
-use self::shard::Shard;
-use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweep};
+use self::shard::{Shard, live};
+use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -25,6 +27,7 @@ pub(crate) struct Local {
     max_entries: usize,
     unsaved: AtomicBool,
     clock: Clock,
+    pub last_writers: TaskTracker,
 }
 
 impl Local {
@@ -35,15 +38,19 @@ impl Local {
 
         let saved = local.clone();
         let stopping = context.tasks.stopping();
-        context.tasks.spawn(async move {
+        context.tasks.spawn_vital(format!("saving the {name} buckets"), async move {
             let mut stopping = std::pin::pin!(stopping);
             loop {
                 let last = tokio::time::timeout(SAVE_INTERVAL, stopping.as_mut()).await.is_ok();
+                if last {
+                    saved.last_writers.close();
+                    saved.last_writers.wait().await;
+                }
                 let local = saved.clone();
                 let file = file.clone();
-                let _ = tokio::task::spawn_blocking(move || local.tidy_and_save(&file)).await;
+                let outcome = tokio::task::spawn_blocking(move || local.tidy_and_save(&file)).await;
                 if last {
-                    break;
+                    return outcome?;
                 }
             }
         });
@@ -59,6 +66,7 @@ impl Local {
             max_entries,
             unsaved: false.into(),
             clock,
+            last_writers: TaskTracker::new(),
         }
     }
 
@@ -71,24 +79,40 @@ impl Local {
 
     pub fn pin(&self, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         self.change(key.stripe(), |shard, now| {
-            if let Some(pinned) = shard.pinned(&key, now) {
-                return Ok(Some(pinned.to_vec()));
+            if let Some(pinned) = live(&shard.pins, &key, now) {
+                return Ok(Some(pinned.clone()));
             }
             self.make_room(|| true)?;
-            shard.pin(key, value.to_vec(), now + keep.as_micros() as Micros);
+            shard.pins.insert(key, (value.to_vec(), now + keep.as_micros() as Micros));
             Ok(None)
         })
     }
 
+    pub fn record(&self, key: &Key) -> Option<Vec<u8>> {
+        live(&self.shard(key.stripe()).records, key, self.clock.now()).cloned()
+    }
+
+    pub fn revise(&self, key: Key, keep: Duration, change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>) -> Result<()> {
+        self.change(key.stripe(), |shard, now| {
+            let revised = change(live(&shard.records, &key, now).map(Vec::as_slice))?;
+            shard.records.insert(key, (revised, now + keep.as_micros() as Micros));
+            Ok(())
+        })
+    }
+
     pub fn counters(&self, space: Space) -> Counters {
-        Stripe::all().map(|stripe| self.shard(stripe).counters(space)).sum()
+        Stripe::all().filter_map(|stripe| self.shard(stripe).counters.get(&space).copied()).sum()
     }
 
-    pub fn sweep(&self, sweeps: &HashMap<Space, Sweep>) {
-        Stripe::all().for_each(|stripe| self.change(stripe, |shard, now| shard.sweep(sweeps, now)));
+    pub async fn sweep(&self, sweeps: &Sweeps) {
+        for stripe in Stripe::all() {
+            self.change(stripe, |shard, now| shard.sweep(sweeps, now));
+            // A million keys would hold up this thread's requests.
+            tokio::task::yield_now().await;
+        }
     }
 
-    /// Drops what has expired and, when room is short, the buckets that have refilled.
+    /// Drops what has expired and, when room is short, the limits that hold nothing.
     pub fn tidy(&self) {
         let crowded = self.entries.load(Relaxed) >= self.max_entries - self.max_entries / 10;
         for stripe in Stripe::all() {
@@ -97,20 +121,21 @@ impl Local {
             let before = shard.len();
             shard.drop_expired(now);
             if crowded {
-                shard.drop_full(now);
+                shard.drop_clear(now);
             }
             self.entries.fetch_sub(before - shard.len(), Relaxed);
         }
     }
 
-    fn tidy_and_save(&self, file: &SaveFile) {
+    fn tidy_and_save(&self, file: &SaveFile) -> anyhow::Result<()> {
         self.tidy();
-        if self.unsaved.swap(false, Relaxed)
-            && let Err(error) = file.write(Stripe::all().map(|stripe| self.shard(stripe)))
-        {
+        if !self.unsaved.swap(false, Relaxed) {
+            return Ok(());
+        }
+        file.write(Stripe::all().map(|stripe| self.shard(stripe))).inspect_err(|error| {
             self.unsaved.store(true, Relaxed);
             telemetry::store_failed(Store::InProcess, &format_args!("{error:#}"));
-        }
+        })
     }
 
     /// Evicting a bucket that is in use would hand its subject a fresh quota, so newcomers wait instead.

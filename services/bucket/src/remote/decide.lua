@@ -1,19 +1,19 @@
--- Decides a list of operations, each all or nothing. However many of them touch a bucket, it is read and written once.
--- `wire.rs` has the other side of the formats, and `local/shard.rs` takes the same steps in Rust.
+-- Decides a list of operations, each all or nothing. However many of them touch a key, it is read and written once.
+-- `call.rs` and `reply.rs` have the other side of the formats, and `local/decide.rs` is the twin of this.
 --
--- KEYS     buckets, memos and counter hashes, each once
+-- KINDS    the algorithms, which `kinds/mod.rs` puts before this
+-- KEYS     limits, memos and counter hashes, each once
 -- ARGV[1]  the operations, packed; they name keys by position
 -- ARGV[2]  the time in microseconds, or nothing for this server's own
 
-local pack, unpack_at = struct.pack, struct.unpack
-local min, max = math.min, math.max
+local pack, unpack_at, max = struct.pack, struct.unpack, math.max
 
 local OPERATION = '<I2I2' -- steps, memo key or 0
-local ONCE = '<c8dd' -- nonce, deadline or 0, time to keep
-local STEP = '<I2I2BI4I4I4I4dI4' -- key, counters key or 0, effect, amount, need, capacity, window, since, idle seconds
-local BUCKET = '<ddddI4I4' -- tokens, at, stamp, since, capacity, window
-local LOOK, TAKE, TRY, GIVE, FILL = 0, 1, 2, 3, 4
-local RAN, REPLAYED, TOO_LATE = '\0', '\1', '\2'
+local ONCE = '<BdI4' -- form, time to keep or deadline, bytes of the steps
+local STEP = '<I2BdI2' -- claims, effect, ticket or time in which it is refundable, counters key or 0
+local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
+local LOOK, TAKE, TRY, GIVE, RENEW = 0, 1, 2, 3, 4
+local BUCKETS, MARKER = 0, 2
 
 local now = tonumber(ARGV[2])
 if not now then
@@ -21,43 +21,17 @@ if not now then
   now = time[1] * 1e6 + time[2]
 end
 
--- An outcome is its time and whether it was applied, and then for each step the bucket and the need that it lacked.
-local APPLIED, REFUSED, NO_LACK = pack('<dB', now, 1), pack('<dB', now, 0), pack('<I4', 0)
+-- The reply is a list of records, each with a tag. An outcome starts with one of these, and its readings follow.
+local APPLIED, REFUSED, REPLAYED = 'O' .. pack('<dB', now, 1), 'O' .. pack('<dB', now, 0), 'R'
 
-local stored = redis.call('MGET', unpack(KEYS))
-local buckets, counters, memos = {}, {}, {}
-
-local function refill(tokens, elapsed, capacity, window)
-  return min(capacity, tokens + elapsed * capacity / (window * 1e6))
-end
-
--- The bucket as of now, under the later of its own limits and the caller's. `idle` marks it as one to write.
-local function read(key, capacity, window, since, idle)
-  local b = buckets[key]
-  if not b then
-    if not stored[key] then
-      return { tokens = capacity, at = now, stamp = 0, since = since, capacity = capacity, window = window, idle = false, packed = false }
-    end
-    local tokens, at, stamp, old_since, old_capacity, old_window = unpack_at(BUCKET, stored[key])
-    b = { tokens = tokens, at = at, stamp = stamp, since = old_since, capacity = old_capacity, window = old_window, idle = false, packed = false }
-  end
-  local till = max(now, b.at)
-  if since >= b.since then
-    if capacity ~= b.capacity or window ~= b.window then
-      local change = min(max(since, b.at), till)
-      b.tokens = refill(b.tokens, change - b.at, b.capacity, b.window)
-      b.at, b.capacity, b.window, b.idle = change, capacity, window, idle
-    elseif since > b.since then
-      b.idle = idle
-    end
-    b.since = since
-  end
-  b.tokens, b.at = refill(b.tokens, till - b.at, b.capacity, b.window), till
-  if b.idle then
-    buckets[key] = b
-  end
-  return b
-end
+-- MGET refuses an empty list, which is what freeing the slots of a plan that has none comes to.
+local input, stored = ARGV[1], KEYS[1] and redis.call('MGET', unpack(KEYS))
+local reply, replies, made = {}, 0, {}
+-- By key: what is to be written.
+local changed, kind_of, idle_of, counters, memos = {}, {}, {}, {}, {}
+-- By step, and by claim. All operations share them, since making tables is most of what a script costs.
+local effects, times, counted, lasts, fits = {}, {}, {}, { [0] = 0 }, {}
+local keys, amounts, idles, lacks, states = {}, {}, {}, {}, {}
 
 local function count(key, name)
   local counts = counters[key]
@@ -68,88 +42,131 @@ local function count(key, name)
   counts[name] = (counts[name] or 0) + 1
 end
 
-local input, reply, replies = ARGV[1], {}, 0
--- Shared by all operations, since making tables is most of what a script costs.
-local keys, counted, effects, amounts, lacks, idles, levels = {}, {}, {}, {}, {}, {}, {}
-
--- Runs the steps that start at `position`, and adds their outcome to the reply.
-local function decide(steps, position)
+-- Reads the steps that start at `position`. Returns whether they can happen, and where they end.
+local function weigh(steps, position)
   local applied = true
-  for i = 1, steps do
-    local need, capacity, window, since
-    keys[i], counted[i], effects[i], amounts[i], need, capacity, window, since, idles[i], position =
-      unpack_at(STEP, input, position)
-    levels[i] = read(keys[i], capacity, window, since, idles[i])
-    lacks[i] = levels[i].tokens < need and pack('<I4', need)
-    applied = applied and (not lacks[i] or effects[i] == TRY)
-  end
-
-  replies = replies + 1
-  reply[replies] = applied and APPLIED or REFUSED
-  for i = 1, steps do
-    local b, effect, counter = buckets[keys[i]] or levels[i], effects[i], nil
-    if applied and effect ~= LOOK then
-      buckets[keys[i]], b.idle = b, idles[i]
-      if effect == GIVE then
-        b.tokens, counter = min(b.capacity, b.tokens + amounts[i]), 'refunded'
-      elseif effect == FILL then
-        b.tokens = b.capacity
-      elseif not lacks[i] then
-        b.tokens, b.stamp, counter = b.tokens - amounts[i], max(now, b.stamp + 1), 'allowed'
-      else
-        b.stamp, counter = max(now, b.stamp + 1), 'denied'
+  for s = 1, steps do
+    local claims
+    claims, effects[s], times[s], counted[s], position = unpack_at(STEP, input, position)
+    lasts[s], fits[s] = lasts[s - 1] + claims, true
+    for c = lasts[s - 1] + 1, lasts[s] do
+      local key, number, need, most, window, burst, since, calendar
+      key, number, need, amounts[c], idles[c], most, window, burst, since, calendar, position =
+        unpack_at(CLAIM, input, position)
+      local kind = made[number] or KINDS[number](now)
+      local state, news = kind.read(changed[key], stored[key], most, window, burst, since, calendar)
+      if news then
+        changed[key], idle_of[key] = state, idles[c]
       end
-    elseif effect == TAKE or effect == TRY then
-      counter = 'denied'
+      made[number], kind_of[key], keys[c], states[c] = kind, kind, key, state
+      lacks[c] = need > 0 and state.left < need and need
+      fits[s] = fits[s] and not lacks[c]
     end
-    if counter and counted[i] > 0 then
-      count(counted[i], counter)
+    applied = applied and (fits[s] or effects[s] ~= TAKE)
+  end
+  return applied, position
+end
+
+-- Does step `s` if the operation is applied, and adds its readings to the reply.
+local function finish(s, applied)
+  local effect, first, last = effects[s], lasts[s - 1] + 1, lasts[s]
+  local is_charge, stamp = effect == TAKE or effect == TRY, now
+  for c = first, last do
+    states[c] = changed[keys[c]] or states[c]
+    stamp = max(stamp, states[c].stamp + 1)
+  end
+  for c = first, last do
+    local key, state, entry_ends_at = keys[c], states[c], nil
+    local kind = kind_of[key]
+    if applied and effect ~= LOOK then
+      changed[key], idle_of[key] = state, idles[c]
+      if is_charge then
+        state.stamp, entry_ends_at = stamp, kind.take(state, fits[s] and amounts[c] or 0, stamp + times[s])
+      elseif effect == GIVE then
+        entry_ends_at = kind.give(state, amounts[c], times[s])
+      elseif effect == RENEW then
+        entry_ends_at = kind.renew and kind.renew(state, times[s])
+      else
+        kind.fill(state)
+      end
     end
-    b.packed = pack(BUCKET, b.tokens, b.at, b.stamp, b.since, b.capacity, b.window)
-    reply[replies + 1], reply[replies + 2], replies = b.packed, lacks[i] or NO_LACK, replies + 2
+    reply[replies + 1], reply[replies + 2], reply[replies + 3] = kind.report(state, lacks[c], entry_ends_at)
+    replies = replies + 3
+  end
+  if counted[s] > 0 and is_charge then
+    count(counted[s], applied and fits[s] and 'allowed' or 'denied')
+  elseif counted[s] > 0 and applied and effect == GIVE then
+    count(counted[s], 'refunded')
   end
 end
 
-local position, step_size = 1, struct.size(STEP)
-while position <= #input do
-  local steps, memo, nonce, deadline, keep
-  steps, memo, position = unpack_at(OPERATION, input, position)
+local function decide(steps, position)
+  local applied, following = weigh(steps, position)
   replies = replies + 1
-  reply[replies] = RAN
-  if memo == 0 then
-    decide(steps, position)
-  else
-    nonce, deadline, keep, position = unpack_at(ONCE, input, position)
-    if deadline > 0 and now > deadline then
-      reply[replies] = TOO_LATE .. REFUSED
-    elseif stored[memo] then
-      reply[replies] = (stored[memo]:sub(1, 8) == nonce and RAN or REPLAYED) .. stored[memo]:sub(9)
-    else
-      local first = replies + 1
-      decide(steps, position)
-      stored[memo] = nonce .. table.concat(reply, '', first, replies)
-      -- A second more, since keys expire by a coarser clock than deadlines do.
-      memos[memo] = math.ceil((deadline > 0 and deadline - now or keep) / 1e6) + 1
-    end
+  reply[replies] = applied and APPLIED or REFUSED
+  for s = 1, steps do
+    finish(s, applied)
   end
-  position = position + steps * step_size
+  return following
+end
+
+-- The outcome that starts at `first` in the reply, as a memo. Release 0.1.0 reads markers too, and takes one reading.
+local function to_memo(form, first)
+  local head = ('\0'):rep(8) .. reply[first]:sub(2)
+  if form == MARKER then
+    return head .. ('\0'):rep(44)
+  elseif form == BUCKETS then
+    for tag = first + 1, replies, 3 do
+      head = head .. reply[tag + 1]:sub(1, 40) .. reply[tag + 2]
+    end
+    return head
+  end
+  return head .. table.concat(reply, '', first + 1, replies)
+end
+
+local function from_memo(form, memo)
+  local readings = form == MARKER and '' or memo:sub(18)
+  return 'O' .. memo:sub(9, 17) .. (form == BUCKETS and readings:gsub(('.'):rep(44), 'b%0') or readings)
+end
+
+local function decide_once(steps, memo, position)
+  local form, time, bytes, start = unpack_at(ONCE, input, position)
+  local first = replies + 1
+  if form == MARKER and now > time then
+    replies, reply[first] = first, REFUSED
+  elseif stored[memo] then
+    replies, reply[first] = first, from_memo(form, stored[memo]) .. REPLAYED
+  else
+    decide(steps, start)
+    stored[memo] = to_memo(form, first)
+    -- A second more, since keys expire by a coarser clock than deadlines do.
+    memos[memo] = math.ceil((form == MARKER and time - now or time) / 1e6) + 1
+  end
+  return start + bytes
+end
+
+local position = 1
+while position <= #input do
+  local steps, memo, following = unpack_at(OPERATION, input, position)
+  position = memo == 0 and decide(steps, following) or decide_once(steps, memo, following)
 end
 
 -- Redis would format a number anew for each command, which is slow.
 local call, life, life_text = redis.call, nil, nil
-for key, b in pairs(buckets) do
-  if life ~= max(b.idle, b.window) then
-    life = max(b.idle, b.window)
-    life_text = tostring(life)
+for key, state in pairs(changed) do
+  local value, seconds = kind_of[key].save(state)
+  seconds = max(seconds, idle_of[key])
+  if life ~= seconds then
+    life, life_text = seconds, tostring(seconds)
   end
-  call('SETEX', KEYS[key], life_text, b.packed)
+  call('SETEX', KEYS[key], life_text, value)
 end
 for key, seconds in pairs(memos) do
-  redis.call('SETEX', KEYS[key], seconds, stored[key])
+  call('SETEX', KEYS[key], seconds, stored[key])
 end
 for key, counts in pairs(counters) do
   for name, added in pairs(counts) do
-    redis.call('HINCRBY', KEYS[key], name, added)
+    call('HINCRBY', KEYS[key], name, added)
   end
 end
 return table.concat(reply)

@@ -1,61 +1,116 @@
-//! Sends the operations that are waiting anyway in one script call.
+//! Sends the operations that are waiting anyway for one primary in one trip, with one script call for each slot.
 
 use std::sync::{Arc, LazyLock};
 
-use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
-use snug_runtime::redis::{Redis, Script};
+use redis::Cmd;
+use snug_runtime::batch::{Capacity, Recovery, Worker};
+use snug_runtime::redis::{Redis, Script, Tried};
 use snug_runtime::time::Clock;
 use snug_runtime::{Error, Result};
 
-use super::wire::{Call, Reply};
-use crate::{Operation, Outcome, Stripe};
+use super::call::Call;
+use super::reply::Reply;
+use crate::{Claim, Operation, Outcome, Rule, Step, Stripe, kinds};
 
-static DECIDE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("decide.lua")));
+static DECIDE: LazyLock<Script> =
+    LazyLock::new(|| Script::new([kinds::LUA, include_str!("decide.lua")].concat().leak()));
 
-/// In steps.
-const CAPACITY: Capacity = Capacity {
-    // Redis works on one call while the replies to the other are sent.
+/// The most that one job weighs, unless it is one operation. Lua takes up to about 8,000 keys in a command.
+pub(super) const MAX_JOB_WEIGHT: usize = 2048;
+
+/// In claims on a bucket, or pins.
+pub(super) const CAPACITY: Capacity = Capacity {
+    // Redis works on one trip while the replies to the other are sent.
     batches_at_once: 2,
-    // A call then holds Redis up for about a millisecond.
+    // A trip then holds Redis up for a millisecond or two.
     batch_weight: 256,
     total_weight: 262_144,
 };
 
-/// The way to one cluster slot, or to the whole of a single Redis. A slow node holds up only its own lanes.
-pub(super) struct Lane {
-    stripe: Stripe,
-    redis: Redis,
-    clock: Clock,
+/// Operations that share a stripe, unless Redis is not sharded.
+pub(super) type Job = Arc<Vec<Operation>>;
+
+#[derive(Clone)]
+pub(super) struct Decider {
+    pub redis: Redis,
+    pub clock: Clock,
 }
 
-impl Lane {
-    pub fn open(stripe: Stripe, redis: Redis, clock: Clock) -> Arc<Batcher<Self>> {
-        Batcher::new(Self { stripe, redis, clock }, CAPACITY)
+impl Decider {
+    /// For a job that its lane did not run. It follows its keys, while the lane goes on.
+    pub async fn run_alone(&self, job: &Job) -> Result<Vec<Outcome>> {
+        let call = Call::new(self.stripe_of(job), job.iter());
+        let reply: Vec<u8> = self.redis.eval(&DECIDE, |command| self.add_arguments(command, &call)).await?;
+        outcomes(&mut Reply(&reply), job)
+    }
+
+    /// A Redis that is not sharded takes any keys in one call, and has all counters in the first stripe.
+    fn stripe_of(&self, operations: &[Operation]) -> Stripe {
+        if self.redis.is_sharded() { operations[0].stripe } else { Stripe(0) }
+    }
+
+    fn add_arguments(&self, command: &mut Cmd, call: &Call<'_>) {
+        command.arg(call.keys.len());
+        for key in &call.keys {
+            command.arg(key.as_str());
+        }
+        command.arg(&call.packed).arg(self.clock.stopped_time());
     }
 }
 
-impl Worker for Lane {
-    type Job = Vec<Operation>;
-    type Answer = Vec<Outcome>;
+fn outcomes(reply: &mut Reply<'_>, job: &Job) -> Result<Vec<Outcome>> {
+    let outcomes: Option<_> = job.iter().map(|_| reply.outcome()).collect();
+    outcomes.ok_or_else(|| Error::internal("the script's reply cannot be read"))
+}
+
+/// About what an operation costs Redis. A claim on a log may have to copy or walk all of its entries.
+pub(super) fn weight(operation: &Operation) -> usize {
+    let of_step = |step: &Step| step.claims.iter().map(|claim| 1 + entries(step, claim) / 64).sum::<usize>();
+    operation.steps.iter().map(of_step).sum::<usize>().max(1)
+}
+
+fn entries(step: &Step, claim: &Claim) -> usize {
+    let is_forced = step.effect.is_charge() && claim.need == 0 && claim.amount > 0;
+    match claim.rule {
+        Rule::TokenBucket { .. } | Rule::FixedWindow { .. } => 0,
+        _ if is_forced => kinds::MAX_ENTRIES,
+        Rule::SlidingWindow(limits) | Rule::Concurrency(limits) => limits.max as usize,
+    }
+}
+
+impl Worker for Decider {
+    type Job = Job;
+    type Answer = Tried<Vec<Outcome>>;
     const STORE: &str = "Redis";
 
-    fn weight(operations: &Self::Job) -> usize {
-        operations.iter().map(|operation| operation.steps.len()).sum()
+    fn weight(operations: &Job) -> usize {
+        operations.iter().map(weight).sum()
     }
 
-    async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Self::Answer>> {
-        let call = Call::new(self.stripe, jobs.iter().flatten());
-        let arguments = |command: &mut redis::Cmd| {
-            command.arg(call.keys.len());
-            for key in &call.keys {
-                command.arg(key.as_str());
-            }
-            command.arg(&call.packed).arg(self.clock.stopped_time());
+    async fn run(&self, jobs: &[Job]) -> Result<Vec<Self::Answer>> {
+        let mut order: Vec<_> = jobs.iter().enumerate().map(|(place, job)| (self.stripe_of(job), place)).collect();
+        order.sort_unstable();
+        let slots = || order.chunk_by(|(first, _), (second, _)| first == second);
+        let command = |slot: &[(Stripe, usize)]| {
+            let mut command = DECIDE.call();
+            let operations = slot.iter().flat_map(|&(_, place)| jobs[place].iter());
+            self.add_arguments(&mut command, &Call::new(slot[0].0, operations));
+            command
         };
-        let reply: Vec<u8> = self.redis.eval(&DECIDE, arguments).await?;
-        let mut reply = Reply(&reply);
-        let answers = jobs.iter().map(|job| job.iter().map(|operation| reply.outcome(operation)).collect());
-        answers.collect::<Option<_>>().ok_or_else(|| Error::internal("the script's reply is cut short"))
+        let replies = self.redis.try_each::<Vec<u8>>(slots().map(command).collect()).await?;
+
+        let mut answers: Vec<_> = jobs.iter().map(|_| Tried::NotRun).collect();
+        for (slot, reply) in slots().zip(replies) {
+            let Tried::Ran(reply) = reply else { continue };
+            let mut reply = reply.as_deref().map(Reply);
+            for &(_, place) in slot {
+                answers[place] = Tried::Ran(match &mut reply {
+                    Ok(reply) => outcomes(reply, &jobs[place]),
+                    Err(error) => Err((*error).clone()),
+                });
+            }
+        }
+        Ok(answers)
     }
 
     /// A call that failed may have charged, so it is never sent again.

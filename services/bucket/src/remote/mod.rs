@@ -1,74 +1,105 @@
-//! Buckets in Redis or Redis Cluster.
+//! Limits in Redis or Redis Cluster.
 
+mod call;
 mod lane;
-mod wire;
+mod pins;
+mod records;
+mod reply;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
 use snug_runtime::batch::Batcher;
-use snug_runtime::redis::Redis;
+use snug_runtime::redis::{Redis, Tried};
 use snug_runtime::time::Clock;
 use snug_runtime::{Result, telemetry};
 use tracing::Instrument;
 
-use self::lane::Lane;
-use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweep};
+use self::lane::{CAPACITY, Decider, MAX_JOB_WEIGHT};
+use self::pins::Pinner;
+use crate::sweep::Fate;
+use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 pub(crate) struct Remote {
     redis: Redis,
-    /// One for each stripe on a cluster. A single Redis takes any keys in one call, so it has one.
-    lanes: Vec<Arc<Batcher<Lane>>>,
+    decider: Decider,
+    /// By the number of their primary, so that a slow one holds up no other.
+    lanes: Arc<[Lanes; Stripe::COUNT]>,
+}
+
+struct Lanes {
+    decisions: Arc<Batcher<Decider>>,
+    pins: Arc<Batcher<Pinner>>,
 }
 
 impl Remote {
     pub fn new(redis: Redis, clock: Clock) -> Self {
-        let stripes = Stripe::all().take(if redis.is_cluster() { Stripe::COUNT } else { 1 });
-        Self { lanes: stripes.map(|stripe| Lane::open(stripe, redis.clone(), clock.clone())).collect(), redis }
+        let decider = Decider { redis: redis.clone(), clock };
+        let lanes = |_| Lanes {
+            decisions: Batcher::new(decider.clone(), CAPACITY),
+            pins: Batcher::new(Pinner(redis.clone()), CAPACITY),
+        };
+        Self { lanes: Arc::new(std::array::from_fn(lanes)), decider, redis }
     }
 
-    /// Reports the steps that are waiting or under way as the queue `name`.
+    /// Reports the claims and pins that are waiting or under way as the queue `name`.
     pub fn watched(self, name: &'static str) -> Self {
         let lanes = self.lanes.clone();
-        telemetry::queue_depth(name, move || lanes.iter().map(|lane| lane.depth()).sum());
+        telemetry::queue_depth(name, move || lanes.iter().map(|to| to.decisions.depth() + to.pins.depth()).sum());
         self
     }
 
-    fn lane_of(&self, operation: &Operation) -> usize {
-        operation.stripe.index() % self.lanes.len()
+    fn lanes_to(&self, stripe: Stripe) -> &Lanes {
+        &self.lanes[self.redis.shard_of(&stripe.tag()) % Stripe::COUNT]
     }
 
-    /// There is at least one operation, and all share a lane.
-    pub async fn run_in_order(&self, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
-        self.lanes[self.lane_of(&operations[0])]
-            .run(operations)
-            .instrument(telemetry::store_span("redis", "decide"))
-            .await
+    /// One script call. There is at least one operation, and all share a slot.
+    pub async fn run_together(&self, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
+        let job = Arc::new(operations);
+        let decide = async {
+            match self.lanes_to(job[0].stripe).decisions.run(job.clone()).await? {
+                Tried::Ran(outcomes) => outcomes,
+                // Boxed, so that a check does not carry the state of what is so rare.
+                Tried::NotRun => Box::pin(self.decider.run_alone(&job)).await,
+            }
+        };
+        decide.instrument(telemetry::store_span("redis", "decide")).await
+    }
+
+    /// All share a slot. They go in as many trips as their weight calls for, so that other callers get a turn between.
+    async fn run_in_order(&self, mut operations: Vec<Operation>) -> Vec<Result<Outcome>> {
+        let count = operations.len();
+        let mut results = Vec::with_capacity(count);
+        while !operations.is_empty() {
+            let mut weight = 0;
+            let too_many = operations.iter().position(|operation| {
+                weight += lane::weight(operation);
+                weight > MAX_JOB_WEIGHT
+            });
+            let later = operations.split_off(too_many.unwrap_or(operations.len()).max(1));
+            match self.run_together(std::mem::replace(&mut operations, later)).await {
+                Ok(outcomes) => results.extend(outcomes.into_iter().map(Ok)),
+                Err(error) => {
+                    results.resize(count, Err(error));
+                    break;
+                }
+            }
+        }
+        results
     }
 
     pub async fn run_each(&self, operations: Vec<Operation>) -> Vec<Result<Outcome>> {
-        if let Some(first) = operations.first()
-            && operations.iter().all(|operation| self.lane_of(operation) == self.lane_of(first))
-        {
-            let count = operations.len();
-            let outcomes = self.run_in_order(operations).await;
-            return outcomes.map_or_else(|error| vec![Err(error); count], |all| all.into_iter().map(Ok).collect());
+        if !self.redis.is_sharded() {
+            return self.run_in_order(operations).await;
         }
-        let mut by_lane = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+        let mut by_slot = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (place, operation) in operations.into_iter().enumerate() {
-            by_lane.entry(self.lane_of(&operation)).or_default().extend([(place, operation)]);
+            by_slot.entry(operation.stripe).or_default().extend([(place, operation)]);
         }
-        let jobs =
-            by_lane.into_values().map(async |(places, operations)| (places, self.run_in_order(operations).await));
-        let mut results = Vec::new();
-        for (places, outcomes) in join_all(jobs).await {
-            match outcomes {
-                Ok(outcomes) => results.extend(places.into_iter().zip(outcomes.into_iter().map(Ok))),
-                Err(error) => results.extend(places.into_iter().map(|place| (place, Err(error.clone())))),
-            }
-        }
+        let run = async |(places, operations): (Vec<_>, _)| places.into_iter().zip(self.run_in_order(operations).await);
+        let mut results: Vec<_> = join_all(by_slot.into_values().map(run)).await.into_iter().flatten().collect();
         results.sort_unstable_by_key(|(place, _)| *place);
         results.into_iter().map(|(_, result)| result).collect()
     }
@@ -76,7 +107,24 @@ impl Remote {
     pub async fn pin(&self, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         let mut set = redis::cmd("SET");
         set.arg(key.as_str()).arg(value).arg(&["NX", "GET", "PX"]).arg(keep.as_millis() as u64);
-        self.redis.query(&set).await
+        let set = Arc::new(set);
+        match self.lanes_to(key.stripe()).pins.run(set.clone()).await? {
+            Tried::Ran(first) => first,
+            Tried::NotRun => Box::pin(self.redis.query(&set)).await,
+        }
+    }
+
+    pub async fn record(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        records::read(&self.redis, key).await
+    }
+
+    pub async fn revise(
+        &self,
+        key: &Key,
+        keep: Duration,
+        change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        records::revise(&self.redis, key, keep, change).await
     }
 
     pub async fn counters(&self, space: Space) -> Result<Counters> {
@@ -90,19 +138,19 @@ impl Remote {
         Ok(try_join_all(stripes).await?.into_iter().sum())
     }
 
-    pub async fn sweep(&self, sweeps: &HashMap<Space, Sweep>) -> Result<()> {
+    pub async fn sweep(&self, sweeps: &Sweeps) -> Result<()> {
         for node in self.redis.primaries().await? {
-            let mut cursor = 0;
+            // Text, since a proxy may put a shard's name in it.
+            let mut cursor = "0".to_owned();
             loop {
                 let mut scan = redis::cmd("SCAN");
                 scan.arg(cursor).arg(&["MATCH", Key::PATTERN, "COUNT", "1000"]);
-                let (next, names): (u64, Vec<Vec<u8>>) = self.redis.query_on(&node, &scan).await?;
+                let (next, names): (String, Vec<Vec<u8>>) = self.redis.query_on(&node, &scan).await?;
                 let keys = names.into_iter().filter_map(|name| String::from_utf8(name).ok()).map(Key::found);
-                let commands: Vec<_> =
-                    keys.filter_map(|key| sweep_command(&key, *sweeps.get(&key.space()?)?)).collect();
+                let commands: Vec<_> = keys.filter_map(|key| Some(sweep_command(&key, sweeps.fate(&key)?))).collect();
                 try_join_all(commands.iter().map(|command| self.redis.query::<()>(command))).await?;
                 cursor = next;
-                if cursor == 0 {
+                if cursor == "0" {
                     break;
                 }
             }
@@ -111,11 +159,9 @@ impl Remote {
     }
 }
 
-fn sweep_command(key: &Key, sweep: Sweep) -> Option<redis::Cmd> {
-    match sweep {
-        Sweep::Delete => Some(redis::Cmd::unlink(key.as_str())),
-        Sweep::Keep { seconds } => {
-            key.is_bucket().then(|| redis::Cmd::expire(key.as_str(), seconds.into()).arg("GT").take())
-        }
+fn sweep_command(key: &Key, fate: Fate) -> redis::Cmd {
+    match fate {
+        Fate::Delete => redis::Cmd::unlink(key.as_str()),
+        Fate::Keep { seconds } => redis::Cmd::expire(key.as_str(), seconds.into()).arg("GT").take(),
     }
 }

@@ -1,0 +1,30 @@
+//! What the driver asks of each kind of limit. Each Lua twin is a table of functions with these names.
+
+use snug_runtime::time::Micros;
+
+use crate::{Reading, Ticket};
+
+/// A limit as of one moment. The methods that return a time give [`Reading::entry_ends_at`].
+pub(crate) trait Algorithm {
+    fn has_room(&self, need: u32) -> bool;
+
+    /// Takes it whether there is room or not.
+    fn take(&mut self, amount: u32, ticket: Ticket) -> Option<Micros>;
+
+    fn give(&mut self, amount: u32, ticket: Ticket) -> Option<Micros>;
+
+    fn renew(&mut self, _ticket: Ticket) -> Option<Micros> {
+        None
+    }
+
+    fn fill(&mut self);
+
+    /// `lacked` is a need for which there was no room. The driver adds the stamp and the entry.
+    fn report(&self, lacked: Option<u32>) -> Reading;
+
+    /// For how long from `now` it must be kept.
+    fn life_seconds(&self, now: Micros) -> u32;
+
+    /// Whether the arithmetic could have made it, and so can go on from it.
+    fn is_sound(&self) -> bool;
+}

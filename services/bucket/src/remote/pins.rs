@@ -1,0 +1,24 @@
+//! Sends the pins that are waiting anyway for one primary in one trip.
+
+use std::sync::Arc;
+
+use redis::Cmd;
+use snug_runtime::batch::{Recovery, Worker};
+use snug_runtime::redis::{Redis, Tried};
+use snug_runtime::{Error, Result};
+
+pub(super) struct Pinner(pub Redis);
+
+impl Worker for Pinner {
+    type Job = Arc<Cmd>;
+    type Answer = Tried<Option<Vec<u8>>>;
+    const STORE: &str = "Redis";
+
+    async fn run(&self, pins: &[Arc<Cmd>]) -> Result<Vec<Self::Answer>> {
+        self.0.try_each(pins.iter().map(|pin| Cmd::clone(pin)).collect()).await
+    }
+
+    fn recovery(_: &Error) -> Recovery {
+        Recovery::FailQueue
+    }
+}
