@@ -1,28 +1,36 @@
-//! Checks, alone or in batches, and their idempotency keys.
+//! Checks, alone or in batches.
 
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use serde::{Serialize, de::DeserializeOwned};
-use snug_bucket::{Effect, Key, Once, Operation, Outcome, Space, Stripe};
+use snug_bucket::{Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Error, Result, text};
 
-use crate::decision::decision;
-use crate::plan::{Check, Plan};
+use crate::decision::Seen;
+use crate::limit::Limit;
+use crate::pin::{Attempt, Pinned};
+use crate::plan::Plan;
+use crate::terms::{Check, Manner};
 use crate::throttle::Throttle;
 
-/// A decision outlives its pin, so that whoever has read the pin still finds it.
-const DECISION_GRACE: Micros = 10 * SECOND;
 const MAX_ALL_OR_NOTHING: usize = 16;
 /// For the keys of all-or-nothing calls, which are per owner. The platform limiter has 0 and 1.
 const OWNERS_SPACE: Space = Space(2);
 
+/// A check that is ready for its outcome.
+pub struct Prepared {
+    pub plan: Arc<Plan>,
+    pub check: Check,
+    pub with_headers: bool,
+}
+
 impl Throttle {
     pub async fn check(&self, owner: &str, request: CheckRequest) -> Result<CheckResponse> {
-        let (plan, check, operation) = self.prepare(owner, request).await?;
-        Ok(self.decide(&plan, &check, &self.buckets.run(operation).await?, 0))
+        let plan = self.plans.get(owner, &request.plan_id).await?;
+        let (prepared, operation) = self.prepare_alone(plan, request).await?;
+        self.decide_alone(&prepared, &self.buckets.run(operation).await?)
     }
 
     pub async fn batch(&self, owner: &str, request: BatchCheckRequest) -> Result<BatchCheckResponse> {
@@ -55,22 +63,20 @@ impl Throttle {
     }
 
     async fn each(&self, owner: &str, requests: Vec<CheckRequest>) -> Vec<Result<CheckResponse>> {
-        let prepared = join_all(requests.into_iter().map(|request| self.prepare(owner, request))).await;
+        let plans = self.plans.get_all(owner, requests.iter().map(|request| request.plan_id.as_str()).collect()).await;
+        let prepare = |(plan, request): (Result<_>, _)| async move { self.prepare_alone(plan?, request).await };
+        let prepared = join_all(plans.into_iter().zip(requests).map(prepare)).await;
         let mut operations = Vec::with_capacity(prepared.len());
-        let mut take = |(plan, check, operation)| {
+        let mut take = |(prepared, operation)| {
             operations.push(operation);
-            (plan, check)
+            prepared
         };
         let checks: Vec<_> = prepared.into_iter().map(|item| item.map(&mut take)).collect();
         let mut outcomes = self.buckets.run_each(operations).await.into_iter();
-        let decide = |item: Result<(Arc<Plan>, Check)>| {
-            let (plan, check) = item?;
-            Ok(self.decide(
-                &plan,
-                &check,
-                &outcomes.next().ok_or_else(|| Error::internal("a check had no outcome"))??,
-                0,
-            ))
+        let decide = |item: Result<Prepared>| {
+            let prepared = item?;
+            let outcome = outcomes.next().ok_or_else(|| Error::internal("a check had no outcome"))??;
+            self.decide_alone(&prepared, &outcome)
         };
         checks.into_iter().map(decide).collect()
     }
@@ -82,74 +88,100 @@ impl Throttle {
         key: Option<String>,
     ) -> Result<Vec<CheckResponse>> {
         text::count("checks, with all_or_nothing,", requests.len(), MAX_ALL_OR_NOTHING)?;
-        let mut checks = Vec::new();
-        for request in requests {
-            if !request.idempotency_key.is_empty() {
-                return Err(Error::invalid("with all_or_nothing, a check takes no idempotency_key; give the call one"));
-            }
-            let plan = self.plans.get(owner, &request.plan_id).await?;
-            checks.push((request.plan_id, plan.check(request.subject, request.action, request.cost, &self.config)?));
+        if requests.iter().any(|request| !request.idempotency_key.is_empty()) {
+            return Err(Error::invalid("with all_or_nothing, a check takes no idempotency_key; give the call one"));
         }
-        if checks.iter().any(|(_, check)| check.target.root() != checks[0].1.target.root()) {
+        // Each plan is read once, so that its claims on one key have one rule.
+        let plans = self.plans.get_all(owner, requests.iter().map(|request| request.plan_id.as_str()).collect()).await;
+        let checks = plans.into_iter().zip(requests).map(|(plan, request)| self.prepare(plan?, request));
+        let mut checks = checks.collect::<Result<Vec<_>>>()?;
+        if checks.iter().any(|other| other.check.ask.target.root() != checks[0].check.ask.target.root()) {
             return Err(Error::invalid("with all_or_nothing, the subjects must be equal up to their first /"));
         }
-        let (attempt, checks) = self.pin(key.map(|key| Key::pin(OWNERS_SPACE, owner, &key)), checks).await?;
-
-        // Each plan is read once, so that its steps on one bucket have one policy.
-        let mut plans: Vec<Arc<Plan>> = Vec::new();
-        for (id, _) in &checks {
-            let known = plans.iter().find(|plan| plan.id == *id).cloned();
-            plans.push(if let Some(plan) = known { plan } else { self.plans.get(owner, id).await? });
+        let mut attempt = None;
+        if let Some(key) = key {
+            attempt = Some(self.pin_all(owner, &key, &mut checks).await?);
         }
-        let items = || plans.iter().zip(checks.iter().map(|(_, check)| check));
-        let mut operation = self.charge(&plans[0], &checks[0].1, attempt);
-        operation.steps.extend(items().skip(1).flat_map(|(plan, check)| self.charge(plan, check, None).steps));
+
+        let mut operation = self.charge(&checks[0], attempt);
+        operation.steps.extend(checks[1..].iter().flat_map(|prepared| self.charge(prepared, None).steps));
         let outcome = self.buckets.run(operation).await?;
-        let decide = |(step, (plan, check)): (usize, (&Arc<Plan>, &Check))| CheckResponse {
-            blocking: outcome.readings[step].lacked.is_some() && !check.shadow,
-            ..self.decide(plan, check, &outcome, step)
+        let mut steps = Vec::new();
+        let mut first = 0;
+        for Prepared { check, .. } in &checks {
+            steps.push(Seen::new(&outcome, &check.terms.limits, first)?);
+            first += check.terms.limits.all().len();
+        }
+        let items = || checks.iter().zip(&steps);
+        let blocker = items().filter(|(prepared, _)| !prepared.check.ask.shadow).find_map(|(_, seen)| seen.blocker());
+        let decide = |(prepared, &seen): (&Prepared, &Seen)| CheckResponse {
+            blocking: seen.blocker().is_some() && !prepared.check.ask.shadow,
+            ..self.decide(prepared, seen, seen.blocker().or(blocker))
         };
-        Ok(items().enumerate().map(decide).collect())
+        Ok(items().map(decide).collect())
     }
 
-    async fn prepare(&self, owner: &str, request: CheckRequest) -> Result<(Arc<Plan>, Check, Operation)> {
-        let plan = self.plans.get(owner, &request.plan_id).await?;
-        let check = plan.check(request.subject, request.action, request.cost, &self.config)?;
-        let key = text::idempotency_key(request.idempotency_key)?.map(|key| Key::pin(plan.space, "", &key));
-        let (attempt, check) = self.pin(key, check).await?;
-        let operation = self.charge(&plan, &check, attempt);
-        Ok((plan, check, operation))
+    /// Puts the checks of the first call that had this key in place of `checks`.
+    async fn pin_all(&self, owner: &str, key: &str, checks: &mut Vec<Prepared>) -> Result<Attempt> {
+        let asks = checks.iter().map(|Prepared { plan, check, .. }| (plan.id.clone(), check.ask.clone())).collect();
+        let terms = checks.iter().map(|prepared| prepared.check.terms.clone()).collect();
+        let Pinned::<Vec<_>> { asks, attempt } = self.pin(Key::pin(OWNERS_SPACE, owner, key), asks, terms).await?;
+        let plans = self.plans.get_all(owner, asks.iter().map(|(id, _)| id.as_str()).collect()).await;
+        let pinned = |(place, (plan, (_, ask))): (usize, (Result<Arc<Plan>>, _))| {
+            let plan = plan?;
+            let with_headers = checks.get(place).is_some_and(|prepared| prepared.with_headers);
+            Ok(Prepared { check: attempt.check(place, &plan, ask), plan, with_headers })
+        };
+        *checks = plans.into_iter().zip(asks).enumerate().map(pinned).collect::<Result<_>>()?;
+        Ok(attempt)
     }
 
-    pub fn charge(&self, plan: &Plan, check: &Check, attempt: Option<u128>) -> Operation {
-        let effect = if check.shadow { Effect::Try(check.cost) } else { Effect::Take(check.cost) };
-        let operation = self.operation(plan, &check.target, effect);
-        Operation { once: attempt.map(|attempt| self.once(operation.stripe, plan.space, attempt)), ..operation }
+    fn prepare(&self, plan: Arc<Plan>, request: CheckRequest) -> Result<Prepared> {
+        let target = plan.target(request.subject, request.action)?;
+        let manner = if request.force { Manner::Forced } else { Manner::Usual };
+        let check = plan.check(target, request.cost, manner, &self.config)?;
+        Ok(Prepared { plan, check, with_headers: request.with_headers })
     }
 
-    pub fn decide(&self, plan: &Plan, check: &Check, outcome: &Outcome, step: usize) -> CheckResponse {
+    async fn prepare_alone(&self, plan: Arc<Plan>, mut request: CheckRequest) -> Result<(Prepared, Operation)> {
+        let key = std::mem::take(&mut request.idempotency_key);
+        let mut prepared = self.prepare(plan, request)?;
+        let mut attempt = None;
+        if let Some(key) = text::idempotency_key(key)? {
+            let Prepared { plan, check: Check { ask, terms }, .. } = &prepared;
+            // Boxed, so that a check without a key does not carry its state.
+            let pinned = Box::pin(self.pin(Key::pin(plan.space, "", &key), ask.clone(), vec![terms.clone()])).await?;
+            prepared.check = pinned.attempt.check(0, plan, pinned.asks);
+            attempt = Some(pinned.attempt);
+        }
+        let operation = self.charge(&prepared, attempt);
+        Ok((prepared, operation))
+    }
+
+    pub fn charge(&self, Prepared { plan, check, .. }: &Prepared, attempt: Option<Attempt>) -> Operation {
+        let refundable = Micros::from(check.ask.refund_window_seconds) * SECOND;
+        let effect = if check.ask.shadow { Effect::Try { refundable } } else { Effect::Take { refundable } };
+        let operation = self.operation(plan, &check.ask.target, &check.terms, effect, |limit| Some(check.part(limit)));
+        Operation { once: attempt.map(|attempt| attempt.once(operation.stripe, plan.space)), ..operation }
+    }
+
+    pub fn decide_alone(&self, prepared: &Prepared, outcome: &Outcome) -> Result<CheckResponse> {
+        let seen = Seen::new(outcome, &prepared.check.terms.limits, 0)?;
+        Ok(self.decide(prepared, seen, seen.blocker()))
+    }
+
+    /// `blocker` is the limit that denied it, or that would have.
+    fn decide(&self, prepared: &Prepared, seen: Seen<'_>, blocker: Option<&Limit>) -> CheckResponse {
+        let Prepared { plan, check, with_headers } = prepared;
+        let outcome = seen.outcome;
         if !outcome.replayed {
             self.decisions.count(outcome.applied);
+            self.activity.note(plan.space, outcome.now, &check.ask.target.subject, blocker.map(Limit::name));
         }
-        decision(plan, check, outcome, outcome.readings[step])
-    }
-
-    /// Ties a key, if there is one, to the first request that came with it and to a random attempt id. Returns those.
-    ///
-    /// A key and its bucket are in different cluster slots, so this is a step of its own. Both steps can be repeated
-    /// by anyone, so there is no "in progress" state to get stuck in.
-    async fn pin<T: Serialize + DeserializeOwned>(&self, key: Option<Key>, request: T) -> Result<(Option<u128>, T)> {
-        let Some(key) = key else { return Ok((None, request)) };
-        let ours = (Some(rand::random()), request);
-        let bytes = postcard::to_stdvec(&ours).map_err(Error::internal)?;
-        match Box::pin(self.buckets.pin(key, &bytes, self.config.idempotency_ttl)).await? {
-            Some(first) => postcard::from_bytes(&first).map_err(Error::internal),
-            None => Ok(ours),
+        let mut decision = seen.decision(plan, check);
+        if *with_headers {
+            decision.headers = decision.http_headers().into_iter().map(|(name, value)| (name.into(), value)).collect();
         }
-    }
-
-    fn once(&self, stripe: Stripe, space: Space, attempt: u128) -> Once {
-        let keep = self.config.idempotency_ttl.as_micros() as Micros + DECISION_GRACE;
-        Once { key: Key::memo(stripe, space, attempt), nonce: rand::random(), deadline: None, keep }
+        decision
     }
 }

@@ -9,6 +9,8 @@ use crate::token;
 
 pub struct Config {
     pub max_plans_per_owner: u64,
+    /// What making a plan needs.
+    pub plan_scope: Option<String>,
     pub max_actions_per_plan: usize,
     pub max_cost: u32,
     pub refund_window_seconds: u32,
@@ -31,6 +33,9 @@ impl Config {
         let year = 366 * DAY_SECONDS;
         Ok(Self {
             max_plans_per_owner: settings.number("THROTTLE_MAX_PLANS_PER_OWNER", 100, 1..=100_000)?,
+            plan_scope: settings.read("THROTTLE_PLAN_SCOPE", "one scope", |scope| {
+                (!scope.is_empty() && !scope.contains(char::is_whitespace)).then(|| scope.to_owned())
+            })?,
             max_actions_per_plan: settings.number("THROTTLE_MAX_ACTIONS_PER_PLAN", 50, 0..=MAX_ACTIONS)?,
             max_cost: settings.number("THROTTLE_MAX_COST", 10_000, 1..=token::MAX_COST)?,
             refund_window_seconds: settings.number("THROTTLE_REFUND_WINDOW_SECONDS", 60, 1..=DAY_SECONDS)?,

@@ -1,59 +1,114 @@
-//! Turns a bucket's reading into the answer to a check or a peek.
+//! Turns the readings of a subject's limits into the answer to a check or a peek.
 
-use snug_bucket::{Outcome, Reading};
-use snug_proto::throttle::{CheckResponse, PeekResponse};
+use std::cmp::Ordering;
+
+use snug_bucket::{Lack, Outcome, Reading};
+use snug_proto::throttle::{CheckResponse, LimitStatus, PeekResponse};
 use snug_runtime::time::{Micros, SECOND, ceil_seconds};
+use snug_runtime::{Error, Result};
 
-use crate::plan::{Check, Plan};
+use crate::limit::{Limit, LimitSet};
+use crate::plan::Plan;
+use crate::terms::{Check, Manner};
 use crate::token::Charge;
 
-pub fn decision(plan: &Plan, check: &Check, outcome: &Outcome, reading: Reading) -> CheckResponse {
-    let would_deny = check.shadow && reading.lacked.is_some();
-    let expires_at = reading.level.stamp + Micros::from(check.refund_window_seconds) * SECOND;
-    let token =
-        || plan.signer.issue(&check.target, Charge { expires_at, cost: if would_deny { 0 } else { check.cost } });
-    CheckResponse {
-        allowed: outcome.applied,
-        consume_token: if outcome.applied { token().to_string() } else { String::new() },
-        would_deny,
-        ..describe(plan, outcome, reading)
+/// One step of an outcome: a subject's limits, each with its reading.
+#[derive(Clone, Copy)]
+pub struct Seen<'a> {
+    pub outcome: &'a Outcome,
+    limits: &'a [Limit],
+    readings: &'a [Reading],
+}
+
+impl<'a> Seen<'a> {
+    /// The step whose readings start at `first`.
+    pub fn new(outcome: &'a Outcome, limits: &'a LimitSet, first: usize) -> Result<Self> {
+        let limits = limits.all();
+        let readings = outcome.readings.get(first..first + limits.len());
+        Ok(Self { outcome, limits, readings: readings.ok_or_else(|| Error::internal("a limit had no reading"))? })
+    }
+
+    fn pairs(self) -> impl Iterator<Item = (&'a Limit, &'a Reading)> {
+        self.limits.iter().zip(self.readings)
+    }
+
+    /// The limit that lacks room for the longest, or else the one with the smallest share left.
+    fn tightest(self) -> (&'a Limit, &'a Reading) {
+        self.pairs().min_by(|(_, a), (_, b)| by_tightness(a, b)).expect("a set has a limit")
+    }
+
+    pub fn blocker(self) -> Option<&'a Limit> {
+        let (limit, reading) = self.tightest();
+        reading.lack.map(|_| limit)
+    }
+
+    pub fn decision(self, plan: &Plan, Check { ask, terms }: &Check) -> CheckResponse {
+        let allowed = self.outcome.applied;
+        let would_deny = ask.shadow && self.blocker().is_some();
+        let expires_at = self.readings[0].stamp + Micros::from(ask.refund_window_seconds) * SECOND;
+        let charge = Charge { expires_at, cost: if would_deny { 0 } else { ask.cost } };
+        let token = (allowed && terms.manner == Manner::Usual).then(|| plan.signer.issue(&ask.target, charge));
+        let slots = self.pairs().filter(|(limit, _)| limit.is_slots()).filter_map(|(_, slot)| slot.entry_ends_at);
+        CheckResponse {
+            allowed,
+            consume_token: token.map(|token| token.to_string()).unwrap_or_default(),
+            would_deny,
+            slot_expires_at: slots.min().and_then(snug_proto::timestamp),
+            ..self.describe(plan)
+        }
+    }
+
+    /// The decision on a look, which passes if every limit had the room that it asked for.
+    pub fn look(self, plan: &Plan) -> CheckResponse {
+        CheckResponse { allowed: self.blocker().is_none() || plan.definition.shadow, ..self.describe(plan) }
+    }
+
+    pub fn glimpse(self) -> PeekResponse {
+        let (_, reading) = self.tightest();
+        PeekResponse {
+            limit: reading.capacity.into(),
+            remaining: reading.remaining.into(),
+            reset_at: ceil_seconds(reading.clear_at),
+            reset_after_seconds: ceil_seconds(reading.clear_at - self.outcome.now),
+            limits: self.statuses(|reading| reading.clear_at),
+        }
+    }
+
+    fn describe(self, plan: &Plan) -> CheckResponse {
+        let Outcome { now, replayed, .. } = *self.outcome;
+        let (_, reading) = self.tightest();
+        CheckResponse {
+            limit: reading.capacity.into(),
+            remaining: reading.remaining.into(),
+            reset_at: ceil_seconds(reading.reset_at(now)),
+            reset_after_seconds: ceil_seconds(reading.reset_at(now) - now),
+            exceeds_capacity: reading.lack == Some(Lack::ForEver),
+            replayed,
+            enforcement: plan.definition.enforcement.into(),
+            headers_mode: plan.definition.headers_mode.into(),
+            window_seconds: reading.window_seconds.into(),
+            plan_id: plan.id.clone(),
+            limits: self.statuses(|reading| reading.reset_at(now)),
+            ..CheckResponse::default()
+        }
+    }
+
+    /// None for a lone limit, which the answer's own fields describe.
+    fn statuses(self, reset_at: impl Fn(&Reading) -> Micros) -> Vec<LimitStatus> {
+        let status = |(limit, reading): (&Limit, &Reading)| LimitStatus {
+            name: limit.name().to_owned(),
+            limit: reading.capacity.into(),
+            remaining: reading.remaining.into(),
+            reset_after_seconds: ceil_seconds(reset_at(reading) - self.outcome.now),
+            blocking: reading.lack.is_some(),
+            window_seconds: reading.window_seconds.into(),
+        };
+        if self.limits.len() > 1 { self.pairs().map(status).collect() } else { Vec::new() }
     }
 }
 
-/// The decision on a look that passes if the bucket holds `needed` tokens.
-pub fn look(plan: &Plan, needed: u32, outcome: &Outcome) -> CheckResponse {
-    let level = outcome.readings[0].level;
-    let lacked = Some(needed).filter(|&needed| level.remaining() < needed);
-    CheckResponse {
-        allowed: lacked.is_none() || plan.definition.shadow,
-        ..describe(plan, outcome, Reading { level, lacked })
-    }
-}
-
-fn describe(plan: &Plan, outcome: &Outcome, Reading { level, lacked }: Reading) -> CheckResponse {
-    let window_seconds: i64 = level.policy.limits.window_seconds().into();
-    let ready_at = lacked.map_or(Some(level.full_at()), |need| level.holds_at(need));
-    let reset_at = ready_at.unwrap_or(outcome.now + window_seconds * SECOND);
-    CheckResponse {
-        limit: level.capacity().into(),
-        remaining: level.remaining().into(),
-        reset_at: ceil_seconds(reset_at),
-        reset_after_seconds: ceil_seconds(reset_at - outcome.now),
-        exceeds_capacity: ready_at.is_none(),
-        replayed: outcome.replayed,
-        enforcement: plan.definition.enforcement.into(),
-        headers_mode: plan.definition.headers_mode.into(),
-        window_seconds,
-        plan_id: plan.id.clone(),
-        ..CheckResponse::default()
-    }
-}
-
-pub fn glimpse(now: Micros, Reading { level, .. }: Reading) -> PeekResponse {
-    PeekResponse {
-        limit: level.capacity().into(),
-        remaining: level.remaining().into(),
-        reset_at: ceil_seconds(level.full_at()),
-        reset_after_seconds: ceil_seconds(level.full_at() - now),
-    }
+/// The tighter comes first.
+fn by_tightness(a: &Reading, b: &Reading) -> Ordering {
+    let share = |of: &Reading, other: &Reading| u64::from(of.remaining) * u64::from(other.capacity);
+    b.lack.cmp(&a.lack).then(share(a, b).cmp(&share(b, a))).then(b.clear_at.cmp(&a.clear_at))
 }

@@ -1,83 +1,98 @@
 //! Envoy's rate-limit protocol. Envoy lets a request through on any error, so nothing that an end user controls is one.
 
 use std::fmt::Write;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use snug_bucket::Effect;
+use snug_bucket::{Limits, Outcome};
 use snug_proto::envoy::rate_limit_response::rate_limit::Unit;
 use snug_proto::envoy::rate_limit_response::{Code, DescriptorStatus, RateLimit};
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::envoy::{HeaderValue, RateLimitDescriptor, RateLimitRequest, RateLimitResponse};
 use snug_proto::throttle::CheckResponse;
-use snug_runtime::server::Reply;
-use snug_runtime::telemetry::Occasionally;
-use snug_runtime::{Result, text};
+use snug_runtime::server::{Overlong, Reply};
+use snug_runtime::{Result, auth};
 use tonic::Request;
 
-use crate::decision::look;
+use crate::check::Prepared;
+use crate::decision::Seen;
 use crate::grpc::Grpc;
-use crate::plan::{Check, Plan};
+use crate::plan::Plan;
 use crate::subject::{self, MAX_ACTION_BYTES, MAX_SUBJECT_BYTES, Target};
+use crate::terms::{Manner, Terms};
+
+/// The entries that are no part of a subject.
+const RESERVED: [&str; 3] = ["plan", "action", "snug_force"];
 
 /// What a descriptor comes to.
-enum Ask {
-    Spend(Check),
-    /// Spends nothing. It passes if the bucket holds this many tokens, which `u32::MAX` never is.
-    Look(Target, u32),
+enum Errand {
+    Spend(Prepared),
+    /// Spends nothing. It passes if each limit has room for `need`, which for `u32::MAX` none has.
+    Look {
+        plan: Arc<Plan>,
+        target: Target,
+        terms: Terms,
+        need: u32,
+    },
 }
 
 #[tonic::async_trait]
 impl RateLimitService for Grpc {
     async fn should_rate_limit(&self, request: Request<RateLimitRequest>) -> Reply<RateLimitResponse> {
-        static LOG: LazyLock<Occasionally> = LazyLock::new(Occasionally::default);
-        let reply = self.answer_envoy(request).await;
-        // Envoy itself says nothing, so limits would just stop when its token expires.
-        if let Err(error) = &reply
-            && LOG.is_due()
-        {
-            tracing::warn!(error = error.message, "a call from Envoy failed, so it may let requests through unlimited");
+        let is_overlong = request.extensions().get::<Overlong>().is_some();
+        let (caller, request) = auth::open(request)?;
+        if is_overlong {
+            return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());
         }
-        Ok(reply?.into())
+        let throttle = &self.throttle;
+        let mut errands = Vec::with_capacity(request.descriptors.len());
+        for descriptor in &request.descriptors {
+            let id = entry(descriptor, "plan").map_or(request.domain.as_str().into(), String::from_utf8_lossy);
+            let plan = throttle.plans.get(&caller.owner, &id).await?;
+            errands.push(self.errand(plan, descriptor, request.hits_addend));
+        }
+        let operation = |errand: &Errand| match errand {
+            Errand::Spend(prepared) => throttle.charge(prepared, None),
+            Errand::Look { plan, target, terms, need } => throttle.look(plan, target, terms, *need),
+        };
+        let outcomes = throttle.buckets.run_each(errands.iter().map(operation).collect()).await;
+        let decisions = errands.iter().zip(outcomes).map(|(errand, outcome)| self.decide(errand, &outcome?));
+        Ok(response(&decisions.collect::<Result<Vec<_>>>()?).into())
     }
 }
 
 impl Grpc {
-    async fn answer_envoy(&self, request: Request<RateLimitRequest>) -> Result<RateLimitResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
-        if text::count("descriptors", request.descriptors.len(), 1000).is_err() {
-            return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() });
-        }
-        let throttle = &self.throttle;
-        let mut asks = Vec::with_capacity(request.descriptors.len());
-        for descriptor in &request.descriptors {
-            let id = entry(descriptor, "plan").map_or(request.domain.as_str().into(), String::from_utf8_lossy);
-            let plan = throttle.plans.get(&caller.owner, &id).await?;
-            asks.push((self.ask(&plan, descriptor, request.hits_addend), plan));
-        }
-        let operation = |(ask, plan): &(Ask, Arc<Plan>)| match ask {
-            Ask::Spend(check) => throttle.charge(plan, check, None),
-            Ask::Look(target, _) => throttle.operation(plan, target, Effect::Look),
-        };
-        let outcomes = throttle.buckets.run_each(asks.iter().map(operation).collect()).await;
-        let decisions = asks.iter().zip(outcomes).map(|((ask, plan), outcome)| match ask {
-            Ask::Spend(check) => Ok(throttle.decide(plan, check, &outcome?, 0)),
-            Ask::Look(_, needed) => Ok(look(plan, *needed, &outcome?)),
-        });
-        Ok(response(&decisions.collect::<Result<Vec<_>>>()?))
-    }
-
-    fn ask(&self, plan: &Plan, descriptor: &RateLimitDescriptor, request_hits: u32) -> Ask {
+    fn errand(&self, plan: Arc<Plan>, descriptor: &RateLimitDescriptor, request_hits: u32) -> Errand {
         let mut action = String::new();
         encode(entry(descriptor, "action").unwrap_or_default(), char::is_control, &mut action);
         let target = Target { subject: subject_of(descriptor), action: shortened(action, MAX_ACTION_BYTES) };
+        let manner = if entry(descriptor, "snug_force").is_some() { Manner::Forced } else { Manner::Slotless };
         let cost = descriptor.hits_addend.or(Some(request_hits.into()).filter(|&hits| hits > 0));
-        if descriptor.is_negative_hits || cost == Some(0) {
-            return Ask::Look(target, u32::from(!descriptor.is_negative_hits));
+        let need = if descriptor.is_negative_hits || cost == Some(0) {
+            u32::from(!descriptor.is_negative_hits && manner != Manner::Forced)
+        } else {
+            let cost = cost.map(|cost| cost.min(Limits::MAX_REQUESTS.into()) as i64);
+            let accepted = plan.target(target.subject.clone(), target.action.clone());
+            match accepted.and_then(|target| plan.check(target, cost, manner, &self.throttle.config)) {
+                Ok(check) => return Errand::Spend(Prepared { plan, check, with_headers: false }),
+                Err(_) => u32::MAX,
+            }
+        };
+        Errand::Look { terms: plan.terms(&target.subject), plan, target, need }
+    }
+
+    fn decide(&self, errand: &Errand, outcome: &Outcome) -> Result<CheckResponse> {
+        match errand {
+            Errand::Spend(prepared) => self.throttle.decide_alone(prepared, outcome),
+            Errand::Look { plan, target, terms, .. } => {
+                let seen = Seen::new(outcome, &terms.limits, 0)?;
+                // It is no check, but someone was turned away.
+                if let Some(limit) = seen.blocker() {
+                    self.throttle.activity.note(plan.space, outcome.now, &target.subject, Some(limit.name()));
+                }
+                Ok(seen.look(plan))
+            }
         }
-        let cost = cost.map(|cost| cost.try_into().unwrap_or(i64::MAX));
-        plan.check(target.subject.clone(), target.action.clone(), cost, &self.throttle.config)
-            .map_or(Ask::Look(target, u32::MAX), Ask::Spend)
     }
 }
 
@@ -89,14 +104,14 @@ fn subject_of(descriptor: &RateLimitDescriptor) -> String {
     // With `%` and `,` escaped too, no value can pass for another, or for two entries.
     let escaped = |character| subject::is_forbidden(character) || matches!(character, '%' | ',');
     let mut subject = String::new();
-    for entry in descriptor.entries.iter().filter(|entry| entry.key != "plan" && entry.key != "action") {
+    for entry in descriptor.entries.iter().filter(|entry| !RESERVED.contains(&entry.key.as_str())) {
         subject.extend((!subject.is_empty()).then_some(','));
         // Envoy cannot hash a header, and a subject is stored, so a secret is hashed here.
         let hashed = entry.key.strip_prefix("sha256(").and_then(|name| name.strip_suffix(')'));
         encode(hashed.unwrap_or(&entry.key).as_bytes(), escaped, &mut subject);
         subject.push(':');
         match hashed {
-            Some(_) => hex(&Sha256::digest(&entry.value), &mut subject),
+            Some(_) => subject += &hex::encode(Sha256::digest(&entry.value)),
             None => encode(&entry.value, escaped, &mut subject),
         }
     }
@@ -118,16 +133,12 @@ fn encode(bytes: &[u8], escaped: impl Fn(char) -> bool, into: &mut String) {
     }
 }
 
-fn hex(bytes: &[u8], into: &mut String) {
-    bytes.iter().for_each(|byte| _ = write!(into, "{byte:02x}"));
-}
-
 /// Replaces the end of a long text with a hash of the whole. Its start stays, for namespaces and prefix overrides.
 fn shortened(mut text: String, max_bytes: usize) -> String {
     if text.len() > max_bytes {
         let digest = Sha256::digest(&text);
         text.truncate(text.floor_char_boundary(max_bytes - 32));
-        hex(&digest[..16], &mut text);
+        text += &hex::encode(&digest[..16]);
     }
     text
 }
@@ -159,7 +170,7 @@ fn response(decisions: &[CheckResponse]) -> RateLimitResponse {
     let wait = tightest
         .filter(|decision| !decision.allowed)
         .map(|denial| ("retry-after", denial.reset_after_seconds.to_string()));
-    let headers = tightest.into_iter().flat_map(CheckResponse::headers).chain(wait);
+    let headers = tightest.into_iter().flat_map(CheckResponse::http_headers).chain(wait);
     RateLimitResponse {
         overall_code: code(decisions.iter().all(|decision| decision.allowed)),
         statuses: decisions.iter().map(status).collect(),

@@ -1,27 +1,31 @@
 //! The gRPC edge: it finds the caller, and converts.
 
-use std::sync::Arc;
-
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
-use snug_runtime::auth::Verifier;
+use snug_runtime::auth::{self, NO_OWNER};
 use snug_runtime::server::Reply;
-use snug_runtime::{Error, listing};
+use snug_runtime::{Code, Error, listing};
 use tonic::Request;
 
-use crate::overrides::check_pattern;
+use crate::overrides::{Choice, check_pattern};
 use crate::plan::{self, Definition};
+use crate::subject::Target;
 use crate::throttle::Throttle;
 
 pub struct Grpc {
     pub throttle: Throttle,
-    pub verifier: Arc<Verifier>,
 }
 
 #[tonic::async_trait]
 impl ThrottleService for Grpc {
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<CreatePlanResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
+        if caller.owner == NO_OWNER {
+            return Err(Code::Forbidden.because("a key that an admin made for another sub can have no plans").into());
+        }
+        if let Some(scope) = &self.throttle.config.plan_scope {
+            caller.require_named(scope)?;
+        }
         let plan = request.plan.unwrap_or_default();
         plan::check_id(&plan.id)?;
         let id = plan.id.clone();
@@ -31,13 +35,13 @@ impl ThrottleService for Grpc {
     }
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Reply<GetPlanResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         let plan = self.throttle.plans.get(&caller.owner, &request.id).await?;
         Ok(GetPlanResponse { plan: Some(Plan::from(&*plan)) }.into())
     }
 
     async fn list_plans(&self, request: Request<ListPlansRequest>) -> Reply<ListPlansResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         if request.page.is_some_and(|page| page < 1) {
             return Err(Error::invalid("page must be 1 or more").into());
         }
@@ -48,7 +52,7 @@ impl ThrottleService for Grpc {
     }
 
     async fn update_plan(&self, request: Request<UpdatePlanRequest>) -> Reply<UpdatePlanResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         let mask = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
         let patch = |plan: &plan::Plan| plan.patched(request.plan.unwrap_or_default(), &mask, &self.throttle.config);
         let plan = self.throttle.plans.update(&caller, &request.id, patch).await?;
@@ -56,69 +60,87 @@ impl ThrottleService for Grpc {
     }
 
     async fn delete_plan(&self, request: Request<DeletePlanRequest>) -> Reply<DeletePlanResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         self.throttle.plans.delete(&caller, &request.id).await?;
         Ok(DeletePlanResponse { deleted: true }.into())
     }
 
     async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         Ok(self.throttle.check(&caller.owner, request).await?.into())
     }
 
     async fn batch_check(&self, request: Request<BatchCheckRequest>) -> Reply<BatchCheckResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         Ok(self.throttle.batch(&caller.owner, request).await?.into())
     }
 
     async fn set_override(&self, request: Request<SetOverrideRequest>) -> Reply<SetOverrideResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         let entry = request.entry.unwrap_or_default();
-        check_pattern(&entry.subject)?;
-        self.throttle
-            .plans
-            .set_override(&caller, &request.plan_id, &entry.subject, Some(plan::limits(entry.limits)?))
-            .await?;
-        Ok(SetOverrideResponse { entry: Some(entry) }.into())
+        let subject = entry.subject.clone();
+        let choice = Choice::new(entry)?;
+        let entry = Some(choice.message(&subject));
+        self.throttle.plans.set_override(&caller, &request.plan_id, &subject, Some(choice)).await?;
+        Ok(SetOverrideResponse { entry }.into())
     }
 
     async fn list_overrides(&self, request: Request<ListOverridesRequest>) -> Reply<ListOverridesResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         let listing = listing!(request, &["subject", "updated_at"])?;
         let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
-        let (page, total) = plan.overrides.list(&listing);
-        let overrides = page
-            .into_iter()
-            .map(|(subject, limits, _)| Override { subject, limits: plan::limits_message(limits) })
-            .collect();
+        let (overrides, total) = plan.overrides.list(&listing);
         Ok(ListOverridesResponse { overrides, total, page: listing.page.number, page_size: listing.page.size }.into())
     }
 
     async fn delete_override(&self, request: Request<DeleteOverrideRequest>) -> Reply<DeleteOverrideResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         check_pattern(&request.subject)?;
         self.throttle.plans.set_override(&caller, &request.plan_id, &request.subject, None).await?;
         Ok(DeleteOverrideResponse { deleted: true }.into())
     }
 
     async fn peek(&self, request: Request<PeekRequest>) -> Reply<PeekResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         Ok(self.throttle.peek(&caller.owner, request).await?.into())
     }
 
     async fn refund(&self, request: Request<RefundRequest>) -> Reply<RefundResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         Ok(self.throttle.refund(&caller.owner, request).await?.into())
     }
 
+    async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {
+        let (caller, request) = auth::open(request)?;
+        Ok(self.throttle.release(&caller.owner, request).await?.into())
+    }
+
+    async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
+        let (caller, request) = auth::open(request)?;
+        Ok(self.throttle.renew(&caller.owner, request).await?.into())
+    }
+
+    async fn get_activity(&self, request: Request<GetActivityRequest>) -> Reply<GetActivityResponse> {
+        let (caller, request) = auth::open(request)?;
+        let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
+        Ok(self.throttle.activity.overview(plan.space, request.minutes).await?.into())
+    }
+
+    async fn list_denials(&self, request: Request<ListDenialsRequest>) -> Reply<ListDenialsResponse> {
+        let (caller, request) = auth::open(request)?;
+        let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
+        let Target { subject, .. } = Target::new(request.subject, String::new())?;
+        Ok(self.throttle.activity.denials(plan.space, request.minutes, &subject).await?.into())
+    }
+
     async fn reset(&self, request: Request<ResetRequest>) -> Reply<ResetResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         self.throttle.reset(&caller, request).await?;
         Ok(ResetResponse { reset: true }.into())
     }
 
     async fn get_stats(&self, request: Request<GetStatsRequest>) -> Reply<GetStatsResponse> {
-        let (caller, request) = self.verifier.open(request).await?;
+        let (caller, request) = auth::open(request)?;
         Ok(self.throttle.stats(&caller.owner, &request.plan_id).await?.into())
     }
 }

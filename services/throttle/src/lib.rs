@@ -1,24 +1,30 @@
-//! Throttle: token-bucket plans that users define, and check from their own code.
+//! Throttle: rate-limit plans that users define, and check from their own code.
 //!
 //! Invariants:
-//! - A check touches no SQL once its plan is cached, and stores nothing but its bucket unless it has a key.
+//! - A check touches no SQL once its plan is cached, and stores nothing but its limits unless it has a key.
 //! - A plan is reached only through its owner, so anyone else's is simply not found.
 //! - A consume token refunds once, and only for the plan, subject and action that it was issued for.
 
+mod activity;
 mod check;
 mod config;
 mod decision;
 mod envoy;
 mod grpc;
+mod limit;
 pub mod normalise;
 mod overrides;
+mod pin;
 mod plan;
+mod settle;
 mod store;
 mod subject;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod throttle;
 mod token;
+mod versioned;
 
 use std::sync::Arc;
 
@@ -28,5 +34,5 @@ use snug_runtime::Context;
 
 /// Opens the stores, starts the background work, and returns the service, which speaks Envoy's protocol too.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl ThrottleService + RateLimitService + use<>>> {
-    Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context).await?, verifier: context.verifier.clone() }))
+    Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context).await? }))
 }

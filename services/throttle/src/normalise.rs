@@ -4,7 +4,7 @@ use snug_proto::throttle as proto;
 use snug_runtime::Result;
 
 use crate::config::Config;
-use crate::overrides::check_pattern;
+use crate::overrides::Choice;
 use crate::plan::{self, Definition};
 
 /// What depends on a server's settings is allowed as far as any setting allows it, and is left unset if it was.
@@ -16,6 +16,6 @@ pub fn plan(message: proto::Plan) -> Result<proto::Plan> {
 }
 
 pub fn an_override(message: proto::Override) -> Result<proto::Override> {
-    check_pattern(&message.subject)?;
-    plan::limits(message.limits).map(|_| message)
+    let subject = message.subject.clone();
+    Ok(Choice::new(message)?.message(&subject))
 }

@@ -3,15 +3,38 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use snug_bucket::{Limits, Policy};
+use serde::{Deserialize, Serialize};
+use snug_proto::throttle as proto;
 use snug_runtime::list::Listing;
 use snug_runtime::time::Micros;
-use snug_runtime::{Code, Result};
+use snug_runtime::{Code, Error, Result, text};
 
+use crate::limit::LimitSet;
 use crate::subject::check_subject;
 
-/// An override, or without limits the time at which one was deleted.
-pub type Entry = (Option<Limits>, Micros);
+pub const MAX_TIER_BYTES: usize = 64;
+
+/// What an override puts in place of the plan's limits.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Limits(LimitSet),
+    Tier(Arc<str>),
+}
+
+/// A choice in its column. Release 0.1.0 changes a row's other columns and leaves this one, whose time then differs.
+#[derive(Serialize, Deserialize)]
+pub struct StoredChoice {
+    pub choice: Choice,
+    pub changed_at: Micros,
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    /// `None` if it has been deleted.
+    pub choice: Option<Choice>,
+    pub changed_at: Micros,
+}
 
 #[derive(Clone, Default)]
 pub struct Overrides {
@@ -23,15 +46,48 @@ pub struct Overrides {
     pub latest: Micros,
 }
 
+/// An override that is not deleted.
+struct Live<'a> {
+    subject: String,
+    choice: &'a Choice,
+    changed_at: Micros,
+}
+
 pub fn check_pattern(pattern: &str) -> Result<()> {
     let checked =
         if pattern == "*" { Ok(()) } else { check_subject("subject", pattern.strip_suffix('*').unwrap_or(pattern)) };
     checked.map_err(|error| Code::InvalidSubject.because(error.message))
 }
 
+impl Choice {
+    /// Checks the whole message, but not that its plan has the tier.
+    pub fn new(message: proto::Override) -> Result<Self> {
+        check_pattern(&message.subject)?;
+        if message.tier.is_empty() {
+            return LimitSet::new(message.limits, message.extra_limits).map(Self::Limits);
+        }
+        if message.limits.is_some() || !message.extra_limits.is_empty() {
+            return Err(Error::invalid("give a tier, or limits and extra_limits, but not both"));
+        }
+        text::name("tier", &message.tier, MAX_TIER_BYTES)?;
+        Ok(Self::Tier(message.tier.into()))
+    }
+
+    pub fn message(&self, subject: &str) -> proto::Override {
+        let named = proto::Override { subject: subject.to_owned(), ..Default::default() };
+        match self {
+            Self::Tier(tier) => proto::Override { tier: tier.to_string(), ..named },
+            Self::Limits(limits) => {
+                let proto::Tier { limits, extra_limits } = limits.into();
+                proto::Override { limits, extra_limits, ..named }
+            }
+        }
+    }
+}
+
 impl Overrides {
     pub fn set(&mut self, pattern: &str, entry: Entry) {
-        self.latest = self.latest.max(entry.1);
+        self.latest = self.latest.max(entry.changed_at);
         self.prefix_lengths.extend(pattern.strip_suffix('*').map(str::len));
         match pattern.strip_suffix('*') {
             Some(prefix) => self.prefixes.insert(prefix.into(), entry),
@@ -43,37 +99,50 @@ impl Overrides {
         self.exact.len() + self.prefixes.len()
     }
 
-    pub fn get(&self, pattern: &str) -> Option<Limits> {
-        pattern.strip_suffix('*').map_or(self.exact.get(pattern), |prefix| self.prefixes.get(prefix))?.0
+    pub fn get(&self, pattern: &str) -> Option<&Choice> {
+        pattern.strip_suffix('*').map_or(self.exact.get(pattern), |prefix| self.prefixes.get(prefix))?.choice.as_ref()
     }
 
     pub fn live_count(&self) -> usize {
-        self.exact.values().chain(self.prefixes.values()).filter(|(limits, _)| limits.is_some()).count()
+        self.exact.values().chain(self.prefixes.values()).filter(|entry| entry.choice.is_some()).count()
+    }
+
+    /// The subject of an override that is on this tier, if any is.
+    pub fn on_tier(&self, name: &str) -> Option<String> {
+        self.live()
+            .filter(|live| matches!(live.choice, Choice::Tier(tier) if **tier == *name))
+            .map(|live| live.subject)
+            .min()
     }
 
     /// A page of those that are not deleted, and their number.
-    pub fn list(&self, listing: &Listing) -> (Vec<(String, Limits, Micros)>, i64) {
-        let matches = self.live().filter(|(subject, ..)| listing.matches(subject)).collect();
-        listing.page_of(matches, |a, b| if listing.sort_by == "subject" { a.0.cmp(&b.0) } else { a.2.cmp(&b.2) })
+    pub fn list(&self, listing: &Listing) -> (Vec<proto::Override>, i64) {
+        let matches = self.live().filter(|live| listing.matches(&live.subject)).collect();
+        let (page, total) = listing.page_of(matches, |a: &Live, b: &Live| {
+            if listing.sort_by == "subject" { a.subject.cmp(&b.subject) } else { a.changed_at.cmp(&b.changed_at) }
+        });
+        (page.iter().map(|live| live.choice.message(&live.subject)).collect(), total)
     }
 
-    fn live(&self) -> impl Iterator<Item = (String, Limits, Micros)> {
+    fn live(&self) -> impl Iterator<Item = Live<'_>> {
         let all = [(&self.exact, ""), (&self.prefixes, "*")]
             .into_iter()
             .flat_map(|(map, end)| map.iter().map(move |pair| (pair, end)));
-        all.filter_map(|((text, &(limits, at)), end)| Some((format!("{text}{end}"), limits?, at)))
+        all.filter_map(|((text, entry), end)| {
+            Some(Live { choice: entry.choice.as_ref()?, subject: format!("{text}{end}"), changed_at: entry.changed_at })
+        })
     }
 
-    /// The limits of the closest match, since the last change to it or to any closer one.
-    pub fn policy(&self, subject: &str, plan: Policy) -> Policy {
+    /// The choice of the closest match, and the time of the last change to it or to any closer one.
+    pub fn closest(&self, subject: &str) -> (Option<&Choice>, Micros) {
         let prefixes = self.prefix_lengths.iter().rev().filter_map(|&length| self.prefixes.get(subject.get(..length)?));
         let mut since = 0;
-        for &(limits, at) in self.exact.get(subject).into_iter().chain(prefixes) {
-            since = since.max(at);
-            if let Some(limits) = limits {
-                return Policy { limits, since };
+        for Entry { choice, changed_at } in self.exact.get(subject).into_iter().chain(prefixes) {
+            since = since.max(*changed_at);
+            if choice.is_some() {
+                return (choice.as_ref(), since);
             }
         }
-        Policy { since: since.max(plan.since), ..plan }
+        (None, since)
     }
 }

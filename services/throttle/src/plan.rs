@@ -1,17 +1,20 @@
 //! Plans, and the rules for what one may hold.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
-use snug_bucket::{Limits, Policy, Space};
+use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
 use snug_runtime::time::{DAY_SECONDS, Micros};
 use snug_runtime::{Code, Error, Result, mask, text};
 
 use crate::config::Config;
-use crate::overrides::Overrides;
+use crate::limit::{Limit, LimitSet};
+use crate::overrides::{Choice, MAX_TIER_BYTES, Overrides};
 use crate::subject::{self, MAX_ACTION_BYTES, Target};
+use crate::terms::{Ask, Check, Manner, Terms};
 use crate::token::{MAX_COST, Signer};
 
 const MAX_ID_BYTES: usize = 64;
@@ -23,9 +26,12 @@ pub struct Plan {
     pub owner: String,
     pub id: String,
     pub definition: Definition,
+    /// The definition's own, ready to be shared with checks.
+    pub limits: LimitSet,
     pub overrides: Overrides,
     pub space: Space,
     pub signer: Signer,
+    /// When its limits or its tiers last changed.
     pub limits_since: Micros,
     pub created_at: Micros,
     pub updated_at: Micros,
@@ -51,7 +57,11 @@ macro_rules! definition {
 
 definition! {
     description: String,
-    limits: Limits => limits_message,
+    limits: Limit => |limit: Limit| Some((&limit).into()),
+    #[serde(default)]
+    extra_limits: Vec<Limit> => |limits: Vec<Limit>| limits.iter().map(Into::into).collect(),
+    #[serde(default)]
+    tiers: BTreeMap<String, LimitSet> => tiers_message,
     actions: BTreeMap<String, u32> => actions_message,
     subject_namespaces: Vec<String>,
     tags: Vec<String>,
@@ -61,15 +71,6 @@ definition! {
     max_cost: Option<u32> => |cost: Option<u32>| cost.map(i64::from),
     strict_actions: bool,
     shadow: bool,
-}
-
-/// A valid check. It holds all that its decision depends on, so that a replay gives the same one after a plan changes.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Check {
-    pub target: Target,
-    pub cost: u32,
-    pub refund_window_seconds: u32,
-    pub shadow: bool,
 }
 
 pub fn is_valid_id(id: &str) -> bool {
@@ -86,17 +87,22 @@ pub fn check_id(id: &str) -> Result<()> {
     Err(Code::InvalidPlanId.because(format!("a plan id must be {rule}, not {id:?}")))
 }
 
-pub fn check_cost(field: &str, cost: i64, ceiling: u32) -> Result<u32> {
-    text::number(field, cost, 1..=ceiling).map_err(|error| Code::InvalidCost.because(error.message))
+pub fn check_cost(field: &str, cost: i64, range: RangeInclusive<u32>) -> Result<u32> {
+    text::number(field, cost, range).map_err(|error| Code::InvalidCost.because(error.message))
 }
 
-pub fn limits(limits: Option<proto::Limits>) -> Result<Limits> {
-    let limits = limits.ok_or_else(|| Error::invalid("limits is required, with max_requests and window_seconds"))?;
-    Limits::new(limits.max_requests, limits.window_seconds)
+fn tiers(tiers: BTreeMap<String, proto::Tier>) -> Result<BTreeMap<String, LimitSet>> {
+    text::count("tiers", tiers.len(), MAX_LIST_ENTRIES)?;
+    let tier = |(name, proto::Tier { limits, extra_limits }): (String, _)| {
+        text::name("a tier's name", &name, MAX_TIER_BYTES)?;
+        let limits = LimitSet::new(limits, extra_limits).map_err(|error| error.within(format_args!("tiers.{name}")))?;
+        Ok((name, limits))
+    };
+    tiers.into_iter().map(tier).collect()
 }
 
-pub fn limits_message(limits: Limits) -> Option<proto::Limits> {
-    Some(proto::Limits { max_requests: limits.max_requests().into(), window_seconds: limits.window_seconds().into() })
+fn tiers_message(tiers: BTreeMap<String, LimitSet>) -> BTreeMap<String, proto::Tier> {
+    tiers.into_iter().map(|(name, limits)| (name, (&limits).into())).collect()
 }
 
 fn actions_message(actions: BTreeMap<String, u32>) -> BTreeMap<String, proto::Action> {
@@ -124,14 +130,17 @@ impl Definition {
             let cost = check_cost(
                 &format!("the cost of action {name:?}"),
                 action.cost.unwrap_or(1),
-                max_cost.unwrap_or(config.max_cost),
+                1..=max_cost.unwrap_or(config.max_cost),
             )?;
             Ok((name, cost))
         });
         let refund_window = plan.refund_window_seconds.unwrap_or(config.refund_window_seconds.into());
+        let limits = LimitSet::new(plan.limits, plan.extra_limits)?;
         Ok(Self {
             description: plan.description,
-            limits: limits(plan.limits)?,
+            limits: limits.first().clone(),
+            extra_limits: limits.extra().to_vec(),
+            tiers: tiers(plan.tiers)?,
             actions: actions.collect::<Result<_>>()?,
             subject_namespaces: plan.subject_namespaces,
             tags: plan.tags,
@@ -143,11 +152,24 @@ impl Definition {
             shadow: plan.shadow,
         })
     }
+
+    pub fn limit_set(&self) -> LimitSet {
+        LimitSet::of(self.limits.clone(), &self.extra_limits)
+    }
 }
 
 impl Plan {
-    pub fn policy(&self, subject: &str) -> Policy {
-        self.overrides.policy(subject, Policy { limits: self.definition.limits, since: self.limits_since })
+    /// A subject's limits, for a usual check.
+    pub fn terms(&self, subject: &str) -> Terms {
+        let (choice, changed_at) = self.overrides.closest(subject);
+        let latest = changed_at.max(self.limits_since);
+        let (limits, since) = match choice {
+            Some(Choice::Limits(own)) => (own, changed_at),
+            // Only release 0.1.0 can drop a tier that is in use.
+            Some(Choice::Tier(name)) => (self.definition.tiers.get(&**name).unwrap_or(&self.limits), latest),
+            None => (&self.limits, latest),
+        };
+        Terms { limits: limits.clone(), since, manner: Manner::Usual }
     }
 
     /// A target that this plan accepts.
@@ -163,8 +185,7 @@ impl Plan {
     }
 
     /// Its cost is the one that was asked for, or else the catalog's, or else 1.
-    pub fn check(&self, subject: String, action: String, cost: Option<i64>, config: &Config) -> Result<Check> {
-        let target = self.target(subject, action)?;
+    pub fn check(&self, target: Target, cost: Option<i64>, manner: Manner, config: &Config) -> Result<Check> {
         let definition = &self.definition;
         let listed = definition.actions.get(&target.action).copied();
         if definition.strict_actions && listed.is_none() && !target.action.is_empty() {
@@ -173,11 +194,15 @@ impl Plan {
                 target.action
             )));
         }
-        let cost =
-            cost.map(|cost| check_cost("cost", cost, definition.max_cost.unwrap_or(config.max_cost))).transpose()?;
-        let refund_window_seconds = definition.refund_window_seconds;
-        let shadow = definition.shadow;
-        Ok(Check { target, cost: cost.or(listed).unwrap_or(1), refund_window_seconds, shadow })
+        let ceiling = if manner == Manner::Forced {
+            Limits::MAX_REQUESTS
+        } else {
+            definition.max_cost.unwrap_or(config.max_cost)
+        };
+        let cost = cost.map(|cost| check_cost("cost", cost, 1..=ceiling)).transpose()?.or(listed).unwrap_or(1);
+        let terms = Terms { manner, ..self.terms(&target.subject) };
+        let Definition { refund_window_seconds, shadow, .. } = *definition;
+        Ok(Check { ask: Ask { target, cost, refund_window_seconds, shadow }, terms })
     }
 
     /// The definition with the named fields taken from `changes`.

@@ -6,7 +6,7 @@ use snug_runtime::{Code, Result, text};
 pub const MAX_SUBJECT_BYTES: usize = 256;
 pub const MAX_ACTION_BYTES: usize = 128;
 
-/// A subject and an action: one of a plan's buckets. The empty action is the default bucket.
+/// A subject and an action, which have a plan's limits to themselves. The empty action is the default one.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     pub subject: String,

@@ -1,26 +1,30 @@
-//! The service's state, and what it does to buckets besides checking them.
+//! The service's state, and what it does to limits without a check or its token.
 
 use std::sync::Arc;
 
-use snug_bucket::{Effect, Key, Once, Operation, Step, Store, Stripe};
-use snug_proto::throttle::{GetStatsResponse, PeekRequest, PeekResponse, RefundRequest, RefundResponse, ResetRequest};
+use snug_bucket::{Claim, Effect, Operation, Step, Store, Stripe};
+use snug_proto::throttle::{GetStatsResponse, PeekRequest, PeekResponse, ResetRequest};
 use snug_runtime::auth::{Principal, Scope};
 use snug_runtime::telemetry::Decisions;
-use snug_runtime::{Code, Context, Error, Result, text};
-use uuid::Uuid;
+use snug_runtime::time::Clock;
+use snug_runtime::{Context, Error, Result};
 
+use crate::activity::Activity;
 use crate::config::Config;
-use crate::decision::glimpse;
-use crate::plan::{Plan, check_cost};
+use crate::decision::Seen;
+use crate::limit::Limit;
+use crate::plan::Plan;
 use crate::store::{self, Plans};
 use crate::subject::Target;
-use crate::token::MAX_COST;
+use crate::terms::{Part, Terms};
 
 pub struct Throttle {
     pub config: Config,
     pub plans: Plans,
     pub buckets: Arc<Store>,
     pub decisions: Decisions,
+    pub activity: Arc<Activity>,
+    clock: Clock,
 }
 
 impl Throttle {
@@ -29,49 +33,49 @@ impl Throttle {
         let buckets = Arc::new(Store::open(context, "throttle")?);
         let plans = Plans::open(context, &config).await?;
         store::start_sweeper(context, buckets.clone());
-        Ok(Self { config, plans, buckets, decisions: Decisions::new("throttle") })
+        Ok(Self {
+            activity: Activity::start(context, buckets.clone()),
+            decisions: Decisions::new("throttle"),
+            clock: context.clock.clone(),
+            config,
+            plans,
+            buckets,
+        })
     }
 
-    pub fn operation(&self, plan: &Plan, target: &Target, effect: Effect) -> Operation {
+    /// One step, on each of the limits for which `part` gives one.
+    pub fn operation(
+        &self,
+        plan: &Plan,
+        target: &Target,
+        terms: &Terms,
+        effect: Effect,
+        part: impl Fn(&Limit) -> Option<Part>,
+    ) -> Operation {
         let stripe = Stripe::of(&[&plan.owner, target.root()]);
-        let key = Key::bucket(stripe, plan.space, &target.subject, &target.action);
-        let idle_seconds = self.config.bucket_ttl_seconds;
-        Operation::single(
-            stripe,
-            Step { key, policy: plan.policy(&target.subject), effect, idle_seconds, counted_in: Some(plan.space) },
-        )
+        let claim = |limit: &Limit| {
+            let Part { need, amount } = part(limit)?;
+            let rule = limit.rule(terms.since, &self.clock);
+            let idle_seconds = if limit.is_bucket() { self.config.bucket_ttl_seconds } else { 0 };
+            Some(Claim { key: limit.key(stripe, plan.space, target, &rule), rule, need, amount, idle_seconds })
+        };
+        let limits = terms.limits.all();
+        let mut claims = Vec::with_capacity(limits.len());
+        claims.extend(limits.iter().filter_map(claim));
+        Operation::single(stripe, Step { effect, claims, counted_in: Some(plan.space) })
+    }
+
+    /// Reads each limit, and whether it has room for `need`.
+    pub fn look(&self, plan: &Plan, target: &Target, terms: &Terms, need: u32) -> Operation {
+        self.operation(plan, target, terms, Effect::Look, |_| Some(Part::needing(need)))
     }
 
     pub async fn peek(&self, owner: &str, request: PeekRequest) -> Result<PeekResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
         let target = plan.target(request.subject, request.action)?;
-        let outcome = self.buckets.run(self.operation(&plan, &target, Effect::Look)).await?;
-        Ok(glimpse(outcome.now, outcome.readings[0]))
-    }
-
-    pub async fn refund(&self, owner: &str, request: RefundRequest) -> Result<RefundResponse> {
-        let plan = self.plans.get(owner, &request.plan_id).await?;
-        let target = plan.target(request.subject, request.action)?;
-        text::name("consume_token", &request.consume_token, usize::MAX)?;
-        let gone = |why: &str| Code::TokenNotFoundOrExpired.because(format!("the consume token {why}"));
-        let token = Uuid::parse_str(&request.consume_token).map_err(|_| gone("is not a UUID"))?;
-        let charge = plan.signer.verify(&target, token);
-        let charge = charge.ok_or_else(|| gone("was not issued for this plan, subject and action"))?;
-
-        // A shadow plan's caller cannot know that nothing was spent, so it may settle for any cost.
-        let most = if charge.cost == 0 { MAX_COST } else { charge.cost };
-        let cost = request
-            .cost
-            .map_or(Ok(most), |cost| check_cost("cost, at most what was spent,", cost, most))?
-            .min(charge.cost);
-        let mut operation = self.operation(&plan, &target, Effect::Give(cost));
-        let key = Key::memo(operation.stripe, plan.space, token.as_u128());
-        operation.once = Some(Once { key, nonce: rand::random(), deadline: Some(charge.expires_at), keep: 0 });
-        match self.buckets.run(operation).await? {
-            outcome if outcome.replayed => Err(gone("has been refunded already")),
-            outcome if !outcome.applied => Err(gone("has expired")),
-            _ => Ok(RefundResponse { refunded: true, cost_refunded: cost.into() }),
-        }
+        let terms = plan.terms(&target.subject);
+        let outcome = self.buckets.run(self.look(&plan, &target, &terms, 1)).await?;
+        Ok(Seen::new(&outcome, &terms.limits, 0)?.glimpse())
     }
 
     pub async fn reset(&self, caller: &Principal, request: ResetRequest) -> Result<()> {
@@ -81,10 +85,11 @@ impl Throttle {
             return Err(Error::invalid("give action or all_actions, not both"));
         }
         let target = plan.target(request.subject, request.action)?;
-        let mut operation = self.operation(&plan, &target, Effect::Fill);
+        let terms = plan.terms(&target.subject);
+        let fill = |target: &Target| self.operation(&plan, target, &terms, Effect::Fill, |_| Some(Part::needing(0)));
+        let mut operation = fill(&target);
         for action in plan.definition.actions.keys().filter(|_| request.all_actions) {
-            let target = Target { subject: target.subject.clone(), action: action.clone() };
-            operation.steps.extend(self.operation(&plan, &target, Effect::Fill).steps);
+            operation.steps.extend(fill(&Target { subject: target.subject.clone(), action: action.clone() }).steps);
         }
         self.buckets.run(operation).await.map(drop)
     }

@@ -1,5 +1,7 @@
 //! Reads a plan and its overrides, for the cache or for a change.
 
+use std::collections::HashSet;
+
 use sea_orm::{ConnectionTrait, EntityTrait};
 use snug_bucket::Limits;
 use snug_runtime::cache::Source;
@@ -7,8 +9,10 @@ use snug_runtime::sql::Sql;
 use snug_runtime::{Code, Error, Result};
 
 use super::row;
-use crate::overrides::Overrides;
+use crate::limit::{Limit, LimitSet};
+use crate::overrides::{Choice, Entry, Overrides, StoredChoice};
 use crate::plan::{self, Plan};
+use crate::versioned;
 
 /// For a plan. As many deleted ones are remembered.
 pub(super) const MAX_OVERRIDES: i64 = 10_000;
@@ -23,6 +27,19 @@ impl Source for Loader {
         let row = row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
         let Some(plan) = row.map(Plan::try_from).transpose()? else { return Ok(None) };
         Ok(Some(Plan { overrides: overrides(&self.0, self.0.reader(), &plan, known).await?, ..plan }))
+    }
+
+    async fn existing(&self, keys: &[&str]) -> Result<HashSet<String>> {
+        let Self(sql) = self;
+        let pairs: Vec<_> = keys.iter().filter_map(|key| key.split_once(' ')).collect();
+        let pairs = serde_json::to_string(&pairs).map_err(Error::internal)?;
+        let given = if sql.is_postgres() { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
+        let select = format!(
+            "SELECT stored.id || ' ' || stored.owner FROM {given} AS given CROSS JOIN throttle_plans AS stored \
+             WHERE stored.id = (given.value ->> 0) AND stored.owner = (given.value ->> 1)"
+        );
+        let rows = sql.reader().query_all_raw(sql.statement(select, [pairs.into()])).await?;
+        Ok(rows.iter().map(|row| row.try_get_by_index(0)).collect::<Result<_, _>>()?)
     }
 }
 
@@ -49,10 +66,20 @@ pub(super) async fn overrides(
 ) -> Result<Overrides> {
     let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES as usize);
     let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
-    let select = "SELECT subject, max_requests, window_seconds, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
+    let select = "SELECT subject, max_requests, window_seconds, choice, changed_at FROM throttle_overrides \
+        WHERE space = $1 AND changed_at > $2";
     for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {
-        let (subject, max, window, at): (String, Option<i64>, Option<i64>, i64) = row.try_get_many_by_index()?;
-        overrides.set(&subject, (max.zip(window).map(|(max, window)| Limits::new(max, window)).transpose()?, at));
+        let (subject, max, window, json, changed_at): (String, Option<i64>, Option<i64>, Option<String>, i64) =
+            row.try_get_many_by_index()?;
+        let stored = json.map(|json| versioned::read::<StoredChoice>(json.as_bytes())).transpose()?;
+        let choice = match (max.zip(window), stored.filter(|stored| stored.changed_at == changed_at)) {
+            (None, _) => None,
+            (_, Some(stored)) => Some(stored.choice),
+            (Some((max, window)), None) => {
+                Some(Choice::Limits(LimitSet::of(Limit::plain(Limits::new(max, window)?), &[])))
+            }
+        };
+        overrides.set(&subject, Entry { choice, changed_at });
     }
     Ok(overrides)
 }

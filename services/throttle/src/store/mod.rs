@@ -4,10 +4,11 @@ mod load;
 mod overrides;
 mod plans;
 mod row;
+mod sweeper;
 mod sweeps;
 
 pub use plans::Plans;
-pub use sweeps::start_sweeper;
+pub use sweeper::start_sweeper;
 
 struct Tables;
 
@@ -16,5 +17,7 @@ impl snug_runtime::sql::Schema for Tables {
     const MIGRATIONS: &[(&str, &str)] = &[
         ("0001_plans", include_str!("../../migrations/0001_plans.sql")),
         ("0002_overrides", include_str!("../../migrations/0002_overrides.sql")),
+        ("0003_sweeps", include_str!("../../migrations/0003_sweeps.sql")),
+        ("0004_override_choices", include_str!("../../migrations/0004_override_choices.sql")),
     ];
 }

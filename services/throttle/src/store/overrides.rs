@@ -1,16 +1,18 @@
 //! Overrides in SQL.
 
 use sea_orm::ConnectionTrait;
-use snug_bucket::{Limits, Sweep};
-use snug_proto::throttle::Override;
 use snug_runtime::auth::Principal;
+use snug_runtime::sql::Change;
 use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Error, Result};
 
 use super::load::{self, MAX_OVERRIDES, find};
 use super::plans::Plans;
-use super::sweeps;
-use crate::plan::{Plan, limits_message};
+use super::sweeps::{self, Sweep};
+use crate::limit::Limit;
+use crate::overrides::{Choice, Entry, StoredChoice};
+use crate::plan::Plan;
+use crate::versioned;
 
 impl Plans {
     /// Sets an override, or with `None` deletes it.
@@ -19,46 +21,67 @@ impl Plans {
         caller: &Principal,
         id: &str,
         subject: &str,
-        limits: Option<Limits>,
+        choice: Option<Choice>,
     ) -> Result<()> {
         let known = self.get(&caller.owner, id).await.ok();
         let change = self.log.begin().await?;
         let sql = &self.sql;
         let mut plan = Plan::try_from(find(&change.transaction, &caller.owner, id).await?)?;
         plan.overrides = load::overrides(sql, &change.transaction, &plan, known.as_deref()).await?;
-        let before = plan.overrides.get(subject);
-        match (before, limits) {
+        let before = plan.overrides.get(subject).map(|choice| choice.message(subject));
+        let after = choice.as_ref().map(|choice| choice.message(subject));
+        match (&before, &after) {
             (None, None) => return Err(Code::NotFound.because(format!("the plan has no override for {subject:?}"))),
             (None, _) if plan.overrides.live_count() >= MAX_OVERRIDES as usize => {
                 return Err(Error::invalid(format!("a plan may have at most {MAX_OVERRIDES} overrides")));
             }
             _ => {}
         }
-
-        let upsert = "INSERT INTO throttle_overrides VALUES ($1, $2, $3, $4, $5) ON CONFLICT (space, subject) DO UPDATE \
-            SET max_requests = excluded.max_requests, window_seconds = excluded.window_seconds, changed_at = excluded.changed_at";
-        let [max, window] =
-            [Limits::max_requests, Limits::window_seconds].map(|part| limits.map(part).map(i64::from).into());
-        change
-            .transaction
-            .execute_raw(sql.statement(upsert, [plan.space.0.into(), subject.into(), max, window, change.at.into()]))
-            .await?;
-        if limits.is_none() {
-            let deleted = "FROM throttle_overrides WHERE space = $1 AND max_requests IS NULL";
-            let forget = format!(
-                "DELETE {deleted} AND changed_at <= (SELECT changed_at {deleted} ORDER BY changed_at DESC LIMIT 1 OFFSET {MAX_OVERRIDES})"
-            );
-            change.transaction.execute_raw(sql.statement(forget, [plan.space.0.into()])).await?;
-        }
-        let shorter = plan.policy(subject).limits.window_seconds();
-        plan.overrides.set(subject, (limits, change.at));
-        let seconds = plan.policy(subject).limits.window_seconds();
-        if seconds > shorter {
-            sweeps::queue(&change, plan.space, Sweep::Keep { seconds }).await?;
+        match &choice {
+            Some(choice) => self.write_override(&change, &plan, subject, choice).await?,
+            None => self.write_deletion(&change, &plan, subject).await?,
         }
 
-        let message = |limits| Override { subject: subject.to_owned(), limits: limits_message(limits) };
-        let log = || audit(caller, "throttle override", id, before.map(message), limits.map(message));
-        self.publish(change, caller, id, log).await
+        let earlier = plan.terms(subject).limits;
+        plan.overrides.set(subject, Entry { choice, changed_at: change.at });
+        if let Some(seconds) = plan.terms(subject).limits.slower_than(&earlier) {
+            sweeps::queue(sql, &change, plan.space, Sweep::KeepSubject { subject, seconds }).await?;
+        }
+        self.publish(change, caller, id, || audit(caller, "throttle override", id, before, after)).await
+    }
+
+    async fn write_override(&self, change: &Change, plan: &Plan, subject: &str, choice: &Choice) -> Result<()> {
+        let tiers = &plan.definition.tiers;
+        let limits = match choice {
+            Choice::Limits(limits) => limits,
+            Choice::Tier(name) => tiers.get(&**name).ok_or_else(|| {
+                Error::invalid(format!("the plan has no tier {name:?}; its tiers are {:?}", tiers.keys()))
+            })?,
+        };
+        let rate = limits.first().rate;
+        let is_bare = matches!(choice, Choice::Limits(own) if own.all() == [Limit::plain(rate)]);
+        let stored = StoredChoice { choice: choice.clone(), changed_at: change.at };
+        let json = (!is_bare).then(|| versioned::write(&stored)).transpose()?;
+        let upsert = "INSERT INTO throttle_overrides (space, subject, max_requests, window_seconds, choice, changed_at) \
+            VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (space, subject) DO UPDATE SET max_requests = excluded.max_requests, \
+            window_seconds = excluded.window_seconds, choice = excluded.choice, changed_at = excluded.changed_at";
+        let [max, window] = [rate.max_requests(), rate.window_seconds()].map(|number| i64::from(number).into());
+        let values = [plan.space.0.into(), subject.into(), max, window, json.into(), change.at.into()];
+        change.transaction.execute_raw(self.sql.statement(upsert, values)).await?;
+        Ok(())
+    }
+
+    /// The row stays, with its time, until it is among the oldest of many.
+    async fn write_deletion(&self, change: &Change, plan: &Plan, subject: &str) -> Result<()> {
+        let empty = "UPDATE throttle_overrides SET max_requests = NULL, window_seconds = NULL, choice = NULL, \
+            changed_at = $3 WHERE space = $1 AND subject = $2";
+        let values = [plan.space.0.into(), subject.into(), change.at.into()];
+        change.transaction.execute_raw(self.sql.statement(empty, values)).await?;
+        let deleted = "FROM throttle_overrides WHERE space = $1 AND max_requests IS NULL";
+        let forget = format!(
+            "DELETE {deleted} AND changed_at <= (SELECT changed_at {deleted} ORDER BY changed_at DESC LIMIT 1 OFFSET {MAX_OVERRIDES})"
+        );
+        change.transaction.execute_raw(self.sql.statement(forget, [plan.space.0.into()])).await?;
+        Ok(())
     }
 }

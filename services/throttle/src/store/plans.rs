@@ -5,29 +5,27 @@ use std::sync::Arc;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter,
 };
-use snug_bucket::{Space, Sweep};
+use snug_bucket::Space;
 use snug_proto::throttle as proto;
 use snug_runtime::auth::Principal;
 use snug_runtime::cache::Cache;
-use snug_runtime::list::Listing;
+use snug_runtime::list::{Listing, SortKeys};
 use snug_runtime::sql::{Change, ChangeLog, Sql};
 use snug_runtime::telemetry::audit;
-use snug_runtime::{Code, Context, Error, Result};
+use snug_runtime::{Code, Context, Result};
 
-use super::load::{Loader, cache_key, find, not_found};
-use super::{Tables, row, sweeps};
+use super::load::{self, Loader, cache_key, find, not_found};
+use super::sweeps::{self, Sweep};
+use super::{Tables, row};
 use crate::config::Config;
 use crate::plan::{Definition, Plan};
+use crate::versioned;
 
 pub struct Plans {
     pub(super) sql: Sql,
     pub(super) log: ChangeLog<Tables>,
     cache: Arc<Cache<Loader>>,
     max_per_owner: u64,
-}
-
-fn to_json(definition: &Definition) -> Result<String> {
-    serde_json::to_string(definition).map_err(Error::internal)
 }
 
 impl Plans {
@@ -42,6 +40,14 @@ impl Plans {
         self.cache.get(&cache_key(owner, id)?).await?.ok_or_else(|| not_found(id))
     }
 
+    /// The plan of each id, in order.
+    pub async fn get_all(&self, owner: &str, ids: Vec<&str>) -> Vec<Result<Arc<Plan>>> {
+        let keys: Vec<_> = ids.iter().map(|id| cache_key(owner, id).ok()).collect();
+        let found = self.cache.get_all(keys.iter().flatten().map(String::as_str).collect()).await;
+        let plan = |key: Option<String>| found.get(&key?).cloned();
+        keys.into_iter().zip(ids).map(|(key, id)| plan(key).unwrap_or_else(|| Err(not_found(id)))).collect()
+    }
+
     /// An owner has few plans, so they are searched and sorted here, the same way on every database.
     pub async fn list(&self, owner: &str, tag: &str, listing: &Listing) -> Result<(Vec<Plan>, i64)> {
         let rows = row::Entity::find().filter(row::Column::Owner.eq(owner)).all(self.sql.reader()).await?;
@@ -49,7 +55,11 @@ impl Plans {
         plans.retain(|Plan { definition, .. }| {
             (tag.is_empty() || definition.tags.iter().any(|own| own == tag)) && listing.matches(&definition.description)
         });
-        Ok(listing.page_by_name_or_time(plans, |plan| (&plan.id, plan.created_at, plan.updated_at)))
+        Ok(listing.page_by_name_or_time(plans, |plan| SortKeys {
+            name: &plan.id,
+            created_at: plan.created_at,
+            updated_at: plan.updated_at,
+        }))
     }
 
     pub async fn create(&self, caller: &Principal, id: String, definition: Definition) -> Result<Plan> {
@@ -68,7 +78,7 @@ impl Plans {
             id,
             space: Space::random().0,
             secret: format!("{:032x}{:032x}", rand::random::<u128>(), rand::random::<u128>()),
-            definition: to_json(&definition)?,
+            definition: versioned::write(&definition)?,
             limits_since: change.at,
             created_at: change.at,
             updated_at: change.at,
@@ -84,22 +94,46 @@ impl Plans {
         id: &str,
         patch: impl FnOnce(&Plan) -> Result<Definition>,
     ) -> Result<Plan> {
+        let known = self.get(&caller.owner, id).await.ok();
         let change = self.log.begin().await?;
         let mut row = find(&change.transaction, &caller.owner, id).await?;
         let before = Plan::try_from(row.clone())?;
         let definition = patch(&before)?;
-        if definition.limits != before.definition.limits {
+        self.keep_tiers_in_use(&change, &before, &definition, known.as_deref()).await?;
+        let limits = definition.limit_set();
+        if limits != before.limits || definition.tiers != before.definition.tiers {
             row.limits_since = change.at;
-            let seconds = definition.limits.window_seconds();
-            if seconds > before.definition.limits.window_seconds() {
-                sweeps::queue(&change, before.space, Sweep::Keep { seconds }).await?;
-            }
         }
-        row.definition = to_json(&definition)?;
+        let tiers =
+            definition.tiers.iter().filter_map(|(name, new)| new.slower_than(before.definition.tiers.get(name)?));
+        if let Some(seconds) = tiers.chain(limits.slower_than(&before.limits)).max() {
+            sweeps::queue(&self.sql, &change, before.space, Sweep::Keep { seconds }).await?;
+        }
+        row.definition = versioned::write(&definition)?;
         row.updated_at = change.at;
         let plan = row.into_active_model().reset_all().update(&change.transaction).await?.try_into()?;
         self.commit(change, caller, Some(&before), Some(&plan)).await?;
         Ok(plan)
+    }
+
+    /// `known` is the plan as it is cached, if it is.
+    async fn keep_tiers_in_use(
+        &self,
+        change: &Change,
+        plan: &Plan,
+        new: &Definition,
+        known: Option<&Plan>,
+    ) -> Result<()> {
+        let removed: Vec<_> = plan.definition.tiers.keys().filter(|name| !new.tiers.contains_key(*name)).collect();
+        if removed.is_empty() {
+            return Ok(());
+        }
+        let overrides = load::overrides(&self.sql, &change.transaction, plan, known).await?;
+        match removed.into_iter().find_map(|name| Some((name, overrides.on_tier(name)?))) {
+            Some((name, subject)) => Err(Code::TierInUse
+                .because(format!("the tier {name:?} is in use, as by the override for {subject:?}; move those first"))),
+            None => Ok(()),
+        }
     }
 
     pub async fn delete(&self, caller: &Principal, id: &str) -> Result<()> {
@@ -108,7 +142,7 @@ impl Plans {
         row.clone().into_active_model().delete(&change.transaction).await?;
         let forget = self.sql.statement("DELETE FROM throttle_overrides WHERE space = $1", [row.space.into()]);
         change.transaction.execute_raw(forget).await?;
-        sweeps::queue(&change, Space(row.space), Sweep::Delete).await?;
+        sweeps::queue(&self.sql, &change, Space(row.space), Sweep::Delete).await?;
         self.commit(change, caller, Some(&row.try_into()?), None).await
     }
 

@@ -4,8 +4,9 @@ use sea_orm::entity::prelude::*;
 use snug_bucket::Space;
 use snug_runtime::Error;
 
-use crate::plan::Plan;
+use crate::plan::{Definition, Plan};
 use crate::token::Signer;
+use crate::versioned;
 
 #[derive(Clone, Debug, DeriveEntityModel)]
 #[sea_orm(table_name = "throttle_plans")]
@@ -31,10 +32,12 @@ impl TryFrom<Model> for Plan {
     type Error = Error;
 
     fn try_from(row: Model) -> Result<Self, Error> {
+        let definition: Definition = versioned::read(row.definition.as_bytes())?;
         Ok(Self {
             owner: row.owner,
             id: row.id,
-            definition: serde_json::from_str(&row.definition).map_err(Error::internal)?,
+            limits: definition.limit_set(),
+            definition,
             overrides: Default::default(),
             space: Space(row.space),
             signer: Signer::new(&row.secret),

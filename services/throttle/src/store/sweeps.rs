@@ -1,70 +1,91 @@
-//! Work on all of a plan's keys, queued with the change that calls for it and done in the background.
+//! Work on a plan's keys, queued with the change that calls for it.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
-
-use sea_orm::entity::prelude::*;
-use sea_orm::{IntoActiveModel, QuerySelect};
-use snug_bucket::{Space, Store, Sweep};
+use sea_orm::ConnectionTrait;
+use snug_bucket::{Space, Sweeps};
+use snug_runtime::Result;
 use snug_runtime::sql::{Change, Sql, in_time};
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Context, Result};
 
 /// By then every replica has heard of a deletion, and writes no more keys.
 const DELETE_DELAY: Micros = 3 * SECOND;
-/// A sweep that fails, or whose replica dies, is due again after this.
-const LEASE: Micros = 10 * SECOND;
+/// More than can be queued between two sweeps, unless those are minutes apart.
+const MAX_ROWS: usize = 50_000;
 
-#[derive(Clone, Debug, DeriveEntityModel)]
-#[sea_orm(table_name = "throttle_sweeps")]
-pub struct Model {
-    #[sea_orm(primary_key, auto_increment = false)]
-    queued_at: i64,
-    space: i64,
-    keep_seconds: Option<i64>,
-    due_at: i64,
+pub enum Sweep<'a> {
+    /// A bucket of the plan, or of one of its tiers, fills more slowly than it did.
+    Keep {
+        seconds: u32,
+    },
+    /// So does one of an override's subject or prefix.
+    KeepSubject {
+        subject: &'a str,
+        seconds: u32,
+    },
+    Delete,
 }
 
-#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-pub enum Relation {}
-
-impl ActiveModelBehavior for ActiveModel {}
-
-pub async fn queue(change: &Change, space: Space, sweep: Sweep) -> Result<()> {
-    let (keep_seconds, due_at) = match sweep {
-        Sweep::Keep { seconds } => (Some(seconds.into()), change.at),
-        Sweep::Delete => (None, change.at + DELETE_DELAY),
+pub async fn queue(sql: &Sql, change: &Change, space: Space, sweep: Sweep<'_>) -> Result<()> {
+    let for_plan = |keep_seconds: Option<i64>, due_at: Micros| {
+        let insert = "INSERT INTO throttle_sweeps (queued_at, space, keep_seconds, due_at) VALUES ($1, $2, $3, $4)";
+        sql.statement(insert, [change.at.into(), space.0.into(), keep_seconds.into(), due_at.into()])
     };
-    Model { queued_at: change.at, space: space.0, keep_seconds, due_at }
-        .into_active_model()
-        .insert(&change.transaction)
-        .await?;
+    let insert = match sweep {
+        Sweep::Keep { seconds } => for_plan(Some(seconds.into()), change.at),
+        Sweep::Delete => for_plan(None, change.at + DELETE_DELAY),
+        Sweep::KeepSubject { subject, seconds } => sql.statement(
+            "INSERT INTO throttle_subject_sweeps (queued_at, space, subject, keep_seconds) VALUES ($1, $2, $3, $4)",
+            [change.at.into(), space.0.into(), subject.into(), i64::from(seconds).into()],
+        ),
+    };
+    change.transaction.execute_raw(insert).await?;
     Ok(())
 }
 
-pub fn start_sweeper(context: &Context, buckets: Arc<Store>) {
-    let sql = context.sql.clone();
-    let clock = context.clock.clone();
-    context.tasks.repeat(Duration::from_millis(500), move || sweep_due(sql.clone(), buckets.clone(), clock.now()));
+/// The oldest work that was due at some time.
+pub struct Due {
+    pub sweeps: Sweeps,
+    at: Micros,
+    /// Changes commit in the order of their times, so no row before this one was missed.
+    last_queued_at: Micros,
 }
 
-/// Sweeps can be repeated, so the lease only saves other replicas the work.
-async fn sweep_due(sql: Sql, buckets: Arc<Store>, now: Micros) -> Result<()> {
-    let due = in_time(Entity::find().filter(Column::DueAt.lte(now)).limit(1000).all(sql.reader())).await?;
-    if due.is_empty() {
-        return Ok(());
-    }
-    let taken = Column::QueuedAt.is_in(due.iter().map(|row| row.queued_at));
-    let lease = Entity::update_many().col_expr(Column::DueAt, Expr::value(now + LEASE)).filter(taken.clone());
-    in_time(lease.exec(sql.writer())).await?;
+pub async fn any_due(sql: &Sql, at: Micros) -> Result<bool> {
+    Ok(read(sql, at, 1).await?.is_some())
+}
 
-    let mut sweeps = HashMap::new();
-    for row in due {
-        let sweep = row.keep_seconds.map_or(Sweep::Delete, |seconds| Sweep::Keep { seconds: seconds as u32 });
-        sweeps.entry(Space(row.space)).and_modify(|other| *other = sweep.max(*other)).or_insert(sweep);
+pub async fn due(sql: &Sql, at: Micros) -> Result<Option<Due>> {
+    read(sql, at, MAX_ROWS).await
+}
+
+async fn read(sql: &Sql, at: Micros, limit: usize) -> Result<Option<Due>> {
+    let select = format!(
+        "SELECT queued_at, space, subject, keep_seconds FROM throttle_subject_sweeps UNION ALL \
+         SELECT queued_at, space, '*', keep_seconds FROM throttle_sweeps WHERE due_at <= $1 ORDER BY 1 LIMIT {limit}"
+    );
+    let mut sweeps = Sweeps::default();
+    let mut last = None;
+    for row in in_time(sql.reader().query_all_raw(sql.statement(select, [at.into()]))).await? {
+        let (queued_at, space, subject, keep_seconds): (Micros, i64, String, Option<i64>) =
+            row.try_get_many_by_index()?;
+        match keep_seconds {
+            Some(seconds) => sweeps.keep(Space(space), &subject, seconds as u32),
+            None => sweeps.delete(Space(space)),
+        }
+        last = Some(queued_at);
     }
-    buckets.sweep(&sweeps).await?;
-    in_time(Entity::delete_many().filter(taken).exec(sql.writer())).await?;
+    Ok(last.map(|last_queued_at| Due { sweeps, at, last_queued_at }))
+}
+
+pub async fn forget(sql: &Sql, done: Due) -> Result<()> {
+    let last = done.last_queued_at;
+    for delete in [
+        sql.statement("DELETE FROM throttle_subject_sweeps WHERE queued_at <= $1", [last.into()]),
+        sql.statement(
+            "DELETE FROM throttle_sweeps WHERE queued_at <= $1 AND due_at <= $2",
+            [last.into(), done.at.into()],
+        ),
+    ] {
+        in_time(sql.writer().execute_raw(delete)).await?;
+    }
     Ok(())
 }

@@ -1,0 +1,115 @@
+//! What can be done with a consume token: a refund, and the release or renewal of its slots.
+
+use std::sync::Arc;
+
+use snug_bucket::{Effect, Once, Operation, Outcome};
+use snug_proto::throttle::{
+    RefundRequest, RefundResponse, ReleaseRequest, ReleaseResponse, RenewRequest, RenewResponse,
+};
+use snug_runtime::time::Micros;
+use snug_runtime::{Code, Error, Result, text};
+use uuid::Uuid;
+
+use crate::limit::Limit;
+use crate::plan::{Plan, check_cost};
+use crate::subject::Target;
+use crate::terms::Part;
+use crate::throttle::Throttle;
+use crate::token::{Charge, MAX_COST};
+
+/// A check that a token has vouched for.
+struct Receipt {
+    plan: Arc<Plan>,
+    target: Target,
+    token: Uuid,
+    charge: Charge,
+}
+
+impl Throttle {
+    pub async fn refund(&self, owner: &str, request: RefundRequest) -> Result<RefundResponse> {
+        let plan = self.plans.get(owner, &request.plan_id).await?;
+        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
+        let part = request.cost.map(|cost| receipt.part(cost, 1)).transpose()?;
+        match self.buckets.run(self.refund_of(&receipt, part)).await? {
+            outcome if outcome.replayed => Err(gone("has been refunded already")),
+            outcome if !outcome.applied => Err(gone("has expired")),
+            _ => Ok(RefundResponse { refunded: true, cost_refunded: part.unwrap_or(receipt.charge.cost).into() }),
+        }
+    }
+
+    pub async fn release(&self, owner: &str, request: ReleaseRequest) -> Result<ReleaseResponse> {
+        let plan = self.plans.get(owner, &request.plan_id).await?;
+        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
+        let part = request.cost.map(|cost| receipt.part(cost, 0)).transpose()?;
+        let release = self.on_slots(&receipt, Effect::Give(receipt.charge.expires_at));
+        let mut refund = part.map(|part| self.refund_of(&receipt, Some(part)));
+        if let Some(refund) = refund.as_mut().filter(|_| part == Some(0)) {
+            refund.steps[0].counted_in = None;
+        }
+        let outcomes = self.buckets.run_each([release].into_iter().chain(refund).collect()).await;
+        let outcomes = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
+        let refunded = outcomes.get(1).is_some_and(|outcome| outcome.applied && !outcome.replayed);
+        Ok(ReleaseResponse {
+            released: outcomes.first().and_then(first_to_lapse).is_some(),
+            cost_refunded: part.filter(|_| refunded).unwrap_or(0).into(),
+        })
+    }
+
+    pub async fn renew(&self, owner: &str, request: RenewRequest) -> Result<RenewResponse> {
+        let plan = self.plans.get(owner, &request.plan_id).await?;
+        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
+        let outcome = self.buckets.run(self.on_slots(&receipt, Effect::Renew(receipt.charge.expires_at))).await?;
+        let expires_at =
+            first_to_lapse(&outcome).ok_or_else(|| gone("holds no slot: it has lapsed or was released"))?;
+        Ok(RenewResponse { expires_at: snug_proto::timestamp(expires_at) })
+    }
+
+    /// Gives back `part` to the limits that count cost, or without one all that the check took from each. It runs once.
+    fn refund_of(&self, Receipt { plan, target, token, charge }: &Receipt, part: Option<u32>) -> Operation {
+        let amount = |limit: &Limit| match part {
+            None => Some(limit.measure(charge.cost)),
+            Some(part) => limit.counts_cost().then_some(part),
+        };
+        let terms = plan.terms(&target.subject);
+        let effect = Effect::Give(charge.expires_at);
+        let operation = self.operation(plan, target, &terms, effect, |limit| amount(limit).map(Part::giving));
+        let marker = Once::marker(operation.stripe, plan.space, token.as_u128(), charge.expires_at);
+        Operation { once: Some(marker), ..operation }
+    }
+
+    /// It moves no counter.
+    fn on_slots(&self, Receipt { plan, target, .. }: &Receipt, effect: Effect) -> Operation {
+        let terms = plan.terms(&target.subject);
+        let mut operation =
+            self.operation(plan, target, &terms, effect, |limit| limit.is_slots().then(|| Part::giving(1)));
+        operation.steps[0].counted_in = None;
+        operation
+    }
+}
+
+impl Receipt {
+    fn open(plan: Arc<Plan>, subject: String, action: String, token: &str) -> Result<Self> {
+        let target = plan.target(subject, action)?;
+        text::name("consume_token", token, usize::MAX)?;
+        let token = Uuid::parse_str(token).map_err(|_| gone("is not a UUID"))?;
+        let charge = plan.signer.verify(&target, token);
+        let charge = charge.ok_or_else(|| gone("was not issued for this plan, subject and action"))?;
+        Ok(Self { plan, target, token, charge })
+    }
+
+    /// What a refund of `cost` gives back.
+    fn part(&self, cost: i64, least: u32) -> Result<u32> {
+        // A shadow plan's caller cannot know that nothing was spent, so it may settle for any cost.
+        let most = if self.charge.cost == 0 { MAX_COST } else { self.charge.cost };
+        Ok(check_cost("cost, at most what was spent,", cost, least..=most)?.min(self.charge.cost))
+    }
+}
+
+/// Of the slots that an operation found.
+fn first_to_lapse(outcome: &Outcome) -> Option<Micros> {
+    outcome.readings.iter().filter_map(|reading| reading.entry_ends_at).min()
+}
+
+fn gone(why: &str) -> Error {
+    Code::TokenNotFoundOrExpired.because(format!("the consume token {why}"))
+}

@@ -1,0 +1,82 @@
+//! What a check asks, and the limits that it is held to.
+
+use serde::{Deserialize, Serialize};
+use snug_runtime::time::Micros;
+
+use crate::limit::{Limit, LimitSet};
+use crate::subject::Target;
+
+/// A valid check. It holds all that its decision depends on, so that a replay gives the same one after a plan changes.
+#[derive(Clone)]
+pub struct Check {
+    pub ask: Ask,
+    pub terms: Terms,
+}
+
+/// Pins hold this in postcard, so it cannot change. What is new goes in [`Terms`].
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ask {
+    pub target: Target,
+    pub cost: u32,
+    pub refund_window_seconds: u32,
+    pub shadow: bool,
+}
+
+/// Pins hold this as JSON, so a field that is added needs `#[serde(default)]`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Terms {
+    pub limits: LimitSet,
+    /// When the subject's limits last changed.
+    pub since: Micros,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Manner {
+    Usual,
+    /// For a caller that cannot release: it needs a free slot, and takes none.
+    Slotless,
+    /// For work that is already done: it needs no room, and takes no slot.
+    Forced,
+}
+
+/// What a call asks of one limit.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub need: u32,
+    pub amount: u32,
+}
+
+impl Check {
+    pub fn part(&self, limit: &Limit) -> Part {
+        let measure = limit.measure(self.ask.cost);
+        let manner = self.terms.manner;
+        Part {
+            need: if manner == Manner::Forced { 0 } else { measure },
+            amount: if limit.is_slots() && manner != Manner::Usual { 0 } else { measure },
+        }
+    }
+}
+
+impl Terms {
+    /// Whether release 0.1.0 would decide in the same way.
+    pub fn is_plain(&self) -> bool {
+        self.limits.is_plain() && self.manner == Manner::Usual
+    }
+
+    /// As release 0.1.0 would see them.
+    pub fn made_plain(self) -> Self {
+        Self { limits: LimitSet::of(Limit::plain(self.limits.first().rate), &[]), manner: Manner::Usual, ..self }
+    }
+}
+
+impl Part {
+    pub fn needing(need: u32) -> Self {
+        Self { need, amount: 0 }
+    }
+
+    pub fn giving(amount: u32) -> Self {
+        Self { need: 0, amount }
+    }
+}
