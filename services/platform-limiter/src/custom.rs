@@ -17,7 +17,7 @@ pub struct CustomLimit {
 
 /// A bucket that a limit has, as SQL keeps it.
 #[derive(Serialize, Deserialize)]
-pub struct Claim {
+pub struct BucketClaim {
     endpoint: String,
     window_seconds: u32,
     bucket: usize,
@@ -25,12 +25,12 @@ pub struct Claim {
 
 /// Gives each limit the bucket that it had `earlier`, or else the first that is free. The strictest chooses first, and
 /// so with no earlier claims gets bucket 0, which is the only one that 0.1.0 had.
-pub fn share_buckets(limits: &mut [CustomLimit], mut earlier: Vec<Claim>) -> Vec<Claim> {
+pub fn share_buckets(limits: &mut [CustomLimit], mut earlier: Vec<BucketClaim>) -> Vec<BucketClaim> {
     let mut waiting: Vec<_> = limits.iter_mut().collect();
     waiting.sort_by(|a, b| by_strictness(a.limits, b.limits));
     let mut claims = Vec::new();
-    let same_window = |limit: &CustomLimit, claim: &Claim| limit.limits.window_seconds() == claim.window_seconds;
-    for fits in [same_window, |_: &CustomLimit, _: &Claim| true] {
+    let same_window = |limit: &CustomLimit, claim: &BucketClaim| limit.limits.window_seconds() == claim.window_seconds;
+    for fits in [same_window, |_: &CustomLimit, _: &BucketClaim| true] {
         waiting.retain_mut(|limit| {
             let found = earlier.iter().position(|claim| claim.endpoint == limit.endpoint && fits(limit, claim));
             claims.extend(found.map(|place| limit.claim(earlier.remove(place).bucket)));
@@ -47,9 +47,9 @@ pub fn share_buckets(limits: &mut [CustomLimit], mut earlier: Vec<Claim>) -> Vec
 }
 
 impl CustomLimit {
-    fn claim(&mut self, bucket: usize) -> Claim {
+    fn claim(&mut self, bucket: usize) -> BucketClaim {
         self.bucket = bucket;
-        Claim { endpoint: self.endpoint.clone(), window_seconds: self.limits.window_seconds(), bucket }
+        BucketClaim { endpoint: self.endpoint.clone(), window_seconds: self.limits.window_seconds(), bucket }
     }
 }
 

@@ -71,8 +71,14 @@ pub fn denial(found: &Resolution<'_>, step: usize, wait: i64) -> String {
     };
     let max = policy.limits.max_requests();
     let window = policy.limits.window_seconds();
+    // A newcomer meets this one first, and may not know that Snug limits the calls that are made to it.
+    let remedy = if source == Source::Default {
+        ". An admin can lift it: `snug rate-limit create-user --principal <your sub> --bypass`, or `--tier premium`"
+    } else {
+        ""
+    };
     format!(
         "rate limit reached: {what} allows {max} requests in {window} s. Retry in {wait} s. \
-         GET /api/v1/rate-limits/me, or `snug rate-limit me`, shows your budget"
+         GET /api/v1/rate-limits/me, or `snug rate-limit me`, shows your budget{remedy}"
     )
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::*;
-use snug_runtime::auth::{Principal, Scope, Verifier};
+use snug_runtime::auth::{self, Principal, Scope, Verifier};
 use snug_runtime::list::Listing;
 use snug_runtime::server::Reply;
 use snug_runtime::{Error, Result, listing, text};
@@ -28,6 +28,10 @@ pub struct Grpc {
     pub verifier: Arc<Verifier>,
 }
 
+fn open<T>(request: Request<T>) -> Result<(Arc<Principal>, T)> {
+    auth::open_with(Scope::RateLimitAdmin, request)
+}
+
 impl Grpc {
     /// Whom a trusted proxy named, or else the token's `sub`, or else the address.
     async fn metered(&self, metadata: &MetadataMap, client: Option<Client>) -> Result<Metered> {
@@ -45,10 +49,6 @@ impl Grpc {
             Ok(Ok(caller)) => Ok(Metered::named(caller.id.clone())),
             _ => address.parse().map(Metered::address).map_err(|_| Error::invalid("address must be an IP address")),
         }
-    }
-
-    async fn admin<T>(&self, request: Request<T>) -> Result<(Arc<Principal>, T)> {
-        self.verifier.open_with(Scope::RateLimitAdmin, request).await
     }
 
     /// Replaces the rule `id`, or else creates one.
@@ -92,135 +92,135 @@ impl PlatformLimiterService for Grpc {
     }
 
     async fn resolve(&self, request: Request<ResolveRequest>) -> Reply<ResolveResponse> {
-        let (_, request) = self.admin(request).await?;
+        let (_, request) = open(request)?;
         let principal = Metered::from_id(request.principal_id)?;
         Ok(self.limiter.explain(principal, &request.method, request.endpoint).await?.into())
     }
 
     async fn get_default(&self, request: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {
-        self.admin(request).await?;
+        open(request)?;
         Ok(GetDefaultResponse { limit: Some(messages::limit(self.limiter.catalog.rules().default.limits)) }.into())
     }
 
     async fn update_default(&self, request: Request<UpdateDefaultRequest>) -> Reply<UpdateDefaultResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         let Limit { max_requests, window_seconds } = request.limit.unwrap_or_default();
         self.limiter.catalog.set_default(&admin, Limits::new(max_requests, window_seconds)?).await?;
         Ok(UpdateDefaultResponse { limit: request.limit }.into())
     }
 
     async fn create_tier(&self, request: Request<CreateTierRequest>) -> Reply<CreateTierResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(CreateTierResponse { tier: self.put(&admin, None, request.tier).await? }.into())
     }
 
     async fn get_tier(&self, request: Request<GetTierRequest>) -> Reply<GetTierResponse> {
-        Ok(GetTierResponse { tier: self.get(&self.admin(request).await?.1.name)? }.into())
+        Ok(GetTierResponse { tier: self.get(&open(request)?.1.name)? }.into())
     }
 
     async fn list_tiers(&self, request: Request<ListTiersRequest>) -> Reply<ListTiersResponse> {
-        let (_, request) = self.admin(request).await?;
+        let (_, request) = open(request)?;
         let (tiers, total, page, page_size) = self.list(listing!(request, Tier::SORT_KEYS)?);
         Ok(ListTiersResponse { tiers, total, page, page_size }.into())
     }
 
     async fn update_tier(&self, request: Request<UpdateTierRequest>) -> Reply<UpdateTierResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(UpdateTierResponse { tier: self.put(&admin, Some(request.name), request.tier).await? }.into())
     }
 
     async fn delete_tier(&self, request: Request<DeleteTierRequest>) -> Reply<DeleteTierResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Tier, &request.name).await?;
         Ok(DeleteTierResponse { deleted: true }.into())
     }
 
     async fn create_module(&self, request: Request<CreateModuleRequest>) -> Reply<CreateModuleResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(CreateModuleResponse { rule: self.put(&admin, None, request.rule).await? }.into())
     }
 
     async fn get_module(&self, request: Request<GetModuleRequest>) -> Reply<GetModuleResponse> {
-        Ok(GetModuleResponse { rule: self.get(&self.admin(request).await?.1.module)? }.into())
+        Ok(GetModuleResponse { rule: self.get(&open(request)?.1.module)? }.into())
     }
 
     async fn list_modules(&self, request: Request<ListModulesRequest>) -> Reply<ListModulesResponse> {
-        let (_, request) = self.admin(request).await?;
+        let (_, request) = open(request)?;
         let (modules, total, page, page_size) = self.list(listing!(request, ModuleRule::SORT_KEYS)?);
         Ok(ListModulesResponse { modules, total, page, page_size }.into())
     }
 
     async fn update_module(&self, request: Request<UpdateModuleRequest>) -> Reply<UpdateModuleResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(UpdateModuleResponse { rule: self.put(&admin, Some(request.module), request.rule).await? }.into())
     }
 
     async fn delete_module(&self, request: Request<DeleteModuleRequest>) -> Reply<DeleteModuleResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Module, &request.module).await?;
         Ok(DeleteModuleResponse { deleted: true }.into())
     }
 
     async fn create_endpoint(&self, request: Request<CreateEndpointRequest>) -> Reply<CreateEndpointResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(CreateEndpointResponse { rule: self.put(&admin, None, request.rule).await? }.into())
     }
 
     async fn get_endpoint(&self, request: Request<GetEndpointRequest>) -> Reply<GetEndpointResponse> {
-        Ok(GetEndpointResponse { rule: self.get(&self.admin(request).await?.1.id)? }.into())
+        Ok(GetEndpointResponse { rule: self.get(&open(request)?.1.id)? }.into())
     }
 
     async fn list_endpoints(&self, request: Request<ListEndpointsRequest>) -> Reply<ListEndpointsResponse> {
-        let (_, request) = self.admin(request).await?;
+        let (_, request) = open(request)?;
         let (endpoints, total, page, page_size) = self.list(listing!(request, EndpointRule::SORT_KEYS)?);
         Ok(ListEndpointsResponse { endpoints, total, page, page_size }.into())
     }
 
     async fn update_endpoint(&self, request: Request<UpdateEndpointRequest>) -> Reply<UpdateEndpointResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(UpdateEndpointResponse { rule: self.put(&admin, Some(request.id), request.rule).await? }.into())
     }
 
     async fn delete_endpoint(&self, request: Request<DeleteEndpointRequest>) -> Reply<DeleteEndpointResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Endpoint, &request.id).await?;
         Ok(DeleteEndpointResponse { deleted: true }.into())
     }
 
     async fn create_user(&self, request: Request<CreateUserRequest>) -> Reply<CreateUserResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         Ok(CreateUserResponse { user: self.put_user(&admin, Write::Create, request.user.unwrap_or_default()).await? }
             .into())
     }
 
     async fn get_user(&self, request: Request<GetUserRequest>) -> Reply<GetUserResponse> {
-        let id = Metered::from_id(self.admin(request).await?.1.principal_id)?.id;
+        let id = Metered::from_id(open(request)?.1.principal_id)?.id;
         Ok(GetUserResponse { user: Some(User::from(&*self.limiter.catalog.user(&id)?)) }.into())
     }
 
     async fn list_users(&self, request: Request<ListUsersRequest>) -> Reply<ListUsersResponse> {
-        let (_, request) = self.admin(request).await?;
+        let (_, request) = open(request)?;
         let listing = listing!(request, &["principal_id", "created_at", "updated_at"])?;
-        let (users, total) = self.limiter.catalog.list_users(&listing);
+        let (users, total) = self.limiter.catalog.list_users(&listing, request.bypass);
         let users = users.iter().map(|user| User::from(&**user)).collect();
         Ok(ListUsersResponse { users, total, page: listing.page.number, page_size: listing.page.size }.into())
     }
 
     async fn update_user(&self, request: Request<UpdateUserRequest>) -> Reply<UpdateUserResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         let mut user = request.user.unwrap_or_default();
         user.principal_id = messages::same_name("user", request.principal_id, &user.principal_id)?;
         Ok(UpdateUserResponse { user: self.put_user(&admin, Write::Replace, user).await? }.into())
     }
 
     async fn delete_user(&self, request: Request<DeleteUserRequest>) -> Reply<DeleteUserResponse> {
-        let (admin, request) = self.admin(request).await?;
+        let (admin, request) = open(request)?;
         self.limiter.catalog.delete_user(&admin, &Metered::from_id(request.principal_id)?.id).await?;
         Ok(DeleteUserResponse { deleted: true }.into())
     }
 
     async fn clear_cache(&self, request: Request<ClearCacheRequest>) -> Reply<ClearCacheResponse> {
-        self.limiter.catalog.clear_cache(&self.admin(request).await?.0).await?;
+        self.limiter.catalog.clear_cache(&open(request)?.0).await?;
         Ok(ClearCacheResponse { cleared: true }.into())
     }
 }

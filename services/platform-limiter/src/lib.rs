@@ -1,4 +1,4 @@
-//! The platform limiter: it meters every request by its principal's tier.
+//! The platform limiter: it meters every request by its principal's tier. It also serves API keys.
 //!
 //! Invariants:
 //! - A decision touches no SQL: each replica holds all of the configuration.
@@ -10,6 +10,7 @@ mod custom;
 mod explain;
 mod grpc;
 mod index;
+mod keys;
 mod limiter;
 mod messages;
 mod method;
@@ -25,10 +26,15 @@ mod target;
 
 use std::sync::Arc;
 
+use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_runtime::Context;
 
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl PlatformLimiterService + use<>>> {
     Ok(Arc::new(grpc::Grpc { limiter: limiter::Limiter::start(context).await?, verifier: context.verifier.clone() }))
+}
+
+pub fn key_service(context: &Context) -> impl KeyService + use<> {
+    keys::Grpc(keys::Store { ring: context.keys.clone(), sql: context.sql.clone() })
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use snug_bucket::{Effect, Key, Level, Operation, Outcome, Reading, Space, Step, Store, Stripe};
+use snug_bucket::{Claim, Effect, Key, Operation, Outcome, Reading, Rule, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::{Micros, ceil_seconds};
@@ -47,26 +47,26 @@ impl Limiter {
     }
 
     pub async fn admit(&self, principal: &Metered, target: &Target) -> Result<AdmitResponse> {
-        let charge =
-            self.resolved(principal, target, |found, _| operation(principal, found.charged(), Effect::Take(1)));
-        if charge.steps.is_empty() {
+        let charge = self.resolved(principal, target, |found, _| {
+            operation(principal, found.charged(), Effect::Take { refundable: 0 })
+        });
+        if charge.claims().next().is_none() {
             return Ok(AdmitResponse { allowed: true, bypass: true, ..Default::default() });
         }
         let Outcome { now, applied: allowed, readings, .. } = self.buckets.run(charge).await?;
         self.decisions.count(allowed);
 
-        let reset_at = |level: &Level| if allowed { level.full_at() } else { level.holds_at(1).unwrap_or(now) };
-        let step = tightest(&readings, reset_at)?;
-        let level = readings[step].level;
-        let reset_at = reset_at(&level);
+        let step = tightest(&readings, now)?;
+        let reading = readings[step];
+        let reset_at = reading.reset_at(now);
         let reset_after_seconds = ceil_seconds(reset_at - now);
         let explained =
             || self.resolved(principal, target, |found, _| explain::denial(&found, step, reset_after_seconds));
         Ok(AdmitResponse {
             allowed,
             bypass: false,
-            limit: level.capacity().into(),
-            remaining: level.remaining().into(),
+            limit: reading.capacity.into(),
+            remaining: reading.remaining.into(),
             reset_at: ceil_seconds(reset_at),
             reset_after_seconds,
             msg: if allowed { String::new() } else { explained() },
@@ -96,9 +96,9 @@ impl Limiter {
         if budgets[0].bypass {
             return Ok(budgets.swap_remove(0));
         }
-        let readings = self.buckets.run(look).await?.readings;
-        let step = tightest(&readings, |level| level.holds_at(1).unwrap_or_default())?;
-        Ok(GetBudgetResponse { remaining: readings[step].level.remaining().into(), ..budgets.swap_remove(step) })
+        let Outcome { now, readings, .. } = self.buckets.run(look).await?;
+        let step = tightest(&readings, now)?;
+        Ok(GetBudgetResponse { remaining: readings[step].remaining.into(), ..budgets.swap_remove(step) })
     }
 
     pub async fn explain(&self, principal: Metered, method: &str, endpoint: String) -> Result<ResolveResponse> {
@@ -118,10 +118,10 @@ impl Limiter {
             };
             (verdicts.iter().map(describe).collect::<Vec<_>>(), operation(&principal, charged, Effect::Look))
         });
-        let bypass = look.steps.is_empty();
+        let bypass = look.claims().next().is_none();
         if !bypass {
             for (limit, reading) in limits.iter_mut().zip(self.buckets.run(look).await?.readings) {
-                limit.remaining = Some(reading.level.remaining().into());
+                limit.remaining = Some(reading.remaining.into());
             }
         }
         Ok(ResolveResponse { principal_id: principal.id, endpoint, bypass, limits })
@@ -133,8 +133,8 @@ fn or_root(endpoint: String) -> String {
 }
 
 /// The place of the bucket with the fewest left, and of those the one with the longest wait.
-fn tightest(readings: &[Reading], reset_at: impl Fn(&Level) -> Micros) -> Result<usize> {
-    let rank = |&step: &usize| (readings[step].level.remaining(), Reverse(reset_at(&readings[step].level)));
+fn tightest(readings: &[Reading], now: Micros) -> Result<usize> {
+    let rank = |&step: &usize| (readings[step].remaining, Reverse(readings[step].reset_at(now)));
     (0..readings.len()).min_by_key(rank).ok_or_else(|| Error::internal("an operation had no reading"))
 }
 
@@ -143,7 +143,7 @@ fn operation<'a>(principal: &Metered, limits: impl Iterator<Item = Applied<'a>>,
     let stripe = Stripe::of(&[&principal.id]);
     let space = Space(principal.anonymous.into());
     let key = |what: &str| Key::bucket(stripe, space, &principal.id, what);
-    let step = |Applied { policy, bucket, .. }| {
+    let claim = |Applied { policy, bucket, .. }| {
         // No rule's name starts with `?` or `~`, no pattern with a digit, and only a pattern holds a `/`.
         let key = match bucket {
             Bucket::Tier => key(""),
@@ -152,7 +152,7 @@ fn operation<'a>(principal: &Metered, limits: impl Iterator<Item = Applied<'a>>,
             Bucket::Custom { endpoint, number: 0 } => key(&format!("~{endpoint}")),
             Bucket::Custom { endpoint, number } => key(&format!("~{number}{endpoint}")),
         };
-        Step { key, policy, effect, idle_seconds: 0, counted_in: None }
+        Claim { key, rule: Rule::bucket(policy), need: 1, amount: 1, idle_seconds: 0 }
     };
-    Operation { stripe, steps: limits.map(step).collect(), once: None }
+    Operation::single(stripe, Step { effect, claims: limits.map(claim).collect(), counted_in: None })
 }

@@ -125,11 +125,15 @@ impl TryFrom<proto::User> for Assignment {
         text::count("custom_limits", user.custom_limits.len(), MAX_CUSTOM_LIMITS)?;
         let tier = user.tier.filter(|tier| !tier.is_empty());
         tier.iter().try_for_each(|tier| Kind::Tier.pattern(tier).map(drop))?;
+        let numbered = |(place, own): (usize, proto::CustomLimit)| {
+            let part = format!("custom_limits[{place}], for {:?}", own.endpoint);
+            CustomLimit::try_from(own).map_err(|error| error.within(part))
+        };
         Ok(Self {
             principal_id: Metered::from_id(user.principal_id)?.id,
             tier,
             bypass: user.bypass,
-            custom_limits: user.custom_limits.into_iter().map(CustomLimit::try_from).collect::<Result<_>>()?,
+            custom_limits: user.custom_limits.into_iter().enumerate().map(numbered).collect::<Result<_>>()?,
             created_at: 0,
             updated_at: 0,
         })

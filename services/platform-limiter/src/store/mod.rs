@@ -7,7 +7,7 @@ mod writes;
 
 use std::sync::{Arc, RwLockReadGuard};
 
-use snug_runtime::list::Listing;
+use snug_runtime::list::{Listing, SortKeys};
 use snug_runtime::sql::{ChangeLog, Schema};
 use snug_runtime::{Code, Context, Error, Result};
 use tokio::sync::Mutex;
@@ -62,14 +62,23 @@ impl Catalog {
     pub fn list_rules(&self, kind: Kind, listing: &Listing) -> (Vec<Arc<Rule>>, i64) {
         let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
         rules.retain(|rule| listing.matches(&rule.name));
-        listing.page_by_name_or_time(rules, |rule| (&rule.name, rule.created_at, rule.updated_at))
+        listing.page_by_name_or_time(rules, |rule| SortKeys {
+            name: &rule.name,
+            created_at: rule.created_at,
+            updated_at: rule.updated_at,
+        })
     }
 
-    pub fn list_users(&self, listing: &Listing) -> (Vec<Arc<Assignment>>, i64) {
+    pub fn list_users(&self, listing: &Listing, only_bypasses: bool) -> (Vec<Arc<Assignment>>, i64) {
         let mut users: Vec<_> = self.rules().users.values().cloned().collect();
+        users.retain(|user| user.bypass || !only_bypasses);
         users.retain(|user| {
             listing.matches(&format!("{} {}", user.principal_id, user.tier.as_deref().unwrap_or_default()))
         });
-        listing.page_by_name_or_time(users, |user| (&user.principal_id, user.created_at, user.updated_at))
+        listing.page_by_name_or_time(users, |user| SortKeys {
+            name: &user.principal_id,
+            created_at: user.created_at,
+            updated_at: user.updated_at,
+        })
     }
 }

@@ -6,7 +6,7 @@ use snug_proto::platform_limiter::User;
 use snug_runtime::sql::Change;
 use snug_runtime::{Error, Result};
 
-use crate::custom::{Claim, CustomLimit, share_buckets};
+use crate::custom::{BucketClaim, CustomLimit, share_buckets};
 use crate::rules::{Assignment, Kind, Rule};
 
 /// The `kind` of the default tier's row, whose `id` is empty.
@@ -131,7 +131,7 @@ impl user::Model {
 #[derive(Default)]
 struct CustomLimits {
     limits: Vec<CustomLimit>,
-    claims: Vec<Claim>,
+    claims: Vec<BucketClaim>,
 }
 
 impl TryFrom<user::Model> for Assignment {

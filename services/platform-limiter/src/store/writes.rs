@@ -25,11 +25,15 @@ pub enum Write {
 impl Write {
     fn expects(self, exists: bool, what: &str, id: &str) -> Result<()> {
         match (self, exists) {
-            (Self::Create, true) => Err(Code::AlreadyExists.because(format!("the {what} {id:?} already exists"))),
+            (Self::Create, true) => Err(already_exists(what, id)),
             (Self::Replace, false) => Err(not_found(what, id)),
             _ => Ok(()),
         }
     }
+}
+
+fn already_exists(what: &str, id: &str) -> Error {
+    Code::AlreadyExists.because(format!("the {what} {id:?} already exists"))
 }
 
 /// The default tier's row marks a database as seeded, so a tier that was deleted stays deleted.
@@ -82,8 +86,10 @@ impl Catalog {
         let mut census = self.census.lock().await;
         census.catch_up(&self.log, change).await?;
         let pattern = rule.pattern.as_ref().filter(|_| rule.kind == Kind::Endpoint);
-        if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern)) {
-            Write::Create.expects(other.id != rule.id, kind, &other.name)?;
+        if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern))
+            && other.id != rule.id
+        {
+            return Err(already_exists(kind, &other.name));
         }
         if write == Write::Create && census.count(rule.kind) >= MAX_RULES_OF_A_KIND {
             return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));

@@ -1,0 +1,65 @@
+//! The gRPC edge: it finds the caller, and converts.
+
+use snug_proto::keys::key_service_server::KeyService;
+use snug_proto::keys::*;
+use snug_proto::timestamp;
+use snug_runtime::auth::{Scope, open_with};
+use snug_runtime::keys::row::Model;
+use snug_runtime::listing;
+use snug_runtime::server::Reply;
+use snug_runtime::telemetry::audit;
+use tonic::Request;
+
+use super::store::{Made, Store};
+use super::wish::Wish;
+
+pub struct Grpc(pub Store);
+
+#[tonic::async_trait]
+impl KeyService for Grpc {
+    async fn create_key(&self, request: Request<CreateKeyRequest>) -> Reply<CreateKeyResponse> {
+        let (maker, request) = open_with(Scope::KeysAdmin, request)?;
+        let Made { key, secret } = self.0.create(&maker, Wish::new(&maker, request)?).await?;
+        let key = message(key);
+        audit(&maker, "key", &key.id, None, Some(&key));
+        Ok(CreateKeyResponse { key: Some(Key { secret, ..key }) }.into())
+    }
+
+    async fn get_key(&self, request: Request<GetKeyRequest>) -> Reply<GetKeyResponse> {
+        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        Ok(GetKeyResponse { key: Some(message(self.0.get(&caller, &request.id).await?)) }.into())
+    }
+
+    async fn list_keys(&self, request: Request<ListKeysRequest>) -> Reply<ListKeysResponse> {
+        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        let listing = listing!(request, &["created_at", "name", "last_used_at"])?;
+        let (keys, total) = self.0.list(&caller, &listing).await?;
+        let keys = keys.into_iter().map(message).collect();
+        Ok(ListKeysResponse { keys, total, page: listing.page.number, page_size: listing.page.size }.into())
+    }
+
+    async fn revoke_key(&self, request: Request<RevokeKeyRequest>) -> Reply<RevokeKeyResponse> {
+        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        let key = self.0.revoke(&caller, &request.id).await?;
+        audit(&caller, "key", &request.id, Some(message(key)), None);
+        Ok(RevokeKeyResponse { revoked: true }.into())
+    }
+}
+
+fn message(row: Model) -> Key {
+    Key {
+        scopes: row.scope_list(),
+        id: row.id,
+        name: row.name,
+        secret: String::new(),
+        hint: row.hint,
+        sub: row.sub,
+        access: row.access,
+        created_by: row.created_by,
+        parent_id: row.parent_id,
+        created_at: timestamp(row.created_at),
+        expires_at: row.expires_at.and_then(timestamp),
+        last_used_at: row.last_used_at.and_then(timestamp),
+        revoked_at: row.revoked_at.and_then(timestamp),
+    }
+}

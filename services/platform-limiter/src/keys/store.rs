@@ -1,0 +1,132 @@
+//! Makes, reads and revokes keys in SQL.
+
+use std::sync::Arc;
+
+use sea_orm::{
+    ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, IntoActiveModel, PaginatorTrait,
+    QueryFilter, QueryOrder, Select,
+};
+use snug_runtime::auth::{Principal, Scope};
+use snug_runtime::keys::row::{Column, Entity, Model};
+use snug_runtime::keys::{KeySecret, Keyring};
+use snug_runtime::list::Listing;
+use snug_runtime::sql::{Change, Sql};
+use snug_runtime::{Code, Error, Result};
+use uuid::Uuid;
+
+use super::wish::Wish;
+
+const MAX_KEYS_OF_A_MAKER: u64 = 10_000;
+
+const REVOKE_WITH_OFFSPRING: &str = "\
+    WITH RECURSIVE family (id) AS (
+        SELECT id FROM auth_keys WHERE id = $1
+        UNION ALL SELECT child.id FROM auth_keys child JOIN family ON child.parent_id = family.id
+    )
+    UPDATE auth_keys SET revoked_at = $2, changed_at = $2 WHERE revoked_at IS NULL AND id IN (SELECT id FROM family)";
+
+pub struct Store {
+    pub ring: Arc<Keyring>,
+    pub sql: Sql,
+}
+
+pub struct Made {
+    pub key: Model,
+    pub secret: String,
+}
+
+impl Store {
+    pub async fn create(&self, maker: &Principal, wish: Wish) -> Result<Made> {
+        let mut change = self.ring.begin().await?;
+        if wish.expires_at.is_some_and(|end| end <= change.at) {
+            return Err(Error::invalid("expires_at has already passed"));
+        }
+        if let Some(parent) = maker.key_id() {
+            check_parent(&change, parent, &wish).await?;
+        }
+        self.make_room(&mut change, maker).await?;
+        let secret = KeySecret::generate(change.at);
+        let key = Model {
+            id: Uuid::new_v4().to_string(),
+            digest: secret.digest().to_string(),
+            hint: secret.hint(),
+            name: wish.name,
+            sub: wish.sub,
+            owner: wish.owner,
+            scopes: wish.scopes.join(" "),
+            access: wish.access.into(),
+            created_by: maker.id.clone(),
+            parent_id: maker.key_id().map(str::to_owned),
+            created_at: change.at,
+            expires_at: wish.expires_at,
+            last_used_at: None,
+            revoked_at: None,
+            changed_at: change.at,
+        };
+        key.clone().into_active_model().insert(&change.transaction).await?;
+        self.ring.commit(change).await?;
+        Ok(Made { key, secret: secret.reveal() })
+    }
+
+    /// At the limit, the oldest key that no longer works is forgotten. Those that it made have ended too.
+    async fn make_room(&self, change: &mut Change, maker: &Principal) -> Result<()> {
+        let made = Entity::find().filter(Column::CreatedBy.eq(&maker.id));
+        if made.clone().count(&change.transaction).await? < MAX_KEYS_OF_A_MAKER {
+            return Ok(());
+        }
+        let ended = made.filter(Column::RevokedAt.is_not_null().or(Column::ExpiresAt.lte(change.at)));
+        let oldest = ended.order_by_asc(Column::CreatedAt).one(&change.transaction).await?;
+        let full =
+            || Error::invalid(format!("you have {MAX_KEYS_OF_A_MAKER} keys, which is the limit; revoke one first"));
+        self.ring.delete(change, oldest.ok_or_else(full)?).await
+    }
+
+    pub async fn get(&self, caller: &Principal, id: &str) -> Result<Model> {
+        find(self.sql.reader(), caller, id).await
+    }
+
+    pub async fn list(&self, caller: &Principal, listing: &Listing) -> Result<(Vec<Model>, i64)> {
+        let mut keys = visible_to(caller).all(self.sql.reader()).await?;
+        keys.retain(|key| listing.matches(&format!("{} {} {}", key.name, key.sub, key.hint)));
+        Ok(listing.page_of(keys, |a, b| {
+            let by_age = a.created_at.cmp(&b.created_at);
+            match listing.sort_by {
+                "name" => a.name.cmp(&b.name).then(by_age),
+                "last_used_at" => a.last_used_at.cmp(&b.last_used_at).then(by_age),
+                _ => by_age,
+            }
+        }))
+    }
+
+    /// Returns the key as it was.
+    pub async fn revoke(&self, caller: &Principal, id: &str) -> Result<Model> {
+        let change = self.ring.begin().await?;
+        let key = find(&change.transaction, caller, id).await?;
+        let revoke = self.sql.statement(REVOKE_WITH_OFFSPRING, [id.into(), change.at.into()]);
+        change.transaction.execute_raw(revoke).await?;
+        self.ring.commit(change).await?;
+        Ok(key)
+    }
+}
+
+/// Read under the writers' lock, so that no key is made by one that has just been revoked.
+async fn check_parent(change: &Change, id: &str, wish: &Wish) -> Result<()> {
+    let parent = Entity::find_by_id(id).filter(Column::RevokedAt.is_null()).one(&change.transaction).await?;
+    let parent = parent.ok_or_else(|| Code::Unauthorized.because("the key has been revoked"))?;
+    if parent.expires_at.is_some_and(|end| wish.expires_at.is_none_or(|wished| wished > end)) {
+        let why = "a key cannot make one that outlives it: give an expires_at that is no later than its own";
+        return Err(Code::Forbidden.because(why));
+    }
+    Ok(())
+}
+
+fn visible_to(caller: &Principal) -> Select<Entity> {
+    if caller.has(Scope::Admin) { Entity::find() } else { Entity::find().filter(Column::CreatedBy.eq(&caller.id)) }
+}
+
+async fn find(connection: &impl ConnectionTrait, caller: &Principal, id: &str) -> Result<Model> {
+    // The id is not quoted, since it may be a secret that was given by mistake.
+    let missing = || Code::NotFound.because("you have no key with that id");
+    Uuid::try_parse(id).map_err(|_| missing())?;
+    visible_to(caller).filter(Column::Id.eq(id)).one(connection).await?.ok_or_else(missing)
+}

@@ -1,0 +1,50 @@
+//! What a caller asks of a new key, checked against what the caller has.
+
+use snug_proto::keys::{Access, CreateKeyRequest};
+use snug_runtime::auth::{NO_OWNER, Principal, Scope};
+use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result, text, zone};
+
+const MAX_NAME_BYTES: usize = 256;
+const MAX_SCOPE_BYTES: usize = 128;
+
+pub struct Wish {
+    pub name: String,
+    pub sub: String,
+    pub owner: String,
+    pub scopes: Vec<String>,
+    pub access: Access,
+    pub expires_at: Option<Micros>,
+}
+
+impl Wish {
+    pub fn new(maker: &Principal, request: CreateKeyRequest) -> Result<Self> {
+        text::name("name", &request.name, MAX_NAME_BYTES)?;
+        text::optional_name("sub", &request.sub, text::MAX_PRINCIPAL_BYTES)?;
+        let (sub, owner) = if request.sub.is_empty() || request.sub == maker.id {
+            (maker.id.clone(), maker.owner.clone())
+        } else {
+            maker.require(Scope::Admin)?;
+            // Plans are private even from an admin, who would otherwise read them through such a key.
+            (request.sub, NO_OWNER.to_owned())
+        };
+        let mut scopes = request.scopes;
+        for scope in &scopes {
+            check_scope(scope)?;
+            maker.require_named(scope)?;
+        }
+        scopes.sort();
+        scopes.dedup();
+        let access = text::choice("access", request.access, Access::Full)?;
+        let expires_at = zone::instant("expires_at", request.expires_at)?;
+        Ok(Self { name: request.name, sub, owner, scopes, access, expires_at })
+    }
+}
+
+fn check_scope(scope: &str) -> Result<()> {
+    text::optional_name("a scope", scope, MAX_SCOPE_BYTES)?;
+    if scope.is_empty() || scope.contains(char::is_whitespace) {
+        return Err(Error::invalid(format!("each of scopes must be one word, not {scope:?}")));
+    }
+    Ok(())
+}
