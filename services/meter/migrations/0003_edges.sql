@@ -9,7 +9,7 @@ ALTER TABLE meter_reservations ADD COLUMN unrecorded TEXT NOT NULL DEFAULT '';
 -- JSON: the key and the answer of a commit that had a key; or empty.
 ALTER TABLE meter_reservations ADD COLUMN receipt TEXT NOT NULL DEFAULT '';
 
--- 0 not yet compared with the account's other windows, 1 current, 2 retired by one that overlaps it.
+-- 0 not yet compared with the account's other windows, 1 current, 2 retired by one that overlaps it, 3 stale.
 ALTER TABLE meter_balances ADD COLUMN state BIGINT NOT NULL DEFAULT 0;
 
 ALTER TABLE meter_alarms ADD COLUMN window_start BIGINT NOT NULL DEFAULT 0;

@@ -1,14 +1,17 @@
-//! The meter: usage events, budgets, reservations and alarms. People bill from it.
+//! The meter: usage events, budgets, reservations, alarms, prices and statements. People bill from it.
 //!
-//! Each layer imports only those before it: `values`, `ledger`, `store`, `engine`, `api`.
+//! Each layer imports only those before it: `values`, `billing`, `ledger`, `store`, `engine`, `api`.
 //!
 //! Invariants:
 //! - What is acknowledged is in SQL, and every decision about a quota is made in the transaction that records it.
 //! - Used and reserved units together never pass the hard limit, unless a caller allows overage or the limit is lowered.
 //! - An event counts once for its metric, user and key, however often it is sent.
+//! - An event or a hold is taken by its metric, its budgets and each level of its team, or by none.
+//! - A user's statements and the adjustments still to come add up to what the closed periods come to.
 //! - Amounts never pass through a float.
 
 mod api;
+mod billing;
 mod engine;
 mod ledger;
 mod store;
@@ -25,7 +28,7 @@ pub use crate::api::metrics::normalise;
 
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
-    let engine = Arc::new(engine::Engine::open(context, api::alarms::announce).await?);
+    let engine = Arc::new(engine::Engine::open(context, api::ANNOUNCERS).await?);
     engine::sweeps::start(&engine, &context.tasks);
-    Ok(Arc::new(api::Grpc { engine, verifier: context.verifier.clone() }))
+    Ok(Arc::new(api::Grpc { engine }))
 }

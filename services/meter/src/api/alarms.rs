@@ -1,11 +1,12 @@
 //! Alarms, as a list and as the webhook's messages.
 
 use snug_proto::meter::{self as proto, ListAlarmsRequest, ListAlarmsResponse};
+use snug_runtime::Result;
 use snug_runtime::auth::Principal;
 use snug_runtime::list::Page;
-use snug_runtime::{Error, Result};
 
-use super::access::whose;
+use super::access::read;
+use super::announcement::webhook_body;
 use super::cursor;
 use crate::engine::Engine;
 use crate::store::tables::alarms::{self, Position, Start};
@@ -13,9 +14,8 @@ use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListAlarmsRequest) -> Result<ListAlarmsResponse> {
-    let whose = whose(caller, request.user_id, request.all_users)?;
+    let (metric, whose) = read(engine, caller, &request.metric, request.user_id, request.all_users).await?;
     let page = Page::new(request.page, request.page_size);
-    let metric = engine.catalog.get(&request.metric).await?;
     let start = cursor::read(&request.cursor)?.map_or(Start::Offset(page.offset()), Start::After);
     let total = alarms::count(engine.sql.reader(), metric.id, &whose).await?;
     let mut alarms = alarms::list(engine.sql.reader(), metric.id, &whose, start, page.size + 1).await?;
@@ -32,9 +32,7 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListAlarmsReques
 
 /// The body that the webhook is sent.
 pub fn announce(metric: &Metric, alarm: &Alarm) -> Result<String> {
-    let time = jiff::Timestamp::from_microsecond(alarm.triggered_at).map_err(Error::internal)?;
-    let data = serde_json::to_string(&message(metric, alarm)).map_err(Error::internal)?;
-    Ok(format!(r#"{{"type":"meter.alarm","timestamp":"{time}","data":{data}}}"#))
+    webhook_body("meter.alarm", alarm.triggered_at, &message(metric, alarm))
 }
 
 fn message(metric: &Metric, alarm: &Alarm) -> proto::Alarm {

@@ -4,30 +4,36 @@ use snug_proto::meter::{CheckRequest, CheckResponse};
 use snug_runtime::Result;
 use snug_runtime::auth::Principal;
 
-use super::access::acting_for;
-use super::convert::limit_text;
+use super::access::read_one;
+use super::convert::{blocked_by, limit_text};
 use crate::engine::Engine;
+use crate::ledger::actions::{Look, Seen};
+use crate::values::dimensions::Dimensions;
 use crate::values::units::Units;
 
 pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -> Result<CheckResponse> {
-    let user = acting_for(caller, request.user_id)?;
-    let metric = engine.catalog.get(&request.metric).await?;
+    let (metric, user) = read_one(engine, caller, &request.metric, request.user_id).await?;
     let planned = Units::optional("planned_units", &request.planned_units)?.unwrap_or_default();
-    let budget = engine.budget(&metric, user).await?;
-    let wanted = budget.taken()?.plus(planned)?;
+    let dimensions = Dimensions::new(request.dimensions)?;
+    metric.check_user(&user)?;
+    metric.check_dimensions(&dimensions)?;
+    let Seen { window, limits, used, reserved, shortfall } =
+        engine.look(metric, user, Look { planned, dimensions }).await?;
+    let taken = used.plus(reserved)?;
+    let wanted = taken.plus(planned)?;
     let exceeds = |limit: Option<Units>| limit.is_some_and(|limit| wanted > limit);
-    let bounds = budget.window.bounds();
     Ok(CheckResponse {
-        allowed: budget.shortfall(planned)?.is_none(),
-        current_usage: budget.counter.used.into(),
-        reserved_units: budget.counter.reserved.into(),
+        allowed: shortfall.is_none(),
+        current_usage: used.into(),
+        reserved_units: reserved.into(),
         planned_units: planned.into(),
-        soft_limit: limit_text(budget.limits.soft),
-        soft_limit_exceeded: exceeds(budget.limits.soft),
-        hard_limit: limit_text(budget.limits.hard),
-        hard_limit_exceeded: exceeds(budget.limits.hard),
-        window_start: bounds.and_then(|window| snug_proto::timestamp(window.start)),
-        window_end: bounds.and_then(|window| snug_proto::timestamp(window.end)),
-        remaining: limit_text(budget.remaining()?),
+        soft_limit: limit_text(limits.soft),
+        soft_limit_exceeded: exceeds(limits.soft),
+        hard_limit: limit_text(limits.hard),
+        hard_limit_exceeded: exceeds(limits.hard),
+        window_start: window.bounds().and_then(|window| snug_proto::timestamp(window.start)),
+        window_end: window.bounds().and_then(|window| snug_proto::timestamp(window.end)),
+        remaining: limit_text(limits.hard.map(|hard| hard.above(taken))),
+        blocked_by: shortfall.and_then(|shortfall| shortfall.blocker).map(blocked_by),
     })
 }

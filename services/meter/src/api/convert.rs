@@ -1,71 +1,21 @@
-//! Metrics, quotas and terms, to and from their messages.
+//! Quotas and terms, to and from their messages.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
-use snug_runtime::time::SECOND;
-use snug_runtime::{Error, Result, text};
+use snug_runtime::zone::{self, instant};
+use snug_runtime::{Result, text};
 
-use crate::values::calendar::{self, END_OF_TIME, Period};
-use crate::values::metric::{Aggregation, Definition, Metric};
+use crate::ledger::Blocker;
+use crate::values::calendar::Period;
 use crate::values::names::UserId;
-use crate::values::price::Price;
 use crate::values::quota::{Limits, OwnLimit, OwnLimits, Quota, Terms};
 use crate::values::units::Units;
 
 const MAX_TIERS: usize = 100;
 const MAX_TIER_NAME_BYTES: usize = 64;
 
-pub fn definition(metric: proto::Metric) -> Result<Definition> {
-    let aggregation = match text::choice("aggregation", metric.aggregation, proto::Aggregation::Sum)? {
-        proto::Aggregation::Unspecified | proto::Aggregation::Sum => Aggregation::Sum,
-        proto::Aggregation::Count => Aggregation::Count,
-        proto::Aggregation::Max => Aggregation::Max,
-        proto::Aggregation::Latest => Aggregation::Latest,
-        proto::Aggregation::UniqueCount => Aggregation::UniqueCount,
-    };
-    let definition = Definition {
-        description: metric.description,
-        unit: metric.unit,
-        aggregation,
-        dimensions: metric.dimensions,
-        unique_by: metric.unique_by,
-        quota: metric.quota.map(quota).transpose()?,
-        price: metric.price.map(|price| Price::parse(&price.per_unit, &price.currency)).transpose()?,
-        delegates_only: metric.delegates_only,
-    };
-    definition.checked()
-}
-
-pub fn metric_message(metric: &Metric) -> proto::Metric {
-    let definition = metric.definition.clone();
-    let aggregation = match definition.aggregation {
-        Aggregation::Sum => proto::Aggregation::Sum,
-        Aggregation::Count => proto::Aggregation::Count,
-        Aggregation::Max => proto::Aggregation::Max,
-        Aggregation::Latest => proto::Aggregation::Latest,
-        Aggregation::UniqueCount => proto::Aggregation::UniqueCount,
-    };
-    let price = |price: Price| proto::Price {
-        per_unit: price.per_unit().figure(),
-        currency: price.per_unit().currency().name().into(),
-    };
-    proto::Metric {
-        name: metric.name.clone(),
-        description: definition.description,
-        unit: definition.unit,
-        aggregation: aggregation.into(),
-        dimensions: definition.dimensions,
-        quota: definition.quota.map(quota_message),
-        price: definition.price.map(price),
-        unique_by: definition.unique_by,
-        delegates_only: definition.delegates_only,
-        created_at: snug_proto::timestamp(metric.id.0),
-        updated_at: snug_proto::timestamp(metric.updated_at),
-    }
-}
-
-fn quota(quota: proto::Quota) -> Result<Quota> {
+pub fn quota(quota: proto::Quota) -> Result<Quota> {
     let period = match text::choice("window", quota.window, proto::Window::Month)? {
         proto::Window::Day => Period::Day,
         proto::Window::Unspecified | proto::Window::Month => Period::Month,
@@ -81,10 +31,12 @@ fn quota(quota: proto::Quota) -> Result<Quota> {
     }
     let percent = |&percent| Ok(text::number("each of alert_percents", percent, 1..=100)? as u8);
     let percents: BTreeSet<_> = quota.alert_percents.iter().map(percent).collect::<Result<_>>()?;
+    let member = quota.member.map(|member| own_limits(&member.soft_limit, &member.hard_limit)).transpose()?;
     Ok(Quota {
+        member: member.map(|member| member.over(Limits::default())),
         enabled: quota.enabled.unwrap_or(true),
         period,
-        zone: calendar::zone(&quota.timezone)?,
+        zone: zone::named(&quota.timezone)?,
         limits,
         tiers,
         alert_percents: percents.into_iter().collect(),
@@ -93,7 +45,7 @@ fn quota(quota: proto::Quota) -> Result<Quota> {
     })
 }
 
-fn quota_message(quota: Quota) -> proto::Quota {
+pub fn quota_message(quota: Quota) -> proto::Quota {
     let window = match quota.period {
         Period::Day => proto::Window::Day,
         Period::Month => proto::Window::Month,
@@ -101,7 +53,10 @@ fn quota_message(quota: Quota) -> proto::Quota {
         Period::Prepaid => proto::Window::Prepaid,
     };
     let tier = |own: OwnLimits| proto::Tier { soft_limit: own_text(own.soft), hard_limit: own_text(own.hard) };
+    let member =
+        |limits: Limits| proto::Tier { soft_limit: limit_text(limits.soft), hard_limit: limit_text(limits.hard) };
     proto::Quota {
+        member: quota.member.map(member),
         enabled: Some(quota.enabled),
         window: window.into(),
         soft_limit: limit_text(quota.limits.soft),
@@ -116,11 +71,7 @@ fn quota_message(quota: Quota) -> proto::Quota {
 
 /// Whether the quota has the tier is for the caller to check.
 pub fn terms(user: proto::User) -> Result<Terms> {
-    let micros = |seconds: i64, nanos: i32| seconds.saturating_mul(SECOND).saturating_add((nanos / 1000).into());
-    let anchor = user.billing_anchor.map(|time| micros(time.seconds, time.nanos));
-    if anchor.is_some_and(|anchor| !(0..END_OF_TIME).contains(&anchor)) {
-        return Err(Error::invalid("billing_anchor must be in the years 1970 to 8999"));
-    }
+    let anchor = instant("billing_anchor", user.billing_anchor)?;
     let tier = user.tier.filter(|tier| !tier.is_empty());
     let own = |limit: String| if limit == INHERIT { String::new() } else { limit };
     Ok(Terms { limits: own_limits(&own(user.soft_limit), &own(user.hard_limit))?, anchor, tier })
@@ -134,6 +85,10 @@ pub fn user_message(user: &UserId, terms: Terms) -> proto::User {
         billing_anchor: terms.anchor.and_then(snug_proto::timestamp),
         tier: terms.tier,
     }
+}
+
+pub fn blocked_by(Blocker { metric, user }: Blocker) -> proto::BlockedBy {
+    proto::BlockedBy { metric, user_id: user.to_string() }
 }
 
 pub fn limit_text(limit: Option<Units>) -> String {

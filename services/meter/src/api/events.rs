@@ -2,16 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 use snug_proto::meter::{ListEventsRequest, ListEventsResponse, RecordedEvent};
-use snug_runtime::Result;
 use snug_runtime::auth::Principal;
 use snug_runtime::time::Micros;
+use snug_runtime::{Result, zone};
 
-use super::access::whose;
+use super::access::read;
 use super::cursor;
 use super::range::{default_start, range};
 use crate::engine::Engine;
 use crate::store::tables::events::{self, Listed, Position, Selection};
-use crate::values::calendar;
 use crate::values::names::Key;
 
 const MAX_PAGE_SIZE: i64 = 1000;
@@ -24,8 +23,8 @@ struct Cursor {
 }
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListEventsRequest) -> Result<ListEventsResponse> {
-    let whose = whose(caller, request.user_id, request.all_users)?;
-    let metric = engine.catalog.get(&request.metric).await?;
+    let (metric, whose) = read(engine, caller, &request.metric, request.user_id, request.all_users).await?;
+    let whose = whose.with_members(metric.definition.nested);
     let key = Key::optional(request.idempotency_key)?;
     let size = request.page_size.unwrap_or(20).clamp(1, MAX_PAGE_SIZE);
     let cursor: Option<Cursor> = cursor::read(&request.cursor)?;
@@ -34,12 +33,12 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListEventsReques
         (None, Some(_)) => 0,
         (None, None) => default_start(engine.clock.now()),
     };
-    let range = range(&request.from, &request.to, &calendar::zone(&request.timezone)?, default_start)?;
+    let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, default_start)?;
 
     let start = range.start;
     let after = cursor.map(|cursor| cursor.last);
     let selection = Selection { metric: metric.id, whose, range, key, after, limit: size + 1 };
-    let mut listed = events::list(&mut engine.scans.begin(&caller.id).await?, selection).await?;
+    let mut listed = events::list(&mut engine.scans.begin().await?, selection).await?;
     let next_cursor = cursor::next(&mut listed, size, |Listed { user, recorded }| Cursor {
         start,
         last: Position { at: recorded.event.at, user: user.clone(), key: recorded.event.key.clone() },

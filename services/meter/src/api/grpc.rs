@@ -5,26 +5,19 @@ use std::sync::Arc;
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
 use snug_runtime::Result;
-use snug_runtime::auth::{Principal, Scope, Verifier};
+use snug_runtime::auth::{self, Principal, Scope, open as anyone};
 use snug_runtime::server::Reply;
 use tonic::Request;
 
-use super::{alarms, check, events, grants, ingest, metrics, reads, reservations, users};
+use super::{alarms, charges, check, events, grants, ingest, metrics, prices, reads, reservations, statements, users};
 use crate::engine::Engine;
 
 pub struct Grpc {
     pub engine: Arc<Engine>,
-    pub verifier: Arc<Verifier>,
 }
 
-impl Grpc {
-    async fn anyone<T>(&self, request: Request<T>) -> Result<(Arc<Principal>, T)> {
-        self.verifier.open(request).await
-    }
-
-    async fn admin<T>(&self, request: Request<T>) -> Result<(Arc<Principal>, T)> {
-        self.verifier.open_with(Scope::MeterAdmin, request).await
-    }
+fn admin<T>(request: Request<T>) -> Result<(Arc<Principal>, T)> {
+    auth::open_with(Scope::MeterAdmin, request)
 }
 
 macro_rules! calls {
@@ -32,7 +25,7 @@ macro_rules! calls {
         #[tonic::async_trait]
         impl MeterService for Grpc {
             $(async fn $method(&self, request: Request<$Request>) -> Reply<$Response> {
-                let (caller, request) = self.$who(request).await?;
+                let (caller, request) = $who(request)?;
                 Ok($answer(&self.engine, &caller, request).await?.into())
             })*
         }
@@ -61,5 +54,15 @@ calls! {
     list_users(ListUsersRequest) -> ListUsersResponse, for admin, by users::list;
     delete_user(DeleteUserRequest) -> DeleteUserResponse, for admin, by users::delete;
     create_grant(CreateGrantRequest) -> CreateGrantResponse, for admin, by grants::create;
+    list_grants(ListGrantsRequest) -> ListGrantsResponse, for anyone, by grants::list;
+    void_grant(VoidGrantRequest) -> VoidGrantResponse, for admin, by grants::void;
+    create_price(CreatePriceRequest) -> CreatePriceResponse, for admin, by prices::create;
+    list_prices(ListPricesRequest) -> ListPricesResponse, for anyone, by prices::list;
+    delete_price(DeletePriceRequest) -> DeletePriceResponse, for admin, by prices::delete;
+    close_statements(CloseStatementsRequest) -> CloseStatementsResponse, for admin, by statements::close;
+    list_statements(ListStatementsRequest) -> ListStatementsResponse, for anyone, by statements::list;
+    get_statement(GetStatementRequest) -> GetStatementResponse, for anyone, by statements::get;
+    create_charge(CreateChargeRequest) -> CreateChargeResponse, for admin, by charges::create;
+    list_charges(ListChargesRequest) -> ListChargesResponse, for anyone, by charges::list;
     erase(EraseRequest) -> EraseResponse, for admin, by users::erase;
 }

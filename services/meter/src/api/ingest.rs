@@ -8,9 +8,10 @@ use snug_proto::meter::{
 };
 use snug_runtime::auth::{Principal, Scope};
 use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
-use snug_runtime::{Code, Error, Result, telemetry, text};
+use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::{acting_for, author};
+use super::convert::blocked_by;
 use crate::engine::{Engine, Order};
 use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
 use crate::values::calendar::{self, bucket_of};
@@ -35,12 +36,13 @@ pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest)
             oldest: now - Micros::from(engine.config.max_event_age_days) * Micros::from(DAY_SECONDS) * SECOND,
         }
     };
-    let mut reader = Reader { engine, caller, now, arrival, ignore_unknown: request.ignore_unknown, last_metric: None };
+    let reader = Reader { caller, now, arrival, ignore_unknown: request.ignore_unknown };
+    let metrics = engine.catalog.get_all(request.events.iter().map(|event| event.metric.as_str()).collect()).await;
     let mut orders = Vec::with_capacity(request.events.len());
     let mut results = Vec::with_capacity(request.events.len());
-    for event in request.events {
+    for (event, metric) in request.events.into_iter().zip(metrics) {
         let mut result = EventResult { idempotency_key: event.idempotency_key.clone(), ..EventResult::default() };
-        match reader.order(event, &mut result.ignored).await {
+        match reader.order(event, metric, &mut result.ignored) {
             Ok(order) => orders.push(order),
             Err(error) => reject(&mut result, error)?,
         }
@@ -79,7 +81,7 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
             engine.decisions.count(true);
         }
         Ingested::TooOld { at } => {
-            let time = calendar::local(at, &TimeZone::UTC).timestamp();
+            let time = zone::local(at, &TimeZone::UTC).timestamp();
             let days = engine.config.max_event_age_days;
             result.set_status(EventStatus::RejectedInvalid);
             result.msg =
@@ -90,7 +92,8 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
             result.set_status(EventStatus::Duplicate);
             result.bucket = snug_proto::timestamp(bucket_of(at));
         }
-        Ingested::OverQuota => {
+        Ingested::OverQuota(blocker) => {
+            result.blocked_by = blocker.map(blocked_by);
             result.set_status(EventStatus::RejectedQuota);
             engine.decisions.count(false);
         }
@@ -99,22 +102,21 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
 
 /// Reads one call's events.
 struct Reader<'a> {
-    engine: &'a Engine,
     caller: &'a Principal,
     now: Micros,
     arrival: Arrival,
     ignore_unknown: bool,
-    /// That of the event before, which is usually the next one's too.
-    last_metric: Option<Arc<Metric>>,
 }
 
 impl Reader<'_> {
-    async fn order(&mut self, mut message: proto::Event, ignored: &mut Vec<String>) -> Result<Order<Ingest>> {
+    fn order(
+        &self,
+        mut message: proto::Event,
+        metric: Result<Arc<Metric>>,
+        ignored: &mut Vec<String>,
+    ) -> Result<Order<Ingest>> {
         let user = acting_for(self.caller, std::mem::take(&mut message.user_id))?;
-        let metric = match self.last_metric.as_ref().filter(|metric| metric.name == message.metric) {
-            Some(metric) => metric.clone(),
-            None => self.last_metric.insert(self.engine.catalog.get(&message.metric).await?).clone(),
-        };
+        let metric = metric?;
         author(self.caller, &metric)?;
         if self.ignore_unknown {
             *ignored = set_unknown_aside(&mut message, &metric)?;
@@ -143,7 +145,7 @@ impl Reader<'_> {
     }
 }
 
-fn units(text: &str, aggregation: Aggregation) -> Result<Units> {
+pub(super) fn units(text: &str, aggregation: Aggregation) -> Result<Units> {
     match aggregation {
         Aggregation::Count | Aggregation::UniqueCount => Units::optional("units", text).map(|_| Units::whole(1)),
         Aggregation::Sum | Aggregation::Max | Aggregation::Latest => Units::parse("units", text),
@@ -167,7 +169,8 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> R
     let user = acting_for(admin, request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
     let id = format!("{} {user} {key}", metric.name);
-    match engine.ledger.run(Order { metric, user, action: Void { key: key.clone() } }).await? {
+    let action = Void::new(key.clone(), &metric.links);
+    match engine.ledger.run(Order { metric, user, action }).await? {
         Voided::Done { units } => {
             telemetry::audit(admin, "meter event", &id, Some(units), None);
             Ok(VoidResponse { voided: true, units: units.into() })

@@ -2,17 +2,27 @@
 
 mod access;
 pub mod alarms;
+mod announcement;
+pub mod charges;
 pub mod check;
 mod convert;
 mod cursor;
+mod definitions;
 pub mod events;
 pub mod grants;
 mod grpc;
 pub mod ingest;
 pub mod metrics;
+pub mod prices;
 mod range;
 pub mod reads;
 pub mod reservations;
+pub mod statements;
+mod tariffs;
 pub mod users;
 
 pub use grpc::Grpc;
+
+use crate::store::tables::outbox::Announcers;
+
+pub const ANNOUNCERS: Announcers = Announcers { alarm: alarms::announce, statement: statements::announce };

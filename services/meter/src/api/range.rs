@@ -5,9 +5,10 @@ use std::ops::Range;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
+use snug_runtime::zone::END_OF_TIME;
 use snug_runtime::{Error, Result};
 
-use crate::values::calendar::{self, END_OF_TIME};
+use crate::values::calendar;
 
 const DEFAULT_AGE: Micros = 30 * DAY_SECONDS as Micros * SECOND;
 

@@ -1,16 +1,23 @@
 //! Holding units, and settling them.
 
-use snug_proto::meter::{CommitRequest, CommitResponse, ReservationStatus, ReserveRequest, ReserveResponse};
+use std::sync::Arc;
+
+use snug_proto::meter::{
+    CommitRequest, CommitResponse, ReservationStatus, ReserveRequest, ReserveResponse, ReservedEvent,
+};
 use snug_runtime::auth::Principal;
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Error, Headroom, Result, text};
 
 use super::access::{acting_for, author};
+use super::convert::blocked_by;
+use super::ingest;
 use crate::engine::{Engine, MAX_RESERVATION_SECONDS, Order};
-use crate::ledger::actions::{Commit, Committed, Reserve, Reserved, Usage};
+use crate::ledger::actions::{Commit, Committed, Reserve, Reserved, Spent, Usage, Wanted};
 use crate::ledger::{Shortfall, Status};
 use crate::store::tables::reservations::Reference;
 use crate::values::dimensions::Dimensions;
+use crate::values::metric::Metric;
 use crate::values::names::{Author, Key, ReservationId, UserId};
 use crate::values::units::Units;
 
@@ -22,16 +29,20 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
         return Err(Error::invalid("only a metric that sums or counts has units to reserve"));
     }
     let key = Key::optional(request.idempotency_key)?;
-    let units = Units::parse("units", &request.units)?;
+    let wanted = if request.events.is_empty() {
+        Wanted::Units(Units::parse("units", &request.units)?, Dimensions::new(request.dimensions)?)
+    } else if request.units.is_empty() && request.dimensions.is_empty() {
+        Wanted::Events(usages(engine, caller, &metric, request.events).await?)
+    } else {
+        return Err(Error::invalid("give events, or units and dimensions, but not both"));
+    };
     let ttl = request.ttl_seconds.unwrap_or(engine.config.reservation_ttl_seconds.into());
     let ttl = Micros::from(text::number("ttl_seconds", ttl, 1..=MAX_RESERVATION_SECONDS)?) * SECOND;
-    let id = ReservationId::random();
-    let action = Reserve { id: id.clone(), author, key, units, ttl };
-    let reservation = match engine.ledger.run(Order { metric, user, action }).await? {
-        Reserved::Done(reservation) => reservation,
-        Reserved::OverQuota(shortfall) => {
-            return Err(exceeded(shortfall, format!("reserving {units} exceeds hard limit {}", shortfall.hard_limit)));
-        }
+    let action = Reserve { id: ReservationId::random(), author, key, wanted, ttl };
+    let (reservation, replayed, differs) = match engine.ledger.run(Order { metric, user, action }).await? {
+        Reserved::Done(reservation) => (reservation, false, false),
+        Reserved::Replayed { first, differs } => (first, true, differs),
+        Reserved::OverQuota { asked, shortfall } => return Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
     };
     let status = match reservation.status {
         Status::Open => ReservationStatus::Reserved,
@@ -43,8 +54,8 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
         reserved_units: reservation.units.into(),
         status: status.into(),
         expires_at: snug_proto::timestamp(reservation.expires_at),
-        replayed: reservation.id != id,
-        differs: reservation.units != units,
+        replayed,
+        differs,
     })
 }
 
@@ -53,19 +64,36 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
     let author = author(caller, &metric)?;
     let key = Key::optional(request.idempotency_key)?.map(|key| key.of(author));
     let id = ReservationId::parse("reservation_id", request.reservation_id)?;
-    let units = Units::parse("actual_units", &request.actual_units)?;
-    if !request.record_usage && !request.dimensions.is_empty() {
-        return Err(Error::invalid("dimensions are for the event that record_usage makes, so they need record_usage"));
+    if request.record_usage && metric.measure().is_some() {
+        return Err(Error::invalid("a budget takes no record_usage; commit events on its sources instead"));
     }
-    let dimensions = Dimensions::new(request.dimensions)?;
-    let record = request.record_usage.then(|| Usage { dimensions, spare_key: id.spare_event_key() });
+    let units = || Units::parse("actual_units", &request.actual_units);
+    let spent = match (request.events.is_empty(), request.record_usage) {
+        (false, _) if request.actual_units.is_empty() && request.dimensions.is_empty() => {
+            Spent::Events(usages(engine, caller, &metric, request.events).await?)
+        }
+        (false, _) => return Err(Error::invalid("give events, or actual_units and dimensions, but not both")),
+        (true, true) => Spent::Recorded(units()?, Dimensions::new(request.dimensions)?),
+        (true, false) if request.dimensions.is_empty() => Spent::Plain(units()?),
+        (true, false) => {
+            return Err(Error::invalid(
+                "dimensions are for the event that record_usage makes, so they need record_usage",
+            ));
+        }
+    };
 
     let mut holder = None;
     if author == Author::Delegate {
         holder = engine.holders.run(Reference { metric: metric.id, id: id.clone() }).await?;
     }
     let user = holder.unwrap_or_else(|| UserId::trusted(caller.id.clone()));
-    let action = Commit { id: id.clone(), units, key, record, allow_overage: request.allow_overage };
+    let action = Commit {
+        id: id.clone(),
+        spent,
+        key,
+        allow_overage: request.allow_overage,
+        nonce: uuid::Uuid::new_v4().as_u128(),
+    };
     let closed = |reason: &str, message| Error { reason: Some(reason.to_owned()), ..Error::invalid(message) };
     let outcome = engine.ledger.run(Order { metric, user, action }).await?;
     let replayed = matches!(outcome, Committed::Replayed(_));
@@ -83,18 +111,45 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
         }
         Committed::Settled => Err(closed("already_committed", "reservation already committed")),
         Committed::Expired => Err(closed("expired", "reservation expired")),
-        Committed::OverQuota(shortfall) => {
-            let hard_limit = shortfall.hard_limit;
-            Err(exceeded(
-                shortfall,
-                format!("committing {units} exceeds hard limit {hard_limit}; the reservation stays open"),
-            ))
+        Committed::OverQuota { asked, shortfall } => {
+            Err(exceeded(shortfall, &format!("committing {asked}"), "; the reservation stays open"))
         }
     }
 }
 
-fn exceeded(shortfall: Shortfall, message: String) -> Error {
-    let end = shortfall.window.bounds().and_then(|window| jiff::Timestamp::from_microsecond(window.end).ok());
-    let headroom = Headroom { remaining: shortfall.remaining.into(), window_end: end.map(|end| end.to_string()) };
+/// The events in which a reservation on `own` is held or settled.
+async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<ReservedEvent>) -> Result<Vec<Usage>> {
+    let metrics = engine.catalog.get_all(events.iter().map(|event| event.metric.as_str()).collect()).await;
+    let usage = |event: ReservedEvent, metric: Result<Arc<Metric>>| {
+        let sources = own.definition.sources.iter().flat_map(|sources| &sources.metrics);
+        if !sources.chain([&own.name]).any(|name| *name == event.metric) {
+            return Err(Error::invalid(format!(
+                "metric must be {:?} or one of its sources, not {:?}",
+                own.name, event.metric
+            )));
+        }
+        let metric = metric?;
+        author(caller, &metric)?;
+        Ok(Usage {
+            metric: metric.id,
+            units: ingest::units(&event.units, metric.definition.aggregation)?,
+            dimensions: Dimensions::new(event.dimensions)?,
+            key: Key::optional(event.idempotency_key)?,
+        })
+    };
+    let numbered =
+        |(index, (event, metric))| usage(event, metric).map_err(|error| error.within(format_args!("events[{index}]")));
+    events.into_iter().zip(metrics).enumerate().map(numbered).collect()
+}
+
+fn exceeded(Shortfall { hard_limit, remaining, window, blocker }: Shortfall, doing: &str, after: &str) -> Error {
+    let whose = blocker.as_ref().map(|blocker| format!(" of {:?} under {:?}", blocker.user.as_ref(), blocker.metric));
+    let message = format!("{doing} exceeds hard limit {hard_limit}{}{after}", whose.unwrap_or_default());
+    let end = window.bounds().and_then(|window| jiff::Timestamp::from_microsecond(window.end).ok());
+    let headroom = Headroom {
+        remaining: remaining.into(),
+        window_end: end.map(|end| end.to_string()),
+        blocked_by: blocker.map(blocked_by),
+    };
     Error { headroom: Some(Box::new(headroom)), ..Code::QuotaExceeded.because(message) }
 }

@@ -8,7 +8,7 @@ use snug_runtime::auth::Principal;
 use snug_runtime::{Code, Error, Result, listing, mask, telemetry};
 
 use super::convert::{terms, user_message};
-use crate::engine::{Engine, Order};
+use crate::engine::{Engine, Eraser, Order};
 use crate::ledger::actions::ChangeTerms;
 use crate::store::tables::accounts;
 use crate::values::names::{AccountId, UserId};
@@ -22,7 +22,7 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Res
     Ok(GetUserResponse { user: Some(user_message(&account.user, terms)) })
 }
 
-pub async fn list(engine: &Engine, admin: &Principal, request: ListUsersRequest) -> Result<ListUsersResponse> {
+pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> Result<ListUsersResponse> {
     let listing = listing!(request, &["user_id"])?;
     let metric = engine.catalog.get(&request.metric).await?;
     let page = listing.page;
@@ -36,7 +36,7 @@ pub async fn list(engine: &Engine, admin: &Principal, request: ListUsersRequest)
             }
         }
     };
-    let mut scan = engine.scans.begin(&admin.id).await?;
+    let mut scan = engine.scans.begin().await?;
     accounts::each_with_terms(&mut scan, metric.id, listing.descending, visit).await?;
     Ok(reply)
 }
@@ -81,7 +81,7 @@ pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) ->
     let user = UserId::parse("user_id", request.user_id)?;
     // Logged first, since an erasure that is cut short has still removed something.
     telemetry::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
-    engine.erase(&user).await?;
+    Eraser::run(engine, &user).await?;
     Ok(EraseResponse { erased: true })
 }
 

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, Shared, try_join_all};
+use futures_util::future::try_join_all;
 use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
 use snug_runtime::sql::in_time;
 use snug_runtime::{Code, Error, Result, telemetry};
 use tracing::Instrument;
 
-use super::copies::Copies;
 use crate::ledger::{Action, AnyOutcome, Operation};
-use crate::store::{Books, lock_of};
+use crate::store::{Books, Guarded};
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
 
@@ -33,11 +31,11 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn open(books: &Books, copies: &Copies) -> Self {
+    pub fn open(books: &Books) -> Self {
         let count = if books.sql.is_postgres() { POSTGRES_LANES } else { 1 };
         let total_weight = MAX_WAITING_OPERATIONS / count;
         let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
-        let lane = |_| Batcher::new(Lane { books: books.clone(), copies: copies.clone() }, capacity);
+        let lane = |_| Batcher::new(Lane(books.clone()), capacity);
         let lanes: Vec<_> = (0..count).map(lane).collect();
         let watched: Vec<_> = lanes.iter().map(Arc::downgrade).collect();
         telemetry::queue_depth("ledger", move || watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum());
@@ -53,7 +51,7 @@ impl Ledger {
         let mut shares: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
         let mut lane_of = Vec::with_capacity(orders.len());
         for Order { metric, user, action } in orders {
-            let lane = lock_of(metric.id, &user) as usize % self.lanes.len();
+            let lane = Guarded::of(&metric, &user).lock() as usize % self.lanes.len();
             shares[lane].push(Operation::new(metric, user, action));
             lane_of.push(lane);
         }
@@ -67,43 +65,24 @@ async fn run_share(lane: &Arc<Batcher<Lane>>, share: Vec<Operation>) -> Result<s
     if share.is_empty() {
         return Ok(Vec::new().into_iter());
     }
-    let Answer { outcomes, published } = lane.run(share).await?;
-    published.await;
-    Ok(outcomes.into_iter())
+    Ok(lane.run(share).await?.into_iter())
 }
 
-struct Lane {
-    books: Books,
-    copies: Copies,
-}
-
-struct Answer {
-    outcomes: Vec<AnyOutcome>,
-    /// The caller waits for Redis, so that its next check sees its write. The lane does not.
-    published: Shared<BoxFuture<'static, ()>>,
-}
+struct Lane(Books);
 
 impl Worker for Lane {
     type Job = Vec<Operation>;
-    type Answer = Answer;
+    type Answer = Vec<AnyOutcome>;
     const STORE: &str = "the database";
 
     fn weight(operations: &Self::Job) -> usize {
         operations.len()
     }
 
-    async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Answer>> {
+    async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Self::Answer>> {
         let operations: Vec<_> = jobs.iter().flatten().collect();
-        let settled = in_time(self.books.transact(&operations)).await?;
-        let copies = self.copies.clone();
-        let publishing = tokio::spawn(async move { copies.publish(settled.snapshots).await });
-        let published = publishing.map(drop).boxed().shared();
-        let mut outcomes = settled.outcomes.into_iter();
-        let answer = |job: &Self::Job| {
-            let outcomes = outcomes.by_ref().take(job.len()).collect();
-            Answer { outcomes, published: published.clone() }
-        };
-        Ok(jobs.iter().map(answer).collect())
+        let mut outcomes = in_time(self.0.transact(&operations)).await?.into_iter();
+        Ok(jobs.iter().map(|job| outcomes.by_ref().take(job.len()).collect()).collect())
     }
 
     /// An internal error is the fault of some caller's data, and not of the database.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use super::account::{Account, Change, Need};
+use super::book::{Book, Metrics, Need, Reach};
+use super::draft::Draft;
 use crate::values::metric::Metric;
-use crate::values::names::UserId;
+use crate::values::names::{MetricId, UserId};
 
 pub trait Action: Send + Sync + 'static {
     /// What can become of it, refusals included.
@@ -17,43 +18,55 @@ pub trait Action: Send + Sync + 'static {
     /// Whether it can move the account's windows, so that the actions after it must be loaded afresh.
     const MOVES_WINDOWS: bool = false;
 
-    /// Everything that [`Self::decide`] reads.
-    fn needs(&self) -> Vec<Need>;
-
-    /// An error fails this action alone, and changes nothing.
-    fn decide(&self, account: &Account, now: Micros) -> Result<Decision<Self::Outcome>>;
-}
-
-pub struct Decision<T> {
-    pub outcome: T,
-    pub changes: Vec<Change>,
-}
-
-impl<T> Decision<T> {
-    pub fn unchanged(outcome: T) -> Self {
-        Self { outcome, changes: Vec::new() }
+    /// The metrics that it names besides its own.
+    fn others(&self) -> Vec<MetricId> {
+        Vec::new()
     }
+
+    /// Everything that [`Self::decide`] reads. `own` is its metric.
+    fn needs(&self, own: MetricId) -> Vec<Need>;
+
+    /// The draft's changes are posted, unless it fails. An error fails this action alone.
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Self::Outcome>;
 }
 
-/// An action of any kind, on one account.
+/// An action of any kind, for one user.
 pub struct Operation {
     pub metric: Arc<Metric>,
     pub user: UserId,
+    pub others: Vec<MetricId>,
     pub moves_windows: bool,
     action: Box<dyn AnyAction>,
 }
 
 impl Operation {
     pub fn new<A: Action>(metric: Arc<Metric>, user: UserId, action: A) -> Self {
-        Self { metric, user, moves_windows: A::MOVES_WINDOWS, action: Box::new(action) }
+        Self { metric, user, others: action.others(), moves_windows: A::MOVES_WINDOWS, action: Box::new(action) }
+    }
+
+    /// Opens its accounts. Its own metric is among `metrics`.
+    pub fn reach(&self, book: &mut Book, metrics: &Metrics) -> Reach {
+        let mut reach = Reach::new(self.user.clone());
+        book.extend(&mut reach, self.metric.id, metrics);
+        // Its lock covers no others.
+        let is_joint = |metric: &MetricId| metrics.get(metric).is_some_and(|metric| metric.links.joint);
+        for other in self.others.iter().filter(|other| is_joint(other) && is_joint(&self.metric.id)) {
+            book.extend(&mut reach, *other, metrics);
+        }
+        reach
     }
 
     pub fn needs(&self) -> Vec<Need> {
-        self.action.needs()
+        self.action.needs(self.metric.id)
     }
 
-    pub fn apply(&self, account: &mut Account, now: Micros) -> AnyOutcome {
-        AnyOutcome(self.action.apply(account, now))
+    pub fn apply(&self, book: &mut Book, reach: &Reach, now: Micros) -> AnyOutcome {
+        let mut draft = Draft::new(book, reach, now);
+        let outcome = self.action.decide(&mut draft);
+        if outcome.is_ok() {
+            draft.into_changes().into_iter().for_each(|(place, change)| book.accounts[place].post(change));
+        }
+        AnyOutcome(outcome)
     }
 }
 
@@ -70,19 +83,17 @@ impl AnyOutcome {
 }
 
 trait AnyAction: Send + Sync {
-    fn needs(&self) -> Vec<Need>;
+    fn needs(&self, own: MetricId) -> Vec<Need>;
 
-    fn apply(&self, account: &mut Account, now: Micros) -> Result<Box<dyn Any + Send>>;
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Box<dyn Any + Send>>;
 }
 
 impl<A: Action> AnyAction for A {
-    fn needs(&self) -> Vec<Need> {
-        Action::needs(self)
+    fn needs(&self, own: MetricId) -> Vec<Need> {
+        Action::needs(self, own)
     }
 
-    fn apply(&self, account: &mut Account, now: Micros) -> Result<Box<dyn Any + Send>> {
-        let Decision { outcome, changes } = self.decide(account, now)?;
-        changes.into_iter().for_each(|change| account.post(change));
-        Ok(Box::new(outcome))
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Box<dyn Any + Send>> {
+        Ok(Box::new(Action::decide(self, draft)?))
     }
 }

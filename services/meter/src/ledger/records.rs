@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
+use super::owed::{Funding, Owed};
 use crate::values::alarm::Threshold;
 use crate::values::calendar::Window;
+use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank};
-use crate::values::names::{Key, ReservationId};
+use crate::values::names::{Key, MetricId, ReservationId, UserId};
 use crate::values::price::Price;
 use crate::values::units::Units;
 
@@ -19,6 +21,23 @@ pub struct Counter {
     pub reserved: Units,
     /// Each with the level at which it last did.
     pub fired: BTreeMap<Threshold, Units>,
+    pub credit: Credit,
+}
+
+/// What grants have had to do with a window. It is stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Credit {
+    /// Their part of what is used.
+    pub paid: Units,
+    /// What `allow_overage` put over the limit, for the next grant to pay, and the time of the last of it.
+    pub overage: Units,
+    pub overage_at: Micros,
+    /// The grant that paid last, and how often that has changed.
+    pub payer: Option<Key>,
+    pub payer_ends_at: Option<Micros>,
+    pub turn: u64,
+    pub owed: Owed,
 }
 
 /// An accepted event.
@@ -30,6 +49,7 @@ pub struct Recorded {
     pub price: Option<Price>,
     pub rank: Rank,
     pub voided: bool,
+    pub funding: Funding,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +69,30 @@ pub struct Reservation {
     pub unrecorded: Option<Units>,
     /// If its commit had a key.
     pub receipt: Option<Receipt>,
+    pub spread: Spread,
+}
+
+/// What a reservation holds beyond its own units. It is stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spread {
+    /// They priced its units, and its commit inherits them.
+    pub dimensions: Dimensions,
+    /// The other metrics on which it holds units. Under each it has a row with the same id.
+    pub parts: Vec<MetricId>,
+    /// It is such a row, and cannot be committed on its own.
+    pub is_part: bool,
+    pub earmarks: Vec<Earmark>,
+}
+
+/// Credit that a hold has set aside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Earmark {
+    pub holder: UserId,
+    pub grant: Key,
+    /// Its entry among what that grant has aside.
+    pub slot: Micros,
+    pub units: Units,
 }
 
 /// The answer to a commit, kept for a retry. It is stored as JSON.
@@ -73,9 +117,9 @@ pub enum Status {
     Expired,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Grant {
-    pub key: Key,
-    pub units: Units,
-    pub created_at: Micros,
+impl Reservation {
+    /// Whether or not a sweeper has been.
+    pub fn status_at(&self, now: Micros) -> Status {
+        if self.status == Status::Open && now > self.expires_at { Status::Expired } else { self.status }
+    }
 }

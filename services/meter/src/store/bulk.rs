@@ -26,8 +26,13 @@ pub async fn insert<R: Row>(on: &impl ConnectionTrait, table: &str, rows: Vec<R>
 
 /// Finds the row of `table` that is equal to each key in all of the key's columns.
 pub async fn find<K: Row, R: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>) -> Result<Vec<Found<R>>> {
+    matching(on, table, keys, &equal::<K>()).await
+}
+
+/// The condition of [`find`].
+pub fn equal<K: Row>() -> String {
     let equal: Vec<_> = K::COLUMNS.iter().map(|name| format!("stored.{name} = given.{name}")).collect();
-    matching(on, table, keys, &equal.join(" AND ")).await
+    equal.join(" AND ")
 }
 
 /// Finds the rows of `table`, called `stored`, for which `condition` holds with each key, called `given`.
@@ -50,6 +55,16 @@ pub fn join(on: &impl ConnectionTrait, table: &str, condition: &str) -> String {
             format!("CROSS JOIN LATERAL (SELECT * FROM {table} stored WHERE {condition} OFFSET 0) stored")
         }
         _ => format!("CROSS JOIN {table} stored ON {condition}"),
+    }
+}
+
+/// As [`join`], but it keeps a key that finds nothing.
+pub fn left_join(on: &impl ConnectionTrait, table: &str, name: &str, condition: &str) -> String {
+    match on.get_database_backend() {
+        DbBackend::Postgres => {
+            format!("LEFT JOIN LATERAL (SELECT * FROM {table} {name} WHERE {condition} OFFSET 0) {name} ON true")
+        }
+        _ => format!("LEFT JOIN {table} {name} ON {condition}"),
     }
 }
 

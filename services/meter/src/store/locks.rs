@@ -7,50 +7,57 @@ use std::collections::BTreeSet;
 use sea_orm::sea_query::ArrayType;
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, Value};
 use snug_runtime::Result;
-use snug_runtime::time::system_time;
 
-use super::query::{self, Number};
-use crate::values::names::{MetricId, UserId};
+use super::query;
+use crate::values::metric::Metric;
+use crate::values::names::{AccountId, MetricId, UserId};
 
 /// Few enough to fit in PostgreSQL's lock table all at once. Replicas must agree on it, so it can never change.
 const LOCKS: u32 = 1024;
 /// The first half of each advisory lock's key, to keep clear of other programs' locks.
 const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
 
-/// A plan that was made while a table was small must not scan it once it is large.
-pub const PLANNING: &str =
-    "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
-
-/// Which lock guards an account.
-pub fn lock_of(metric: MetricId, user: &UserId) -> u32 {
-    let hash = snug_runtime::stable_hash([&metric.0.to_le_bytes(), user.as_ref().as_bytes()]);
-    (hash ^ hash >> 16) % LOCKS
+/// The accounts that change together, under one lock.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Guarded<'a> {
+    metric: MetricId,
+    user: &'a str,
 }
 
-/// Waits for the locks, and returns a number that is higher than that of any transaction that held one before.
-pub async fn take(transaction: &DatabaseTransaction, locks: BTreeSet<u32>) -> Result<i64> {
+impl<'a> Guarded<'a> {
+    /// Under every metric that is joint, all whose ids start alike share one. So an action needs a single lock, however
+    /// many budgets and levels of a team it reaches, and knows which before it has read anything.
+    pub fn of(metric: &Metric, user: &'a UserId) -> Self {
+        if metric.links.joint {
+            Self { metric: MetricId(0), user: user.root() }
+        } else {
+            Self { metric: metric.id, user: user.as_ref() }
+        }
+    }
+
+    pub fn alone(AccountId { metric, user }: &'a AccountId) -> Self {
+        Self { metric: *metric, user: user.as_ref() }
+    }
+
+    pub fn lock(self) -> u32 {
+        let hash = snug_runtime::stable_hash([&self.metric.0.to_le_bytes(), self.user.as_bytes()]);
+        (hash ^ hash >> 16) % LOCKS
+    }
+}
+
+pub async fn take(transaction: &DatabaseTransaction, locks: BTreeSet<u32>) -> Result<()> {
     if transaction.get_database_backend() != DbBackend::Postgres {
-        // SQLite has one writer at a time, on one machine.
-        return Ok(system_time());
+        // SQLite has one writer at a time.
+        return Ok(());
     }
     // Everyone locks in ascending order, so no two can wait for each other.
     let locks = locks.into_iter().map(|lock| Value::from(lock as i32)).collect();
     let locks = Value::Array(ArrayType::Int, Some(Box::new(locks)));
-    let select = "SELECT txid_current() \
-        FROM (SELECT count(pg_advisory_xact_lock($1, id)) AS held FROM unnest($2) id) locks WHERE held > 0";
-    let version: Option<Number> = query::first(transaction, select, [LOCK_CLASS.into(), locks]).await?;
-    Ok(version.map_or(0, |version| version.number))
+    let select = "SELECT count(pg_advisory_xact_lock($1, id)) FROM unnest($2) id";
+    query::execute(transaction, select, [LOCK_CLASS.into(), locks]).await.map(drop)
 }
 
 /// Waits for every transaction of the ledger that is under way, and keeps out the next.
 pub async fn take_all(transaction: &DatabaseTransaction) -> Result<()> {
-    take(transaction, (0..LOCKS).collect()).await.map(drop)
-}
-
-/// For the rest of the transaction. A rare statement that has a choice of indexes must not keep an early plan.
-pub async fn plan_afresh(transaction: &DatabaseTransaction) -> Result<()> {
-    if transaction.get_database_backend() == DbBackend::Postgres {
-        transaction.execute_unprepared("SET LOCAL plan_cache_mode = force_custom_plan").await?;
-    }
-    Ok(())
+    take(transaction, (0..LOCKS).collect()).await
 }

@@ -20,6 +20,11 @@ impl Parts {
         Ok(Self { billions, ones: (billionths / BILLION % BILLION) as i64, billionths: (billionths % BILLION) as i64 })
     }
 
+    /// In billionths.
+    pub fn sum(&self) -> i128 {
+        (i128::from(self.billions) * BILLION + i128::from(self.ones)) * BILLION + i128::from(self.billionths)
+    }
+
     /// Expressions for the three, given one for units as decimal text.
     pub fn in_text(units: &str, on_postgres: bool) -> [String; 3] {
         let whole = match on_postgres {
@@ -40,8 +45,6 @@ impl TryFrom<Parts> for Units {
     type Error = Error;
 
     fn try_from(parts: Parts) -> Result<Self> {
-        let whole = i128::from(parts.billions) * BILLION + i128::from(parts.ones);
-        let billionths = whole * BILLION + i128::from(parts.billionths);
-        billionths.try_into().map(Self::from_billionths).map_err(|_| Error::internal("a sum of usage is below 0"))
+        parts.sum().try_into().map(Self::from_billionths).map_err(|_| Error::internal("a sum of usage is below 0"))
     }
 }

@@ -5,9 +5,11 @@ use snug_runtime::Result;
 use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
-use super::locks::{self, lock_of};
+use super::locks::{self, Guarded};
+use super::planning;
 use super::query::{self, Number, Parameters};
-use super::tables::{OF_ACCOUNTS, indexed_by_user, metrics, purges};
+use super::tables::{OF_ACCOUNTS, balances, billed, indexed_by_user, metrics, purges};
+use crate::values::metric::Metric;
 use crate::values::names::{AccountId, MetricId, UserId, Whose};
 
 const ROWS_AT_ONCE: u64 = 5000;
@@ -16,6 +18,7 @@ const ROWS_AT_ONCE: u64 = 5000;
 pub async fn deleted_metric(sql: &Sql, now: Micros) -> Result<bool> {
     let Some(metric) = purges::due(sql.reader(), now).await? else { return Ok(false) };
     if remove_some(sql.writer(), metric, &Whose::Everyone).await? {
+        billed::purge(sql.writer(), metric).await?;
         purges::remove(sql.writer(), metric).await?;
     }
     Ok(true)
@@ -34,22 +37,26 @@ pub async fn accounts_of(sql: &Sql, user: &UserId) -> Result<Vec<AccountId>> {
     Ok(found.into_iter().map(|Number { number }| AccountId { metric: MetricId(number), user: user.clone() }).collect())
 }
 
-pub enum Erasure {
-    Unfinished,
+pub enum Erased {
+    Partly,
     /// One transaction left every table without the account, so nothing that arrived meanwhile is half there.
-    Finished {
-        version: i64,
-    },
+    Wholly,
 }
 
-/// Takes one step, under the account's lock.
-pub async fn account(sql: &Sql, account: &AccountId) -> Result<Erasure> {
-    let transaction = sql.begin_with(locks::PLANNING).await?;
-    let version = locks::take(&transaction, [lock_of(account.metric, &account.user)].into()).await?;
-    locks::plan_afresh(&transaction).await?;
-    let finished = remove_some(&transaction, account.metric, &Whose::User(account.user.clone())).await?;
+/// Takes one step, under the account's lock. `metric` is `None` if it has been deleted.
+pub async fn account(sql: &Sql, account: &AccountId, metric: Option<&Metric>) -> Result<Erased> {
+    let guarded = metric.map_or(Guarded::alone(account), |metric| Guarded::of(metric, &account.user));
+    let transaction = sql.begin_with(planning::BY_INDEX).await?;
+    locks::take(&transaction, [guarded.lock()].into()).await?;
+    planning::afresh(&transaction).await?;
+    let nested = metric.is_some_and(|metric| metric.definition.nested);
+    let finished =
+        remove_some(&transaction, account.metric, &Whose::User(account.user.clone()).with_members(nested)).await?;
+    for user in std::iter::successors(account.user.parent().filter(|_| nested), UserId::parent) {
+        balances::make_stale(&transaction, &AccountId { metric: account.metric, user }, &account.user).await?;
+    }
     transaction.commit().await?;
-    Ok(if finished { Erasure::Finished { version } } else { Erasure::Unfinished })
+    Ok(if finished { Erased::Wholly } else { Erased::Partly })
 }
 
 /// Returns whether none is left.

@@ -4,7 +4,7 @@ use sea_orm::{ConnectionTrait, QueryResult, Statement, Value};
 use snug_runtime::sql::Scan;
 use snug_runtime::{Error, Result};
 
-use crate::values::names::Whose;
+use crate::values::names::{IdRange, Whose};
 
 /// A struct whose fields are columns, in order. [`row!`] declares one.
 pub trait Row: Sized + Send {
@@ -69,8 +69,24 @@ impl Parameters {
     pub fn only(&mut self, whose: &Whose) -> String {
         match whose {
             Whose::User(user) => format!("AND user_id = {}", self.add(user.as_ref())),
+            Whose::Team(user) => {
+                // `0` follows `/`.
+                let [own, first, end] = ["", "/", "0"].map(|more| self.add(format!("{user}{more}")));
+                format!("AND user_id >= {own} AND user_id < {end} AND (user_id = {own} OR user_id >= {first})")
+            }
+            Whose::Users(range) => self.within("user_id", range),
+            Whose::Teams(range) => {
+                // What is left once all but slashes are trimmed from its start is what follows the root.
+                let root = "substr(user_id, 1, length(user_id) - length(ltrim(user_id, replace(user_id, '/', ''))))";
+                self.within("user_id", &IdRange { end: None, ..range.clone() }) + &self.within(root, range)
+            }
             Whose::Everyone => String::new(),
         }
+    }
+
+    fn within(&mut self, id: &str, IdRange { start, end }: &IdRange) -> String {
+        let bounds = [(">=", Some(start).filter(|start| !start.is_empty())), ("<", end.as_ref())];
+        bounds.into_iter().filter_map(|(sign, bound)| Some(format!(" AND {id} {sign} {}", self.add(bound?)))).collect()
     }
 
     fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
@@ -116,4 +132,13 @@ pub fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
 
 pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(Error::internal)
+}
+
+/// For a column that is empty in most rows, and in all that release 0.1.0 wrote.
+pub fn from_json_or_empty<T: serde::de::DeserializeOwned + Default>(text: &str) -> Result<T> {
+    if text.is_empty() { Ok(T::default()) } else { from_json(text) }
+}
+
+pub fn to_json_or_empty<T: serde::Serialize + Default + PartialEq>(value: &T) -> Result<String> {
+    if *value == T::default() { Ok(String::new()) } else { to_json(value) }
 }

@@ -10,6 +10,8 @@ impl Schema for Tables {
         ("0001_ledger", include_str!("../../migrations/0001_ledger.sql")),
         ("0002_outbox", include_str!("../../migrations/0002_outbox.sql")),
         ("0003_edges", include_str!("../../migrations/0003_edges.sql")),
+        ("0004_billing", include_str!("../../migrations/0004_billing.sql")),
+        ("0005_days", include_str!("../../migrations/0005_days.sql")),
     ];
 }
 

@@ -1,157 +1,155 @@
 //! One transaction of the ledger: lock the accounts, read their metrics again, load, run the actions, save, commit.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 
 use sea_orm::DatabaseTransaction;
-use snug_runtime::Result;
 use snug_runtime::sql::Sql;
 use snug_runtime::time::{Clock, Micros};
+use snug_runtime::{Error, Result};
 
-use super::locks::{self, lock_of};
+use super::locks::{self, Guarded};
+use super::planning;
 use super::recount;
-use super::tables::outbox::Announce;
-use super::tables::{accounts, alarms, balances, events, grants, metrics, outbox, reservations, rollups};
-use crate::ledger::{Account, AnyOutcome, Counter, Operation};
-use crate::values::calendar::Window;
-use crate::values::metric::{Metric, not_found};
-use crate::values::names::{AccountId, MetricId};
-use crate::values::quota::Standing;
+use super::shelf::Shelf;
+use super::tables::outbox::Announcers;
+use super::tables::{accounts, alarms, balances, events, grants, outbox, own_prices, payments, reservations, rollups};
+use crate::ledger::{Account, AnyOutcome, Book, Metrics, Operation, Reach};
+use crate::values::metric::not_found;
+
+/// A metric changes its lock once in its life, so a second attempt is rare and a third rarer.
+const MAX_ATTEMPTS: usize = 4;
 
 /// Where the ledger is kept.
 #[derive(Clone)]
 pub struct Books {
     pub sql: Sql,
     pub clock: Clock,
-    /// Set if alarms also go to the outbox.
-    pub announce: Option<Announce>,
+    /// Set if alarms and statements also go to the outbox.
+    pub announcers: Option<Announcers>,
+    pub shelf: Shelf,
 }
 
-pub struct Settled {
-    /// One for each operation.
-    pub outcomes: Vec<AnyOutcome>,
-    /// One for each account.
-    pub snapshots: Vec<Snapshot>,
+struct Locked {
+    transaction: DatabaseTransaction,
+    metrics: Metrics,
 }
 
-/// An account's current window, as one transaction left it.
-pub struct Snapshot {
-    pub account: AccountId,
-    /// Higher for a later transaction on the account.
-    pub version: i64,
-    pub at: Micros,
-    pub standing: Standing,
-    pub window: Window,
-    pub counter: Counter,
-}
-
-/// An account's operations that can be loaded together, each with its place among all.
-type Turn<'a> = Vec<(usize, &'a Operation)>;
-
-type Metrics = HashMap<MetricId, Arc<Metric>>;
+/// Operations that can be loaded together, each with its place among all.
+type Round<'a> = Vec<(usize, &'a Operation)>;
 
 impl Books {
-    pub async fn transact(&self, operations: &[&Operation]) -> Result<Settled> {
-        let transaction = self.sql.begin_with(locks::PLANNING).await?;
-        let locks = operations.iter().map(|operation| lock_of(operation.metric.id, &operation.user)).collect();
-        let version = locks::take(&transaction, locks).await?;
-
-        // A cache may be a moment behind, and no decision may rest on a metric that has changed or gone.
-        let known: HashMap<_, _> =
-            operations.iter().map(|operation| (operation.metric.id, &operation.metric)).collect();
-        let metrics = metrics::refresh(&transaction, known.into_values().collect()).await?;
-
+    /// Returns an outcome for each operation.
+    pub async fn transact(&self, operations: &[&Operation]) -> Result<Vec<AnyOutcome>> {
+        let mut locked = self.lock(operations).await?;
         let mut outcomes: Vec<_> = operations.iter().map(|_| None).collect();
-        let mut snapshots = HashMap::with_capacity(operations.len());
-        for turns in rounds(operations, &metrics) {
+        for round in rounds(operations, &locked.metrics) {
             let now = self.clock.now();
-            let mut accounts = load(&transaction, &turns, &metrics, now).await?;
-            for (account, turn) in accounts.iter_mut().zip(turns) {
-                let window = account.window_at(now)?;
-                for (place, operation) in turn {
-                    outcomes[place] = Some(operation.apply(account, now));
-                }
-                let standing = account.standing()?.clone();
-                let counter = account.budget(window)?.counter;
-                let snapshot = Snapshot { account: account.id.clone(), version, at: now, standing, window, counter };
-                snapshots.insert(account.id.clone(), snapshot);
+            let (mut book, reaches) = self.load(&mut locked, &round, now).await?;
+            for ((place, operation), reach) in round.into_iter().zip(&reaches) {
+                outcomes[place] = Some(operation.apply(&mut book, reach, now));
             }
-            self.save(&transaction, &accounts, now).await?;
+            self.save(&locked.transaction, &book.accounts, now).await?;
         }
-        transaction.commit().await?;
+        locked.transaction.commit().await?;
         let or_gone = |(outcome, operation): (Option<AnyOutcome>, &&Operation)| {
             outcome.unwrap_or_else(|| AnyOutcome::failed(not_found(&operation.metric.name)))
         };
-        let outcomes = outcomes.into_iter().zip(operations).map(or_gone).collect();
-        Ok(Settled { outcomes, snapshots: snapshots.into_values().collect() })
+        Ok(outcomes.into_iter().zip(operations).map(or_gone).collect())
+    }
+
+    /// A cache may be a moment behind, and no decision may rest on a metric that has changed or gone. Nor may the choice
+    /// of a lock, so if that turns out wrong it begins again.
+    async fn lock(&self, operations: &[&Operation]) -> Result<Locked> {
+        let mut metrics = Metrics::new();
+        for operation in operations {
+            metrics.entry(operation.metric.id).or_insert_with(|| operation.metric.clone());
+        }
+        metrics.values().for_each(|metric| self.shelf.offer(metric));
+        let others = operations.iter().flat_map(|operation| &operation.others);
+        let wanted: BTreeSet<_> = metrics.keys().chain(others).copied().collect();
+        let locks_under = |metrics: &Metrics| -> BTreeSet<_> {
+            let lock =
+                |operation: &&Operation| Some(Guarded::of(metrics.get(&operation.metric.id)?, &operation.user).lock());
+            operations.iter().filter_map(lock).collect()
+        };
+        for _ in 0..MAX_ATTEMPTS {
+            let held = locks_under(&metrics);
+            let transaction = self.sql.begin_with(planning::BY_INDEX).await?;
+            locks::take(&transaction, held.clone()).await?;
+            metrics.clear();
+            self.shelf.read(&transaction, wanted.clone(), &mut metrics).await?;
+            if locks_under(&metrics).is_subset(&held) {
+                return Ok(Locked { transaction, metrics });
+            }
+            transaction.rollback().await?;
+        }
+        Err(Error::unavailable("the metrics are being changed; try again shortly"))
+    }
+
+    async fn load(&self, locked: &mut Locked, round: &Round<'_>, now: Micros) -> Result<(Book, Vec<Reach>)> {
+        let Locked { transaction, metrics, .. } = locked;
+        let mut book = Book::default();
+        let mut reaches: Vec<_> = round.iter().map(|(_, operation)| operation.reach(&mut book, metrics)).collect();
+        let needs: Vec<_> = round.iter().map(|(_, operation)| operation.needs()).collect();
+        reaches.iter().zip(&needs).for_each(|(reach, needs)| book.want_records(reach, needs));
+        load_records(transaction, &mut book.accounts).await?;
+
+        // A reservation may hold units on metrics that its commit does not name.
+        let parts = reaches.iter().zip(&needs).map(|(reach, needs)| book.parts(reach, needs));
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        if parts.iter().any(|parts| !parts.is_empty()) {
+            self.shelf.read(transaction, parts.iter().flatten().map(|(_, metric)| *metric).collect(), metrics).await?;
+            for (reach, parts) in reaches.iter_mut().zip(parts) {
+                parts.into_iter().for_each(|(id, metric)| book.want_part(reach, id, metric, metrics));
+            }
+            load_records(transaction, &mut book.accounts).await?;
+        }
+
+        reaches.iter().zip(&needs).try_for_each(|(reach, needs)| book.want_counters(reach, needs, now))?;
+        grants::load(transaction, &mut book.accounts, now).await?;
+        recount::load_counters(transaction, &mut book.accounts).await?;
+        Ok((book, reaches))
     }
 
     async fn save(&self, transaction: &DatabaseTransaction, changed: &[Account], now: Micros) -> Result<()> {
         accounts::save(transaction, changed).await?;
+        own_prices::save(transaction, changed).await?;
         balances::save(transaction, changed).await?;
         events::save(transaction, changed).await?;
         rollups::save(transaction, changed).await?;
         reservations::save(transaction, changed).await?;
         grants::save(transaction, changed).await?;
+        payments::save(transaction, changed).await?;
         let raised = alarms::save(transaction, changed, now).await?;
-        match self.announce {
-            Some(announce) => outbox::save(transaction, &raised, announce).await,
+        match self.announcers {
+            Some(announcers) => outbox::save_alarms(transaction, &raised, announcers).await,
             None => Ok(()),
         }
     }
 }
 
-/// A turn for each account whose metric exists. What follows an action that moves its windows is in a later round.
-fn rounds<'a>(operations: &[&'a Operation], metrics: &Metrics) -> Vec<Vec<Turn<'a>>> {
-    #[derive(Default)]
-    struct Seat {
-        round: usize,
-        turn: Option<usize>,
-    }
-    let mut rounds: Vec<Vec<Turn<'a>>> = Vec::new();
-    let mut seats = HashMap::<_, Seat>::with_capacity(operations.len());
+/// The operations whose metrics exist. What follows an action that moves windows is in a later round.
+fn rounds<'a>(operations: &[&'a Operation], metrics: &Metrics) -> Vec<Round<'a>> {
+    let mut rounds: Vec<Round<'a>> = Vec::new();
+    let mut moved = HashMap::<Guarded<'_>, usize>::new();
     for (place, &operation) in operations.iter().enumerate() {
-        if !metrics.contains_key(&operation.metric.id) {
-            continue;
-        }
-        let seat = seats.entry((operation.metric.id, &operation.user)).or_default();
-        if seat.round == rounds.len() {
+        let Some(metric) = metrics.get(&operation.metric.id) else { continue };
+        let guarded = Guarded::of(metric, &operation.user);
+        let round = moved.get(&guarded).copied().unwrap_or(0);
+        if round == rounds.len() {
             rounds.push(Vec::new());
         }
-        let turns = &mut rounds[seat.round];
-        let turn = *seat.turn.get_or_insert_with(|| {
-            turns.push(Vec::new());
-            turns.len() - 1
-        });
-        turns[turn].push((place, operation));
+        rounds[round].push((place, operation));
         if operation.moves_windows {
-            *seat = Seat { round: seat.round + 1, turn: None };
+            moved.insert(guarded, round + 1);
         }
     }
     rounds
 }
 
-async fn load(
-    transaction: &DatabaseTransaction,
-    turns: &[Turn<'_>],
-    metrics: &Metrics,
-    now: Micros,
-) -> Result<Vec<Account>> {
-    let mut loaded = Vec::with_capacity(turns.len());
-    let mut needs = Vec::with_capacity(turns.len());
-    for turn in turns {
-        let (_, first) = turn[0];
-        loaded.push(Account::new(metrics[&first.metric.id].clone(), first.user.clone()));
-        needs.push(turn.iter().flat_map(|(_, operation)| operation.needs()).collect::<Vec<_>>());
-    }
-
-    loaded.iter_mut().zip(&needs).for_each(|(account, needs)| account.want_records(needs));
-    accounts::load(transaction, &mut loaded).await?;
-    events::load(transaction, &mut loaded).await?;
-    reservations::load(transaction, &mut loaded).await?;
-    grants::load(transaction, &mut loaded).await?;
-
-    loaded.iter_mut().zip(&needs).try_for_each(|(account, needs)| account.want_counters(needs, now))?;
-    recount::load_counters(transaction, &mut loaded).await?;
-    Ok(loaded)
+async fn load_records(transaction: &DatabaseTransaction, wanting: &mut [Account]) -> Result<()> {
+    accounts::load(transaction, wanting).await?;
+    own_prices::load(transaction, wanting).await?;
+    events::load(transaction, wanting).await?;
+    reservations::load(transaction, wanting).await
 }

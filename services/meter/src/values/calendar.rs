@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
-use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::zone::{self, END_OF_TIME, local};
 use snug_runtime::{Error, Result};
 
 use super::units::Units;
 
 /// Every time zone's offset is a multiple of this, so days and hours anywhere are whole buckets.
 pub const BUCKET: Micros = 15 * 60 * SECOND;
-/// The start of the year 9000. The calendar's arithmetic cannot fail between 0 and this.
-pub const END_OF_TIME: Micros = 221_845_392_000 * SECOND;
+
+/// In UTC.
+pub const DAY: Micros = 24 * 60 * 60 * SECOND;
 
 /// When a quota's counter starts again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,12 +38,8 @@ pub fn bucket_of(at: Micros) -> Micros {
     at - at.rem_euclid(BUCKET)
 }
 
-pub fn zone(name: &str) -> Result<TimeZone> {
-    if name.is_empty() {
-        return Ok(TimeZone::UTC);
-    }
-    let known = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
-    known.ok_or_else(|| Error::invalid(format!("timezone must be an IANA name such as Europe/Paris, not {name:?}")))
+pub fn day_of(at: Micros) -> Micros {
+    at - at.rem_euclid(DAY)
 }
 
 /// A Unix time above this can only be in milliseconds, or in something finer.
@@ -62,25 +59,29 @@ pub fn instant(field: &str, text: &str) -> Result<Option<Micros>> {
     }
 }
 
-/// A range, cut where it meets the buckets.
+/// A range, cut where it meets the buckets or the days.
 pub struct Cut {
-    /// Its whole buckets.
-    pub buckets: Range<Micros>,
-    /// What is left at either end, of which each lies within one bucket.
+    /// The whole ones.
+    pub whole: Range<Micros>,
+    /// What is left at either end, of which each lies within one.
     pub ends: Vec<Range<Micros>>,
 }
 
 impl Cut {
-    pub fn of(range: &Range<Micros>) -> Self {
-        let first = bucket_of(range.start + BUCKET - 1).min(range.end);
-        let last = bucket_of(range.end).max(first);
-        let ends = [range.start..first, last..range.end].into_iter().filter(|end| !end.is_empty());
-        Self { buckets: first..last, ends: ends.collect() }
+    pub fn in_buckets(range: &Range<Micros>) -> Self {
+        Self::at(range, bucket_of(range.start + BUCKET - 1), bucket_of(range.end))
     }
-}
 
-pub fn local(at: Micros, zone: &TimeZone) -> ZonedDateTime {
-    Timestamp::from_microsecond(at.clamp(0, END_OF_TIME)).expect("in range").to_zoned_datetime(zone.clone())
+    pub fn in_days(range: &Range<Micros>) -> Self {
+        Self::at(range, day_of(range.start + DAY - 1), day_of(range.end))
+    }
+
+    fn at(range: &Range<Micros>, first: Micros, last: Micros) -> Self {
+        let first = first.min(range.end);
+        let last = last.max(first);
+        let ends = [range.start..first, last..range.end].into_iter().filter(|end| !end.is_empty());
+        Self { whole: first..last, ends: ends.collect() }
+    }
 }
 
 impl Window {
@@ -91,44 +92,31 @@ impl Window {
         if self == Self::ENDLESS { 0..END_OF_TIME } else { self.start..self.end }
     }
 
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
     /// `None` if it is endless.
     pub fn bounds(self) -> Option<Self> {
         (self != Self::ENDLESS).then_some(self)
     }
 
     pub fn around(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Self {
-        Self::find(at, period, zone, anchor).expect("the calendar covers all of 1970 to 9000")
-    }
-
-    fn find(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Result<Self, jiff::Error> {
-        let at = at.clamp(0, END_OF_TIME);
         let date = local(at, zone).date();
-        let midnight = |date: Date| zone.to_timestamp(date.into());
-        match (period, anchor) {
-            (Period::Prepaid, _) => Ok(Self::ENDLESS),
-            (Period::Day, _) => Self::holding(at, |days| midnight(date.checked_add(days.days())?)),
+        let Range { start, end } = match (period, anchor) {
+            (Period::Prepaid, _) => return Self::ENDLESS,
+            (Period::Day, _) => zone::day(at, zone),
             (Period::BillingCycle, Some(anchor)) => {
                 // Always counted from the anchor, so that a short month does not move the later ones.
                 let anchor = local(anchor, zone);
                 let past = i32::from(date.year() - anchor.year()) * 12 + i32::from(date.month() - anchor.month());
-                Self::holding(at, |months| Ok(anchor.checked_add((past + months).months())?.timestamp()))
+                zone::period(at, |months| Ok(anchor.checked_add((past + months).months())?.timestamp()))
             }
-            _ => Self::holding(at, |months| midnight(date.first_of_month().checked_add(months.months())?)),
-        }
-    }
-
-    /// `start(0)` begins the window that the local date suggests, and `start(1)` the next. The date can mislead,
-    /// since clocks are put back and forward across midnight.
-    fn holding(at: Micros, start: impl Fn(i32) -> Result<Timestamp, jiff::Error>) -> Result<Self, jiff::Error> {
-        let start = |index| start(index).map(|time| time.as_microsecond());
-        let mut index = 0;
-        loop {
-            let window = Self { start: start(index)?, end: start(index + 1)? };
-            if (window.start..window.end).contains(&at) {
-                return Ok(window);
+            _ => {
+                zone::period(at, |months| zone.to_timestamp(date.first_of_month().checked_add(months.months())?.into()))
             }
-            index += if at < window.start { -1 } else { 1 };
-        }
+        };
+        Self { start, end }
     }
 }
 
@@ -157,7 +145,7 @@ mod tests {
             (Month, "America/St_Johns", None, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
             (BillingCycle, "America/St_Johns", first, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
         ] {
-            let window = Window::around(time(at), period, &zone(zone_name).unwrap(), anchor.map(time));
+            let window = Window::around(time(at), period, &zone::named(zone_name).unwrap(), anchor.map(time));
             assert_eq!(window, Window { start: time(start), end: time(end) }, "{period:?} at {at}");
         }
     }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use bigdecimal::{BigDecimal, RoundingMode, Signed, Zero};
+use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
 
 pub const MAX: u64 = 10_u64.pow(15);
@@ -29,4 +30,30 @@ pub fn parse(field: &str, text: &str, places: i64) -> Result<BigDecimal> {
 /// Without an exponent or trailing zeros.
 pub fn plain(number: &BigDecimal) -> String {
     number.normalized().to_plain_string()
+}
+
+/// A decimal of any sign and precision, which JSON holds as text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Figure(pub BigDecimal);
+
+impl Figure {
+    /// Reads a caller's amount of money.
+    pub fn money(field: &str, text: &str) -> Result<Self> {
+        parse(field, text, 18).map(|amount| Self(amount.normalized()))
+    }
+}
+
+impl From<Figure> for String {
+    fn from(figure: Figure) -> Self {
+        plain(&figure.0)
+    }
+}
+
+impl TryFrom<String> for Figure {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse().map(Self).map_err(Error::internal)
+    }
 }

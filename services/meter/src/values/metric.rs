@@ -7,24 +7,32 @@ use snug_runtime::time::Micros;
 use snug_runtime::{Code, Error, Result, text};
 
 use super::dimensions::Dimensions;
-use super::names::MetricId;
-use super::price::{self, Price, PriceHistory};
+use super::history::PriceHistory;
+use super::names::{MetricId, UserId, Whose};
+use super::price::Price;
 use super::quota::Quota;
+use super::sources::{Links, Measure, SOURCE, Sources};
+use super::tariff::Tariff;
 
 const MAX_NAME_BYTES: usize = 128;
 const MAX_DIMENSIONS: usize = 8;
 const MAX_LABEL_BYTES: usize = 64;
+const MAX_DEPTH: usize = 4;
 
 /// A stored metric.
+#[derive(Clone)]
 pub struct Metric {
     pub name: String,
     pub id: MetricId,
     pub definition: Definition,
-    pub price_history: PriceHistory,
+    pub prices: PriceHistory,
+    /// Whether any of those has rules.
+    pub prices_by_rule: bool,
+    pub links: Links,
     pub updated_at: Micros,
 }
 
-/// What an admin sets. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
+/// What an admin sets, but for prices. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Definition {
     pub description: String,
@@ -33,10 +41,18 @@ pub struct Definition {
     pub dimensions: Vec<String>,
     pub unique_by: String,
     pub quota: Option<Quota>,
-    #[serde(with = "price::as_stored")]
-    pub price: Option<Price>,
     #[serde(default)]
     pub delegates_only: bool,
+    #[serde(default)]
+    pub sources: Option<Sources>,
+    #[serde(default)]
+    pub nested: bool,
+}
+
+/// A metric as an admin writes it.
+pub struct NewMetric {
+    pub definition: Definition,
+    pub price: Option<Tariff>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,19 +101,40 @@ impl Definition {
         if !counts_values && !self.unique_by.is_empty() {
             return Err(Error::invalid("unique_by is only for the aggregation unique_count"));
         }
-        if !self.adds_up() && (self.quota.is_some() || self.price.is_some()) {
-            return Err(Error::invalid("only the aggregations sum and count take a quota or a price"));
+        if !self.adds_up() && self.quota.is_some() {
+            return Err(Error::invalid("only the aggregations sum and count take a quota"));
+        }
+        if !self.nested && self.quota.as_ref().is_some_and(|quota| quota.member.is_some()) {
+            return Err(Error::invalid("quota.member is only for a metric that is nested"));
+        }
+        if self.sources.is_some() && (self.aggregation != Aggregation::Sum || !self.dimensions.is_empty()) {
+            return Err(Error::invalid("a metric with sources has the aggregation sum, and no dimensions of its own"));
         }
         Ok(self)
     }
 
-    /// Whether its usage accumulates, and so can be budgeted and priced.
+    pub fn check_tariff(&self, tariff: &Tariff) -> Result<()> {
+        if self.sources.is_some() {
+            return Err(Error::invalid("a metric with sources takes no price; its sources have theirs"));
+        }
+        if !self.adds_up() && tariff.has_rules() {
+            return Err(Error::invalid("only the aggregations sum and count take a price with rules"));
+        }
+        match tariff.names().find(|name| !self.has_dimension(name)) {
+            Some(name) => {
+                Err(Error::invalid(format!("the price's rules name {name:?}, which is not one of the dimensions")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether its usage accumulates, and so can be budgeted.
     pub fn adds_up(&self) -> bool {
         matches!(self.aggregation, Aggregation::Sum | Aggregation::Count)
     }
 
     pub fn has_dimension(&self, name: &str) -> bool {
-        self.dimensions.iter().any(|known| known == name)
+        self.dimensions.iter().any(|known| known == name) || (self.sources.is_some() && name == SOURCE)
     }
 
     /// The dimension whose values are counted, if any is.
@@ -106,34 +143,104 @@ impl Definition {
     }
 }
 
+impl NewMetric {
+    pub fn into_metric(self, name: String, now: Micros) -> Metric {
+        Metric::new(name, MetricId(now), self.definition, PriceHistory::opening_with(self.price), Links::default(), now)
+    }
+}
+
 impl Metric {
-    pub fn new(name: String, definition: Definition, now: Micros) -> Self {
-        Self { name, id: MetricId(now), definition, price_history: PriceHistory::default(), updated_at: now }
+    pub fn new(
+        name: String,
+        id: MetricId,
+        definition: Definition,
+        prices: PriceHistory,
+        links: Links,
+        updated_at: Micros,
+    ) -> Self {
+        let joint = links.joint || !links.budgets.is_empty() || definition.nested || definition.sources.is_some();
+        let links = Links { joint, ..links };
+        Self { name, id, definition, prices_by_rule: prices.has_rules(), prices, links, updated_at }
     }
 
-    pub fn redefined(&self, definition: Definition, now: Micros) -> Self {
-        let mut price_history = self.price_history.clone();
-        price_history.note(now, self.definition.price.as_ref(), definition.price.as_ref());
-        Self { name: self.name.clone(), id: self.id, definition, price_history, updated_at: now }
+    /// What it counts, if it is a budget.
+    pub fn measure(&self) -> Option<&Measure> {
+        self.definition.sources.as_ref().map(|sources| &sources.measure)
     }
 
-    pub fn price_at(&self, at: Micros) -> Option<&Price> {
-        self.price_history.price_at(at, self.definition.price.as_ref())
+    pub fn counts_cost(&self) -> bool {
+        self.measure().is_some_and(|measure| measure.currency().is_some())
     }
 
-    /// Whether a new event may have these.
-    pub fn check_dimensions(&self, dimensions: &Dimensions) -> Result<()> {
-        if let Some(name) = dimensions.names().find(|name| !self.definition.has_dimension(name)) {
-            return Err(Error::invalid(format!("the metric {:?} has no dimension {name:?}", self.name)));
+    pub fn is_wallet(&self) -> bool {
+        matches!(self.measure(), Some(Measure::Wallet(_)))
+    }
+
+    /// Release 0.1.0 reports from this, and so does any later one until the price changes.
+    pub fn price_to_store(&self, at: Micros, dimensions: &Dimensions) -> Option<Price> {
+        Some(self.prices.to_store(at)?.quote(dimensions)?.highest().clone())
+    }
+
+    /// Whether this user may have a new event with these dimensions.
+    pub fn check_event(&self, user: &UserId, dimensions: &Dimensions) -> Result<()> {
+        if self.measure().is_some() {
+            return Err(Error::invalid(format!("{:?} is a budget, and counts only its sources' events", self.name)));
         }
+        self.check_user(user)?;
+        self.check_dimensions(dimensions)?;
         if let Some(name) = self.definition.counted_dimension().filter(|name| !dimensions.has(name)) {
             return Err(Error::invalid(format!("the dimension {name:?} is required, since its values are counted")));
         }
         Ok(())
     }
 
+    pub fn check_dimensions(&self, dimensions: &Dimensions) -> Result<()> {
+        match dimensions.names().find(|name| !self.definition.has_dimension(name)) {
+            Some(name) => Err(Error::invalid(format!("the metric {:?} has no dimension {name:?}", self.name))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn check_user(&self, user: &UserId) -> Result<()> {
+        let parts = || user.as_ref().split('/');
+        if self.definition.nested && (parts().count() > MAX_DEPTH || parts().any(str::is_empty)) {
+            let rule = format!("up to {MAX_DEPTH} parts between slashes, none of them empty");
+            return Err(Error::invalid(format!("the metric {:?} is nested, so a user_id has {rule}", self.name)));
+        }
+        Ok(())
+    }
+
+    /// Reports and statements are for roots alone.
+    pub fn is_below_a_root(&self, whose: &Whose) -> bool {
+        self.definition.nested && matches!(whose, Whose::User(user) if user.parent().is_some())
+    }
+
+    /// `what` is something that only a team's root can have.
+    pub fn check_root(&self, user: &UserId, what: &str) -> Result<()> {
+        if self.definition.nested && user.parent().is_some() {
+            return Err(Error::invalid(format!("only a team's root, such as {:?}, can have {what}", user.root())));
+        }
+        Ok(())
+    }
+
+    pub fn check_grant(&self, user: &UserId) -> Result<()> {
+        if self.is_wallet() {
+            return self.check_root(user, "a wallet's grants");
+        }
+        if self.definition.quota.is_none() {
+            return Err(Error::invalid("a grant needs a metric with a quota, or a wallet"));
+        }
+        self.check_user(user)
+    }
+
     pub fn quota(&self) -> &Quota {
         static NONE: Quota = Quota::NONE;
         self.definition.quota.as_ref().unwrap_or(&NONE)
     }
+}
+
+/// Refuses a change to a source. `needed` is what the budget needs of it.
+pub fn in_use(source: &Metric, budget: &Metric, needed: &str) -> Error {
+    Code::MetricInUse
+        .because(format!("the metric {:?} feeds the budget {:?}, which needs {needed}", source.name, budget.name))
 }

@@ -1,14 +1,14 @@
-//! Money: signed, of any size and precision, and never added across currencies.
+//! Currencies, and the one rule for rounding.
 
-use bigdecimal::BigDecimal;
-use snug_runtime::{Error, Result, text};
-
-use super::decimal;
+use bigdecimal::{BigDecimal, RoundingMode};
+use serde::{Deserialize, Serialize};
+use snug_runtime::{Result, text};
 
 const MAX_CURRENCY_BYTES: usize = 16;
+const USUAL_PLACES: u16 = 2;
 
 /// Any short name, since people also price in credits of their own.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Currency(String);
 
 impl Currency {
@@ -20,46 +20,26 @@ impl Currency {
     pub fn name(&self) -> &str {
         &self.0
     }
-}
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Money {
-    amount: BigDecimal,
-    currency: Currency,
-}
-
-impl Money {
-    pub fn new(amount: BigDecimal, currency: Currency) -> Self {
-        Self { amount, currency }
+    /// A code of ISO 4217 in capitals, so that `usd` and `USD` share a statement.
+    pub fn for_billing(&self) -> Self {
+        self.standard().map_or_else(|| self.clone(), |known| Self(known.code().to_owned()))
     }
 
-    pub fn currency(&self) -> &Currency {
-        &self.currency
+    /// To its minor unit in ISO 4217, with halves away from zero.
+    pub fn round(&self, amount: &BigDecimal) -> BigDecimal {
+        let places = self.standard().and_then(|known| known.exponent());
+        amount.with_scale_round(places.unwrap_or(USUAL_PLACES).into(), RoundingMode::HalfUp)
     }
 
-    pub fn plus(&self, more: &Self) -> Result<Self> {
-        if self.currency != more.currency {
-            return Err(Error::internal(format_args!("{more:?} cannot be added to {self:?}")));
-        }
-        Ok(Self::new(&self.amount + &more.amount, self.currency.clone()))
-    }
-
-    pub fn times(&self, factor: &BigDecimal) -> Self {
-        Self::new(&self.amount * factor, self.currency.clone())
-    }
-
-    /// The amount with all of its digits, and no others.
-    pub fn figure(&self) -> String {
-        decimal::plain(&self.amount)
+    fn standard(&self) -> Option<iso_currency::Currency> {
+        iso_currency::Currency::from_code(&self.0.to_uppercase())
     }
 }
 
 #[test]
-fn money_is_signed_exact_and_of_one_currency() {
-    let money = |amount: &str, currency| Money::new(amount.parse().unwrap(), Currency::new(currency).unwrap());
-    assert_eq!(money("0.25", "USD").plus(&money("-0.75", "")).unwrap().figure(), "-0.5");
-    let least = money("1e-18", "USD").times(&"1e-9".parse().unwrap());
-    let most = money("1e15", "USD").times(&"1e15".parse().unwrap());
-    assert_eq!(most.plus(&least).unwrap().figure(), format!("1{}.{}1", "0".repeat(30), "0".repeat(26)));
-    assert!(money("1", "USD").plus(&money("1", "EUR")).is_err());
+fn an_amount_is_rounded_to_its_currencys_minor_unit_with_halves_away_from_zero() {
+    let round = |amount: &str, code| Currency::new(code).unwrap().round(&amount.parse().unwrap()).to_plain_string();
+    assert_eq!([round("0.005", "USD"), round("-0.005", "credits"), round("0.00499", "")], ["0.01", "-0.01", "0.00"]);
+    assert_eq!([round("10.5", "jpy"), round("1.0005", "KWD"), round("1.005", "XAU")], ["11", "1.001", "1.01"]);
 }

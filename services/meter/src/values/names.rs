@@ -50,7 +50,32 @@ names! {
     ReservationId, at most text::MAX_KEY_BYTES;
 }
 
+impl UserId {
+    /// In a team, the one above it.
+    pub fn parent(&self) -> Option<Self> {
+        self.0.rsplit_once('/').map(|(above, _)| Self(above.to_owned()))
+    }
+
+    /// In a team, the one at its top.
+    pub fn root(&self) -> &str {
+        self.0.split('/').next().unwrap_or_default()
+    }
+
+    pub fn is_below(&self, other: &str) -> bool {
+        self.0.strip_prefix(other).is_some_and(|rest| rest.starts_with('/'))
+    }
+}
+
 impl Key {
+    /// The key under which a budget counts this event of one of its sources.
+    pub fn counted_from(&self, source: MetricId) -> Self {
+        Self(format!("{}:{self}", source.0))
+    }
+
+    pub fn numbered(&self, number: impl fmt::Display) -> Self {
+        Self(format!("{self}:{number}"))
+    }
+
     /// `None` if the text is empty.
     pub fn optional(text: String) -> Result<Option<Self>> {
         Ok(text::idempotency_key(text)?.map(Self))
@@ -82,15 +107,10 @@ impl ReservationId {
     pub fn event_key(&self) -> Key {
         Key(self.0.clone())
     }
-
-    /// A key for that event that no one can have taken.
-    pub fn spare_event_key(&self) -> Key {
-        Key(format!("{self}:{}", uuid::Uuid::new_v4().simple()))
-    }
 }
 
 /// The time of a metric's creation, so one that is made again starts empty.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MetricId(pub i64);
 
 /// One user's part of one metric. Every row of the ledger belongs to one.
@@ -104,5 +124,30 @@ pub struct AccountId {
 #[derive(Clone, Debug)]
 pub enum Whose {
     User(UserId),
+    /// A user, and everyone below it.
+    Team(UserId),
+    /// The users whose ids are in a range.
+    Users(IdRange),
+    /// The teams whose roots are.
+    Teams(IdRange),
     Everyone,
+}
+
+/// In the order of their bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct IdRange {
+    pub start: String,
+    /// Excluded.
+    pub end: Option<String>,
+}
+
+impl Whose {
+    /// The same, with those below them if a metric is nested.
+    pub fn with_members(&self, nested: bool) -> Self {
+        match self.clone() {
+            Self::User(user) if nested => Self::Team(user),
+            Self::Users(range) if nested => Self::Teams(range),
+            same => same,
+        }
+    }
 }

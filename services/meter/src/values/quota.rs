@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
 use super::calendar::{Period, Window};
@@ -24,6 +23,8 @@ pub struct Quota {
     pub rearm_alerts: bool,
     #[serde(default)]
     pub alert_on_reserve: bool,
+    #[serde(default)]
+    pub member: Option<Limits>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -59,6 +60,7 @@ pub struct Terms {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Standing {
     pub terms: Option<Terms>,
+    /// All that it has ever been granted. Release 0.1.0 adds this to a prepaid limit.
     pub granted: Units,
 }
 
@@ -78,22 +80,30 @@ impl Quota {
         alert_percents: Vec::new(),
         rearm_alerts: false,
         alert_on_reserve: false,
+        member: None,
     };
 
     pub fn window(&self, at: Micros, standing: &Standing) -> Window {
         Window::around(at, self.period, &self.zone, standing.terms.as_ref().and_then(|terms| terms.anchor))
     }
 
+    /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
+    pub fn limits_for(&self, standing: &Standing) -> Limits {
+        let limits = self.layered(self.limits, standing);
+        Limits { hard: limits.hard.or((self.period == Period::Prepaid).then_some(Units::ZERO)), ..limits }
+    }
+
+    /// For one who is below a team's root.
+    pub fn member_limits(&self, standing: &Standing) -> Limits {
+        self.layered(self.member.unwrap_or_default(), standing)
+    }
+
     /// A user's own limits beat the tier's, which beat the quota's.
-    pub fn limits_for(&self, standing: &Standing) -> Result<Limits> {
+    fn layered(&self, base: Limits, standing: &Standing) -> Limits {
         let terms = standing.terms.as_ref();
         let tier = terms.and_then(|terms| self.tiers.get(terms.tier.as_ref()?));
         let layers = tier.into_iter().chain(terms.map(|terms| &terms.limits));
-        let mut limits = layers.fold(self.limits, |inherited, own| own.over(inherited));
-        if self.period == Period::Prepaid {
-            limits.hard = Some(limits.hard.unwrap_or_default().plus(standing.granted)?);
-        }
-        Ok(limits)
+        layers.fold(base, |inherited, own| own.over(inherited))
     }
 }
 

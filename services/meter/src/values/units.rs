@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use bigdecimal::{BigDecimal, ToPrimitive};
+use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
 
@@ -40,6 +40,13 @@ impl Units {
         Ok(Self(billionths.to_u128().expect("from 0 to 10^24")))
     }
 
+    /// A cost, which is never rounded down to nothing.
+    pub fn rounded_up(what: &str, amount: &BigDecimal) -> Result<Self> {
+        let (billionths, _) = amount.with_scale_round(9, RoundingMode::Up).into_bigint_and_scale();
+        let units = billionths.to_u128().map(Self).filter(|&units| units <= Self::whole(decimal::MAX));
+        units.ok_or_else(|| Error::invalid(format!("{what} would be over 10^15")))
+    }
+
     /// `None` if the text is empty.
     pub fn optional(field: &str, text: &str) -> Result<Option<Self>> {
         (!text.is_empty()).then(|| Self::parse(field, text)).transpose()
@@ -59,6 +66,19 @@ impl Units {
         Self(self.0.saturating_sub(level.0))
     }
 
+    /// Takes as much as both have from both, and returns it.
+    pub fn take_up_to(&mut self, wanted: &mut Self) -> Self {
+        let part = self.0.min(wanted.0);
+        self.0 -= part;
+        wanted.0 -= part;
+        Self(part)
+    }
+
+    /// In billionths.
+    pub fn signed(self) -> i128 {
+        self.0 as i128
+    }
+
     /// Rounded up, so that an amount reaches the share exactly when it reaches the result.
     pub fn percent(self, percent: u8) -> Self {
         let percent = u128::from(percent.min(100));
@@ -67,6 +87,13 @@ impl Units {
 
     pub fn to_decimal(self) -> BigDecimal {
         BigDecimal::new(self.0.into(), 9)
+    }
+}
+
+/// For amounts that are parts of a sum which is known to fit, or few enough to.
+impl std::iter::Sum for Units {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        Self(parts.map(|part| part.0).sum())
     }
 }
 

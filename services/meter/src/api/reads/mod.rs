@@ -1,9 +1,9 @@
 //! Usage over time, rankings and reports.
 
 mod grouping;
+mod ranking;
 mod report;
 mod top;
-mod total;
 mod usage;
 
 pub use report::report;

@@ -2,94 +2,63 @@
 
 use std::collections::BTreeMap;
 
-use snug_proto::meter::{GetReportRequest, GetReportResponse, Row};
+use bigdecimal::BigDecimal;
+use snug_proto::meter::{GetReportRequest, GetReportResponse, ReportLine, Row};
 use snug_runtime::auth::Principal;
-use snug_runtime::{Error, Result};
+use snug_runtime::{Error, Result, zone};
 
-use super::total::{Held, Total};
 use crate::api::access::whose;
 use crate::api::range::{default_start, range};
+use crate::billing::{Rated, RatedLine};
 use crate::engine::Engine;
-use crate::store::usage::{Grouping, Question, Tally, tallies};
-use crate::values::calendar;
-use crate::values::metric::Metric;
-use crate::values::money::{Currency, Money};
-use crate::values::price::{PricedRange, Pricing};
+use crate::engine::rating::rate;
+use crate::values::decimal;
+use crate::values::units::Units;
 
-const MAX_ROWS: usize = 500_000;
+const MAX_LINES: usize = 500_000;
 
 pub async fn report(engine: &Engine, caller: &Principal, request: GetReportRequest) -> Result<GetReportResponse> {
     let whose = whose(caller, request.user_id, request.all_users)?;
-    let range =
-        range(&request.from, &request.to, &calendar::zone(&request.timezone)?, default_start(engine.clock.now()))?;
+    let now = engine.clock.now();
+    let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, default_start(now))?;
     let metrics = match request.metric.as_str() {
         "" => engine.catalog.all().await?,
         name => vec![engine.catalog.read(name).await?],
     };
 
-    let mut scan = engine.scans.begin(&caller.id).await?;
+    let mut scan = engine.scans.begin().await?;
     let mut rows = Vec::new();
+    let mut size = 0;
     for metric in &metrics {
-        let mut lines = Lines { room: MAX_ROWS - rows.len(), ..Lines::default() };
-        for PricedRange { range, pricing } in metric.price_history.cut(&range) {
-            let by = Some(Grouping::User);
-            let question = Question { metric, whose: &whose, range, by, by_bucket: false, by_price: true };
-            tallies(&mut scan, question, |tally| lines.add(&tally, pricing)).await?;
+        for (user_id, rated) in rate(&mut scan, metric, &whose, &range, now).await? {
+            size += rated.lines.len().max(1);
+            rows.extend(rows_of(rated).map(|row| Row { user_id: user_id.clone(), metric: metric.name.clone(), ..row }));
         }
-        rows.extend(lines.into_rows(metric));
+        if size > MAX_LINES {
+            return Err(Error::invalid(format!(
+                "the report would have over {MAX_LINES} lines; ask for one metric or one user"
+            )));
+        }
     }
     rows.sort_by(|a, b| (&a.user_id, &a.metric).cmp(&(&b.user_id, &b.metric)));
     Ok(GetReportResponse { rows })
 }
 
-/// One metric's rows.
-#[derive(Default)]
-struct Lines {
-    lines: BTreeMap<Payer, Line>,
-    held: Held,
-    room: usize,
+/// One for what had no price, and one for each currency.
+fn rows_of(Rated { lines, unpriced }: Rated) -> impl Iterator<Item = Row> {
+    let mut by_currency = BTreeMap::<_, Vec<_>>::new();
+    lines.into_iter().for_each(|line| by_currency.entry(line.currency.clone()).or_default().push(line));
+    let priced = by_currency.into_iter().map(|(currency, lines)| Row {
+        units: lines.iter().map(|line| line.units).sum::<Units>().into(),
+        amount: decimal::plain(&lines.iter().map(|line| &line.amount).sum::<BigDecimal>()),
+        currency: Some(currency.name().to_owned()),
+        lines: lines.into_iter().map(line_message).collect(),
+        ..Row::default()
+    });
+    unpriced.map(|units| Row { units: units.into(), ..Row::default() }).into_iter().chain(priced)
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Payer {
-    user_id: String,
-    currency: Option<Currency>,
-}
-
-#[derive(Default)]
-struct Line {
-    total: Total,
-    amount: Option<Money>,
-}
-
-impl Lines {
-    fn add(&mut self, tally: &Tally, pricing: Pricing<'_>) -> Result<()> {
-        let price = match pricing {
-            Pricing::AsStored => tally.price.as_ref(),
-            Pricing::All(price) => price,
-        };
-        let cost = price.map(|price| price.cost(tally.units));
-        let payer = Payer { user_id: tally.key.clone(), currency: cost.as_ref().map(|cost| cost.currency().clone()) };
-        let line = self.lines.entry(payer).or_default();
-        line.total.add(tally, &mut self.held)?;
-        line.amount = match (&line.amount, cost) {
-            (Some(amount), Some(cost)) => Some(amount.plus(&cost)?),
-            (_, cost) => cost,
-        };
-        if self.lines.len() > self.room {
-            let limit = format!("the report would have over {MAX_ROWS} rows; ask for one metric or one user");
-            return Err(Error::invalid(limit));
-        }
-        Ok(())
-    }
-
-    fn into_rows(self, metric: &Metric) -> impl Iterator<Item = Row> {
-        self.lines.into_iter().map(|(payer, line)| Row {
-            user_id: payer.user_id,
-            metric: metric.name.clone(),
-            units: line.total.value(metric.definition.aggregation).into(),
-            amount: line.amount.as_ref().map(Money::figure).unwrap_or_default(),
-            currency: payer.currency.map(|currency| currency.name().to_owned()),
-        })
-    }
+fn line_message(RatedLine { when, from, units, amount, .. }: RatedLine) -> ReportLine {
+    let from = from.and_then(snug_proto::timestamp);
+    ReportLine { when: when.into_map(), from, units: units.into(), amount: decimal::plain(&amount) }
 }

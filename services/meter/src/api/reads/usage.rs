@@ -1,64 +1,98 @@
 //! Usage by the hour, day or month, in any time zone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::tz::TimeZone;
 use snug_proto::meter::{Bucket, GetUsageRequest, GetUsageResponse, Group};
 use snug_runtime::auth::Principal;
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Result};
+use snug_runtime::{Error, Result, zone};
 
 use super::grouping::grouping;
-use super::total::{Held, Total};
-use crate::api::access::whose;
+use super::ranking::Ranking;
+use crate::api::access::read;
 use crate::api::range::{default_start, range};
 use crate::engine::Engine;
-use crate::store::usage::{Question, Tally, tallies};
-use crate::values::calendar::{self, Period, Window};
+use crate::store::usage::{Grain, Question, tallies};
+use crate::values::calendar::{Period, Window};
 use crate::values::metric::Aggregation;
+use crate::values::tally::{Held, Tally, Total};
 
 const MAX_BUCKETS: usize = 10_000;
 
 pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest) -> Result<GetUsageResponse> {
-    let whose = whose(caller, request.user_id, request.all_users)?;
-    let metric = engine.catalog.get(&request.metric).await?;
-    let zone = calendar::zone(&request.timezone)?;
+    let (metric, whose) = read(engine, caller, &request.metric, request.user_id, request.all_users).await?;
+    let zone = zone::named(&request.timezone)?;
     let start_of = granularity(&request.granularity)?;
     let range = range(&request.from, &request.to, &zone, default_start(engine.clock.now()))?;
     let grouped = !request.group_by.is_empty();
-    let by = grouped.then(|| grouping("group_by", &request.group_by, &metric)).transpose()?;
+    let by = grouped.then(|| grouping("group_by", &request.group_by, &metric, &whose)).transpose()?;
 
-    let mut whole = Series::default();
-    let mut groups = BTreeMap::<String, Series>::new();
-    let mut held = Held::default();
-    let mut group_buckets = 0;
-    let add = |tally: Tally| {
-        let start = start_of(tally.bucket, &zone);
-        whole.add(start, &tally, &mut held)?;
-        if grouped {
-            group_buckets += groups.entry(tally.key.clone()).or_default().add(start, &tally, &mut held)?;
+    let aggregation = metric.definition.aggregation;
+    let mut scan = engine.scans.begin().await?;
+    let mut chosen = None;
+    if let Some(limit) = request.limit.filter(|_| grouped) {
+        let mut ranking = Ranking::new(aggregation, limit)?;
+        let question = Question { by, ..Question::of(&metric, &whose, range.clone()) };
+        tallies(&mut scan, question, |tally| ranking.add(&tally)).await?;
+        chosen = Some(ranking.leaders().map(|leader| leader.key).collect());
+    }
+
+    let mut gathered = Gathered { grouped, chosen, ..Gathered::default() };
+    let is_in_utc_days = zone == TimeZone::UTC && request.granularity != "hour";
+    let by_time = Some(if is_in_utc_days { Grain::Day } else { Grain::Bucket });
+    let question = Question { by, by_time, ..Question::of(&metric, &whose, range) };
+    tallies(&mut scan, question, |tally| gathered.add(start_of(tally.bucket, &zone), tally)).await?;
+    Ok(gathered.into_reply(aggregation))
+}
+
+#[derive(Default)]
+struct Gathered {
+    grouped: bool,
+    /// The groups to tell apart, if not all.
+    chosen: Option<HashSet<String>>,
+    whole: Series,
+    groups: BTreeMap<String, Series>,
+    group_buckets: usize,
+    rest: Series,
+    rest_groups: i64,
+    last_of_the_rest: Option<String>,
+    held: Held,
+}
+
+impl Gathered {
+    /// Tallies come in order of key.
+    fn add(&mut self, start: Micros, tally: Tally) -> Result<()> {
+        self.whole.add(start, &tally, &mut self.held)?;
+        if self.chosen.as_ref().is_some_and(|chosen| !chosen.contains(&tally.key)) {
+            self.rest.add(start, &tally, &mut self.held)?;
+            self.rest_groups += i64::from(self.last_of_the_rest.as_ref() != Some(&tally.key));
+            self.last_of_the_rest = Some(tally.key);
+        } else if self.grouped {
+            self.group_buckets +=
+                self.groups.entry(tally.key.clone()).or_default().add(start, &tally, &mut self.held)?;
         }
-        if whole.buckets.len().max(group_buckets) > MAX_BUCKETS {
-            let advice = "ask for a shorter range or a coarser granularity";
+        if self.whole.buckets.len().max(self.group_buckets) > MAX_BUCKETS {
+            let advice = "ask for a shorter range, a coarser granularity or a limit on the groups";
             return Err(Error::invalid(format!("the reply would have over {MAX_BUCKETS} buckets; {advice}")));
         }
         Ok(())
-    };
-    let question = Question { metric: &metric, whose: &whose, range, by, by_bucket: true, by_price: false };
-    let mut scan = engine.scans.begin(&caller.id).await?;
-    tallies(&mut scan, question, add).await?;
+    }
 
-    let aggregation = metric.definition.aggregation;
-    let Group { total, buckets, .. } = whole.into_group(String::new(), aggregation);
-    let groups = groups.into_iter().map(|(key, series)| series.into_group(key, aggregation)).collect();
-    Ok(GetUsageResponse { total, buckets, groups })
+    fn into_reply(self, aggregation: Aggregation) -> GetUsageResponse {
+        let Group { total, buckets, .. } = self.whole.into_group(String::new(), aggregation);
+        let groups = self.groups.into_iter().map(|(key, series)| series.into_group(key, aggregation)).collect();
+        let rest_groups = Some(self.rest_groups).filter(|&count| count > 0);
+        let rest = rest_groups.map(|_| self.rest.into_group(String::new(), aggregation));
+        GetUsageResponse { total, buckets, groups, rest, rest_groups }
+    }
 }
 
 /// The function that gives the start of the hour, day or month around a bucket.
 fn granularity(name: &str) -> Result<fn(Micros, &TimeZone) -> Micros> {
     Ok(match name {
         // By subtraction, so that an hour that the clocks repeat stays two.
-        "hour" => |at, zone| at - Micros::from(calendar::local(at, zone).minute()) * 60 * SECOND,
+        "hour" => |at, zone| at - Micros::from(zone::local(at, zone).minute()) * 60 * SECOND,
         "" | "day" => |at, zone| Window::around(at, Period::Day, zone, None).start,
         "month" => |at, zone| Window::around(at, Period::Month, zone, None).start,
         _ => return Err(Error::invalid(format!("granularity must be hour, day or month, not {name:?}"))),

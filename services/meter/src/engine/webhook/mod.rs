@@ -1,4 +1,4 @@
-//! Delivers each alarm at least once. A post that is slow steps aside, so that it holds up no other.
+//! Delivers each alarm and statement at least once. A post that is slow steps aside, so that it holds up no other.
 
 mod endpoint;
 
@@ -54,7 +54,7 @@ pub fn start(context: &Context) -> anyhow::Result<bool> {
         lanes: Arc::new(Semaphore::new(LANES)),
         slow: Semaphore::new(MAX_SLOW),
         notes: Batcher::new(Notes(context.sql.clone()), capacity),
-        failures: telemetry::counter("snug_webhook_failures", "Deliveries of an alarm that failed", &[]),
+        failures: telemetry::counter("snug_webhook_failures", "Deliveries to the webhook that failed", &[]),
         log: Occasionally::default(),
     });
     context.tasks.repeat(POLL_INTERVAL, move || webhook.clone().deliver_due());
@@ -115,7 +115,7 @@ impl Webhook {
                     id = message.id,
                     failure,
                     giving_up = next.is_none(),
-                    "the webhook did not take an alarm"
+                    "the webhook did not take a message"
                 );
             }
         }

@@ -1,12 +1,16 @@
-//! Records an event, once, if it fits.
+//! Records an event, once, if it fits everywhere.
 
 use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
-use crate::ledger::account::{Account, Change, Need};
-use crate::ledger::action::{Action, Decision};
+use crate::ledger::account::Change;
+use crate::ledger::action::Action;
+use crate::ledger::book::Need;
+use crate::ledger::draft::Draft;
 use crate::ledger::records::Recorded;
+use crate::ledger::tab::Blocker;
 use crate::values::event::Event;
+use crate::values::names::MetricId;
 
 pub struct Ingest {
     pub event: Event,
@@ -29,49 +33,46 @@ pub enum Ingested {
     Accepted { at: Micros },
     Duplicate { at: Micros, differs: bool },
     TooOld { at: Micros },
-    OverQuota,
+    OverQuota(Option<Blocker>),
 }
 
 impl Action for Ingest {
     type Outcome = Ingested;
 
-    fn needs(&self) -> Vec<Need> {
-        vec![Need::Event(self.event.key.clone()), Need::CounterAt(self.event.at)]
+    fn needs(&self, own: MetricId) -> Vec<Need> {
+        vec![Need::Event(own, self.event.key.clone()), Need::CounterAt(self.event.at)]
     }
 
-    fn decide(&self, account: &Account, now: Micros) -> Result<Decision<Ingested>> {
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Ingested> {
         let event = &self.event;
+        let own = draft.own();
+        let account = draft.account(own);
         // This comes first, so that a retry is recognised whatever time or the metric have done since.
         if let Some(first) = account.events.get(&event.key)? {
-            let differs = !event.measures_as(&first.event);
-            return Ok(Decision::unchanged(Ingested::Duplicate { at: first.event.at, differs }));
+            return Ok(Ingested::Duplicate { at: first.event.at, differs: !event.measures_as(&first.event) });
         }
         if matches!(self.arrival, Arrival::Live { oldest } if event.at < oldest) {
-            return Ok(Decision::unchanged(Ingested::TooOld { at: event.at }));
+            return Ok(Ingested::TooOld { at: event.at });
         }
-        account.metric.check_dimensions(&event.dimensions)?;
-
-        let mut budget = account.budget_at(event.at)?;
-        let recorded = Recorded { voided: self.voided, ..account.record(event.clone(), budget.window, now) };
-        let mut decision =
-            Decision { outcome: Ingested::Accepted { at: event.at }, changes: vec![Change::Event(recorded)] };
+        draft.count_at(event.at);
+        draft.check_event(own, event)?;
         if self.voided || !account.metric.definition.adds_up() {
-            return Ok(decision);
+            let recorded = Recorded { voided: self.voided, ..draft.record(own, event.clone())? };
+            draft.change(own, Change::Event(recorded));
+            return Ok(Ingested::Accepted { at: event.at });
         }
-        let shortfall = budget.shortfall(event.units)?;
-        if shortfall.is_none() || event.allow_overage {
-            budget.spend(event.units)?;
-            budget.warn();
-        } else {
-            decision = Decision::unchanged(Ingested::OverQuota);
+
+        let shares = draft.shares(own, event.units, &event.dimensions)?;
+        let shortfalls = draft.shortfalls(&shares)?;
+        let refusal = shortfalls.first().filter(|_| !event.allow_overage);
+        match refusal {
+            None => draft.count_event(event, &shares)?,
+            Some(_) => draft.discard(),
         }
-        if let Some(shortfall) = shortfall {
-            budget.raise_hard_limit(shortfall);
+        draft.raise_hard_limits(&shortfalls)?;
+        if matches!(self.arrival, Arrival::Backfill) {
+            draft.hush_the_past();
         }
-        if matches!(self.arrival, Arrival::Backfill) && budget.window.range().end <= now {
-            budget.hush();
-        }
-        decision.changes.push(budget.into());
-        Ok(decision)
+        Ok(refusal.map_or(Ingested::Accepted { at: event.at }, |(_, first)| Ingested::OverQuota(first.blocker.clone())))
     }
 }

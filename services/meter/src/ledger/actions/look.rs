@@ -1,32 +1,50 @@
-//! Reads the current window under the lock, for when its counter must first be counted again.
+//! Says whether some units would fit, where that takes more than one stored counter.
 
 use snug_runtime::Result;
-use snug_runtime::time::Micros;
 
-use crate::ledger::account::{Account, Need};
-use crate::ledger::action::{Action, Decision};
-use crate::ledger::records::Counter;
+use crate::ledger::action::Action;
+use crate::ledger::book::Need;
+use crate::ledger::draft::Draft;
+use crate::ledger::tab::{Balance, Shortfall};
 use crate::values::calendar::Window;
-use crate::values::quota::Standing;
+use crate::values::dimensions::Dimensions;
+use crate::values::names::MetricId;
+use crate::values::quota::Limits;
+use crate::values::units::Units;
 
-pub struct Look;
+#[derive(Clone)]
+pub struct Look {
+    pub planned: Units,
+    pub dimensions: Dimensions,
+}
 
+/// The user's own account, and the first of any that would refuse.
 pub struct Seen {
-    pub standing: Standing,
     pub window: Window,
-    pub counter: Counter,
+    pub limits: Limits,
+    pub used: Units,
+    pub reserved: Units,
+    pub shortfall: Option<Shortfall>,
+}
+
+impl Seen {
+    pub fn new(&Balance { window, limits, used, reserved, .. }: &Balance<'_>, shortfall: Option<Shortfall>) -> Self {
+        Self { window, limits, used, reserved, shortfall }
+    }
 }
 
 impl Action for Look {
     type Outcome = Seen;
 
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self, _: MetricId) -> Vec<Need> {
         Vec::new()
     }
 
-    fn decide(&self, account: &Account, now: Micros) -> Result<Decision<Seen>> {
-        let budget = account.budget_at(now)?;
-        let standing = account.standing()?.clone();
-        Ok(Decision::unchanged(Seen { standing, window: budget.window, counter: budget.counter }))
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Seen> {
+        let shares = draft.shares(draft.own(), self.planned, &self.dimensions)?;
+        let shortfall = draft.shortfalls(&shares)?.into_iter().next().map(|(_, shortfall)| shortfall);
+        let seen = Seen::new(&draft.tab(draft.own())?.balance()?, shortfall);
+        draft.keep_only_payments();
+        Ok(seen)
     }
 }

@@ -1,67 +1,94 @@
-//! Holds units in the current window, once for each key.
+//! Holds units in the current windows of a metric and its budgets, once for each key.
 
 use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
 use super::expire;
-use crate::ledger::account::{Account, Change, Need};
-use crate::ledger::action::{Action, Decision};
-use crate::ledger::budget::Shortfall;
-use crate::ledger::records::{Reservation, Status};
-use crate::values::names::{Author, Key, ReservationId};
+use super::usage::Usage;
+use crate::ledger::account::{Account, Change};
+use crate::ledger::action::Action;
+use crate::ledger::book::Need;
+use crate::ledger::draft::{Draft, Share, gather};
+use crate::ledger::records::{Reservation, Spread, Status};
+use crate::ledger::tab::Shortfall;
+use crate::values::dimensions::Dimensions;
+use crate::values::event::Event;
+use crate::values::names::{Author, Key, MetricId, ReservationId};
 use crate::values::units::Units;
 
 pub struct Reserve {
     pub id: ReservationId,
     pub author: Author,
     pub key: Option<Key>,
-    pub units: Units,
+    pub wanted: Wanted,
     pub ttl: Micros,
+}
+
+pub enum Wanted {
+    /// Of the reservation's own metric. The dimensions price them.
+    Units(Units, Dimensions),
+    Events(Vec<Usage>),
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Reserved {
-    /// By this action, or by the first with its key.
     Done(Reservation),
-    OverQuota(Shortfall),
+    /// By the first action with its key, which asked for other units if it `differs`.
+    Replayed {
+        first: Reservation,
+        differs: bool,
+    },
+    OverQuota {
+        asked: Units,
+        shortfall: Shortfall,
+    },
 }
 
 impl Action for Reserve {
     type Outcome = Reserved;
 
-    fn needs(&self) -> Vec<Need> {
+    fn others(&self) -> Vec<MetricId> {
+        match &self.wanted {
+            Wanted::Units(..) => Vec::new(),
+            Wanted::Events(events) => events.iter().map(|usage| usage.metric).collect(),
+        }
+    }
+
+    fn needs(&self, _: MetricId) -> Vec<Need> {
         self.key.iter().flat_map(|key| [key.of(self.author), key.clone()]).map(Need::KeyedReservation).collect()
     }
 
-    fn decide(&self, account: &Account, now: Micros) -> Result<Decision<Reserved>> {
-        if let Some(first) = self.first(account)? {
-            let Decision { outcome, changes } = expire::as_of(now, account, first)?;
-            return Ok(Decision { outcome: Reserved::Done(outcome), changes });
-        }
-        let mut budget = account.budget_at(now)?;
-        if let Some(shortfall) = budget.shortfall(self.units)? {
-            let mut refusal = Decision::unchanged(Reserved::OverQuota(shortfall));
-            if account.metric.quota().alert_on_reserve {
-                budget.raise_hard_limit(shortfall);
-                refusal.changes.push(budget.into());
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<Reserved> {
+        let shares = self.shares(draft);
+        if let Some(first) = self.first(draft.account(draft.own()))? {
+            let status = first.status_at(draft.now);
+            if status != first.status {
+                expire::end(draft, first)?;
             }
-            return Ok(refusal);
+            let differs = shares.is_ok_and(|shares| shares[0].units != first.units);
+            return Ok(Reserved::Replayed { first: Reservation { status, ..first.clone() }, differs });
         }
-        budget.hold(self.units)?;
-        let reservation = Reservation {
-            id: self.id.clone(),
-            key: self.key.as_ref().map(|key| key.of(self.author)),
-            by_delegate: self.author == Author::Delegate,
-            window: budget.window,
-            units: self.units,
-            created_at: now,
-            expires_at: now + self.ttl,
-            status: Status::Open,
-            unrecorded: None,
-            receipt: None,
-        };
-        let outcome = Reserved::Done(reservation.clone());
-        Ok(Decision { outcome, changes: vec![Change::Reservation(reservation), budget.into()] })
+        let shares = shares?;
+        let mut shortfalls = draft.shortfalls(&shares)?;
+        if let Some((_, shortfall)) = shortfalls.first().cloned() {
+            shortfalls.retain(|&(level, _)| draft.account(level).metric.quota().alert_on_reserve);
+            draft.discard();
+            draft.raise_hard_limits(&shortfalls)?;
+            return Ok(Reserved::OverQuota { asked: shares[0].units, shortfall });
+        }
+
+        let mut parts = Vec::new();
+        for &share in &shares[1..] {
+            let row = self.hold(draft, share, Spread { is_part: true, ..Spread::default() })?;
+            parts.push(draft.account(share.place).id.metric);
+            draft.change(share.place, Change::Reservation(row));
+        }
+        let dimensions =
+            if let Wanted::Units(_, dimensions) = &self.wanted { dimensions.clone() } else { Default::default() };
+        let row = self.hold(draft, shares[0], Spread { dimensions, parts, ..Spread::default() })?;
+        let reservation = Reservation { key: self.key.as_ref().map(|key| key.of(self.author)), ..row };
+        draft.change(draft.own(), Change::Reservation(reservation.clone()));
+        Ok(Reserved::Done(reservation))
     }
 }
 
@@ -72,5 +99,54 @@ impl Reserve {
         // 0.1.0 kept every key unmarked.
         let unmarked = account.keyed_reservation(key)?.filter(|first| !first.by_delegate);
         Ok(account.keyed_reservation(&key.of(self.author))?.or(unmarked))
+    }
+
+    /// One for each account that it would hold on, its own first.
+    fn shares(&self, draft: &Draft<'_>) -> Result<Vec<Share>> {
+        let own = draft.own();
+        match &self.wanted {
+            Wanted::Units(units, dimensions) => {
+                let Account { metric, id, .. } = draft.account(own);
+                metric.check_user(&id.user)?;
+                metric.check_dimensions(dimensions)?;
+                draft.shares(own, *units, dimensions)
+            }
+            Wanted::Events(events) => {
+                let mut shares = vec![Share { place: own, units: Units::ZERO }];
+                for usage @ Usage { units, dimensions, .. } in events {
+                    let place = usage.place(draft)?;
+                    let key = self.id.event_key();
+                    let event = Event {
+                        key,
+                        at: draft.now,
+                        units: *units,
+                        dimensions: dimensions.clone(),
+                        allow_overage: false,
+                    };
+                    draft.check_event(place, &event)?;
+                    draft
+                        .shares(place, *units, dimensions)?
+                        .into_iter()
+                        .try_for_each(|share| gather(&mut shares, share))?;
+                }
+                Ok(shares)
+            }
+        }
+    }
+
+    fn hold(&self, draft: &mut Draft<'_>, share: Share, spread: Spread) -> Result<Reservation> {
+        Ok(Reservation {
+            id: self.id.clone(),
+            key: None,
+            by_delegate: self.author == Author::Delegate,
+            window: draft.tab(share.place)?.window,
+            units: share.units,
+            created_at: draft.now,
+            expires_at: draft.now + self.ttl,
+            status: Status::Open,
+            unrecorded: None,
+            receipt: None,
+            spread: Spread { earmarks: draft.hold(share)?, ..spread },
+        })
     }
 }

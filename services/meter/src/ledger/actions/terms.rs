@@ -1,10 +1,12 @@
 //! Changes a user's terms. It is the ledger's work, since decisions depend on them.
 
 use snug_runtime::Result;
-use snug_runtime::time::Micros;
 
-use crate::ledger::account::{Account, Change, Need};
-use crate::ledger::action::{Action, Decision};
+use crate::ledger::account::Change;
+use crate::ledger::action::Action;
+use crate::ledger::book::Need;
+use crate::ledger::draft::Draft;
+use crate::values::names::MetricId;
 use crate::values::quota::{Quota, Standing, Terms};
 
 /// Holds a function from the stored terms to the new ones, where `None` is no terms.
@@ -22,14 +24,19 @@ where
     type Outcome = TermsChanged;
     const MOVES_WINDOWS: bool = true;
 
-    fn needs(&self) -> Vec<Need> {
+    fn needs(&self, _: MetricId) -> Vec<Need> {
         Vec::new()
     }
 
-    fn decide(&self, account: &Account, _: Micros) -> Result<Decision<TermsChanged>> {
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<TermsChanged> {
+        let account = draft.account(draft.own());
         let Standing { terms: before, granted } = account.standing()?.clone();
         let after = self.0(before.as_ref(), account.metric.quota())?;
-        let changes = vec![Change::Standing(Standing { terms: after.clone(), granted })];
-        Ok(Decision { outcome: TermsChanged { before, after }, changes })
+        if let Some(terms) = &after {
+            account.metric.check_user(&account.id.user)?;
+            terms.anchor.map_or(Ok(()), |_| account.metric.check_root(&account.id.user, "a billing_anchor"))?;
+        }
+        draft.change(draft.own(), Change::Standing(Standing { terms: after.clone(), granted }));
+        Ok(TermsChanged { before, after })
     }
 }

@@ -4,7 +4,7 @@ use sea_orm::{ConnectionTrait, DatabaseTransaction};
 use snug_runtime::Result;
 use snug_runtime::sql::Scan;
 
-use super::lookup;
+use super::lookup::{self, ByUser};
 use crate::ledger::Account;
 use crate::store::bulk;
 use crate::store::query::{self, Row, from_json, row, to_json};
@@ -23,10 +23,6 @@ row! {
     }
 }
 
-row! {
-    struct ByUser { metric_id: i64, user_id: String }
-}
-
 impl AccountRow {
     fn standing(&self) -> Result<Standing> {
         Ok(Standing { terms: from_json(&self.terms)?, granted: self.granted.parse()? })
@@ -34,7 +30,7 @@ impl AccountRow {
 }
 
 pub async fn load(transaction: &DatabaseTransaction, accounts: &mut [Account]) -> Result<()> {
-    let keys = |Account { id, .. }: &Account| vec![ByUser { metric_id: id.metric.0, user_id: id.user.to_string() }];
+    let keys = |account: &Account| account.standing.wanted().map(|()| ByUser::new(&account.id)).collect();
     let receive = |account: &mut Account, row: AccountRow| {
         account.standing.found((), row.standing()?);
         Ok(())

@@ -11,7 +11,7 @@ use snug_runtime::time::Micros;
 use super::lookup::{self, ByKey};
 use crate::ledger::{Account, Recorded};
 use crate::store::bulk;
-use crate::store::query::{self, Parameters, Row, row};
+use crate::store::query::{self, Parameters, Row, from_json_or_empty, row, to_json_or_empty};
 use crate::values::calendar::Window;
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank};
@@ -34,12 +34,14 @@ row! {
         rank: String,
         voided: i64,
         allow_overage: i64,
+        /// JSON, or empty.
+        funding: String,
     }
 }
 
 impl EventRow {
-    fn new(account: &AccountId, Recorded { event, window, price, rank, voided }: &Recorded) -> Self {
-        Self {
+    fn new(account: &AccountId, Recorded { event, window, price, rank, voided, funding }: &Recorded) -> Result<Self> {
+        Ok(Self {
             metric_id: account.metric.0,
             user_id: account.user.to_string(),
             key: event.key.to_string(),
@@ -52,7 +54,8 @@ impl EventRow {
             rank: rank.0.clone(),
             voided: (*voided).into(),
             allow_overage: event.allow_overage.into(),
-        }
+            funding: to_json_or_empty(funding)?,
+        })
     }
 
     fn recorded(self) -> Result<Recorded> {
@@ -69,6 +72,7 @@ impl EventRow {
             price: Price::from_stored(&self.price)?,
             rank: Rank(self.rank),
             voided: self.voided != 0,
+            funding: from_json_or_empty(&self.funding)?,
         })
     }
 }
@@ -91,7 +95,7 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
     for Account { id, events, .. } in accounts {
         for changed in events.changed() {
             let rows = if changed.stored { &mut voided } else { &mut new };
-            rows.push(EventRow::new(id, changed.value));
+            rows.push(EventRow::new(id, changed.value)?);
         }
     }
     // A plain insert, so that the key's index would refuse a second copy even if the lock had failed.

@@ -18,10 +18,32 @@ impl ByKey {
     }
 }
 
+row! {
+    pub struct ByUser { metric_id: i64, user_id: String }
+}
+
+impl ByUser {
+    pub fn new(account: &AccountId) -> Self {
+        Self { metric_id: account.metric.0, user_id: account.user.to_string() }
+    }
+}
+
 /// Hands each row to the account whose key found it.
 pub async fn load<K: Row, R: Row>(
     transaction: &DatabaseTransaction,
     table: &str,
+    accounts: &mut [Account],
+    keys_of: impl Fn(&Account) -> Vec<K>,
+    receive: impl FnMut(&mut Account, R) -> Result<()>,
+) -> Result<()> {
+    load_matching(transaction, table, &bulk::equal::<K>(), accounts, keys_of, receive).await
+}
+
+/// `condition` is as for [`bulk::matching`].
+pub async fn load_matching<K: Row, R: Row>(
+    transaction: &DatabaseTransaction,
+    table: &str,
+    condition: &str,
     accounts: &mut [Account],
     keys_of: impl Fn(&Account) -> Vec<K>,
     mut receive: impl FnMut(&mut Account, R) -> Result<()>,
@@ -32,6 +54,6 @@ pub async fn load<K: Row, R: Row>(
         keys.extend(keys_of(account));
         owners.resize(keys.len(), owner);
     }
-    let found = bulk::find(transaction, table, keys).await?;
+    let found = bulk::matching(transaction, table, keys, condition).await?;
     found.into_iter().try_for_each(|Found { place, row }| receive(&mut accounts[owners[place]], row))
 }

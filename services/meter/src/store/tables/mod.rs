@@ -3,14 +3,22 @@
 pub mod accounts;
 pub mod alarms;
 pub mod balances;
+pub mod billed;
+pub mod charges;
+pub mod closures;
+pub mod days;
+pub mod erasures;
 pub mod events;
 pub mod grants;
 mod lookup;
 pub mod metrics;
 pub mod outbox;
+pub mod own_prices;
+pub mod payments;
 pub mod purges;
 pub mod reservations;
 pub mod rollups;
+pub mod statements;
 
 use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
@@ -19,11 +27,14 @@ use super::query;
 use crate::values::names::MetricId;
 
 /// The tables whose rows have a metric and a user. One comes before those that sum it up.
-pub const OF_ACCOUNTS: [&str; 7] = [
+pub const OF_ACCOUNTS: [&str; 10] = [
     reservations::TABLE,
     events::TABLE,
     rollups::TABLE,
+    days::TABLE,
+    payments::TABLE,
     grants::TABLE,
+    own_prices::TABLE,
     alarms::TABLE,
     balances::TABLE,
     accounts::TABLE,

@@ -1,4 +1,4 @@
-//! Webhook messages that are still to be delivered. Each is written in its alarm's own transaction.
+//! Webhook messages that are still to be delivered. Each is written in its alarm's or statement's own transaction.
 
 use sea_orm::DatabaseTransaction;
 use snug_runtime::Result;
@@ -11,23 +11,46 @@ use crate::store::query::{self, Row, row, to_json};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
+use crate::values::statement::Statement;
 
 const TABLE: &str = "meter_outbox";
 
-/// Writes the body of an alarm's message.
-pub type Announce = fn(&Metric, &Alarm) -> Result<String>;
+/// They write the bodies of messages.
+#[derive(Clone, Copy)]
+pub struct Announcers {
+    pub alarm: fn(&Metric, &Alarm) -> Result<String>,
+    pub statement: fn(&Statement) -> Result<String>,
+}
 
 row! {
     pub struct Message { id: String, body: String, created_at: i64, attempts: i64, due_at: i64 }
 }
 
-pub async fn save(transaction: &DatabaseTransaction, raised: &[Raised<'_>], announce: Announce) -> Result<()> {
+impl Message {
+    fn new(id: &str, body: String, now: Micros) -> Self {
+        Self { id: id.to_owned(), body, created_at: now, attempts: 0, due_at: now }
+    }
+}
+
+pub async fn save_alarms(
+    transaction: &DatabaseTransaction,
+    raised: &[Raised<'_>],
+    announcers: Announcers,
+) -> Result<()> {
     let message = |Raised { metric, alarm, .. }: &Raised<'_>| {
-        let now = alarm.triggered_at;
-        Ok(Message { id: alarm.id.clone(), body: announce(metric, alarm)?, created_at: now, attempts: 0, due_at: now })
+        Ok(Message::new(&alarm.id, (announcers.alarm)(metric, alarm)?, alarm.triggered_at))
     };
     let messages = raised.iter().filter(|raised| !raised.quiet).map(message).collect::<Result<_>>()?;
     bulk::insert(transaction, TABLE, messages, "").await
+}
+
+pub async fn save_statements(
+    transaction: &DatabaseTransaction,
+    made: &[Statement],
+    announcers: Announcers,
+) -> Result<()> {
+    let message = |made: &Statement| Ok(Message::new(&made.id, (announcers.statement)(made)?, made.closed_at));
+    bulk::insert(transaction, TABLE, made.iter().map(message).collect::<Result<_>>()?, "").await
 }
 
 /// Takes some messages that are due. No other replica gets them before `until`.
@@ -79,10 +102,19 @@ pub async fn count(sql: &Sql) -> Result<i64> {
     query::count(sql.reader(), &format!("FROM {TABLE}"), []).await
 }
 
-/// Removes the messages about a user. They are found by their text, since a message can outlive its alarm.
+/// Removes a user's alarms. They are found by their text, since a message can outlive its alarm.
 pub async fn erase(sql: &Sql, user: &UserId) -> Result<()> {
-    let scope = format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?);
+    remove_holding(sql, format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?)).await
+}
+
+/// The same, for those below it under a metric that is nested.
+pub async fn erase_below(sql: &Sql, metric: &Metric, user: &UserId) -> Result<()> {
+    let scope = to_json(&format!("{}/", Alarm::scope(user)))?;
+    remove_holding(sql, format!(r#""metric":"{}","scope":{}"#, metric.name, scope.trim_end_matches('"'))).await
+}
+
+async fn remove_holding(sql: &Sql, text: String) -> Result<()> {
     let find = if sql.is_postgres() { "strpos" } else { "instr" };
     let delete = format!("DELETE FROM {TABLE} WHERE {find}(body, $1) > 0");
-    query::execute(sql.writer(), &delete, [scope.into()]).await.map(drop)
+    query::execute(sql.writer(), &delete, [text.into()]).await.map(drop)
 }

@@ -8,9 +8,9 @@ use super::lookup::{self, ByKey};
 use super::{events, metrics};
 use crate::ledger::{Account, Reservation, Status};
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, from_json, row, to_json};
+use crate::store::query::{self, Parameters, from_json_or_empty, row, to_json_or_empty};
 use crate::values::calendar::Window;
-use crate::values::names::{AccountId, Key, MetricId, ReservationId, UserId};
+use crate::values::names::{AccountId, Key, MetricId, ReservationId, UserId, Whose};
 use crate::values::units::Units;
 
 pub const TABLE: &str = "meter_reservations";
@@ -36,6 +36,8 @@ row! {
         unrecorded: String,
         /// JSON, or empty.
         receipt: String,
+        /// JSON, or empty.
+        spread: String,
     }
 }
 
@@ -62,7 +64,8 @@ impl ReservationRow {
             },
             by_delegate: reservation.by_delegate.into(),
             unrecorded: reservation.unrecorded.map(String::from).unwrap_or_default(),
-            receipt: reservation.receipt.as_ref().map(to_json).transpose()?.unwrap_or_default(),
+            receipt: to_json_or_empty(&reservation.receipt)?,
+            spread: to_json_or_empty(&reservation.spread)?,
         })
     }
 
@@ -72,7 +75,8 @@ impl ReservationRow {
             key: Some(self.key).filter(|key| !key.is_empty()).map(Key::trusted),
             by_delegate: self.by_delegate != 0,
             unrecorded: (!self.unrecorded.is_empty()).then(|| self.unrecorded.parse()).transpose()?,
-            receipt: (!self.receipt.is_empty()).then(|| from_json(&self.receipt)).transpose()?,
+            receipt: from_json_or_empty(&self.receipt)?,
+            spread: from_json_or_empty(&self.spread)?,
             window: Window { start: self.window_start, end: self.window_end },
             units: self.units.parse()?,
             created_at: self.created_at,
@@ -203,4 +207,23 @@ pub async fn overdue(on: &impl ConnectionTrait, now: Micros, limit: usize) -> Re
         metrics::TABLE
     );
     query::all(on, &select, [now.into()]).await
+}
+
+/// Some of those users' open reservations.
+pub async fn open(
+    on: &impl ConnectionTrait,
+    metric: MetricId,
+    whose: &Whose,
+    limit: usize,
+) -> Result<Vec<(UserId, ReservationId)>> {
+    let mut parameters = Parameters::from([metric.0.into()]);
+    let only = parameters.only(whose);
+    let select = format!(
+        "SELECT metric_id, user_id, id FROM {TABLE} WHERE metric_id = $1 AND status = {OPEN} {only} LIMIT {limit}"
+    );
+    let found = query::all(on, &select, parameters).await?;
+    Ok(found
+        .into_iter()
+        .map(|ByOwnId { user_id, id, .. }| (UserId::trusted(user_id), ReservationId::trusted(id)))
+        .collect())
 }

@@ -9,8 +9,8 @@ use snug_runtime::time::Micros;
 use super::events;
 use crate::ledger::{Account, Recorded};
 use crate::store::bulk;
-use crate::store::locks;
 use crate::store::parts::Parts;
+use crate::store::planning;
 use crate::store::query::row;
 use crate::values::calendar::{BUCKET, bucket_of};
 use crate::values::event::Rank;
@@ -70,7 +70,7 @@ impl Difference {
     /// `sign` is 1 or -1. No transaction has events enough to overflow.
     fn add(&mut self, sign: i64, units: Units) {
         self.events += sign;
-        self.billionths += i128::from(sign) * units.billionths() as i128;
+        self.billionths += i128::from(sign) * units.signed();
     }
 }
 
@@ -127,7 +127,7 @@ async fn rank_again(transaction: &DatabaseTransaction, outranked: Vec<Outranked>
     if outranked.is_empty() {
         return Ok(());
     }
-    locks::plan_afresh(transaction).await?;
+    planning::afresh(transaction).await?;
     let highest = format!(
         "SELECT coalesce(max(e.rank), '') FROM {} e WHERE e.metric_id = r.metric_id AND e.user_id = r.user_id \
          AND e.at >= r.bucket AND e.at < r.bucket + {BUCKET} AND e.rank <> '' \

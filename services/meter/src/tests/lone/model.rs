@@ -9,7 +9,8 @@ use jiff::{Timestamp, ToSpan};
 use snug_proto::meter::Window;
 use snug_runtime::time::Micros;
 
-use super::history::{Act, DAY, Price, Setup, TIER_LIMIT};
+use super::history::{Act, Price, Setup, TIER_LIMIT};
+use crate::tests::DAY;
 
 pub const ALERT_PERCENT: u8 = 80;
 
@@ -264,7 +265,6 @@ impl Model {
                 Some(place) => self.commit(user, place, act, now),
                 None => "reservation_not_found".into(),
             },
-            Act::Grant { .. } if self.setup.window != Window::Prepaid => "invalid_value".into(),
             Act::Grant { key, units } => {
                 account.grants.entry(*key).or_insert(units.clone());
                 text(&account.grants.values().sum())

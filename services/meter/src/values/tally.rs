@@ -1,13 +1,28 @@
-//! Combines tallies as a metric's aggregation says.
+//! Sums of usage, and how a metric's aggregation combines them.
 
 use std::collections::HashSet;
 
+use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use crate::store::usage::Tally;
-use crate::values::event::Rank;
-use crate::values::metric::Aggregation;
-use crate::values::units::Units;
+use super::dimensions::Dimensions;
+use super::event::Rank;
+use super::metric::Aggregation;
+use super::price::Price;
+use super::units::Units;
+
+/// The usage of one group. A field that was not asked for is empty, or 0.
+pub struct Tally {
+    /// The user, or the dimension's value.
+    pub key: String,
+    pub bucket: Micros,
+    pub price: Option<Price>,
+    pub dimensions: Dimensions,
+    /// The value of the metric's `unique_by` dimension.
+    pub counted: String,
+    pub units: Units,
+    pub rank: Rank,
+}
 
 /// Bounds the memory of one reply.
 const MAX_UNIQUE_VALUES: usize = 3_000_000;

@@ -4,11 +4,10 @@ use bigdecimal::BigDecimal;
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
 use snug_proto::meter::Window;
-use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::time::Micros;
 
-pub const MINUTE: Micros = 60 * SECOND;
-pub const HOUR: Micros = 60 * MINUTE;
-pub const DAY: Micros = 24 * HOUR;
+use crate::tests::{DAY, HOUR, MINUTE};
+
 pub const USERS: [&str; 2] = ["ada", "bo"];
 /// The one tier's.
 pub const TIER_LIMIT: i32 = 30;
@@ -103,6 +102,21 @@ pub struct Cut {
     pub shift: Micros,
 }
 
+impl History {
+    /// This model knows grants only as a part of a prepaid limit. So a history has either that window alone, or no grants.
+    fn with_grants_only_if_prepaid(mut self) -> Self {
+        let is_prepaid = self.setup.window == Window::Prepaid;
+        for step in &mut self.steps {
+            match step {
+                Step::Change(setup) if is_prepaid => setup.window = Window::Prepaid,
+                Step::Batch { acts, .. } if !is_prepaid => acts.retain(|(_, act)| !matches!(act, Act::Grant { .. })),
+                _ => {}
+            }
+        }
+        self
+    }
+}
+
 fn decimal(text: &str) -> BigDecimal {
     text.parse().unwrap()
 }
@@ -176,9 +190,6 @@ pub fn any_history() -> impl Strategy<Value = History> {
     ];
     let shift = prop_oneof![-1..=1_i64, -20 * MINUTE..20 * MINUTE];
     let cut = (any::<sample::Index>(), shift).prop_map(|(event, shift)| Cut { event, shift });
-    (any_setup(), collection::vec(step, 5..30), collection::vec(cut, 1..6)).prop_map(|(setup, steps, cuts)| History {
-        setup,
-        steps,
-        cuts,
-    })
+    (any_setup(), collection::vec(step, 5..30), collection::vec(cut, 1..6))
+        .prop_map(|(setup, steps, cuts)| History { setup, steps, cuts }.with_grants_only_if_prepaid())
 }

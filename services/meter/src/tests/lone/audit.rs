@@ -8,10 +8,11 @@ use proptest::prelude::*;
 use snug_proto::meter::*;
 use snug_runtime::time::{Micros, SECOND};
 
-use super::calls::{Replica, admin, rfc3339};
+use super::calls::Replica;
 use super::history::{Cut, USERS};
 use super::model::{self, Model};
 use crate::api;
+use crate::tests::{admin, rfc3339};
 
 type Audit = Result<(), TestCaseError>;
 

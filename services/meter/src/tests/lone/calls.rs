@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use snug_proto::meter::*;
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::time::Micros;
+use snug_runtime::auth::Principal;
 use snug_runtime::{Error, Result};
 
 use super::history::{Act, Setup, TIER_LIMIT, USERS};
 use super::model::{ALERT_PERCENT, Call, text};
 use crate::api;
 use crate::engine::Engine;
+use crate::tests::{admin, rfc3339};
 
 pub struct Replica<'a> {
     pub engine: &'a Arc<Engine>,
@@ -29,14 +29,6 @@ impl From<String> for Answer {
     }
 }
 
-pub fn admin() -> Principal {
-    Principal::named("admin").with(Scope::MeterAdmin)
-}
-
-pub fn rfc3339(at: Micros) -> String {
-    jiff::Timestamp::from_microsecond(at).unwrap().to_string()
-}
-
 fn mask(paths: &[&str]) -> Option<prost_types::FieldMask> {
     Some(prost_types::FieldMask { paths: paths.iter().map(|&path| path.into()).collect() })
 }
@@ -53,11 +45,13 @@ impl Replica<'_> {
             alert_percents: vec![ALERT_PERCENT.into()],
             rearm_alerts: setup.rearm_alerts,
             alert_on_reserve: setup.alert_on_reserve,
+            member: None,
         };
-        let price = setup
-            .price
-            .as_ref()
-            .map(|price| Price { per_unit: text(&price.per_unit), currency: price.currency.into() });
+        let price = setup.price.as_ref().map(|price| Price {
+            per_unit: text(&price.per_unit),
+            currency: price.currency.into(),
+            ..Price::default()
+        });
         Some(Metric {
             name: self.metric.into(),
             dimensions: vec!["model".into()],
@@ -123,7 +117,14 @@ impl Replica<'_> {
             Act::Reserve { key, units, hours, by_delegate } => {
                 let idempotency_key = key.to_string();
                 let ttl_seconds = Some(hours * 3600);
-                let request = ReserveRequest { metric, user_id, units: text(units), ttl_seconds, idempotency_key };
+                let request = ReserveRequest {
+                    metric,
+                    user_id,
+                    units: text(units),
+                    ttl_seconds,
+                    idempotency_key,
+                    ..Default::default()
+                };
                 let held =
                     api::reservations::reserve(engine, &if *by_delegate { admin() } else { own }, request).await?;
                 let words = format!("{} {}", held.reservation_id, held.reserved_units);
@@ -144,8 +145,13 @@ impl Replica<'_> {
                 Ok(format!("{} {}", settled.committed_units, settled.released_units).into())
             }
             Act::Grant { key, units } => {
-                let request =
-                    CreateGrantRequest { metric, user_id, units: text(units), idempotency_key: key.to_string() };
+                let request = CreateGrantRequest {
+                    metric,
+                    user_id,
+                    units: text(units),
+                    idempotency_key: key.to_string(),
+                    ..Default::default()
+                };
                 Ok(api::grants::create(engine, &admin(), request).await?.total_granted.into())
             }
             Act::Anchor(age) => {

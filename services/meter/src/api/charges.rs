@@ -1,0 +1,80 @@
+//! Putting an amount on a user's next statement, and listing those.
+
+use snug_proto::meter::{
+    self as proto, CreateChargeRequest, CreateChargeResponse, ListChargesRequest, ListChargesResponse,
+};
+use snug_runtime::auth::Principal;
+use snug_runtime::list::Page;
+use snug_runtime::{Error, Result, telemetry, text};
+
+use super::access::acting_for;
+use crate::engine::Engine;
+use crate::store::desk;
+use crate::store::tables::charges;
+use crate::values::decimal::{self, Figure};
+use crate::values::money::Currency;
+use crate::values::names::{Key, UserId};
+use crate::values::statement::Charge;
+
+pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeRequest) -> Result<CreateChargeResponse> {
+    text::description(&request.description)?;
+    if request.description.is_empty() {
+        return Err(Error::invalid("description is required, since the statement shows it"));
+    }
+    let amount = match request.amount.strip_prefix('-') {
+        Some(size) => -Figure::money("the size of amount", size)?.0,
+        None => Figure::money("amount", &request.amount)?.0,
+    };
+    let charge = Charge {
+        user: UserId::parse("user_id", request.user_id)?,
+        key: Key::parse("idempotency_key", request.idempotency_key)?,
+        currency: Currency::new(&request.currency)?.for_billing(),
+        description: request.description,
+        created_at: engine.clock.now(),
+        statement_id: None,
+        amount,
+    };
+    let transaction = desk::begin(&engine.sql).await?;
+    if let Some(first) = charges::find(&transaction, &charge.user, &charge.key).await? {
+        return Ok(created(&first, true));
+    }
+    charges::save(&transaction, std::slice::from_ref(&charge)).await?;
+    transaction.commit().await?;
+    telemetry::audit(admin, "meter charge", charge.user.as_ref(), None, Some(message(&charge)));
+    Ok(created(&charge, false))
+}
+
+pub async fn list(engine: &Engine, caller: &Principal, request: ListChargesRequest) -> Result<ListChargesResponse> {
+    let user = acting_for(caller, request.user_id)?;
+    let page = Page::new(request.page, request.page_size);
+    let charges = charges::list(engine.sql.reader(), &user, page).await?.iter().map(message).collect();
+    let total = charges::count(engine.sql.reader(), &user).await?;
+    Ok(ListChargesResponse { charges, total, page: page.number, page_size: page.size })
+}
+
+fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {
+    let proto::Charge { user_id, amount, currency, description, idempotency_key, created_at, statement_id } =
+        message(charge);
+    CreateChargeResponse {
+        user_id,
+        amount,
+        currency,
+        description,
+        idempotency_key,
+        created_at,
+        statement_id,
+        duplicate,
+    }
+}
+
+fn message(charge: &Charge) -> proto::Charge {
+    proto::Charge {
+        user_id: charge.user.to_string(),
+        amount: decimal::plain(&charge.amount),
+        currency: charge.currency.name().to_owned(),
+        description: charge.description.clone(),
+        idempotency_key: charge.key.to_string(),
+        created_at: snug_proto::timestamp(charge.created_at),
+        statement_id: charge.statement_id.clone(),
+    }
+}

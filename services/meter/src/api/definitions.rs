@@ -1,0 +1,84 @@
+//! Metrics, to and from their messages.
+
+use snug_proto::meter as proto;
+use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result, text};
+
+use super::convert::{quota, quota_message};
+use super::tariffs::{price_message, tariff};
+use crate::values::metric::{Aggregation, Definition, Metric, NewMetric};
+use crate::values::money::Currency;
+use crate::values::sources::{Measure, Sources};
+
+pub fn draft(metric: proto::Metric) -> Result<NewMetric> {
+    let aggregation = match text::choice("aggregation", metric.aggregation, proto::Aggregation::Sum)? {
+        proto::Aggregation::Unspecified | proto::Aggregation::Sum => Aggregation::Sum,
+        proto::Aggregation::Count => Aggregation::Count,
+        proto::Aggregation::Max => Aggregation::Max,
+        proto::Aggregation::Latest => Aggregation::Latest,
+        proto::Aggregation::UniqueCount => Aggregation::UniqueCount,
+    };
+    let definition = Definition {
+        description: metric.description,
+        unit: metric.unit,
+        aggregation,
+        dimensions: metric.dimensions,
+        unique_by: metric.unique_by,
+        quota: metric.quota.map(quota).transpose()?,
+        sources: sources(metric.sources, metric.wallet)?,
+        nested: metric.nested,
+        delegates_only: metric.delegates_only,
+    };
+    let definition = definition.checked()?;
+    let price = metric.price.map(tariff).transpose()?;
+    price.iter().try_for_each(|price| definition.check_tariff(price))?;
+    Ok(NewMetric { definition, price })
+}
+
+/// Its price is the one in force at `now`, or at its last change if that is later.
+pub fn metric_message(metric: &Metric, now: Micros) -> proto::Metric {
+    let definition = metric.definition.clone();
+    let aggregation = match definition.aggregation {
+        Aggregation::Sum => proto::Aggregation::Sum,
+        Aggregation::Count => proto::Aggregation::Count,
+        Aggregation::Max => proto::Aggregation::Max,
+        Aggregation::Latest => proto::Aggregation::Latest,
+        Aggregation::UniqueCount => proto::Aggregation::UniqueCount,
+    };
+    proto::Metric {
+        name: metric.name.clone(),
+        description: definition.description,
+        unit: definition.unit,
+        aggregation: aggregation.into(),
+        dimensions: definition.dimensions,
+        quota: definition.quota.map(quota_message),
+        price: metric.prices.at(now.max(metric.updated_at)).tariff.map(price_message),
+        sources: definition.sources.map(sources_message),
+        nested: definition.nested,
+        wallet: metric.is_wallet(),
+        unique_by: definition.unique_by,
+        delegates_only: definition.delegates_only,
+        created_at: snug_proto::timestamp(metric.id.0),
+        updated_at: snug_proto::timestamp(metric.updated_at),
+    }
+}
+
+fn sources(message: Option<proto::Sources>, wallet: bool) -> Result<Option<Sources>> {
+    let no_wallet = || Error::invalid("a wallet needs sources, with the measure cost");
+    let Some(message) = message else { return if wallet { Err(no_wallet()) } else { Ok(None) } };
+    let measure = match text::optional_choice("sources.measure", message.measure)? {
+        Some(proto::Measure::Cost) if wallet => Measure::Wallet(Currency::new(&message.currency)?),
+        Some(proto::Measure::Cost) => Measure::Cost(Currency::new(&message.currency)?),
+        Some(_) if wallet => return Err(no_wallet()),
+        Some(_) if message.currency.is_empty() => Measure::Units,
+        Some(_) => return Err(Error::invalid("sources.currency is only for the measure cost")),
+        None => return Err(Error::invalid("sources.measure is required: cost or units")),
+    };
+    Sources::new(message.metrics, measure).map(Some)
+}
+
+fn sources_message(Sources { metrics, measure }: Sources) -> proto::Sources {
+    let currency = measure.currency().map(|currency| currency.name().to_owned());
+    let measure = if currency.is_some() { proto::Measure::Cost } else { proto::Measure::Units };
+    proto::Sources { metrics, measure: measure.into(), currency: currency.unwrap_or_default() }
+}

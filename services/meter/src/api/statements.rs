@@ -1,0 +1,152 @@
+//! Closing periods, and reading the statements that result.
+
+use bigdecimal::BigDecimal;
+use snug_proto::meter::{
+    self as proto, CloseStatementsRequest, CloseStatementsResponse, GetStatementRequest, GetStatementResponse,
+    ListStatementsRequest, ListStatementsResponse,
+};
+use snug_proto::timestamp;
+use snug_runtime::auth::{Principal, Scope};
+use snug_runtime::list::Page;
+use snug_runtime::{Code, Error, Result, telemetry, text, zone};
+
+use super::access::whose;
+use super::announcement::webhook_body;
+use super::cursor;
+use super::range::range;
+use crate::engine::{Closing, Engine};
+use crate::store::tables::closures;
+use crate::store::tables::statements::{self, Position, Selection};
+use crate::values::calendar::Window;
+use crate::values::names::Whose;
+use crate::values::statement::{Line, LineKind, Statement};
+
+const FIRST_PAGE: i64 = 100;
+const MAX_SKIPPED: i64 = 10_000;
+
+pub async fn close(
+    engine: &Engine,
+    admin: &Principal,
+    request: CloseStatementsRequest,
+) -> Result<CloseStatementsResponse> {
+    let period = period(engine, &request)?;
+    if request.user_id.is_empty() && !request.all_users {
+        return Err(Error::invalid("give user_id or all_users"));
+    }
+    let whose = whose(admin, request.user_id, request.all_users)?;
+    let mut previewed = Vec::new();
+    let mut previewed_total = 0;
+    let mut preview = |statements: Vec<Statement>| {
+        previewed_total += statements.len() as i64;
+        previewed.extend(statements.iter().map(unsaved_message).take(FIRST_PAGE as usize - previewed.len()));
+    };
+    let closing = Closing { engine, period, preview: request.dry_run.then_some(&mut preview) };
+    let mut skipped = Vec::new();
+    if let Whose::User(user) = &whose {
+        closing.for_user(user).await?;
+    } else {
+        closing.for_all().await?;
+        skipped = closures::in_the_way(engine.sql.reader(), period, MAX_SKIPPED).await?;
+    }
+    if !request.dry_run {
+        let who = if let Whose::User(user) = &whose { user.as_ref() } else { "all users" };
+        telemetry::audit(admin, "meter period", who, None, Some([&request.from, &request.to, &request.timezone]));
+    }
+
+    let selection = Selection { whose, within: period, exactly: true };
+    let ListStatementsResponse { mut statements, total, next_cursor } =
+        page(engine, &selection, None, FIRST_PAGE).await?;
+    statements.extend(previewed);
+    statements.truncate(FIRST_PAGE as usize);
+    Ok(CloseStatementsResponse { statements, total: total + previewed_total, skipped, next_cursor })
+}
+
+fn period(engine: &Engine, request: &CloseStatementsRequest) -> Result<Window> {
+    text::name("from", &request.from, usize::MAX)?;
+    text::name("to", &request.to, usize::MAX)?;
+    let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
+    if range.is_empty() || range.start < 0 {
+        return Err(Error::invalid("from must be before to, and not before 1970"));
+    }
+    if range.end > engine.clock.now() {
+        return Err(Error::invalid("to is ahead of now, and only a period that has ended can be closed"));
+    }
+    Ok(Window { start: range.start, end: range.end })
+}
+
+pub async fn list(
+    engine: &Engine,
+    caller: &Principal,
+    request: ListStatementsRequest,
+) -> Result<ListStatementsResponse> {
+    let whose = whose(caller, request.user_id, request.all_users)?;
+    let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
+    let selection = Selection { whose, within: Window { start: range.start, end: range.end }, exactly: false };
+    page(engine, &selection, cursor::read(&request.cursor)?, Page::new(None, request.page_size).size).await
+}
+
+async fn page(
+    engine: &Engine,
+    selection: &Selection,
+    after: Option<Position>,
+    size: i64,
+) -> Result<ListStatementsResponse> {
+    let total = statements::count(engine.sql.reader(), selection).await?;
+    let mut found = statements::list(engine.sql.reader(), selection, after, size + 1).await?;
+    let next_cursor = cursor::next(&mut found, size, |statement| Position::from(statement))?;
+    Ok(ListStatementsResponse { statements: found.iter().map(message).collect(), total, next_cursor })
+}
+
+pub async fn get(engine: &Engine, caller: &Principal, request: GetStatementRequest) -> Result<GetStatementResponse> {
+    text::name("id", &request.id, text::MAX_KEY_BYTES)?;
+    let is_visible = |statement: &Statement| statement.user.as_ref() == caller.id || caller.has(Scope::MeterDelegate);
+    let found = statements::find(engine.sql.reader(), &request.id).await?.filter(is_visible);
+    let statement = found.ok_or_else(|| Code::NotFound.because(format!("you have no statement {:?}", request.id)))?;
+    Ok(GetStatementResponse { statement: Some(message(&statement)) })
+}
+
+/// The body that the webhook is sent.
+pub fn announce(statement: &Statement) -> Result<String> {
+    webhook_body("meter.statement", statement.closed_at, &message(statement))
+}
+
+fn unsaved_message(statement: &Statement) -> proto::Statement {
+    proto::Statement { id: None, closed_at: None, ..message(statement) }
+}
+
+fn message(statement: &Statement) -> proto::Statement {
+    let money = |amount: &BigDecimal| statement.currency.round(amount).to_plain_string();
+    let line =
+        |Line { kind, amount }: &Line| proto::StatementLine { amount: money(&amount.0), ..line_message(kind.clone()) };
+    proto::Statement {
+        id: Some(statement.id.clone()),
+        user_id: statement.user.to_string(),
+        from: timestamp(statement.period.start),
+        to: timestamp(statement.period.end),
+        currency: statement.currency.name().to_owned(),
+        total: money(&statement.total()),
+        closed_at: timestamp(statement.closed_at),
+        lines: statement.lines.iter().map(line).collect(),
+    }
+}
+
+fn line_message(kind: LineKind) -> proto::StatementLine {
+    use proto::{LineKind as Kind, StatementLine};
+    let of = |kind: Kind, metric| StatementLine { kind: kind.into(), metric, ..StatementLine::default() };
+    match kind {
+        LineKind::Usage { metric, when, units } => {
+            StatementLine { when: when.into_map(), units: units.into(), ..of(Kind::Usage, Some(metric)) }
+        }
+        LineKind::Credit { metric } => of(Kind::Credit, Some(metric)),
+        LineKind::Adjustment { metric, period, statement_id, units } => StatementLine {
+            units: units.into(),
+            statement_id,
+            from: timestamp(period.start),
+            to: timestamp(period.end),
+            ..of(Kind::Adjustment, Some(metric))
+        },
+        LineKind::Charge { description, key } => {
+            StatementLine { description, idempotency_key: key.to_string(), ..of(Kind::Charge, None) }
+        }
+    }
+}

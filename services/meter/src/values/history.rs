@@ -1,0 +1,131 @@
+//! The prices of a metric, or of one of its users, over time. It is stored as JSON.
+
+use serde::{Deserialize, Serialize};
+use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result};
+
+use super::tariff::Tariff;
+
+/// Of prices and rules together, since a history is read whole.
+const MAX_ENTRIES: usize = 200_000;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PriceHistory {
+    /// It has no start, and so covers the events that arrive after it, whatever their time.
+    opening: Option<Tariff>,
+    /// Oldest first.
+    versions: Vec<Version>,
+    /// From when its first change holds, a correction of the past aside. An event before that has the price that was
+    /// stored with it, unless a correction covers it.
+    stored_until: Option<Micros>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Version {
+    from: Micros,
+    tariff: Option<Tariff>,
+}
+
+/// One of a history's prices.
+#[derive(Clone, Copy)]
+pub struct Dated<'a> {
+    /// `None` for the opening price.
+    pub from: Option<Micros>,
+    /// `None` where a price was removed.
+    pub tariff: Option<&'a Tariff>,
+}
+
+impl PriceHistory {
+    pub fn opening_with(tariff: Option<Tariff>) -> Self {
+        Self { opening: tariff, ..Self::default() }
+    }
+
+    /// Whether nothing has happened to it since it was opened.
+    pub fn is_unchanged(&self) -> bool {
+        self.stored_until.is_none()
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Dated<'_>> {
+        let opening = self.opening.as_ref().map(|tariff| Dated { from: None, tariff: Some(tariff) });
+        opening.into_iter().chain(self.versions.iter().map(Version::dated))
+    }
+
+    pub fn at(&self, at: Micros) -> Dated<'_> {
+        let begun = &self.versions[..self.versions.partition_point(|version| version.from <= at)];
+        begun.last().map_or(Dated { from: None, tariff: self.opening.as_ref() }, Version::dated)
+    }
+
+    /// The one in force at `now`, and those to come.
+    pub fn ahead(&self, now: Micros) -> impl Iterator<Item = Dated<'_>> {
+        [self.at(now)].into_iter().chain(self.all().filter(move |dated| dated.from > Some(now)))
+    }
+
+    pub fn is_as_stored(&self, at: Micros) -> bool {
+        self.is_before_changes(at) && self.at(at).from.is_none()
+    }
+
+    /// What to store with an event. It leaves a correction out, so that deleting that leaves no trace.
+    pub fn to_store(&self, at: Micros) -> Option<&Tariff> {
+        if self.is_before_changes(at) { self.opening.as_ref() } else { self.at(at).tariff }
+    }
+
+    /// The times at which an event may come to be priced in another way.
+    pub fn cuts(&self) -> impl Iterator<Item = Micros> {
+        self.versions.iter().map(|version| version.from).chain(self.stored_until)
+    }
+
+    pub fn has_rules(&self) -> bool {
+        self.all().any(|dated| dated.tariff.is_some_and(Tariff::has_rules))
+    }
+
+    /// Sets a price from now, and returns its start. The first of all is the opening price.
+    pub fn set_now(&mut self, now: Micros, tariff: Option<Tariff>) -> Result<Option<Micros>> {
+        if self.opening.is_some() || !self.is_unchanged() {
+            return self.set(now, tariff, now).map(|()| Some(now));
+        }
+        self.opening = tariff;
+        self.touch(now);
+        Ok(None)
+    }
+
+    /// It replaces one for the same instant.
+    pub fn set(&mut self, from: Micros, tariff: Option<Tariff>, now: Micros) -> Result<()> {
+        self.versions.retain(|version| version.from != from);
+        let place = self.versions.partition_point(|version| version.from < from);
+        self.versions.insert(place, Version { from, tariff });
+        self.touch(from.max(now));
+        let size = |dated: Dated<'_>| 1 + dated.tariff.map_or(0, |tariff| tariff.sheet().rules.len());
+        if self.all().map(size).sum::<usize>() > MAX_ENTRIES {
+            let limit =
+                format!("a history holds at most {MAX_ENTRIES} prices and rules; delete a price that is not needed");
+            return Err(Error::invalid(limit));
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was one. The price before it takes its time over.
+    pub fn remove(&mut self, from: Option<Micros>) -> bool {
+        let before = self.all().count();
+        self.versions.retain(|version| Some(version.from) != from);
+        if from.is_none() && self.opening.take().is_some() {
+            self.touch(0);
+        }
+        self.all().count() < before
+    }
+
+    fn is_before_changes(&self, at: Micros) -> bool {
+        self.stored_until.is_none_or(|until| at < until)
+    }
+
+    fn touch(&mut self, at: Micros) {
+        self.stored_until = Some(self.stored_until.map_or(at, |until| until.min(at)));
+    }
+}
+
+impl Version {
+    fn dated(&self) -> Dated<'_> {
+        Dated { from: Some(self.from), tariff: self.tariff.as_ref() }
+    }
+}

@@ -1,0 +1,96 @@
+//! What some units cost: each the same, or in steps.
+
+use bigdecimal::{BigDecimal, Zero};
+use serde::{Deserialize, Serialize};
+use snug_runtime::{Error, Result, text};
+
+use super::decimal::Figure;
+use super::units::Units;
+
+const MAX_STEPS: usize = 100;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rate {
+    PerUnit(Figure),
+    Steps { mode: Mode, steps: Vec<Step> },
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Each unit costs its own step's price.
+    Graduated,
+    /// All cost the price of the step that the total is in.
+    Volume,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// Included. Only the last has none.
+    pub up_to: Option<Units>,
+    pub per_unit: Figure,
+    pub flat: Option<Figure>,
+}
+
+/// Where some units lie among all that are counted together. Others may have had another price.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub start: Units,
+    pub end: Units,
+    pub total: Units,
+}
+
+impl Rate {
+    pub fn in_steps(mode: Mode, steps: Vec<Step>) -> Result<Self> {
+        text::count("steps", steps.len(), MAX_STEPS)?;
+        let Some((Step { up_to: None, .. }, bounded)) = steps.split_last() else {
+            return Err(Error::invalid("the last of the steps must have no up_to"));
+        };
+        let mut below = Units::ZERO;
+        for step in bounded {
+            let above = step.up_to.filter(|&up_to| up_to > below);
+            below =
+                above.ok_or_else(|| Error::invalid("each step but the last needs an up_to above the one before"))?;
+        }
+        Ok(Self::Steps { mode, steps })
+    }
+
+    pub fn highest(&self) -> &BigDecimal {
+        match self {
+            Self::PerUnit(price) => &price.0,
+            Self::Steps { steps, .. } => steps.iter().map(|step| &step.per_unit.0).max().expect("there is a last step"),
+        }
+    }
+
+    pub fn cost(&self, Stretch { start, end, total }: Stretch) -> BigDecimal {
+        match self {
+            Self::PerUnit(price) => end.above(start).to_decimal() * &price.0,
+            Self::Steps { mode: Mode::Graduated, steps } => graduated(steps, end) - graduated(steps, start),
+            Self::Steps { mode: Mode::Volume, steps } => {
+                let step = steps.iter().find(|step| step.up_to.is_none_or(|up_to| total <= up_to));
+                // The flat part comes once, with the last of the units.
+                step.map_or_else(BigDecimal::zero, |step| step.cost(end.above(start), start < end && end == total))
+            }
+        }
+    }
+}
+
+impl Step {
+    fn cost(&self, units: Units, with_flat: bool) -> BigDecimal {
+        let flat = self.flat.iter().filter(|_| with_flat).map(|flat| &flat.0).sum::<BigDecimal>();
+        units.to_decimal() * &self.per_unit.0 + flat
+    }
+}
+
+/// What the first `units` cost.
+fn graduated(steps: &[Step], units: Units) -> BigDecimal {
+    let mut cost = BigDecimal::zero();
+    let mut below = Units::ZERO;
+    for step in steps {
+        let top = step.up_to.map_or(units, |up_to| up_to.min(units));
+        cost += step.cost(top.above(below), top > below);
+        below = top;
+    }
+    cost
+}
