@@ -1,14 +1,14 @@
 # Envoy asks Throttle about each request: by its x-api-key header, or by its address if it has none. Create the plan,
-# and put a token of its owner's in place of SNUG_API_TOKEN below:
+# and put an API key of its owner's in place of SNUG_API_TOKEN below:
 #
 #     snug throttle create-plan --id api --max 100 --window 90
-#     snug token --sub me --ttl 365d
+#     snug key create --name envoy --access use --secret-only
 #     envoy -c envoy.yaml
 #
-# Without --ttl a token lasts a day. Once it expires every request passes, Snug logs a warning, and the alert
+# If that is revoked or expires, every request passes, Snug logs a warning, and the alert
 # SnugEnvoyNotLimiting fires.
 #
-# Nothing here checks that a key is real, and a made-up one gets a bucket of its own. So refuse unknown keys, in the
+# Nothing here checks that an x-api-key is real, and a made-up one gets a bucket of its own. So refuse unknown keys, in the
 # backend or in a filter before this one. To give a key limits of its own:
 #
 #     snug throttle set-override --plan api --max 1000 --window 90 \

@@ -1,10 +1,14 @@
 //! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
 
+mod caller;
 mod console;
 mod docs;
+mod drain;
 mod front;
+mod keys;
 mod limiter;
 mod meter;
+mod pass;
 mod reply;
 mod request;
 mod throttle;
@@ -24,22 +28,30 @@ pub use crate::upstream::Upstream;
 /// Where the services are.
 pub struct Upstreams {
     pub throttle: Upstream<dyn ThrottleService>,
+    /// The keys' service is in the same place.
     pub platform_limiter: Upstream<dyn PlatformLimiterService>,
     pub meter: Upstream<dyn MeterService>,
 }
 
 pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
+    let identities = front::Identities {
+        throttle: upstreams.throttle.identity.clone(),
+        platform_limiter: upstreams.platform_limiter.identity.clone(),
+        meter: upstreams.meter.identity.clone(),
+    };
+    let keys = keys::routes(upstreams.platform_limiter.transport.clone());
     let (limiter, gate) = limiter::routes(settings, upstreams.platform_limiter)?;
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle))
         .merge(limiter)
+        .merge(keys)
         .merge(meter::routes(upstreams.meter.transport));
     let (routes, openapi) = api.split_for_parts();
-    let routes = routes.merge(docs::routes(openapi)).merge(console::routes());
+    let routes = routes.merge(docs::routes(openapi)?).merge(console::routes());
     let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);
     let fail_open = gate.fail_open;
-    let routes =
-        routes.layer(axum::middleware::from_fn_with_state(front::Front::new(settings, gate)?, front::surround));
+    let front = front::Front::new(settings, gate, identities)?;
+    let routes = routes.layer(axum::middleware::from_fn_with_state(front, front::surround));
     // Outermost, so that it also marks a request that was shed.
     Ok(if fail_open { routes } else { routes.layer(axum::middleware::map_response(limiter::mark_closed)) })
 }

@@ -4,6 +4,7 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use snug_proto::meter::BlockedBy;
 use snug_runtime::{Code, Error};
 use utoipa::ToSchema;
 
@@ -64,6 +65,9 @@ struct HeadroomBody {
     /// Null for a prepaid quota.
     #[schema(format = DateTime)]
     window_end: Option<String>,
+    /// Under budgets or teams, whose limit it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocked_by: Option<BlockedBy>,
 }
 
 pub struct Failure(pub Error);
@@ -77,7 +81,11 @@ impl From<Error> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Error { code, message, reason, headroom } = self.0;
-        let headroom = headroom.map(|room| HeadroomBody { remaining: room.remaining, window_end: room.window_end });
+        let headroom = headroom.map(|room| HeadroomBody {
+            remaining: room.remaining,
+            window_end: room.window_end,
+            blocked_by: room.blocked_by,
+        });
         let body = FailureBody { status: code.http_status(), msg: message, error: code.name(), reason, headroom };
         let status = StatusCode::from_u16(body.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = (status, Json(body)).into_response();

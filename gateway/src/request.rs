@@ -1,49 +1,20 @@
 //! Reads the parts of a request. What cannot be read gets an envelope that names the cause.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::HeaderMap;
-use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use futures_util::StreamExt;
 use prost_types::FieldMask;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use snug_runtime::{Code, Error, MAX_MESSAGE_BYTES};
-use tonic::metadata::AsciiMetadataValue;
+use serde::de::{Deserialize, DeserializeOwned, IgnoredAny};
+use snug_proto::bounded::Map;
+use snug_runtime::Error;
 
+use crate::pass::Pass;
 use crate::reply::{Failure, Reply};
-
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 fn invalid(message: impl Into<String>) -> Failure {
     Error::invalid(message).into()
-}
-
-/// The caller's credentials, which are passed on unread.
-pub struct Caller(AsciiMetadataValue);
-
-impl Caller {
-    pub fn of(headers: &HeaderMap) -> Option<Self> {
-        headers.get(AUTHORIZATION)?.as_bytes().try_into().ok().map(Self)
-    }
-
-    pub fn asks<T>(self, message: T) -> tonic::Request<T> {
-        let mut request = tonic::Request::new(message);
-        request.metadata_mut().insert("authorization", self.0);
-        request
-    }
-}
-
-impl<S: Sync> FromRequestParts<S> for Caller {
-    type Rejection = Failure;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
-        let missing = || Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`").into();
-        Self::of(&parts.headers).ok_or_else(missing)
-    }
 }
 
 /// The `Idempotency-Key` header, or nothing.
@@ -123,31 +94,16 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Patch<T> {
 
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
         let bytes = read(request).await?;
-        let fields: BTreeMap<String, IgnoredAny> = parse_object(&bytes)?;
+        let Map::<IgnoredAny>(fields) = parse_object(&bytes)?;
         Ok(Self(parse_object(&bytes)?, FieldMask { paths: fields.into_keys().collect() }))
     }
 }
 
 pub async fn read(request: Request) -> Reply<Bytes> {
-    let read = async {
-        let mut chunks = request.into_body().into_data_stream();
-        let mut bytes = Vec::new();
-        while let Some(chunk) = chunks.next().await {
-            let chunk = chunk.map_err(|error| match error.into_inner().downcast::<tonic::Status>() {
-                Ok(overloaded) => Failure(Error::from(*overloaded)),
-                Err(error) => invalid(format!("the body cannot be read: {error}")),
-            })?;
-            if bytes.len() + chunk.len() > MAX_MESSAGE_BYTES {
-                let limit = format!("the body is over the limit of 4 MiB ({MAX_MESSAGE_BYTES} bytes)");
-                return Err(Code::PayloadTooLarge.because(limit).into());
-            }
-            bytes.extend_from_slice(&chunk);
-        }
-        Ok(bytes.into())
-    };
-    tokio::time::timeout(BODY_TIMEOUT, read)
-        .await
-        .unwrap_or_else(|_| Err(invalid("the body did not arrive within 30 s")))
+    let (mut head, body) = request.into_parts();
+    let pass = head.extensions.remove::<Arc<Pass>>().ok_or_else(|| Error::internal("a request has no pass"))?;
+    drop(head);
+    Ok(pass.read(body).await?)
 }
 
 pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
@@ -158,12 +114,21 @@ pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
     parse(bytes)
 }
 
-pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {
+pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Reply<T> {
     serde_json::from_slice(bytes).map_err(|plain| {
         // Tracking the path costs time, so it is done only to explain a failure.
         match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(bytes)) {
-            Err(located) if plain.is_data() => invalid(located.to_string()),
+            Err(located) if plain.is_data() => invalid(in_plain_words(&located.to_string())),
             _ => invalid(format!("the body is not valid JSON: {plain}")),
         }
     })
+}
+
+/// The path has said where, and Rust's types mean nothing to a caller.
+fn in_plain_words(message: &str) -> String {
+    let message = message.rsplit_once(" at line ").map_or(message, |(what, _)| what);
+    match message.strip_suffix("expected i64") {
+        Some(found) => format!("{found}expected a whole number"),
+        None => message.to_owned(),
+    }
 }

@@ -8,8 +8,9 @@ use snug_runtime::Error;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::LimiterClient;
+use crate::caller::Caller;
 use crate::reply::{Envelope, Reply, created, ok};
-use crate::request::{Body, Caller, Path, Query};
+use crate::request::{Body, Path, Query};
 use crate::upstream::call;
 
 type Limiter = State<LimiterClient>;

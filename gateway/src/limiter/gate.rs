@@ -17,8 +17,9 @@ use tokio::time::timeout;
 
 use super::client::Proxies;
 use super::{AUTHORIZE, LimiterClient, ME};
+use crate::caller::Caller;
 use crate::reply::Failure;
-use crate::upstream::Shortcut;
+use crate::upstream::{Shortcut, Upstream};
 
 /// A response extension: the rate-limit headers are a throttle plan's, and the platform adds none.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub struct PlanHeaders;
 
 pub struct Gate {
     pub(super) limiter: LimiterClient,
-    shortcut: Option<Shortcut<dyn PlatformLimiterService>>,
+    shortcut: Shortcut<dyn PlatformLimiterService>,
     pub(super) proxies: Proxies,
     enabled: bool,
     pub fail_open: bool,
@@ -49,15 +50,16 @@ impl Gate {
     pub fn new(
         settings: &Settings,
         limiter: LimiterClient,
-        shortcut: Option<Shortcut<dyn PlatformLimiterService>>,
+        upstream: &Upstream<dyn PlatformLimiterService>,
     ) -> anyhow::Result<Self> {
+        let timeout = Duration::from_millis(settings.number("RATE_LIMIT_TIMEOUT_MS", 250, 1..=60_000)?);
         Ok(Self {
             limiter,
-            shortcut,
+            shortcut: upstream.shortcut("/snug.platform_limiter.v1.PlatformLimiterService/Admit", timeout),
             proxies: Proxies::new(settings)?,
             enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
             fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
-            timeout: Duration::from_millis(settings.number("RATE_LIMIT_TIMEOUT_MS", 250, 1..=60_000)?),
+            timeout,
             errors: telemetry::counter(
                 "snug_rate_limit_errors",
                 "Requests that the platform limiter could not decide",
@@ -85,9 +87,10 @@ impl Gate {
         };
         let request = on_behalf(headers, message);
         let decision = match &self.shortcut {
-            Some(Shortcut { guard, service }) => timeout(self.timeout, guard.run(service.admit(request))).await,
-            // Boxed, so that the shortcut does not carry a client's state.
-            None => timeout(self.timeout, Box::pin(self.limiter.clone().admit(request))).await,
+            Shortcut::Local { guard, service } => {
+                timeout(self.timeout, guard.run(request, |request| service.admit(request))).await
+            }
+            Shortcut::Remote(relay) => timeout(self.timeout, relay.call(request)).await,
         };
         let cause = match decision.map(|reply| reply.map(tonic::Response::into_inner)) {
             Ok(Ok(decision)) if decision.allowed => {
@@ -136,7 +139,7 @@ pub async fn mark_closed(mut response: Response) -> Response {
 
 /// A call with the request's token, if it has one.
 pub(super) fn on_behalf<T>(headers: &HeaderMap, message: T) -> tonic::Request<T> {
-    match crate::request::Caller::of(headers) {
+    match Caller::of(headers) {
         Some(caller) => caller.asks(message),
         None => tonic::Request::new(message),
     }
@@ -146,7 +149,8 @@ impl Gate {
     /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
     pub async fn meter(&self, request: Request, next: Next) -> Response {
         let path = request.uri().path();
-        let metered = (path.starts_with("/api/") || path.starts_with("/admin/"))
+        let metered = self.enabled
+            && (path.starts_with("/api/") || path.starts_with("/admin/"))
             && path != AUTHORIZE
             && !(path == ME && request.method() == Method::GET);
         let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };

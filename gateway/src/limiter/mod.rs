@@ -36,9 +36,8 @@ pub fn routes(
     settings: &Settings,
     upstream: Upstream<dyn PlatformLimiterService>,
 ) -> anyhow::Result<(OpenApiRouter, Arc<Gate>)> {
-    let shortcut = upstream.shortcut("Admit");
-    let client = LimiterClient::new(upstream.transport).max_decoding_message_size(usize::MAX);
-    let gate = Arc::new(Gate::new(settings, client.clone(), shortcut)?);
+    let client = LimiterClient::new(upstream.transport.clone()).max_decoding_message_size(usize::MAX);
+    let gate = Arc::new(Gate::new(settings, client.clone(), &upstream)?);
     // It is described once, as a `GET`, and served for every method.
     let (schemas, paths, _) = routes!(authorize);
     let public =

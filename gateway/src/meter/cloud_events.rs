@@ -1,12 +1,11 @@
 //! One CloudEvent, from JSON or from `ce-*` headers, as an event of Snug's.
 
-use std::collections::BTreeMap;
-
 use axum::http::HeaderMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use snug_proto::bounded::Map;
 use snug_proto::json::{null_as_default, text_or_number};
 use snug_proto::meter::Event;
 use snug_runtime::Error;
@@ -37,7 +36,8 @@ enum Version {
     One,
 }
 
-type Data = BTreeMap<String, Box<RawValue>>;
+/// No more fields than an event may have dimensions, which they become.
+type Data<'a> = Map<&'a RawValue, 100>;
 
 /// Binary mode: the attributes are headers, and the body is the data.
 pub fn from_binary(headers: &HeaderMap, body: &[u8]) -> Reply<Event> {
@@ -82,7 +82,8 @@ impl CloudEvent {
     }
 
     fn with_data(self, json: &[u8]) -> Reply<Event> {
-        let not_an_object = |_| Error::invalid("an event's data must be a JSON object, such as {\"units\": 1}");
+        let not_an_object =
+            |cause| Error::invalid(format!("an event's data must be a JSON object, such as {{\"units\": 1}}: {cause}"));
         let data: Option<Data> =
             if json.is_empty() { None } else { serde_json::from_slice(json).map_err(not_an_object)? };
         let mut event = Event {
@@ -92,8 +93,8 @@ impl CloudEvent {
             user_id: self.subject.unwrap_or_default(),
             ..Event::default()
         };
-        for (name, value) in data.unwrap_or_default() {
-            let text = || text_or_number(&*value).map_err(Error::internal);
+        for (name, value) in data.into_iter().flat_map(|data| data.0) {
+            let text = || text_or_number(value).map_err(Error::internal);
             match (name.as_str(), value.get()) {
                 ("allow_overage", "true") => event.allow_overage = true,
                 ("allow_overage", "false" | "null") => {}

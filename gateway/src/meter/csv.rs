@@ -1,24 +1,107 @@
-//! A report as CSV.
+//! Reports and statements as CSV.
 
 use std::borrow::Cow;
 
-use snug_proto::meter::Row;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use snug_proto::meter::{Row, Statement, StatementLine};
+use snug_runtime::Error;
+use utoipa::{IntoParams, ToSchema};
 
-/// `cell` gives what is written for a text.
-pub fn report(rows: &[Row], cell: fn(&str) -> Cow<'_, str>) -> csv::Result<Vec<u8>> {
-    let mut file = csv::Writer::from_writer(Vec::new());
-    file.write_record(["user_id", "metric", "units", "amount", "currency"])?;
-    for row in rows {
-        file.write_record([&*cell(&row.user_id), &cell(&row.metric), &row.units, &row.amount, &cell(row.currency())])?;
+use crate::reply::Reply;
+
+/// Gives what is written for users' text.
+type Cell = fn(&str) -> Cow<'_, str>;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct FormatQuery {
+    /// Defaults to `json`. CSV has a header row and no envelope.
+    #[param(inline)]
+    format: Option<Format>,
+    /// Defaults to true, which keeps a spreadsheet from running an id in CSV as a formula. False is for programs.
+    escape: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Format {
+    Json,
+    Csv,
+}
+
+impl FormatQuery {
+    /// `None` unless CSV is wanted.
+    pub fn csv_cell(&self) -> Option<Cell> {
+        let cell: Cell = if self.escape.unwrap_or(true) { inert } else { |text| text.into() };
+        matches!(self.format, Some(Format::Csv)).then_some(cell)
     }
-    Ok(file.into_inner().map_err(csv::IntoInnerError::into_error)?)
+}
+
+pub fn report(rows: &[Row], cell: Cell) -> Reply {
+    let record = |row: &Row| {
+        let [user, metric, currency] = [&row.user_id, &row.metric, row.currency()].map(|text| cell(text).into_owned());
+        [user, metric, row.units.clone(), row.amount.clone(), currency]
+    };
+    file("report", ["user_id", "metric", "units", "amount", "currency"], rows.iter().map(record))
+}
+
+/// A row for each line, so that a statement's total is the sum of its rows.
+pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
+    let text = |text: &str| cell(text).into_owned();
+    let record = |statement: &Statement, line: &StatementLine| {
+        let when: Vec<_> = line.when.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let [from, to] = [statement.from, statement.to].map(|time| time.unwrap_or_default().to_string());
+        [
+            statement.id().to_owned(),
+            text(&statement.user_id),
+            from,
+            to,
+            line.kind().as_str_name().trim_start_matches("LINE_KIND_").to_lowercase(),
+            text(line.metric()),
+            text(&when.join(", ")),
+            text(&line.description),
+            line.statement_id().to_owned(),
+            line.units.clone(),
+            line.amount.clone(),
+            text(&statement.currency),
+        ]
+    };
+    let header = [
+        "statement_id",
+        "user_id",
+        "from",
+        "to",
+        "kind",
+        "metric",
+        "when",
+        "description",
+        "adjusts",
+        "units",
+        "amount",
+        "currency",
+    ];
+    let records =
+        statements.iter().flat_map(|statement| statement.lines.iter().map(move |line| record(statement, line)));
+    file("statements", header, records)
+}
+
+fn file<const N: usize>(name: &str, header: [&str; N], records: impl Iterator<Item = [String; N]>) -> Reply {
+    let mut file = csv::Writer::from_writer(Vec::new());
+    [header.map(str::to_owned)]
+        .into_iter()
+        .chain(records)
+        .try_for_each(|record| file.write_record(record))
+        .map_err(Error::internal)?;
+    let headers = [
+        (CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
+    ];
+    Ok((headers, file.into_inner().map_err(Error::internal)?).into_response())
 }
 
 /// Keeps a spreadsheet from running users' text as a formula.
-pub fn inert(text: &str) -> Cow<'_, str> {
+fn inert(text: &str) -> Cow<'_, str> {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text.into() }
-}
-
-pub fn exact(text: &str) -> Cow<'_, str> {
-    text.into()
 }

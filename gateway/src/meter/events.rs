@@ -5,8 +5,8 @@ use axum::http::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use snug_proto::bounded::List;
 use snug_proto::meter::{Event, EventResult, EventStatus, IngestRequest, IngestResponse};
-use snug_runtime::text;
 
 use super::cloud_events::{self, CloudEvent};
 use crate::reply::{Failure, Reply};
@@ -63,10 +63,12 @@ impl Events {
         match parse_object(if body.is_empty() { b"{}" } else { body }) {
             Ok(request) => Ok(Self { request, unreadable: Unreadable::default() }),
             Err(_) if is_cloud_event(body) => Self::structured(body),
-            Err(failure) => match serde_json::from_slice::<Vec<Box<RawValue>>>(body) {
-                Ok(items) if items.iter().any(|item| is_cloud_event(item.get().as_bytes())) => Self::batch(items),
-                _ => Err(failure),
-            },
+            Err(failure) if body.trim_ascii_start().starts_with(b"[") => {
+                let items: List<&RawValue> = parse(body)?;
+                let is_batch = items.0.iter().any(|item| is_cloud_event(item.get().as_bytes()));
+                if is_batch { Self::batch(items) } else { Err(failure) }
+            }
+            Err(failure) => Err(failure),
         }
     }
 
@@ -74,10 +76,7 @@ impl Events {
         Ok(Self::from_cloud(vec![parse_object::<CloudEvent>(body)?.into_event()?], Unreadable::default()))
     }
 
-    fn batch(items: Vec<Box<RawValue>>) -> Reply<Self> {
-        if !items.is_empty() {
-            text::batch("events", items.len())?;
-        }
+    fn batch(List(items): List<&RawValue>) -> Reply<Self> {
         let mut events = Vec::new();
         let mut unreadable = Vec::new();
         for (place, item) in items.iter().enumerate() {

@@ -1,12 +1,12 @@
 //! The routes that configure metrics and their users.
 
-use axum::http::StatusCode;
 use snug_proto::meter::*;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{Meter, MeterClient};
-use crate::reply::{Envelope, Reply, created, enveloped, ok};
-use crate::request::{Body, Caller, Patch, Path, Query};
+use crate::caller::Caller;
+use crate::reply::{Envelope, Reply, created, ok};
+use crate::request::{Body, Patch, Path, Query};
 use crate::upstream::call;
 
 const TAG: &str = "Meter: configuration";
@@ -17,7 +17,6 @@ pub fn routes() -> OpenApiRouter<MeterClient> {
         .routes(routes!(get_metric, update_metric, delete_metric))
         .routes(routes!(list_metric_users))
         .routes(routes!(set_metric_user, update_metric_user, get_metric_user, delete_metric_user))
-        .routes(routes!(create_grant))
         .routes(routes!(erase))
 }
 
@@ -124,22 +123,6 @@ async fn delete_metric_user(
     Path((metric, user_id)): Path<(String, String)>,
 ) -> Reply {
     ok(call(meter.delete_user(caller.asks(DeleteUserRequest { metric, user_id }))).await?)
-}
-
-/// Add to a user's prepaid limit (needs `meter:admin`)
-#[utoipa::path(post, path = "/metrics/{name}/grants", tag = TAG,
-    request_body(content = CreateGrantRequest, example = json!({"user_id": "alice", "units": 500, "idempotency_key": "order-1"})),
-    responses(
-        (status = 201, description = "The grant", body = Envelope<CreateGrantResponse>),
-        (status = 200, description = "The earlier grant with this key", body = Envelope<CreateGrantResponse>)))]
-async fn create_grant(
-    mut meter: Meter,
-    caller: Caller,
-    Path(metric): Path<String>,
-    Body(request): Body<CreateGrantRequest>,
-) -> Reply {
-    let grant = call(meter.create_grant(caller.asks(CreateGrantRequest { metric, ..request }))).await?;
-    enveloped(if grant.duplicate { StatusCode::OK } else { StatusCode::CREATED }, grant)
 }
 
 /// Remove all that the meter holds about a user (needs `meter:admin`)

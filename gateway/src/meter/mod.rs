@@ -1,5 +1,6 @@
 //! The routes under `/api/v1/meter` that record and read usage.
 
+mod billing;
 mod cloud_events;
 mod csv;
 mod events;
@@ -7,18 +8,17 @@ mod metrics;
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
 use serde::Deserialize;
 use snug_proto::meter::meter_service_client::MeterServiceClient;
 use snug_proto::meter::*;
-use snug_runtime::Error;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use self::csv::FormatQuery;
 use self::events::Events;
+use crate::caller::Caller;
 use crate::reply::{Envelope, Reply, enveloped, ok, ok_again_if};
-use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
+use crate::request::{Body, IdempotencyKey, Path, Query};
 use crate::upstream::{Transport, call};
 
 type MeterClient = MeterServiceClient<Transport>;
@@ -28,6 +28,7 @@ const TAG: &str = "Meter: usage";
 
 pub fn routes(transport: Transport) -> OpenApiRouter {
     let routes = metrics::routes()
+        .merge(billing::routes())
         .routes(routes!(ingest))
         .routes(routes!(void))
         .routes(routes!(check_quota))
@@ -165,23 +166,6 @@ async fn alarms(
     ok(call(meter.list_alarms(caller.asks(ListAlarmsRequest { metric, ..request }))).await?)
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-struct FormatQuery {
-    /// Defaults to `json`. CSV has a header row and no envelope.
-    #[param(inline)]
-    format: Option<Format>,
-    /// Defaults to true, which keeps a spreadsheet from running an id in CSV as a formula. False is for programs.
-    escape: Option<bool>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-enum Format {
-    Json,
-    Csv,
-}
-
 /// Read usage and its price, by user and metric
 #[utoipa::path(get, path = "/reports", tag = TAG, params(GetReportRequest, FormatQuery),
     responses((status = 200, description = "The report", content((Envelope<GetReportResponse> = "application/json"), (String = "text/csv")))))]
@@ -189,12 +173,11 @@ async fn report(
     mut meter: Meter,
     caller: Caller,
     Query(request): Query<GetReportRequest>,
-    Query(query): Query<FormatQuery>,
+    Query(format): Query<FormatQuery>,
 ) -> Reply {
     let report = call(meter.get_report(caller.asks(request))).await?;
-    let Some(Format::Csv) = query.format else { return ok(report) };
-    let headers =
-        [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"report.csv\"")];
-    let cell = if query.escape.unwrap_or(true) { csv::inert } else { csv::exact };
-    Ok((headers, csv::report(&report.rows, cell).map_err(Error::internal)?).into_response())
+    match format.csv_cell() {
+        Some(cell) => csv::report(&report.rows, cell),
+        None => ok(report),
+    }
 }

@@ -8,41 +8,37 @@ use axum::http::{HeaderValue, StatusCode, header::RETRY_AFTER};
 use axum::response::IntoResponse;
 use serde::Deserialize;
 use snug_proto::json;
-use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::{CheckRequest, CheckResponse, Enforcement};
 use snug_runtime::Error;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+use crate::caller::Caller;
 use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, ok};
-use crate::request::{Body, Caller, IdempotencyKey, Path, Query};
-use crate::upstream::{Shortcut, Transport, call};
+use crate::request::{Body, IdempotencyKey, Path, Query};
+use crate::upstream::{DEADLINE, Shortcut, Upstream, call};
 
-struct Throttle {
-    client: ThrottleServiceClient<Transport>,
-    shortcut: Option<Shortcut<dyn ThrottleService>>,
+pub fn routes<S: Clone + Send + Sync + 'static>(upstream: &Upstream<dyn ThrottleService>) -> OpenApiRouter<S> {
+    let shortcut = upstream.shortcut("/snug.throttle.v1.ThrottleService/Check", DEADLINE);
+    OpenApiRouter::new().routes(routes!(check)).with_state(Arc::new(shortcut))
 }
 
-pub fn routes<S: Clone + Send + Sync + 'static>(
-    client: ThrottleServiceClient<Transport>,
-    shortcut: Option<Shortcut<dyn ThrottleService>>,
-) -> OpenApiRouter<S> {
-    OpenApiRouter::new().routes(routes!(check)).with_state(Arc::new(Throttle { client, shortcut }))
-}
-
-/// What to spend, and from whose bucket.
+/// What to spend, and from whose limits.
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 struct CheckBody {
     /// Who is limited, such as `user:42`. Required.
+    #[schema(required = true, value_type = String)]
     subject: Option<String>,
-    /// Each action has a bucket of its own, and so has a check without one.
+    /// Each action has the limits to itself, and so has a check without one.
     action: Option<String>,
     /// Replaces the action's cost.
     #[serde(deserialize_with = "json::cost")]
     cost: Option<i64>,
+    /// For work that is already done: passes and spends its whole cost, into debt if need be.
+    force: Option<bool>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -53,7 +49,7 @@ struct CheckQuery {
     enforce: Option<Enforcement>,
 }
 
-/// Spend from a bucket
+/// Spend from a subject's limits
 #[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/check", tag = "Throttle",
     params(CheckQuery, ("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the same decision")),
     request_body(content = CheckBody, example = json!({"subject": "user:42"})),
@@ -61,7 +57,7 @@ struct CheckQuery {
         (status = 200, description = "Allowed, or denied softly", body = Envelope<CheckResponse>),
         (status = 429, description = "Denied under hard enforcement: the decision, with no envelope", body = CheckResponse)))]
 async fn check(
-    throttle: State<Arc<Throttle>>,
+    State(throttle): State<Arc<Shortcut<dyn ThrottleService>>>,
     caller: Caller,
     Path(plan_id): Path<String>,
     Query(query): Query<CheckQuery>,
@@ -70,11 +66,16 @@ async fn check(
 ) -> Reply {
     let subject = body.subject.unwrap_or_default();
     let action = body.action.unwrap_or_default();
-    let request = caller.asks(CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key });
-    let decision = match &throttle.shortcut {
-        Some(Shortcut { guard, service }) => guard.run(service.check(request)).await.map_err(Error::from)?.into_inner(),
-        // Boxed, so that the shortcut does not carry a client's state.
-        None => Box::pin(call(throttle.client.clone().check(request))).await?,
+    let force = body.force.unwrap_or_default();
+    let request =
+        CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key, force, with_headers: false };
+    let request = caller.asks(request);
+    let decision = match &*throttle {
+        Shortcut::Local { guard, service } => {
+            let reply = guard.run(request, |request| service.check(request)).await;
+            reply.map_err(Error::from)?.into_inner()
+        }
+        Shortcut::Remote(relay) => call(relay.call::<_, CheckResponse>(request)).await?,
     };
 
     let mut response = if !decision.allowed && query.enforce.unwrap_or(decision.enforcement()) == Enforcement::Hard {
@@ -85,7 +86,7 @@ async fn check(
     };
     let replayed = decision.replayed.then(|| ("idempotent-replayed", "true".to_owned()));
     response.headers_mut().reserve(8);
-    for (name, value) in decision.headers().into_iter().chain(replayed) {
+    for (name, value) in decision.http_headers().into_iter().chain(replayed) {
         if let Ok(value) = value.try_into() {
             response.headers_mut().insert(name, value);
         }

@@ -1,32 +1,36 @@
 //! The routes under `/api/v1/throttle`.
 
+mod activity;
 mod check;
 
 use axum::extract::State;
-use axum::response::IntoResponse;
 use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::reply::{Envelope, Reply, created, ok};
-use crate::request::{Body, Caller, IdempotencyKey, Patch, Path, Query};
+use crate::caller::Caller;
+use crate::reply::{Envelope, Reply, created, ok, ok_again_if};
+use crate::request::{Body, IdempotencyKey, Patch, Path, Query};
 use crate::upstream::{Transport, Upstream, call};
 
 type Throttle = State<ThrottleServiceClient<Transport>>;
 
 pub fn routes(upstream: Upstream<dyn ThrottleService>) -> OpenApiRouter {
-    let shortcut = upstream.shortcut("Check");
+    let check = check::routes(&upstream);
     let client = ThrottleServiceClient::new(upstream.transport).max_decoding_message_size(usize::MAX);
     OpenApiRouter::new()
         .routes(routes!(create_plan, list_plans))
         .routes(routes!(get_plan, update_plan, delete_plan))
-        .merge(check::routes(client.clone(), shortcut))
+        .merge(check)
         .routes(routes!(batch_check))
         .routes(routes!(set_override, list_overrides, delete_override))
         .routes(routes!(peek))
         .routes(routes!(refund))
+        .routes(routes!(release))
+        .routes(routes!(renew))
         .routes(routes!(reset))
+        .routes(routes!(activity::activity))
         .routes(routes!(stats))
         .with_state(client)
 }
@@ -74,9 +78,9 @@ async fn delete_plan(mut throttle: Throttle, caller: Caller, Path(id): Path<Stri
     ok(call(throttle.delete_plan(caller.asks(DeletePlanRequest { id }))).await?)
 }
 
-/// Read a bucket without spending
+/// Read a subject's limits without spending
 #[utoipa::path(get, path = "/api/v1/throttle/plans/{id}/peek", tag = "Throttle", params(PeekRequest),
-    responses((status = 200, description = "The bucket", body = Envelope<PeekResponse>)))]
+    responses((status = 200, description = "The limits", body = Envelope<PeekResponse>)))]
 async fn peek(
     mut throttle: Throttle,
     caller: Caller,
@@ -99,10 +103,36 @@ async fn refund(
     ok(call(throttle.refund(caller.asks(RefundRequest { plan_id, ..request }))).await?)
 }
 
-/// Fill a subject's bucket (needs `throttle:admin`)
+/// Free a check's slots, and refund part of its cost
+#[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/release", tag = "Throttle",
+    request_body(content = ReleaseRequest, example = json!({"subject": "user:42", "consume_token": "from the check"})),
+    responses((status = 200, description = "What was freed and refunded", body = Envelope<ReleaseResponse>)))]
+async fn release(
+    mut throttle: Throttle,
+    caller: Caller,
+    Path(plan_id): Path<String>,
+    Body(request): Body<ReleaseRequest>,
+) -> Reply {
+    ok(call(throttle.release(caller.asks(ReleaseRequest { plan_id, ..request }))).await?)
+}
+
+/// Start the time of a check's slots again
+#[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/renew", tag = "Throttle",
+    request_body(content = RenewRequest, example = json!({"subject": "user:42", "consume_token": "from the check"})),
+    responses((status = 200, description = "Renewed", body = Envelope<RenewResponse>)))]
+async fn renew(
+    mut throttle: Throttle,
+    caller: Caller,
+    Path(plan_id): Path<String>,
+    Body(request): Body<RenewRequest>,
+) -> Reply {
+    ok(call(throttle.renew(caller.asks(RenewRequest { plan_id, ..request }))).await?)
+}
+
+/// Clear what a subject has spent (needs `throttle:admin`)
 #[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/reset", tag = "Throttle",
     request_body(content = ResetRequest, example = json!({"subject": "user:42"})),
-    responses((status = 200, description = "Filled", body = Envelope<ResetResponse>)))]
+    responses((status = 200, description = "Cleared", body = Envelope<ResetResponse>)))]
 async fn reset(
     mut throttle: Throttle,
     caller: Caller,
@@ -131,10 +161,10 @@ async fn batch_check(
     Body(request): Body<BatchCheckRequest>,
 ) -> Reply {
     let reply = call(throttle.batch_check(caller.asks(BatchCheckRequest { idempotency_key, ..request }))).await?;
-    Ok((reply.replayed.then_some([("idempotent-replayed", "true")]), ok(&reply)?).into_response())
+    ok_again_if(reply.replayed, &reply)
 }
 
-/// Give a subject, or a prefix that ends in `*`, limits of its own
+/// Give a subject, or a prefix that ends in `*`, a tier or limits of its own
 #[utoipa::path(put, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle",
     request_body(content = Override, example = json!({"subject": "org:*", "limits": {"max_requests": 50, "window_seconds": 60}})),
     responses((status = 200, description = "The override", body = Envelope<Override>)))]

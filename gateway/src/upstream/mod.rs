@@ -1,38 +1,42 @@
 //! The way to a service: in this process, or over the network.
 
+mod identity;
+mod relay;
 mod replicas;
+mod transport;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
-use snug_runtime::server::{Guard, Guarded, Guards, SLOW_DEADLINE};
+use snug_runtime::server::{Guard, Guarded, Guards};
 use snug_runtime::{Error, Settings, Tasks, telemetry, tls};
 use tonic::Status;
 use tonic::body::Body;
-use tower::util::BoxCloneSyncService;
+use tonic::server::NamedService;
 use tower::{BoxError, Service, ServiceExt};
 
+pub(crate) use self::identity::Identity;
+use self::relay::Relay;
 use self::replicas::Replicas;
-use crate::reply::Reply;
-
-/// Just over a service's own deadline. With the platform limiter's, it is under the two seconds promised for a 503.
-const DEADLINE: Duration = Duration::from_millis(1700);
-
-/// What the generated clients send through.
-pub(crate) type Transport = BoxCloneSyncService<Request<Body>, Response<Body>, Status>;
+pub(crate) use self::transport::{DEADLINE, Transport, call};
 
 /// `S` is the service's trait.
 pub struct Upstream<S: ?Sized> {
     pub(crate) transport: Transport,
+    pub(crate) identity: Identity,
     local: Option<(Guards, Arc<S>)>,
 }
 
-/// One method of a service in this process, called with no protobuf in between. The two that every check makes use it.
-pub(crate) struct Shortcut<S: ?Sized> {
-    pub guard: Arc<Guard>,
-    pub service: Arc<S>,
+/// The cheapest way to one method. The two that every check calls have one.
+pub(crate) enum Shortcut<S: ?Sized> {
+    /// With no protobuf in between.
+    Local {
+        guard: Arc<Guard>,
+        service: Arc<S>,
+    },
+    Remote(Relay),
 }
 
 impl<S: ?Sized> Upstream<S> {
@@ -58,7 +62,8 @@ impl<S: ?Sized> Upstream<S> {
                 Self::new(tower::service_fn(move |request| replicas.clone().call(request)))
             }
             (None, Some((server, service))) => {
-                Self { local: Some((server.guards.clone(), service)), ..Self::new(server) }
+                let identity = Identity::Local(server.verifier.clone());
+                Self { identity, local: Some((server.guards.clone(), service)), ..Self::new(server) }
             }
             (None, None) => {
                 let missing =
@@ -69,9 +74,30 @@ impl<S: ?Sized> Upstream<S> {
         })
     }
 
-    pub(crate) fn shortcut(&self, method: &str) -> Option<Shortcut<S>> {
-        let (guards, service) = self.local.as_ref()?;
-        Some(Shortcut { guard: guards.get(method)?.clone(), service: service.clone() })
+    /// Also leads to `sibling`, a service that always runs beside this one, if both are in this process.
+    pub fn and<G>(self, sibling: Option<Guarded<G>>) -> Self
+    where
+        G: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
+        G: NamedService + Clone + Send + Sync + 'static,
+    {
+        let (Some(sibling), Some(_)) = (sibling, &self.local) else { return self };
+        let sibling = Self::new(sibling).transport;
+        let own = self.transport;
+        let route = move |request: Request<Body>| {
+            let is_siblings = request.uri().path().split('/').nth(1) == Some(G::NAME);
+            let transport = if is_siblings { &sibling } else { &own };
+            transport.clone().oneshot(request)
+        };
+        Self { transport: Transport::new(tower::service_fn(route)), ..self }
+    }
+
+    /// `patience` is how long its callers wait.
+    pub(crate) fn shortcut(&self, path: &'static str, patience: Duration) -> Shortcut<S> {
+        let method = path.rsplit('/').next().unwrap_or_default();
+        match &self.local {
+            Some((guards, service)) => Shortcut::Local { guard: guards[method].clone(), service: service.clone() },
+            None => Shortcut::Remote(Relay::open(self.transport.clone(), path, patience)),
+        }
     }
 
     fn new<T>(service: T) -> Self
@@ -83,15 +109,7 @@ impl<S: ?Sized> Upstream<S> {
             telemetry::propagate(request.headers_mut());
             request
         });
-        Self { transport: Transport::new(service.map_err(|error| Status::from_error(error.into()))), local: None }
-    }
-}
-
-/// Waits for a reply a little longer than the service gives the method.
-pub(crate) async fn call<T: prost::Name>(call: impl Future<Output = Result<tonic::Response<T>, Status>>) -> Reply<T> {
-    let deadline = if snug_proto::options::is_slow_reply::<T>() { SLOW_DEADLINE + DEADLINE } else { DEADLINE };
-    match tokio::time::timeout(deadline, call).await {
-        Ok(reply) => Ok(reply.map_err(Error::from)?.into_inner()),
-        Err(_) => Err(Error::unavailable("the service did not answer in time; try again shortly").into()),
+        let transport = Transport::new(service.map_err(|error| Status::from_error(error.into())));
+        Self { identity: Identity::behind(transport.clone()), transport, local: None }
     }
 }

@@ -21,7 +21,7 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use tower::{BoxError, ServiceExt};
 
-/// How often names are resolved and replicas probed, and how long each of those may take.
+/// How often names are resolved and replicas probed, and how long a probe may take.
 const BEAT: Duration = Duration::from_secs(1);
 
 pub struct Replicas {
@@ -47,11 +47,18 @@ impl Replicas {
         };
         let replicas = Arc::new(Self { urls, tls, known: RwLock::default(), turn: AtomicUsize::new(0) });
         replicas.resolve().await;
-        let followed = replicas.clone();
+        // Apart, so that a name server that hangs does not hide a replica that has frozen.
+        let resolved = replicas.clone();
         tasks.spawn_until_stopped(async move {
             loop {
-                tokio::join!(sleep(BEAT), join_all(followed.known().into_iter().map(Replica::probe)));
-                followed.resolve().await;
+                sleep(BEAT).await;
+                resolved.resolve().await;
+            }
+        });
+        let probed = replicas.clone();
+        tasks.spawn_until_stopped(async move {
+            loop {
+                tokio::join!(sleep(BEAT), join_all(probed.known().into_iter().map(Replica::probe)));
             }
         });
         replicas

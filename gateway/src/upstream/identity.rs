@@ -1,0 +1,71 @@
+//! Finds out whose a token is, from the service that it is meant for. That only picks a share, and allows nothing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::HeaderValue;
+use snug_proto::caller::IdentifyRequest;
+use snug_proto::caller::caller_service_client::CallerServiceClient;
+use snug_runtime::auth::Verifier;
+use snug_runtime::{Party, Result};
+
+use super::transport::{Transport, call};
+use crate::caller::Caller;
+use crate::reply::Failure;
+
+const CACHE_BYTES: u64 = 8 << 20;
+const CACHE_AGE: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub enum Identity {
+    Local(Arc<Verifier>),
+    Remote(Arc<Remote>),
+}
+
+pub struct Remote {
+    client: CallerServiceClient<Transport>,
+    known: moka::sync::Cache<Vec<u8>, Party>,
+}
+
+impl Identity {
+    pub(super) fn behind(transport: Transport) -> Self {
+        let weight = |token: &Vec<u8>, _: &Party| token.len() as u32 + 256;
+        let known = moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).time_to_live(CACHE_AGE);
+        Self::Remote(Arc::new(Remote { client: CallerServiceClient::new(transport), known: known.build() }))
+    }
+
+    pub async fn party(&self, token: &HeaderValue) -> Result<Party> {
+        match self {
+            Self::Local(verifier) => Ok(Party::of(&verifier.caller(request(token).metadata()).await?.id)),
+            Self::Remote(remote) => match remote.known.get(token.as_bytes()) {
+                Some(party) => Ok(party),
+                None => Box::pin(remote.ask(token)).await,
+            },
+        }
+    }
+}
+
+impl Remote {
+    async fn ask(&self, token: &HeaderValue) -> Result<Party> {
+        let identify = async {
+            match self.client.clone().identify(request(token)).await {
+                // A service of 0.1.0 cannot say.
+                Err(status) if status.code() == tonic::Code::Unimplemented => {
+                    Ok(tonic::Response::new(Default::default()))
+                }
+                reply => reply,
+            }
+        };
+        let id = call(identify).await.map_err(|Failure(error)| error)?.principal_id;
+        if id.is_empty() {
+            return Ok(Party::ANONYMOUS);
+        }
+        let party = Party::of(&id);
+        self.known.insert(token.as_bytes().to_vec(), party);
+        Ok(party)
+    }
+}
+
+fn request(token: &HeaderValue) -> tonic::Request<IdentifyRequest> {
+    Caller(token.clone()).asks(IdentifyRequest {})
+}
