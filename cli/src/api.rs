@@ -14,6 +14,7 @@ use crate::token;
 
 pub const DEFAULT_URL: &str = "http://localhost:4000";
 pub const PLANS: &str = "/api/v1/throttle/plans";
+pub const KEYS: &str = "/api/v1/keys";
 pub const ADMIN: &str = "/admin/rate-limits";
 pub const METRICS: &str = "/api/v1/meter/metrics";
 pub const EVENTS: &str = "/api/v1/meter/events";
@@ -24,6 +25,13 @@ pub struct Api {
     client: Client,
     url: String,
     token: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Download {
+    pub bytes: Vec<u8>,
+    /// Where a list goes on.
+    pub next_cursor: Option<String>,
 }
 
 /// The server's own word on why it refused.
@@ -105,11 +113,15 @@ impl Api {
         self.exchange(request).map(|(_, data)| data)
     }
 
-    /// For a request that is safe to repeat: waits out the platform's limit, and a short outage.
     pub fn send_patiently(&self, request: impl Fn() -> RequestBuilder) -> Result<Json> {
+        self.patiently(|| self.send(request()))
+    }
+
+    /// For a call that is safe to repeat: waits out the platform's limit, and a 503.
+    pub fn patiently<T>(&self, call: impl Fn() -> Result<T>) -> Result<T> {
         let mut failures = 0;
         loop {
-            let error = match self.send(request()) {
+            let error = match call() {
                 Err(error) if failures < MAX_RETRIES => error,
                 outcome => return outcome,
             };
@@ -127,13 +139,14 @@ impl Api {
     }
 
     /// A reply that is not JSON, unless it is a failure.
-    pub fn download(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+    pub fn download(&self, request: RequestBuilder) -> Result<Download> {
         let response = request.send().map_err(|error| self.explain(error))?;
-        if response.status().is_success() {
-            Ok(response.bytes()?.into())
-        } else {
-            self.read(response).map(|_| Vec::new())
+        if !response.status().is_success() {
+            return self.read(response).map(|_| Download::default());
         }
+        let next_cursor =
+            response.headers().get("snug-next-cursor").and_then(|value| value.to_str().ok()).map(String::from);
+        Ok(Download { next_cursor, bytes: response.bytes()?.into() })
     }
 
     /// Also gives the status, which is 429 for a hard denial.

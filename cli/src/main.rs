@@ -11,6 +11,7 @@ mod serve;
 mod tiers;
 mod token;
 mod verbs;
+mod yaml;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -52,13 +53,16 @@ struct Cli {
 enum Command {
     Serve(serve::Serve),
     Token(token::Token),
-    /// Define token-bucket plans, and check subjects against them
+    /// Make and revoke API keys (needs keys:admin)
     #[command(subcommand)]
-    Throttle(verbs::throttle::Verb),
+    Key(verbs::key::Verb),
+    /// Define rate-limit plans, and check subjects against them
+    #[command(subcommand)]
+    Throttle(Box<verbs::throttle::Verb>),
     /// See and set the platform's own limits on requests
     #[command(subcommand)]
     RateLimit(verbs::rate_limit::Verb),
-    /// Record usage, hold it to budgets, and report on it
+    /// Record usage, hold it to budgets, and bill for it
     #[command(subcommand)]
     Meter(Box<verbs::meter::Verb>),
     /// Print the plans, tiers, rules and metrics that your token may manage, as YAML
@@ -92,6 +96,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     match cli.command {
         Command::Serve(serve) => serve.run(),
         Command::Token(token) => token.run(),
+        Command::Key(verb) => verb.run(&session()?),
         Command::Throttle(verb) => verb.run(&session()?),
         Command::RateLimit(verb) => verb.run(&session()?),
         Command::Meter(verb) => verb.run(&session()?),

@@ -49,7 +49,7 @@ impl Output {
         if items.is_empty() {
             return print(format!("No {things} here."));
         }
-        print(table(Some(columns), items.iter().map(|item| columns.iter().map(|path| item.text(path)).collect())))?;
+        self.rows(items, columns)?;
         if data.get("page").is_some() && total != items.len().to_string() {
             print(format!(
                 "\nPage {}, with {} of {total} {things}. --page shows the others.",
@@ -60,6 +60,10 @@ impl Output {
             print(format!("\nThere are more {things}: --cursor {}", data.text("next_cursor")))?;
         }
         Ok(())
+    }
+
+    pub fn rows(self, items: &[Json], columns: &[&str]) -> Result<()> {
+        print(table(Some(columns), items.iter().map(|item| columns.iter().map(|path| item.text(path)).collect())))
     }
 }
 

@@ -7,9 +7,12 @@ use anyhow::Result;
 use clap::ValueEnum;
 use snug_gateway::{Upstream, Upstreams};
 use snug_proto::envoy::rate_limit_service_server::RateLimitServiceServer;
+use snug_proto::keys::key_service_server::KeyServiceServer;
 use snug_proto::meter::meter_service_server::MeterServiceServer;
-use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterServiceServer;
-use snug_proto::throttle::throttle_service_server::ThrottleServiceServer;
+use snug_proto::platform_limiter::platform_limiter_service_server::{
+    PlatformLimiterService, PlatformLimiterServiceServer,
+};
+use snug_proto::throttle::throttle_service_server::{ThrottleService, ThrottleServiceServer};
 use snug_runtime::auth::SecretSource;
 use snug_runtime::server::{self, Readiness, Services, Stage};
 use snug_runtime::time::Clock;
@@ -67,9 +70,10 @@ impl Serve {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
+        let background = server.background.clone();
         server.stop(delay).await;
         telemetry.flush().await;
-        Ok(())
+        background.verdict()
     }
 }
 
@@ -89,11 +93,12 @@ impl Server {
         let acceptor = identity.as_ref().map(Identity::acceptor).transpose()?;
         let mut throttle = None;
         let mut limiter = None;
+        let mut keys = None;
         let mut meter = None;
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
             let context = self.open_stores(chosen, &settings).await?;
-            let services = services.insert(Services::new(&settings)?);
+            let services = services.insert(Services::new(&context)?);
             if chosen.runs(Part::Throttle) {
                 let service = snug_throttle::start(&context).await?;
                 services.add(
@@ -101,13 +106,18 @@ impl Server {
                 );
                 let server =
                     ThrottleServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-                throttle = Some((services.add(server), service as _));
+                let guarded = services.add(server);
+                services.relay(&guarded, "Check", &service, |service, request| service.check(request));
+                throttle = Some((guarded, service as _));
             }
             if chosen.runs(Part::PlatformLimiter) {
                 let service = snug_platform_limiter::start(&context).await?;
                 let server = PlatformLimiterServiceServer::from_arc(service.clone())
                     .max_decoding_message_size(MAX_MESSAGE_BYTES);
-                limiter = Some((services.add(server), service as _));
+                let guarded = services.add(server);
+                services.relay(&guarded, "Admit", &service, |service, request| service.admit(request));
+                limiter = Some((guarded, service as _));
+                keys = Some(services.add(KeyServiceServer::new(snug_platform_limiter::key_service(&context))));
             }
             if chosen.runs(Part::Meter) {
                 let service = snug_meter::start(&context).await?;
@@ -121,11 +131,18 @@ impl Server {
             let upstreams = Upstreams {
                 throttle: Upstream::find(&settings, &self.background, "SNUG_THROTTLE_URL", throttle).await?,
                 platform_limiter: Upstream::find(&settings, &self.background, "SNUG_PLATFORM_LIMITER_URL", limiter)
-                    .await?,
+                    .await?
+                    .and(keys),
                 meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };
             let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
-            server::serve_http(listener, snug_gateway::routes(&settings, upstreams)?, acceptor, &self.listeners);
+            server::serve_http(
+                listener,
+                "http",
+                snug_gateway::routes(&settings, upstreams)?,
+                acceptor,
+                &self.listeners,
+            );
             let url = format!("http{}://{address}", if identity.is_some() { "s" } else { "" });
             self.summary.push(("REST", format!("{url}  (try each route at /docs/)")));
             self.summary.push(("Console", format!("{url}/console/")));
@@ -137,7 +154,7 @@ impl Server {
             self.summary.push(("gRPC", address.to_string()));
         }
         let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
-        server::serve_http(listener, server::ops_routes(self.readiness.clone()), None, &self.background);
+        server::serve_http(listener, "ops", server::ops_routes(self.readiness.clone()), None, &self.background);
         self.summary.push(("Operations", format!("http://{address}  (/healthz, /readyz, /metrics)")));
 
         if settings.text("SNUG_LOG_FORMAT")? == Some("json") {

@@ -9,9 +9,12 @@ use snug_proto::options;
 use snug_runtime::mask;
 
 use super::kinds::{Kind, unset_fields};
-use super::source::Source;
+use super::order::{self, Parents};
 use crate::api::Api;
 use crate::tiers;
+use crate::yaml::Document;
+
+const MAX_DIFFERENCE_BYTES: usize = 500;
 
 pub struct Change {
     pub kind: Kind,
@@ -28,13 +31,27 @@ impl Change {
     }
 
     /// Where it comes from, for a person. Finding the line parses the file again, so it is only for errors.
-    pub fn place(&self, source: &Source) -> String {
+    pub fn place(&self, source: &Document) -> String {
         let section = self.kind.section();
         let name = self.name();
         match self.index {
             Some(index) => source.error(&[section, &index.to_string(), ""], format!("{section} {name}")).to_string(),
             None => format!("pruning {section} {name}"),
         }
+    }
+
+    /// Makes a plan's update keep the tiers that it would remove, and returns the change that does remove them. That
+    /// must wait until no override is on one.
+    fn put_off_removing_tiers(&mut self) -> Option<Self> {
+        let had = self.before.as_ref().filter(|_| self.kind == Kind::Plan)?["tiers"].as_object()?;
+        let wanted = self.after.clone()?;
+        let mut meanwhile = wanted.clone();
+        for (name, tier) in had.iter().filter(|(name, _)| wanted["tiers"].get(name).is_none()) {
+            meanwhile["tiers"][name] = tier.clone();
+        }
+        self.after = Some(meanwhile.clone());
+        let change = Self { before: Some(meanwhile), after: Some(wanted), removed_tiers: Vec::new(), ..*self };
+        Some(change).filter(|change| change.before != change.after)
     }
 
     /// The fields that differ, with their old and new values.
@@ -56,14 +73,36 @@ impl fmt::Display for Change {
         if self.kind == Kind::Metric && self.after.is_none() {
             f.write_str(", unless it has usage")?;
         }
-        self.differences().into_iter().try_for_each(|(field, old, new)| write!(f, "\n    {field}: {old} -> {new}"))?;
+        self.differences().into_iter().try_for_each(|(field, old, new)| write_difference(f, field, old, new))?;
         self.removed_tiers.iter().try_for_each(|removed| write!(f, "\n    {removed}"))
     }
 }
 
-/// Deletions come last, in the reverse order of kinds, since they cannot be wholly undone.
-pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
-    if let Some(name) = source.sections.keys().find(|name| Kind::ALL.iter().all(|kind| kind.section() != *name)) {
+/// What is long, such as a price with many rules, is shown by the parts that differ.
+fn write_difference(f: &mut fmt::Formatter<'_>, path: &str, old: &Value, new: &Value) -> fmt::Result {
+    let whole = format!("{old} -> {new}");
+    match (old, new) {
+        _ if old == new => Ok(()),
+        (Value::Object(before), Value::Object(after)) if whole.len() > MAX_DIFFERENCE_BYTES => {
+            let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+            names
+                .into_iter()
+                .try_for_each(|name| write_difference(f, &format!("{path}.{name}"), &old[name], &new[name]))
+        }
+        (Value::Array(before), Value::Array(after)) if whole.len() > MAX_DIFFERENCE_BYTES => {
+            let mut indices = 0..before.len().max(after.len());
+            indices.try_for_each(|index| write_difference(f, &format!("{path}[{index}]"), &old[index], &new[index]))
+        }
+        _ => write!(f, "\n    {path}: {whole}"),
+    }
+}
+
+/// Deletions come last, in the reverse order of kinds, since they cannot be wholly undone. Only the removal of
+/// plans' tiers follows them.
+pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
+    let no_sections = || source.error(&[], "the file must have sections such as plans:, as `snug export` writes them");
+    let sections = source.value.as_object().ok_or_else(no_sections)?;
+    if let Some(name) = sections.keys().find(|name| Kind::ALL.iter().all(|kind| kind.section() != *name)) {
         return Err(
             source.error(&[name], format!("{name:?} is not a section; they are {:?}", Kind::ALL.map(Kind::section)))
         );
@@ -72,7 +111,7 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
     let mut deletions = Vec::new();
     for kind in Kind::ALL {
         let section = kind.section();
-        let items = match (source.sections.get(section), kind) {
+        let items = match (sections.get(section), kind) {
             (None, _) => continue,
             (Some(limit), Kind::Default) => std::slice::from_ref(limit),
             (Some(Value::Array(items)), _) => items,
@@ -82,27 +121,21 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             .fetch(api)?
             .ok_or_else(|| source.error(&[section], format!("forbidden: this token may not manage {section}")))?;
         let mut stored: BTreeMap<_, _> = stored.into_iter().map(|item| (kind.name_of(&item), item)).collect();
-        let parents = parents(api, source, kind, prune)?;
+        let parents = Parents::of(api, source, kind, prune)?;
         let mut seen = BTreeSet::new();
         for (index, item) in items.iter().enumerate() {
             let fault = |message: String| {
                 // The line of the field that the message names first, or else the item's.
-                let fields =
-                    item.as_object().into_iter().flat_map(|fields| fields.keys()).filter(|field| field.len() > 2);
-                let field =
-                    fields.filter_map(|field| Some((message.find(field)?, field))).min().map(|(_, field)| field);
-                source.error(&[section, &index.to_string(), field.map_or("", String::as_str)], message)
+                let field = first_named(&message, item).map(|named| named.path).unwrap_or_default();
+                source.error(&[&[section, &index.to_string()], &field[..]].concat(), message)
             };
             let after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
             let name = kind.name_of(&after);
             if !seen.insert(name.clone()) {
                 return Err(fault(format!("{name:?} is in {section} twice")));
             }
-            if let Some((field, names)) = parents
-                .as_ref()
-                .filter(|(field, names)| after[field].as_str().is_some_and(|name| !names.contains(name)))
-            {
-                return Err(fault(format!("its {field} {} is not one of {names:?}", after[field])));
+            if let Some(missing) = parents.as_ref().and_then(|parents| parents.missing_for(&after)) {
+                return Err(fault(missing));
             }
             let before = stored.remove(&name);
             let removed_tiers = before.as_ref().map_or(Ok(Vec::new()), |before| tiers::removed(api, before, &after))?;
@@ -119,25 +152,35 @@ pub fn plan(api: &Api, source: &Source, prune: bool) -> Result<Vec<Change>> {
             {
                 after["refund_window_seconds"] = before["refund_window_seconds"].clone();
             }
-            if change.before.is_none() || !change.differences().is_empty() {
-                changes.push(change);
-            }
+            changes.push(change);
         }
         let deletion = |item| Change { kind, before: Some(item), after: None, index: None, removed_tiers: Vec::new() };
         deletions.extend(stored.into_values().filter(|_| prune).map(deletion));
     }
-    changes.extend(deletions.into_iter().rev());
-    Ok(changes)
+    let wanted_metrics = source.value["metrics"].as_array().map_or(&[][..], Vec::as_slice);
+    let sources = order::sources_of(wanted_metrics);
+    let turn =
+        |change: &Change| Some(order::turn(change.after.as_ref().filter(|_| change.kind == Kind::Metric)?, &sources));
+    changes.sort_by_key(turn);
+    deletions.sort_by_key(|change| change.before.as_ref().is_some_and(order::is_budget));
+    let last: Vec<_> = changes.iter_mut().filter_map(Change::put_off_removing_tiers).collect();
+    changes.retain(|change| change.before.is_none() || !change.differences().is_empty());
+    Ok(changes.into_iter().chain(deletions.into_iter().rev()).chain(last).collect())
 }
 
-/// For a kind that names another thing: that field, and the names that will exist.
-fn parents(api: &Api, source: &Source, kind: Kind, prune: bool) -> Result<Option<(&'static str, BTreeSet<String>)>> {
-    let (field, parent) = match kind {
-        Kind::Override => ("plan", Kind::Plan),
-        Kind::User => ("tier", Kind::Tier),
-        _ => return Ok(None),
+/// A field that a message names.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Named<'a> {
+    offset: usize,
+    path: Vec<&'a str>,
+}
+
+fn first_named<'a>(message: &str, item: &'a Value) -> Option<Named<'a>> {
+    let of_field = |(name, value): (&'a String, &'a Value)| {
+        let own = message.find(name).filter(|_| name.len() > 2).map(|offset| Named { offset, path: Vec::new() });
+        let mut named = own.or_else(|| first_named(message, value))?;
+        named.path.insert(0, name);
+        Some(named)
     };
-    let wanted = source.sections.get(parent.section()).and_then(Value::as_array);
-    let kept = if prune && wanted.is_some() { Vec::new() } else { parent.fetch(api)?.unwrap_or_default() };
-    Ok(Some((field, kept.iter().chain(wanted.into_iter().flatten()).map(|item| parent.name_of(item)).collect())))
+    item.as_object()?.iter().filter_map(of_field).min()
 }

@@ -7,10 +7,21 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use snug_proto::options::descriptor;
 use snug_proto::{meter, platform_limiter, throttle};
+use snug_runtime::Code;
 
 use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, is_refusal, segment};
 use crate::ignored;
 use crate::json::Json;
+
+/// What a call that was sent again is told, if its first try did the work and only the answer was lost.
+const ALREADY_DONE: [Code; 6] = [
+    Code::AlreadyExists,
+    Code::PlanAlreadyExists,
+    Code::MetricAlreadyExists,
+    Code::NotFound,
+    Code::PlanNotFound,
+    Code::MetricNotFound,
+];
 
 /// In the order in which they can be created.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,6 +111,14 @@ impl Kind {
         }
     }
 
+    fn member(self, item: &Value) -> String {
+        let collection = self.collection(item);
+        match self {
+            Self::Override => format!("{collection}?subject={}", escaped(item["subject"].as_str().unwrap_or_default())),
+            _ => format!("{collection}/{}", segment(item["id"].as_str().unwrap_or(&self.name_of(item)))),
+        }
+    }
+
     /// What the server has, or `None` if the token may not manage it. An endpoint rule keeps its `id`.
     pub fn fetch(self, api: &Api) -> Result<Option<Vec<Value>>> {
         let items = match self {
@@ -131,38 +150,44 @@ impl Kind {
     /// Turns `before` into `after`, either of which may be nothing, and returns what the server then has.
     pub fn write(self, api: &Api, before: Option<&Value>, after: Option<&Value>) -> Result<Option<Value>> {
         let Some(item) = before.or(after) else { return Ok(None) };
-        let collection = self.collection(item);
-        let mut body = after.cloned();
-        let member = format!("{collection}/{}", segment(item["id"].as_str().unwrap_or(&self.name_of(item))));
-        body.as_mut().and_then(Value::as_object_mut).map(|fields| fields.shift_remove("plan"));
-        let (method, path) = match (self, before, after) {
-            (Self::Override, _, None) => (
-                Method::DELETE,
-                format!("{collection}?subject={}", escaped(item["subject"].as_str().unwrap_or_default())),
-            ),
-            (Self::Override | Self::Default, ..) => (Method::PUT, collection),
-            (_, None, _) => (Method::POST, collection),
-            (_, _, None) => (Method::DELETE, member),
-            (Self::Plan | Self::Metric, Some(before), Some(after)) => {
-                let unset = unset_fields(before, after).map(|field| (field.clone(), Value::Null));
-                body.as_mut()
-                    .and_then(Value::as_object_mut)
-                    .into_iter()
-                    .for_each(|fields| fields.extend(unset.clone()));
-                (Method::PATCH, member)
-            }
-            _ => (Method::PUT, member),
+        let written = match after {
+            Some(after) => self.save(api, before, after).map(Some),
+            None => self.delete(api, item).map(|()| None),
         };
-        let stored = api.send_patiently(|| {
-            body.iter().fold(api.request(method.clone(), &path), |request, body| request.json(body))
-        })?;
+        let may_be_done = |error| ALREADY_DONE.iter().any(|code| is_refusal(error, code.name()));
+        if !written.as_ref().is_err_and(may_be_done) {
+            return written;
+        }
+        let all = self.fetch(api)?.unwrap_or_default();
+        let found = all.into_iter().find(|other| self.name_of(other) == self.name_of(item));
+        let is_done = found.clone().map(without_id) == after.cloned().map(without_id);
+        if is_done { Ok(found) } else { written }
+    }
+
+    fn save(self, api: &Api, before: Option<&Value>, after: &Value) -> Result<Value> {
+        let mut body = after.as_object().cloned().unwrap_or_default();
+        body.shift_remove("plan");
+        let (method, path) = match (self, before) {
+            (Self::Override | Self::Default, _) => (Method::PUT, self.collection(after)),
+            (_, None) => (Method::POST, self.collection(after)),
+            (Self::Plan | Self::Metric, Some(before)) => {
+                body.extend(unset_fields(before, after).map(|field| (field.clone(), Value::Null)));
+                (Method::PATCH, self.member(before))
+            }
+            (_, Some(before)) => (Method::PUT, self.member(before)),
+        };
+        let stored = api.send_patiently(|| api.request(method.clone(), &path).json(&body))?;
         ignored::warn(&stored, "`always: true`");
-        Ok(after.map(|after| if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() }))
+        Ok(if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() })
+    }
+
+    fn delete(self, api: &Api, item: &Value) -> Result<()> {
+        api.send_patiently(|| api.request(Method::DELETE, &self.member(item))).map(drop)
     }
 }
 
 /// The fields that are set before and not after, which JSON then leaves out. An endpoint rule's `id` is the server's.
-pub fn unset_fields<'a>(before: &'a Value, after: &'a Value) -> impl Iterator<Item = &'a String> + Clone {
+pub fn unset_fields<'a>(before: &'a Value, after: &'a Value) -> impl Iterator<Item = &'a String> {
     let fields = before.as_object().into_iter().flat_map(|fields| fields.keys());
     fields.filter(|field| *field != "id" && after.get(field).is_none())
 }

@@ -2,7 +2,7 @@
 
 mod changes;
 mod kinds;
-mod source;
+mod order;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use self::changes::Change;
 use self::kinds::{Kind, without_id};
-use self::source::Source;
 use crate::api::{Api, is_refusal};
 use crate::output::{print, printable};
+use crate::yaml::Document;
 
 pub fn export(api: &Api) -> Result<()> {
     let mut file = serde_json::Map::new();
@@ -47,9 +47,9 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, api: &Api) -> Result<()> {
-        let source = Source::read(&self.file).context("nothing was changed")?;
+        let source = Document::read(&self.file).context("nothing was changed")?;
         let changes = changes::plan(api, &source, self.prune).context("nothing was changed")?;
-        changes.iter().try_for_each(|change| print(printable(&change.to_string())))?;
+        changes.iter().for_each(|change| tell(&change.to_string()));
         if changes.is_empty() || self.dry_run {
             return print(if changes.is_empty() { "No changes." } else { "A dry run: nothing was changed." });
         }
@@ -61,8 +61,11 @@ impl Apply {
         for change @ Change { kind, before, after, .. } in &changes {
             match kind.write(api, before.as_ref(), after.as_ref()) {
                 Ok(stored) => made.push((change, stored)),
-                Err(error) if is_refusal(&error, "has_usage") => {
-                    print(format!("Kept the metric {}, which has usage.", change.name()))?;
+                Err(error) if after.is_none() && is_refusal(&error, "has_usage") => {
+                    tell(&format!("Kept the metric {}, which has usage.", change.name()));
+                }
+                Err(error) if after.is_none() && is_refusal(&error, "metric_in_use") => {
+                    tell(&format!("Kept the metric {}, which feeds a budget.", change.name()));
                 }
                 // The server's own settings can refuse what the rules allow.
                 Err(error) => {
@@ -77,4 +80,9 @@ impl Apply {
         }
         print(format!("Made {} change(s).", made.len()))
     }
+}
+
+/// The changes are made even if the reader has left, as `head` does.
+fn tell(line: &str) {
+    _ = print(printable(line));
 }

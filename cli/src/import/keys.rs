@@ -29,7 +29,7 @@ impl Keys {
             self.chosen_values(mapper, row, event)?
         };
         let digest = Sha256::digest(values.to_string());
-        let hash: String = digest[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hex::encode(&digest[..16]);
         // Keys are per metric and user, so rows are counted that way too.
         let whose = Sha256::digest(json!([hash, event["metric"], event["user_id"]]).to_string());
         let count = self.seen.entry(std::array::from_fn(|n| whose[n])).or_default();

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::{self, BrokenDownTime};
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
 const WEEKDAYS: [&str; 3] = ["", "%A ", "%a "];
@@ -15,6 +16,14 @@ const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"]
 enum Written {
     Instant(Timestamp),
     Local(DateTime),
+    /// With the name of its zone, and no offset.
+    Zoned(DateTime, TimeZone),
+}
+
+impl Written {
+    fn on_a_clock(local: DateTime, zone: Option<TimeZone>) -> Self {
+        zone.map_or(Self::Local(local), |zone| Self::Zoned(local, zone))
+    }
 }
 
 pub fn time(text: &str, zone: &TimeZone, format: Option<&str>) -> Result<Timestamp> {
@@ -25,18 +34,24 @@ pub fn time(text: &str, zone: &TimeZone, format: Option<&str>) -> Result<Timesta
         (_, None) => iso(text).or_else(|| spelled_out(text)),
     };
     let advice = "write it like 2026-03-13 10:00, or pass --time-format, such as '%d/%m/%Y %H:%M'";
-    match written.with_context(|| format!("timestamp {text:?} cannot be read with certainty; {advice}"))? {
-        Written::Instant(instant) => Ok(instant),
-        Written::Local(local) => zone.to_ambiguous_timestamp(local).unambiguous().map_err(|_| {
-            anyhow!("timestamp {text:?} is in an hour that --timezone's clocks repeat or skip; add its offset")
-        }),
-    }
+    let ambiguous =
+        match written.with_context(|| format!("timestamp {text:?} cannot be read with certainty; {advice}"))? {
+            Written::Instant(instant) => return Ok(instant),
+            Written::Local(local) => zone.to_ambiguous_timestamp(local),
+            Written::Zoned(local, own) => own.to_ambiguous_timestamp(local),
+        };
+    let unclear = |_| anyhow!("timestamp {text:?} is in an hour that its zone's clocks repeat or skip; add its offset");
+    ambiguous.unambiguous().map_err(unclear)
 }
 
 fn formatted(text: &str, format: &str) -> Result<Option<Written>> {
     let parsed = strtime::parse(format, text)
         .map_err(|error| anyhow!("timestamp {text:?} does not fit --time-format: {error}"))?;
-    Ok(parsed.to_timestamp().map(Written::Instant).or_else(|_| parsed.to_datetime().map(Written::Local)).ok())
+    if let Ok(instant) = parsed.to_timestamp() {
+        return Ok(Some(Written::Instant(instant)));
+    }
+    let own = parsed.iana_time_zone().map(TimeZone::get).transpose()?;
+    Ok(parsed.to_datetime().ok().map(|local| Written::on_a_clock(local, own)))
 }
 
 fn unix(text: &str, seconds: f64) -> Result<Timestamp> {
@@ -55,7 +70,11 @@ fn unix(text: &str, seconds: f64) -> Result<Timestamp> {
 fn iso(text: &str) -> Option<Written> {
     let iso = text.replace(" UTC", "Z").replace(" +", "+").replace(" -", "-");
     let iso = if iso.find('/') == Some(4) { iso.replacen('/', "-", 2) } else { iso };
-    iso.parse().map(Written::Instant).or_else(|_| iso.parse().map(Written::Local)).ok()
+    if let Ok(instant) = iso.parse() {
+        return Some(Written::Instant(instant));
+    }
+    let own = Pieces::parse(&iso).ok()?.to_time_zone().ok()?;
+    Some(Written::on_a_clock(iso.parse().ok()?, own))
 }
 
 /// A time with the name of a month, half of the day or zone in it.
@@ -142,6 +161,10 @@ mod tests {
             ("Fri, 13 Mar 2026 10:00:00 GMT", None, Some("2026-03-13T10:00:00Z")),
             ("Fri Mar 13 2026 10:00:00 GMT-0500 (Central Daylight Time)", None, Some("2026-03-13T15:00:00Z")),
             ("13/Mar/2026:10:00:00 +0200", None, Some("2026-03-13T08:00:00Z")),
+            ("2026-03-13T10:00[America/New_York]", None, Some("2026-03-13T14:00:00Z")),
+            ("2026-03-13 10:00 Asia/Tokyo", Some("%F %H:%M %Q"), Some("2026-03-13T01:00:00Z")),
+            ("2026-03-13T10:00[Nowhere/Known]", None, None),
+            ("2026-11-01T01:30[America/New_York]", None, None),
             ("03/04/2026", None, None),
             ("46094.5", None, None),
             ("2026-10-25 02:30", None, None),

@@ -1,5 +1,6 @@
 //! The verbs that call the REST API, and what they share.
 
+pub mod key;
 pub mod meter;
 pub mod rate_limit;
 pub mod throttle;
@@ -7,6 +8,7 @@ pub mod throttle;
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
 use serde::Serialize;
@@ -106,10 +108,10 @@ pub struct Search {
 
 #[derive(clap::Args, Serialize)]
 pub struct Limits {
-    /// The bucket's capacity
+    /// How many the limit allows
     #[arg(long = "max", value_name = "N")]
     max_requests: i64,
-    /// The seconds in which an empty bucket fills
+    /// In how many seconds
     #[arg(long = "window", value_name = "SECONDS")]
     window_seconds: i64,
 }
@@ -128,6 +130,12 @@ impl Retry {
             None => request,
         }
     }
+}
+
+/// Reads an option's time.
+fn instant(text: &str) -> Result<Timestamp, &'static str> {
+    let midnight = |_| format!("{text}T00:00:00Z").parse();
+    text.parse().or_else(midnight).map_err(|_| "write an RFC 3339 time, or a date for its midnight in UTC")
 }
 
 /// Leaves out the options that were not given.

@@ -102,7 +102,13 @@ pub enum Verb {
 
     /// List the principals that have an assignment
     #[command(after_help = "Example:\n  snug rate-limit list-users -q gold")]
-    ListUsers(Search),
+    ListUsers {
+        #[command(flatten)]
+        search: Search,
+        /// Only those who bypass every limit
+        #[arg(long)]
+        bypass: bool,
+    },
     /// Show a principal's assignment
     #[command(after_help = "Example:\n  snug rate-limit get-user --principal alice")]
     GetUser(Principal),
@@ -261,7 +267,10 @@ impl Verb {
                 update_rule(session, &member("endpoint", &rule.key.id), given(body))
             }
             Self::DeleteEndpoint(rule) => delete("endpoint", &rule.key.id, rule.rest),
-            Self::ListUsers(search) => list("user", search, &["principal_id", "tier", "bypass", "custom_limits"]),
+            Self::ListUsers { search, bypass } => {
+                let request = api.get(&format!("{ADMIN}/users")).query(&search).query(&[("bypass", bypass)]);
+                session.list(request, "users", &["principal_id", "tier", "bypass", "custom_limits"])
+            }
             Self::GetUser(user) => get("user", &user.principal_id),
             Self::CreateUser(user) => create("user", json!(user)),
             Self::UpdateUser(user) => put(member("user", &user.key.principal_id), json!(user)),

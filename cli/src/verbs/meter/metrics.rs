@@ -5,6 +5,7 @@ use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
+use super::prices::Price;
 use super::{Limits, path};
 use crate::api::METRICS;
 use crate::output::printable;
@@ -14,9 +15,10 @@ use crate::verbs::{Force, Search, Session, changes, given, pair, unless_empty};
 #[derive(Subcommand)]
 pub enum Verb {
     /// Create a metric (needs meter:admin)
-    #[command(
-        after_help = "Example:\n  snug meter create-metric --name llm.tokens --window month --hard-limit 2000 --dimension model"
-    )]
+    #[command(after_help = "\
+Examples:
+  snug meter create-metric --name llm.tokens --window month --hard-limit 2000 --dimension model --price-file prices.yaml
+  snug meter create-metric --name spend --source llm.tokens --measure cost --wallet --hard-limit 50")]
     CreateMetric {
         #[command(flatten)]
         name: Name,
@@ -45,7 +47,7 @@ pub enum Verb {
         #[command(flatten)]
         fields: Fields,
         /// Remove a field (repeatable)
-        #[arg(long, value_name = "FIELD", value_parser = ["description", "unit", "dimensions", "quota", "price"])]
+        #[arg(long, value_name = "FIELD", value_parser = ["description", "unit", "dimensions", "quota", "price", "sources"])]
         clear: Vec<String>,
     },
     /// Delete a metric (needs meter:admin)
@@ -108,20 +110,31 @@ pub struct Fields {
     /// Let only tokens with meter:delegate ingest, reserve and commit
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     delegates_only: Option<bool>,
-    /// What one unit costs
-    #[arg(long, value_name = "AMOUNT")]
-    price: Option<String>,
-    /// The price's currency [default: USD]
-    #[arg(long)]
-    currency: Option<String>,
+    #[command(flatten)]
+    price: Price,
+    /// Make it a budget, which counts this metric's events (repeatable)
+    #[arg(long = "source", value_name = "METRIC")]
+    sources: Vec<String>,
+    /// What a budget counts of each event
+    #[arg(long, value_parser = ["cost", "units"])]
+    measure: Option<String>,
+    /// For a budget of cost: its grants are money, which pays first
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    wallet: Option<bool>,
+    /// Read / in a user id as a team: acme/ada also counts for acme
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    nested: Option<bool>,
+    /// The limits of each who is below a team's root
+    #[arg(long, value_name = "[SOFT/]HARD")]
+    member: Option<String>,
 }
 
 impl Fields {
-    /// The API replaces a quota or a price whole, so the options go on top of those in `stored`.
-    fn json(self, stored: &Value) -> Result<Value> {
-        let tier = |(name, limits): (String, String)| {
-            let (soft, hard) = limits.split_once('/').map_or((None, &*limits), |(soft, hard)| (Some(soft), hard));
-            (name, given(json!({ "soft_limit": soft, "hard_limit": hard })))
+    /// The API replaces a quota, a price or the sources whole, so the options go on top of those in `stored`.
+    fn json(mut self, stored: &Value) -> Result<Value> {
+        let limits = |text: String| {
+            let (soft, hard) = text.split_once('/').map_or((None, &*text), |(soft, hard)| (Some(soft), hard));
+            given(json!({ "soft_limit": soft, "hard_limit": hard }))
         };
         let over = |field: &str, options: Value| {
             let Value::Object(options) = given(options) else { return None };
@@ -133,7 +146,7 @@ impl Fields {
         for name in &self.removed_tiers {
             ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
         }
-        tiers.extend(self.tiers.into_iter().map(tier));
+        tiers.extend(self.tiers.into_iter().map(|(name, text)| (name, limits(text))));
         let quota = json!({
             "enabled": self.enabled,
             "window": self.window,
@@ -144,13 +157,20 @@ impl Fields {
             "alert_percents": unless_empty(self.alert_percents),
             "rearm_alerts": self.rearm_alerts,
             "alert_on_reserve": self.alert_on_reserve,
+            "member": self.member.map(limits),
         });
+        let is_budget = !self.sources.is_empty() || stored["sources"].is_object();
+        let currency = self.price.currency.take_if(|_| is_budget);
+        let sources = json!({ "metrics": unless_empty(self.sources), "measure": self.measure, "currency": currency });
         Ok(json!({
             "description": self.description,
             "unit": self.unit,
             "dimensions": unless_empty(self.dimensions),
             "quota": over("quota", quota),
-            "price": over("price", json!({ "per_unit": self.price, "currency": self.currency })),
+            "price": self.price.over(&stored["price"])?,
+            "sources": over("sources", sources),
+            "wallet": self.wallet,
+            "nested": self.nested,
             "delegates_only": self.delegates_only,
         }))
     }

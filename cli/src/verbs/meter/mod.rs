@@ -1,19 +1,25 @@
 //! `snug meter`, and its verbs that record usage.
 
 mod events;
+mod grants;
+mod holds;
+mod invoice;
 mod metrics;
+mod prices;
 mod reads;
+mod statements;
 mod users;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
+use reqwest::blocking::RequestBuilder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Force, Retry, Session, given, pair};
-use crate::api::{EVENTS, METRICS, segment};
+use super::{Force, Session, given, pair, unless_empty};
+use crate::api::{Api, EVENTS, METRICS, segment};
 use crate::import::{self, FileOptions};
 
 #[derive(Subcommand)]
@@ -41,50 +47,8 @@ Examples:
         #[command(flatten)]
         force: Force,
     },
-    /// Ask whether some units would fit the quota
-    #[command(after_help = "Example:\n  snug meter check --metric llm.tokens --planned-units 5000")]
-    Check {
-        #[command(flatten)]
-        account: Account,
-        /// [default: 0]
-        #[arg(long, value_name = "UNITS", allow_negative_numbers = true)]
-        planned_units: Option<String>,
-    },
-    /// Hold units against the quota
-    #[command(after_help = "Example:\n  snug meter reserve --metric llm.tokens --units 800")]
-    Reserve {
-        #[command(flatten)]
-        account: Account,
-        /// The worst case
-        #[arg(long, allow_negative_numbers = true)]
-        units: String,
-        /// When the units come back if there is no commit
-        #[arg(long, alias = "ttl", value_name = "SECONDS")]
-        ttl_seconds: Option<i64>,
-        #[command(flatten)]
-        retry: Retry,
-    },
-    /// Settle a reservation
-    #[command(
-        after_help = "Example:\n  snug meter commit --metric llm.tokens --reservation-id \"$ID\" --actual-units 500"
-    )]
-    Commit {
-        #[command(flatten)]
-        metric: MetricName,
-        /// From the answer to reserve
-        #[arg(long, value_name = "ID")]
-        reservation_id: String,
-        /// What was used; 0 releases it all
-        #[arg(long, value_name = "UNITS", allow_negative_numbers = true)]
-        actual_units: String,
-        /// Also record it as an event, so that it reaches reports
-        #[arg(long)]
-        record_usage: bool,
-        #[command(flatten)]
-        details: Details,
-        #[command(flatten)]
-        retry: Retry,
-    },
+    #[command(flatten)]
+    Hold(holds::Verb),
     Events(events::Events),
     #[command(flatten)]
     Read(reads::Verb),
@@ -92,6 +56,12 @@ Examples:
     Configure(metrics::Verb),
     #[command(flatten)]
     User(users::Verb),
+    #[command(flatten)]
+    Price(prices::Verb),
+    #[command(flatten)]
+    Grant(grants::Verb),
+    #[command(flatten)]
+    Statement(statements::Verb),
 }
 
 #[derive(Args)]
@@ -110,6 +80,15 @@ pub struct Account {
     user: Option<String>,
 }
 
+#[derive(Args)]
+pub struct User {
+    #[command(flatten)]
+    metric: MetricName,
+    /// The user's id
+    #[arg(long, alias = "user-id")]
+    user: String,
+}
+
 #[derive(Args, Serialize)]
 pub struct Limits {
     /// Going above it raises an alarm; `none` for no limit
@@ -121,10 +100,16 @@ pub struct Limits {
 }
 
 #[derive(Args)]
-pub struct Details {
+pub struct Dimensions {
     /// A dimension's value (repeatable)
     #[arg(long = "dimension", value_name = "NAME=VALUE", value_parser = pair)]
     dimensions: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Details {
+    #[command(flatten)]
+    dimensions: Dimensions,
     /// Record it even past the hard limit
     #[arg(long)]
     allow_overage: bool,
@@ -169,9 +154,22 @@ impl MetricName {
     }
 }
 
+impl Account {
+    fn post(&self, api: &Api, verb: &str, mut body: Value) -> RequestBuilder {
+        body["user_id"] = json!(self.user);
+        api.post(&self.metric.path(verb)).json(&given(body))
+    }
+}
+
+impl Dimensions {
+    fn json(self) -> Option<Value> {
+        unless_empty(self.dimensions).map(Value::from_iter)
+    }
+}
+
 impl Details {
     fn added_to(self, mut body: Value) -> Value {
-        body["dimensions"] = self.dimensions.into_iter().collect();
+        body["dimensions"] = self.dimensions.json().into();
         body["allow_overage"] = self.allow_overage.into();
         given(body)
     }
@@ -179,33 +177,21 @@ impl Details {
 
 impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
-        let api = &session.api;
-        let post = |account: &Account, verb: &str, mut body: Value| {
-            body["user_id"] = json!(account.user);
-            api.post(&account.metric.path(verb)).json(&given(body))
-        };
-        let request = match self {
-            Self::Ingest(ingest) => return ingest.run(session),
-            Self::Events(events) => return events.run(session),
-            Self::User(verb) => return verb.run(session),
-            Self::Read(verb) => return verb.run(session),
-            Self::Configure(verb) => return verb.run(session),
+        match self {
+            Self::Ingest(ingest) => ingest.run(session),
             Self::Void { account, idempotency_key, force } => {
                 force.confirm(&format!("Void the event {idempotency_key:?}?"))?;
-                return session.show(post(&account, "void", json!({ "idempotency_key": idempotency_key })));
+                session.show(account.post(&session.api, "void", json!({ "idempotency_key": idempotency_key })))
             }
-            Self::Check { account, planned_units } => {
-                post(&account, "check", json!({ "planned_units": planned_units }))
-            }
-            Self::Reserve { account, units, ttl_seconds, retry } => {
-                retry.add_to(post(&account, "reserve", json!({ "units": units, "ttl_seconds": ttl_seconds })))
-            }
-            Self::Commit { metric, reservation_id, actual_units, record_usage, details, retry } => {
-                let commit = json!({ "reservation_id": reservation_id, "actual_units": actual_units, "record_usage": record_usage });
-                retry.add_to(api.post(&metric.path("commit")).json(&details.added_to(commit)))
-            }
-        };
-        session.output.json_by_default().record(&api.send(request)?)
+            Self::Hold(verb) => verb.run(session),
+            Self::Events(events) => events.run(session),
+            Self::Read(verb) => verb.run(session),
+            Self::Configure(verb) => verb.run(session),
+            Self::User(verb) => verb.run(session),
+            Self::Price(verb) => verb.run(session),
+            Self::Grant(verb) => verb.run(session),
+            Self::Statement(verb) => verb.run(session),
+        }
     }
 }
 
@@ -226,13 +212,14 @@ impl Ingest {
             return Ok(());
         };
         let import::Imported { tally, ended } = import::file(api, &path, &self.reading, &event, self.backfill)?;
-        output.record(&serde_json::from_str(&serde_json::to_string(&tally)?)?)?;
+        // A reader that has left must not hide a failure.
+        let shown = output.record(&serde_json::from_str(&serde_json::to_string(&tally)?)?);
         ended?;
         ensure!(
             tally.invalid == 0,
             "rejected_invalid: {} row(s) above; mend them and run this again, which adds only those",
             tally.invalid
         );
-        Ok(())
+        shown
     }
 }

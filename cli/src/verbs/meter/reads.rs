@@ -29,6 +29,9 @@ pub enum Verb {
         /// A dimension, or user
         #[arg(long, value_name = "NAME")]
         group_by: Option<String>,
+        /// Only this many groups, with the others summed
+        #[arg(long, requires = "group_by")]
+        limit: Option<i64>,
     },
     /// Rank users, or a dimension's values, by usage
     #[command(after_help = "Example:\n  snug meter top --metric llm.tokens --by model --all-users")]
@@ -103,15 +106,22 @@ pub struct Range {
     whose: Whose,
 }
 
+impl Whose {
+    pub fn is_one_user(&self) -> bool {
+        !self.all_users
+    }
+}
+
 impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         let Session { api, output } = session;
         match self {
-            Self::Usage { metric, range, granularity, group_by } => {
+            Self::Usage { metric, range, granularity, group_by, limit } => {
                 let request = api
                     .get(&metric.path("usage"))
                     .query(&range)
-                    .query(&[("granularity", Some(&granularity)), ("group_by", group_by.as_ref())]);
+                    .query(&[("granularity", Some(&granularity)), ("group_by", group_by.as_ref())])
+                    .query(&[("limit", limit)]);
                 let usage = api.send(request)?;
                 if output.format == Format::Json {
                     return output.record(&usage);
@@ -146,7 +156,7 @@ impl Verb {
                     api.get("/api/v1/meter/reports").query(&range).query(&[("metric", &metric), ("format", &format)]);
                 let request = request.query(&[("escape", escape)]);
                 match format.as_deref() {
-                    Some("csv") => Ok(std::io::stdout().write_all(&api.download(request)?)?),
+                    Some("csv") => Ok(std::io::stdout().write_all(&api.download(request)?.bytes)?),
                     Some(_) => output.json_by_default().record(&api.send(request)?),
                     None => session.list(request, "rows", &["user_id", "metric", "units", "amount", "currency"]),
                 }

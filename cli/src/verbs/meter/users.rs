@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use snug_proto::meter::INHERIT;
 
-use super::{Limits, MetricName};
+use super::{Limits, MetricName, User};
 use crate::api::{is_refusal, segment};
 use crate::output::printable;
 use crate::verbs::{Force, Search, Session, changes, given};
@@ -59,20 +59,6 @@ pub enum Verb {
         #[command(flatten)]
         force: Force,
     },
-    /// Add to a user's prepaid limit (needs meter:admin)
-    #[command(
-        after_help = "Example:\n  snug meter grant --metric credits --user alice --units 500 --idempotency-key order-1"
-    )]
-    Grant {
-        #[command(flatten)]
-        user: User,
-        /// How many to add
-        #[arg(long)]
-        units: String,
-        /// A repeat with the same key adds nothing
-        #[arg(long, value_name = "KEY")]
-        idempotency_key: String,
-    },
     /// Remove all that the meter holds about a user, under every metric (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter erase --user alice -f")]
     Erase {
@@ -82,15 +68,6 @@ pub enum Verb {
         #[command(flatten)]
         force: Force,
     },
-}
-
-#[derive(Args)]
-pub struct User {
-    #[command(flatten)]
-    metric: MetricName,
-    /// The user's id
-    #[arg(long, alias = "user-id")]
-    user: String,
 }
 
 #[derive(Args, Serialize)]
@@ -132,10 +109,6 @@ impl Verb {
             }
             Self::DeleteUser { user, force } => {
                 session.delete(&user.path(), &format!("the limits of {:?}", user.user), &force)
-            }
-            Self::Grant { user, units, idempotency_key } => {
-                let grant = json!({ "user_id": user.user, "units": units, "idempotency_key": idempotency_key });
-                session.show(api.post(&user.metric.path("grants")).json(&grant))
             }
             Self::Erase { user, force } => {
                 force.confirm(&format!("Erase the events, limits and grants of {user:?}, under every metric?"))?;

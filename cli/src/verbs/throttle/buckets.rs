@@ -1,40 +1,52 @@
-//! The verbs that spend from buckets, and read them.
+//! The verbs that spend from limits, and read them.
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
+use super::activity::Activity;
 use super::{PlanId, path};
 use crate::output::{Format, print};
 use crate::verbs::{Force, Retry, Session, given};
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Spend from a subject's bucket
+    /// Spend from a subject's limits
     #[command(after_help = "Example:\n  snug throttle check --plan api --subject user:42 --cost 4 --enforce hard")]
     Check(Check),
-    /// Read a bucket without spending
+    /// Read a subject's limits without spending
     #[command(after_help = "Example:\n  snug throttle peek --plan api --subject user:42")]
     Peek(Bucket),
     /// Give back what a check spent
     #[command(after_help = "Example:\n  snug throttle refund --plan api --subject user:42 --consume-token \"$TOKEN\"")]
     Refund {
         #[command(flatten)]
-        bucket: Bucket,
-        /// From the check's answer
-        #[arg(long, value_name = "TOKEN")]
-        consume_token: String,
+        charge: Charge,
         /// Give back only this much
         #[arg(long, allow_negative_numbers = true)]
         cost: Option<i64>,
     },
-    /// Fill a subject's bucket (needs the throttle:admin scope)
+    /// Free the slots that a check holds
+    #[command(
+        after_help = "Example:\n  snug throttle release --plan llm --subject user:42 --consume-token \"$TOKEN\" --cost 500"
+    )]
+    Release {
+        #[command(flatten)]
+        charge: Charge,
+        /// Also give back this much
+        #[arg(long, allow_negative_numbers = true)]
+        cost: Option<i64>,
+    },
+    /// Start the time of a check's slots again
+    #[command(after_help = "Example:\n  snug throttle renew --plan llm --subject user:42 --consume-token \"$TOKEN\"")]
+    Renew(Charge),
+    /// Clear what a subject has spent (needs the throttle:admin scope)
     #[command(after_help = "Example:\n  snug throttle reset --plan api --subject user:42 --all-actions -f")]
     Reset {
         #[command(flatten)]
         bucket: Bucket,
-        /// The default bucket and each catalog action's
+        /// The default action and each of the catalog's
         #[arg(long, conflicts_with = "action")]
         all_actions: bool,
         #[command(flatten)]
@@ -43,12 +55,15 @@ pub enum Verb {
     /// Show a plan's counters
     #[command(after_help = "Example:\n  snug throttle stats --plan api")]
     Stats(PlanId),
+    /// Show who was limited, when, and by what
+    #[command(after_help = "Example:\n  snug throttle activity --plan api --minutes 120 --subject user:42")]
+    Activity(Activity),
     /// Make several checks in one call
     #[command(
         after_help = "Example:\n  snug throttle batch-check --all-or-nothing 'plan=rpm subject=org:1' 'plan=tpm subject=org:1 cost=800'"
     )]
     BatchCheck {
-        /// Each has plan= and subject=, and may have action=, cost= and key=, with spaces between
+        /// Each has plan= and subject=, and may have action=, cost=, key= and force=true, with spaces between
         #[arg(required = true, value_name = "CHECK", value_parser = batch_item)]
         checks: Vec<Value>,
         /// Charge every check or none
@@ -66,9 +81,18 @@ pub struct Bucket {
     /// Who is limited, such as user:42
     #[arg(long)]
     subject: String,
-    /// Each action has a bucket of its own
+    /// Each action has the limits to itself
     #[arg(long)]
     action: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Charge {
+    #[command(flatten)]
+    bucket: Bucket,
+    /// From the check's answer
+    #[arg(long, value_name = "TOKEN")]
+    consume_token: String,
 }
 
 #[derive(Args)]
@@ -78,6 +102,9 @@ pub struct Check {
     /// Tokens to spend, in place of the action's cost
     #[arg(long, allow_negative_numbers = true)]
     cost: Option<i64>,
+    /// For work that is already done: pass, and spend the whole cost even into debt
+    #[arg(long)]
+    force: bool,
     /// Replace the plan's enforcement; a hard denial exits with 1
     #[arg(long, value_parser = ["soft", "hard"])]
     enforce: Option<String>,
@@ -92,11 +119,12 @@ fn batch_item(text: &str) -> Result<Value, &'static str> {
     let field = |word: &str| match word.split_once('=') {
         Some(("plan", id)) => Ok(("plan_id".to_owned(), json!(id))),
         Some(("key", key)) => Ok(("idempotency_key".to_owned(), json!(key))),
+        Some(("force", force @ ("true" | "false"))) => Ok(("force".to_owned(), json!(force == "true"))),
         Some(("cost", cost)) => {
             cost.parse::<i64>().map(|cost| ("cost".to_owned(), json!(cost))).map_err(|_| "cost must be a whole number")
         }
         Some((name @ ("subject" | "action"), value)) => Ok((name.to_owned(), json!(value))),
-        _ => Err("write it as 'plan=ID subject=SUBJECT', with action=, cost= or key= if need be"),
+        _ => Err("write it as 'plan=ID subject=SUBJECT', with action=, cost=, key= or force=true if need be"),
     };
     text.split_whitespace().map(field).collect::<Result<_, _>>().map(Value::Object)
 }
@@ -117,10 +145,10 @@ impl Verb {
             }
             Self::Check(check) => check.run(session),
             Self::Peek(bucket) => session.show(api.get(&bucket.path("peek")).query(&bucket.with(json!({})))),
-            Self::Refund { bucket, consume_token, cost } => session.show(
-                api.post(&bucket.path("refund"))
-                    .json(&bucket.with(json!({ "consume_token": consume_token, "cost": cost }))),
-            ),
+            Self::Refund { charge, cost } => charge.send(session, "refund", cost),
+            Self::Release { charge, cost } => charge.send(session, "release", cost),
+            Self::Renew(charge) => charge.send(session, "renew", None),
+            Self::Activity(activity) => activity.run(session),
             Self::Reset { bucket, all_actions, force } => {
                 force.confirm(&format!("Give {:?} its full quota again?", bucket.subject))?;
                 session.show(api.post(&bucket.path("reset")).json(&bucket.with(json!({ "all_actions": all_actions }))))
@@ -142,9 +170,16 @@ impl Bucket {
     }
 }
 
+impl Charge {
+    fn send(self, session: &Session, verb: &str, cost: Option<i64>) -> Result<()> {
+        let body = self.bucket.with(json!({ "consume_token": self.consume_token, "cost": cost }));
+        session.show(session.api.post(&self.bucket.path(verb)).json(&body))
+    }
+}
+
 impl Check {
     fn run(self, Session { api, output }: &Session) -> Result<()> {
-        let body = self.bucket.with(json!({ "cost": self.cost }));
+        let body = self.bucket.with(json!({ "cost": self.cost, "force": self.force.then_some(true) }));
         let mut hard_denial = None;
         for number in 1..=self.repeat.unwrap_or(1) {
             let request = api.post(&self.bucket.path("check")).query(&[("enforce", &self.enforce)]).json(&body);

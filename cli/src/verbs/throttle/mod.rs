@@ -1,6 +1,9 @@
 //! `snug throttle`
 
+mod activity;
 mod buckets;
+mod limits;
+mod overrides;
 mod plans;
 
 use anyhow::Result;
@@ -17,7 +20,9 @@ Examples:
   snug throttle stats --plan api")]
 pub enum Verb {
     #[command(flatten)]
-    Plans(plans::Verb),
+    Plans(Box<plans::Verb>),
+    #[command(flatten)]
+    Overrides(overrides::Verb),
     #[command(flatten)]
     Buckets(buckets::Verb),
 }
@@ -37,6 +42,7 @@ impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Plans(verb) => verb.run(session),
+            Self::Overrides(verb) => verb.run(session),
             Self::Buckets(verb) => verb.run(session),
         }
     }

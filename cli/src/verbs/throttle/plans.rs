@@ -1,26 +1,34 @@
-//! The verbs that define plans and their overrides.
+//! The verbs that define plans.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{PlanId, path};
-use crate::api::{PLANS, escaped};
-use crate::verbs::{Force, Limits, Search, Session, changes, given};
+use super::limits::{self, Extra, Kind, Tiers};
+use super::path;
+use crate::api::PLANS;
+use crate::verbs::{Force, Limits, Search, Session, changes, given, unless_empty};
 
 #[derive(Subcommand)]
 pub enum Verb {
     /// Create a plan
     #[command(
-        after_help = "Example:\n  snug throttle create-plan --id api --max 10 --window 60 --action search:5 --namespace user"
+        after_help = "Examples:\n  snug throttle create-plan --id api --max 10 --window 60 --action search:5 --namespace user\n  \
+                      snug throttle create-plan --id trial --algorithm fixed_window --max 3 --window 86400 --timezone Europe/Paris"
     )]
     CreatePlan {
         #[command(flatten)]
         id: Id,
         #[command(flatten)]
         limits: Limits,
+        #[command(flatten)]
+        kind: Kind,
+        #[command(flatten)]
+        extra: Extra,
+        #[command(flatten)]
+        tiers: Tiers,
         #[command(flatten)]
         fields: Fields,
     },
@@ -36,54 +44,14 @@ pub enum Verb {
         #[command(flatten)]
         search: Search,
     },
-    /// Replace some of a plan's fields
+    /// Change some of a plan's fields; --tier replaces only the tiers that it names
     #[command(after_help = "Example:\n  snug throttle update-plan --id api --max 20 --window 60 --clear tags")]
-    UpdatePlan {
-        #[command(flatten)]
-        id: Id,
-        /// The bucket's capacity; needs --window
-        #[arg(long, value_name = "N", requires = "window")]
-        max: Option<i64>,
-        /// The seconds in which an empty bucket fills; needs --max
-        #[arg(long, value_name = "SECONDS", requires = "max")]
-        window: Option<i64>,
-        #[command(flatten)]
-        fields: Fields,
-        /// Return a field to its default (repeatable)
-        #[arg(long, value_name = "FIELD", value_parser = ["description", "actions", "subject_namespaces", "tags", "max_cost"])]
-        clear: Vec<String>,
-    },
+    UpdatePlan(Update),
     /// Delete a plan, with its buckets and counters
     #[command(after_help = "Example:\n  snug throttle delete-plan --id api -f")]
     DeletePlan {
         #[command(flatten)]
         id: Id,
-        #[command(flatten)]
-        force: Force,
-    },
-    /// Give a subject, or a prefix that ends in *, limits of its own
-    #[command(
-        after_help = "Example:\n  snug throttle set-override --plan api --subject 'org:big*' --max 500 --window 60"
-    )]
-    SetOverride {
-        #[command(flatten)]
-        pattern: Pattern,
-        #[command(flatten)]
-        limits: Limits,
-    },
-    /// List a plan's overrides
-    #[command(after_help = "Example:\n  snug throttle list-overrides --plan api")]
-    ListOverrides {
-        #[command(flatten)]
-        plan: PlanId,
-        #[command(flatten)]
-        search: Search,
-    },
-    /// Delete an override
-    #[command(after_help = "Example:\n  snug throttle delete-override --plan api --subject 'org:big*' -f")]
-    DeleteOverride {
-        #[command(flatten)]
-        pattern: Pattern,
         #[command(flatten)]
         force: Force,
     },
@@ -94,6 +62,34 @@ pub struct Id {
     /// The plan's id: lowercase letters, digits and hyphens
     #[arg(long, alias = "plan")]
     id: String,
+}
+
+#[derive(Args)]
+pub struct Update {
+    #[command(flatten)]
+    id: Id,
+    /// How many the first limit allows; needs --window
+    #[arg(long, value_name = "N", requires = "window")]
+    max: Option<i64>,
+    /// In how many seconds; needs --max
+    #[arg(long, value_name = "SECONDS", requires = "max")]
+    window: Option<i64>,
+    #[command(flatten)]
+    kind: Kind,
+    #[command(flatten)]
+    extra: Extra,
+    #[command(flatten)]
+    tiers: Tiers,
+    /// Remove a tier that no override is on (repeatable)
+    #[arg(long, value_name = "TIER")]
+    remove_tier: Vec<String>,
+    #[command(flatten)]
+    fields: Fields,
+    /// Return a field to its default (repeatable)
+    #[arg(long, value_name = "FIELD", value_parser = [
+        "description", "actions", "subject_namespaces", "tags", "max_cost", "extra_limits", "tiers", "burst", "timezone",
+    ])]
+    clear: Vec<String>,
 }
 
 // Named as in the API, since they are the body.
@@ -135,9 +131,9 @@ pub struct Fields {
 }
 
 impl Fields {
-    fn json(&self, limits: Value) -> Value {
+    fn json(&self, Extra { extra_limits }: Extra) -> Value {
         let mut body = json!(self);
-        body["limits"] = limits;
+        body["extra_limits"] = json!(unless_empty(extra_limits));
         body
     }
 }
@@ -154,25 +150,16 @@ fn action(text: &str) -> Result<(String, Value), &'static str> {
     Ok((name.to_owned(), json!({ "cost": cost })))
 }
 
-#[derive(Args)]
-pub struct Pattern {
-    #[command(flatten)]
-    plan: PlanId,
-    /// A subject, or a prefix that ends in *
-    #[arg(long)]
-    subject: String,
-}
-
-fn overrides(PlanId { plan }: &PlanId) -> String {
-    format!("{}/overrides", path(plan))
-}
-
 impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         let api = &session.api;
         match self {
-            Self::CreatePlan { id, limits, fields } => {
-                let mut plan = given(fields.json(json!(limits)));
+            Self::CreatePlan { id, limits, kind, extra, tiers, fields } => {
+                let mut plan = given(fields.json(extra));
+                plan["limits"] = kind.over(json!(limits));
+                if tiers.is_given() {
+                    plan["tiers"] = tiers.over(Value::Null).into();
+                }
                 plan["id"] = id.id.into();
                 session.show(api.post(PLANS).json(&plan))
             }
@@ -182,28 +169,44 @@ impl Verb {
                     ["id", "limits.max_requests", "limits.window_seconds", "enforcement", "tags", "description"];
                 session.list(api.get(PLANS).query(&search).query(&[("tag", tag)]), "plans", &columns)
             }
-            Self::UpdatePlan { id, max, window, fields, clear } => {
-                let limits = max.map(|max| json!({ "max_requests": max, "window_seconds": window }));
-                session
-                    .show(api.request(Method::PATCH, &path(&id.id)).json(&changes(fields.json(limits.into()), &clear)?))
-            }
+            Self::UpdatePlan(update) => update.run(session),
             Self::DeletePlan { id: Id { id }, force } => {
                 session.delete(&path(&id), &format!("plan {id:?}, with its buckets and counters"), &force)
             }
-            Self::SetOverride { pattern, limits } => session.show(
-                api.request(Method::PUT, &overrides(&pattern.plan))
-                    .json(&json!({ "subject": pattern.subject, "limits": limits })),
-            ),
-            Self::ListOverrides { plan, search } => session.list(
-                api.get(&overrides(&plan)).query(&search),
-                "overrides",
-                &["subject", "limits.max_requests", "limits.window_seconds"],
-            ),
-            Self::DeleteOverride { pattern: Pattern { plan, subject }, force } => session.delete(
-                &format!("{}?subject={}", overrides(&plan), escaped(&subject)),
-                &format!("the override for {subject:?}"),
-                &force,
-            ),
         }
+    }
+}
+
+impl Update {
+    fn run(self, session: &Session) -> Result<()> {
+        let api = &session.api;
+        let path = path(&self.id.id);
+        let (of_limit, of_plan): (Vec<_>, Vec<_>) =
+            self.clear.into_iter().partition(|field| limits::CLEARABLE.contains(&field.as_str()));
+        let changes_limit = self.max.is_some() || self.kind.is_given() || !of_limit.is_empty();
+        let changes_tiers = self.tiers.is_given() || !self.remove_tier.is_empty();
+        // The API replaces a field whole, so what these options leave alone is read first.
+        let mut stored = Value::Null;
+        if changes_limit || changes_tiers {
+            stored = api.send(api.get(&path))?.to_exact_value();
+        }
+        let mut body = self.fields.json(self.extra);
+        if changes_limit {
+            let mut limit = stored["limits"].take();
+            of_limit.iter().for_each(|field| limit[field] = Value::Null);
+            if let (Some(max), Some(window)) = (self.max, self.window) {
+                limit["max_requests"] = max.into();
+                limit["window_seconds"] = window.into();
+            }
+            body["limits"] = given(self.kind.over(limit));
+        }
+        if changes_tiers {
+            let mut tiers = self.tiers.over(stored["tiers"].take());
+            for name in &self.remove_tier {
+                tiers.shift_remove(name).with_context(|| format!("the plan has no tier {name:?}"))?;
+            }
+            body["tiers"] = tiers.into();
+        }
+        session.show(api.request(Method::PATCH, &path).json(&changes(body, &of_plan)?))
     }
 }
