@@ -4,10 +4,13 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    Activity:
+      components["schemas"]["throttle.GetActivityResponse"] | components["schemas"]["throttle.ListDenialsResponse"];
     CheckBody: {
       action: string | null;
       cost: number | null;
-      subject: string | null;
+      force: boolean | null;
+      subject: string;
     };
     FailureBody: (components["schemas"]["HeadroomBody"] | null) & {
       error: string;
@@ -16,8 +19,41 @@ export interface components {
       status: number;
     };
     HeadroomBody: {
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
       remaining?: Api.Amount | null;
       window_end?: string | null;
+    };
+    "keys.Access": "read" | "use" | "full";
+    "keys.CreateKeyRequest": {
+      access?: components["schemas"]["keys.Access"];
+      expires_at?: string | null;
+      name?: string;
+      scopes?: string[];
+      sub?: string;
+    };
+    "keys.Key": {
+      access?: components["schemas"]["keys.Access"];
+      created_at?: string | null;
+      created_by?: string;
+      expires_at?: string | null;
+      hint?: string;
+      id?: string;
+      last_used_at?: string | null;
+      name?: string;
+      parent_id?: string | null;
+      revoked_at?: string | null;
+      scopes?: string[];
+      secret?: string;
+      sub?: string;
+    };
+    "keys.ListKeysResponse": {
+      keys: components["schemas"]["keys.Key"][];
+      page: number;
+      page_size: number;
+      total: number;
+    };
+    "keys.RevokeKeyResponse": {
+      revoked: boolean;
     };
     "meter.Aggregation": "sum" | "count" | "max" | "latest" | "unique_count";
     "meter.Alarm": {
@@ -32,16 +68,33 @@ export interface components {
       window_end?: string | null;
       window_start?: string | null;
     };
+    "meter.BlockedBy": {
+      metric?: string;
+      user_id?: string;
+    };
     "meter.Bucket": {
       start?: string | null;
       value?: Api.Amount | null;
     };
+    "meter.Charge": {
+      amount?: Api.Amount | null;
+      created_at?: string | null;
+      currency?: string;
+      description?: string;
+      idempotency_key?: string;
+      statement_id?: string | null;
+      user_id?: string;
+    };
     "meter.CheckRequest": {
+      dimensions?: {
+        [key: string]: string;
+      };
       planned_units?: Api.Amount | null;
       user_id?: string;
     };
     "meter.CheckResponse": {
       allowed: boolean;
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
       current_usage?: Api.Amount | null;
       hard_limit?: Api.Amount | null;
       hard_limit_exceeded: boolean;
@@ -53,12 +106,27 @@ export interface components {
       window_end?: string | null;
       window_start?: string | null;
     };
+    "meter.CloseStatementsRequest": {
+      all_users?: boolean;
+      dry_run?: boolean;
+      from?: string;
+      timezone?: string;
+      to?: string;
+      user_id?: string;
+    };
+    "meter.CloseStatementsResponse": {
+      next_cursor?: string | null;
+      skipped: string[];
+      statements: components["schemas"]["meter.Statement"][];
+      total: number;
+    };
     "meter.CommitRequest": {
       actual_units?: Api.Amount | null;
       allow_overage?: boolean;
       dimensions?: {
         [key: string]: string;
       };
+      events?: components["schemas"]["meter.ReservedEvent"][];
       record_usage?: boolean;
       reservation_id?: string;
     };
@@ -69,20 +137,58 @@ export interface components {
       reservation_id: string;
       status: components["schemas"]["meter.ReservationStatus"];
     };
-    "meter.CreateGrantRequest": {
+    "meter.CreateChargeRequest": {
+      amount?: Api.Amount | null;
+      currency?: string;
+      description?: string;
       idempotency_key?: string;
+      user_id?: string;
+    };
+    "meter.CreateChargeResponse": {
+      amount?: Api.Amount | null;
+      created_at?: string | null;
+      currency: string;
+      description: string;
+      duplicate: boolean;
+      idempotency_key: string;
+      statement_id?: string | null;
+      user_id: string;
+    };
+    "meter.CreateGrantRequest": {
+      description?: string;
+      effective_at?: string | null;
+      expires_at?: string | null;
+      idempotency_key?: string;
+      priority?: number | null;
       units?: Api.Amount | null;
       user_id?: string;
     };
     "meter.CreateGrantResponse": {
       created_at?: string | null;
+      description: string;
       duplicate: boolean;
+      effective_at?: string | null;
+      expires_at?: string | null;
       idempotency_key: string;
+      priority: number;
       total_granted?: Api.Amount | null;
       units?: Api.Amount | null;
       user_id: string;
     };
+    "meter.DatedPrice": {
+      currency?: string;
+      effective_from?: string | null;
+      id?: string;
+      mode?: components["schemas"]["meter.StepMode"];
+      per_unit?: Api.Amount | null;
+      rules?: components["schemas"]["meter.PriceRule"][];
+      steps?: components["schemas"]["meter.Step"][];
+      user_id?: string | null;
+    };
     "meter.DeleteMetricResponse": {
+      deleted: boolean;
+    };
+    "meter.DeletePriceResponse": {
       deleted: boolean;
     };
     "meter.DeleteUserResponse": {
@@ -111,6 +217,7 @@ export interface components {
       voided?: boolean;
     };
     "meter.EventResult": {
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
       bucket?: string | null;
       differs?: boolean;
       idempotency_key?: string;
@@ -128,8 +235,25 @@ export interface components {
     "meter.GetUsageResponse": {
       buckets: components["schemas"]["meter.Bucket"][];
       groups: components["schemas"]["meter.Group"][];
+      rest?: components["schemas"]["meter.Group"] | null;
+      rest_groups?: number | null;
       total?: Api.Amount | null;
     };
+    "meter.Grant": {
+      created_at?: string | null;
+      description?: string;
+      effective_at?: string | null;
+      expires_at?: string | null;
+      idempotency_key?: string;
+      priority?: number;
+      remaining?: Api.Amount | null;
+      reserved_units?: Api.Amount | null;
+      spent?: Api.Amount | null;
+      status?: components["schemas"]["meter.GrantStatus"];
+      units?: Api.Amount | null;
+      user_id?: string;
+    };
+    "meter.GrantStatus": "pending" | "active" | "spent" | "expired" | "voided";
     "meter.Group": {
       buckets?: components["schemas"]["meter.Bucket"][];
       key?: string;
@@ -145,6 +269,7 @@ export interface components {
       rejected: number;
       results: components["schemas"]["meter.EventResult"][];
     };
+    "meter.LineKind": "usage" | "credit" | "adjustment" | "charge";
     "meter.ListAlarmsResponse": {
       alarms: components["schemas"]["meter.Alarm"][];
       count: number;
@@ -153,14 +278,34 @@ export interface components {
       page_size: number;
       total: number;
     };
+    "meter.ListChargesResponse": {
+      charges: components["schemas"]["meter.Charge"][];
+      page: number;
+      page_size: number;
+      total: number;
+    };
     "meter.ListEventsResponse": {
       events: components["schemas"]["meter.RecordedEvent"][];
       next_cursor?: string | null;
+    };
+    "meter.ListGrantsResponse": {
+      grants: components["schemas"]["meter.Grant"][];
+      page: number;
+      page_size: number;
+      total: number;
     };
     "meter.ListMetricsResponse": {
       metrics: components["schemas"]["meter.Metric"][];
       page: number;
       page_size: number;
+      total: number;
+    };
+    "meter.ListPricesResponse": {
+      prices: components["schemas"]["meter.DatedPrice"][];
+    };
+    "meter.ListStatementsResponse": {
+      next_cursor?: string | null;
+      statements: components["schemas"]["meter.Statement"][];
       total: number;
     };
     "meter.ListUsersResponse": {
@@ -169,6 +314,7 @@ export interface components {
       total: number;
       users: components["schemas"]["meter.User"][];
     };
+    "meter.Measure": "cost" | "units";
     "meter.Metric": {
       aggregation?: components["schemas"]["meter.Aggregation"];
       created_at?: string | null;
@@ -176,21 +322,36 @@ export interface components {
       description?: string;
       dimensions?: string[];
       name?: string;
+      nested?: boolean;
       price?: components["schemas"]["meter.Price"] | null;
       quota?: components["schemas"]["meter.Quota"] | null;
+      sources?: components["schemas"]["meter.Sources"] | null;
       unique_by?: string;
       unit?: string;
       updated_at?: string | null;
+      wallet?: boolean;
     };
     "meter.Price": {
       currency?: string;
+      mode?: components["schemas"]["meter.StepMode"];
       per_unit?: Api.Amount | null;
+      rules?: components["schemas"]["meter.PriceRule"][];
+      steps?: components["schemas"]["meter.Step"][];
+    };
+    "meter.PriceRule": {
+      mode?: components["schemas"]["meter.StepMode"];
+      per_unit?: Api.Amount | null;
+      steps?: components["schemas"]["meter.Step"][];
+      when?: {
+        [key: string]: string;
+      };
     };
     "meter.Quota": {
       alert_on_reserve?: boolean;
       alert_percents?: number[];
       enabled?: boolean | null;
       hard_limit?: Api.Amount | null;
+      member?: components["schemas"]["meter.Tier"] | null;
       rearm_alerts?: boolean;
       soft_limit?: Api.Amount | null;
       tiers?: {
@@ -211,8 +372,20 @@ export interface components {
       user_id?: string;
       voided?: boolean;
     };
+    "meter.ReportLine": {
+      amount?: Api.Amount | null;
+      from?: string | null;
+      units?: Api.Amount | null;
+      when?: {
+        [key: string]: string;
+      };
+    };
     "meter.ReservationStatus": "reserved" | "committed" | "expired";
     "meter.ReserveRequest": {
+      dimensions?: {
+        [key: string]: string;
+      };
+      events?: components["schemas"]["meter.ReservedEvent"][];
       ttl_seconds?: number | null;
       units?: Api.Amount | null;
       user_id?: string;
@@ -224,13 +397,57 @@ export interface components {
       reserved_units?: Api.Amount | null;
       status: components["schemas"]["meter.ReservationStatus"];
     };
+    "meter.ReservedEvent": {
+      dimensions?: {
+        [key: string]: string;
+      };
+      idempotency_key?: string;
+      metric?: string;
+      units?: Api.Amount | null;
+    };
     "meter.Row": {
       amount?: Api.Amount | null;
       currency?: string | null;
+      lines?: components["schemas"]["meter.ReportLine"][];
       metric?: string;
       units?: Api.Amount | null;
       user_id?: string;
     };
+    "meter.Sources": {
+      currency?: string;
+      measure?: components["schemas"]["meter.Measure"];
+      metrics?: string[];
+    };
+    "meter.Statement": {
+      closed_at?: string | null;
+      currency?: string;
+      from?: string | null;
+      id?: string | null;
+      lines?: components["schemas"]["meter.StatementLine"][];
+      to?: string | null;
+      total?: Api.Amount | null;
+      user_id?: string;
+    };
+    "meter.StatementLine": {
+      amount?: Api.Amount | null;
+      description?: string;
+      from?: string | null;
+      idempotency_key?: string;
+      kind?: components["schemas"]["meter.LineKind"];
+      metric?: string | null;
+      statement_id?: string | null;
+      to?: string | null;
+      units?: Api.Amount | null;
+      when?: {
+        [key: string]: string;
+      };
+    };
+    "meter.Step": {
+      flat?: Api.Amount | null;
+      per_unit?: Api.Amount | null;
+      up_to?: Api.Amount | null;
+    };
+    "meter.StepMode": "graduated" | "volume";
     "meter.Tier": {
       hard_limit?: Api.Amount | null;
       soft_limit?: Api.Amount | null;
@@ -241,6 +458,15 @@ export interface components {
       soft_limit?: Api.Amount | null;
       tier?: string | null;
       user_id?: string;
+    };
+    "meter.VoidGrantRequest": {
+      idempotency_key?: string;
+      user_id?: string;
+    };
+    "meter.VoidGrantResponse": {
+      grant?: components["schemas"]["meter.Grant"] | null;
+      taken_back?: Api.Amount | null;
+      voided: boolean;
     };
     "meter.VoidRequest": {
       idempotency_key?: string;
@@ -364,6 +590,12 @@ export interface components {
     "throttle.Action": {
       cost?: number | null;
     };
+    "throttle.ActivityMinute": {
+      allowed?: number;
+      denied?: number;
+      start?: string | null;
+    };
+    "throttle.Algorithm": "token_bucket" | "fixed_window" | "sliding_window" | "concurrency";
     "throttle.BatchCheckRequest": {
       all_or_nothing?: boolean;
       checks?: components["schemas"]["throttle.CheckRequest"][];
@@ -375,9 +607,10 @@ export interface components {
     "throttle.CheckRequest": {
       action?: string;
       cost?: number | null;
+      force?: boolean;
       idempotency_key?: string;
       plan_id?: string;
-      subject?: string;
+      subject: string;
     };
     "throttle.CheckResponse": {
       allowed: boolean;
@@ -385,22 +618,35 @@ export interface components {
       consume_token?: string;
       exceeds_capacity?: boolean;
       limit: number;
+      limits?: components["schemas"]["throttle.LimitStatus"][];
       remaining: number;
       reset_after_seconds: number;
       reset_at: number;
+      slot_expires_at?: string | null;
       would_deny?: boolean;
     };
     "throttle.CheckResult": (components["schemas"]["throttle.CheckResponse"] | null) & {
       error?: string;
       msg?: string;
     };
+    "throttle.Counts": "cost" | "calls";
     "throttle.DeleteOverrideResponse": {
       deleted: boolean;
     };
     "throttle.DeletePlanResponse": {
       deleted: boolean;
     };
+    "throttle.Denial": {
+      count?: number;
+      limit?: string;
+      start?: string | null;
+    };
     "throttle.Enforcement": "soft" | "hard";
+    "throttle.GetActivityResponse": {
+      series: components["schemas"]["throttle.ActivityMinute"][];
+      top_allowed: components["schemas"]["throttle.SubjectCount"][];
+      top_denied: components["schemas"]["throttle.SubjectCount"][];
+    };
     "throttle.GetStatsResponse": {
       total_allowed: number;
       total_checks: number;
@@ -408,9 +654,24 @@ export interface components {
       total_refunded: number;
     };
     "throttle.HeadersMode": "both" | "standard" | "legacy" | "structured";
+    "throttle.LimitStatus": {
+      blocking?: boolean;
+      limit?: number;
+      name?: string;
+      remaining?: number;
+      reset_after_seconds?: number;
+    };
     "throttle.Limits": {
+      algorithm?: components["schemas"]["throttle.Algorithm"];
+      burst?: number | null;
+      counts?: components["schemas"]["throttle.Counts"];
       max_requests?: number;
+      name?: string;
+      timezone?: string;
       window_seconds?: number;
+    };
+    "throttle.ListDenialsResponse": {
+      denials: components["schemas"]["throttle.Denial"][];
     };
     "throttle.ListOverridesResponse": {
       overrides: components["schemas"]["throttle.Override"][];
@@ -425,11 +686,14 @@ export interface components {
       total: number;
     };
     "throttle.Override": {
+      extra_limits?: components["schemas"]["throttle.Limits"][];
       limits?: components["schemas"]["throttle.Limits"] | null;
-      subject?: string;
+      subject: string;
+      tier?: string;
     };
     "throttle.PeekResponse": {
       limit: number;
+      limits?: components["schemas"]["throttle.LimitStatus"][];
       remaining: number;
       reset_after_seconds: number;
       reset_at: number;
@@ -441,6 +705,7 @@ export interface components {
       created_at?: string | null;
       description?: string;
       enforcement?: components["schemas"]["throttle.Enforcement"];
+      extra_limits?: components["schemas"]["throttle.Limits"][];
       headers_mode?: components["schemas"]["throttle.HeadersMode"];
       id?: string;
       limits?: components["schemas"]["throttle.Limits"] | null;
@@ -451,25 +716,54 @@ export interface components {
       strict_actions?: boolean;
       subject_namespaces?: string[];
       tags?: string[];
+      tiers?: {
+        [key: string]: components["schemas"]["throttle.Tier"];
+      };
       updated_at?: string | null;
     };
     "throttle.RefundRequest": {
       action?: string;
       consume_token?: string;
       cost?: number | null;
-      subject?: string;
+      subject: string;
     };
     "throttle.RefundResponse": {
       cost_refunded: number;
       refunded: boolean;
     };
+    "throttle.ReleaseRequest": {
+      action?: string;
+      consume_token?: string;
+      cost?: number | null;
+      subject: string;
+    };
+    "throttle.ReleaseResponse": {
+      cost_refunded: number;
+      released: boolean;
+    };
+    "throttle.RenewRequest": {
+      action?: string;
+      consume_token?: string;
+      subject: string;
+    };
+    "throttle.RenewResponse": {
+      expires_at?: string | null;
+    };
     "throttle.ResetRequest": {
       action?: string;
       all_actions?: boolean;
-      subject?: string;
+      subject: string;
     };
     "throttle.ResetResponse": {
       reset: boolean;
+    };
+    "throttle.SubjectCount": {
+      count?: number;
+      subject?: string;
+    };
+    "throttle.Tier": {
+      extra_limits?: components["schemas"]["throttle.Limits"][];
+      limits?: components["schemas"]["throttle.Limits"] | null;
     };
   };
   responses: never;

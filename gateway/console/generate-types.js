@@ -1,44 +1,13 @@
 // Writes `api.d.ts` from the gateway's `/openapi.json`. With `--check`, it fails if that file is stale instead.
 
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import process from "node:process";
-import { setTimeout } from "node:timers/promises";
 import openapiTS, { astToString } from "openapi-typescript";
 import { format, resolveConfig } from "prettier";
 import ts from "typescript";
 
 const FILE = "api.d.ts";
-const ROOT = "../..";
-
-async function freeAddress() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return `127.0.0.1:${port}`;
-}
-
-async function fetchDocument() {
-  // `cargo build` would compile the dependencies a second time, without the features that the tests turn on.
-  execFileSync("cargo", ["test", "--locked", "--quiet", "--no-run", "--test", "blackbox"], {
-    cwd: ROOT,
-    stdio: "inherit",
-  });
-  const env = { SNUG_HTTP_ADDR: await freeAddress(), SNUG_OPS_ADDR: "127.0.0.1:0" };
-  const gateway = spawn(`${ROOT}/target/debug/snug`, ["serve", "gateway"], { env, stdio: "ignore" });
-  try {
-    for (let tries = 0; tries < 300 && gateway.exitCode === null; tries++) {
-      const response = await fetch(`http://${env.SNUG_HTTP_ADDR}/openapi.json`).catch(() => setTimeout(100));
-      if (response) return await response.json();
-    }
-    throw new Error("`snug serve gateway` did not start");
-  } finally {
-    gateway.kill("SIGKILL");
-  }
-}
 
 /** The only fractions in the API are amounts, which `src/api.js` reads as text. */
 function transform({ format, type }) {
@@ -48,7 +17,7 @@ function transform({ format, type }) {
   return type.includes("null") ? ts.factory.createUnionTypeNode([amount, nothing]) : amount;
 }
 
-const { openapi, info, components } = await fetchDocument();
+const { openapi, info, components } = JSON.parse(execFileSync("../../tests/openapi"));
 // The console unwraps replies in one place, so it needs neither the routes nor an envelope for each message.
 const schemas = Object.fromEntries(Object.entries(components.schemas).filter(([name]) => !name.startsWith("Envelope")));
 const types = await openapiTS({ openapi, info, components: { schemas } }, { transform });

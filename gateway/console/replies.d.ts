@@ -1,7 +1,7 @@
 // The console's names for the API's replies. Their fields come from `api.d.ts`, which is generated.
 
 declare namespace Api {
-  /** An exact decimal, as its text where the browser can keep that. */
+  /** An exact decimal, as its text unless it is whole and small. */
   type Amount = number | `${number}`;
 
   type Schemas = import("./api.js").components["schemas"];
@@ -17,11 +17,21 @@ declare namespace Api {
   type Bucket = Schemas["throttle.PeekResponse"];
   type Decision = Schemas["throttle.CheckResponse"];
 
-  type Metric = Reply<Schemas["meter.Metric"]>;
-  type Usage = Reply<Schemas["meter.GetUsageResponse"], "total" | "start" | "value">;
-  type Series = Omit<Usage, "groups">;
+  type Activity = Reply<Schemas["throttle.GetActivityResponse"], "start">;
+  type Denial = Reply<Schemas["throttle.Denial"], "start">;
+
+  type Metric = Reply<Schemas["meter.Metric"], "updated_at">;
+  type Usage = Reply<Schemas["meter.GetUsageResponse"], "total" | "start" | "value" | "rest_groups">;
+  type Series = Pick<Usage, "total" | "buckets">;
   type Entry = Reply<Schemas["meter.Entry"], "value">;
   type Budget = Reply<Schemas["meter.CheckResponse"], "current_usage" | "reserved_units">;
+  /** `isKnown` says whether the user has ever had usage. */
+  type Standing = Budget & { isKnown: boolean };
+  type Event = Reply<Schemas["meter.RecordedEvent"], "timestamp" | "units">;
+  type Grant = Reply<Schemas["meter.Grant"], "units" | "remaining" | "created_at">;
+  type Charge = Reply<Schemas["meter.Charge"], "amount">;
+  type Statement = Reply<Schemas["meter.Statement"], "from" | "to" | "total" | "amount">;
+  type Key = Reply<Schemas["keys.Key"]>;
   type Alarm = Reply<Schemas["meter.Alarm"], "usage" | "limit" | "triggered_at">;
 
   type Reach = Pick<Reply<Schemas["platform_limiter.EndpointRule"]>, "always" | "ignored_for">;

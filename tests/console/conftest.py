@@ -1,4 +1,4 @@
-"""Drives the console in headless Chromium. `tests/blackbox/console.rs` starts a server for each file, and runs it."""
+"""Drives the console in a headless browser. `tests/blackbox/console.rs` starts a server for each file, and runs it."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 URL = os.environ["SNUG_API_URL"]
 MARKUP = '<img src=x onerror="alert(1)"><b>&amp;'
@@ -41,6 +41,10 @@ class Principal:
         limits = {"max_requests": max_requests, "window_seconds": window_seconds}
         self.call("POST", "/throttle/plans", {"id": id, "limits": limits, **more})
 
+    def ingest(self, metric: str, *events: dict[str, Any]) -> None:
+        keyed = [{"metric": metric, "idempotency_key": uuid.uuid4().hex, **event} for event in events]
+        assert self.call("POST", "/meter/events", {"events": keyed, "backfill": True})["accepted"] == len(events)
+
     def open(self, page: Page, address: str) -> None:
         page.goto(f"{URL}/console/#/{address}")
         page.get_by_label("Token").fill(self.token)
@@ -50,10 +54,22 @@ class Principal:
 
 def submit(page: Page, verb: str, fields: dict[str, str]) -> None:
     """Fills in the open dialog, and presses its button."""
-    dialog = page.get_by_role("dialog")
+    dialog = page.get_by_role("dialog").last
     for label, value in fields.items():
-        dialog.get_by_label(label, exact=True).last.fill(value)
+        control = dialog.get_by_label(label, exact=True).last
+        if control.evaluate("control => control.tagName") == "SELECT":
+            control.select_option(value)
+        else:
+            control.fill(value)
     dialog.get_by_role("button", name=verb, exact=True).click()
+
+
+def press(page: Page, name: str) -> None:
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def region(page: Page, name: str) -> Locator:
+    return page.get_by_role("region", name=name, exact=True)
 
 
 @pytest.fixture
@@ -61,10 +77,21 @@ def admin() -> Principal:
     return Principal.new("--admin")
 
 
+@pytest.fixture
+def staff(admin: Principal) -> Principal:
+    """An admin whom the platform limiter lets be, since a test works faster than a person."""
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": admin.sub, "bypass": True})
+    return admin
+
+
 @pytest.fixture(scope="session")
 def browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"], args=["--disable-quic"])
+        if firefox := os.environ.get("FIREFOX"):
+            # This channel drives a stock Firefox, over WebDriver BiDi.
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"], args=["--disable-quic"])
 
 
 @pytest.fixture
@@ -72,8 +99,8 @@ def page(browser: Browser) -> Iterator[Page]:
     """Fails its test on a script error, a breach of the policy, a request to another host, or text that became markup."""
     with browser.new_context(locale="en-US", timezone_id="Asia/Kolkata") as context:
         page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
         page.on("console", lambda line: line.text.startswith("Failed to load resource") or faults.append(line.text))
         page.on("request", lambda request: request.url.startswith((URL, "blob:")) or faults.append(request.url))
         yield page

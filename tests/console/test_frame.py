@@ -1,5 +1,7 @@
 """What every page shares: signing in, the platform limit, themes, the keyboard and narrow screens."""
 
+from urllib.parse import urlencode
+
 import pytest
 from conftest import MARKUP, URL, Principal
 from playwright.sync_api import Page, expect
@@ -22,10 +24,18 @@ def test_a_bad_token_is_refused_in_the_apis_words_and_a_pasted_line_is_read(page
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
 
 
+def test_an_api_key_signs_in_as_its_maker(page: Page, admin: Principal) -> None:
+    admin.create_plan("made-before")
+    key = admin.call("POST", "/keys", {"name": "console", "access": "read"})
+    Principal(admin.sub, f"Bearer {key['secret']}").open(page, "plans")
+    expect(page.locator("#principal")).to_have_text(admin.sub)
+    expect(page.get_by_role("link", name="made-before")).to_be_visible()
+
+
 def test_a_token_that_stops_working_signs_out_and_says_why(page: Page, admin: Principal) -> None:
     admin.open(page, "plans")
     page.evaluate("token => sessionStorage.setItem('snug.token', token)", admin.token[:-8] + "A" * 8)
-    page.get_by_role("link", name="Usage").click()
+    page.get_by_role("link", name="Usage", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("You were signed out: the token was not signed with a key")
 
 
@@ -91,17 +101,21 @@ def test_a_plan_is_made_and_checked_by_keyboard_alone(page: Page, admin: Princip
     expect(page.get_by_text("2 left after it")).to_be_visible()
 
 
-@pytest.mark.parametrize("address", ["plans", "plans/api", "usage?split=user", "limits"])
+@pytest.mark.parametrize(
+    "address", ["plans", "plans/api", "metrics", "usage?split=user", "customers?", "keys", "limits"]
+)
 def test_nothing_overflows_a_narrow_screen(page: Page, admin: Principal, address: str) -> None:
     long = admin.sub + MARKUP + "w" * 150
+    quota = {"soft_limit": 1, "hard_limit": 1e15}
     admin.create_plan("api", description=long, tags=["t" * 100])
-    admin.call("POST", "/meter/metrics", {"name": admin.sub, "quota": {"soft_limit": 1, "hard_limit": 1e15}})
+    admin.call("POST", "/keys", {"name": long})
+    admin.call("POST", "/meter/metrics", {"name": admin.sub, "description": long, "quota": quota})
     event = {"metric": admin.sub, "user_id": long, "units": 1e14, "idempotency_key": "k"}
     admin.call("POST", "/meter/events", {"events": [event]})
     admin.call("POST", "/admin/rate-limits/users", {"principal_id": long})
 
     page.set_viewport_size({"width": 320, "height": 640})
-    admin.open(page, address.replace("usage?", f"usage?metric={admin.sub}&"))
+    admin.open(page, address.replace("?", f"?{urlencode({'metric': admin.sub, 'id': long})}&"))
     expect(page.get_by_text(long).last).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -1,4 +1,4 @@
-from conftest import MARKUP, Principal, submit
+from conftest import MARKUP, Principal, press, region, submit
 from playwright.sync_api import Page, expect
 
 
@@ -74,6 +74,29 @@ def test_a_principal_that_a_url_would_lose_is_managed(page: Page, admin: Princip
     page.get_by_role("button", name="Delete ..").click()
     submit(page, "Delete", {})
     expect(page.get_by_text("No users")).to_be_visible()
+
+
+def test_traps_are_warned_of_and_bypasses_can_be_found(page: Page, staff: Principal) -> None:
+    staff.call("POST", "/admin/rate-limits/users", {"principal_id": "plain", "tier": "premium"})
+    staff.open(page, "limits")
+    press(page, "Edit default")
+    submit(page, "Save", {"Max requests": "5", "Window (seconds)": "86400"})
+    expect(page.get_by_role("alert")).to_contain_text("At 5 per day, anyone on it is soon locked out")
+    press(page, "Cancel")
+    assert staff.call("GET", "/admin/rate-limits/default")["max_requests"] > 5
+
+    press(page, "Edit plain")
+    press(page, "Add limit")
+    submit(page, "Save", {"Pattern": "/a", "Max requests": "0"})
+    expect(page.get_by_role("alert")).to_contain_text('custom_limits[0], for "/a"')
+    press(page, "Cancel")
+    page.get_by_label("Only bypasses").check()
+    expect(region(page, "Users").locator("tbody tr")).to_contain_text([f"{staff.sub}default bypass"])
+    expect(region(page, "Users")).not_to_contain_text("plain")
+
+    page.get_by_label("Path").fill("/console/")
+    press(page, "Explain")
+    expect(page.get_by_text("does not meter this path")).to_be_visible()
 
 
 def test_a_token_without_the_scope_is_told_what_it_needs(page: Page) -> None:

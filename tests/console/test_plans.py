@@ -1,6 +1,6 @@
 import re
 
-from conftest import MARKUP, Principal, submit
+from conftest import MARKUP, Principal, press, region, submit
 from playwright.sync_api import Page, expect
 
 
@@ -17,9 +17,8 @@ def test_a_plan_is_created_edited_and_deleted_and_its_text_stays_text(page: Page
     for text in [MARKUP, "10 per minute", "go costs 4"]:
         expect(settings).to_contain_text(text)
 
-    # Someone else's change, made while the form is open, survives.
-    page.get_by_role("button", name="Edit plan").click()
     admin.call("PATCH", "/throttle/plans/api", {"tags": ["theirs"]})
+    press(page, "Edit plan")
     submit(page, "Save", {"Max requests": "20", "Window (seconds)": "90"})
     expect(settings).to_contain_text("20 per 90 seconds")
     plan = admin.call("GET", "/throttle/plans/api")
@@ -37,12 +36,16 @@ def test_a_plan_is_created_edited_and_deleted_and_its_text_stays_text(page: Page
 
 def test_plans_are_paged_and_searched(page: Page, admin: Principal) -> None:
     for number in range(21):
-        admin.create_plan(f"plan-{number}", description=f"Number {number}.")
+        admin.create_plan(f"plan-{number}", description=f"Number {number}.", tags=[f"tag-{number}"])
     admin.open(page, "plans")
     page.get_by_role("button", name="Next").click()
     expect(page.locator("tbody a")).to_have_text(["plan-0"])
-    page.get_by_label("Search plans").fill("number 20")
-    expect(page.locator("tbody a")).to_have_text(["plan-20"])
+    for words in ["number 20", "plan-7", "tag-13"]:
+        page.get_by_label("Search plans").fill(words)
+        expect(page.locator("tbody a")).to_have_text([f"plan-{re.split('[ -]', words)[1]}"])
+    page.locator("tbody a").click()
+    page.go_back()
+    expect(page.locator("tbody a")).to_have_text(["plan-13"])
     page.get_by_label("Search plans").fill("absent")
     expect(page.get_by_text("No plans match")).to_be_visible()
 
@@ -68,7 +71,9 @@ def test_a_bucket_drains_and_refills(page: Page, admin: Principal) -> None:
     expect(page.get_by_role("region", name="Counters").locator("dd")).to_have_text(["4", "2", "2", "1"])
     expect(page.locator("#banner")).to_be_empty()
 
+    check("5", "It would pass in 3 hours", "2")
     page.clock.fast_forward("04:30:00")
+    expect(trial).to_contain_text("It would pass now")
     expect(level).to_have_attribute("aria-valuenow", "6")
     page.clock.fast_forward("04:00:00")
     expect(trial).to_contain_text("10 of 10 tokensFull")
@@ -91,12 +96,55 @@ def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> 
     expect(overrides.get_by_role("row").last).to_contain_text(f"{subject}7 per minute")
     expect(page.get_by_role("button", name=f"Edit {subject}")).to_be_focused()
 
-    page.get_by_label("Subject").fill("user:<b>&#1")
+    page.get_by_label("Subject", exact=True).fill("user:<b>&#1")
     page.get_by_role("button", name="Look without spending").click()
     expect(page.get_by_text("7 of 7 tokens")).to_be_visible()
     page.get_by_role("button", name=f"Delete {subject}").click()
     submit(page, "Delete", {})
     expect(overrides).to_contain_text("No overrides")
+    expect(page.get_by_role("meter")).to_be_hidden()
+
+
+def test_every_kind_of_limit_is_set_tried_and_seen_to_deny(page: Page, staff: Principal) -> None:
+    staff.open(page, "plans")
+    press(page, "New plan")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Max requests").fill("100")
+    dialog.get_by_label("Burst").fill("150")
+    press(page, "Add limit")
+    dialog.get_by_text("More settings").click()
+    slots = {"Max requests": "1", "Kind": "concurrency", "Limit's name": "streams"}
+    submit(page, "Create", {"Id": "llm", "Subject namespaces": "user,org", **slots})
+    press(page, "Edit plan")
+    press(page, "Add tier")
+    day = {"Max requests": "9", "Window (seconds)": "86400", "Kind": "fixed_window", "Time zone": "Europe/Kyiv"}
+    submit(page, "Save", {"Tier": "pro", **day})
+    for text in ["100 per minute, burst 150", "streams: 1 at once", "pro – 9 per day, fixed window, Europe/Kyiv"]:
+        expect(region(page, "Settings")).to_contain_text(text)
+    assert staff.call("GET", "/throttle/plans/llm")["subject_namespaces"] == ["user", "org"]
+
+    press(page, "Set an override")
+    submit(page, "Save", {"Subject": "team:*", "Gets": "pro"})
+    expect(page.get_by_role("alert")).to_contain_text("can never apply")
+    submit(page, "Save", {"Subject": "org:*"})
+    expect(region(page, "Overrides")).to_contain_text("org:*tier pro")
+
+    trial = region(page, "Try a check")
+    press(page, "Check")
+    press(page, "Release its slot")
+    expect(trial).to_contain_text("Released")
+    press(page, "Check")
+    expect(trial).to_contain_text("Allowed")
+    press(page, "Check")
+    expect(trial).to_contain_text("streams blocking0 of 1")
+
+    while not staff.call("GET", "/throttle/plans/llm/activity")["top_denied"]:
+        page.wait_for_timeout(100)
+    activity = region(page, "Activity")
+    activity.get_by_role("button", name="Refresh").click()
+    expect(activity.locator(".legend")).to_have_text("Allowed 2Denied 1")
+    activity.get_by_role("button", name="user:test").first.click()
+    expect(activity.locator("tbody tr")).to_contain_text(["streams1"])
 
 
 def test_a_refund_is_reported_even_if_the_platform_limit_stops_the_look_after_it(page: Page, admin: Principal) -> None:

@@ -1,14 +1,8 @@
 import csv
-from typing import Any
 
 import pytest
-from conftest import MARKUP, Principal
+from conftest import MARKUP, Principal, press, region
 from playwright.sync_api import Page, expect
-
-
-def ingest(admin: Principal, metric: str, *events: dict[str, Any]) -> None:
-    keyed = [{"metric": metric, "idempotency_key": f"{number}", **event} for number, event in enumerate(events)]
-    assert admin.call("POST", "/meter/events", {"events": keyed, "backfill": True})["accepted"] == len(events)
 
 
 @pytest.fixture
@@ -23,13 +17,12 @@ def test_without_metrics_it_says_how_to_make_one(page: Page, admin: Principal) -
     for other in admin.call("GET", "/meter/metrics")["metrics"]:
         admin.call("DELETE", f"/meter/metrics/{other['name']}?force=true")
     admin.open(page, "usage")
-    expect(page.get_by_text("snug meter create-metric")).to_be_visible()
+    expect(page.get_by_role("link", name="Go to Metrics")).to_be_visible()
 
 
 def test_usage_is_charted_ranked_held_to_a_budget_and_reported(page: Page, admin: Principal, metric: str) -> None:
     large, odd = {"model": "large"}, {"model": MARKUP}
-    ingest(
-        admin,
+    admin.ingest(
         metric,
         {"user_id": MARKUP, "units": 600, "dimensions": large},
         {"user_id": MARKUP, "units": 100, "dimensions": odd},
@@ -53,7 +46,9 @@ def test_usage_is_charted_ranked_held_to_a_budget_and_reported(page: Page, admin
     expect(budget.locator("dd")).to_have_text(["700", "150", "500", "1,000"])
     widths = budget.locator(".track > *").evaluate_all("parts => parts.map(part => part.style.width)")
     assert widths == ["70%", "15%", "50%", "100%"]
-    expect(page.get_by_role("region", name="Latest alarms").get_by_role("row").last).to_contain_text(f"{MARKUP}soft")
+    expect(page.get_by_role("region", name="Latest alarms").get_by_role("row").last).to_contain_text(
+        f"{MARKUP}over the soft"
+    )
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download report").click()
@@ -68,14 +63,16 @@ def test_usage_is_charted_ranked_held_to_a_budget_and_reported(page: Page, admin
 
 def test_old_usage_is_found_and_shown_exactly_in_either_zone(page: Page, admin: Principal, metric: str) -> None:
     admin.call("PATCH", f"/meter/metrics/{metric}", {"quota": None})
-    ingest(admin, metric, {"units": "123456789012345.000000001", "timestamp": "2024-02-28T20:00:00Z"})
+    admin.ingest(metric, {"units": "123456789012345.000000001", "timestamp": "2024-02-28T20:00:00Z"})
     admin.open(page, f"usage?metric={metric}")
     page.get_by_role("button", name="Go to the latest usage").click()
     expect(page.get_by_label("From")).to_have_value("2024-02-28")
     expect(page.locator(".headline")).to_have_text("123,456,789,012,345.000000001 tokens")
 
     # In the browser's zone it is already the next day.
-    page.get_by_label("Time zone").select_option(index=1)
+    page.get_by_label("Time zone").fill(page.locator("datalist option").nth(1).get_attribute("value") or "")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Time zone")).to_have_value("Asia/Kolkata")
     expect(page.get_by_text("No usage in this range")).to_be_visible()
     page.get_by_label("To", exact=True).fill("2024-02-29")
     expect(page.locator("rect title")).to_contain_text("Feb 29, 2024, 1")
@@ -83,7 +80,7 @@ def test_old_usage_is_found_and_shown_exactly_in_either_zone(page: Page, admin: 
 
 def test_maxima_stand_side_by_side_and_have_no_budget(page: Page, admin: Principal) -> None:
     admin.call("POST", "/meter/metrics", {"name": admin.sub, "aggregation": "max"})
-    ingest(admin, admin.sub, *({"user_id": f"team-{units}", "units": units} for units in range(1, 9)))
+    admin.ingest(admin.sub, *({"user_id": f"team-{units}", "units": units} for units in range(1, 9)))
     admin.open(page, f"usage?metric={admin.sub}&split=user")
     expect(page.get_by_text("The highest 6 of 8 are drawn")).to_be_visible()
     expect(page.locator("rect")).to_have_count(6)
@@ -93,7 +90,7 @@ def test_maxima_stand_side_by_side_and_have_no_budget(page: Page, admin: Princip
 
 def test_a_token_that_may_not_delegate_sees_its_own_usage(page: Page, admin: Principal, metric: str) -> None:
     me = Principal.new()
-    ingest(admin, metric, {"user_id": me.sub, "units": 7}, {"user_id": "other", "units": 50})
+    admin.ingest(metric, {"user_id": me.sub, "units": 7}, {"user_id": "other", "units": 50})
     me.open(page, f"usage?metric={metric}&user=other")
     expect(page.locator(".headline")).to_have_text("7 tokens")
     expect(page.get_by_role("region", name="Budget")).to_contain_text(f"{me.sub}Within budget")
@@ -102,7 +99,7 @@ def test_a_token_that_may_not_delegate_sees_its_own_usage(page: Page, admin: Pri
 
 
 def test_months_stand_over_their_labels_in_the_zone_of_a_shared_link(page: Page, admin: Principal, metric: str) -> None:
-    ingest(admin, metric, *({"units": 1, "timestamp": f"2024-{month:02}-30T20:00:00Z"} for month in (6, 9, 11)))
+    admin.ingest(metric, *({"units": 1, "timestamp": f"2024-{month:02}-30T20:00:00Z"} for month in (6, 9, 11)))
     admin.open(page, f"usage?metric={metric}&from=2024-06-17&to=2024-12-25&zone=Asia/Tokyo")
     expect(page.locator("rect title")).to_contain_text(["Jul 2024", "Oct 2024", "Dec 2024"])
     middles = "all => all.map(one => Math.round(one.getBBox().x + one.getBBox().width / 2))"
@@ -113,6 +110,40 @@ def test_months_stand_over_their_labels_in_the_zone_of_a_shared_link(page: Page,
     for date, cause in [("2024-12-26", "must not be after"), ("", "must both be dates")]:
         page.get_by_label("From").fill(date)
         expect(page.get_by_role("alert")).to_contain_text(cause)
+
+
+def test_a_download_is_of_whom_the_form_names_now(page: Page, admin: Principal, metric: str) -> None:
+    admin.ingest(metric, {"user_id": "ada", "units": 1}, {"user_id": "bob", "units": 2})
+    admin.open(page, f"usage?metric={metric}")
+    expect(page.locator(".headline")).to_have_text("3 tokens")
+    assert "zone=UTC" in page.url
+    page.get_by_label("User", exact=True).fill("bob ")
+    with page.expect_download() as download:
+        press(page, "Download report")
+    assert download.value.path().read_text().splitlines()[1:] == [f"bob,{metric},2,1,USD"]
+    assert download.value.suggested_filename.startswith(f"{metric}_bob_")
+    expect(page.locator(".headline")).to_have_text("2 tokens")
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [("zone=Europe/Pariss", "no time zone"), ("to=2026-11-31", "2026-11-31 is not a date"), ("user=no", "Never seen")],
+)
+def test_a_mistake_in_the_address_is_named(page: Page, admin: Principal, metric: str, settings: str, said: str) -> None:
+    admin.open(page, f"usage?metric={metric}&{settings}")
+    expect(page.get_by_text(said)).to_be_visible()
+
+
+def test_hundreds_of_daily_users_can_be_split(page: Page, admin: Principal, metric: str) -> None:
+    for day in range(1, 31):
+        time = f"2025-04-{day:02}T12:00:00Z"
+        admin.ingest(metric, *({"user_id": f"u{n:03}", "units": "0.1", "timestamp": time} for n in range(350)))
+    page.set_viewport_size({"width": 800, "height": 600})
+    admin.open(page, f"usage?metric={metric}&split=user&from=2025-04-01&to=2025-04-30")
+    expect(region(page, "Over time").get_by_role("listitem").last).to_have_text("344 more 1,032")
+    page.get_by_text("Show as a table").click()
+    expect(page.get_by_role("columnheader", name="u049")).to_have_count(1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 800
 
 
 def test_a_read_that_got_through_is_not_repeated_after_a_429(page: Page, admin: Principal, metric: str) -> None:

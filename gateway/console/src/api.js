@@ -5,6 +5,9 @@ const PATIENCE_MS = 65_000;
 /** A longer timer would overflow, and fire at once. */
 const LONGEST_WAIT_MS = 86_400_000;
 
+export const PLANS = "/api/v1/throttle/plans";
+export const METER = "/api/v1/meter";
+
 /** The token lasts as long as the tab. */
 export const session = {
   get token() {
@@ -25,6 +28,9 @@ export const session = {
 export const events = { rateLimited() {}, unauthorized() {} };
 
 export class ApiError extends Error {
+  /** It was a change, and its reply does not say whether it was made. */
+  mayHaveHappened = false;
+
   /** @param {string} code @param {string} message @param {number} wait Milliseconds until a retry can pass. */
   constructor(code, message, wait = 0) {
     super(message);
@@ -33,12 +39,18 @@ export class ApiError extends Error {
   }
 }
 
+/** @param {boolean} onlyReads */
+function unreachable(onlyReads) {
+  const error = new ApiError("unreachable", "the server does not answer; check that it is running");
+  return Object.assign(error, { mayHaveHappened: !onlyReads });
+}
+
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
 
 /**
  * @typedef {Record<string, string | number | boolean | undefined>} Query
- * @typedef {{ query?: Query, body?: unknown, token?: string, signal?: AbortSignal }} Options
+ * @typedef {{ query?: Query, body?: unknown, token?: string, signal?: AbortSignal, onlyReads?: boolean }} Options
  */
 
 /** A URL would lose `.` or `..`, so the gateway takes those after a mark. @param {string} name */
@@ -50,11 +62,18 @@ const segment = (name) => (name === "." || name === ".." ? `%1F${name}` : encode
  */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(segment));
 
+/** @param {{ name: string }} metric */
+export const metricRoute = ({ name }) => METER + path`/metrics/${name}`;
+
+/** An idempotency key. */
+export const newKey = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+
 /**
  * Throws an `ApiError` unless the call succeeds.
  * @param {string} method @param {string} route @param {Options} options
  */
-export async function send(method, route, { query = {}, body, token = session.token ?? "", signal } = {}) {
+export async function send(method, route, options = {}) {
+  const { query = {}, body, token = session.token ?? "", signal, onlyReads = method === "GET" } = options;
   // Relative, so that it also works under a proxy's prefix.
   const url = new URL(`..${route}`, location.href);
   for (const [name, value] of Object.entries(query)) {
@@ -66,9 +85,7 @@ export async function send(method, route, { query = {}, body, token = session.to
     body: JSON.stringify(body),
     cache: "no-store",
     signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
-  }).catch(() => {
-    throw new ApiError("unreachable", "the server does not answer; check that it is running");
-  });
+  }).catch(() => Promise.reject(unreachable(onlyReads)));
   if (response.ok) return response;
 
   const failure = await response.json().catch(() => ({}));
@@ -78,6 +95,7 @@ export async function send(method, route, { query = {}, body, token = session.to
     failure.msg ?? "the reply is not Snug's",
     wait,
   );
+  error.mayHaveHappened = !onlyReads && response.status >= 500;
   if (error.code === "rate_limited") events.rateLimited(error);
   if (error.code === "unauthorized") events.unauthorized(error);
   throw error;
@@ -90,6 +108,8 @@ export async function send(method, route, { query = {}, body, token = session.to
 const keepDigits = (_name, value, context) =>
   typeof value === "number" && context?.source?.includes(".") ? context.source : value;
 
+export const READS_EXACTLY = JSON.parse("1.0", keepDigits) === "1.0";
+
 /**
  * The reply's `data`.
  * @param {string} method @param {string} route @param {Options} [options]
@@ -97,5 +117,6 @@ const keepDigits = (_name, value, context) =>
  */
 export async function call(method, route, options) {
   const response = await send(method, route, options);
-  return JSON.parse(await response.text(), keepDigits).data;
+  const text = await response.text().catch(() => Promise.reject(unreachable(options?.onlyReads ?? method === "GET")));
+  return JSON.parse(text, keepDigits).data;
 }

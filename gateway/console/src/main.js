@@ -1,34 +1,45 @@
 // Shows the page that the address names, or asks for a token.
 
-import { events, session } from "./api.js";
+import { READS_EXACTLY, events, session } from "./api.js";
+import { customersPage } from "./customers/page.js";
+import { keysPage } from "./keys/page.js";
 import { limitsPage } from "./limits/page.js";
+import { metricPage } from "./metrics/detail.js";
+import { metricsPage } from "./metrics/list.js";
 import { planPage } from "./plans/detail.js";
 import { plansPage } from "./plans/list.js";
-import { signInPage } from "./sign-in.js";
+import { askForToken, signInPage } from "./sign-in.js";
+import { statementsPage } from "./statements/page.js";
+import { statementPage } from "./statements/sheet.js";
 import { h } from "./ui/dom.js";
 import { usagePage } from "./usage/page.js";
+
+/** By section. @type {Record<string, (id: string) => Node[]>} */
+const PAGES = {
+  plans: (id) => (id ? planPage(id) : plansPage()),
+  metrics: (name) => (name ? metricPage(name) : metricsPage()),
+  usage: usagePage,
+  customers: customersPage,
+  statements: (id) => (id ? statementPage(id) : statementsPage()),
+  keys: keysPage,
+  limits: limitsPage,
+};
 
 /** @param {string} selector */
 const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /** @param {string} [refusal] Why the last token stopped working. */
 function render(refusal) {
-  const [place, ...query] = location.hash.split("?");
-  const [, section, id] = place.split("/");
-  const current = section === "usage" || section === "limits" ? section : "plans";
-  const pages = {
-    plans: () => (id ? planPage(id) : plansPage()),
-    usage: () => usagePage(new URLSearchParams(query.join("?"))),
-    limits: limitsPage,
-  };
+  const [, section, id = ""] = location.hash.split("?")[0].split("/");
+  const current = Object.hasOwn(PAGES, section) ? section : "plans";
 
   part("nav").hidden = part("#sign-out").hidden = !session.token;
   part("#principal").textContent = session.principal;
   for (const link of part("nav").querySelectorAll("a")) {
     link.ariaCurrent = link.hash === `#/${current}` ? "page" : null;
   }
-  document.querySelector("dialog")?.close();
-  part("main").replaceChildren(...(session.token ? pages[current]() : signInPage(render, refusal)));
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  part("main").replaceChildren(...(session.token ? PAGES[current](id) : signInPage(render, refusal)));
   document.title = `${part("h1").textContent} · Snug`;
   part(session.token ? "h1" : "main input").focus();
 }
@@ -37,6 +48,13 @@ function render(refusal) {
 function signOut(refusal) {
   session.end();
   render(refusal);
+}
+
+/** A form that is open keeps what was typed. @param {import("./api.js").ApiError} error */
+function onUnauthorized({ message }) {
+  if (!session.token) return;
+  if (document.querySelector("dialog")) askForToken(message, render);
+  else signOut(message);
 }
 
 let bannerTimer = 0;
@@ -56,7 +74,13 @@ theme.addEventListener("change", () => localStorage.setItem("snug.theme", applyT
 applyTheme();
 
 events.rateLimited = showRateLimit;
-events.unauthorized = (error) => session.token && signOut(error.message);
+events.unauthorized = onUnauthorized;
 part("#sign-out").addEventListener("click", () => signOut());
-addEventListener("hashchange", () => render());
-render();
+if (READS_EXACTLY) {
+  addEventListener("hashchange", () => render());
+  render();
+} else {
+  part("main").replaceChildren(
+    h("p", {}, "This browser would round long amounts. The console needs one of 2025 or later."),
+  );
+}

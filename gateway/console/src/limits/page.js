@@ -1,21 +1,25 @@
 // The platform limiter, for admins.
 
 import { call, hasCode } from "../api.js";
-import { ask } from "../ui/dialog.js";
-import { button, card, columns, command, empty, facts, heading } from "../ui/dom.js";
+import { card, columns, command, empty, facts, h, heading } from "../ui/dom.js";
+import { edit } from "../ui/edit.js";
 import { limitFields, row } from "../ui/form.js";
 import { rate } from "../ui/format.js";
-import { panel, problem } from "../ui/panel.js";
+import { action } from "../ui/notice.js";
+import { panel } from "../ui/panel.js";
+import { problem, warnings } from "../ui/problem.js";
 import { ADMIN, collectionCard } from "./collection.js";
 import { resolverCard } from "./resolver.js";
-import { ENDPOINTS, MODULES, TIERS } from "./rules.js";
+import { ENDPOINTS, MODULES, TIERS, lockOut } from "./rules.js";
 import { USERS } from "./users.js";
+
+const DEFAULT = `${ADMIN}/default`;
 
 export function limitsPage() {
   const page = panel(async (read) => {
     try {
       // One request finds a missing scope, where each list would otherwise fail by itself.
-      const limit = await read(`${ADMIN}/default`);
+      const limit = await read(DEFAULT);
       const resolver = resolverCard();
       const rules = [MODULES, ENDPOINTS].map((kind) => collectionCard(kind, resolver.clear));
       // Where a rule does nothing depends on the tiers.
@@ -38,12 +42,26 @@ export function limitsPage() {
   return [heading("Platform limits"), page.element];
 }
 
-/** @param {Api.Limits} limit @param {() => unknown} changed */
-function defaultCard(limit, changed) {
-  const shown = panel(async () => [facts([["For every principal that has no tier", rate(limit)]], "tiles")]);
-  /** @param {import("../ui/form.js").Values} values */
-  const save = async (values) => (limit = await call("PUT", `${ADMIN}/default`, { body: values.limits() }));
-  const edit = () =>
-    ask("Edit the default tier", [row(...limitFields(limit))], "Save", save, () => [shown.reload(), changed()]);
-  return card("Default tier", [button("Edit default", edit)], shown.element);
+/** @param {Api.Limits} first @param {() => unknown} changed */
+function defaultCard(first, changed) {
+  const shown = h("div");
+  /** @param {Api.Limits} limit */
+  const show = (limit) =>
+    shown.replaceChildren(facts([["For every principal that has no tier", rate(limit)]], "tiles"));
+  function change() {
+    const warn = warnings();
+    return edit({
+      what: "the default tier",
+      read: () => call("GET", DEFAULT),
+      fields: (/** @type {Api.Limits} */ limit) => [row(...limitFields(limit))],
+      body: (values) => values.limits(),
+      async save({ whole }) {
+        warn(lockOut(/** @type {Api.Limits} */ (whole)));
+        show(await call("PUT", DEFAULT, { body: whole }));
+      },
+      done: changed,
+    });
+  }
+  show(first);
+  return card("Default tier", [action("Edit default", change)], shown);
 }

@@ -1,7 +1,7 @@
 // Which limits apply to a principal at a path, and why.
 
 import { call, session } from "../api.js";
-import { badge, card, h, name } from "../ui/dom.js";
+import { badge, card, h, name, note } from "../ui/dom.js";
 import { field, form, row } from "../ui/form.js";
 import { number, rate } from "../ui/format.js";
 import { table } from "../ui/table.js";
@@ -24,25 +24,34 @@ const COLUMNS = [
   ["Left now", (limit) => limit.remaining !== null && number(limit.remaining), "figure"],
 ];
 
+/** @param {string} path */
+const isMetered = (path) => /^\/(api|admin)\//.test(path) && !/^\/api\/v1\/rate-limits\/(me|authorize)$/.test(path);
+
 /** `clear` takes away an answer that a change may have outdated. */
 export function resolverCard() {
   const answer = h("div", { role: "status" });
-  const clear = () => answer.replaceChildren();
+  let changes = 0;
+  const clear = () => [changes++, answer.replaceChildren()];
 
-  /** @param {import("../ui/form.js").Values} values */
+  /** @param {import("../ui/values.js").Values} values */
   async function resolve(values) {
     clear();
+    const asked = changes;
     const query = {
       principal_id: values.text("principal_id"),
-      endpoint: values.text("endpoint").trim(),
-      method: values.text("method").trim(),
+      endpoint: values.text("endpoint"),
+      method: values.text("method"),
     };
     /** @type {{ principal_id: string, endpoint: string, limits: Api.MatchedLimit[] }} */
     const { principal_id, endpoint, limits } = await call("GET", `${ADMIN}/resolve`, { query });
+    if (asked !== changes) return resolve(values);
     const rates = limits.filter((limit) => limit.charged).map(rate);
     const outcome = h("strong", {}, rates.length ? rates.join(" and ") : "no limit");
     answer.append(
       h("p", {}, name(principal_id), " at ", name(endpoint), " has ", outcome, "."),
+      isMetered(endpoint)
+        ? ""
+        : note("The gateway does not meter this path. That holds only where a proxy asks about it."),
       table(COLUMNS, limits),
     );
   }

@@ -1,7 +1,7 @@
 // Tiers, module rules and endpoint rules: each is a name and a limit.
 
 import { badge, h, name, note } from "../ui/dom.js";
-import { field, limitFields, row } from "../ui/form.js";
+import { checkbox, field, limitFields, row } from "../ui/form.js";
 import { rate } from "../ui/format.js";
 
 /** @typedef {Api.Limits & Record<string, string> & Api.Reach} Rule */
@@ -9,20 +9,20 @@ import { rate } from "../ui/format.js";
 /**
  * @param {"name" | "module" | "endpoint"} key The field that names a rule. Only an endpoint's can change.
  * @param {string} title @param {string} hint
- * @returns {Pick<import("./collection.js").Collection<Rule>, "id" | "label" | "columns" | "fields" | "body">}
+ * @returns {Pick<import("./collection.js").Collection<Rule>, "id" | "label" | "columns" | "form" | "body">}
  */
 const namedBy = (key, title, hint) => ({
   id: (rule) => rule.id ?? rule[key],
   label: (rule) => rule[key],
   columns: [
     [title, (rule) => name(rule[key])],
-    ["Limit", rate],
+    ["Limit", rate, "whole"],
   ],
-  fields: (rule) => [
-    field(title, key, { value: rule?.[key], readonly: rule && key !== "endpoint", required: true, hint }),
+  form: async () => (rule) => [
+    field(title, key, { value: rule?.[key], readonly: rule && key !== "endpoint", required: true, hint, wide: true }),
     row(...limitFields(rule)),
   ],
-  body: (values) => ({ [key]: values.text(key).trim(), ...values.limits() }),
+  body: (values) => ({ [key]: values.text(key), ...values.limits() }),
 });
 
 /** @param {Rule} rule */
@@ -46,11 +46,12 @@ function onTop(key, title, hint) {
   return {
     ...named,
     columns: [named.columns[0], ["Limit", limitAndReach]],
-    fields: (rule) => [
-      ...named.fields(rule),
-      field("Apply whatever the tier", "always", { type: "checkbox", value: rule?.always }),
-    ],
+    async form() {
+      const fields = await named.form();
+      return (rule) => [...fields(rule), checkbox("Apply whatever the tier", "always", rule?.always)];
+    },
     body: (values) => Object.assign({ always: values.flag("always") }, named.body(values)),
+    warning: (rule) => coversConsole(rule[key]) && lockOut(rule),
     effect: "Its paths will be limited by the other rules that match, or by each principal's tier alone.",
     caution: (rule) =>
       rule.ignored_for.length
@@ -60,12 +61,22 @@ function onTop(key, title, hint) {
   };
 }
 
+/** Whether a module or a pattern takes in the routes that would undo it. @param {string} name */
+const coversConsole = (name) => /^(admin$|([A-Z,]+ )?(\/api(\/v1)?)?\/(admin|\*\*))/.test(name);
+
+/** A warning, if a limit is too low for the console to work under. @param {Api.Limits} limit */
+export const lockOut = (limit) =>
+  (limit.max_requests < 20 || limit.window_seconds > 6 * limit.max_requests) &&
+  `At ${rate(limit)}, anyone on it is soon locked out of this console and the API, and that may be you. ` +
+    "Give yourself a bypass first, under Users.";
+
 export const TIERS = {
   ...namedBy("name", "Name", "Letters, digits, dots, _ and -."),
   title: "Tiers",
   things: "tiers",
   noun: "tier",
   invitation: "Add one, and then assign users to it below.",
+  warning: lockOut,
   effect: "A tier can be deleted only once no one is assigned to it.",
 };
 

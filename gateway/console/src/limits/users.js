@@ -1,8 +1,11 @@
 // Principals that have a tier, limits of their own or a bypass.
 
+import { call, session } from "../api.js";
 import { badge, h, name } from "../ui/dom.js";
-import { field, limitFields, repeated } from "../ui/form.js";
+import { asChoices, checkbox, field, limitFields, repeated } from "../ui/form.js";
 import { rate } from "../ui/format.js";
+import { readAll } from "../ui/list.js";
+import { ADMIN } from "./collection.js";
 
 /** @type {import("./collection.js").Collection<Api.Assignment>} */
 export const USERS = {
@@ -15,7 +18,10 @@ export const USERS = {
   label: (user) => user.principal_id,
   columns: [
     ["Principal", (user) => name(user.principal_id)],
-    ["Tier", (user) => (user.bypass ? badge("bypass", "warn") : (user.tier ?? "default"))],
+    [
+      "Tier",
+      (user) => h("span", {}, user.tier ?? "default", user.bypass && " ", user.bypass && badge("bypass", "warn")),
+    ],
     [
       "Own limits",
       ({ custom_limits }) =>
@@ -23,29 +29,34 @@ export const USERS = {
         h("div", {}, ...custom_limits.map((own) => h("div", {}, name(own.endpoint), ` ${rate(own)}`))),
     ],
   ],
-  fields: (user) => [
-    field("Principal", "principal_id", {
-      value: user?.principal_id,
-      readonly: !!user,
-      required: true,
-      hint: "A token's sub, or ip: and an address.",
-    }),
-    field("Tier", "tier", { value: user?.tier, placeholder: "Default" }),
-    field("Bypass every limit", "bypass", { type: "checkbox", value: user?.bypass }),
-    repeated(
-      "Own limits, which replace the tier and every rule where they match",
-      "limit",
-      user?.custom_limits ?? [],
-      (own) => [field("Pattern", "endpoint", { value: own?.endpoint, required: true }), ...limitFields(own)],
-    ),
-  ],
-  body: (values, user) => ({
-    principal_id: user?.principal_id ?? values.text("principal_id").trim(),
-    tier: values.text("tier").trim() || null,
+  warning: (user) =>
+    user.principal_id === session.principal &&
+    !user.bypass &&
+    "This is you, with no bypass. A low tier, or a low limit of your own, can lock you out of undoing it.",
+  filter: ["Only bypasses", "bypass"],
+  async form() {
+    const read = (/** @type {string} */ route, query = {}) => call("GET", route, { query });
+    const tiers = asChoices((await readAll(read, `${ADMIN}/tiers`, "tiers")).map((tier) => tier.name));
+    const hint = "A token's sub, or ip: and an address.";
+    return (user) => [
+      field("Principal", "principal_id", { value: user?.principal_id, readonly: !!user, required: true, hint }),
+      field("Tier", "tier", { value: user?.tier, choices: [["", "Default"], ...tiers] }),
+      checkbox("Bypass every limit", "bypass", user?.bypass),
+      repeated(
+        "Own limits, which replace the tier and every rule where they match",
+        "limit",
+        user?.custom_limits ?? [],
+        (own) => [
+          field("Pattern", "endpoint", { value: own?.endpoint, required: true, wide: true }),
+          ...limitFields(own),
+        ],
+      ),
+    ];
+  },
+  body: (values) => ({
+    principal_id: values.text("principal_id"),
+    tier: values.text("tier") || null,
     bypass: values.flag("bypass"),
-    custom_limits: Array.from({ length: values.count("endpoint") }, (_, n) => ({
-      endpoint: values.text("endpoint", n).trim(),
-      ...values.limits(n),
-    })),
+    custom_limits: values.rows("limit").map((row) => ({ endpoint: row.text("endpoint"), ...row.limits() })),
   }),
 };

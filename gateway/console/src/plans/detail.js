@@ -1,10 +1,13 @@
-// One plan: its settings and counters, a check to try, and its overrides.
+// One plan: its settings and counters, a check to try, its activity and its overrides.
 
-import { call, path } from "../api.js";
-import { askToDelete } from "../ui/dialog.js";
-import { button, card, columns, facts, h, heading } from "../ui/dom.js";
+import { PLANS, call, path } from "../api.js";
+import { confirm } from "../ui/dialog.js";
+import { button, card, columns, facts, heading } from "../ui/dom.js";
 import { moment, number } from "../ui/format.js";
+import { backLink } from "../ui/links.js";
+import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
+import { activityCard } from "./activity.js";
 import { editPlan } from "./editor.js";
 import { PLAN_FIELDS } from "./fields.js";
 import { overridesCard } from "./overrides.js";
@@ -12,27 +15,30 @@ import { trialCard } from "./trial.js";
 
 /** @param {string} id */
 export function planPage(id) {
-  const route = path`/api/v1/throttle/plans/${id}`;
+  const route = PLANS + path`/${id}`;
   const lastTried = {};
   const page = panel(async (read) => {
     /** @type {Api.Plan} */
     const plan = await read(route);
     const counters = panel(async (read) => [tiles(await read(`${route}/stats`))]);
     const remove = () =>
-      askToDelete(
+      confirm(
+        "Delete",
         `the plan ${id}`,
         "Its buckets, overrides and counters go with it, and checks of it will fail.",
         () => call("DELETE", route),
         () => (location.hash = "#/plans"),
       );
-    const tools = [button("Edit plan", () => editPlan(plan, page.reload)), button("Delete plan", remove)];
+    const tools = [action("Edit plan", () => editPlan(id, page.reload)), button("Delete plan", remove)];
+    const trial = trialCard(plan, route, lastTried, counters.reload);
     return [
       card("Counters", [button("Refresh", counters.reload, { class: "quiet" })], counters.element),
-      columns(trialCard(plan, route, lastTried, counters.reload), card("Settings", tools, settings(plan))),
-      overridesCard(route),
+      columns(trial.element, card("Settings", tools, settings(plan))),
+      activityCard(route),
+      overridesCard(plan, route, trial.forget),
     ];
   });
-  return [h("a", { class: "back", href: "#/plans" }, "All plans"), heading(id), page.element];
+  return [backLink("plans", "All plans"), heading(id), page.element];
 }
 
 /** @param {Record<string, number>} stats */
@@ -45,5 +51,5 @@ const tiles = (stats) =>
 /** @param {Api.Plan} plan */
 function settings(plan) {
   const all = PLAN_FIELDS.flatMap(([, { fact }]) => (fact ? [fact(plan)] : []));
-  return facts([...all.filter(([, text]) => text), ["Updated", moment(plan.updated_at)]]);
+  return facts([...all, ["Updated", moment(plan.updated_at)]]);
 }

@@ -1,22 +1,23 @@
 // What an owner can set in a plan. This one table gives the form, the body that it sends, and the plan's page.
 
-import { field, limitFields, repeated, row } from "../ui/form.js";
-import { number, rate } from "../ui/format.js";
+import { field, repeated } from "../ui/form.js";
+import { limitText, limitsText, number } from "../ui/format.js";
+import { extraLimitFields, firstLimitFields, readLimits } from "./limits.js";
 
 /**
- * @typedef {import("../ui/form.js").Values} Values
+ * @typedef {import("../ui/values.js").Values} Values
  * @typedef {Exclude<keyof Api.Plan, "id" | "owner" | "created_at" | "updated_at">} Name
  * @typedef {object} PlanField
  * @property {(name: Name, plan: Partial<Api.Plan>) => import("../ui/dom.js").Child} input
  * @property {(name: Name, values: Values) => unknown} read
- * @property {(plan: Api.Plan) => [label: string, text: string | false]} [fact] The page leaves out an empty one.
+ * @property {(plan: Api.Plan) => [label: string, text: string | false]} [fact]
  * @property {string} [rareRow] Folds it away under "More settings", beside the others that name the same row.
  */
 
 /**
  * A field that one control holds.
  * @param {string} label @param {import("../ui/form.js").FieldOptions} options
- * @param {"text" | "number" | "flag" | "lines"} reader
+ * @param {"text" | "number" | "flag" | "lines" | "words"} reader
  * @returns {PlanField}
  */
 const control = (label, options, reader) => ({
@@ -29,8 +30,8 @@ const shown = (value) => (Array.isArray(value) ? value.join("\n") : /** @type {s
 
 /** @param {string} label */
 const flag = (label) => control(label, { type: "checkbox" }, "flag");
-/** @param {string} label */
-const list = (label) => control(label, { type: "lines", hint: "One to a line." }, "lines");
+/** @param {string} label @param {"lines" | "words"} reader */
+const list = (label, reader) => control(label, { type: "lines", hint: "One to a line." }, reader);
 /** @param {string} label */
 const optionalNumber = (label) => control(label, { type: "number", placeholder: "Default" }, "number");
 /** @param {string} label @param {Record<string, string>} texts By value. */
@@ -43,12 +44,7 @@ const actions = {
       field("Action", "action", { value: action?.[0], required: true }),
       field("Cost", "cost", { type: "number", value: action?.[1].cost ?? 1, required: true }),
     ]),
-  read(_, values) {
-    const names = Array.from({ length: values.count("action") }, (_, n) => values.text("action", n));
-    const twice = names.find((name, n) => names.indexOf(name) < n);
-    if (twice) throw new Error(`the action "${twice}" is listed twice`);
-    return Object.fromEntries(names.map((name, n) => [name, { cost: values.number("cost", n) }]));
-  },
+  read: (_, values) => values.named("action", (row) => ({ cost: row.number("cost") })),
   fact(plan) {
     const costs = Object.entries(plan.actions).map(([action, { cost }]) => `${action} costs ${number(cost)}`);
     return ["Actions", costs.join("\n")];
@@ -62,9 +58,27 @@ const FIELDS = {
     fact: (plan) => ["Description", plan.description],
   },
   limits: {
-    input: (_, plan) => row(...limitFields(plan.limits)),
-    read: (_, values) => values.limits(),
-    fact: (plan) => ["Limit", rate(plan.limits)],
+    input: (_, plan) => firstLimitFields(plan),
+    read: (_, values) => readLimits(values).limits,
+    fact: (plan) => ["Limit", limitText(plan.limits)],
+  },
+  extra_limits: {
+    input: (_, plan) => extraLimitFields(plan),
+    read: (_, values) => readLimits(values).extra_limits,
+    fact: (plan) => ["Extra limits", (plan.extra_limits ?? []).map(limitText).join("\n")],
+  },
+  tiers: {
+    input: (_, plan) =>
+      repeated("Tiers, which an override can give", "tier", Object.entries(plan.tiers ?? {}), (tier) => [
+        field("Tier", "tier", { value: tier?.[0], required: true, wide: true }),
+        firstLimitFields(tier?.[1] ?? {}),
+        extraLimitFields(tier?.[1] ?? {}),
+      ]),
+    read: (_, values) => values.named("tier", readLimits),
+    fact({ tiers = {} }) {
+      const lines = Object.entries(tiers).map(([tier, limits]) => `${tier} – ${limitsText(limits)}`);
+      return ["Tiers", lines.join("\n")];
+    },
   },
   enforcement: {
     ...choice("When a check is denied", { soft: "Soft: answer 200, with allowed: false", hard: "Hard: answer 429" }),
@@ -77,12 +91,12 @@ const FIELDS = {
   },
   shadow: flag("Shadow: count denials, but allow everything"),
   subject_namespaces: {
-    ...list("Subject namespaces"),
+    ...list("Subject namespaces", "words"),
     rareRow: "lists",
     fact: (plan) => ["Namespaces", plan.subject_namespaces.join(", ")],
   },
   tags: {
-    ...list("Tags"),
+    ...list("Tags", "lines"),
     rareRow: "lists",
     fact: (plan) => ["Tags", plan.tags.join(", ")],
   },

@@ -1,19 +1,28 @@
+import { PLANS } from "../api.js";
 import { badge, button, empty, h, heading } from "../ui/dom.js";
-import { rate } from "../ui/format.js";
-import { pagedList } from "../ui/table.js";
+import { limitText } from "../ui/format.js";
+import { fromItems, pagedList, readAll } from "../ui/list.js";
 import { createPlan } from "./editor.js";
 
+/** @param {Api.Plan} plan */
+const limits = ({ limits, extra_limits = [] }) =>
+  h("div", {}, ...[limits, ...extra_limits].map((limit) => h("div", {}, limitText(limit))));
+
 export function plansPage() {
+  /** The API searches only descriptions, and an owner has few plans. @type {Api.Plan[] | undefined} */
+  let plans;
+  const textOf = (/** @type {Api.Plan} */ plan) => [plan.id, plan.description, ...plan.tags].join(" ");
   const list = pagedList({
-    route: "/api/v1/throttle/plans",
     things: "plans",
-    searched: "Only descriptions are searched.",
-    query: { page_size: 20 },
+    async source(read, page, q) {
+      plans ??= await readAll(read, PLANS, "plans");
+      return fromItems(plans, textOf, 20)(read, page, q);
+    },
     /** @type {import("../ui/table.js").Column<Api.Plan>[]} */
     columns: [
-      ["Plan", (plan) => h("a", { class: "name", href: `#/plans/${plan.id}` }, plan.id)],
-      ["Limit", (plan) => rate(plan.limits)],
-      ["Enforcement", (plan) => (plan.shadow ? badge("shadow", "warn") : badge(plan.enforcement))],
+      ["Plan", (plan) => h("a", { class: "name", href: `#/plans/${plan.id}` }, plan.id), "whole"],
+      ["Limits", limits, "whole"],
+      ["Enforcement", (plan) => (plan.shadow ? badge("shadow", "warn") : badge(plan.enforcement)), "whole"],
       ["Description", (plan) => plan.description],
       ["Tags", (plan) => plan.tags.length > 0 && h("span", {}, ...plan.tags.map((tag) => badge(tag)))],
     ],
@@ -24,7 +33,6 @@ export function plansPage() {
         button("Create your first plan", createPlan),
       ),
   });
-  list.search.placeholder = "Search descriptions";
   return [
     heading("Plans", list.search, button("New plan", createPlan, { class: "primary" })),
     h("section", { class: "card" }, list.element),

@@ -1,56 +1,109 @@
 import { call } from "../api.js";
-import { ask, askToDelete, rowTools } from "../ui/dialog.js";
+import { ask, confirm, rowTools } from "../ui/dialog.js";
 import { button, card, empty, name } from "../ui/dom.js";
-import { field, limitFields, row } from "../ui/form.js";
-import { rate } from "../ui/format.js";
-import { pagedList } from "../ui/table.js";
+import { edit } from "../ui/edit.js";
+import { field, onlyIf } from "../ui/form.js";
+import { limitsText } from "../ui/format.js";
+import { fromApi, pagedList } from "../ui/list.js";
+import { warnings } from "../ui/problem.js";
+import { extraLimitFields, firstLimitFields, readLimits } from "./limits.js";
 
-/** @param {string} planRoute */
-export function overridesCard(planRoute) {
+/** @typedef {import("../ui/values.js").Values} Values */
+
+/** @param {Api.Plan} plan @param {Partial<Api.Override>} override */
+function fields(plan, override) {
+  const tiers = [...new Set([...Object.keys(plan.tiers ?? {}), ...(override.tier ? [override.tier] : [])])];
+  /** @type {[string, string][]} */
+  const choices = tiers.map((tier) => [tier, `The tier ${tier}`]);
+  const tier = field("Gets", "tier", { value: override.tier, choices: [["", "Limits of its own"], ...choices] });
+  tier.hidden = !tiers.length;
+  return [tier, onlyIf(tier, ({ value }) => !value, firstLimitFields(override), extraLimitFields(override))];
+}
+
+/** @param {Values} values */
+const body = (values) =>
+  values.text("tier")
+    ? { tier: values.text("tier"), limits: undefined, extra_limits: undefined }
+    : { tier: undefined, ...readLimits(values) };
+
+/** @param {Api.Plan} plan @param {string} subject */
+function canApply({ subject_namespaces: namespaces }, subject) {
+  const prefix = subject.endsWith("*") ? subject.slice(0, -1) : null;
+  const fits = (/** @type {string} */ start) =>
+    subject.startsWith(start) || (prefix !== null && start.startsWith(prefix));
+  return !namespaces.length || namespaces.some((namespace) => fits(`${namespace}:`));
+}
+
+/** @param {Api.Plan} plan @param {string} planRoute @param {() => unknown} changed */
+export function overridesCard(plan, planRoute, changed) {
   const route = `${planRoute}/overrides`;
+  /** @returns {void} */
+  const done = () => void [list.reload(), changed()];
 
-  /** @param {Api.Override} [known] */
-  function edit(known) {
-    const hint = "One subject, or a prefix that ends in *. Any override that it has is replaced.";
-    const subject = field("Subject", "subject", { value: known?.subject, readonly: !!known, required: true, hint });
-    ask(
-      known ? "Edit override" : "Set an override",
-      [subject, row(...limitFields(known?.limits))],
-      "Save",
-      (values) => call("PUT", route, { body: { subject: values.text("subject").trim(), limits: values.limits() } }),
-      list.reload,
-    );
+  /** The API has no read of one, so it is searched for. @param {string} subject @returns {Promise<Api.Override | undefined>} */
+  async function find(subject) {
+    for (let page = 1; ; page++) {
+      const { overrides, total } = await call("GET", route, { query: { q: subject, page, page_size: 100 } });
+      const found = overrides.find((/** @type {Api.Override} */ other) => other.subject === subject);
+      if (found || page * 100 >= total) return found;
+    }
   }
 
-  /** @param {Api.Override} override @returns {void} */
-  const remove = ({ subject }) =>
-    askToDelete(
-      `the override for ${subject}`,
-      "A shorter prefix's limit, or else the plan's, will apply.",
-      () => call("DELETE", route, { query: { subject } }),
-      list.reload,
-    );
+  function add() {
+    const warn = warnings();
+    /** @param {Values} values */
+    async function submit(values) {
+      const subject = values.text("subject");
+      const namespaces = plan.subject_namespaces.join(", ");
+      const notes = [
+        !canApply(plan, subject) && `It can never apply: the plan takes only subjects in ${namespaces}.`,
+        (await find(subject)) && `${subject} has an override, which this replaces.`,
+      ];
+      warn(notes.filter(Boolean).join(" "));
+      await call("PUT", route, { body: { ...body(values), subject } });
+      return `Set the override for ${subject}.`;
+    }
+    const subject = field("Subject", "subject", { required: true, hint: "One subject, or a prefix that ends in *." });
+    ask({
+      title: "Set an override",
+      fields: [subject, ...fields(plan, {})],
+      verb: "Save",
+      submit,
+      done,
+      style: "wide",
+    });
+  }
+
+  /** @param {Api.Override} override */
+  function tools({ subject }) {
+    const what = `the override for ${subject}`;
+    const read = async () => (await find(subject)) ?? Promise.reject(new Error(`${what} has been deleted`));
+    const change = () =>
+      edit({
+        what,
+        read,
+        fields: (override) => fields(plan, override),
+        body,
+        save: ({ whole }) => call("PUT", route, { body: { ...whole, subject } }),
+        done,
+        style: "wide",
+      });
+    const effect = "A shorter prefix's limits, or else the plan's, will apply.";
+    const remove = () => call("DELETE", route, { query: { subject } });
+    return rowTools(subject, change, () => confirm("Delete", what, effect, remove, done));
+  }
 
   const list = pagedList({
-    route,
     things: "overrides",
+    source: fromApi(route, "overrides"),
     /** @type {import("../ui/table.js").Column<Api.Override>[]} */
     columns: [
       ["Subject", (override) => name(override.subject)],
-      ["Limit", (override) => rate(override.limits)],
-      [
-        "Actions",
-        (override) =>
-          rowTools(
-            override.subject,
-            () => edit(override),
-            () => remove(override),
-          ),
-        "tools",
-      ],
+      ["Limit", (override) => (override.tier ? `tier ${override.tier}` : limitsText(override))],
+      ["Actions", tools, "tools"],
     ],
     none: () =>
       empty("No overrides", "Add one to give a subject, or all with a prefix such as org:*, a limit of its own."),
   });
-  return card("Overrides", [list.search, button("Set an override", () => edit())], list.element);
+  return card("Overrides", [list.search, button("Set an override", add)], list.element);
 }

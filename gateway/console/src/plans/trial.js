@@ -2,10 +2,12 @@
 
 import { call } from "../api.js";
 import { debounced } from "../ui/debounce.js";
-import { badge, button, card, h, note } from "../ui/dom.js";
-import { Values, field, form, row } from "../ui/form.js";
+import { badge, card, h, note } from "../ui/dom.js";
+import { field, form, row } from "../ui/form.js";
 import { number, wait } from "../ui/format.js";
-import { problem } from "../ui/panel.js";
+import { action } from "../ui/notice.js";
+import { problem } from "../ui/problem.js";
+import { Values } from "../ui/values.js";
 import { gauge } from "./gauge.js";
 
 /** @typedef {import("./gauge.js").Target} Target */
@@ -17,7 +19,9 @@ import { gauge } from "./gauge.js";
  * @param {() => unknown} counted
  */
 export function trialCard(plan, route, last, counted) {
-  const [bucket, verdict] = [gauge(), h("div", { class: "verdict", role: "status" })];
+  const isLoneBucket =
+    (plan.limits.algorithm ?? "token_bucket") === "token_bucket" && !plan.extra_limits && !plan.tiers;
+  const [bucket, verdict] = [gauge(isLoneBucket && plan.limits), h("div", { class: "verdict", role: "status" })];
 
   /** A failure takes the old gauge away, and keeps any verdict that came before it. @param {() => Promise<unknown>} act */
   async function attempt(act) {
@@ -31,7 +35,7 @@ export function trialCard(plan, route, last, counted) {
 
   /** @param {Values} values */
   const targetOf = (values) => ({
-    subject: (last.subject = values.text("subject").trim()),
+    subject: (last.subject = values.text("subject")),
     action: values.text("action"),
   });
 
@@ -50,15 +54,21 @@ export function trialCard(plan, route, last, counted) {
     countSoon();
     // A denial's time is until its cost fits, and the gauge needs the time until the bucket is full.
     if (!decision.allowed || decision.would_deny) return look(target);
-    verdict.append(button("Refund it", () => attempt(() => refund(target, decision)), { class: "quiet" }));
+    /** @param {string} text @param {"refund" | "release"} verb */
+    const offer = (text, verb) => action(text, () => attempt(() => settle(verb, target, decision)), { class: "quiet" });
+    verdict.append(offer("Refund it", "refund"));
+    if (decision.slot_expires_at) verdict.append(offer("Release its slot", "release"));
     bucket.show(target, decision);
   }
 
-  /** @param {Target} target @param {Api.Decision} decision */
-  async function refund(target, { consume_token }) {
+  /** @param {"refund" | "release"} verb @param {Target} target @param {Api.Decision} decision */
+  async function settle(verb, target, { consume_token }) {
     element.querySelector("button")?.focus();
-    const { cost_refunded } = await call("POST", `${route}/refund`, { body: { ...target, consume_token } });
-    verdict.replaceChildren(badge("Refunded", "good"), `${number(cost_refunded)} given back.`);
+    const { cost_refunded } = await call("POST", `${route}/${verb}`, { body: { ...target, consume_token } });
+    verdict.replaceChildren(
+      badge(verb === "refund" ? "Refunded" : "Released", "good"),
+      verb === "refund" ? `${number(cost_refunded)} given back.` : "",
+    );
     countSoon();
     await look(target);
   }
@@ -78,23 +88,32 @@ export function trialCard(plan, route, last, counted) {
     [fields],
     "Check",
     (values) => attempt(() => check(targetOf(values), values.number("cost"))),
-    button("Look without spending", () => attempt(() => look(targetOf(new Values(element))))),
+    action("Look without spending", () => attempt(() => look(targetOf(new Values(element))))),
   );
-  return card(
-    "Try a check",
-    [],
-    note("A check here is real: it spends and is counted."),
-    element,
-    bucket.element,
-    verdict,
-  );
+  /** After a change of limits, which what is shown knows nothing of. */
+  function forget() {
+    bucket.element.hidden = true;
+    verdict.replaceChildren();
+  }
+  const warning = note("A check here is real: it spends and is counted.");
+  return { element: card("Try a check", [], warning, element, bucket.element, verdict), forget };
+}
+
+/** @param {number} seconds */
+function countdown(seconds) {
+  const [element, end] = [h("span", { "aria-live": "off" }), performance.now() + seconds * 1000];
+  function tick() {
+    const left = (end - performance.now()) / 1000;
+    element.textContent = left > 0 ? `It would pass in ${wait(left)}.` : "It would pass now.";
+    if (left > 0) setTimeout(() => element.isConnected && tick(), 250);
+  }
+  tick();
+  return element;
 }
 
 /** @param {Api.Decision} decision */
 function describe({ allowed, would_deny, exceeds_capacity, remaining, reset_after_seconds }) {
   if (allowed && !would_deny) return [badge("Allowed", "good"), `${number(remaining)} left after it.`];
-  const why = exceeds_capacity
-    ? "It costs more than the bucket can hold."
-    : `It would pass in ${wait(reset_after_seconds)}.`;
+  const why = exceeds_capacity ? "It costs more than the bucket can hold." : countdown(reset_after_seconds);
   return [would_deny ? badge("Would be denied", "warn") : badge("Denied", "bad"), why];
 }

@@ -1,48 +1,74 @@
 // Forms that open over the page.
 
+import { ApiError } from "../api.js";
+import { refresh } from "./address.js";
 import { button, h } from "./dom.js";
 import { form } from "./form.js";
+import { action, announce } from "./notice.js";
 
 /**
- * It closes once `submit` has succeeded, and then calls `done`.
- * @param {string} title
- * @param {import("./dom.js").Child[]} children
- * @param {string} verb
- * @param {(values: import("./form.js").Values) => Promise<unknown>} submit
- * @param {() => unknown} done
+ * @typedef {import("./dom.js").Child} Child
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {Child[]} fields
+ * @property {string} verb
+ * @property {(values: import("./values.js").Values) => Promise<string | void>} submit Returns what to announce.
+ * @property {() => unknown} done Is called after that, unless the user has gone to another page.
+ * @property {"wide" | "destructive"} [style]
  */
-export function ask(title, children, verb, submit, done) {
-  const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title));
-  const page = location.hash;
-  // What has been sent can no longer be cancelled.
-  let sending = false;
-  dialog.addEventListener("cancel", (event) => sending && event.preventDefault());
+
+/** @param {string} title @param {string | undefined} style @param {Child[]} children */
+export function show(title, style, ...children) {
+  const dialog = h("dialog", { "aria-label": title, class: style }, h("h2", {}, title), ...children);
   dialog.addEventListener("close", () => dialog.remove());
-  /** @param {import("./form.js").Values} values */
-  async function finish(values) {
-    sending = true;
-    await submit(values).finally(() => (sending = false));
-    dialog.close();
-    // If the user has gone to another page, that stays.
-    if (location.hash === page) done();
-  }
-  const cancel = button("Cancel", () => sending || dialog.close(), { autofocus: verb === "Delete" });
-  dialog.append(form(children, verb, finish, cancel));
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-/** @param {string} what @param {string} effect @param {() => Promise<unknown>} remove @param {() => unknown} done */
-export function askToDelete(what, effect, remove, done) {
-  ask(`Delete ${what}?`, [h("p", {}, effect)], "Delete", remove, done).classList.add("destructive");
+/** It closes once `submit` has succeeded. @param {Question} question */
+export function ask({ title, fields, verb, submit, done, style }) {
+  const page = document.querySelector("h1");
+  let [sending, inDoubt] = [false, false];
+  /** @param {import("./values.js").Values} values */
+  async function finish(values) {
+    sending = true;
+    try {
+      const outcome = await submit(values);
+      if (outcome) announce(outcome);
+    } catch (error) {
+      inDoubt ||= error instanceof ApiError && error.mayHaveHappened;
+      throw error;
+    } finally {
+      sending = false;
+    }
+    inDoubt = false;
+    dialog.close();
+    if (page?.isConnected) done();
+  }
+  // What has been sent can no longer be cancelled.
+  const cancel = button("Cancel", () => sending || dialog.close(), { autofocus: style === "destructive" });
+  const dialog = show(title, style, form(fields, verb, finish, cancel));
+  dialog.addEventListener("cancel", (event) => sending && event.preventDefault());
+  // The page beneath may show what no longer holds.
+  dialog.addEventListener("close", () => inDoubt && page?.isConnected && refresh());
+  return dialog;
 }
 
-/** A row's buttons. @param {string} what @param {() => unknown} edit @param {() => unknown} remove */
+/**
+ * Asks before something that cannot be undone.
+ * @param {"Delete" | "Void" | "Revoke"} verb @param {string} what @param {string} effect
+ * @param {() => Promise<unknown>} act @param {() => unknown} done
+ */
+export function confirm(verb, what, effect, act, done) {
+  const submit = () => act().then(() => `${verb.replace(/e?$/, "ed")} ${what}.`);
+  ask({ title: `${verb} ${what}?`, fields: [h("p", {}, effect)], verb, submit, done, style: "destructive" });
+}
+
+/** A button in a row. @param {string} verb @param {string} what @param {() => unknown} act */
+export const rowTool = (verb, what, act) =>
+  action(verb, async () => act(), { class: "quiet", "aria-label": `${verb} ${what}` });
+
+/** @param {string} what @param {() => unknown} edit @param {() => unknown} remove */
 export const rowTools = (what, edit, remove) =>
-  h(
-    "span",
-    {},
-    button("Edit", edit, { class: "quiet", "aria-label": `Edit ${what}` }),
-    button("Delete", remove, { class: "quiet", "aria-label": `Delete ${what}` }),
-  );
+  h("span", {}, rowTool("Edit", what, edit), rowTool("Delete", what, remove));

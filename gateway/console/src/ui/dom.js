@@ -57,15 +57,24 @@ export const empty = (what, ...next) =>
 /** @param {string} line */
 export const command = (line) => h("pre", {}, h("code", {}, line));
 
+/** In quotes, if it starts or ends with something that cannot be seen. @param {string} text */
+export const shown = (text) => (/^[\s\p{Cf}]|[\s\p{Cf}]$/u.test(text) ? `“${text}”` : text);
+
 /** A user's id or pattern, which must not reorder the text around it. @param {string} text */
-export const name = (text) => h("bdi", { class: "name" }, text);
+export const name = (text) => h("bdi", { class: "name" }, shown(text));
 
 /** @param {string} text @param {"" | "good" | "warn" | "bad"} tone */
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
 
-/** @param {[label: string, value: Child][]} pairs @param {string} style */
-export const facts = (pairs, style = "facts") =>
-  h("dl", { class: style }, ...pairs.map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value))));
+/** Those with no value are left out. @param {[label: string, value: Child][]} pairs @param {string} style */
+export function facts(pairs, style = "facts") {
+  const known = pairs.filter(([, value]) => value);
+  return h(
+    "dl",
+    { class: style },
+    ...known.map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value))),
+  );
+}
 
 /**
  * Part of a track's width. It is set through the CSSOM, since the page's policy forbids `style` attributes.

@@ -1,19 +1,34 @@
 // Fields and forms. The API judges what was typed, and a refusal loses none of it.
 
+import { OWN_ZONE, zones } from "./calendar.js";
 import { button, h } from "./dom.js";
-import { problem } from "./panel.js";
+import { reportFailure } from "./notice.js";
+import { problem } from "./problem.js";
+import { Values } from "./values.js";
 
 /**
  * @typedef {import("./dom.js").Child} Child
  * @typedef {object} FieldOptions
- * @property {"text" | "password" | "number" | "date" | "checkbox" | "lines"} [type]
+ * @property {"text" | "password" | "number" | "amount" | "date" | "time" | "checkbox" | "lines"} [type]
  * @property {string | number | boolean | null} [value]
  * @property {[value: string, text: string][]} [choices] Makes it a drop-down list.
+ * @property {string[]} [suggestions] Are offered as the user types.
  * @property {string} [hint]
  * @property {string} [placeholder]
+ * @property {string} [pattern]
  * @property {boolean} [required]
  * @property {boolean} [readonly]
+ * @property {boolean} [wide] Takes a line of its row to itself.
  */
+
+export const AMOUNT = String.raw`\s*-?(\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?\s*`;
+
+/** The browser stops what the API could only call malformed. @type {Record<string, import("./dom.js").Attributes>} */
+const INPUTS = {
+  number: { type: "number", min: 0, max: 1e15 },
+  amount: { type: "text", pattern: AMOUNT, title: "A number such as 1234.5, with no commas" },
+  time: { type: "datetime-local", step: 1 },
+};
 
 let fields = 0;
 
@@ -21,29 +36,62 @@ let fields = 0;
 export const options = (choices, chosen) =>
   choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
 
+/** @param {string[]} values @returns {[string, string][]} */
+export const asChoices = (values) => [...new Set(values)].map((value) => [value, value]);
+
 /** @param {string} label @param {string} name @param {FieldOptions} options */
-export function field(label, name, { type = "text", value, choices, hint, ...rest } = {}) {
+export function field(label, name, { type = "text", value, choices, suggestions, hint, wide, ...rest } = {}) {
   const id = `field-${++fields}`;
-  const common = {
-    id,
-    name,
-    "aria-describedby": hint && `${id}-hint`,
-    autocomplete: "off",
-    spellcheck: "false",
-    ...rest,
-  };
-  const text = String(value ?? "");
+  const described = { id, name, "aria-describedby": hint && `${id}-hint`, list: suggestions && `${id}-list` };
+  const common = { ...described, autocomplete: "off", spellcheck: "false", ...rest };
+  const text = type === "amount" ? String(value ?? "").replace(/\.0$/, "") : String(value ?? "");
+  const content = type === "checkbox" ? { checked: value } : { value: text };
   const control = choices
     ? h("select", common, ...options(choices, text))
     : type === "lines"
       ? h("textarea", { ...common, rows: 2 }, text)
-      : h("input", { ...common, type, ...(type === "checkbox" ? { checked: value } : { value: text }) });
-  const help = hint && h("small", { id: `${id}-hint` }, hint);
-  return h("div", { class: `field ${type}` }, h("label", { for: id }, label), control, help);
+      : h("input", { type, ...INPUTS[type], ...common, ...content });
+  return h(
+    "div",
+    { class: `field ${type}${wide ? " wide" : ""}` },
+    h("label", { for: id }, label),
+    control,
+    suggestions && h("datalist", { id: `${id}-list` }, ...options(asChoices(suggestions), "")),
+    hint && h("small", { id: `${id}-hint` }, hint),
+  );
 }
+
+/** @param {string} name @param {string} [value] @param {string} [placeholder] */
+export const zoneField = (name, value, placeholder = "UTC") =>
+  field("Time zone", name, { value, placeholder, suggestions: zones() });
+
+/** In the browser's zone. @param {string} label @param {string} name @param {string} ifEmpty @param {string | null} [time] */
+export function timeField(label, name, ifEmpty, time) {
+  const value = time && new Date(time).toLocaleString("sv").replace(" ", "T");
+  return field(label, name, { type: "time", value, hint: `${OWN_ZONE} time. Empty is ${ifEmpty}.` });
+}
+
+/** @param {string} label @param {string} name @param {boolean | null} [value] */
+export const checkbox = (label, name, value) => field(label, name, { type: "checkbox", value });
 
 /** Fields side by side, where there is room. @param {Child[]} children */
 export const row = (...children) => h("div", { class: "row" }, ...children);
+
+/** @param {string} summary @param {boolean} open @param {Child[]} children */
+export const folded = (summary, open, ...children) => h("details", { open }, h("summary", {}, summary), ...children);
+
+/**
+ * Fields that are shown and read only while another field passes a test.
+ * @param {Element} other @param {(control: HTMLInputElement) => boolean} test @param {Child[]} children
+ */
+export function onlyIf(other, test, ...children) {
+  const control = /** @type {HTMLInputElement} */ (other.querySelector("input, select"));
+  const element = h("fieldset", { class: "plain" }, ...children);
+  const follow = () => (element.hidden = element.disabled = !test(control));
+  control.addEventListener("input", follow);
+  follow();
+  return element;
+}
 
 /** @param {Partial<Api.Limits>} limits */
 export const limitFields = ({ max_requests, window_seconds = 60 } = {}) => [
@@ -52,19 +100,19 @@ export const limitFields = ({ max_requests, window_seconds = 60 } = {}) => [
 ];
 
 /**
- * Rows of fields that can be added and removed. Read them by position, with `Values.count`.
+ * Rows of fields that can be added and removed. `Values.rows(noun)` reads them.
  * @template T
  * @param {string} legend @param {string} noun @param {T[]} items @param {(item?: T) => Child[]} fieldsOf
  */
 export function repeated(legend, noun, items, fieldsOf) {
   /** @param {T} [item] */
   function line(item) {
-    const element = row(...fieldsOf(item));
     const remove = () => {
       element.remove();
       add.focus();
     };
-    element.append(button("Remove", remove, { class: "quiet", "aria-label": `Remove this ${noun}` }));
+    const removal = button("Remove", remove, { class: "quiet", "aria-label": `Remove this ${noun}` });
+    const element = h("div", { class: "row", "data-row": noun }, ...fieldsOf(item), removal);
     return element;
   }
   const add = button(`Add ${noun}`, () => {
@@ -75,29 +123,6 @@ export function repeated(legend, noun, items, fieldsOf) {
   return h("fieldset", {}, h("legend", {}, legend), ...items.map(line), add);
 }
 
-/** What a form holds. `index` picks among fields of one name. */
-export class Values {
-  /** @param {HTMLFormElement} form */
-  constructor(form) {
-    this.data = new FormData(form);
-  }
-  /** @param {string} name */
-  count = (name) => this.data.getAll(name).length;
-  /** @param {string} name */
-  flag = (name) => this.data.has(name);
-  /** @param {string} name */
-  text = (name, index = 0) => String(this.data.getAll(name)[index] ?? "");
-  /** @param {string} name */
-  lines = (name) => this.text(name).split(/\r?\n/).filter(Boolean);
-  /** Null if it is empty. @param {string} name */
-  number = (name, index = 0) => (this.text(name, index) ? Number(this.text(name, index)) : null);
-
-  limits = (index = 0) => ({
-    max_requests: this.number("max_requests", index),
-    window_seconds: this.number("window_seconds", index),
-  });
-}
-
 /**
  * @param {Child[]} children
  * @param {string} verb The text of its button.
@@ -106,22 +131,31 @@ export class Values {
  */
 export function form(children, verb, submit, ...otherButtons) {
   const [failure, send] = [h("div"), h("button", { class: "primary" }, verb)];
-  const element = h("form", {}, ...children, failure, h("div", { class: "buttons" }, send, ...otherButtons));
+  const working = h("span", { class: "working note", hidden: true }, verb === "Save" ? "Saving…" : "Working…");
+  const buttons = h("div", { class: "buttons" }, send, ...otherButtons, working);
+  const element = h("form", {}, ...children, failure, buttons);
   // The browser cannot point at a field that is folded away.
   const unfold = (/** @type {Event} */ { target }) =>
     /** @type {Element} */ (target).closest("details")?.toggleAttribute("open", true);
   element.addEventListener("invalid", unfold, { capture: true });
+  // The second half of a double click would accept a warning unread.
+  send.addEventListener("click", (event) => event.detail > 1 && failure.hasChildNodes() && event.preventDefault());
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     // Not `disabled`, which would drop the keyboard's focus.
     if (send.ariaDisabled) return;
-    send.ariaDisabled = "true";
+    const title = element.closest("[aria-label]")?.ariaLabel ?? verb;
+    [send.ariaDisabled, working.hidden] = ["true", false];
     failure.replaceChildren();
-    await submit(new Values(element)).catch((error) => {
+    try {
+      await submit(new Values(element));
+    } catch (error) {
+      if (!element.isConnected) return reportFailure(title, error);
       failure.append(problem(error));
       failure.scrollIntoView({ block: "nearest" });
-    });
-    send.ariaDisabled = null;
+    } finally {
+      [send.ariaDisabled, working.hidden] = [null, true];
+    }
   });
   return element;
 }

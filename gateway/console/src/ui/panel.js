@@ -2,17 +2,12 @@
 
 import { ApiError, call } from "../api.js";
 import { button, h, note } from "./dom.js";
+import { problem } from "./problem.js";
 
 /**
  * Makes a call that changes nothing: a `GET`, or a `POST` if it has a body.
  * @typedef {(route: string, query?: import("../api.js").Query, body?: object) => Promise<any>} Read
  */
-
-/** An error, in the API's own words. @param {unknown} error */
-export function problem(error) {
-  const code = error instanceof ApiError && h("code", {}, error.code);
-  return h("p", { class: "problem", role: "alert" }, code, " ", error instanceof Error ? error.message : `${error}`);
-}
 
 /** @param {Element} control */
 const labelOf = (control) => control.ariaLabel ?? control.textContent;
@@ -41,7 +36,7 @@ export function panel(load) {
   const patiently = (signal) => async (route, query, body) => {
     for (;;) {
       try {
-        return await call(body ? "POST" : "GET", route, { query, body, signal });
+        return await call(body ? "POST" : "GET", route, { query, body, signal, onlyReads: true });
       } catch (error) {
         if (!(error instanceof ApiError && error.code === "rate_limited") || signal.aborted) throw error;
         show([note("Waiting for your platform limit. This loads by itself.")]);

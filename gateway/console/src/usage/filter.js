@@ -1,8 +1,9 @@
 // What the usage page shows. It is kept in the address, so that a view can be reloaded or shared.
 
-import { DAY_MS, dateOf, later, zoneOrUtc } from "./calendar.js";
+import { DAY_MS, dateOf, isDate, isZone, later } from "../ui/calendar.js";
+import { addsUp } from "./catalog.js";
 
-/** @typedef {import("./calendar.js").Granularity} Granularity */
+/** @typedef {import("../ui/calendar.js").Granularity} Granularity */
 
 /** @type {Granularity[]} */
 export const STEPS = ["hour", "day", "month"];
@@ -18,25 +19,32 @@ export class Filter {
     this.onlyUser = onlyUser;
     /** Empty for everyone. */
     this.user = onlyUser ?? given.get("user") ?? "";
-    this.zone = zoneOrUtc(given.get("zone"));
+    this.zone = given.get("zone") || "UTC";
     /** The last day that is shown. */
-    this.to = given.get("to") ?? dateOf(Date.now(), this.zone);
-    this.from = given.get("from") ?? later(this.to, -29);
-    this.splits = [...this.metric.dimensions, ...(onlyUser ? [] : ["user"])];
+    this.to = given.get("to") ?? dateOf(Date.now(), isZone(this.zone) ? this.zone : "UTC");
+    this.from = given.get("from") ?? (isDate(this.to) ? later(this.to, -29) : "");
+    this.splits = [...(this.metric.sources ? ["metric"] : this.metric.dimensions), ...(onlyUser ? [] : ["user"])];
     this.split = this.splits.find((split) => split === given.get("split")) ?? "";
     this.step = STEPS.find((step) => step === given.get("step"));
   }
 
-  /** What is wrong with the dates, if anything. */
+  /** What is wrong with it, if anything. */
   get fault() {
-    const isDate = (/** @type {string} */ date) => /^[12]\d{3}-\d\d-\d\d$/.test(date) && Date.parse(date) >= 0;
-    if (!isDate(this.from) || !isDate(this.to)) return "From and To must both be dates, in 1970 or later.";
+    if (!isZone(this.zone)) return `There is no time zone "${this.zone}". Choose one such as Europe/Paris.`;
+    const odd = [this.from, this.to].find((date) => date && !isDate(date));
+    if (odd) return `${odd} is not a date, in 1970 or later.`;
+    if (!this.from || !this.to) return "From and To must both be dates.";
+    if (this.step === "hour" && this.split && this.#days > 59) return "A split by the hour can cover 59 days at most.";
     return this.from > this.to && "From must not be after To.";
+  }
+
+  get #days() {
+    return 1 + (Date.parse(this.to) - Date.parse(this.from)) / DAY_MS;
   }
 
   /** @returns {Granularity} */
   get granularity() {
-    const days = 1 + (Date.parse(this.to) - Date.parse(this.from)) / DAY_MS;
+    const days = this.#days;
     return this.step ?? (days <= 3 ? "hour" : days <= 124 ? "day" : "month");
   }
 
@@ -51,13 +59,12 @@ export class Filter {
 
   /** Whether the metric's events add up, so that it can have a budget and its bars can be stacked. */
   get addsUp() {
-    return this.metric.aggregation === "sum" || this.metric.aggregation === "count";
+    return addsUp(this.metric);
   }
 
-  /** @param {Record<string, string>} changes */
-  address(changes = {}) {
-    const { user, zone, from, to, split, step = "" } = this;
-    const all = Object.entries({ metric: this.metric.name, from, to, step, split, user, zone, ...changes });
-    return `#/usage?${new URLSearchParams(all.filter(([, value]) => value))}`;
+  /** For the address. */
+  get settings() {
+    const { user, zone, from, to, split, step } = this;
+    return { metric: this.metric.name, from, to, step, split, user, zone };
   }
 }

@@ -1,34 +1,31 @@
-import { bar, card, empty, h, name } from "../ui/dom.js";
-import { number } from "../ui/format.js";
+import { metricRoute } from "../api.js";
+import { addressOf } from "../ui/address.js";
+import { card, empty, h, name } from "../ui/dom.js";
+import { amount } from "../ui/format.js";
 import { panel } from "../ui/panel.js";
+import { ranking } from "../ui/ranking.js";
 
 /**
- * @param {string} route
  * @param {import("./filter.js").Filter} filter
- * @param {(user?: string) => unknown} [found] Is told who leads, once that is known.
+ * @param {(user: string) => unknown} [found] Is told who leads, once that is known.
  */
-export function topCard(route, filter, found) {
+export function topCard(filter, found) {
   if (filter.onlyUser) {
-    return card(
-      "Top users",
-      [],
-      empty("You see your own usage", "A token with the meter:delegate scope sees everyone's."),
-    );
+    const why = "A token with the meter:delegate scope sees everyone's.";
+    return card("Top users", [], empty("You see your own usage", why));
+  }
+  /** @param {string} user */
+  function link(user) {
+    const href = addressOf("usage", { ...filter.settings, user });
+    return h("a", { href, "aria-current": user === filter.user && "true" }, name(user));
   }
   const { element } = panel(async (read) => {
     /** @type {{ entries: Api.Entry[] }} */
-    const { entries } = await read(`${route}/top`, { ...filter.range, limit: 10 });
-    found?.(entries[0]?.key);
+    const { entries } = await read(`${metricRoute(filter.metric)}/top`, { ...filter.range, limit: 10 });
     if (!entries.length) return [empty("No one has usage in this range", "Choose other dates above.")];
-    const line = (/** @type {Api.Entry} */ { key, value }) =>
-      h(
-        "li",
-        {},
-        h("a", { href: filter.address({ user: key }), "aria-current": key === filter.user && "true" }, name(key)),
-        h("span", { class: "track" }, bar("used", Number(value) / Number(entries[0].value))),
-        h("span", { class: "figure" }, number(value)),
-      );
-    return [h("ol", { class: "ranking" }, ...entries.map(line))];
+    found?.(entries[0].key);
+    const places = entries.map(({ key, value }) => ({ label: link(key), value }));
+    return [ranking(places, amount(filter.metric))];
   });
   return card("Top users", [], element);
 }

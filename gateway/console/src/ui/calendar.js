@@ -11,14 +11,40 @@ export const dateOf = (time, timeZone) => new Date(time).toLocaleDateString("sv"
 /** @param {string} date @param {number} days */
 export const later = (date, days) => dateOf(Date.parse(date) + days * DAY_MS, "UTC");
 
-/** @param {string | null} name */
-export function zoneOrUtc(name) {
+/** One that the calendar has, from 1970. @param {string} date */
+export const isDate = (date) => /^[12]\d{3}-\d\d-\d\d$/.test(date) && Date.parse(date) >= 0 && later(date, 0) === date;
+
+/** @param {string} name */
+export function isZone(name) {
   try {
-    return name && dateOf(0, name) ? name : "UTC";
+    return /^[a-z]/i.test(name) && !!dateOf(0, name);
   } catch {
-    return "UTC";
+    return false;
   }
 }
+
+/** Browsers list these under names that they had long ago. @type {Record<string, string>} */
+const RENAMED = {
+  "Africa/Asmera": "Africa/Asmara",
+  "America/Buenos_Aires": "America/Argentina/Buenos_Aires",
+  "America/Godthab": "America/Nuuk",
+  "Asia/Calcutta": "Asia/Kolkata",
+  "Asia/Katmandu": "Asia/Kathmandu",
+  "Asia/Rangoon": "Asia/Yangon",
+  "Asia/Saigon": "Asia/Ho_Chi_Minh",
+  "Atlantic/Faeroe": "Atlantic/Faroe",
+  "Europe/Kiev": "Europe/Kyiv",
+  "Pacific/Enderbury": "Pacific/Kanton",
+  "Pacific/Ponape": "Pacific/Pohnpei",
+  "Pacific/Truk": "Pacific/Chuuk",
+};
+
+/** @param {string} zone */
+const currentName = (zone) => RENAMED[zone] ?? zone;
+
+export const OWN_ZONE = currentName(Intl.DateTimeFormat().resolvedOptions().timeZone);
+
+export const zones = () => ["UTC", OWN_ZONE, ...Intl.supportedValuesOf("timeZone").map(currentName).sort()];
 
 /**
  * Numbers a zone's hours, days or months in order. A "wall" time is what its clocks show, read as if it were UTC.

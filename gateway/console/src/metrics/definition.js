@@ -1,0 +1,128 @@
+// What a metric counts: its form, and its facts.
+
+import { METER, call, metricRoute } from "../api.js";
+import { ask } from "../ui/dialog.js";
+import { facts, h } from "../ui/dom.js";
+import { edit } from "../ui/edit.js";
+import { checkbox, field, onlyIf, row } from "../ui/form.js";
+import { moment } from "../ui/format.js";
+import { metricLink } from "../ui/links.js";
+
+/** @typedef {import("../ui/values.js").Values} Values */
+
+const BUDGET = "budget";
+const KINDS = {
+  sum: "The sum of its events' units",
+  count: "The number of its events",
+  max: "The highest reading",
+  latest: "The latest reading",
+  unique_count: "The different values of a dimension",
+  [BUDGET]: "Other metrics: it is a budget",
+};
+const MEASURES = { cost: "Their cost", wallet: "Their cost, as a wallet whose grants are money", units: "Their units" };
+
+/** @param {Partial<Api.Metric>} metric */
+const measureOf = ({ wallet, sources }) => (wallet ? "wallet" : sources?.measure);
+
+/** @param {Api.Metric} metric */
+export const kindText = (metric) =>
+  metric.wallet
+    ? "wallet"
+    : metric.sources
+      ? `budget of ${metric.sources.measure}`
+      : metric.aggregation.replace("_", " ");
+
+/** @param {Partial<Api.Metric>} metric */
+function fields(metric) {
+  const known = metric.sources ? BUDGET : metric.aggregation;
+  // It never changes.
+  const choices = Object.entries(KINDS).filter(([kind]) => !known || kind === known);
+  const kind = field("Counts", "kind", { choices });
+  const measure = field("Measures", "measure", { value: measureOf(metric), choices: Object.entries(MEASURES) });
+  const currency = field("Currency", "currency", { value: metric.sources?.currency, placeholder: "USD" });
+  const list = (/** @type {string[]} */ items = []) => ({ value: items.join("\n"), hint: "One to a line." });
+  const counted = { value: metric.unique_by, required: true, readonly: !!known };
+  return [
+    field("Description", "description", { type: "lines", value: metric.description }),
+    row(kind, field("Unit", "unit", { value: metric.unit, placeholder: "tokens" })),
+    onlyIf(
+      kind,
+      ({ value }) => value === BUDGET,
+      field("Source metrics", "sources", { type: "lines", required: true, ...list(metric.sources?.metrics) }),
+      row(
+        measure,
+        onlyIf(measure, ({ value }) => value !== "units", currency),
+      ),
+    ),
+    onlyIf(
+      kind,
+      ({ value }) => value !== BUDGET,
+      field("Dimensions", "dimensions", { type: "lines", placeholder: "model", ...list(metric.dimensions) }),
+    ),
+    onlyIf(kind, ({ value }) => value === "unique_count", field("Dimension to count", "unique_by", counted)),
+    checkbox("Teams: acme/ada also counts for acme", "nested", metric.nested),
+    checkbox("Only a token with meter:delegate may write to it", "delegates_only", metric.delegates_only),
+  ];
+}
+
+/** @param {Values} values */
+function body(values) {
+  const measure = values.text("measure");
+  const sources = {
+    metrics: values.words("sources"),
+    measure: measure === "units" ? "units" : "cost",
+    currency: values.text("currency") || undefined,
+  };
+  return {
+    description: values.text("description"),
+    unit: values.text("unit"),
+    dimensions: values.words("dimensions"),
+    sources: measure ? sources : null,
+    wallet: measure === "wallet",
+    nested: values.flag("nested"),
+    delegates_only: values.flag("delegates_only"),
+  };
+}
+
+export function createMetric() {
+  let name = "";
+  /** @param {Values} values */
+  async function submit(values) {
+    const aggregation = values.text("kind") === BUDGET ? "sum" : values.text("kind");
+    const fixed = { name: values.text("name"), aggregation, unique_by: values.text("unique_by") };
+    ({ name } = await call("POST", `${METER}/metrics`, { body: { ...fixed, ...body(values) } }));
+    return `Created the metric ${name}.`;
+  }
+  const hint = "Lower-case letters, digits, dots, _ and -. Its quota and price come next.";
+  const all = [field("Name", "name", { required: true, placeholder: "llm.tokens", hint }), ...fields({})];
+  ask({ title: "New metric", fields: all, verb: "Create", submit, done: () => (location.hash = `#/metrics/${name}`) });
+}
+
+/** @param {string} name @param {() => unknown} done */
+export const editMetric = (name, done) =>
+  edit({
+    what: `the metric ${name}`,
+    // These have forms of their own.
+    read: async () => ({ ...(await call("GET", metricRoute({ name }))), quota: null, price: null }),
+    fields,
+    body,
+    save: ({ changed }) => call("PATCH", metricRoute({ name }), { body: changed }),
+    done,
+  });
+
+/** @param {Api.Metric} metric */
+export function definitionFacts(metric) {
+  const { sources, aggregation, unique_by } = metric;
+  const measure = measureOf(metric);
+  return facts([
+    ["Description", metric.description],
+    ["Counts", measure ? MEASURES[measure].replace("Their", "Its sources'") : KINDS[aggregation]],
+    ["Sources", sources && h("div", {}, ...sources.metrics.map((source) => h("div", {}, metricLink(source))))],
+    ["Currency", sources?.currency],
+    ["Unit", metric.unit],
+    ["Dimensions", metric.dimensions.map((name) => (name === unique_by ? `${name} (counted)` : name)).join(", ")],
+    ["Teams", metric.nested && "A member also counts for those above it"],
+    ["Written by", metric.delegates_only && "Delegates alone"],
+    ["Updated", moment(metric.updated_at)],
+  ]);
+}

@@ -1,0 +1,49 @@
+// One metric: what it counts, its quota and its prices.
+
+import { call, metricRoute } from "../api.js";
+import { addressOf } from "../ui/address.js";
+import { ask } from "../ui/dialog.js";
+import { button, card, columns, h, heading } from "../ui/dom.js";
+import { checkbox } from "../ui/form.js";
+import { backLink } from "../ui/links.js";
+import { action } from "../ui/notice.js";
+import { panel } from "../ui/panel.js";
+import { addsUp } from "../usage/catalog.js";
+import { definitionFacts, editMetric } from "./definition.js";
+import { pricesCard } from "./prices.js";
+import { editQuota, quotaFacts } from "./quota.js";
+
+/** @param {string} name */
+function deleteMetric(name) {
+  /** @param {import("../ui/values.js").Values} values */
+  async function submit(values) {
+    await call("DELETE", metricRoute({ name }), { query: { force: values.flag("force") } });
+    return `Deleted the metric ${name}.`;
+  }
+  const effect = "Its quota and prices go with it, and its events will be refused. Statements stay.";
+  const fields = [h("p", {}, effect), checkbox("Delete its usage too, and give up what is not yet billed", "force")];
+  const done = () => (location.hash = "#/metrics");
+  ask({ title: `Delete the metric ${name}?`, fields, verb: "Delete", submit, done, style: "destructive" });
+}
+
+/** @param {string} name */
+export function metricPage(name) {
+  const page = panel(async (read) => {
+    /** @type {Api.Metric} */
+    const metric = await read(metricRoute({ name }));
+    const tools = [
+      action("Edit metric", () => editMetric(name, page.reload)),
+      button("Delete metric", () => deleteMetric(name)),
+    ];
+    const quotaTool = action(metric.quota ? "Edit quota" : "Set a quota", () => editQuota(metric, page.reload));
+    return [
+      columns(
+        card("Definition", tools, definitionFacts(metric)),
+        addsUp(metric) && card("Quota", [quotaTool], quotaFacts(metric)),
+      ),
+      !metric.sources && pricesCard(metric, ""),
+    ];
+  });
+  const usage = h("a", { href: addressOf("usage", { metric: name }) }, "See its usage");
+  return [backLink("metrics", "All metrics"), heading(name, usage), page.element];
+}

@@ -1,0 +1,162 @@
+// A metric's quota: its form, and its facts.
+
+import { call, metricRoute } from "../api.js";
+import { empty, facts, note } from "../ui/dom.js";
+import { edit } from "../ui/edit.js";
+import { AMOUNT, field, checkbox, folded, onlyIf, repeated, row, zoneField } from "../ui/form.js";
+import { amount, number } from "../ui/format.js";
+import { warnings } from "../ui/problem.js";
+
+/**
+ * @typedef {import("../ui/values.js").Values} Values
+ * @typedef {Api.Schemas["meter.Tier"]} OwnLimits
+ */
+
+const WINDOWS = { month: "a month", day: "a day", billing_cycle: "a billing cycle", prepaid: "in all, prepaid" };
+const STATES = { on: "Enforced", off: "Off: it counts, and refuses nothing", none: "No quota" };
+const LIMITS = /** @type {const} */ ([
+  ["soft_limit", "Soft limit"],
+  ["hard_limit", "Hard limit"],
+]);
+
+export const OWN_LIMITS = "An empty limit is inherited, and the word none lifts it.";
+
+/** For a tier, a member or a user, which inherits a limit that it leaves out. @param {OwnLimits} own */
+export const ownLimitFields = (own = {}, prefix = "") =>
+  LIMITS.map(([name, label]) => {
+    const value = own[name] === null ? "none" : own[name];
+    const options = { value, pattern: `${AMOUNT}|none`, placeholder: "Inherited" };
+    return field(prefix ? `${prefix}'s ${label.toLowerCase()}` : label, prefix + name, { type: "amount", ...options });
+  });
+
+/** @param {Values} values */
+export const readOwnLimits = (values, prefix = "") =>
+  Object.fromEntries(
+    LIMITS.map(([name]) => [
+      name,
+      values.text(prefix + name) === "none" ? null : values.text(prefix + name) || undefined,
+    ]),
+  );
+
+/** @param {Api.Metric} metric @param {OwnLimits} own */
+export function ownLimitsText(metric, own) {
+  const set = LIMITS.flatMap(([name]) => {
+    const [kind, limit] = [name.replace("_limit", ""), own[name]];
+    return limit === undefined ? [] : limit === null ? `no ${kind} limit` : `${kind} ${amount(metric)(limit)}`;
+  });
+  return set.join(", ");
+}
+
+/** @param {Api.Metric} metric */
+export function quotaText(metric) {
+  const { quota } = metric;
+  if (!quota) return "";
+  const limit = quota.hard_limit ?? quota.soft_limit;
+  if (limit === null) return quota.window === "prepaid" ? "prepaid" : "no limit";
+  const notes = [quota.hard_limit === null && "soft", !quota.enabled && "off"].filter(Boolean);
+  return [`${amount(metric)(limit)} ${WINDOWS[quota.window]}`, ...notes].join(", ");
+}
+
+/** @param {Api.Metric} metric */
+export function quotaFacts(metric) {
+  const { quota } = metric;
+  if (!quota) return empty("No quota", "Usage is counted by the month, and nothing is refused.");
+  /** @param {Api.Amount | null} limit */
+  const limitText = (limit) => (limit === null ? "None" : `${amount(metric)(limit)} ${WINDOWS[quota.window]}`);
+  const tiers = Object.entries(quota.tiers ?? {}).map(([tier, own]) => `${tier} – ${ownLimitsText(metric, own)}`);
+  const alarms = [
+    quota.alert_percents && `At ${quota.alert_percents.map((percent) => `${percent}%`).join(", ")} of the hard limit`,
+    quota.alert_on_reserve && "For refused reservations too",
+    quota.rearm_alerts && "Again once a limit has risen",
+  ];
+  return facts([
+    ["State", quota.enabled ? STATES.on : STATES.off],
+    [
+      "Hard limit",
+      quota.window === "prepaid" && quota.hard_limit === null ? "What grants give" : limitText(quota.hard_limit),
+    ],
+    ["Soft limit", limitText(quota.soft_limit)],
+    ["Time zone", quota.timezone],
+    ["Each member", quota.member && ownLimitsText(metric, quota.member)],
+    ["Tiers", tiers.join("\n")],
+    ["Alarms", alarms.filter(Boolean).join("\n")],
+  ]);
+}
+
+/** @param {Api.Metric} metric @param {Partial<NonNullable<Api.Metric["quota"]>>} quota */
+function fields({ nested }, quota) {
+  const state = field("State", "state", {
+    value: quota.enabled === false ? "off" : "on",
+    choices: Object.entries(STATES),
+  });
+  const percents = { value: quota.alert_percents?.join(", "), placeholder: "50, 90", pattern: String.raw`[\d,\s]*` };
+  const settings = [
+    row(
+      ...LIMITS.map(([name, label]) => field(label, name, { type: "amount", value: quota[name], placeholder: "None" })),
+    ),
+    row(
+      field("For", "window", { value: quota.window, choices: Object.entries(WINDOWS) }),
+      zoneField("timezone", quota.timezone),
+    ),
+    nested && row(...ownLimitFields(quota.member ?? {}, "Member")),
+    repeated("Tiers, which a customer can be given", "tier", Object.entries(quota.tiers ?? {}), (tier) => [
+      field("Tier", "tier", { value: tier?.[0], required: true }),
+      ...ownLimitFields(tier?.[1]),
+    ]),
+    note(OWN_LIMITS, " A prepaid quota with no hard limit allows only what is granted."),
+    folded(
+      "Alarms",
+      false,
+      field("Also at these percentages of the hard limit", "alert_percents", percents),
+      checkbox("For a refused reservation too", "alert_on_reserve", quota.alert_on_reserve),
+      checkbox("Again in a window, once a limit has risen", "rearm_alerts", quota.rearm_alerts),
+    ),
+  ];
+  return [state, onlyIf(state, ({ value }) => value !== "none", ...settings)];
+}
+
+/** @param {Values} values */
+function read(values) {
+  if (values.text("state") === "none") return null;
+  const member = readOwnLimits(values, "Member");
+  return {
+    enabled: values.text("state") === "on",
+    soft_limit: values.amount("soft_limit"),
+    hard_limit: values.amount("hard_limit"),
+    window: values.text("window"),
+    timezone: values.text("timezone"),
+    member: Object.values(member).some((limit) => limit !== undefined) ? member : undefined,
+    tiers: values.named("tier", (row) => readOwnLimits(row)),
+    alert_percents: (values.text("alert_percents").match(/\d+/g) ?? []).map(Number),
+    alert_on_reserve: values.flag("alert_on_reserve"),
+    rearm_alerts: values.flag("rearm_alerts"),
+  };
+}
+
+/** Says how many users each tier that is about to go has. @param {string} route @param {string[]} tiers */
+async function stranded(route, tiers) {
+  const notes = [];
+  for (const tier of tiers) {
+    const { total } = await call("GET", `${route}/users`, { query: { tier, page_size: 1 } });
+    if (total)
+      notes.push(`The tier ${tier} has ${number(total)} user${total > 1 ? "s" : ""}, who will lose its limits.`);
+  }
+  return notes.join(" ");
+}
+
+/** @param {Api.Metric} metric @param {() => unknown} done */
+export function editQuota(metric, done) {
+  const [route, warn] = [metricRoute(metric), warnings()];
+  return edit({
+    what: `the quota of ${metric.name}`,
+    read: async () => ({ quota: (await call("GET", route)).quota }),
+    fields: ({ quota }) => fields(metric, quota ?? {}),
+    body: (values) => ({ quota: read(values) }),
+    async save({ changed, stored }) {
+      const removed = Object.keys(stored.quota?.tiers ?? {}).filter((tier) => !changed.quota?.tiers?.[tier]);
+      warn(await stranded(route, removed));
+      await call("PATCH", route, { body: changed });
+    },
+    done,
+  });
+}
