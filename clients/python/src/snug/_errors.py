@@ -1,0 +1,63 @@
+"""What the client raises."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from ._decision import Decision
+from .models import MeterBlockedBy
+
+
+class SnugError(Exception):
+    """The base of the others."""
+
+
+class Unavailable(SnugError):
+    """A timeout, a connection fault or a 5xx. The call may have taken effect."""
+
+
+class ApiError(SnugError):
+    """Snug refused the call."""
+
+    def __init__(self, status: int, body: Mapping[str, Any]) -> None:
+        super().__init__(status, body)
+        self.status = status
+        self.code: str = body["error"]
+        self.message: str = body["msg"]
+        self.reason: str | None = body.get("reason")
+
+    def __str__(self) -> str:
+        return f"{self.status} {self.code}: {self.message}"
+
+
+class PlatformLimited(ApiError):
+    """Snug's limit on your own calls to it has run out. No plan of yours denied anything."""
+
+    def __str__(self) -> str:
+        return (
+            f"{super().__str__()}. This is Snug's limit on your token's own calls: lift it with "
+            "`snug rate-limit create-user --principal NAME --bypass`, or give that principal a higher tier"
+        )
+
+
+class QuotaExceeded(ApiError):
+    """A hard limit has no room for the reservation."""
+
+    def __init__(self, status: int, body: Mapping[str, Any]) -> None:
+        super().__init__(status, body)
+        self.remaining: Decimal | None = body.get("remaining")
+        self.window_end: str | None = body.get("window_end")
+        self.blocked_by: MeterBlockedBy | None = body.get("blocked_by")
+
+
+class RateLimited(SnugError):
+    """`slot` was still denied when its wait ran out."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self.decision = decision
+
+    def __str__(self) -> str:
+        if self.decision.degraded:
+            return "Snug did not answer, and the client fails closed"
+        return f"rate limited: try again in {self.decision.reset_after_seconds} s"

@@ -1,0 +1,77 @@
+"""How a call is written, and how its reply is read."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from ._amounts import inexact
+from ._errors import ApiError, PlatformLimited, QuotaExceeded, Unavailable
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    path: str
+    body: object = None
+    query: Mapping[str, str | int | None] = field(default_factory=dict)
+    headers: Mapping[str, str | None] = field(default_factory=dict)
+
+    def request(self, http: httpx.AsyncClient) -> httpx.Request:
+        query = {name: value for name, value in self.query.items() if value is not None}
+        headers = {name.encode(): value.encode() for name, value in self.headers.items() if value is not None}
+        return http.build_request(self.method, self.path, json=_as_json(self.body), params=query, headers=headers)
+
+
+def path(template: str, *names: str) -> str:
+    # URL libraries resolve `.` and `..`, even if escaped. Snug drops a %1F before them.
+    return template.format(*("%1F" + name if name in (".", "..") else quote(name, safe="") for name in names))
+
+
+def _as_json(value: object) -> object:
+    match value:
+        case float():
+            raise inexact(value)
+        case Decimal():
+            return str(value)
+        case Mapping():
+            return {name: _as_json(item) for name, item in value.items()}
+        case list() | tuple():
+            return [_as_json(item) for item in value]
+        case _:
+            return value
+
+
+def read(response: httpx.Response) -> Any:
+    """What the reply holds, without its envelope. A failure is raised."""
+    status = response.status_code
+    if response.is_server_error:
+        raise Unavailable(f"Snug answered {status}: {response.text[:200]}")
+    if response.is_success and response.headers.get("content-type", "").startswith("text/csv"):
+        return response.text
+    if status == httpx.codes.NO_CONTENT:
+        return None
+
+    try:
+        body = json.loads(response.content, parse_float=Decimal)
+    except ValueError:
+        body = None
+    match body:
+        case {"error": "quota_exceeded", "msg": _}:
+            raise QuotaExceeded(status, body)
+        case {"error": _, "msg": _}:
+            raise _refusal(status, body)
+        case {"data": data, "msg": _}:
+            return data
+        # A hard denial and a platform budget come without an envelope.
+        case {"allowed": _} | {"principal_id": _}:
+            return body
+    raise _refusal(status, {"error": "unexpected_reply", "msg": f"this is not Snug's reply: {response.text[:200]!r}"})
+
+
+def _refusal(status: int, body: Mapping[str, Any]) -> ApiError:
+    return PlatformLimited(status, body) if status == httpx.codes.TOO_MANY_REQUESTS else ApiError(status, body)

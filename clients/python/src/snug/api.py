@@ -1,0 +1,1572 @@
+# Generated from the OpenAPI document by clients/python/generate. Do not edit.
+"""A method for each of Snug's routes. It makes one attempt, and returns the reply's `data`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal, cast
+
+from . import models
+from ._wire import Call, path
+
+
+class Api:
+    def __init__(self, send: Callable[[Call], Any]) -> None:
+        self._send = send
+
+    def clear_cache(self) -> models.PlatformLimiterClearCacheResponse:
+        """Make every replica read its configuration again"""
+        call = Call("POST", path("/admin/rate-limits/cache/clear"))
+        return cast(models.PlatformLimiterClearCacheResponse, self._send(call))
+
+    def get_default(self) -> models.PlatformLimiterLimit:
+        """Read the default tier"""
+        call = Call("GET", path("/admin/rate-limits/default"))
+        return cast(models.PlatformLimiterLimit, self._send(call))
+
+    def update_default(self, body: models.PlatformLimiterLimit) -> models.PlatformLimiterLimit:
+        """Replace the default tier"""
+        call = Call("PUT", path("/admin/rate-limits/default"), body)
+        return cast(models.PlatformLimiterLimit, self._send(call))
+
+    def list_endpoints(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListEndpointsResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/endpoints"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListEndpointsResponse, self._send(call))
+
+    def create_endpoint(self, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/endpoints"), body)
+        return cast(models.PlatformLimiterEndpointRule, self._send(call))
+
+    def delete_endpoint(self, id: str) -> models.PlatformLimiterDeleteEndpointResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/endpoints/{}", id))
+        return cast(models.PlatformLimiterDeleteEndpointResponse, self._send(call))
+
+    def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/endpoints/{}", id))
+        return cast(models.PlatformLimiterEndpointRule, self._send(call))
+
+    def update_endpoint(self, id: str, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/endpoints/{}", id), body)
+        return cast(models.PlatformLimiterEndpointRule, self._send(call))
+
+    def list_modules(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListModulesResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/modules"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListModulesResponse, self._send(call))
+
+    def create_module(self, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/modules"), body)
+        return cast(models.PlatformLimiterModuleRule, self._send(call))
+
+    def delete_module(self, module: str) -> models.PlatformLimiterDeleteModuleResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/modules/{}", module))
+        return cast(models.PlatformLimiterDeleteModuleResponse, self._send(call))
+
+    def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/modules/{}", module))
+        return cast(models.PlatformLimiterModuleRule, self._send(call))
+
+    def update_module(self, module: str, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/modules/{}", module), body)
+        return cast(models.PlatformLimiterModuleRule, self._send(call))
+
+    def resolve(
+        self, *, principal_id: str | None = None, endpoint: str | None = None, method: str | None = None
+    ) -> models.PlatformLimiterResolveResponse:
+        """Say which limits apply to a principal at a path, and why"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/resolve"),
+            query={"principal_id": principal_id, "endpoint": endpoint, "method": method},
+        )
+        return cast(models.PlatformLimiterResolveResponse, self._send(call))
+
+    def list_tiers(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListTiersResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/tiers"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListTiersResponse, self._send(call))
+
+    def create_tier(self, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/tiers"), body)
+        return cast(models.PlatformLimiterTier, self._send(call))
+
+    def delete_tier(self, name: str) -> models.PlatformLimiterDeleteTierResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/tiers/{}", name))
+        return cast(models.PlatformLimiterDeleteTierResponse, self._send(call))
+
+    def get_tier(self, name: str) -> models.PlatformLimiterTier:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
+        return cast(models.PlatformLimiterTier, self._send(call))
+
+    def update_tier(self, name: str, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/tiers/{}", name), body)
+        return cast(models.PlatformLimiterTier, self._send(call))
+
+    def list_users(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        bypass: bool | None = None,
+    ) -> models.PlatformLimiterListUsersResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/users"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "bypass": bypass,
+            },
+        )
+        return cast(models.PlatformLimiterListUsersResponse, self._send(call))
+
+    def create_user(self, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/users"), body)
+        return cast(models.PlatformLimiterUser, self._send(call))
+
+    def delete_user(self, principal_id: str) -> models.PlatformLimiterDeleteUserResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/users/{}", principal_id))
+        return cast(models.PlatformLimiterDeleteUserResponse, self._send(call))
+
+    def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
+        return cast(models.PlatformLimiterUser, self._send(call))
+
+    def update_user(self, principal_id: str, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/users/{}", principal_id), body)
+        return cast(models.PlatformLimiterUser, self._send(call))
+
+    def list_keys(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.KeysListKeysResponse:
+        """List your keys, or with `admin` everyone's"""
+        call = Call(
+            "GET",
+            path("/api/v1/keys"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.KeysListKeysResponse, self._send(call))
+
+    def create_key(self, body: models.KeysCreateKeyRequest) -> models.KeysKey:
+        """Make a key"""
+        call = Call("POST", path("/api/v1/keys"), body)
+        return cast(models.KeysKey, self._send(call))
+
+    def revoke_key(self, id: str) -> models.KeysRevokeKeyResponse:
+        """Revoke a key, and those that were made with it"""
+        call = Call("DELETE", path("/api/v1/keys/{}", id))
+        return cast(models.KeysRevokeKeyResponse, self._send(call))
+
+    def get_key(self, id: str) -> models.KeysKey:
+        """Read a key"""
+        call = Call("GET", path("/api/v1/keys/{}", id))
+        return cast(models.KeysKey, self._send(call))
+
+    def list_charges(
+        self, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
+    ) -> models.MeterListChargesResponse:
+        """List a user's charges, newest first"""
+        call = Call(
+            "GET", path("/api/v1/meter/charges"), query={"user_id": user_id, "page": page, "page_size": page_size}
+        )
+        return cast(models.MeterListChargesResponse, self._send(call))
+
+    def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
+        """Put an amount on a user's next statement (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/charges"), body)
+        return cast(models.MeterCreateChargeResponse, self._send(call))
+
+    def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
+        """Remove all that the meter holds about a user (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/erase"), body)
+        return cast(models.MeterEraseResponse, self._send(call))
+
+    def ingest(self, body: models.MeterIngestRequest, *, strict: bool | None = None) -> models.MeterIngestResponse:
+        """Record events"""
+        call = Call("POST", path("/api/v1/meter/events"), body, query={"strict": strict})
+        return cast(models.MeterIngestResponse, self._send(call))
+
+    def list_metrics(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.MeterListMetricsResponse:
+        """List the metrics"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListMetricsResponse, self._send(call))
+
+    def create_metric(self, body: models.MeterMetric) -> models.MeterMetric:
+        """Create a metric (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics"), body)
+        return cast(models.MeterMetric, self._send(call))
+
+    def delete_metric(self, name: str, *, force: bool | None = None) -> models.MeterDeleteMetricResponse:
+        """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}", name), query={"force": force})
+        return cast(models.MeterDeleteMetricResponse, self._send(call))
+
+    def get_metric(self, name: str) -> models.MeterMetric:
+        """Read a metric"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}", name))
+        return cast(models.MeterMetric, self._send(call))
+
+    def update_metric(self, name: str, body: models.MeterMetric) -> models.MeterMetric:
+        """Replace some of a metric's fields (needs `meter:admin`)"""
+        call = Call("PATCH", path("/api/v1/meter/metrics/{}", name), body)
+        return cast(models.MeterMetric, self._send(call))
+
+    def alarms(
+        self,
+        name: str,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListAlarmsResponse:
+        """List alarms, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/alarms", name),
+            query={"user_id": user_id, "all_users": all_users, "page": page, "page_size": page_size, "cursor": cursor},
+        )
+        return cast(models.MeterListAlarmsResponse, self._send(call))
+
+    def check_quota(self, name: str, body: models.MeterCheckRequest) -> models.MeterCheckResponse:
+        """Ask whether some units would fit"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/check", name), body)
+        return cast(models.MeterCheckResponse, self._send(call))
+
+    def commit(
+        self, name: str, body: models.MeterCommitRequest, *, idempotency_key: str | None = None
+    ) -> models.MeterCommitResponse:
+        """Settle a reservation"""
+        call = Call(
+            "POST", path("/api/v1/meter/metrics/{}/commit", name), body, headers={"Idempotency-Key": idempotency_key}
+        )
+        return cast(models.MeterCommitResponse, self._send(call))
+
+    def list_events(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        idempotency_key: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListEventsResponse:
+        """List events, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/events", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "idempotency_key": idempotency_key,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListEventsResponse, self._send(call))
+
+    def list_grants(
+        self, name: str, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
+    ) -> models.MeterListGrantsResponse:
+        """List a user's grants, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/grants", name),
+            query={"user_id": user_id, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListGrantsResponse, self._send(call))
+
+    def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
+        """Give a user credit (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
+        return cast(models.MeterCreateGrantResponse, self._send(call))
+
+    def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
+        """Take back what is left of a grant (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
+        return cast(models.MeterVoidGrantResponse, self._send(call))
+
+    def list_prices(self, name: str, *, user_id: str | None = None) -> models.MeterListPricesResponse:
+        """List a metric's prices, or a user's own"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
+        return cast(models.MeterListPricesResponse, self._send(call))
+
+    def create_price(self, name: str, body: models.MeterDatedPrice) -> models.MeterDatedPrice:
+        """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/prices", name), body)
+        return cast(models.MeterDatedPrice, self._send(call))
+
+    def delete_price(self, name: str, id: str) -> models.MeterDeletePriceResponse:
+        """Delete a price (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}/prices/{}", name, id))
+        return cast(models.MeterDeletePriceResponse, self._send(call))
+
+    def reserve(
+        self, name: str, body: models.MeterReserveRequest, *, idempotency_key: str | None = None
+    ) -> models.MeterReserveResponse:
+        """Hold units against the quota"""
+        call = Call(
+            "POST", path("/api/v1/meter/metrics/{}/reserve", name), body, headers={"Idempotency-Key": idempotency_key}
+        )
+        return cast(models.MeterReserveResponse, self._send(call))
+
+    def top(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        by: str | None = None,
+        limit: int | None = None,
+        timezone: str | None = None,
+    ) -> models.MeterGetTopResponse:
+        """Rank users, or a dimension's values"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/top", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "by": by,
+                "limit": limit,
+                "timezone": timezone,
+            },
+        )
+        return cast(models.MeterGetTopResponse, self._send(call))
+
+    def usage(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        granularity: str | None = None,
+        timezone: str | None = None,
+        group_by: str | None = None,
+        limit: int | None = None,
+    ) -> models.MeterGetUsageResponse:
+        """Read usage over time"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/usage", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "granularity": granularity,
+                "timezone": timezone,
+                "group_by": group_by,
+                "limit": limit,
+            },
+        )
+        return cast(models.MeterGetUsageResponse, self._send(call))
+
+    def list_metric_users(
+        self,
+        name: str,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        tier: str | None = None,
+    ) -> models.MeterListUsersResponse:
+        """List the users that have limits of their own (needs `meter:admin`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/users", name),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "tier": tier,
+            },
+        )
+        return cast(models.MeterListUsersResponse, self._send(call))
+
+    def delete_metric_user(self, name: str, user_id: str) -> models.MeterDeleteUserResponse:
+        """Return a user to the metric's limits (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        return cast(models.MeterDeleteUserResponse, self._send(call))
+
+    def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
+        """Read a user's own limits (needs `meter:admin`)"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        return cast(models.MeterUser, self._send(call))
+
+    def update_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+        """Replace some of a user's own limits (needs `meter:admin`)"""
+        call = Call("PATCH", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        return cast(models.MeterUser, self._send(call))
+
+    def set_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+        """Replace a user's own limits (needs `meter:admin`)"""
+        call = Call("PUT", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        return cast(models.MeterUser, self._send(call))
+
+    def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
+        """Take an event out of usage and quota (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
+        return cast(models.MeterVoidResponse, self._send(call))
+
+    def report(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        metric: str | None = None,
+    ) -> models.MeterGetReportResponse:
+        """Read usage and its price, by user and metric"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/reports"),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "metric": metric,
+            },
+        )
+        return cast(models.MeterGetReportResponse, self._send(call))
+
+    def report_csv(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        metric: str | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """Read usage and its price, by user and metric"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/reports"),
+            query={
+                "format": "csv",
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "metric": metric,
+                "escape": escape,
+            },
+        )
+        return cast(str, self._send(call))
+
+    def list_statements(
+        self,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListStatementsResponse:
+        """List statements, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/statements"),
+            query={
+                "user_id": user_id,
+                "all_users": all_users,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListStatementsResponse, self._send(call))
+
+    def list_statements_csv(
+        self,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """List statements, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/statements"),
+            query={
+                "format": "csv",
+                "user_id": user_id,
+                "all_users": all_users,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+                "escape": escape,
+            },
+        )
+        return cast(str, self._send(call))
+
+    def close_statements(self, body: models.MeterCloseStatementsRequest) -> models.MeterCloseStatementsResponse:
+        """Close a period, and make its statements (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/statements"), body)
+        return cast(models.MeterCloseStatementsResponse, self._send(call))
+
+    def get_statement(self, id: str) -> models.MeterStatement:
+        """Read a statement"""
+        call = Call("GET", path("/api/v1/meter/statements/{}", id))
+        return cast(models.MeterStatement, self._send(call))
+
+    def get_statement_csv(self, id: str, *, escape: bool | None = None) -> str:
+        """Read a statement"""
+        call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
+        return cast(str, self._send(call))
+
+    def authorize(
+        self,
+        *,
+        deny_status: int | None = None,
+        x_forwarded_uri: str | None = None,
+        x_forwarded_method: str | None = None,
+    ) -> object:
+        """Meter another API's request, for a proxy (any method)"""
+        call = Call(
+            "GET",
+            path("/api/v1/rate-limits/authorize"),
+            query={"deny_status": deny_status},
+            headers={"X-Forwarded-Uri": x_forwarded_uri, "X-Forwarded-Method": x_forwarded_method},
+        )
+        return cast(object, self._send(call))
+
+    def me(self, *, endpoint: str | None = None, method: str | None = None) -> models.PlatformLimiterGetBudgetResponse:
+        """Read your own budget, without spending it"""
+        call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
+        return cast(models.PlatformLimiterGetBudgetResponse, self._send(call))
+
+    def batch_check(
+        self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None
+    ) -> models.ThrottleBatchCheckResponse:
+        """Make several checks, each on its own or all or nothing"""
+        call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
+        return cast(models.ThrottleBatchCheckResponse, self._send(call))
+
+    def list_plans(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        tag: str | None = None,
+    ) -> models.ThrottleListPlansResponse:
+        """List your plans"""
+        call = Call(
+            "GET",
+            path("/api/v1/throttle/plans"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "tag": tag,
+            },
+        )
+        return cast(models.ThrottleListPlansResponse, self._send(call))
+
+    def create_plan(self, body: models.ThrottlePlan) -> models.ThrottlePlan:
+        """Create a plan"""
+        call = Call("POST", path("/api/v1/throttle/plans"), body)
+        return cast(models.ThrottlePlan, self._send(call))
+
+    def delete_plan(self, id: str) -> models.ThrottleDeletePlanResponse:
+        """Delete a plan, with its buckets and counters"""
+        call = Call("DELETE", path("/api/v1/throttle/plans/{}", id))
+        return cast(models.ThrottleDeletePlanResponse, self._send(call))
+
+    def get_plan(self, id: str) -> models.ThrottlePlan:
+        """Read a plan"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}", id))
+        return cast(models.ThrottlePlan, self._send(call))
+
+    def update_plan(self, id: str, body: models.ThrottlePlan) -> models.ThrottlePlan:
+        """Replace some of a plan's fields"""
+        call = Call("PATCH", path("/api/v1/throttle/plans/{}", id), body)
+        return cast(models.ThrottlePlan, self._send(call))
+
+    def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
+        """See who was limited, when, and by what"""
+        call = Call(
+            "GET", path("/api/v1/throttle/plans/{}/activity", id), query={"minutes": minutes, "subject": subject}
+        )
+        return cast(models.Activity, self._send(call))
+
+    def check(
+        self,
+        id: str,
+        body: models.CheckBody,
+        *,
+        enforce: Literal["soft", "hard"] | None = None,
+        idempotency_key: str | None = None,
+    ) -> models.ThrottleCheckResponse:
+        """Spend from a subject's limits"""
+        call = Call(
+            "POST",
+            path("/api/v1/throttle/plans/{}/check", id),
+            body,
+            query={"enforce": enforce},
+            headers={"Idempotency-Key": idempotency_key},
+        )
+        return cast(models.ThrottleCheckResponse, self._send(call))
+
+    def delete_override(self, id: str, *, subject: str | None = None) -> models.ThrottleDeleteOverrideResponse:
+        """Delete an override"""
+        call = Call("DELETE", path("/api/v1/throttle/plans/{}/overrides", id), query={"subject": subject})
+        return cast(models.ThrottleDeleteOverrideResponse, self._send(call))
+
+    def list_overrides(
+        self,
+        id: str,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.ThrottleListOverridesResponse:
+        """List a plan's overrides"""
+        call = Call(
+            "GET",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.ThrottleListOverridesResponse, self._send(call))
+
+    def set_override(self, id: str, body: models.ThrottleOverride) -> models.ThrottleOverride:
+        """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
+        call = Call("PUT", path("/api/v1/throttle/plans/{}/overrides", id), body)
+        return cast(models.ThrottleOverride, self._send(call))
+
+    def peek(self, id: str, *, subject: str | None = None, action: str | None = None) -> models.ThrottlePeekResponse:
+        """Read a subject's limits without spending"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}/peek", id), query={"subject": subject, "action": action})
+        return cast(models.ThrottlePeekResponse, self._send(call))
+
+    def refund(self, id: str, body: models.ThrottleRefundRequest) -> models.ThrottleRefundResponse:
+        """Give back what a check spent"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/refund", id), body)
+        return cast(models.ThrottleRefundResponse, self._send(call))
+
+    def release(self, id: str, body: models.ThrottleReleaseRequest) -> models.ThrottleReleaseResponse:
+        """Free a check's slots, and refund part of its cost"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/release", id), body)
+        return cast(models.ThrottleReleaseResponse, self._send(call))
+
+    def renew(self, id: str, body: models.ThrottleRenewRequest) -> models.ThrottleRenewResponse:
+        """Start the time of a check's slots again"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/renew", id), body)
+        return cast(models.ThrottleRenewResponse, self._send(call))
+
+    def reset(self, id: str, body: models.ThrottleResetRequest) -> models.ThrottleResetResponse:
+        """Clear what a subject has spent (needs `throttle:admin`)"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/reset", id), body)
+        return cast(models.ThrottleResetResponse, self._send(call))
+
+    def stats(self, id: str) -> models.ThrottleGetStatsResponse:
+        """Read a plan's counters"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}/stats", id))
+        return cast(models.ThrottleGetStatsResponse, self._send(call))
+
+
+class AsyncApi:
+    def __init__(self, send: Callable[[Call], Awaitable[Any]]) -> None:
+        self._send = send
+
+    async def clear_cache(self) -> models.PlatformLimiterClearCacheResponse:
+        """Make every replica read its configuration again"""
+        call = Call("POST", path("/admin/rate-limits/cache/clear"))
+        return cast(models.PlatformLimiterClearCacheResponse, await self._send(call))
+
+    async def get_default(self) -> models.PlatformLimiterLimit:
+        """Read the default tier"""
+        call = Call("GET", path("/admin/rate-limits/default"))
+        return cast(models.PlatformLimiterLimit, await self._send(call))
+
+    async def update_default(self, body: models.PlatformLimiterLimit) -> models.PlatformLimiterLimit:
+        """Replace the default tier"""
+        call = Call("PUT", path("/admin/rate-limits/default"), body)
+        return cast(models.PlatformLimiterLimit, await self._send(call))
+
+    async def list_endpoints(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListEndpointsResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/endpoints"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListEndpointsResponse, await self._send(call))
+
+    async def create_endpoint(self, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/endpoints"), body)
+        return cast(models.PlatformLimiterEndpointRule, await self._send(call))
+
+    async def delete_endpoint(self, id: str) -> models.PlatformLimiterDeleteEndpointResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/endpoints/{}", id))
+        return cast(models.PlatformLimiterDeleteEndpointResponse, await self._send(call))
+
+    async def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/endpoints/{}", id))
+        return cast(models.PlatformLimiterEndpointRule, await self._send(call))
+
+    async def update_endpoint(
+        self, id: str, body: models.PlatformLimiterEndpointRule
+    ) -> models.PlatformLimiterEndpointRule:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/endpoints/{}", id), body)
+        return cast(models.PlatformLimiterEndpointRule, await self._send(call))
+
+    async def list_modules(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListModulesResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/modules"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListModulesResponse, await self._send(call))
+
+    async def create_module(self, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/modules"), body)
+        return cast(models.PlatformLimiterModuleRule, await self._send(call))
+
+    async def delete_module(self, module: str) -> models.PlatformLimiterDeleteModuleResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/modules/{}", module))
+        return cast(models.PlatformLimiterDeleteModuleResponse, await self._send(call))
+
+    async def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/modules/{}", module))
+        return cast(models.PlatformLimiterModuleRule, await self._send(call))
+
+    async def update_module(
+        self, module: str, body: models.PlatformLimiterModuleRule
+    ) -> models.PlatformLimiterModuleRule:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/modules/{}", module), body)
+        return cast(models.PlatformLimiterModuleRule, await self._send(call))
+
+    async def resolve(
+        self, *, principal_id: str | None = None, endpoint: str | None = None, method: str | None = None
+    ) -> models.PlatformLimiterResolveResponse:
+        """Say which limits apply to a principal at a path, and why"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/resolve"),
+            query={"principal_id": principal_id, "endpoint": endpoint, "method": method},
+        )
+        return cast(models.PlatformLimiterResolveResponse, await self._send(call))
+
+    async def list_tiers(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.PlatformLimiterListTiersResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/tiers"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.PlatformLimiterListTiersResponse, await self._send(call))
+
+    async def create_tier(self, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/tiers"), body)
+        return cast(models.PlatformLimiterTier, await self._send(call))
+
+    async def delete_tier(self, name: str) -> models.PlatformLimiterDeleteTierResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/tiers/{}", name))
+        return cast(models.PlatformLimiterDeleteTierResponse, await self._send(call))
+
+    async def get_tier(self, name: str) -> models.PlatformLimiterTier:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
+        return cast(models.PlatformLimiterTier, await self._send(call))
+
+    async def update_tier(self, name: str, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/tiers/{}", name), body)
+        return cast(models.PlatformLimiterTier, await self._send(call))
+
+    async def list_users(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        bypass: bool | None = None,
+    ) -> models.PlatformLimiterListUsersResponse:
+        """List them"""
+        call = Call(
+            "GET",
+            path("/admin/rate-limits/users"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "bypass": bypass,
+            },
+        )
+        return cast(models.PlatformLimiterListUsersResponse, await self._send(call))
+
+    async def create_user(self, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+        """Create one"""
+        call = Call("POST", path("/admin/rate-limits/users"), body)
+        return cast(models.PlatformLimiterUser, await self._send(call))
+
+    async def delete_user(self, principal_id: str) -> models.PlatformLimiterDeleteUserResponse:
+        """Delete one"""
+        call = Call("DELETE", path("/admin/rate-limits/users/{}", principal_id))
+        return cast(models.PlatformLimiterDeleteUserResponse, await self._send(call))
+
+    async def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
+        """Read one"""
+        call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
+        return cast(models.PlatformLimiterUser, await self._send(call))
+
+    async def update_user(self, principal_id: str, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+        """Replace one"""
+        call = Call("PUT", path("/admin/rate-limits/users/{}", principal_id), body)
+        return cast(models.PlatformLimiterUser, await self._send(call))
+
+    async def list_keys(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.KeysListKeysResponse:
+        """List your keys, or with `admin` everyone's"""
+        call = Call(
+            "GET",
+            path("/api/v1/keys"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.KeysListKeysResponse, await self._send(call))
+
+    async def create_key(self, body: models.KeysCreateKeyRequest) -> models.KeysKey:
+        """Make a key"""
+        call = Call("POST", path("/api/v1/keys"), body)
+        return cast(models.KeysKey, await self._send(call))
+
+    async def revoke_key(self, id: str) -> models.KeysRevokeKeyResponse:
+        """Revoke a key, and those that were made with it"""
+        call = Call("DELETE", path("/api/v1/keys/{}", id))
+        return cast(models.KeysRevokeKeyResponse, await self._send(call))
+
+    async def get_key(self, id: str) -> models.KeysKey:
+        """Read a key"""
+        call = Call("GET", path("/api/v1/keys/{}", id))
+        return cast(models.KeysKey, await self._send(call))
+
+    async def list_charges(
+        self, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
+    ) -> models.MeterListChargesResponse:
+        """List a user's charges, newest first"""
+        call = Call(
+            "GET", path("/api/v1/meter/charges"), query={"user_id": user_id, "page": page, "page_size": page_size}
+        )
+        return cast(models.MeterListChargesResponse, await self._send(call))
+
+    async def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
+        """Put an amount on a user's next statement (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/charges"), body)
+        return cast(models.MeterCreateChargeResponse, await self._send(call))
+
+    async def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
+        """Remove all that the meter holds about a user (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/erase"), body)
+        return cast(models.MeterEraseResponse, await self._send(call))
+
+    async def ingest(
+        self, body: models.MeterIngestRequest, *, strict: bool | None = None
+    ) -> models.MeterIngestResponse:
+        """Record events"""
+        call = Call("POST", path("/api/v1/meter/events"), body, query={"strict": strict})
+        return cast(models.MeterIngestResponse, await self._send(call))
+
+    async def list_metrics(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.MeterListMetricsResponse:
+        """List the metrics"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListMetricsResponse, await self._send(call))
+
+    async def create_metric(self, body: models.MeterMetric) -> models.MeterMetric:
+        """Create a metric (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics"), body)
+        return cast(models.MeterMetric, await self._send(call))
+
+    async def delete_metric(self, name: str, *, force: bool | None = None) -> models.MeterDeleteMetricResponse:
+        """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}", name), query={"force": force})
+        return cast(models.MeterDeleteMetricResponse, await self._send(call))
+
+    async def get_metric(self, name: str) -> models.MeterMetric:
+        """Read a metric"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}", name))
+        return cast(models.MeterMetric, await self._send(call))
+
+    async def update_metric(self, name: str, body: models.MeterMetric) -> models.MeterMetric:
+        """Replace some of a metric's fields (needs `meter:admin`)"""
+        call = Call("PATCH", path("/api/v1/meter/metrics/{}", name), body)
+        return cast(models.MeterMetric, await self._send(call))
+
+    async def alarms(
+        self,
+        name: str,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListAlarmsResponse:
+        """List alarms, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/alarms", name),
+            query={"user_id": user_id, "all_users": all_users, "page": page, "page_size": page_size, "cursor": cursor},
+        )
+        return cast(models.MeterListAlarmsResponse, await self._send(call))
+
+    async def check_quota(self, name: str, body: models.MeterCheckRequest) -> models.MeterCheckResponse:
+        """Ask whether some units would fit"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/check", name), body)
+        return cast(models.MeterCheckResponse, await self._send(call))
+
+    async def commit(
+        self, name: str, body: models.MeterCommitRequest, *, idempotency_key: str | None = None
+    ) -> models.MeterCommitResponse:
+        """Settle a reservation"""
+        call = Call(
+            "POST", path("/api/v1/meter/metrics/{}/commit", name), body, headers={"Idempotency-Key": idempotency_key}
+        )
+        return cast(models.MeterCommitResponse, await self._send(call))
+
+    async def list_events(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        idempotency_key: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListEventsResponse:
+        """List events, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/events", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "idempotency_key": idempotency_key,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListEventsResponse, await self._send(call))
+
+    async def list_grants(
+        self, name: str, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
+    ) -> models.MeterListGrantsResponse:
+        """List a user's grants, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/grants", name),
+            query={"user_id": user_id, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListGrantsResponse, await self._send(call))
+
+    async def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
+        """Give a user credit (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
+        return cast(models.MeterCreateGrantResponse, await self._send(call))
+
+    async def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
+        """Take back what is left of a grant (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
+        return cast(models.MeterVoidGrantResponse, await self._send(call))
+
+    async def list_prices(self, name: str, *, user_id: str | None = None) -> models.MeterListPricesResponse:
+        """List a metric's prices, or a user's own"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
+        return cast(models.MeterListPricesResponse, await self._send(call))
+
+    async def create_price(self, name: str, body: models.MeterDatedPrice) -> models.MeterDatedPrice:
+        """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/prices", name), body)
+        return cast(models.MeterDatedPrice, await self._send(call))
+
+    async def delete_price(self, name: str, id: str) -> models.MeterDeletePriceResponse:
+        """Delete a price (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}/prices/{}", name, id))
+        return cast(models.MeterDeletePriceResponse, await self._send(call))
+
+    async def reserve(
+        self, name: str, body: models.MeterReserveRequest, *, idempotency_key: str | None = None
+    ) -> models.MeterReserveResponse:
+        """Hold units against the quota"""
+        call = Call(
+            "POST", path("/api/v1/meter/metrics/{}/reserve", name), body, headers={"Idempotency-Key": idempotency_key}
+        )
+        return cast(models.MeterReserveResponse, await self._send(call))
+
+    async def top(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        by: str | None = None,
+        limit: int | None = None,
+        timezone: str | None = None,
+    ) -> models.MeterGetTopResponse:
+        """Rank users, or a dimension's values"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/top", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "by": by,
+                "limit": limit,
+                "timezone": timezone,
+            },
+        )
+        return cast(models.MeterGetTopResponse, await self._send(call))
+
+    async def usage(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        granularity: str | None = None,
+        timezone: str | None = None,
+        group_by: str | None = None,
+        limit: int | None = None,
+    ) -> models.MeterGetUsageResponse:
+        """Read usage over time"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/usage", name),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "granularity": granularity,
+                "timezone": timezone,
+                "group_by": group_by,
+                "limit": limit,
+            },
+        )
+        return cast(models.MeterGetUsageResponse, await self._send(call))
+
+    async def list_metric_users(
+        self,
+        name: str,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        tier: str | None = None,
+    ) -> models.MeterListUsersResponse:
+        """List the users that have limits of their own (needs `meter:admin`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/users", name),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "tier": tier,
+            },
+        )
+        return cast(models.MeterListUsersResponse, await self._send(call))
+
+    async def delete_metric_user(self, name: str, user_id: str) -> models.MeterDeleteUserResponse:
+        """Return a user to the metric's limits (needs `meter:admin`)"""
+        call = Call("DELETE", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        return cast(models.MeterDeleteUserResponse, await self._send(call))
+
+    async def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
+        """Read a user's own limits (needs `meter:admin`)"""
+        call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        return cast(models.MeterUser, await self._send(call))
+
+    async def update_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+        """Replace some of a user's own limits (needs `meter:admin`)"""
+        call = Call("PATCH", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        return cast(models.MeterUser, await self._send(call))
+
+    async def set_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+        """Replace a user's own limits (needs `meter:admin`)"""
+        call = Call("PUT", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        return cast(models.MeterUser, await self._send(call))
+
+    async def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
+        """Take an event out of usage and quota (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
+        return cast(models.MeterVoidResponse, await self._send(call))
+
+    async def report(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        metric: str | None = None,
+    ) -> models.MeterGetReportResponse:
+        """Read usage and its price, by user and metric"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/reports"),
+            query={
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "metric": metric,
+            },
+        )
+        return cast(models.MeterGetReportResponse, await self._send(call))
+
+    async def report_csv(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        timezone: str | None = None,
+        metric: str | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """Read usage and its price, by user and metric"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/reports"),
+            query={
+                "format": "csv",
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "timezone": timezone,
+                "metric": metric,
+                "escape": escape,
+            },
+        )
+        return cast(str, await self._send(call))
+
+    async def list_statements(
+        self,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListStatementsResponse:
+        """List statements, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/statements"),
+            query={
+                "user_id": user_id,
+                "all_users": all_users,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListStatementsResponse, await self._send(call))
+
+    async def list_statements_csv(
+        self,
+        *,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """List statements, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/statements"),
+            query={
+                "format": "csv",
+                "user_id": user_id,
+                "all_users": all_users,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+                "escape": escape,
+            },
+        )
+        return cast(str, await self._send(call))
+
+    async def close_statements(self, body: models.MeterCloseStatementsRequest) -> models.MeterCloseStatementsResponse:
+        """Close a period, and make its statements (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/statements"), body)
+        return cast(models.MeterCloseStatementsResponse, await self._send(call))
+
+    async def get_statement(self, id: str) -> models.MeterStatement:
+        """Read a statement"""
+        call = Call("GET", path("/api/v1/meter/statements/{}", id))
+        return cast(models.MeterStatement, await self._send(call))
+
+    async def get_statement_csv(self, id: str, *, escape: bool | None = None) -> str:
+        """Read a statement"""
+        call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
+        return cast(str, await self._send(call))
+
+    async def authorize(
+        self,
+        *,
+        deny_status: int | None = None,
+        x_forwarded_uri: str | None = None,
+        x_forwarded_method: str | None = None,
+    ) -> object:
+        """Meter another API's request, for a proxy (any method)"""
+        call = Call(
+            "GET",
+            path("/api/v1/rate-limits/authorize"),
+            query={"deny_status": deny_status},
+            headers={"X-Forwarded-Uri": x_forwarded_uri, "X-Forwarded-Method": x_forwarded_method},
+        )
+        return cast(object, await self._send(call))
+
+    async def me(
+        self, *, endpoint: str | None = None, method: str | None = None
+    ) -> models.PlatformLimiterGetBudgetResponse:
+        """Read your own budget, without spending it"""
+        call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
+        return cast(models.PlatformLimiterGetBudgetResponse, await self._send(call))
+
+    async def batch_check(
+        self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None
+    ) -> models.ThrottleBatchCheckResponse:
+        """Make several checks, each on its own or all or nothing"""
+        call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
+        return cast(models.ThrottleBatchCheckResponse, await self._send(call))
+
+    async def list_plans(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        tag: str | None = None,
+    ) -> models.ThrottleListPlansResponse:
+        """List your plans"""
+        call = Call(
+            "GET",
+            path("/api/v1/throttle/plans"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "tag": tag,
+            },
+        )
+        return cast(models.ThrottleListPlansResponse, await self._send(call))
+
+    async def create_plan(self, body: models.ThrottlePlan) -> models.ThrottlePlan:
+        """Create a plan"""
+        call = Call("POST", path("/api/v1/throttle/plans"), body)
+        return cast(models.ThrottlePlan, await self._send(call))
+
+    async def delete_plan(self, id: str) -> models.ThrottleDeletePlanResponse:
+        """Delete a plan, with its buckets and counters"""
+        call = Call("DELETE", path("/api/v1/throttle/plans/{}", id))
+        return cast(models.ThrottleDeletePlanResponse, await self._send(call))
+
+    async def get_plan(self, id: str) -> models.ThrottlePlan:
+        """Read a plan"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}", id))
+        return cast(models.ThrottlePlan, await self._send(call))
+
+    async def update_plan(self, id: str, body: models.ThrottlePlan) -> models.ThrottlePlan:
+        """Replace some of a plan's fields"""
+        call = Call("PATCH", path("/api/v1/throttle/plans/{}", id), body)
+        return cast(models.ThrottlePlan, await self._send(call))
+
+    async def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
+        """See who was limited, when, and by what"""
+        call = Call(
+            "GET", path("/api/v1/throttle/plans/{}/activity", id), query={"minutes": minutes, "subject": subject}
+        )
+        return cast(models.Activity, await self._send(call))
+
+    async def check(
+        self,
+        id: str,
+        body: models.CheckBody,
+        *,
+        enforce: Literal["soft", "hard"] | None = None,
+        idempotency_key: str | None = None,
+    ) -> models.ThrottleCheckResponse:
+        """Spend from a subject's limits"""
+        call = Call(
+            "POST",
+            path("/api/v1/throttle/plans/{}/check", id),
+            body,
+            query={"enforce": enforce},
+            headers={"Idempotency-Key": idempotency_key},
+        )
+        return cast(models.ThrottleCheckResponse, await self._send(call))
+
+    async def delete_override(self, id: str, *, subject: str | None = None) -> models.ThrottleDeleteOverrideResponse:
+        """Delete an override"""
+        call = Call("DELETE", path("/api/v1/throttle/plans/{}/overrides", id), query={"subject": subject})
+        return cast(models.ThrottleDeleteOverrideResponse, await self._send(call))
+
+    async def list_overrides(
+        self,
+        id: str,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.ThrottleListOverridesResponse:
+        """List a plan's overrides"""
+        call = Call(
+            "GET",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.ThrottleListOverridesResponse, await self._send(call))
+
+    async def set_override(self, id: str, body: models.ThrottleOverride) -> models.ThrottleOverride:
+        """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
+        call = Call("PUT", path("/api/v1/throttle/plans/{}/overrides", id), body)
+        return cast(models.ThrottleOverride, await self._send(call))
+
+    async def peek(
+        self, id: str, *, subject: str | None = None, action: str | None = None
+    ) -> models.ThrottlePeekResponse:
+        """Read a subject's limits without spending"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}/peek", id), query={"subject": subject, "action": action})
+        return cast(models.ThrottlePeekResponse, await self._send(call))
+
+    async def refund(self, id: str, body: models.ThrottleRefundRequest) -> models.ThrottleRefundResponse:
+        """Give back what a check spent"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/refund", id), body)
+        return cast(models.ThrottleRefundResponse, await self._send(call))
+
+    async def release(self, id: str, body: models.ThrottleReleaseRequest) -> models.ThrottleReleaseResponse:
+        """Free a check's slots, and refund part of its cost"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/release", id), body)
+        return cast(models.ThrottleReleaseResponse, await self._send(call))
+
+    async def renew(self, id: str, body: models.ThrottleRenewRequest) -> models.ThrottleRenewResponse:
+        """Start the time of a check's slots again"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/renew", id), body)
+        return cast(models.ThrottleRenewResponse, await self._send(call))
+
+    async def reset(self, id: str, body: models.ThrottleResetRequest) -> models.ThrottleResetResponse:
+        """Clear what a subject has spent (needs `throttle:admin`)"""
+        call = Call("POST", path("/api/v1/throttle/plans/{}/reset", id), body)
+        return cast(models.ThrottleResetResponse, await self._send(call))
+
+    async def stats(self, id: str) -> models.ThrottleGetStatsResponse:
+        """Read a plan's counters"""
+        call = Call("GET", path("/api/v1/throttle/plans/{}/stats", id))
+        return cast(models.ThrottleGetStatsResponse, await self._send(call))

@@ -1,0 +1,887 @@
+# Generated from the OpenAPI document by clients/python/generate. Do not edit.
+"""The bodies of Snug's requests and replies."""
+
+from decimal import Decimal
+from typing import Literal, Required, TypeAlias, TypedDict
+
+from ._amounts import Amount
+
+
+class PlatformLimiterClearCacheResponse(TypedDict, total=False):
+    cleared: Required[bool]
+
+
+class PlatformLimiterLimit(TypedDict, total=False):
+    max_requests: int
+    window_seconds: int
+
+
+class PlatformLimiterEndpointRule(TypedDict, total=False):
+    always: bool
+    created_at: str | None
+    endpoint: str
+    id: str
+    ignored_for: list[str]
+    max_requests: int
+    updated_at: str | None
+    window_seconds: int
+
+
+class PlatformLimiterListEndpointsResponse(TypedDict, total=False):
+    endpoints: Required[list[PlatformLimiterEndpointRule]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class PlatformLimiterDeleteEndpointResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class PlatformLimiterModuleRule(TypedDict, total=False):
+    always: bool
+    created_at: str | None
+    ignored_for: list[str]
+    max_requests: int
+    module: str
+    updated_at: str | None
+    window_seconds: int
+
+
+class PlatformLimiterListModulesResponse(TypedDict, total=False):
+    modules: Required[list[PlatformLimiterModuleRule]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class PlatformLimiterDeleteModuleResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+PlatformLimiterSource: TypeAlias = Literal["bypass", "custom_limit", "tier", "default", "module", "endpoint"]
+
+
+class PlatformLimiterMatchedLimit(TypedDict, total=False):
+    charged: bool
+    max_requests: int
+    name: str
+    reason: str
+    remaining: int | None
+    source: PlatformLimiterSource
+    window_seconds: int
+
+
+class PlatformLimiterResolveResponse(TypedDict, total=False):
+    bypass: Required[bool]
+    endpoint: Required[str]
+    limits: Required[list[PlatformLimiterMatchedLimit]]
+    principal_id: Required[str]
+
+
+class PlatformLimiterTier(TypedDict, total=False):
+    created_at: str | None
+    max_requests: int
+    name: str
+    updated_at: str | None
+    window_seconds: int
+
+
+class PlatformLimiterListTiersResponse(TypedDict, total=False):
+    page: Required[int]
+    page_size: Required[int]
+    tiers: Required[list[PlatformLimiterTier]]
+    total: Required[int]
+
+
+class PlatformLimiterDeleteTierResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class PlatformLimiterCustomLimit(TypedDict, total=False):
+    endpoint: str
+    max_requests: int
+    window_seconds: int
+
+
+class PlatformLimiterUser(TypedDict, total=False):
+    bypass: bool
+    created_at: str | None
+    custom_limits: list[PlatformLimiterCustomLimit]
+    principal_id: str
+    tier: str | None
+    updated_at: str | None
+
+
+class PlatformLimiterListUsersResponse(TypedDict, total=False):
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+    users: Required[list[PlatformLimiterUser]]
+
+
+class PlatformLimiterDeleteUserResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+KeysAccess: TypeAlias = Literal["read", "use", "full"]
+
+
+class KeysKey(TypedDict, total=False):
+    access: KeysAccess
+    created_at: str | None
+    created_by: str
+    expires_at: str | None
+    hint: str
+    id: str
+    last_used_at: str | None
+    name: str
+    parent_id: str | None
+    revoked_at: str | None
+    scopes: list[str]
+    secret: str
+    sub: str
+
+
+class KeysListKeysResponse(TypedDict, total=False):
+    keys: Required[list[KeysKey]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class KeysRevokeKeyResponse(TypedDict, total=False):
+    revoked: Required[bool]
+
+
+class MeterCharge(TypedDict, total=False):
+    amount: Decimal | None
+    created_at: str | None
+    currency: str
+    description: str
+    idempotency_key: str
+    statement_id: str | None
+    user_id: str
+
+
+class MeterListChargesResponse(TypedDict, total=False):
+    charges: Required[list[MeterCharge]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterCreateChargeResponse(TypedDict, total=False):
+    amount: Decimal | None
+    created_at: str | None
+    currency: Required[str]
+    description: Required[str]
+    duplicate: Required[bool]
+    idempotency_key: Required[str]
+    statement_id: str | None
+    user_id: Required[str]
+
+
+class MeterEraseResponse(TypedDict, total=False):
+    erased: Required[bool]
+
+
+class MeterBlockedBy(TypedDict, total=False):
+    metric: str
+    user_id: str
+
+
+MeterEventStatus: TypeAlias = Literal["accepted", "duplicate", "rejected_quota", "rejected_invalid"]
+
+
+class MeterEventResult(TypedDict, total=False):
+    blocked_by: MeterBlockedBy | None
+    bucket: str | None
+    differs: bool
+    idempotency_key: str
+    ignored: list[str]
+    msg: str
+    status: MeterEventStatus
+
+
+class MeterIngestResponse(TypedDict, total=False):
+    accepted: Required[int]
+    duplicates: Required[int]
+    rejected: Required[int]
+    results: Required[list[MeterEventResult]]
+
+
+MeterAggregation: TypeAlias = Literal["sum", "count", "max", "latest", "unique_count"]
+
+MeterStepMode: TypeAlias = Literal["graduated", "volume"]
+
+
+class MeterStep(TypedDict, total=False):
+    flat: Decimal | None
+    per_unit: Decimal | None
+    up_to: Decimal | None
+
+
+class MeterPriceRule(TypedDict, total=False):
+    mode: MeterStepMode
+    per_unit: Decimal | None
+    steps: list[MeterStep]
+    when: dict[str, str]
+
+
+class MeterPrice(TypedDict, total=False):
+    currency: str
+    mode: MeterStepMode
+    per_unit: Decimal | None
+    rules: list[MeterPriceRule]
+    steps: list[MeterStep]
+
+
+class MeterTier(TypedDict, total=False):
+    hard_limit: Decimal | None
+    soft_limit: Decimal | None
+
+
+MeterWindow: TypeAlias = Literal["day", "month", "billing_cycle", "prepaid"]
+
+
+class MeterQuota(TypedDict, total=False):
+    alert_on_reserve: bool
+    alert_percents: list[int]
+    enabled: bool | None
+    hard_limit: Decimal | None
+    member: MeterTier | None
+    rearm_alerts: bool
+    soft_limit: Decimal | None
+    tiers: dict[str, MeterTier]
+    timezone: str
+    window: MeterWindow
+
+
+MeterMeasure: TypeAlias = Literal["cost", "units"]
+
+
+class MeterSources(TypedDict, total=False):
+    currency: str
+    measure: MeterMeasure
+    metrics: list[str]
+
+
+class MeterMetric(TypedDict, total=False):
+    aggregation: MeterAggregation
+    created_at: str | None
+    delegates_only: bool
+    description: str
+    dimensions: list[str]
+    name: str
+    nested: bool
+    price: MeterPrice | None
+    quota: MeterQuota | None
+    sources: MeterSources | None
+    unique_by: str
+    unit: str
+    updated_at: str | None
+    wallet: bool
+
+
+class MeterListMetricsResponse(TypedDict, total=False):
+    metrics: Required[list[MeterMetric]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterDeleteMetricResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class MeterAlarm(TypedDict, total=False):
+    alarm_id: str
+    limit: Decimal | None
+    metric: str
+    scope: str
+    status: str
+    threshold: str
+    triggered_at: str | None
+    usage: Decimal | None
+    window_end: str | None
+    window_start: str | None
+
+
+class MeterListAlarmsResponse(TypedDict, total=False):
+    alarms: Required[list[MeterAlarm]]
+    count: Required[int]
+    next_cursor: str | None
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterCheckResponse(TypedDict, total=False):
+    allowed: Required[bool]
+    blocked_by: MeterBlockedBy | None
+    current_usage: Decimal | None
+    hard_limit: Decimal | None
+    hard_limit_exceeded: Required[bool]
+    planned_units: Decimal | None
+    remaining: Decimal | None
+    reserved_units: Decimal | None
+    soft_limit: Decimal | None
+    soft_limit_exceeded: Required[bool]
+    window_end: str | None
+    window_start: str | None
+
+
+MeterReservationStatus: TypeAlias = Literal["reserved", "committed", "expired"]
+
+
+class MeterCommitResponse(TypedDict, total=False):
+    committed_units: Decimal | None
+    event_key: str
+    released_units: Decimal | None
+    reservation_id: Required[str]
+    status: Required[MeterReservationStatus]
+
+
+class MeterRecordedEvent(TypedDict, total=False):
+    allow_overage: bool
+    dimensions: dict[str, str]
+    idempotency_key: str
+    metric: str
+    timestamp: str | None
+    units: Decimal | None
+    user_id: str
+    voided: bool
+
+
+class MeterListEventsResponse(TypedDict, total=False):
+    events: Required[list[MeterRecordedEvent]]
+    next_cursor: str | None
+
+
+MeterGrantStatus: TypeAlias = Literal["pending", "active", "spent", "expired", "voided"]
+
+
+class MeterGrant(TypedDict, total=False):
+    created_at: str | None
+    description: str
+    effective_at: str | None
+    expires_at: str | None
+    idempotency_key: str
+    priority: int
+    remaining: Decimal | None
+    reserved_units: Decimal | None
+    spent: Decimal | None
+    status: MeterGrantStatus
+    units: Decimal | None
+    user_id: str
+
+
+class MeterListGrantsResponse(TypedDict, total=False):
+    grants: Required[list[MeterGrant]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterCreateGrantResponse(TypedDict, total=False):
+    created_at: str | None
+    description: Required[str]
+    duplicate: Required[bool]
+    effective_at: str | None
+    expires_at: str | None
+    idempotency_key: Required[str]
+    priority: Required[int]
+    total_granted: Decimal | None
+    units: Decimal | None
+    user_id: Required[str]
+
+
+class MeterVoidGrantResponse(TypedDict, total=False):
+    grant: MeterGrant | None
+    taken_back: Decimal | None
+    voided: Required[bool]
+
+
+class MeterDatedPrice(TypedDict, total=False):
+    currency: str
+    effective_from: str | None
+    id: str
+    mode: MeterStepMode
+    per_unit: Decimal | None
+    rules: list[MeterPriceRule]
+    steps: list[MeterStep]
+    user_id: str | None
+
+
+class MeterListPricesResponse(TypedDict, total=False):
+    prices: Required[list[MeterDatedPrice]]
+
+
+class MeterDeletePriceResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class MeterReserveResponse(TypedDict, total=False):
+    differs: bool
+    expires_at: str | None
+    reservation_id: Required[str]
+    reserved_units: Decimal | None
+    status: Required[MeterReservationStatus]
+
+
+class MeterEntry(TypedDict, total=False):
+    key: str
+    value: Decimal | None
+
+
+class MeterGetTopResponse(TypedDict, total=False):
+    entries: Required[list[MeterEntry]]
+
+
+class MeterBucket(TypedDict, total=False):
+    start: str | None
+    value: Decimal | None
+
+
+class MeterGroup(TypedDict, total=False):
+    buckets: list[MeterBucket]
+    key: str
+    total: Decimal | None
+
+
+class MeterGetUsageResponse(TypedDict, total=False):
+    buckets: Required[list[MeterBucket]]
+    groups: Required[list[MeterGroup]]
+    rest: MeterGroup | None
+    rest_groups: int | None
+    total: Decimal | None
+
+
+class MeterUser(TypedDict, total=False):
+    billing_anchor: str | None
+    hard_limit: Decimal | None
+    soft_limit: Decimal | None
+    tier: str | None
+    user_id: str
+
+
+class MeterListUsersResponse(TypedDict, total=False):
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+    users: Required[list[MeterUser]]
+
+
+class MeterDeleteUserResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class MeterVoidResponse(TypedDict, total=False):
+    units: Decimal | None
+    voided: Required[bool]
+
+
+MeterReportLine = TypedDict(
+    "MeterReportLine",
+    {"amount": Decimal | None, "from": str | None, "units": Decimal | None, "when": dict[str, str]},
+    total=False,
+)
+
+
+class MeterRow(TypedDict, total=False):
+    amount: Decimal | None
+    currency: str | None
+    lines: list[MeterReportLine]
+    metric: str
+    units: Decimal | None
+    user_id: str
+
+
+class MeterGetReportResponse(TypedDict, total=False):
+    rows: Required[list[MeterRow]]
+
+
+MeterLineKind: TypeAlias = Literal["usage", "credit", "adjustment", "charge"]
+
+MeterStatementLine = TypedDict(
+    "MeterStatementLine",
+    {
+        "amount": Decimal | None,
+        "description": str,
+        "from": str | None,
+        "idempotency_key": str,
+        "kind": MeterLineKind,
+        "metric": str | None,
+        "statement_id": str | None,
+        "to": str | None,
+        "units": Decimal | None,
+        "when": dict[str, str],
+    },
+    total=False,
+)
+
+MeterStatement = TypedDict(
+    "MeterStatement",
+    {
+        "closed_at": str | None,
+        "currency": str,
+        "from": str | None,
+        "id": str | None,
+        "lines": list[MeterStatementLine],
+        "to": str | None,
+        "total": Decimal | None,
+        "user_id": str,
+    },
+    total=False,
+)
+
+
+class MeterListStatementsResponse(TypedDict, total=False):
+    next_cursor: str | None
+    statements: Required[list[MeterStatement]]
+    total: Required[int]
+
+
+class MeterCloseStatementsResponse(TypedDict, total=False):
+    next_cursor: str | None
+    skipped: Required[list[str]]
+    statements: Required[list[MeterStatement]]
+    total: Required[int]
+
+
+class PlatformLimiterGetBudgetResponse(TypedDict, total=False):
+    bypass: Required[bool]
+    endpoint: Required[str]
+    endpoint_override_active: Required[bool]
+    limit: Required[int]
+    principal_id: Required[str]
+    remaining: Required[int]
+    rule: str | None
+    source: Required[PlatformLimiterSource]
+    tier: str | None
+    window_seconds: Required[int]
+
+
+class ThrottleLimitStatus(TypedDict, total=False):
+    blocking: bool
+    limit: int
+    name: str
+    remaining: int
+    reset_after_seconds: int
+
+
+class ThrottleCheckResult(TypedDict, total=False):
+    allowed: bool
+    blocking: bool
+    consume_token: str
+    exceeds_capacity: bool
+    limit: int
+    limits: list[ThrottleLimitStatus]
+    remaining: int
+    reset_after_seconds: int
+    reset_at: int
+    slot_expires_at: str | None
+    would_deny: bool
+    error: str
+    msg: str
+
+
+class ThrottleBatchCheckResponse(TypedDict, total=False):
+    allowed: Required[bool]
+    results: Required[list[ThrottleCheckResult]]
+
+
+class ThrottleAction(TypedDict, total=False):
+    cost: int | None
+
+
+ThrottleEnforcement: TypeAlias = Literal["soft", "hard"]
+
+ThrottleAlgorithm: TypeAlias = Literal["token_bucket", "fixed_window", "sliding_window", "concurrency"]
+
+ThrottleCounts: TypeAlias = Literal["cost", "calls"]
+
+
+class ThrottleLimits(TypedDict, total=False):
+    algorithm: ThrottleAlgorithm
+    burst: int | None
+    counts: ThrottleCounts
+    max_requests: int
+    name: str
+    timezone: str
+    window_seconds: int
+
+
+ThrottleHeadersMode: TypeAlias = Literal["both", "standard", "legacy", "structured"]
+
+
+class ThrottleTier(TypedDict, total=False):
+    extra_limits: list[ThrottleLimits]
+    limits: ThrottleLimits | None
+
+
+class ThrottlePlan(TypedDict, total=False):
+    actions: dict[str, ThrottleAction]
+    created_at: str | None
+    description: str
+    enforcement: ThrottleEnforcement
+    extra_limits: list[ThrottleLimits]
+    headers_mode: ThrottleHeadersMode
+    id: str
+    limits: ThrottleLimits | None
+    max_cost: int | None
+    owner: str
+    refund_window_seconds: int | None
+    shadow: bool
+    strict_actions: bool
+    subject_namespaces: list[str]
+    tags: list[str]
+    tiers: dict[str, ThrottleTier]
+    updated_at: str | None
+
+
+class ThrottleListPlansResponse(TypedDict, total=False):
+    page: Required[int]
+    page_size: Required[int]
+    plans: Required[list[ThrottlePlan]]
+    total: Required[int]
+
+
+class ThrottleDeletePlanResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class ThrottleActivityMinute(TypedDict, total=False):
+    allowed: int
+    denied: int
+    start: str | None
+
+
+class ThrottleSubjectCount(TypedDict, total=False):
+    count: int
+    subject: str
+
+
+class ThrottleGetActivityResponse(TypedDict, total=False):
+    series: Required[list[ThrottleActivityMinute]]
+    top_allowed: Required[list[ThrottleSubjectCount]]
+    top_denied: Required[list[ThrottleSubjectCount]]
+
+
+class ThrottleDenial(TypedDict, total=False):
+    count: int
+    limit: str
+    start: str | None
+
+
+class ThrottleListDenialsResponse(TypedDict, total=False):
+    denials: Required[list[ThrottleDenial]]
+
+
+Activity: TypeAlias = ThrottleGetActivityResponse | ThrottleListDenialsResponse
+
+
+class ThrottleCheckResponse(TypedDict, total=False):
+    allowed: Required[bool]
+    blocking: bool
+    consume_token: str
+    exceeds_capacity: bool
+    limit: Required[int]
+    limits: list[ThrottleLimitStatus]
+    remaining: Required[int]
+    reset_after_seconds: Required[int]
+    reset_at: Required[int]
+    slot_expires_at: str | None
+    would_deny: bool
+
+
+class ThrottleDeleteOverrideResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
+class ThrottleOverride(TypedDict, total=False):
+    extra_limits: list[ThrottleLimits]
+    limits: ThrottleLimits | None
+    subject: Required[str]
+    tier: str
+
+
+class ThrottleListOverridesResponse(TypedDict, total=False):
+    overrides: Required[list[ThrottleOverride]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class ThrottlePeekResponse(TypedDict, total=False):
+    limit: Required[int]
+    limits: list[ThrottleLimitStatus]
+    remaining: Required[int]
+    reset_after_seconds: Required[int]
+    reset_at: Required[int]
+
+
+class ThrottleRefundResponse(TypedDict, total=False):
+    cost_refunded: Required[int]
+    refunded: Required[bool]
+
+
+class ThrottleReleaseResponse(TypedDict, total=False):
+    cost_refunded: Required[int]
+    released: Required[bool]
+
+
+class ThrottleRenewResponse(TypedDict, total=False):
+    expires_at: str | None
+
+
+class ThrottleResetResponse(TypedDict, total=False):
+    reset: Required[bool]
+
+
+class ThrottleGetStatsResponse(TypedDict, total=False):
+    total_allowed: Required[int]
+    total_checks: Required[int]
+    total_denied: Required[int]
+    total_refunded: Required[int]
+
+
+class KeysCreateKeyRequest(TypedDict, total=False):
+    access: KeysAccess
+    expires_at: str | None
+    name: str
+    scopes: list[str]
+    sub: str
+
+
+class MeterCreateChargeRequest(TypedDict, total=False):
+    amount: Amount | None
+    currency: str
+    description: str
+    idempotency_key: str
+    user_id: str
+
+
+class MeterEraseRequest(TypedDict, total=False):
+    user_id: str
+
+
+class MeterEvent(TypedDict, total=False):
+    allow_overage: bool
+    dimensions: dict[str, str]
+    idempotency_key: str
+    metric: str
+    timestamp: str
+    units: Amount | None
+    user_id: str
+    voided: bool
+
+
+class MeterIngestRequest(TypedDict, total=False):
+    backfill: bool
+    events: list[MeterEvent]
+
+
+class MeterCheckRequest(TypedDict, total=False):
+    dimensions: dict[str, str]
+    planned_units: Amount | None
+    user_id: str
+
+
+class MeterReservedEvent(TypedDict, total=False):
+    dimensions: dict[str, str]
+    idempotency_key: str
+    metric: str
+    units: Amount | None
+
+
+class MeterCommitRequest(TypedDict, total=False):
+    actual_units: Amount | None
+    allow_overage: bool
+    dimensions: dict[str, str]
+    events: list[MeterReservedEvent]
+    record_usage: bool
+    reservation_id: str
+
+
+class MeterCreateGrantRequest(TypedDict, total=False):
+    description: str
+    effective_at: str | None
+    expires_at: str | None
+    idempotency_key: str
+    priority: int | None
+    units: Amount | None
+    user_id: str
+
+
+class MeterVoidGrantRequest(TypedDict, total=False):
+    idempotency_key: str
+    user_id: str
+
+
+class MeterReserveRequest(TypedDict, total=False):
+    dimensions: dict[str, str]
+    events: list[MeterReservedEvent]
+    ttl_seconds: int | None
+    units: Amount | None
+    user_id: str
+
+
+class MeterVoidRequest(TypedDict, total=False):
+    idempotency_key: str
+    user_id: str
+
+
+MeterCloseStatementsRequest = TypedDict(
+    "MeterCloseStatementsRequest",
+    {"all_users": bool, "dry_run": bool, "from": str, "timezone": str, "to": str, "user_id": str},
+    total=False,
+)
+
+
+class ThrottleCheckRequest(TypedDict, total=False):
+    action: str
+    cost: int | None
+    force: bool
+    idempotency_key: str
+    plan_id: str
+    subject: Required[str]
+
+
+class ThrottleBatchCheckRequest(TypedDict, total=False):
+    all_or_nothing: bool
+    checks: list[ThrottleCheckRequest]
+
+
+class CheckBody(TypedDict, total=False):
+    action: str | None
+    cost: int | None
+    force: bool | None
+    subject: Required[str]
+
+
+class ThrottleRefundRequest(TypedDict, total=False):
+    action: str
+    consume_token: str
+    cost: int | None
+    subject: Required[str]
+
+
+class ThrottleReleaseRequest(TypedDict, total=False):
+    action: str
+    consume_token: str
+    cost: int | None
+    subject: Required[str]
+
+
+class ThrottleRenewRequest(TypedDict, total=False):
+    action: str
+    consume_token: str
+    subject: Required[str]
+
+
+class ThrottleResetRequest(TypedDict, total=False):
+    action: str
+    all_actions: bool
+    subject: Required[str]

@@ -1,0 +1,80 @@
+//! Why a call failed.
+
+use tonic::{Code, Status};
+use tonic_types::StatusExt;
+
+use crate::decision::Decision;
+use crate::proto::meter::BlockedBy;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A mistake that was found before anything was sent.
+    #[error("{0}")]
+    Invalid(String),
+    /// A mistake that Snug found, such as `unauthorized`, `forbidden` or `plan_not_found`.
+    #[error("{code}: {message}")]
+    Refused { code: String, message: String },
+    /// An outage. The call may have taken effect.
+    #[error("Snug is unavailable: {0}")]
+    Unavailable(String),
+    /// No slot came free in time.
+    #[error("rate limited for {} s", .0.reset_after_seconds)]
+    RateLimited(Box<Decision>),
+    /// That many of a hold's events did not fit its commit, and were then not stored. The callback has had them.
+    #[error("{0} of the hold's events were not stored")]
+    Undelivered(usize),
+    #[error("{message}")]
+    QuotaExceeded {
+        message: String,
+        /// What the limit has room for, as a decimal.
+        remaining: String,
+        /// In RFC 3339.
+        window_end: Option<String>,
+        /// Under budgets or teams, whose limit it is.
+        blocked_by: Option<BlockedBy>,
+    },
+}
+
+impl Error {
+    pub(crate) fn coded(code: String, message: String) -> Self {
+        match code.as_str() {
+            "unavailable" | "internal" => Self::Unavailable(message),
+            _ => Self::Refused { code, message },
+        }
+    }
+
+    pub(crate) fn is_outage(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+}
+
+impl From<Status> for Error {
+    fn from(status: Status) -> Self {
+        let message = status.message().to_owned();
+        let Some(mut info) = status.get_details_error_info() else {
+            // It is from the transport, or from a proxy.
+            let code = match status.code() {
+                Code::Unauthenticated => "unauthorized",
+                Code::PermissionDenied => "forbidden",
+                Code::NotFound | Code::Unimplemented => "not_found",
+                Code::OutOfRange => "payload_too_large",
+                _ => "unavailable",
+            };
+            return Self::coded(code.into(), message);
+        };
+        if info.reason != "quota_exceeded" {
+            return Self::coded(info.reason, message);
+        }
+        let mut take = |name| info.metadata.remove(name);
+        let blocker = take("blocked_by_metric").zip(take("blocked_by_user_id"));
+        Self::QuotaExceeded {
+            message,
+            remaining: take("remaining").unwrap_or_default(),
+            window_end: take("window_end"),
+            blocked_by: blocker.map(|(metric, user_id)| BlockedBy { metric, user_id }),
+        }
+    }
+}

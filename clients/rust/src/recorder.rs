@@ -1,0 +1,166 @@
+//! Buffers events, and sends them in batches. Each ends up stored, or in the callback.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use tokio::sync::watch;
+
+use crate::error::{Error, Result};
+use crate::link::{Link, new_key, persist};
+use crate::proto::meter::{Event, EventResult, EventStatus, IngestRequest};
+
+const MAX_BATCH: usize = 1000;
+
+/// Why an event was not stored. It has its key and its time, so it is safe to record again.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Undelivered {
+    #[error("the buffer is full")]
+    BufferFull,
+    #[error("the client was closed")]
+    Closed,
+    #[error("{}: {}", .0.status().as_str_name(), .0.msg)]
+    Rejected(Box<EventResult>),
+    #[error(transparent)]
+    Failed(Error),
+}
+
+pub(crate) type Callback = Box<dyn Fn(Event, Undelivered) + Send + Sync>;
+
+pub(crate) struct Recorder {
+    link: Link,
+    capacity: usize,
+    callback: Callback,
+    buffer: Mutex<Buffer>,
+    /// How many of the events that were taken have met their end.
+    settled: watch::Sender<u64>,
+}
+
+#[derive(Default)]
+struct Buffer {
+    /// The batch on its way is still at the front, so that it is not lost if the runtime stops.
+    events: VecDeque<Event>,
+    taken: u64,
+    closed: bool,
+}
+
+impl Recorder {
+    pub fn new(link: Link, capacity: usize, callback: Callback) -> Arc<Self> {
+        Arc::new(Self { link, capacity, callback, buffer: Mutex::default(), settled: watch::Sender::new(0) })
+    }
+
+    pub fn record(self: &Arc<Self>, mut event: Event) {
+        if event.idempotency_key.is_empty() {
+            event.idempotency_key = new_key();
+        }
+        if event.timestamp.is_empty() {
+            event.timestamp = now();
+        }
+        let mut buffer = self.buffer();
+        if buffer.closed || buffer.events.len() >= self.capacity {
+            let why = if buffer.closed { Undelivered::Closed } else { Undelivered::BufferFull };
+            drop(buffer);
+            return self.give_up(event, why);
+        }
+        buffer.events.push_back(event);
+        buffer.taken += 1;
+        // A sender runs for as long as the buffer holds anything.
+        if buffer.events.len() == 1 {
+            drop(buffer);
+            self.link.spawn(self.clone().drain());
+        }
+    }
+
+    /// Goes round the buffer, which they might not fit. Returns how many went to the callback.
+    pub async fn send_now(&self, events: &[Event]) -> usize {
+        let mut lost = 0;
+        for batch in events.chunks(MAX_BATCH) {
+            let failures = self.deliver(batch.to_vec()).await;
+            lost += failures.len();
+            failures.into_iter().for_each(|(event, why)| self.give_up(event, why));
+        }
+        lost
+    }
+
+    /// Ends when all that has been recorded so far is settled.
+    pub async fn settle(&self) {
+        let taken = self.buffer().taken;
+        _ = self.settled.subscribe().wait_for(|&settled| settled >= taken).await;
+    }
+
+    /// Gives up on what is left, and takes no more.
+    pub fn close(&self) {
+        let mut buffer = self.buffer();
+        buffer.closed = true;
+        let left = std::mem::take(&mut buffer.events);
+        self.settled.send_replace(buffer.taken);
+        drop(buffer);
+        left.into_iter().for_each(|event| self.give_up(event, Undelivered::Closed));
+    }
+
+    async fn drain(self: Arc<Self>) {
+        loop {
+            let batch: Vec<_> = self.buffer().events.iter().take(MAX_BATCH).cloned().collect();
+            let count = batch.len();
+            let failures = self.deliver(batch).await;
+            let is_last = {
+                let mut buffer = self.buffer();
+                if buffer.closed {
+                    return;
+                }
+                buffer.events.drain(..count);
+                buffer.events.is_empty()
+            };
+            failures.into_iter().for_each(|(event, why)| self.give_up(event, why));
+            self.settled.send_modify(|settled| *settled += count as u64);
+            if is_last {
+                return;
+            }
+        }
+    }
+
+    /// Returns those that were not stored.
+    async fn deliver(&self, mut events: Vec<Event>) -> Vec<(Event, Undelivered)> {
+        match self.ingest(&events).await {
+            Ok(results) => {
+                let is_stored = |status| matches!(status, EventStatus::Accepted | EventStatus::Duplicate);
+                let rejected = events.into_iter().zip(results).filter(|(_, result)| !is_stored(result.status()));
+                rejected.map(|(event, result)| (event, Undelivered::Rejected(result.into()))).collect()
+            }
+            // One event can get its batch refused, so halves are tried until it is alone.
+            Err(Error::Refused { code, .. }) if events.len() > 1 && code != "unauthorized" => {
+                let later = events.split_off(events.len() / 2);
+                let mut failures = Box::pin(self.deliver(events)).await;
+                failures.extend(Box::pin(self.deliver(later)).await);
+                failures
+            }
+            Err(error) => events.into_iter().map(|event| (event, Undelivered::Failed(error.clone()))).collect(),
+        }
+    }
+
+    async fn ingest(&self, events: &[Event]) -> Result<Vec<EventResult>> {
+        let request = || IngestRequest { events: events.to_vec(), ..Default::default() };
+        Ok(persist(|| async { self.link.meter().ingest(request()).await }).await?.results)
+    }
+
+    /// A callback that panics must not stop the sender.
+    fn give_up(&self, event: Event, why: Undelivered) {
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.callback)(event, why)));
+    }
+
+    fn buffer(&self) -> MutexGuard<'_, Buffer> {
+        self.buffer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// In RFC 3339.
+pub(crate) fn now() -> String {
+    prost_types::Timestamp::from(SystemTime::now()).to_string()
+}

@@ -1,0 +1,90 @@
+//! The client.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::check::Check;
+use crate::coalesce::Checker;
+use crate::error::Result;
+use crate::hold::Reserve;
+use crate::link::{Link, Transport, late, new_key};
+use crate::proto::keys::key_service_client::KeyServiceClient;
+use crate::proto::meter::meter_service_client::MeterServiceClient;
+use crate::proto::meter::{Event, ReserveRequest};
+use crate::proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
+use crate::proto::throttle::CheckRequest;
+use crate::proto::throttle::throttle_service_client::ThrottleServiceClient;
+use crate::recorder::Recorder;
+use crate::usage::{Amount, Usage};
+
+/// A little over one call's retries.
+const LAST_WAIT: Duration = Duration::from_secs(15);
+
+/// Cheap to clone. Clones share one connection and one buffer.
+#[derive(Clone)]
+pub struct Snug {
+    pub(crate) link: Link,
+    pub(crate) checker: Arc<Checker>,
+    pub(crate) recorder: Arc<Recorder>,
+}
+
+impl Snug {
+    /// Spends from a subject's limits. [`crate::subject`] makes a valid subject of any text.
+    pub fn check(&self, plan: impl Into<String>, subject: impl Into<String>) -> Check {
+        let request = CheckRequest { plan_id: plan.into(), subject: subject.into(), ..Default::default() };
+        Check { checker: self.checker.clone(), request }
+    }
+
+    /// Holds units of a metric or a budget.
+    pub fn reserve(&self, metric: impl Into<String>, units: impl Into<Amount>) -> Reserve {
+        self.reservation(ReserveRequest { metric: metric.into(), units: units.into().0, ..Default::default() })
+    }
+
+    /// Holds what these would come to, so that the caller needs no prices.
+    pub fn reserve_for(&self, metric: impl Into<String>, worst_case: impl IntoIterator<Item = Usage>) -> Reserve {
+        let events = worst_case.into_iter().map(Into::into).collect();
+        self.reservation(ReserveRequest { metric: metric.into(), events, ..Default::default() })
+    }
+
+    fn reservation(&self, request: ReserveRequest) -> Reserve {
+        let request = ReserveRequest { idempotency_key: new_key(), ..request };
+        Reserve { link: self.link.clone(), recorder: self.recorder.clone(), request }
+    }
+
+    /// Buffers an event, and returns at once. One that is not stored goes to [`crate::Builder::on_undelivered`].
+    pub fn record(&self, event: impl Into<Event>) {
+        self.recorder.record(event.into());
+    }
+
+    /// Waits until each event so far is stored or has gone to the callback, for 15 seconds at most.
+    pub async fn flush(&self) -> Result<()> {
+        timeout(LAST_WAIT, self.recorder.settle()).await.map_err(|_| late(LAST_WAIT))
+    }
+
+    /// Call it before the program ends. It waits up to 15 seconds for events, commits and releases that are on their way,
+    /// and hands the events that are left, and any later ones, to the callback.
+    pub async fn close(&self) {
+        self.link.tasks.close();
+        _ = timeout(LAST_WAIT, self.link.tasks.wait()).await;
+        self.recorder.close();
+    }
+
+    /// The generated client, with the token. It has no time limit or retries, and neither have the three below.
+    pub fn throttle(&self) -> ThrottleServiceClient<Transport> {
+        self.link.throttle().max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn meter(&self) -> MeterServiceClient<Transport> {
+        self.link.meter().max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn platform_limiter(&self) -> PlatformLimiterServiceClient<Transport> {
+        PlatformLimiterServiceClient::new(self.link.transport.clone()).max_decoding_message_size(usize::MAX)
+    }
+
+    pub fn keys(&self) -> KeyServiceClient<Transport> {
+        KeyServiceClient::new(self.link.transport.clone())
+    }
+}

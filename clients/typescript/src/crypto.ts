@@ -1,0 +1,2 @@
+// What `#crypto` is outside Node.js.
+export const webcrypto = globalThis.crypto;

@@ -1,0 +1,71 @@
+import type { Amount } from "./amount.js";
+import type { Decision } from "./decision.js";
+import type { components } from "./openapi.js";
+
+export type Failure = components["schemas"]["FailureBody"];
+
+/** Takes the faults that the client does not throw. */
+export type Log = (message: string, cause: unknown) => void;
+
+/** Snug refused a call, or did not answer it. */
+export class SnugError extends Error {
+  override name = "SnugError";
+  /** The HTTP status, or 0 if no reply came. */
+  readonly status: number;
+  /** Such as `plan_not_found`. */
+  readonly code: string;
+  /** The whole reply, which can hold a finer `reason`. */
+  readonly body: Failure;
+
+  constructor(body: Failure, options?: ErrorOptions) {
+    super(body.msg, options);
+    this.status = body.status;
+    this.code = body.error;
+    this.body = body;
+  }
+}
+
+/** A timeout, a connection fault or a 5xx. The call may have taken effect. */
+export class Unavailable extends SnugError {
+  override name = "Unavailable";
+}
+
+/** Snug's limit on the calls made to it, which has nothing to do with your plans. */
+export class PlatformLimited extends SnugError {
+  override name = "PlatformLimited";
+
+  constructor(body: Failure) {
+    super(body);
+    this.message =
+      "this token has used up its budget of calls to Snug; lift that with " +
+      "`snug rate-limit create-user --principal NAME --bypass`, or give it a higher tier";
+  }
+}
+
+export class QuotaExceeded extends SnugError {
+  override name = "QuotaExceeded";
+  /** Under budgets or teams, whose limit it was. */
+  readonly blockedBy?: components["schemas"]["meter.BlockedBy"];
+  /** What the quota would still take. */
+  readonly remaining?: Amount;
+  /** When the quota starts again, unless it is prepaid. */
+  readonly windowEnd?: Date;
+
+  constructor(body: Failure) {
+    super(body);
+    this.blockedBy = body.blocked_by ?? undefined;
+    this.remaining = body.remaining ?? undefined;
+    this.windowEnd = body.window_end ? new Date(body.window_end) : undefined;
+  }
+}
+
+/** One of your plans denied a check. */
+export class RateLimited extends SnugError {
+  override name = "RateLimited";
+
+  constructor(readonly decision: Decision) {
+    const denial = { status: 429, error: "rate_limited", msg: `try again in ${decision.resetAfterSeconds} s` };
+    const outage = { status: 503, error: "unavailable", msg: "the rate limiter is unavailable" };
+    super(decision.degraded ? outage : denial);
+  }
+}

@@ -1,0 +1,75 @@
+import type { CheckReply } from "./decision.js";
+import { type Log, SnugError } from "./errors.js";
+import type { Http } from "./http.js";
+import { sleep } from "./time.js";
+
+/** Snug answers within 2 seconds, even when a store is down. */
+const TIMEOUT_MS = 3000;
+const SHORTEST_LEASE_MS = 1000;
+
+/** What a check was made for. Its consume token is good only with these. */
+export interface Target {
+  plan: string;
+  subject: string;
+  action?: string;
+}
+
+/** The slots of an allowed check, if it has any, renewed until they are released. It logs its faults. */
+export class Lease {
+  readonly #released = new AbortController();
+
+  constructor(
+    private readonly http: Http,
+    private readonly log: Log,
+    private readonly target: Target,
+    private readonly reply: CheckReply,
+  ) {
+    if (reply.slot_expires_at) void this.#keep(reply.slot_expires_at);
+  }
+
+  async release(cost?: number): Promise<void> {
+    this.#released.abort();
+    if (!this.reply.slot_expires_at && cost === undefined) return;
+    try {
+      await this.#send("release", cost);
+    } catch (error) {
+      this.log(`could not release a check of plan "${this.target.plan}"`, error);
+      // A cost above what was spent fails the whole call, which must not keep the slot.
+      if (cost !== undefined && error instanceof SnugError && error.status === 400) await this.release();
+    }
+  }
+
+  async #keep(expiresAt: string): Promise<void> {
+    // Both times are Snug's, so this machine's clock does not matter. The first is right to within a second.
+    const checkedAtMs = (this.reply.reset_at - this.reply.reset_after_seconds) * 1000;
+    const leaseMs = Math.max(Date.parse(expiresAt) - checkedAtMs, SHORTEST_LEASE_MS);
+    const { signal } = this.#released;
+    await sleep(leaseMs / 3, signal);
+    while (!signal.aborted) {
+      // The pause runs beside the call, so that a slow reply does not put off the next renewal.
+      const [mayBeHeld] = await Promise.all([this.#renew(), sleep(leaseMs / 3, signal)]);
+      if (!mayBeHeld) return;
+    }
+  }
+
+  /** Returns whether the slots may still be held. */
+  async #renew(): Promise<boolean> {
+    try {
+      await this.#send("renew");
+      return true;
+    } catch (error) {
+      if (!this.#released.signal.aborted) this.log(`could not renew a slot of plan "${this.target.plan}"`, error);
+      return !(error instanceof SnugError && error.status === 404);
+    }
+  }
+
+  async #send(verb: "renew" | "release", cost?: number): Promise<void> {
+    const { plan, subject, action } = this.target;
+    const body = { subject, action, consume_token: this.reply.consume_token, cost };
+    await this.http.send("POST", `/api/v1/throttle/plans/{plan}/${verb}`, {
+      path: { plan },
+      body,
+      timeoutMs: TIMEOUT_MS,
+    });
+  }
+}

@@ -1,0 +1,39 @@
+// What a user's compiler makes of the built package. It is compiled, and never run.
+
+import { serve } from "@hono/node-server";
+import { type Amount, Snug } from "@snug/client";
+import { rateLimit } from "@snug/client/express";
+import { rateLimit as limitFetch } from "@snug/client/fetch";
+import express from "express";
+import { Hono } from "hono";
+
+const snug = new Snug();
+const decision = await snug.check("api", "user:42", { cost: 5 });
+decision.allowed satisfies boolean;
+
+express().use(rateLimit({ snug, plan: "api", subject: (request) => request.get("x-user") }));
+const hono = new Hono();
+serve({ fetch: limitFetch({ snug, plan: "api", subject: (request) => request.headers.get("x-user") }, hono.fetch) });
+
+(await snug.slot("llm", "user:42", (slot) => slot.decision.remaining)) satisfies number;
+(await snug.reserve("spend", "0.40", { user: "acme" }, async (hold) => hold.reservedUnits)) satisfies Amount;
+
+const CHECK = "/api/v1/meter/metrics/{name}/check";
+const budget = await snug.api.post(CHECK, { path: { name: "spend" }, body: { planned_units: 5n } });
+budget.remaining satisfies Amount | null | undefined;
+(await snug.api.get("/api/v1/throttle/plans")).total satisfies number | undefined;
+(await snug.api.get("/api/v1/meter/reports")).rows satisfies unknown[] | undefined;
+(await snug.api.csv("/api/v1/meter/reports", { query: { all_users: true } })) satisfies string;
+
+// @ts-expect-error: no such route
+await snug.api.get("/api/v1/nothing");
+// @ts-expect-error: no such method on this route
+await snug.api.delete("/api/v1/meter/events");
+// @ts-expect-error: the path's name is missing
+await snug.api.get("/api/v1/throttle/plans/{id}");
+// @ts-expect-error: no such field
+await snug.api.post(CHECK, { path: { name: "spend" }, body: { planed_units: 5 } });
+// @ts-expect-error: no such parameter
+await snug.api.get("/api/v1/throttle/plans", { query: { size: 5 } });
+// @ts-expect-error: this route has no CSV
+await snug.api.csv("/api/v1/throttle/plans");

@@ -1,0 +1,29 @@
+plans:
+  - id: llm
+    limits: {name: tokens, max_requests: 20000, window_seconds: 60}
+    extra_limits:
+      # The client renews a slot while its call streams, so this only frees those of a process that has died.
+      - {name: streams, algorithm: concurrency, max_requests: 2, window_seconds: 30}
+    max_cost: 20000
+    refund_window_seconds: 600  # longer than the slowest call
+users:
+  - {principal_id: backend, bypass: true}  # or the platform limits the API's own calls
+metrics:
+  - name: llm.tokens
+    dimensions: [model, kind]
+    nested: true  # what acme/ada uses also counts for acme
+    delegates_only: true
+    price:  # steep, so that a few calls show on a statement
+      rules:
+        - {when: {model: small}, per_unit: 0.001}
+        - {when: {model: large}, per_unit: 0.01}
+        - {when: {model: large, kind: output}, per_unit: 0.05}
+  - name: spend
+    sources: {metrics: [llm.tokens], measure: cost}
+    wallet: true
+    nested: true
+    delegates_only: true
+    quota:
+      window: month
+      hard_limit: 50            # what an organisation can owe
+      member: {hard_limit: 20}  # what each member can spend
