@@ -1,4 +1,4 @@
-//! Load over gRPC, 32 callers to a connection. It speaks HTTP/2 directly, which costs less than a tonic client.
+//! Load over gRPC, up to 32 callers to a connection. It speaks HTTP/2 directly, which costs less than a tonic client.
 
 use bytes::Bytes;
 use prost::Message;
@@ -18,7 +18,8 @@ impl Host {
     pub fn load_grpc(&self, in_flight: usize, until: impl Into<Until>, work: impl AsyncFn(&mut Caller, u64)) -> Sample {
         let connect = async {
             let mut callers = Vec::new();
-            for port in self.grpc.iter().cycle().take(in_flight.div_ceil(32)) {
+            let each = in_flight.div_ceil(self.grpc.len()).min(32);
+            for port in self.grpc.iter().cycle().take(in_flight.div_ceil(each)) {
                 let stream = TcpStream::connect(("127.0.0.1", *port)).await.unwrap();
                 stream.set_nodelay(true).unwrap();
                 let mut builder = h2::client::Builder::new();
@@ -28,11 +29,15 @@ impl Host {
                 let authority = format!("127.0.0.1:{port}").parse().unwrap();
                 let authorization = format!("Bearer {}", self.token).parse().unwrap();
                 let caller = Caller { sender, authority, authorization };
-                callers.extend(std::iter::repeat_n(caller, 32.min(in_flight - callers.len())));
+                callers.extend(std::iter::repeat_n(caller, each.min(in_flight - callers.len())));
             }
             callers
         };
         self.load(until.into(), connect, work)
+    }
+
+    pub fn once(&self, call: impl AsyncFn(&mut Caller)) -> Sample {
+        self.load_grpc(1, Until::Calls(1), async |caller, _| call(caller).await)
     }
 }
 

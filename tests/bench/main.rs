@@ -20,17 +20,26 @@ use report::Report;
 type Benchmark = fn(&mut Report);
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("check-rest", throttle::rates::rest),
     ("check-grpc", throttle::rates::grpc),
     ("check-alone", throttle::rates::one_in_flight),
-    ("check-rest", throttle::rates::rest),
     ("check-in-process", throttle::rates::in_process),
     ("check-floors", throttle::shapes::beside_the_floors),
-    ("check-shapes", throttle::shapes::other_deployments),
+    ("check-shapes", throttle::shapes::with_keys_and_on_a_cluster),
     ("check-exact", throttle::shapes::two_replicas),
     ("check-growth", throttle::growth::a_million_buckets),
+    ("kinds-rates", throttle::kinds::rates),
+    ("kinds-release", throttle::kinds::beside_the_release),
+    ("kinds-activity", throttle::kinds::activity_memory),
+    ("client-coalescing", throttle::client::coalescing),
+    ("client-key", throttle::client::with_a_key),
     ("meter-single", meter::rates::single_calls),
     ("meter-batch", meter::rates::batches),
+    ("meter-check", meter::rates::checks),
+    ("meter-replicas", meter::rates::two_replicas),
     ("meter-growth", meter::growth::ten_million_events),
+    ("billing-ingest", meter::billing::through_a_wallet),
+    ("billing-close", meter::billing::close_a_month),
     ("meter-release", meter::release::ingest_rates),
     ("meter-upgrade", meter::release::upgrade),
 ];
@@ -41,8 +50,8 @@ fn main() {
     let wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
     let chosen: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| wanted(name)).collect();
     assert!(!chosen.is_empty(), "choose from {:?}", BENCHMARKS.iter().map(|(name, _)| name).collect::<Vec<_>>());
-    if peer::binary().is_none() {
-        eprintln!("LIMITADOR_BIN is not set, so Limitador's figures are left out.");
+    for variable in [peer::LIMITADOR, peer::THROTTLECRAB].into_iter().filter(|name| std::env::var_os(name).is_none()) {
+        eprintln!("{variable} is not set, so that peer's figures are left out.");
     }
 
     let mut report = Report::default();

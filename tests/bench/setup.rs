@@ -7,6 +7,45 @@ use crate::load::Host;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_snug");
 
+pub const RELEASE: &str = "the release";
+
+/// The last release's binary.
+pub fn released() -> Option<String> {
+    let binary = std::env::var("RELEASED_BINARY").ok();
+    if binary.is_none() {
+        eprintln!("      RELEASED_BINARY is not set, so this is left out.");
+    }
+    binary
+}
+
+#[derive(Clone, Copy)]
+pub enum Token {
+    Short,
+    /// About 1 kB, as an identity provider's is.
+    Long,
+}
+
+impl Token {
+    pub const BOTH: [Self; 2] = [Self::Short, Self::Long];
+
+    /// The name of a row that is measured with this token.
+    pub fn row(self, work: &str) -> String {
+        match self {
+            Self::Short => work.to_owned(),
+            Self::Long => format!("{work}, 1 kB token"),
+        }
+    }
+
+    pub fn mint(self, deployment: &Deployment) -> String {
+        let mut command = deployment.command(&[]);
+        command.args(["token", "--sub", "bench", "--admin"]);
+        if let Self::Long = self {
+            command.args((0..16).map(|_| format!("--scope={}", uuid::Uuid::new_v4())));
+        }
+        String::from_utf8(command.output().unwrap().stdout).unwrap().trim().to_owned()
+    }
+}
+
 pub struct Snug {
     pub host: Host,
     /// The first has the gateway.
@@ -39,22 +78,27 @@ impl Snug {
     }
 
     pub fn on(deployment: Deployment, serve: fn(&Deployment) -> Vec<Server>) -> Self {
-        let minted = deployment.command(&[]).args(["token", "--sub", "bench", "--admin"]).output().unwrap();
+        let token = Token::Short.mint(&deployment);
         let servers = serve(&deployment);
         let host = Host {
             http: servers[0].http,
             grpc: servers.iter().map(|server| server.grpc).collect(),
             processes: servers.iter().map(|server| server.process.id()).collect(),
-            token: String::from_utf8(minted.stdout).unwrap().trim().to_owned(),
+            token,
         };
         Self { host, servers, deployment }
+    }
+
+    pub fn called_with(mut self, token: Token) -> Self {
+        self.host.token = token.mint(&self.deployment);
+        self
     }
 
     /// Runs a CLI verb, and returns its answer.
     pub fn cli(&self, line: &str) -> Value {
         let url = format!("http://127.0.0.1:{}", self.host.http);
         let mut command = self.deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", &self.host.token)]);
-        let output = command.args(line.split_whitespace()).output().unwrap();
+        let output = command.args(shlex::split(line).unwrap()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         serde_json::from_slice(&output.stdout).unwrap()
     }

@@ -4,22 +4,30 @@ use std::time::Duration;
 
 use crate::load::Sample;
 
-const ROUNDS: usize = 5;
 const WARM_UP: Duration = Duration::from_secs(1);
-const ROUND: Duration = Duration::from_secs(2);
+const EACH_SIDE: Duration = Duration::from_secs(10);
 
 /// A name, and what to run for a given time.
 pub type Side<'a> = (&'a str, &'a dyn Fn(Duration) -> Sample);
 
 /// Each side's median, figure by figure.
 pub fn in_turns<const N: usize>(sides: [Side<'_>; N]) -> [Sample; N] {
+    in_rounds(5, sides)
+}
+
+/// For sides that differ by less than the machine does from one second to the next.
+pub fn in_short_turns<const N: usize>(sides: [Side<'_>; N]) -> [Sample; N] {
+    in_rounds(41, sides)
+}
+
+fn in_rounds<const N: usize>(rounds: u32, sides: [Side<'_>; N]) -> [Sample; N] {
     sides.iter().for_each(|(_, run)| _ = run(WARM_UP));
     let mut samples = [const { Vec::new() }; N];
-    for round in 1..=ROUNDS {
+    for round in 1..=rounds {
         for ((name, run), samples) in sides.iter().zip(&mut samples) {
-            let sample = run(ROUND);
+            let sample = run(EACH_SIDE / rounds);
             if !sample.rate.is_nan() {
-                eprintln!("      round {round} of {ROUNDS}, {name}: {sample}");
+                eprintln!("      round {round} of {rounds}, {name}: {sample}");
             }
             samples.push(sample);
         }

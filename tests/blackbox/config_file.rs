@@ -17,7 +17,7 @@ users:
   - {principal_id: alice, tier: gold}
 metrics:
   - name: tokens
-    quota: {hard_limit: '100000000000000.000000001'}
+    quota: {hard_limit: 100000000000000.000000001}
     price: {per_unit: 0.000002}
   - name: unused
 ";
@@ -70,7 +70,7 @@ fn a_wrong_file_changes_nothing_and_names_its_line() {
         ("    price:", "    prize:", 16, "prize"),
         ("tier: gold", "tier: silver", 12, "silver"),
         ("users:", "user:", 12, "section"),
-        ("'100000000000000.000000001'", "100000000000000.000000001", 15, "quotes"),
+        ("100000000000000.000000001", ".inf", 15, "hard_limit"),
         ("  - name: unused", "\t- name: unused", 17, ""),
         // Only the server knows its ceiling on costs, so the first plan is made and then undone.
         (
@@ -86,4 +86,51 @@ fn a_wrong_file_changes_nothing_and_names_its_line() {
     }
     apply(&shared, &me.with_scope(""), FILE, "").fails(1, "forbidden");
     assert_eq!(shared.cli(&me, "export").stdout, before);
+}
+
+#[test]
+fn a_file_that_would_swell_is_refused_at_a_limit() {
+    let shared = Shared::start(embedded());
+    let me = shared.user();
+    let wide = format!("a: &a [{}]\nb: [{}]", "x,".repeat(2000), "*a,".repeat(2000));
+    let long = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(2000));
+    for (text, naming) in [
+        (format!("plans: {}", "[".repeat(100_000)), "limit of 64"),
+        (format!("plans: {}", "[']', ".repeat(100_000)), "limit of 64"),
+        (format!("plans:\n{}", "- ".repeat(100_000)), "limit of 64"),
+        (wide, "line 2: aliases repeat more than the limit of 500000 values"),
+        (long, "16 MiB"),
+        ("plans: [!a,".into(), "line"),
+        ("plans: &a [*a]".into(), "*a"),
+        ("plans: [&a 1, &a 2, &b 3]".into(), "twice"),
+    ] {
+        apply(&shared, &me, &text, "").fails(1, naming);
+    }
+    shared.cli(&me, "apply -f /dev/zero").fails(1, "64 MiB");
+    let modest = "plans:\n- &a {id: a, limits: {max_requests: 1, window_seconds: 1}}\n- <<: *a\n  id: b\n  description: |\n    [[";
+    assert_eq!(apply(&shared, &me, modest, "").code, 0);
+}
+
+const BUDGET: &str = "\
+metrics:
+  - {name: spend, sources: {metrics: [tokens], measure: cost}, wallet: true, nested: true, quota: {member: {hard_limit: 5}}}
+  - {name: tokens, nested: true, dimensions: [model], price: {per_unit: 0.5, rules: [RULES]}}
+";
+
+#[test]
+fn a_budget_and_its_sources_are_written_in_an_order_that_works() {
+    let shared = Shared::start(embedded());
+    let me = shared.user().with_scope("admin");
+    let apply = |text: &str, options| apply(&shared, &me, text, options);
+    let rules: String = (0..50).map(|n| format!("{{when: {{model: m{n}}}, per_unit: 0.{n}1}},")).collect();
+    let file = BUDGET.replace("RULES", &rules);
+    apply(&file.replace("[tokens]", "[tokns]"), "--dry-run").fails(1, r#"line 2: its sources "tokns""#);
+    assert_eq!(apply(&file, "").stdout, "+ create metric tokens\n+ create metric spend\nMade 2 change(s).\n");
+    assert_eq!(apply(&shared.cli(&me, "export").stdout, "").stdout, "No changes.\n");
+    let changed = apply(&file.replace("0.71}", "0.9}"), "").stdout;
+    assert!(
+        changed.starts_with("~ update metric tokens\n    price.rules[7]: ") && changed.lines().count() == 3,
+        "{changed}"
+    );
+    assert!(apply("metrics: []", "--prune").stdout.ends_with("Made 2 change(s).\n"));
 }

@@ -2,24 +2,62 @@
 
 use snug_testkit::find_program;
 
+use crate::production::split;
 use crate::support::*;
+
+#[derive(Clone, Copy)]
+enum Browser {
+    Chromium,
+    Firefox,
+}
 
 /// Runs one file of browser tests against a server of its own.
 fn in_a_browser(file: &str) {
     let Shared { deployment, server } = &Shared::start(embedded());
+    run(file, Browser::Chromium, deployment, server);
+}
+
+fn run(file: &str, browser: Browser, deployment: &Deployment, gateway: &Server) {
+    let (variable, program) = match browser {
+        Browser::Chromium => ("CHROMIUM", "chromium"),
+        Browser::Firefox => ("FIREFOX", "firefox-esr"),
+    };
     let mut pytest = python_command("target/venv/bin/pytest");
     pytest.args(["-q", "--tb=short", "-p", "no:cacheprovider"]);
     pytest.arg(format!("{}/tests/console/{file}", env!("CARGO_MANIFEST_DIR"))).envs([
-        ("SNUG_API_URL", format!("http://127.0.0.1:{}", server.http)),
+        ("SNUG_API_URL", format!("http://127.0.0.1:{}", gateway.http)),
         ("SNUG_BIN", env!("CARGO_BIN_EXE_snug").into()),
         ("SNUG_JWT_SECRET", SECRET.into()),
-        ("CHROMIUM", find_program("chromium").display().to_string()),
+        (variable, find_program(program).display().to_string()),
         ("HOME", deployment.dir.path().display().to_string()),
         ("PATH", std::env::var("PATH").unwrap()),
         ("PYTHONDONTWRITEBYTECODE", "1".into()),
     ]);
     let ran = Ran::from(pytest.output().unwrap());
     assert_eq!(ran.code, 0, "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+fn its_tour_works_against_four_processes() {
+    let deployment = with_redis(RedisServers::cluster(0));
+    let (_services, gateway) = split(&deployment, 1, &[]);
+    run("test_tour.py", Browser::Chromium, &deployment, &gateway);
+}
+
+#[test]
+fn its_tour_works_in_firefox() {
+    let Shared { deployment, server } = &Shared::start(embedded());
+    run("test_tour.py", Browser::Firefox, deployment, server);
+}
+
+#[test]
+fn its_forms_lose_and_undo_nothing() {
+    in_a_browser("test_saving.py");
+}
+
+#[test]
+fn it_manages_metrics_customers_statements_and_keys() {
+    in_a_browser("test_billing.py");
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn circles(imports: &Imports) -> BTreeSet<(String, String)> {
 
 #[test]
 fn the_meters_layers_import_only_those_below_them() {
-    const LAYERS: [&str; 5] = ["values", "ledger", "store", "engine", "api"];
+    const LAYERS: [&str; 6] = ["values", "billing", "ledger", "store", "engine", "api"];
     let height = |name: &Name| LAYERS.iter().position(|layer| name.first().is_some_and(|first| first == layer));
     let mut imports = Imports::new();
     read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("services/meter/src"), Name::new(), &mut imports);

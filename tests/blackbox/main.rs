@@ -6,14 +6,18 @@
 mod support;
 
 mod cli;
+mod clients;
 mod config_file;
 mod console;
 mod gateway;
 mod imports;
+mod keys;
 mod limiter;
 mod manual;
 mod meter;
+mod neighbours;
 mod production;
+mod redis;
 mod serve;
 mod throttle;
 mod upgrade;

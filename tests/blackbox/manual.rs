@@ -49,10 +49,37 @@ fn the_readmes_commands_work() {
 }
 
 #[test]
-fn the_worked_examples_give_the_invoices_that_they_show() {
-    for (text, commands) in [(page("docs/meter.md"), 1), (page("docs/llm-api.md"), usize::MAX)] {
-        let printed = run(&blocks(&text, "sh").into_iter().take(commands).collect::<Vec<_>>());
-        assert!(printed.ends_with(blocks(&text, "csv")[0]), "{printed}");
+fn the_meters_first_budget_counts_its_commit_and_its_event() {
+    assert!(run(&blocks(&page("docs/meter.md"), "sh")[..1]).contains("6500"));
+}
+
+#[test]
+fn the_first_key_works_and_is_listed() {
+    assert!(run(&blocks(&page("docs/keys.md"), "sh")).contains(r#""name": "backend""#));
+}
+
+#[test]
+fn the_plan_with_every_kind_keeps_what_its_call_used() {
+    assert!(run(&blocks(&page("docs/limits.md"), "sh")).contains(r#""remaining": 1993800"#));
+}
+
+#[test]
+fn the_guide_and_the_page_on_statements_give_the_tables_that_they_show() {
+    for text in ["docs/llm-api.md", "docs/statements.md"].map(page) {
+        let printed = run(&blocks(&text, "sh"));
+        assert!(printed.contains(blocks(&text, "text")[0]), "{printed}");
+    }
+}
+
+#[test]
+fn the_pages_on_billing_give_the_figures_in_their_comments() {
+    for (name, figures) in [
+        ("budgets", [r#""metric": "images.daily""#, r#""remaining": 7.0"#]),
+        ("teams", [r#""user_id": "acme/lab""#, r#""total": 50.0"#]),
+        ("credits", [r#""status": "spent""#, r#""remaining": 40.0"#]),
+    ] {
+        let printed = run(&blocks(&page(&format!("docs/{name}.md")), "sh"));
+        assert!(figures.iter().all(|figure| printed.contains(figure)), "{printed}");
     }
 }
 
@@ -92,7 +119,7 @@ fn every_route_and_verb_is_on_its_page() {
     let me = EMBEDDED.user();
     let document = me.get("/openapi.json").body;
     let mut routes: Vec<_> = document["paths"].as_object().unwrap().keys().collect();
-    for (part, name) in [("throttle", "throttle"), ("rate-limit", "rate-limits"), ("meter", "meter")] {
+    for (part, name) in [("key", "keys"), ("throttle", "throttle"), ("rate-limit", "rate-limits"), ("meter", "meter")] {
         let text = page(&format!("docs/{name}.md"));
         for route in routes.extract_if(.., |route| route.split('/').any(|segment| segment == name)) {
             // A table shortens a route to its end, from the last fixed segment on.

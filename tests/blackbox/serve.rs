@@ -32,6 +32,7 @@ fn a_bad_setting_stops_start_up_and_is_named() {
         ("SNUG_REDIS_CLUSTER", "true"),
         ("SNUG_THROTTLE_URL", "throttle:50051"),
         ("SNUG_DATA_DIR", "/dev/null/data"),
+        ("THROTTLE_PLAN_SCOPE", "two scopes"),
         ("RATE_LIMIT_DEFAULT", "100"),
         ("RATE_LIMIT_SEED_TIERS", "a=1/1,a=2/1"),
         ("RATE_LIMIT_TRUSTED_PROXIES", "10.0.0.0/33"),

@@ -6,37 +6,55 @@ use snug_proto::meter::{
 
 use super::{BATCH_USERS, Meter};
 use crate::grpc::Caller;
-use crate::load::{Sample, Until};
+use crate::load::{Host, Sample};
 use crate::report::{Report, Target};
+use crate::setup::{RELEASE, released};
 use crate::turns::in_turns;
 
 const SMALL: &str = "at 1 million";
 
+/// Of a month that has so many events.
+type Read = fn(&Host, u64) -> Sample;
+
+const READS_OF_ALL: [(&str, Read); 3] = [
+    ("A month's `usage` of all users", |host, events| {
+        host.once(async |caller| assert_eq!(usage(caller, "").await, events as f64))
+    }),
+    ("A month's `top`", |host, _| host.once(top)),
+    ("A month's report", |host, _| host.once(bill)),
+];
+
 pub fn ten_million_events(report: &mut Report) {
-    let [small, large] = [1_000_000, 10_000_000].map(|events| Meter::start().with_a_month_of(events));
-    let mut reads = |work: &str, read: fn(&Meter) -> Sample| {
+    let [small, mut large] = [1_000_000, 10_000_000].map(|events| Meter::start().with_a_month_of(events));
+    let of_one: Read = |host, _| host.once(async |caller| _ = usage(caller, "user-7").await);
+    for (work, read) in [("A month's `usage` of one user", of_one)].into_iter().chain(READS_OF_ALL) {
+        let read = |meter: &Meter| read(&meter.snug.host, meter.sent.get());
         let [few, many] = in_turns([("1 million", &|_| read(&small)), ("10 million", &|_| read(&large))]);
         let work = format!("{work}, at 10 million events");
         report.add(&work, " ms", many.p50 / 1e3, (SMALL, few.p50 / 1e3), Target::AtMost(10.0));
-    };
-    reads("A month's `usage` of one user", |meter| meter.once(async |caller| _ = usage(caller, "user-7").await));
-    reads("A month's `usage` of all users", |meter| {
-        meter.once(async |caller| assert_eq!(usage(caller, "").await, meter.sent.get() as f64))
-    });
-    reads("A month's `top`", |meter| meter.once(top));
-    reads("A month's report", |meter| meter.once(bill));
+    }
+    beside_the_release(report, &mut large);
 
     let now = |_| String::new();
     let [few, many] =
         in_turns([("1 million", &|time| small.batches(time, now)), ("10 million", &|time| large.batches(time, now))]);
-    report.add("Ingest in batches, at 10 million events", "/s", many.rate, (SMALL, few.rate), Target::None);
+    report.add("Ingest in batches, at 10 million events", "/s", many.rate, (SMALL, few.rate), Target::AtLeast(0.85));
     let memory = (SMALL, small.snug.host.resident_mib());
     report.add("… resident memory", " MiB", large.snug.host.resident_mib(), memory, Target::None);
 }
 
-impl Meter {
-    fn once(&self, call: impl AsyncFn(&mut Caller)) -> Sample {
-        self.snug.host.load_grpc(1, Until::Calls(1), async |caller, _| call(caller).await)
+/// Both read the same database.
+fn beside_the_release(report: &mut Report, meter: &mut Meter) {
+    let Some(binary) = released() else { return };
+    let today = std::mem::replace(&mut meter.snug.deployment.binary, binary.into());
+    let server = meter.snug.deployment.serve(&["meter"], &[]);
+    meter.snug.deployment.binary = today;
+    let new = &meter.snug.host;
+    let old = Host { http: 0, grpc: vec![server.grpc], processes: Vec::new(), token: new.token.clone() };
+    let events = meter.sent.get();
+    for (work, read) in READS_OF_ALL {
+        let [old, new] = in_turns([(RELEASE, &|_| read(&old, events)), ("today's", &|_| read(new, events))]);
+        report.add(work, " ms", new.p50 / 1e3, (RELEASE, old.p50 / 1e3), Target::AtMost(0.2));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The meter's benchmarks, on PostgreSQL with `fsync` and `synchronous_commit` on, and the loads that they share.
 
+pub mod billing;
 pub mod growth;
 pub mod rates;
 pub mod release;
@@ -8,7 +9,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use snug_proto::meter::{Event, IngestRequest, IngestResponse};
-use snug_testkit::{Deployment, Postgres, RedisServers};
+use snug_testkit::{Deployment, Postgres, RedisServers, Server};
 
 use crate::grpc::Caller;
 use crate::load::{Sample, Until};
@@ -17,6 +18,8 @@ use crate::setup::{BINARY, Snug};
 const BATCH: u64 = 1000;
 const BATCH_USERS: u64 = 1000;
 const BATCHES_IN_FLIGHT: usize = 4;
+/// Batches on one connection, while a month is loaded.
+const PIECE: u64 = 500;
 const IN_FLIGHT: usize = 256;
 /// A day under the 30 that reads default to, so that the oldest event stays in range.
 const MONTH_SECONDS: u64 = 29 * 86_400;
@@ -26,10 +29,16 @@ struct Meter {
     snug: Snug,
     /// Each event is of one unit.
     sent: Cell<u64>,
+    /// Gives an event of a batch its user and its dimensions.
+    in_batch: fn() -> Event,
 }
 
 fn random_user(users: u64) -> String {
     format!("user-{}", rand::random_range(0..users))
+}
+
+fn event_of(user_id: String) -> Event {
+    Event { user_id, ..Event::default() }
 }
 
 impl Meter {
@@ -38,10 +47,14 @@ impl Meter {
     }
 
     fn of(binary: &str) -> Self {
+        Self::served(binary, |deployment| vec![deployment.serve(&[], &[])])
+    }
+
+    fn served(binary: &str, serve: fn(&Deployment) -> Vec<Server>) -> Self {
         let deployment = Deployment::new(binary, Some(RedisServers::single()), Some(Postgres::start()));
-        let snug = Snug::on(deployment, |deployment| vec![deployment.serve(&[], &[])]);
+        let snug = Snug::on(deployment, serve);
         snug.cli("meter create-metric --name bench --hard-limit 1e15 --price 0.000002");
-        let meter = Self { snug, sent: Cell::new(0) };
+        let meter = Self { snug, sent: Cell::new(0), in_batch: || event_of(random_user(BATCH_USERS)) };
         let durability = "SELECT current_setting('fsync'), current_setting('synchronous_commit')";
         assert_eq!(meter.postgres().sql(durability), "on|on");
         meter
@@ -52,13 +65,16 @@ impl Meter {
     }
 
     fn event(&self, users: u64) -> Event {
+        self.counted(event_of(random_user(users)))
+    }
+
+    fn counted(&self, event: Event) -> Event {
         self.sent.update(|sent| sent + 1);
         Event {
             metric: "bench".into(),
             units: "1".into(),
             idempotency_key: uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string(),
-            user_id: random_user(users),
-            ..Default::default()
+            ..event
         }
     }
 
@@ -70,12 +86,12 @@ impl Meter {
     fn with_a_month_of(self, events: u64) -> Self {
         let batches = events / BATCH;
         let start = jiff::Timestamp::now().as_second() as u64 - MONTH_SECONDS;
-        self.batches(Until::Calls(batches), |number| {
-            if number % 500 == 0 {
-                eprintln!("      loading: {} of {events} events", number * BATCH);
-            }
-            (start + number * MONTH_SECONDS / batches).to_string()
-        });
+        // In pieces, since a server renews a connection after five minutes.
+        for done in (0..batches).step_by(PIECE as usize) {
+            eprintln!("      loading: {} of {events} events", done * BATCH);
+            let timestamp = |number: u64| (start + (done + number) * MONTH_SECONDS / batches).to_string();
+            self.batches(Until::Calls(PIECE.min(batches - done)), timestamp);
+        }
         // Autovacuum would do this soon, in the middle of a round.
         self.postgres().sql("VACUUM ANALYZE");
         self
@@ -85,7 +101,7 @@ impl Meter {
     fn batches(&self, until: impl Into<Until>, timestamp: impl Fn(u64) -> String) -> Sample {
         let sample = self.snug.host.load_grpc(BATCHES_IN_FLIGHT, until, async |caller, number| {
             let timestamp = timestamp(number);
-            let event = |_| Event { timestamp: timestamp.clone(), ..self.event(BATCH_USERS) };
+            let event = |_| Event { timestamp: timestamp.clone(), ..self.counted((self.in_batch)()) };
             ingest(caller, (0..BATCH).map(event).collect()).await;
         });
         sample.per_item(BATCH)

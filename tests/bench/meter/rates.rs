@@ -1,15 +1,16 @@
-//! The ledger's writes, beside what `pgbench` gets from the same PostgreSQL.
+//! The ledger's writes and checks, beside what `pgbench` gets from the same PostgreSQL.
 
 use std::process::Command;
 use std::time::Duration;
 
-use snug_proto::meter::{CommitRequest, CommitResponse, ReserveRequest, ReserveResponse};
+use snug_proto::meter::{CheckRequest, CheckResponse, CommitRequest, CommitResponse, ReserveRequest, ReserveResponse};
 use snug_testkit::Postgres;
 
-use super::{BATCH, BATCH_USERS, IN_FLIGHT, Meter, random_user};
-use crate::load::{Sample, number_after};
+use super::{BATCH, BATCH_USERS, IN_FLIGHT, Meter, event_of, ingest, random_user};
+use crate::load::{Sample, Until, number_after};
 use crate::report::Report;
 use crate::report::Target::AtLeast;
+use crate::setup::{BINARY, Token};
 use crate::turns::in_turns;
 
 const PLAIN_TABLES: &str = "
@@ -31,6 +32,9 @@ const PLAIN_WAY: &str = "\\set user random(1, :users)
 /// A batch of rows into the indexed table, and nothing else.
 const CEILING: &str = "INSERT INTO events
     SELECT 1, floor(random() * :users), gen_random_uuid(), now(), 1 FROM generate_series(1, 1000) ON CONFLICT DO NOTHING;";
+
+const READ: &str = "\\set user random(1, :users)
+    SELECT used FROM balances WHERE user_id = :user;";
 
 pub fn single_calls(report: &mut Report) {
     for (users, whom, target) in [(10_000, "10,000 users", 2.0), (1, "one user", 10.0)] {
@@ -55,6 +59,39 @@ pub fn batches(report: &mut Report) {
         ("ingest", &|time| meter.batches(time, |_| String::new())),
     ]);
     report.add("Ingest in batches of 1,000, events", "/s", ours.rate, ("the ceiling", ceiling.rate), AtLeast(0.25));
+}
+
+/// Of users who each have one event, and have then been idle.
+pub fn checks(report: &mut Report) {
+    const USERS: u64 = 10_000;
+    for token in Token::BOTH {
+        let mut meter = Meter::start();
+        meter.snug.host.token = token.mint(&meter.snug.deployment);
+        meter.postgres().sql(PLAIN_TABLES);
+        let host = &meter.snug.host;
+        host.load_grpc(IN_FLIGHT, Until::Calls(USERS), async |caller, number| {
+            ingest(caller, vec![meter.counted(event_of(format!("user-{number}")))]).await;
+        });
+        let check = |time: Duration| {
+            host.load_grpc(IN_FLIGHT, time, async |caller, _| {
+                let request =
+                    CheckRequest { metric: "bench".into(), user_id: random_user(USERS), ..Default::default() };
+                let seen: CheckResponse = caller.call("/snug.meter.v1.MeterService/Check", &request).await;
+                assert_eq!(seen.current_usage.parse(), Ok(1.0));
+            })
+        };
+        let [read, ours] =
+            in_turns([("a read by key", &|time| meter.pgbench(READ, 32, USERS, time)), ("check", &check)]);
+        report.add(&token.row("The meter's `check`"), "/s", ours.rate, ("a read by key", read.rate), AtLeast(1.0));
+    }
+}
+
+pub fn two_replicas(report: &mut Report) {
+    let one = Meter::start();
+    let two = Meter::served(BINARY, |deployment| (0..2).map(|_| deployment.serve(&[], &[])).collect());
+    let now = |_| String::new();
+    let [one, two] = in_turns([("one", &|time| one.batches(time, now)), ("two", &|time| two.batches(time, now))]);
+    report.add("Ingest in batches, two replicas", "/s", two.rate, ("one replica", one.rate), AtLeast(0.9));
 }
 
 impl Meter {

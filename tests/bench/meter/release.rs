@@ -8,26 +8,16 @@ use snug_testkit::{Deployment, until};
 use super::{BATCH_USERS, Meter, ingest};
 use crate::load::Sample;
 use crate::report::{Report, Target};
-use crate::setup::BINARY;
-use crate::turns::in_turns;
-
-const RELEASE: &str = "the release";
-
-fn released() -> Option<String> {
-    let binary = std::env::var("RELEASED_BINARY").ok();
-    if binary.is_none() {
-        eprintln!("      RELEASED_BINARY is not set, so this is left out.");
-    }
-    binary
-}
+use crate::setup::{BINARY, RELEASE, released};
+use crate::turns::in_short_turns;
 
 pub fn ingest_rates(report: &mut Report) {
     let Some(binary) = released() else { return };
     let mut compare = |work: &str, load: fn(&Meter, Duration) -> Sample| {
         let old = Meter::of(&binary);
         let new = Meter::start();
-        let [old, new] = in_turns([(RELEASE, &|time| load(&old, time)), ("today's", &|time| load(&new, time))]);
-        report.add(work, "/s", new.rate, (RELEASE, old.rate), Target::AtLeast(0.8));
+        let [old, new] = in_short_turns([(RELEASE, &|time| load(&old, time)), ("today's", &|time| load(&new, time))]);
+        report.add(work, "/s", new.rate, (RELEASE, old.rate), Target::AtLeast(0.95));
     };
     compare("Single-event ingest, 10,000 users", |meter, time| meter.single_events(10_000, time));
     compare("Single-event ingest, one user", |meter, time| meter.single_events(1, time));

@@ -1,6 +1,8 @@
 //! Throttle's benchmarks, and the loads that they share.
 
+pub mod client;
 pub mod growth;
+pub mod kinds;
 pub mod rates;
 pub mod shapes;
 
@@ -15,7 +17,7 @@ use snug_testkit::RedisServers;
 use crate::grpc::Caller;
 use crate::load::{Host, Sample, Until};
 use crate::peer::Peer;
-use crate::setup::Snug;
+use crate::setup::{Snug, Token};
 
 const IN_FLIGHT: usize = 256;
 const SUBJECTS: u64 = 10_000;
@@ -34,12 +36,20 @@ fn user(number: u64, subjects: u64) -> u64 {
 
 impl Throttle {
     fn on(snug: Snug) -> Self {
-        snug.cli("throttle create-plan --id bench --max 1000000000 --window 3600");
+        Self::with_plan(snug, "--max 1000000000 --window 3600")
+    }
+
+    fn with_plan(snug: Snug, options: &str) -> Self {
+        snug.cli(&format!("throttle create-plan --id bench {options}"));
         Self { snug, sent: Cell::new(0) }
     }
 
     fn on_redis() -> Self {
-        Self::on(Snug::start(Some(RedisServers::single()), None))
+        Self::on_one_redis(Token::Short)
+    }
+
+    fn on_one_redis(token: Token) -> Self {
+        Self::on(Snug::start(Some(RedisServers::single()), None).called_with(token))
     }
 
     fn subject(&self, number: u64, subjects: u64) -> String {
@@ -119,7 +129,7 @@ struct Rival {
 
 impl Rival {
     fn start(redis: Option<RedisServers>, ours: &Throttle) -> Self {
-        Self { peer: Peer::start(redis.as_ref(), &ours.snug.host.token), redis }
+        Self { peer: Peer::limitador(redis.as_ref(), &ours.snug.host.token), redis }
     }
 
     fn host(&self) -> Option<&Host> {

@@ -11,8 +11,8 @@ use super::{IN_FLIGHT, ON_REDIS, SUBJECTS, Throttle, envoy_allows};
 use crate::load::{Host, Sample, Until, number_after};
 use crate::peer::Peer;
 use crate::report::{Report, Target};
-use crate::setup::Snug;
-use crate::turns::in_turns;
+use crate::setup::{Snug, Token};
+use crate::turns::{in_short_turns, in_turns};
 
 /// The transport alone, and Redis alone.
 pub fn beside_the_floors(report: &mut Report) {
@@ -45,21 +45,20 @@ fn bare_redis(port: u16, time: Duration) -> Sample {
     Sample { rate: number_after(str::from_utf8(&output.stdout).unwrap(), "throughput summary:"), ..Sample::NONE }
 }
 
-pub fn other_deployments(report: &mut Report) {
-    let plain = Throttle::on_redis();
-    let keyed = Throttle::on_redis();
-    let cluster = Throttle::on(Snug::start(Some(RedisServers::cluster(0)), None));
-    let split = Throttle::on(Snug::split(RedisServers::single(), Postgres::start()));
-    let [checks, keyed, cluster, rest, split] = in_turns([
-        ("Check", &|time| plain.checks(IN_FLIGHT, SUBJECTS, time)),
-        ("with keys", &|time| keyed.keyed_checks(time)),
-        ("on a cluster", &|time| cluster.checks(IN_FLIGHT, SUBJECTS, time)),
-        ("REST", &|time| plain.rest_checks(time)),
-        ("REST, four processes", &|time| split.rest_checks(time)),
-    ]);
-    report.add("`Check` with an idempotency key", "/s", keyed.rate, ("no key", checks.rate), Target::None);
-    report.add("`Check` on a 3-node cluster", "/s", cluster.rate, ("one Redis", checks.rate), Target::None);
-    report.add("REST check through four processes", "/s", split.rate, ("one process", rest.rate), Target::None);
+pub fn with_keys_and_on_a_cluster(report: &mut Report) {
+    for token in Token::BOTH {
+        let plain = Throttle::on_one_redis(token);
+        let keyed = Throttle::on_one_redis(token);
+        let cluster = Throttle::on(Snug::start(Some(RedisServers::cluster(0)), None).called_with(token));
+        let [checks, keyed, cluster] = in_short_turns([
+            ("Check", &|time| plain.checks(IN_FLIGHT, SUBJECTS, time)),
+            ("with keys", &|time| keyed.keyed_checks(time)),
+            ("on a cluster", &|time| cluster.checks(IN_FLIGHT, SUBJECTS, time)),
+        ]);
+        let target = Target::AtLeast(0.75);
+        report.add(&token.row("`Check` with an idempotency key"), "/s", keyed.rate, ("no key", checks.rate), target);
+        report.add(&token.row("`Check` on a cluster"), "/s", cluster.rate, ("one Redis", checks.rate), target);
+    }
 }
 
 pub fn two_replicas(report: &mut Report) {
@@ -69,7 +68,7 @@ pub fn two_replicas(report: &mut Report) {
 
     let redis = RedisServers::single();
     let token = &snug.host.token;
-    let peers: Vec<_> = (0..2).filter_map(|_| Peer::start(Some(&redis), token)).collect();
+    let peers: Vec<_> = (0..2).filter_map(|_| Peer::limitador(Some(&redis), token)).collect();
     let grpc: Vec<_> = peers.iter().map(|peer| peer.host.grpc[0]).collect();
     let theirs = Some(Host { http: 0, grpc, processes: Vec::new(), token: token.clone() });
     let theirs =

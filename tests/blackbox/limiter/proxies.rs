@@ -167,6 +167,7 @@ fn caddy_meters_the_real_request() {
 }
 
 #[test]
+#[ignore = "Debian lacks Traefik, so .ci/run runs it"]
 fn traefik_meters_the_real_request() {
     meters_the_real_request(Proxy::Traefik);
 }

@@ -48,11 +48,6 @@ fn a_time_in_milliseconds_is_refused_as_such(me: &User) {
     }
 }
 
-#[track_caller]
-fn assert_bill(me: &User, metric: &str, rows: Value) {
-    me.meter("reports", "", json!({"metric": metric})).has(json!({"rows": rows}));
-}
-
 fn an_event_has_the_price_of_its_own_time(me: &User) {
     let metric = me.metric(json!({"price": {"per_unit": 1}}));
     me.ingest(&metric, json!([{"units": 500, "timestamp": ago(-240)}]));
@@ -60,11 +55,11 @@ fn an_event_has_the_price_of_its_own_time(me: &User) {
     me.change(&metric, json!({"price": {"per_unit": 10}}));
     me.ingest(&metric, json!([{"units": 2, "timestamp": ago(3600)}, 3]));
     commit(me, &metric, &held, json!({"actual_units": 4, "record_usage": true})).data();
-    assert_bill(me, &metric, json!([{"amount": 2 + 4 + 30 + 5000}]));
+    me.has_rows(&metric, json!([{"amount": 2 + 4 + 30 + 5000}]));
 
     me.change(&metric, json!({"price": null}));
     me.ingest(&metric, json!([{"units": 1, "timestamp": ago(3600)}, 60]));
-    assert_bill(me, &metric, json!([{"units": 560, "amount": null}, {"amount": 37}]));
+    me.has_rows(&metric, json!([{"units": 560, "amount": null}, {"amount": 37}]));
 }
 
 fn a_first_price_reaches_back_only_for_events_that_arrive_after_it(me: &User) {
@@ -73,7 +68,7 @@ fn a_first_price_reaches_back_only_for_events_that_arrive_after_it(me: &User) {
     me.change(&metric, json!({"price": {"per_unit": 2}}));
     me.change(&metric, json!({"price": {"per_unit": 9}}));
     me.ingest(&metric, json!([{"units": 3, "timestamp": ago(60)}]));
-    assert_bill(me, &metric, json!([{"units": 5, "amount": null}, {"units": 3, "amount": 6}]));
+    me.has_rows(&metric, json!([{"units": 5, "amount": null}, {"units": 3, "amount": 6}]));
 }
 
 fn a_change_of_window_or_zone_forgives_nothing(me: &User) {

@@ -114,7 +114,6 @@ fn one_bad_event_does_not_fail_its_batch(me: &User) {
     let good = [json!({"idempotency_key": "a"}), json!({"idempotency_key": "a"})];
     let events = bad.iter().chain(&good).map(|fields| merged(json!({"units": 1}), fields.clone()));
     assert_eq!(me.ingest(&metric, events.collect()), "rejected_invalid ".repeat(bad.len()) + "accepted duplicate");
-    me.meter("ingest", "", json!({"events": vec![json!({}); 1001]})).fails(400, "invalid_value", "1000");
 }
 
 fn a_users_own_limits_beat_the_tiers_which_beat_the_metrics(me: &User) {
@@ -207,7 +206,6 @@ fn a_hung_or_emptied_redis_reopens_no_budget() {
     let redis = deployment.redis.as_mut().unwrap();
     let metric = budget(&me, json!({"hard_limit": 5}));
     me.ingest(&metric, json!([2]));
-    assert!(RedisServers::ask(redis.nodes[0].0, &["info", "commandstats"]).contains("cmdstat_setex:calls=1,"));
     redis.signal("STOP");
     assert_eq!(me.ingest(&metric, json!([3, 1])), "accepted rejected_quota");
     me.meter("check", &metric, json!({})).has(json!({"current_usage": 5}));

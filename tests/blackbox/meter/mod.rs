@@ -4,11 +4,17 @@ mod alarms;
 mod bills;
 mod budgets;
 mod cli;
+mod cli_billing;
 mod cloud_events;
+mod credits;
 mod events;
 mod files;
 mod neighbours;
+mod prices;
 mod replicas;
+mod sources;
+mod statements;
+mod teams;
 mod trust;
 mod usage;
 mod webhook;
@@ -54,6 +60,21 @@ impl User {
             .join(" ")
     }
 
+    /// Has an admin create a budget of what these metrics cost.
+    pub fn cost_budget(&self, sources: &[&str], fields: Value) -> String {
+        self.metric(merged(json!({"sources": {"metrics": sources, "measure": "cost"}}), fields))
+    }
+
+    /// Has an admin make a call about this user.
+    fn by_admin(&self, verb: &str, metric: &str, fields: Value) -> Answer {
+        self.other("meter:admin").meter(verb, metric, merged(json!({"user_id": self.sub}), fields))
+    }
+
+    #[track_caller]
+    fn has_rows(&self, metric: &str, rows: Value) {
+        self.meter("reports", "", json!({"metric": metric, "from": "2020-01-01"})).has(json!({"rows": rows}));
+    }
+
     /// Has an admin set this user's terms.
     fn set_terms(&self, metric: &str, terms: Value) -> Answer {
         self.other("meter:admin").meter(&format!("set {}", self.sub), metric, terms)
@@ -65,7 +86,7 @@ impl User {
         self.other("meter:admin").meter("update", metric, fields).data();
     }
 
-    /// The verbs about one user's terms are followed by a space and the user.
+    /// A verb about one user's terms, a price or a statement is followed by a space and its id.
     pub fn meter(&self, verb: &str, metric: &str, fields: Value) -> Answer {
         let (verb, user) = verb.split_once(' ').unwrap_or((verb, ""));
         if self.uses_grpc {
@@ -77,6 +98,14 @@ impl User {
             "ingest" => ("POST", "events".into()),
             "reports" => ("GET", "reports".into()),
             "erase" => ("POST", "erase".into()),
+            "close" => ("POST", "statements".into()),
+            "statements" => ("GET", "statements".into()),
+            "statement" => ("GET", format!("statements/{user}")),
+            "charges" => ("GET", "charges".into()),
+            "charge" => ("POST", "charges".into()),
+            "price" => ("POST", format!("metrics/{metric}/prices")),
+            "unprice" => ("DELETE", format!("metrics/{metric}/prices/{user}")),
+            "granted" => ("GET", format!("metrics/{metric}/grants")),
             "patch" => ("PATCH", format!("metrics/{metric}/users/{user}")),
             "get" => ("GET", format!("metrics/{metric}")),
             "update" => ("PATCH", format!("metrics/{metric}")),
@@ -84,7 +113,7 @@ impl User {
             "set" => ("PUT", format!("metrics/{metric}/users/{user}")),
             "terms" => ("GET", format!("metrics/{metric}/users/{user}")),
             "unset" => ("DELETE", format!("metrics/{metric}/users/{user}")),
-            "usage" | "top" | "alarms" | "events" | "users" => ("GET", format!("metrics/{metric}/{verb}")),
+            "usage" | "top" | "alarms" | "events" | "users" | "prices" => ("GET", format!("metrics/{metric}/{verb}")),
             _ => ("POST", format!("metrics/{metric}/{verb}")),
         };
         self.rest(method, &format!("/api/v1/meter/{path}"), fields)
@@ -139,6 +168,16 @@ impl User {
             }
             "events" => of_metric!(list_events, ListEventsRequest),
             "grants" => of_metric!(create_grant, CreateGrantRequest),
+            "granted" => of_metric!(list_grants, ListGrantsRequest),
+            "grants/void" => of_metric!(void_grant, VoidGrantRequest),
+            "price" => answer(client.create_price(self.asks(CreatePriceRequest { metric, price: message(fields) }))),
+            "prices" => of_metric!(list_prices, ListPricesRequest),
+            "unprice" => answer(client.delete_price(self.asks(DeletePriceRequest { metric, id: user_id }))),
+            "close" => answer(client.close_statements(self.asks(message::<CloseStatementsRequest>(fields)))),
+            "statements" => answer(client.list_statements(self.asks(message::<ListStatementsRequest>(fields)))),
+            "statement" => answer(client.get_statement(self.asks(GetStatementRequest { id: user_id }))),
+            "charge" => answer(client.create_charge(self.asks(message::<CreateChargeRequest>(fields)))),
+            "charges" => answer(client.list_charges(self.asks(message::<ListChargesRequest>(fields)))),
             "void" => of_metric!(void, VoidRequest),
             _ => panic!("no verb {verb}"),
         }

@@ -22,6 +22,9 @@ fn usage_follows_the_time_zone(me: &User) {
     let groups = json!([{"key": "", "total": 1}, {"key": "a", "total": 7}, {"key": "b", "buckets": [{"value": 3}]}]);
     let wanted = json!({"buckets": [{"value": 7}, {"start": "2026-02-28T18:15:00Z", "value": 4}], "groups": groups});
     usage(json!({"timezone": "Asia/Kathmandu", "granularity": "month", "group_by": "model"})).has(wanted);
+    let rest = json!({"total": 4, "buckets": [{"value": 3}, {"value": 1}]});
+    usage(json!({"group_by": "model", "limit": 1}))
+        .has(json!({"groups": [{"key": "a"}], "rest": rest, "rest_groups": 2}));
     usage(json!({"from": "2026-02-28T18:14:59.5Z", "to": "2026-02-28T18:15:00Z", "granularity": "hour"}))
         .has(json!({"total": 0}));
     usage(json!({"from": "2026-02-28T18:14:59Z", "to": "2026-02-28T18:15:00Z"})).has(json!({"total": 7}));

@@ -110,3 +110,14 @@ fn an_alarm_reaches_the_webhook_signed_after_a_failure_and_a_crash() {
         python("tests/peers/verify_webhook.py", &[KEY, &headers.to_string(), &body]).prints(wanted);
     }
 }
+
+#[test]
+fn a_statement_is_sent_once_it_is_closed() {
+    let deployment = embedded();
+    let (server, next) = serve(&deployment, |_| 200);
+    let me = User::new(&server);
+    me.by_admin("charge", "", json!({"amount": 5, "description": "Setup", "idempotency_key": "setup"})).data();
+    let period = json!({"from": "2025-01-01", "to": "2025-02-01"});
+    me.by_admin("close", "", merged(period.clone(), json!({"dry_run": true}))).data();
+    assert_eq!(me.by_admin("close", "", period).data()["statements"][0], next());
+}

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use super::*;
 
 #[test]
+#[ignore = "Debian lacks Helm, so .ci/run runs it"]
 fn the_four_parts_run_with_the_arguments_and_settings_that_the_chart_renders() {
     let mut deployment = with_redis(RedisServers::cluster(0));
     for (name, value) in std::mem::take(&mut deployment.env) {

@@ -1,11 +1,14 @@
 //! Snug as separate processes: how they are deployed, secured and observed, and how they fail.
 
+mod billing;
 mod chart;
 mod collectors;
 mod faults;
 mod identity;
+mod keys;
 mod postgres;
 mod providers;
+mod relay;
 mod telemetry;
 mod tls;
 
@@ -22,7 +25,7 @@ const SERVICES: [&str; 3] = ["throttle", "platform-limiter", "meter"];
 const URL_SETTINGS: [&str; 3] = ["SNUG_THROTTLE_URL", "SNUG_PLATFORM_LIMITER_URL", "SNUG_METER_URL"];
 
 /// Each service's replicas, all started at once, and a gateway in front of them.
-fn split(deployment: &Deployment, replicas: usize, env: &[(&str, &str)]) -> ([Vec<Server>; 3], Server) {
+pub fn split(deployment: &Deployment, replicas: usize, env: &[(&str, &str)]) -> ([Vec<Server>; 3], Server) {
     let mut services = SERVICES.map(|part| (0..replicas).map(|_| deployment.spawn(&[part], env)).collect::<Vec<_>>());
     services.iter_mut().flatten().for_each(Server::wait_until_ready);
     let urls = services.each_ref().map(|servers| servers.iter().map(Server::grpc_url).collect::<Vec<_>>().join(","));
@@ -31,7 +34,7 @@ fn split(deployment: &Deployment, replicas: usize, env: &[(&str, &str)]) -> ([Ve
     (services, deployment.serve(&["gateway"], &env))
 }
 
-fn openssl(dir: &Path, line: &str) -> Vec<u8> {
+pub fn openssl(dir: &Path, line: &str) -> Vec<u8> {
     let output = Command::new(find_program("openssl")).current_dir(dir).args(line.split(' ')).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     output.stdout
@@ -44,15 +47,6 @@ fn certificates(dir: &Path) -> [String; 3] {
     openssl(dir, &format!("{new_key} -keyout ca.key -out ca -subj /CN=ca"));
     openssl(dir, &format!("{new_key} -keyout key -out cert -subj /CN=snug -CA ca -CAkey ca.key {extensions}"));
     ["ca", "cert", "key"].map(|name| dir.join(name).display().to_string())
-}
-
-#[test]
-fn the_python_example_is_limited_over_grpc() {
-    let me = EMBEDDED.user();
-    let mut command = python_command("examples/python/client.py");
-    let ran =
-        Ran::from(command.arg(format!("127.0.0.1:{}", me.grpc)).env("SNUG_API_TOKEN", me.token).output().unwrap());
-    assert_eq!(ran.stdout, "allowed 1\nallowed 0\ndenied 0\n", "{ran:?}");
 }
 
 #[test]

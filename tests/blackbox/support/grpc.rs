@@ -55,7 +55,10 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
             if let Some(info) = error.get_details_error_info() {
                 failure["error"] = info.reason.into();
                 for (name, text) in info.metadata {
-                    failure[name] = text.parse().unwrap_or(text.into());
+                    match name.strip_prefix("blocked_by_") {
+                        Some(field) => failure["blocked_by"][field] = text.into(),
+                        None => failure[name] = text.parse().unwrap_or(text.into()),
+                    }
                 }
             }
             (status, failure.to_string())

@@ -3,13 +3,14 @@
 mod client;
 pub mod grpc;
 mod peers;
+pub mod proxy;
 
 use std::process::Output;
 use std::sync::LazyLock;
 
 pub use client::{Answer, User};
 use jsonwebtoken::{EncodingKey, Header};
-pub use peers::{http_server, python, python_command};
+pub use peers::{http_server, http_server_with, python, python_command};
 pub use serde_json::{Value, json};
 pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, until};
 

@@ -10,6 +10,14 @@ use super::{Ran, Value};
 
 /// Answers every request with the status and body that `answer` makes of its headers and body. Returns its own URL.
 pub fn http_server(answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + Sync + 'static) -> String {
+    http_server_with("", answer)
+}
+
+/// Each answer also has these lines among its headers.
+pub fn http_server_with(
+    header_lines: &'static str,
+    answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + Sync + 'static,
+) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     let serve = Arc::new(move |mut stream: BufReader<TcpStream>| {
@@ -20,7 +28,7 @@ pub fn http_server(answer: impl Fn(Value, Vec<u8>) -> (u16, String) + Send + Syn
         if let Ok((status, reply)) = stream.read_exact(&mut body).map(|()| answer(headers, body)) {
             let _ = write!(
                 stream.get_mut(),
-                "HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {}\r\n\r\n{reply}",
+                "HTTP/1.1 {status} \r\n{header_lines}connection: close\r\ncontent-length: {}\r\n\r\n{reply}",
                 reply.len()
             );
         }
@@ -38,7 +46,7 @@ pub fn python_command(script: &str) -> Command {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert!(root.join("target/venv").exists(), "tests/run sets Python up");
     let mut command = Command::new(root.join("target/venv/bin/python"));
-    command.arg(root.join(script)).env_clear().env("PYTHONPATH", root.join("target/python"));
+    command.arg(root.join(script)).env_clear();
     command
 }
 

@@ -30,6 +30,19 @@ fn a_client_built_from_envoys_own_definitions_is_understood() {
 }
 
 #[test]
+fn too_many_descriptors_or_entries_are_over_the_limit_and_no_error() {
+    let me = EMBEDDED.user();
+    let domain = me.plan(10, FOR_EVER, json!({}));
+    let crowded = RateLimitDescriptor { entries: vec![Entry::default(); 101], ..Default::default() };
+    for descriptors in [vec![RateLimitDescriptor::default(); 1001], vec![crowded]] {
+        let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors, hits_addend: 0 });
+        let mut client = RateLimitServiceClient::new(me.channel());
+        let reply = crate::support::grpc::RUNTIME.block_on(client.should_rate_limit(request)).unwrap().into_inner();
+        assert_eq!((reply.overall_code().as_str_name(), reply.statuses.len()), ("OVER_LIMIT", 0));
+    }
+}
+
+#[test]
 fn a_value_that_is_not_utf8_is_limited_and_negative_hits_spend_nothing() {
     let me = EMBEDDED.user();
     let domain = me.plan(10, FOR_EVER, json!({}));
@@ -44,4 +57,24 @@ fn a_value_that_is_not_utf8_is_limited_and_negative_hits_spend_nothing() {
         .block_on(RateLimitServiceClient::new(me.channel()).should_rate_limit(request))
         .unwrap();
     assert_eq!(me.remaining(&domain, "user:%FF%00"), 6);
+}
+
+#[test]
+fn envoy_needs_a_free_slot_and_takes_none_and_a_forced_descriptor_always_passes() {
+    let me = CLUSTER.user();
+    let domain =
+        me.plan_of(&[limit("sliding_window", 10, json!({})), limit("concurrency", 1, json!({"name": "slots"}))]);
+    let ask = |hits: u64, keys: &[&str]| {
+        let entries = keys.iter().map(|&key| Entry { key: key.into(), value: "1".into() }).collect();
+        let descriptors = vec![RateLimitDescriptor { entries, hits_addend: Some(hits), ..Default::default() }];
+        let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors, hits_addend: 0 });
+        let mut client = RateLimitServiceClient::new(me.channel());
+        let reply = crate::support::grpc::RUNTIME.block_on(client.should_rate_limit(request)).unwrap().into_inner();
+        reply.overall_code().as_str_name()
+    };
+    assert_eq!([ask(2, &["user"]), ask(2, &["user"])], ["OK", "OK"]);
+    me.spend(&domain, json!({})).has(json!({"allowed": true, "limits": [{"remaining": 5}, {"remaining": 0}]}));
+    assert_eq!(ask(1, &["user"]), "OVER_LIMIT");
+    assert_eq!([0, u64::MAX].map(|hits| ask(hits, &["snug_force", "user"])), ["OK", "OK"]);
+    me.throttle("peek", &domain, json!({"subject": "user:1"})).has(json!({"limits": [{"remaining": 0}, {}]}));
 }

@@ -1,9 +1,12 @@
-//! The shipped Envoy file, in a real Envoy.
+//! The shipped Envoy files, in a real Envoy.
 
 use sha2::{Digest, Sha256};
 use snug_testkit::{Process, find_program, free_port, is_listening};
 
 use super::*;
+
+const BY_REQUESTS: &str = include_str!("../../../deploy/proxies/envoy.yaml");
+const BY_TOKENS: &str = include_str!("../../../deploy/proxies/envoy-tokens.yaml");
 
 struct Envoy {
     client: User,
@@ -11,12 +14,12 @@ struct Envoy {
 }
 
 impl Envoy {
-    /// With the token of the plan's owner.
-    fn start(deployment: &Deployment, owner: &User) -> Self {
+    /// With the token of the plan's owner. Each of the backend's answers has used 600 tokens.
+    fn start(file: &str, deployment: &Deployment, owner: &User) -> Self {
         let front = free_port();
-        let backend = http_server(|_, _| (200, "hello".into()));
+        let backend = http_server_with("x-tokens-used: 600\r\n", |_, _| (200, "hello".into()));
         let back: u16 = backend.rsplit(':').next().unwrap().parse().unwrap();
-        let mut shipped = include_str!("../../../deploy/proxies/envoy.yaml").replace("SNUG_API_TOKEN", &owner.token);
+        let mut shipped = file.replace("SNUG_API_TOKEN", &owner.token);
         for (example, port) in [(50051, owner.grpc), (3000, back), (8080, front)] {
             shipped = shipped.replace(&format!("port_value: {example} "), &format!("port_value: {port} "));
         }
@@ -36,15 +39,18 @@ impl Envoy {
     }
 }
 
+fn subject(key: &str) -> String {
+    Sha256::digest(key).iter().fold("key:".to_owned(), |text, byte| format!("{text}{byte:02x}"))
+}
+
 #[test]
 fn through_envoy_a_request_spends_from_one_bucket_and_its_key_is_not_stored() {
     let deployment = with_redis(RedisServers::single());
     let mut server = deployment.serve(&[], &[]);
     let me = User::new(&server);
     me.plan(2, FOR_EVER, json!({"id": "api", "headers_mode": "standard"}));
-    let subject = |key| Sha256::digest(key).iter().fold("key:".to_owned(), |text, byte| format!("{text}{byte:02x}"));
     me.throttle("override", "api", json!({"subject": subject("hunter2-vip"), "limits": limits(4, FOR_EVER)})).data();
-    let envoy = Envoy::start(&deployment, &me);
+    let envoy = Envoy::start(BY_REQUESTS, &deployment, &me);
 
     let spend_all = |key, limit: usize| {
         for remaining in (0..limit).rev() {
@@ -73,7 +79,11 @@ fn envoys_expired_token_is_logged_and_counted_where_an_alert_looks() {
     let server = deployment.serve(&[], &[]);
     let me = User::new(&server);
     me.plan(1, FOR_EVER, json!({"id": "api"}));
-    let envoy = Envoy::start(&deployment, &me.with_token(sign(&json!({"sub": me.sub, "exp": now() - 60}), SECRET)));
+    let envoy = Envoy::start(
+        BY_REQUESTS,
+        &deployment,
+        &me.with_token(sign(&json!({"sub": me.sub, "exp": now() - 60}), SECRET)),
+    );
     assert_eq!([(); 3].map(|()| envoy.get(None).status), [200; 3]);
 
     let log = server.process.log();
@@ -82,4 +92,23 @@ fn envoys_expired_token_is_logged_and_counted_where_an_alert_looks() {
     assert_eq!(server.metric(&format!(r#"snug_rpc_failures_total{{code="Unauthenticated",{method}}}"#)), 3.0);
     let alerts = include_str!("../../../deploy/helm/snug/files/alerts.yaml");
     assert!(alerts.contains(&format!("snug_rpc_failures_total{{{method}}}")));
+}
+
+#[test]
+fn through_envoy_tokens_are_charged_after_the_response_and_their_debt_denies() {
+    let me = EMBEDDED.user();
+    me.plan(1000, 1_000_000, json!({"id": "tokens"}));
+    let deployment = embedded();
+    let envoy = Envoy::start(BY_TOKENS, &deployment, &me.with_scope("keys:admin").key(json!({"access": "use"})).holder);
+    for left in [400, 0] {
+        assert_eq!(envoy.get(Some("hunter2")).text, "hello");
+        until(10, "the response is charged", || me.remaining("tokens", &subject("hunter2")) == left);
+    }
+    // It owes 200 tokens, and regains one in 1,000 seconds.
+    let denial = envoy.get(Some("hunter2"));
+    let wait: i64 = denial.header("retry-after").unwrap().parse().unwrap();
+    assert!(denial.status == 429 && (200_900..=201_000).contains(&wait), "{denial:?}");
+    assert_eq!(envoy.get(Some("another")).text, "hello");
+    let denied = json!([{"subject": subject("hunter2"), "count": 1}]);
+    until(10, "the denial shows", || me.throttle("activity", "tokens", json!({})).data()["top_denied"] == denied);
 }

@@ -1,13 +1,18 @@
 //! Throttle's behaviour, and its client.
 
+mod activity;
 mod batches;
 mod checks;
+mod cli;
 mod envoy;
 mod envoy_file;
 mod http;
+mod kinds;
 mod options;
 mod plans;
+mod several;
 mod stores;
+mod tiers;
 
 use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::*;
@@ -23,11 +28,29 @@ pub fn limits(max: i64, window: i64) -> Value {
     json!({"max_requests": max, "window_seconds": window})
 }
 
+pub fn limit(algorithm: &str, max: i64, fields: Value) -> Value {
+    merged(merged(limits(max, FOR_EVER), json!({"algorithm": algorithm})), fields)
+}
+
 impl User {
     /// Creates a plan, and returns its id.
     pub fn plan(&self, max: i64, window: i64, fields: Value) -> String {
         let plan = merged(json!({"id": unique("plan"), "limits": limits(max, window)}), fields);
         self.throttle("create", "", plan).data()["id"].as_str().unwrap().to_owned()
+    }
+
+    /// Creates a plan with these limits, and returns its id.
+    pub fn plan_of(&self, limits: &[Value]) -> String {
+        self.plan(1, 1, json!({"limits": limits[0], "extra_limits": limits[1..]}))
+    }
+
+    /// Refunds, releases or renews a check of `user:1`.
+    pub fn settle(&self, verb: &str, plan: &str, decision: &Value, fields: Value) -> Answer {
+        self.throttle(
+            verb,
+            plan,
+            merged(json!({"subject": "user:1", "consume_token": decision["consume_token"]}), fields),
+        )
     }
 
     /// Checks `user:1`, unless `fields` names another subject.
@@ -48,7 +71,7 @@ impl User {
             "get" => ("GET", format!("/{plan}")),
             "update" => ("PATCH", format!("/{plan}")),
             "delete" => ("DELETE", format!("/{plan}")),
-            "peek" | "stats" | "overrides" => ("GET", format!("/{plan}/{verb}")),
+            "peek" | "stats" | "activity" | "overrides" => ("GET", format!("/{plan}/{verb}")),
             _ => ("POST", format!("/{plan}/{verb}")),
         };
         self.rest(method, &format!("{PLANS}{path}"), fields)
@@ -69,6 +92,12 @@ impl User {
             "check" => answer(client.check(self.asks(CheckRequest { plan_id, ..message(fields) }))),
             "peek" => answer(client.peek(self.asks(PeekRequest { plan_id, ..message(fields) }))),
             "refund" => answer(client.refund(self.asks(RefundRequest { plan_id, ..message(fields) }))),
+            "release" => answer(client.release(self.asks(ReleaseRequest { plan_id, ..message(fields) }))),
+            "renew" => answer(client.renew(self.asks(RenewRequest { plan_id, ..message(fields) }))),
+            "activity" if fields.get("subject").is_some() => {
+                answer(client.list_denials(self.asks(ListDenialsRequest { plan_id, ..message(fields) })))
+            }
+            "activity" => answer(client.get_activity(self.asks(GetActivityRequest { plan_id, ..message(fields) }))),
             "reset" => answer(client.reset(self.asks(ResetRequest { plan_id, ..message(fields) }))),
             "stats" => answer(client.get_stats(self.asks(GetStatsRequest { plan_id }))),
             "override" => {

@@ -97,3 +97,28 @@ fn checks_need_redis_but_not_sql_and_both_come_back() {
     until(10, "checks work again", || me.spend(&plan, json!({})).is_ok());
     assert!(server.metric("snug_store_errors_total{store=\"redis\"}") > 0.0);
 }
+
+#[test]
+fn a_stop_that_cannot_save_the_buckets_exits_with_1_and_the_cause() {
+    let deployment = embedded();
+    let mut server = deployment.serve(&[], &[]);
+    std::fs::create_dir(deployment.dir.path().join("data/throttle.draft")).unwrap();
+    let me = User::new(&server);
+    me.spend(&me.plan(5, FOR_EVER, json!({})), json!({})).data();
+    assert_eq!(server.process.stop("TERM").code(), Some(1));
+    let log = server.process.log();
+    assert!(log.contains("error: cannot save") && log.contains("throttle.buckets: Is a directory"), "{log}");
+}
+
+#[test]
+fn a_setting_keeps_making_plans_to_those_who_are_trusted_with_the_store() {
+    let deployment = embedded();
+    let server = deployment.serve(&[], &[("THROTTLE_PLAN_SCOPE", "plans:make")]);
+    for me in [User::new(&server), User::new(&server).over_grpc()] {
+        me.throttle("create", "", json!({"id": "a", "limits": limits(1, 1)})).fails(403, "forbidden", "plans:make");
+        for scope in ["plans:make", "admin"] {
+            let plan = me.with_scope(scope).plan(5, FOR_EVER, json!({}));
+            me.spend(&plan, json!({})).has(json!({"remaining": 4}));
+        }
+    }
+}

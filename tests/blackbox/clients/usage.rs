@@ -1,0 +1,149 @@
+//! The Rust client's holds and recorded events.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{Receiver, channel};
+
+use snug_client::proto::meter::{Event, EventStatus};
+use snug_client::{Error, Undelivered, Usage};
+
+use super::*;
+
+fn with_callback(builder: Builder) -> (Snug, Receiver<(Event, Undelivered)>) {
+    let (sender, undelivered) = channel();
+    (build(builder.on_undelivered(move |event, why| sender.send((event, why)).unwrap())), undelivered)
+}
+
+pub fn balance(me: &User, metric: &str) -> [f64; 2] {
+    let seen = me.meter("check", metric, json!({})).data();
+    ["current_usage", "reserved_units"].map(|field| seen[field].as_f64().unwrap())
+}
+
+#[test]
+fn a_hold_bills_what_was_added_at_snugs_prices_even_past_the_limit() {
+    let me = EMBEDDED.user();
+    let rules = json!([{"when": {"model": "large"}, "per_unit": "0.01"}]);
+    let tokens = me.metric(json!({"dimensions": ["model"], "price": {"rules": rules}}));
+    let spend = me.cost_budget(&[&tokens], json!({"quota": {"hard_limit": 1}}));
+    let large = |units: &str| Usage::new(&tokens, units).dimension("model", "large");
+    let snug = client(&me.other("meter:delegate"));
+
+    let mut hold = wait(snug.reserve_for(&spend, [large("70")]).user(&me.sub)).unwrap();
+    assert_eq!(balance(&me, &spend), [0.0, 0.7]);
+    let Err(Error::QuotaExceeded { remaining, .. }) = wait(snug.reserve(&spend, "0.40").user(&me.sub)) else {
+        panic!()
+    };
+    assert_eq!(remaining, "0.3");
+    (0..1500).for_each(|_| hold.add(large("0.1")));
+    assert_eq!(wait(hold.commit()).unwrap().committed_units, "1.5");
+    assert_eq!(balance(&me, &spend), [1.5, 0.0]);
+}
+
+#[test]
+fn a_hold_that_is_dropped_is_billed_or_freed_however_many_its_events() {
+    let me = EMBEDDED.user();
+    let calls = me.metric(json!({"aggregation": "count"}));
+    let snug = build(builder(&me).buffer(10));
+    let [mut few, mut many, unused] = [(); 3].map(|()| wait(snug.reserve(&calls, 5)).unwrap());
+    (0..3).for_each(|_| few.add(Usage::new(&calls, 1)));
+    (0..150).for_each(|_| many.add(Usage::one(&calls)));
+    drop((few, many, unused));
+    wait(snug.close());
+    assert_eq!(balance(&me, &calls), [153.0, 0.0]);
+}
+
+#[test]
+fn a_bad_event_in_a_hold_loses_no_good_one() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({}));
+    let (snug, undelivered) = with_callback(builder(&me));
+    let mut hold = wait(snug.reserve(&metric, 50)).unwrap();
+    hold.add(Usage::new(&metric, 7));
+    hold.add(Usage::new(&metric, "seven"));
+    assert!(matches!(wait(hold.commit()), Err(Error::Refused { .. })));
+    wait(snug.flush()).unwrap();
+    assert_eq!(balance(&me, &metric), [7.0, 0.0]);
+    assert_eq!(undelivered.try_iter().map(|(event, _)| event.units).collect::<Vec<_>>(), ["seven"]);
+}
+
+#[test]
+fn calls_whose_replies_are_lost_count_once() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({}));
+    let (proxied, faults) = behind_a_proxy(&me);
+    let (snug, undelivered) = with_callback(builder(&proxied));
+    wait(wait(snug.reserve(&metric, 1)).unwrap().commit()).unwrap();
+    let lose_reply = |wanted| {
+        until(10, "the call has arrived", || balance(&me, &metric) == wanted);
+        faults.swallow_replies.store(false, SeqCst);
+    };
+
+    faults.swallow_replies.store(true, SeqCst);
+    let reserving = RUNTIME.spawn(snug.reserve(&metric, 10).into_future());
+    lose_reply([0.0, 10.0]);
+    let mut hold = wait(reserving).unwrap().unwrap();
+    hold.add(Usage::new(&metric, 4));
+
+    faults.swallow_replies.store(true, SeqCst);
+    let committing = RUNTIME.spawn(hold.commit());
+    lose_reply([4.0, 0.0]);
+    assert!(wait(committing).unwrap().unwrap().replayed);
+
+    faults.swallow_replies.store(true, SeqCst);
+    snug.record(Usage::new(&metric, 3));
+    lose_reply([7.0, 0.0]);
+    wait(snug.flush()).unwrap();
+    assert_eq!(balance(&me, &metric), [7.0, 0.0]);
+    assert!(undelivered.try_recv().is_err());
+}
+
+#[test]
+fn each_event_that_is_not_stored_goes_to_the_callback_and_takes_no_other() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({"quota": {"hard_limit": 10}}));
+    let (snug, undelivered) = with_callback(builder(&me));
+    let overlong = (0..101).fold(Usage::new(&metric, 2), |usage, n| usage.dimension(n.to_string(), "a"));
+    for usage in [Usage::new(&metric, 1), overlong, Usage::new(&metric, 50), Usage::new(&metric, 4)] {
+        snug.record(usage);
+    }
+    wait(snug.flush()).unwrap();
+    assert_eq!(balance(&me, &metric), [5.0, 0.0]);
+    let reasons: Vec<_> = undelivered.try_iter().map(|(_, why)| why).collect();
+    let [Undelivered::Failed(Error::Refused { .. }), Undelivered::Rejected(result)] = &reasons[..] else {
+        panic!("{reasons:?}")
+    };
+    assert_eq!(result.status(), EventStatus::RejectedQuota);
+}
+
+#[test]
+fn events_wait_out_a_restart_in_a_bounded_buffer_and_closing_sends_them() {
+    let deployment = embedded();
+    let mut server = deployment.serve(&[], &[]);
+    let me = User::new(&server);
+    let metric = me.metric(json!({}));
+    let (snug, undelivered) = with_callback(builder(&me).buffer(3));
+    server.process.stop("TERM");
+    (0..5).for_each(|_| snug.record(Usage::new(&metric, 1)));
+    assert_eq!(undelivered.try_iter().filter(|(_, why)| matches!(why, Undelivered::BufferFull)).count(), 2);
+    server.start_again();
+    wait(snug.close());
+    assert_eq!(balance(&me, &metric), [3.0, 0.0]);
+    snug.record(Usage::new(&metric, 1));
+    assert!(matches!(undelivered.try_recv(), Ok((_, Undelivered::Closed))));
+}
+
+#[test]
+fn a_runtime_that_stops_first_hands_over_what_was_waiting() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({}));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let (sender, undelivered) = channel();
+    let builder = builder(&me).on_undelivered(move |event, _| sender.send(event.units).unwrap());
+    runtime.block_on(async {
+        let snug = builder.build().unwrap();
+        let mut hold = snug.reserve(&metric, 9).await.unwrap();
+        hold.add(Usage::new(&metric, 2));
+        snug.record(Usage::new(&metric, 1));
+    });
+    drop(runtime);
+    assert_eq!(undelivered.try_iter().collect::<Vec<_>>(), ["1", "2"]);
+}
