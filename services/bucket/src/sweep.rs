@@ -1,6 +1,8 @@
 //! Work on many of a space's keys.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+
+use snug_runtime::ByPattern;
 
 use crate::{Key, Space};
 
@@ -12,10 +14,7 @@ pub struct Sweeps(HashMap<Space, Work>);
 struct Work {
     delete: bool,
     /// Seconds to keep a bucket, by whose it is.
-    exact: HashMap<String, u32>,
-    prefixes: HashMap<String, u32>,
-    /// So that a key is looked up once for each length, however many prefixes there are.
-    prefix_lengths: BTreeSet<usize>,
+    keep: ByPattern<u32>,
 }
 
 /// What becomes of one key.
@@ -32,12 +31,9 @@ impl Sweeps {
 
     /// Keeps the buckets of `who` for at least this long, because their window has grown. A last `*` makes it a prefix.
     pub fn keep(&mut self, space: Space, who: &str, seconds: u32) {
-        let work = self.0.entry(space).or_default();
-        let prefix = who.strip_suffix('*');
-        work.prefix_lengths.extend(prefix.map(str::len));
-        let table = if prefix.is_some() { &mut work.prefixes } else { &mut work.exact };
-        let longest = table.entry(prefix.unwrap_or(who).to_owned()).or_default();
-        *longest = seconds.max(*longest);
+        let keep = &mut self.0.entry(space).or_default().keep;
+        let so_far = keep.get(who).copied().unwrap_or_default();
+        keep.insert(who, seconds.max(so_far));
     }
 
     pub(crate) fn deletes(&self, space: Space) -> bool {
@@ -49,8 +45,6 @@ impl Sweeps {
         if work.delete {
             return Some(Fate::Delete);
         }
-        let who = key.bucket_holder()?;
-        let prefixes = work.prefix_lengths.iter().filter_map(|&length| work.prefixes.get(who.get(..length)?));
-        prefixes.chain(work.exact.get(who)).max().map(|&seconds| Fate::Keep { seconds })
+        work.keep.matching(key.bucket_holder()?).max().map(|&seconds| Fate::Keep { seconds })
     }
 }

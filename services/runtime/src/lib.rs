@@ -2,6 +2,7 @@
 
 pub mod auth;
 pub mod batch;
+mod by_pattern;
 pub mod cache;
 mod context;
 mod data_dir;
@@ -23,6 +24,7 @@ pub mod tls;
 pub mod turns;
 pub mod zone;
 
+pub use by_pattern::ByPattern;
 pub use context::Context;
 pub use data_dir::DataDir;
 pub use error::{Code, Error, Headroom, Result};

@@ -1,13 +1,12 @@
 //! Limits that replace a plan's for one subject, or for all that share a prefix.
 
-use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_proto::throttle as proto;
 use snug_runtime::list::Listing;
 use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result, text};
+use snug_runtime::{ByPattern, Code, Error, Result, text};
 
 use crate::limit::LimitSet;
 use crate::subject::check_subject;
@@ -38,11 +37,7 @@ pub struct Entry {
 
 #[derive(Clone, Default)]
 pub struct Overrides {
-    exact: HashMap<Arc<str>, Entry>,
-    /// Without their `*`.
-    prefixes: HashMap<Arc<str>, Entry>,
-    /// So that a subject is looked up once for each length, however many prefixes there are.
-    prefix_lengths: BTreeSet<usize>,
+    entries: ByPattern<Entry>,
     pub latest: Micros,
 }
 
@@ -88,23 +83,19 @@ impl Choice {
 impl Overrides {
     pub fn set(&mut self, pattern: &str, entry: Entry) {
         self.latest = self.latest.max(entry.changed_at);
-        self.prefix_lengths.extend(pattern.strip_suffix('*').map(str::len));
-        match pattern.strip_suffix('*') {
-            Some(prefix) => self.prefixes.insert(prefix.into(), entry),
-            None => self.exact.insert(pattern.into(), entry),
-        };
+        self.entries.insert(pattern, entry);
     }
 
     pub fn len(&self) -> usize {
-        self.exact.len() + self.prefixes.len()
+        self.entries.count()
     }
 
     pub fn get(&self, pattern: &str) -> Option<&Choice> {
-        pattern.strip_suffix('*').map_or(self.exact.get(pattern), |prefix| self.prefixes.get(prefix))?.choice.as_ref()
+        self.entries.get(pattern)?.choice.as_ref()
     }
 
     pub fn live_count(&self) -> usize {
-        self.exact.values().chain(self.prefixes.values()).filter(|entry| entry.choice.is_some()).count()
+        self.entries.values().filter(|entry| entry.choice.is_some()).count()
     }
 
     /// The subject of an override that is on this tier, if any is.
@@ -125,19 +116,15 @@ impl Overrides {
     }
 
     fn live(&self) -> impl Iterator<Item = Live<'_>> {
-        let all = [(&self.exact, ""), (&self.prefixes, "*")]
-            .into_iter()
-            .flat_map(|(map, end)| map.iter().map(move |pair| (pair, end)));
-        all.filter_map(|((text, entry), end)| {
-            Some(Live { choice: entry.choice.as_ref()?, subject: format!("{text}{end}"), changed_at: entry.changed_at })
+        self.entries.iter().filter_map(|(subject, entry)| {
+            Some(Live { choice: entry.choice.as_ref()?, subject, changed_at: entry.changed_at })
         })
     }
 
     /// The choice of the closest match, and the time of the last change to it or to any closer one.
     pub fn closest(&self, subject: &str) -> (Option<&Choice>, Micros) {
-        let prefixes = self.prefix_lengths.iter().rev().filter_map(|&length| self.prefixes.get(subject.get(..length)?));
         let mut since = 0;
-        for Entry { choice, changed_at } in self.exact.get(subject).into_iter().chain(prefixes) {
+        for Entry { choice, changed_at } in self.entries.matching(subject) {
             since = since.max(*changed_at);
             if choice.is_some() {
                 return (choice.as_ref(), since);
