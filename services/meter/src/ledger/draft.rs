@@ -144,13 +144,13 @@ impl<'a> Draft<'a> {
         Error::invalid(format!("at that time no price of the metric {name:?} covers the dimensions {dimensions}"))
     }
 
-    /// Whether a new event may be recorded on this account.
-    pub fn check_event(&self, place: usize, event: &Event) -> Result<()> {
+    /// Whether a new event may be recorded on this account, at the time that the draft counts at.
+    pub fn check_event(&self, place: usize, dimensions: &Dimensions) -> Result<()> {
         let Account { metric, id, .. } = self.account(place);
-        metric.check_event(&id.user, &event.dimensions)?;
+        metric.check_event(&id.user, dimensions)?;
         let has_rules = |at| metric.prices.at(at).tariff.is_some_and(Tariff::has_rules);
-        if (has_rules(event.at) || has_rules(self.now)) && self.quote(place, &event.dimensions)?.is_none() {
-            return Err(self.unpriced(place, &event.dimensions));
+        if (has_rules(self.at) || has_rules(self.now)) && self.quote(place, dimensions)?.is_none() {
+            return Err(self.unpriced(place, dimensions));
         }
         Ok(())
     }

@@ -229,7 +229,7 @@ impl Bill {
 
     /// Counts an event towards what is committed, and returns its shares.
     fn measure(&mut self, draft: &Draft<'_>, place: usize, event: &Event) -> Result<Vec<Share>> {
-        draft.check_event(place, event)?;
+        draft.check_event(place, &event.dimensions)?;
         let shares = draft.shares(place, event.units, &event.dimensions)?;
         let own = shares.iter().filter(|share| share.place == draft.own()).map(|share| share.units).sum();
         self.committed = self.committed.plus(own)?;

@@ -55,7 +55,7 @@ impl Action for Ingest {
             return Ok(Ingested::TooOld { at: event.at });
         }
         draft.count_at(event.at);
-        draft.check_event(own, event)?;
+        draft.check_event(own, &event.dimensions)?;
         if self.voided || !account.metric.definition.adds_up() {
             let recorded = Recorded { voided: self.voided, ..draft.record(own, event.clone())? };
             draft.change(own, Change::Event(recorded));

@@ -12,7 +12,6 @@ use crate::ledger::draft::{Draft, Share, gather};
 use crate::ledger::records::{Reservation, Spread, Status};
 use crate::ledger::tab::Shortfall;
 use crate::values::dimensions::Dimensions;
-use crate::values::event::Event;
 use crate::values::names::{Author, Key, MetricId, ReservationId};
 use crate::values::units::Units;
 
@@ -115,19 +114,10 @@ impl Reserve {
                 let mut shares = vec![Share { place: own, units: Units::ZERO }];
                 for usage @ Usage { units, dimensions, .. } in events {
                     let place = usage.place(draft)?;
-                    let key = self.id.event_key();
-                    let event = Event {
-                        key,
-                        at: draft.now,
-                        units: *units,
-                        dimensions: dimensions.clone(),
-                        allow_overage: false,
-                    };
-                    draft.check_event(place, &event)?;
-                    draft
-                        .shares(place, *units, dimensions)?
-                        .into_iter()
-                        .try_for_each(|share| gather(&mut shares, share))?;
+                    draft.check_event(place, dimensions)?;
+                    for share in draft.shares(place, *units, dimensions)? {
+                        gather(&mut shares, share)?;
+                    }
                 }
                 Ok(shares)
             }
