@@ -1,6 +1,6 @@
 //! Reads what periods come to for some users, as their statements would have it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use snug_runtime::Result;
 use snug_runtime::sql::Scan;
@@ -38,7 +38,11 @@ impl<'a> Reckoner<'a> {
     pub async fn new(mut scan: Scan, all: &'a [Metric], whose: &'a Whose, now: Micros) -> Result<Self> {
         // Neither holds the other: an id with a slash can be in a page that its root is not in.
         let by_users = payers::metrics_used(&mut scan, whose).await?;
-        let by_teams = payers::metrics_used(&mut scan, &whose.with_members(true)).await?;
+        let by_teams = if all.iter().any(|metric| metric.definition.nested) {
+            payers::metrics_used(&mut scan, &whose.with_members(true)).await?
+        } else {
+            HashSet::new()
+        };
         let is_used =
             |metric: &&Metric| if metric.definition.nested { &by_teams } else { &by_users }.contains(&metric.id);
         let metrics = all.iter().filter(is_used).collect();
