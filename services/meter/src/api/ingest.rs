@@ -7,14 +7,14 @@ use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
 };
 use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
+use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::{acting_for, author};
 use super::convert::blocked_by;
 use crate::engine::{Engine, Order};
 use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
-use crate::values::calendar::{self, bucket_of};
+use crate::values::calendar::{self, DAY, bucket_of};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::Event;
 use crate::values::metric::{Aggregation, Metric};
@@ -32,9 +32,7 @@ pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest)
         caller.require(Scope::MeterAdmin)?;
         Arrival::Backfill
     } else {
-        Arrival::Live {
-            oldest: now - Micros::from(engine.config.max_event_age_days) * Micros::from(DAY_SECONDS) * SECOND,
-        }
+        Arrival::Live { oldest: now - Micros::from(engine.config.max_event_age_days) * DAY }
     };
     let reader = Reader { caller, now, arrival, ignore_unknown: request.ignore_unknown };
     let metrics = engine.catalog.get_all(request.events.iter().map(|event| event.metric.as_str()).collect()).await;

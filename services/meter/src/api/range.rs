@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
+use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::zone::END_OF_TIME;
 use snug_runtime::{Error, Result};
 
-use crate::values::calendar;
+use crate::values::calendar::{self, DAY};
 
-const DEFAULT_AGE: Micros = 30 * DAY_SECONDS as Micros * SECOND;
+const DEFAULT_AGE: Micros = 30 * DAY;
 
 pub fn default_start(now: Micros) -> Micros {
     now - DEFAULT_AGE

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
 use snug_runtime::zone::{self, END_OF_TIME, local};
 use snug_runtime::{Error, Result};
 
@@ -15,7 +15,7 @@ use super::units::Units;
 pub const BUCKET: Micros = 15 * 60 * SECOND;
 
 /// In UTC.
-pub const DAY: Micros = 24 * 60 * 60 * SECOND;
+pub const DAY: Micros = DAY_SECONDS as Micros * SECOND;
 
 /// When a quota's counter starts again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

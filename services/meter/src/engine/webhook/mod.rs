@@ -11,19 +11,20 @@ use opentelemetry::metrics::BoundCounter;
 use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
 use snug_runtime::sql::{Sql, in_time};
 use snug_runtime::telemetry::{self, Occasionally};
-use snug_runtime::time::{Clock, DAY_SECONDS, Micros, SECOND};
+use snug_runtime::time::{Clock, Micros, SECOND};
 use snug_runtime::{Context, Error, Result, Tasks};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use self::endpoint::Endpoint;
 use crate::store::tables::outbox::{self, Attempt, Message};
+use crate::values::calendar::DAY;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const COUNT_INTERVAL: Duration = Duration::from_secs(2);
 /// A message whose replica died while sending it is due again after this.
 const LEASE: Micros = 15 * SECOND;
-const GIVE_UP_AFTER: Micros = 3 * DAY_SECONDS as Micros * SECOND;
+const GIVE_UP_AFTER: Micros = 3 * DAY;
 /// A receiver that is well gets this many posts at once.
 const LANES: usize = 32;
 /// After this, a post leaves its lane and goes on in one of the places for slow ones, once there is one.
