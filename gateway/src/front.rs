@@ -17,6 +17,7 @@ use crate::drain;
 use crate::limiter::Gate;
 use crate::pass::{Pass, Sender};
 use crate::reply::Failure;
+use crate::request::is_api;
 use crate::upstream::Identity;
 
 /// Who can say whose a token is, for each service's routes.
@@ -46,7 +47,7 @@ impl Front {
         let mut request = request.map(drain::when_dropped);
         let path = request.uri().path();
         // The other routes answer with bytes that all of their replies share.
-        let is_api = path.starts_with("/api/") || path.starts_with("/admin/");
+        let is_api = is_api(path);
         let token = request.headers().get(AUTHORIZATION).filter(|_| is_api).cloned();
         let fails_open = path.starts_with("/api/v1/rate-limits/");
         let sender = Sender::new(token, self.identities.for_path(path).clone(), fails_open);

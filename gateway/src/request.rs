@@ -17,6 +17,11 @@ fn invalid(message: impl Into<String>) -> Failure {
     Error::invalid(message).into()
 }
 
+/// Whether a path is the services', and not the console's or the documentation's.
+pub fn is_api(path: &str) -> bool {
+    path.starts_with("/api/") || path.starts_with("/admin/")
+}
+
 /// The `Idempotency-Key` header, or nothing.
 pub struct IdempotencyKey(pub String);
 

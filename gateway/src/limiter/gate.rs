@@ -19,6 +19,7 @@ use super::client::Proxies;
 use super::{AUTHORIZE, LimiterClient, ME};
 use crate::caller::Caller;
 use crate::reply::Failure;
+use crate::request::is_api;
 use crate::upstream::{Shortcut, Upstream};
 
 /// A response extension: the rate-limit headers are a throttle plan's, and the platform adds none.
@@ -149,10 +150,8 @@ impl Gate {
     /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
     pub async fn meter(&self, request: Request, next: Next) -> Response {
         let path = request.uri().path();
-        let metered = self.enabled
-            && (path.starts_with("/api/") || path.starts_with("/admin/"))
-            && path != AUTHORIZE
-            && !(path == ME && request.method() == Method::GET);
+        let metered =
+            self.enabled && is_api(path) && path != AUTHORIZE && !(path == ME && request.method() == Method::GET);
         let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
         let line = RequestLine { method: request.method().as_str().as_bytes(), path: path.as_bytes() };
         match self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await {
