@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from ._errors import ApiError, Unavailable
 from ._transport import Transport
-from ._wire import Call
-from .models import MeterEvent, MeterIngestResponse
+from .api import AsyncApi
+from .models import MeterEvent
 
 log = logging.getLogger("snug")
 
@@ -91,8 +91,7 @@ async def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Un
 
 
 async def _ingest(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
-    call = Call("POST", "/api/v1/meter/events", {"events": events})
-    reply: MeterIngestResponse = await transport.send_with_retries(call)
+    reply = await AsyncApi(transport.send_with_retries).ingest({"events": list(events)})
     return [
         Undelivered(event, Reason.REJECTED, result.get("msg") or result["status"])
         for event, result in zip(events, reply["results"], strict=True)

@@ -21,8 +21,8 @@ from ._events import (
 )
 from ._tally import COMMIT_EVENTS, Kind, Tally
 from ._transport import Transport
-from ._wire import Call, path
-from .models import MeterEvent, MeterReserveRequest, MeterReserveResponse
+from .api import AsyncApi
+from .models import MeterCommitRequest, MeterEvent, MeterReservedEvent, MeterReserveRequest, MeterReserveResponse
 
 
 class Hold:
@@ -74,13 +74,14 @@ class Hold:
 class Holds:
     def __init__(self, transport: Transport, on_undelivered: OnUndelivered) -> None:
         self._transport = transport
+        self._api = AsyncApi(transport.send_with_retries)
         self._on_undelivered = on_undelivered
 
     def reserve(self, metric: str, request: MeterReserveRequest) -> AbstractAsyncContextManager[Hold]:
         return held(lambda: self._open(metric, request), self._settle)
 
     async def _open(self, metric: str, request: MeterReserveRequest) -> Hold:
-        reservation = await self._transport.send_with_retries(_keyed_call(metric, "reserve", request))
+        reservation = await self._api.reserve(metric, request, idempotency_key=str(uuid4()))
         return Hold(metric, request, reservation)
 
     async def _settle(self, hold: Hold) -> None:
@@ -111,13 +112,13 @@ class Holds:
         return losses
 
     async def _commit(self, hold: Hold, events: list[MeterEvent]) -> None:
-        used = [{"metric": each["metric"], "units": each["units"], "dimensions": each["dimensions"]} for each in events]
-        outcome = {"events": used} if used else {"actual_units": 0}
         # The work has been done, so it counts past the limit and after the hold's expiry.
-        body = {"reservation_id": hold.reservation["reservation_id"], "allow_overage": True, **outcome}
-        await self._transport.send_with_retries(_keyed_call(hold._metric, "commit", body))
-
-
-def _keyed_call(metric: str, verb: str, body: object) -> Call:
-    route = path("/api/v1/meter/metrics/{}/{}", metric, verb)
-    return Call("POST", route, body, headers={"idempotency-key": str(uuid4())})
+        body = MeterCommitRequest(reservation_id=hold.reservation["reservation_id"], allow_overage=True)
+        if events:
+            body["events"] = [
+                MeterReservedEvent(metric=each["metric"], units=each["units"], dimensions=each["dimensions"])
+                for each in events
+            ]
+        else:
+            body["actual_units"] = 0
+        await self._api.commit(hold._metric, body, idempotency_key=str(uuid4()))
