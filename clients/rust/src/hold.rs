@@ -111,7 +111,7 @@ impl Tab {
         }
         // One bad event fails a whole commit. The others are then ingested, and the hold is freed.
         let first_left = if committed.is_ok() { fitting } else { 0 };
-        let lost = self.recorder.send_now(&self.events()[first_left..]).await;
+        let lost = self.recorder.send_now(&self.events_from(first_left)).await;
         self.used.clear();
         match committed {
             Err(_) => _ = self.commit(&[]).await,
@@ -135,20 +135,20 @@ impl Tab {
     }
 
     /// With the keys and the time that a commit gives them, so that none counts twice if the commit did arrive.
-    fn events(&self) -> Vec<Event> {
+    fn events_from(&self, first: usize) -> Vec<Event> {
         let event = |(index, usage): (usize, &Usage)| Event {
             idempotency_key: format!("{}:{index}", self.id),
             timestamp: self.made_at.clone(),
             allow_overage: true,
             ..usage.clone().user(&self.user)
         };
-        self.used.iter().enumerate().map(event).collect()
+        self.used.iter().enumerate().skip(first).map(event).collect()
     }
 }
 
 /// What an outage or a stopping runtime has left unsettled goes the way of recorded events.
 impl Drop for Tab {
     fn drop(&mut self) {
-        self.events().into_iter().for_each(|event| self.recorder.record(event));
+        self.events_from(0).into_iter().for_each(|event| self.recorder.record(event));
     }
 }
