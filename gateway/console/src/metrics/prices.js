@@ -2,8 +2,8 @@
 
 import { call, metricRoute, path } from "../api.js";
 import { ask, confirm, rowTool } from "../ui/dialog.js";
-import { badge, card, empty, h } from "../ui/dom.js";
-import { timeField } from "../ui/form.js";
+import { badge, card, empty } from "../ui/dom.js";
+import { foldedLazily, timeField } from "../ui/form.js";
 import { moment } from "../ui/format.js";
 import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
@@ -22,9 +22,7 @@ const startText = ({ effective_from }) => (effective_from ? moment(effective_fro
 /** Its rules can be many, so they are listed when it is opened. @param {Price} price */
 function described(price) {
   if (!price.rules?.length) return priceText(price);
-  const details = h("details", {}, h("summary", {}, priceText(price)));
-  details.addEventListener("toggle", () => details.append(rulesList(price)), { once: true });
-  return details;
+  return foldedLazily(priceText(price), () => rulesList(price));
 }
 
 /** @param {Api.Metric} metric @param {string} user Empty for the metric's prices. */

@@ -80,6 +80,13 @@ export const row = (...children) => h("div", { class: "row" }, ...children);
 /** @param {string} summary @param {boolean} open @param {Child[]} children */
 export const folded = (summary, open, ...children) => h("details", { open }, h("summary", {}, summary), ...children);
 
+/** Its content is made when it is first opened. @param {string} summary @param {() => Node} make */
+export function foldedLazily(summary, make) {
+  const details = folded(summary, false);
+  details.addEventListener("toggle", () => details.append(make()), { once: true });
+  return details;
+}
+
 /**
  * Fields that are shown and read only while another field passes a test.
  * @param {Element} other @param {(control: HTMLInputElement) => boolean} test @param {Child[]} children

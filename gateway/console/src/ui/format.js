@@ -3,17 +3,21 @@
 const EXACT = new Intl.NumberFormat(undefined, { maximumFractionDigits: 9 });
 const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
 const SHORT = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 3 });
+const EVERY_DIGIT = { maximumFractionDigits: 18 };
+const UNLISTED = new Intl.NumberFormat(undefined, { ...EVERY_DIGIT, minimumFractionDigits: 2 });
+/** By currency, since one is slow to make and a table has thousands of cells. @type {Map<string, Intl.NumberFormat>} */
+const moneyFormats = new Map();
 
 /** @param {Api.Amount} value */
 export const number = (value) => EXACT.format(value);
 
 /** With every digit, and at least those of the currency's minor unit. @param {Api.Amount} value @param {string} currency */
 export function money(value, currency) {
-  const exact = { maximumFractionDigits: 18 };
-  if (CURRENCIES.has(currency.toUpperCase())) {
-    return new Intl.NumberFormat(undefined, { ...exact, style: "currency", currency }).format(value);
-  }
-  return `${new Intl.NumberFormat(undefined, { ...exact, minimumFractionDigits: 2 }).format(value)} ${currency}`;
+  if (!CURRENCIES.has(currency.toUpperCase())) return `${UNLISTED.format(value)} ${currency}`;
+  const format =
+    moneyFormats.get(currency) ?? new Intl.NumberFormat(undefined, { ...EVERY_DIGIT, style: "currency", currency });
+  moneyFormats.set(currency, format);
+  return format.format(value);
 }
 
 /** How a metric's amounts are written: as money, if it counts cost. @param {Api.Metric} metric @returns {typeof number} */

@@ -4,6 +4,7 @@ import { call } from "../api.js";
 import { addressOf } from "../ui/address.js";
 import { dateOf, slotLabel } from "../ui/calendar.js";
 import { card, command, empty, h, name, note } from "../ui/dom.js";
+import { foldedLazily } from "../ui/form.js";
 import { amount, number } from "../ui/format.js";
 import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
@@ -95,9 +96,7 @@ function asTable(route, drawn, filter) {
     const starts = usage.buckets.map((bucket) => bucket.start);
     return [table([["Start", (start) => label(Date.parse(start)), "whole"], ...figures], starts)];
   }
-  const details = h("details", {}, h("summary", {}, "Show as a table"));
-  details.addEventListener("toggle", () => details.append(panel(load).element), { once: true });
-  return details;
+  return foldedLazily("Show as a table", () => panel(load).element);
 }
 
 /** Shows the days that have usage, in the last month that has any. @param {string} route @param {Filter} filter */
