@@ -1,12 +1,10 @@
 //! API keys, and their client.
 
 use prost_reflect::DescriptorPool;
-use snug_proto::envoy::rate_limit_service_client::RateLimitServiceClient;
-use snug_proto::envoy::{RateLimitDescriptor, RateLimitRequest};
 use snug_proto::keys::key_service_client::KeyServiceClient;
 use snug_proto::options;
 
-use crate::support::grpc::{RUNTIME, answer, message};
+use crate::support::grpc::{answer, message};
 use crate::support::*;
 use crate::throttle::FOR_EVER;
 
@@ -41,17 +39,9 @@ impl User {
         Key { id: made["id"].clone(), holder: self.with_token(made["secret"].as_str().unwrap().into()) }
     }
 
-    /// As Envoy asks.
     pub fn asks_as_envoy(&self, plan: &str) -> Result<(), tonic::Code> {
-        let request =
-            RateLimitRequest { domain: plan.into(), descriptors: vec![RateLimitDescriptor::default()], hits_addend: 1 };
-        let mut client = RateLimitServiceClient::new(self.channel());
-        RUNTIME.block_on(client.should_rate_limit(self.asks(request))).map(drop).map_err(|status| status.code())
+        self.envoy(plan, vec![Default::default()], 1).map(drop)
     }
-}
-
-fn in_seconds(seconds: i64) -> String {
-    jiff::Timestamp::from_second(now() + seconds).unwrap().to_string()
 }
 
 fn a_key_acts_as_its_maker_until_it_is_revoked(me: &User) {
@@ -82,7 +72,7 @@ fn no_one_gives_more_than_they_have(me: &User) {
     create(json!({"scopes": ["admin"]})).fails(403, "forbidden", "admin scope");
     create(json!({"scopes": ["meter:delegate admin"]})).fails(400, "invalid_value", "one word");
     create(json!({"sub": "another"})).fails(403, "forbidden", "admin scope");
-    create(json!({"expires_at": in_seconds(-1)})).fails(400, "invalid_value", "passed");
+    create(json!({"expires_at": ago(1)})).fails(400, "invalid_value", "passed");
     create(json!({"name": ""})).fails(400, "invalid_value", "name");
     maker.keys("list", json!({})).has(json!({"total": 0}));
     create(json!({"scopes": ["meter:delegate"], "sub": me.sub})).has(json!({"scopes": ["meter:delegate"]}));
@@ -127,12 +117,12 @@ fn access_holds_whatever_the_scopes(me: &User) {
 
 fn a_key_takes_its_offspring_with_it(me: &User) {
     let maker = me.with_scope("keys:admin");
-    let until_tomorrow = json!({"scopes": ["keys:admin"], "expires_at": in_seconds(86_400)});
+    let until_tomorrow = json!({"scopes": ["keys:admin"], "expires_at": ago(-86_400)});
     let parent = maker.key(until_tomorrow.clone());
     let child = parent.holder.key(until_tomorrow.clone());
     let grandchild = child.holder.key(until_tomorrow);
     let sibling = maker.key(json!({"scopes": ["keys:admin"]}));
-    for expires_at in [json!(null), json!(in_seconds(86_500))] {
+    for expires_at in [json!(null), json!(ago(-86_500))] {
         let wish = json!({"name": "a", "expires_at": expires_at});
         child.holder.keys("create", wish).fails(403, "forbidden", "outlives");
     }
@@ -173,7 +163,7 @@ fn every_method_declares_its_access() {
 
 #[test]
 fn a_key_lapses() {
-    let Key { holder, .. } = EMBEDDED.user().with_scope("keys:admin").key(json!({"expires_at": in_seconds(3)}));
+    let Key { holder, .. } = EMBEDDED.user().with_scope("keys:admin").key(json!({"expires_at": ago(-3)}));
     until(10, "it lapses", || !holder.throttle("list", "", json!({})).is_ok());
     holder.throttle("list", "", json!({})).fails(401, "unauthorized", "expired");
 }

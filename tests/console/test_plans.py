@@ -1,4 +1,5 @@
 import re
+import time
 
 from conftest import MARKUP, Principal, press, region, submit
 from playwright.sync_api import Page, expect
@@ -138,7 +139,9 @@ def test_every_kind_of_limit_is_set_tried_and_seen_to_deny(page: Page, staff: Pr
     press(page, "Check")
     expect(trial).to_contain_text("streams blocking0 of 1")
 
+    deadline = time.monotonic() + 20
     while not staff.call("GET", "/throttle/plans/llm/activity")["top_denied"]:
+        assert time.monotonic() < deadline, "the denial never reached the activity"
         page.wait_for_timeout(100)
     activity = region(page, "Activity")
     activity.get_by_role("button", name="Refresh").click()

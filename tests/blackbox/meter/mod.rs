@@ -25,11 +25,6 @@ use snug_proto::meter::*;
 use crate::support::grpc::{answer, mask, message, take_key};
 use crate::support::{User, *};
 
-/// That long ago, in RFC 3339.
-fn ago(seconds: i64) -> String {
-    jiff::Timestamp::from_second(now() - seconds).unwrap().to_string()
-}
-
 fn commit(me: &User, metric: &str, held: &Value, fields: Value) -> Answer {
     me.meter("commit", metric, merged(json!({"reservation_id": held["reservation_id"]}), fields))
 }

@@ -67,13 +67,9 @@ impl Name {
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let Ok(server) = TcpStream::connect(("127.0.0.1", target.load(Relaxed))) else { return };
-                for ends in [[&client, &server], [&server, &client]] {
-                    let [mut from, mut to] = ends.map(|end| end.try_clone().unwrap());
+                for [from, to] in [[&client, &server], [&server, &client]] {
                     to.set_nodelay(true).unwrap();
-                    std::thread::spawn(move || {
-                        let _ = std::io::copy(&mut from, &mut to);
-                        let _ = to.shutdown(Shutdown::Both);
-                    });
+                    proxy::relay(from, to, |_| true);
                 }
                 open.lock().unwrap().push(client);
             }

@@ -1,9 +1,10 @@
 use super::*;
+use crate::manual::{blocks, page};
 
 /// The manual's `ACL SETUSER` command.
 fn manuals_acl() -> String {
-    let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/redis.md")).unwrap();
-    let block = page.split("```").find_map(|block| block.strip_prefix("text\nACL SETUSER")).unwrap();
+    let page = page("docs/redis.md");
+    let block = blocks(&page, "text").into_iter().find_map(|block| block.strip_prefix("ACL SETUSER")).unwrap();
     format!("acl setuser {}", block.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 

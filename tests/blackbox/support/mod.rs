@@ -113,6 +113,11 @@ pub fn now() -> i64 {
     jsonwebtoken::get_current_timestamp() as i64
 }
 
+/// That long ago, in RFC 3339.
+pub fn ago(seconds: i64) -> String {
+    jiff::Timestamp::from_second(now() - seconds).unwrap().to_string()
+}
+
 pub fn sign(claims: &Value, secret: &str) -> String {
     jsonwebtoken::encode(&Header::default(), claims, &EncodingKey::from_secret(secret.as_bytes()).unwrap()).unwrap()
 }

@@ -45,7 +45,7 @@ pub fn start(server: u16, faults: Arc<Faults>) -> u16 {
     port
 }
 
-fn relay(from: &TcpStream, to: &TcpStream, passes: impl Fn(&[u8]) -> bool + Send + 'static) {
+pub fn relay(from: &TcpStream, to: &TcpStream, passes: impl Fn(&[u8]) -> bool + Send + 'static) {
     let mut from = from.try_clone().unwrap();
     let mut to = to.try_clone().unwrap();
     spawn(move || {

@@ -10,11 +10,12 @@ fn total(items: &Value, field: &str) -> i64 {
 
 /// Waits until the series has so many allowed and denied.
 fn settled(me: &User, plan: &str, wanted: [i64; 2]) -> Value {
-    let read = || me.throttle("activity", plan, json!({})).data();
+    let mut seen = Value::Null;
     until(20, "the series has every check", || {
-        ["allowed", "denied"].map(|field| total(&read()["series"], field)) == wanted
+        seen = me.throttle("activity", plan, json!({})).data();
+        ["allowed", "denied"].map(|field| total(&seen["series"], field)) == wanted
     });
-    read()
+    seen
 }
 
 fn each_denial_has_its_limit_and_a_replay_counts_for_nothing(me: &User) {

@@ -1,7 +1,25 @@
 use snug_proto::envoy::rate_limit_service_client::RateLimitServiceClient;
-use snug_proto::envoy::{RateLimitDescriptor, RateLimitRequest, rate_limit_descriptor::Entry};
+use snug_proto::envoy::{RateLimitDescriptor, RateLimitRequest, RateLimitResponse, rate_limit_descriptor::Entry};
 
 use super::*;
+use crate::support::grpc::RUNTIME;
+
+impl User {
+    /// As Envoy asks.
+    pub fn envoy(
+        &self,
+        domain: &str,
+        descriptors: Vec<RateLimitDescriptor>,
+        hits_addend: u32,
+    ) -> Result<RateLimitResponse, tonic::Code> {
+        let request = self.asks(RateLimitRequest { domain: domain.into(), descriptors, hits_addend });
+        let mut client = RateLimitServiceClient::new(self.channel());
+        RUNTIME
+            .block_on(client.should_rate_limit(request))
+            .map(tonic::Response::into_inner)
+            .map_err(|status| status.code())
+    }
+}
 
 #[test]
 fn a_client_built_from_envoys_own_definitions_is_understood() {
@@ -35,9 +53,7 @@ fn too_many_descriptors_or_entries_are_over_the_limit_and_no_error() {
     let domain = me.plan(10, FOR_EVER, json!({}));
     let crowded = RateLimitDescriptor { entries: vec![Entry::default(); 101], ..Default::default() };
     for descriptors in [vec![RateLimitDescriptor::default(); 1001], vec![crowded]] {
-        let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors, hits_addend: 0 });
-        let mut client = RateLimitServiceClient::new(me.channel());
-        let reply = crate::support::grpc::RUNTIME.block_on(client.should_rate_limit(request)).unwrap().into_inner();
+        let reply = me.envoy(&domain, descriptors, 0).unwrap();
         assert_eq!((reply.overall_code().as_str_name(), reply.statuses.len()), ("OVER_LIMIT", 0));
     }
 }
@@ -52,10 +68,7 @@ fn a_value_that_is_not_utf8_is_limited_and_negative_hits_spend_nothing() {
         hits_addend: Some(4),
         is_negative_hits,
     });
-    let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors: descriptors.into(), hits_addend: 0 });
-    crate::support::grpc::RUNTIME
-        .block_on(RateLimitServiceClient::new(me.channel()).should_rate_limit(request))
-        .unwrap();
+    me.envoy(&domain, descriptors.into(), 0).unwrap();
     assert_eq!(me.remaining(&domain, "user:%FF%00"), 6);
 }
 
@@ -67,10 +80,7 @@ fn envoy_needs_a_free_slot_and_takes_none_and_a_forced_descriptor_always_passes(
     let ask = |hits: u64, keys: &[&str]| {
         let entries = keys.iter().map(|&key| Entry { key: key.into(), value: "1".into() }).collect();
         let descriptors = vec![RateLimitDescriptor { entries, hits_addend: Some(hits), ..Default::default() }];
-        let request = me.asks(RateLimitRequest { domain: domain.clone(), descriptors, hits_addend: 0 });
-        let mut client = RateLimitServiceClient::new(me.channel());
-        let reply = crate::support::grpc::RUNTIME.block_on(client.should_rate_limit(request)).unwrap().into_inner();
-        reply.overall_code().as_str_name()
+        me.envoy(&domain, descriptors, 0).unwrap().overall_code().as_str_name()
     };
     assert_eq!([ask(2, &["user"]), ask(2, &["user"])], ["OK", "OK"]);
     me.spend(&domain, json!({})).has(json!({"allowed": true, "limits": [{"remaining": 5}, {"remaining": 0}]}));
