@@ -84,6 +84,7 @@ fn field_attributes(field: &FieldDescriptor) -> String {
         "JSON_OWN_LIMIT" => read_with("own_limit") + NUMBER + r#"#[serde(skip_serializing_if = "String::is_empty")]"#,
         "JSON_TEXT_OR_NUMBER" => read_with("text_or_number"),
         "JSON_DIMENSIONS" => read_with(&format!("dimensions::<{}, _>", max_entries(field))),
+        "JSON_TIME_OR_DATE" => r#"#[serde(with = "crate::json::time")] #[schema(value_type = Option<String>)]"#.into(),
         "JSON_COST" => read_with("cost"),
         form => panic!("{form} has no attributes here"),
     };

@@ -108,6 +108,7 @@ export interface components {
     };
     "meter.CloseStatementsRequest": {
       all_users?: boolean;
+      allow_gap?: boolean;
       dry_run?: boolean;
       from?: string;
       timezone?: string;
@@ -149,6 +150,7 @@ export interface components {
       created_at?: string | null;
       currency: string;
       description: string;
+      differs?: boolean;
       duplicate: boolean;
       idempotency_key: string;
       statement_id?: string | null;
@@ -166,6 +168,7 @@ export interface components {
     "meter.CreateGrantResponse": {
       created_at?: string | null;
       description: string;
+      differs?: boolean;
       duplicate: boolean;
       effective_at?: string | null;
       expires_at?: string | null;
@@ -476,7 +479,7 @@ export interface components {
       units?: Api.Amount | null;
       voided: boolean;
     };
-    "meter.Window": "day" | "month" | "billing_cycle" | "prepaid";
+    "meter.Window": "day" | "month" | "billing_cycle" | "prepaid" | "week";
     "platform_limiter.ClearCacheResponse": {
       cleared: boolean;
     };

@@ -28,6 +28,19 @@ fn apply(shared: &Shared, me: &User, text: &str, options: &str) -> Ran {
 }
 
 #[test]
+fn a_price_that_names_no_currency_keeps_its_metrics() {
+    let shared = Shared::start(embedded());
+    let me = shared.user().with_scope("admin");
+    me.metric(json!({"name": "calls", "price": {"per_unit": 1, "currency": "EUR"}}));
+    let priced = |price: &str| apply(&shared, &me, &format!("metrics: [{{name: calls, price: {price}}}]"), "").stdout;
+    assert_eq!(priced("{per_unit: 1}"), "No changes.\n");
+    for (price, currency) in [("{per_unit: 2}", "EUR"), ("{per_unit: 2, currency: USD}", "USD")] {
+        priced(price);
+        me.meter("get", "calls", json!({})).has(json!({"price": {"per_unit": 2, "currency": currency}}));
+    }
+}
+
+#[test]
 fn a_file_is_planned_applied_once_exported_and_pruned() {
     for shared in [embedded(), with_redis(RedisServers::single())].map(Shared::start) {
         let me = shared.user().with_scope("admin");

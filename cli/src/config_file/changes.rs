@@ -129,7 +129,7 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
                 let field = first_named(&message, item).map(|named| named.path).unwrap_or_default();
                 source.error(&[&[section, &index.to_string()], &field[..]].concat(), message)
             };
-            let after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
+            let mut after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
             let name = kind.name_of(&after);
             if !seen.insert(name.clone()) {
                 return Err(fault(format!("{name:?} is in {section} twice")));
@@ -138,6 +138,9 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
                 return Err(fault(missing));
             }
             let before = stored.remove(&name);
+            if let Some(before) = &before {
+                keep_currency(item, before, &mut after);
+            }
             let removed_tiers = before.as_ref().map_or(Ok(Vec::new()), |before| tiers::removed(api, before, &after))?;
             let mut change = Change { kind, before, after: Some(after), index: Some(index), removed_tiers };
             let changed = change.differences().into_iter();
@@ -166,6 +169,16 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
     let last: Vec<_> = changes.iter_mut().filter_map(Change::put_off_removing_tiers).collect();
     changes.retain(|change| change.before.is_none() || !change.differences().is_empty());
     Ok(changes.into_iter().chain(deletions.into_iter().rev()).chain(last).collect())
+}
+
+/// A price that names no currency has its metric's, where `after` has been given a new metric's.
+fn keep_currency(written: &Value, before: &Value, after: &mut Value) {
+    let is_named = written["price"]["currency"].as_str().is_some_and(|name| !name.is_empty());
+    let Some(price) = after.get_mut("price").and_then(Value::as_object_mut).filter(|_| !is_named) else { return };
+    match before["price"].get("currency") {
+        Some(currency) => price.insert("currency".into(), currency.clone()),
+        None => price.shift_remove("currency"),
+    };
 }
 
 /// A field that a message names.

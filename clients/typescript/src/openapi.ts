@@ -4143,6 +4143,8 @@ export interface components {
         created_at?: string | null;
         currency: string;
         description: string;
+        /** @description It is a duplicate, but of another amount or currency than was asked for now. */
+        differs?: boolean;
         /** @description The key had been used, and nothing was added. */
         duplicate: boolean;
         idempotency_key: string;
@@ -4164,6 +4166,8 @@ export interface components {
         /** Format: date-time */
         created_at?: string | null;
         description: string;
+        /** @description It is a duplicate, but of other units than were asked for now. */
+        differs?: boolean;
         /** @description The key had been used, and nothing was added. */
         duplicate: boolean;
         /** Format: date-time */
@@ -5532,9 +5536,11 @@ export interface components {
     "meter.CloseStatementsRequest": {
       /** @description Also those who are not yet known. */
       all_users?: boolean;
+      /** @description Accepts a `from` after the end of the last period, which is otherwise `period_gap`. The time between stays open. */
+      allow_gap?: boolean;
       /** @description Shows the statements, and closes nothing. */
       dry_run?: boolean;
-      /** @description Included: RFC 3339, a date or Unix seconds. Required. */
+      /** @description Included: RFC 3339, a date or Unix seconds. Without it, each user's period starts where its last one ended. */
       from?: string;
       /** @description The IANA zone of dates in the period. Defaults to UTC. */
       timezone?: string;
@@ -5607,6 +5613,8 @@ export interface components {
       created_at?: string | null;
       currency: string;
       description: string;
+      /** @description It is a duplicate, but of another amount or currency than was asked for now. */
+      differs?: boolean;
       /** @description The key had been used, and nothing was added. */
       duplicate: boolean;
       idempotency_key: string;
@@ -5617,15 +5625,9 @@ export interface components {
     /** @description Credit to give. */
     "meter.CreateGrantRequest": {
       description?: string;
-      /**
-       * Format: date-time
-       * @description When it begins to pay. Defaults to now.
-       */
+      /** @description When it begins to pay. Defaults to now. In JSON it may be a date, for its midnight in the quota's zone. */
       effective_at?: string | null;
-      /**
-       * Format: date-time
-       * @description When what is left of it lapses. Defaults to never.
-       */
+      /** @description When what is left of it lapses. Defaults to never. In JSON it may be a date too. */
       expires_at?: string | null;
       /** @description Required. A later call with the same metric, user and key returns this grant. */
       idempotency_key?: string;
@@ -5643,6 +5645,8 @@ export interface components {
       /** Format: date-time */
       created_at?: string | null;
       description: string;
+      /** @description It is a duplicate, but of other units than were asked for now. */
+      differs?: boolean;
       /** @description The key had been used, and nothing was added. */
       duplicate: boolean;
       /** Format: date-time */
@@ -5978,7 +5982,7 @@ export interface components {
     };
     /** @description What a unit costs. An event has the price that held at its own time. */
     "meter.Price": {
-      /** @description Defaults to USD. */
+      /** @description Defaults to the metric's, or else to USD. */
       currency?: string;
       /** @description For steps. Defaults to graduated, or in a rule to its price's. */
       mode?: components["schemas"]["meter.StepMode"];
@@ -6275,7 +6279,7 @@ export interface components {
      * @description When a quota's counter starts again.
      * @enum {string}
      */
-    "meter.Window": "day" | "month" | "billing_cycle" | "prepaid";
+    "meter.Window": "day" | "month" | "billing_cycle" | "prepaid" | "week";
     /** @description Confirms that the replicas have been told. */
     "platform_limiter.ClearCacheResponse": {
       cleared: boolean;

@@ -6,6 +6,7 @@ use snug_proto::meter::*;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::csv::{self, FormatQuery};
+use super::grant_body::GrantBody;
 use super::{Meter, MeterClient};
 use crate::caller::Caller;
 use crate::reply::{Envelope, Reply, created, enveloped, ok};
@@ -67,7 +68,7 @@ async fn create_grant(
     mut meter: Meter,
     caller: Caller,
     Path(metric): Path<String>,
-    Body(request): Body<CreateGrantRequest>,
+    GrantBody(request): GrantBody,
 ) -> Reply {
     let grant = call(meter.create_grant(caller.asks(CreateGrantRequest { metric, ..request }))).await?;
     enveloped(if grant.duplicate { StatusCode::OK } else { StatusCode::CREATED }, grant)

@@ -4,6 +4,7 @@ mod billing;
 mod cloud_events;
 mod csv;
 mod events;
+mod grant_body;
 mod metrics;
 
 use axum::extract::State;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 
@@ -18,6 +19,24 @@ pub fn instant(field: &str, time: Option<prost_types::Timestamp>) -> crate::Resu
         return Err(Error::invalid(format!("{field} must be in the years 1970 to 8999")));
     }
     Ok(at)
+}
+
+/// The time in a message's field, or midnight on the date that another field gives in its place.
+pub fn time_or_date(
+    field: &str,
+    time: Option<prost_types::Timestamp>,
+    date: &str,
+    zone: &TimeZone,
+) -> Result<Option<Micros>> {
+    if date.is_empty() {
+        return instant(field, time);
+    }
+    if time.is_some() {
+        return Err(Error::invalid(format!("give {field} or its date, not both")));
+    }
+    let midnight = Date::strptime("%F", date).and_then(|date| zone.to_timestamp(date.into()));
+    let refusal = |_| Error::invalid(format!("{field} must be a date such as 2037-02-01 or RFC 3339, not {date:?}"));
+    instant(field, Some(prost_types::Timestamp { seconds: midnight.map_err(refusal)?.as_second(), nanos: 0 }))
 }
 
 /// UTC if the name is empty.

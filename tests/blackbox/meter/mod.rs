@@ -7,6 +7,7 @@ mod cli;
 mod cli_billing;
 mod cloud_events;
 mod credits;
+mod edges;
 mod events;
 mod files;
 mod neighbours;

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Account, User};
-use crate::verbs::{Force, Session, given, instant};
+use crate::verbs::{Force, Session, given};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -51,18 +52,25 @@ pub struct Credit {
     /// A repeat with the same key adds nothing
     #[arg(long, value_name = "KEY")]
     idempotency_key: String,
-    /// When it begins to pay [default: now]
-    #[arg(long, value_name = "TIME", value_parser = instant)]
-    effective_at: Option<Timestamp>,
-    /// When what is left of it lapses [default: never]
-    #[arg(long, value_name = "TIME", value_parser = instant)]
-    expires_at: Option<Timestamp>,
+    /// When it begins to pay; a date is its midnight in the quota's zone [default: now]
+    #[arg(long, value_name = "TIME", value_parser = time_or_date)]
+    effective_at: Option<String>,
+    /// When what is left of it lapses; a time or a date too [default: never]
+    #[arg(long, value_name = "TIME", value_parser = time_or_date)]
+    expires_at: Option<String>,
     /// 0 to 100, and lower pays first [default: 50]
     #[arg(long)]
     priority: Option<i64>,
     /// Free text
     #[arg(long)]
     description: Option<String>,
+}
+
+/// A date is left for the server, which knows the quota's zone.
+fn time_or_date(text: &str) -> Result<String, &'static str> {
+    let time = text.parse::<Timestamp>().map(|time| time.to_string());
+    let date = |_| Date::strptime("%F", text).map(|date| date.to_string());
+    time.or_else(date).map_err(|_| "write an RFC 3339 time, or a date for its midnight in the quota's zone")
 }
 
 impl Verb {

@@ -82,7 +82,7 @@ pub struct Fields {
     #[arg(long = "dimension", value_name = "NAME")]
     dimensions: Vec<String>,
     /// When the quota's counter starts again
-    #[arg(long, value_parser = ["day", "month", "billing_cycle", "prepaid"])]
+    #[arg(long, value_parser = ["day", "week", "month", "billing_cycle", "prepaid"])]
     window: Option<String>,
     #[command(flatten)]
     limits: Limits,

@@ -55,7 +55,7 @@ pub struct Price {
     /// A whole price, with rules or steps, in YAML or JSON; - is standard input
     #[arg(long, value_name = "PATH", conflicts_with = "price")]
     price_file: Option<PathBuf>,
-    /// The currency of the price, or of a budget [default: USD]
+    /// The currency of the price, or of a budget [default: the metric's, or else USD]
     #[arg(long)]
     pub currency: Option<String>,
 }

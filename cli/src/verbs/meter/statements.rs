@@ -69,9 +69,9 @@ pub enum Verb {
 
 #[derive(Args, Serialize)]
 pub struct Close {
-    /// A date or an RFC 3339 time, included
+    /// A date or an RFC 3339 time, included [default: where the last period ended]
     #[arg(long)]
-    from: String,
+    from: Option<String>,
     /// A date, an RFC 3339 time or `now`; it is excluded, and not ahead of now
     #[arg(long, value_parser = end)]
     to: String,
@@ -84,6 +84,9 @@ pub struct Close {
     /// Show the statements, and close nothing
     #[arg(long)]
     dry_run: bool,
+    /// Accept a --from after the end of the last period; the time between stays open
+    #[arg(long, requires = "from")]
+    allow_gap: bool,
 }
 
 #[derive(Args, Serialize)]

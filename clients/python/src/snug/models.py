@@ -176,6 +176,7 @@ class MeterCreateChargeResponse(TypedDict, total=False):
     created_at: str | None
     currency: Required[str]
     description: Required[str]
+    differs: bool
     duplicate: Required[bool]
     idempotency_key: Required[str]
     statement_id: str | None
@@ -242,7 +243,7 @@ class MeterTier(TypedDict, total=False):
     soft_limit: Decimal | None
 
 
-MeterWindow: TypeAlias = Literal["day", "month", "billing_cycle", "prepaid"]
+MeterWindow: TypeAlias = Literal["day", "month", "billing_cycle", "prepaid", "week"]
 
 
 class MeterQuota(TypedDict, total=False):
@@ -387,6 +388,7 @@ class MeterListGrantsResponse(TypedDict, total=False):
 class MeterCreateGrantResponse(TypedDict, total=False):
     created_at: str | None
     description: Required[str]
+    differs: bool
     duplicate: Required[bool]
     effective_at: str | None
     expires_at: str | None
@@ -835,7 +837,7 @@ class MeterVoidRequest(TypedDict, total=False):
 
 MeterCloseStatementsRequest = TypedDict(
     "MeterCloseStatementsRequest",
-    {"all_users": bool, "dry_run": bool, "from": str, "timezone": str, "to": str, "user_id": str},
+    {"all_users": bool, "allow_gap": bool, "dry_run": bool, "from": str, "timezone": str, "to": str, "user_id": str},
     total=False,
 )
 

@@ -1,7 +1,7 @@
 import { call, metricRoute, newKey } from "../api.js";
 import { ask, confirm, rowTool } from "../ui/dialog.js";
 import { badge, button, card, empty } from "../ui/dom.js";
-import { field, row, timeField } from "../ui/form.js";
+import { dayFields, field, row } from "../ui/form.js";
 import { amount, moment } from "../ui/format.js";
 import { fromApi, pagedList } from "../ui/list.js";
 
@@ -17,7 +17,7 @@ export function creditsCard(metric, user, changed) {
     const idempotency_key = newKey();
     /** @param {import("../ui/values.js").Values} values */
     async function submit(values) {
-      const times = { effective_at: values.time("effective_at"), expires_at: values.time("expires_at") };
+      const times = { effective_at: values.day("effective_at"), expires_at: values.day("expires_at") };
       const rest = {
         units: values.amount("units"),
         priority: values.number("priority"),
@@ -26,13 +26,15 @@ export function creditsCard(metric, user, changed) {
       const grant = await call("POST", route, { body: { user_id: user, idempotency_key, ...times, ...rest } });
       return `Gave ${user} ${format(grant.units)}${grant.duplicate ? ", at the first attempt" : ""}.`;
     }
+    const zone = metric.quota?.timezone ?? "UTC";
     const fields = [
       row(
         field("Amount", "units", { type: "amount", required: true, hint: metric.sources?.currency ?? metric.unit }),
         field("Priority", "priority", { type: "number", placeholder: "50", hint: "Lower pays first." }),
       ),
       field("Description", "description"),
-      row(timeField("From", "effective_at", "now"), timeField("Until", "expires_at", "never")),
+      dayFields("From", "effective_at", "now", zone),
+      dayFields("Until", "expires_at", "never", zone),
     ];
     ask({ title: `Give ${user} credit`, fields, verb: "Give", submit, done });
   }

@@ -12,7 +12,13 @@ import { warnings } from "../ui/problem.js";
  * @typedef {Api.Schemas["meter.Tier"]} OwnLimits
  */
 
-const WINDOWS = { month: "a month", day: "a day", billing_cycle: "a billing cycle", prepaid: "in all, prepaid" };
+const WINDOWS = {
+  month: "a month",
+  week: "a week",
+  day: "a day",
+  billing_cycle: "a billing cycle",
+  prepaid: "in all, prepaid",
+};
 const STATES = { on: "Enforced", off: "Off: it counts, and refuses nothing", none: "No quota" };
 const LIMITS = /** @type {const} */ ([
   ["soft_limit", "Soft limit"],

@@ -85,7 +85,7 @@ export function priceForm(metric, price) {
   const fields = [
     row(
       field("Price of a unit", "per_unit", { type: "amount", value: price.per_unit }),
-      field("Currency", "currency", { value: price.currency, placeholder: "USD" }),
+      field("Currency", "currency", { value: price.currency, placeholder: metric.price?.currency ?? "USD" }),
     ),
     stepFields(price),
     dimensions.length > 0 &&

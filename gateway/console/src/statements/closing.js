@@ -4,14 +4,15 @@ import { call } from "../api.js";
 import { dateOf, later } from "../ui/calendar.js";
 import { ask, rowTool, show } from "../ui/dialog.js";
 import { button, card, h, name, note } from "../ui/dom.js";
-import { field, form, row, zoneField } from "../ui/form.js";
+import { checkbox, field, form, row, zoneField } from "../ui/form.js";
 import { money, number } from "../ui/format.js";
 import { fromItems, pagedList } from "../ui/list.js";
 import { STATEMENTS } from "./list.js";
 import { sheet } from "./sheet.js";
 
 /**
- * @typedef {{ from: string, to: string, timezone: string, user_id?: string, all_users: boolean }} Period
+ * @typedef {{ from?: string, to: string, timezone: string, allow_gap: boolean }} Span
+ * @typedef {Span & { user_id?: string, all_users: boolean }} Period
  * @typedef {{ statements: Api.Statement[], total: number, skipped: string[] }} Closed
  */
 
@@ -27,7 +28,7 @@ function open(statement, zone) {
 /** @param {Period} period @param {Closed} closed @param {() => unknown} done */
 function preview(period, { statements, total, skipped }, done) {
   const whom = period.user_id ?? "everyone";
-  const dates = `${period.from} to ${later(period.to, -1)} (${period.timezone})`;
+  const dates = `${period.from ?? "the time from the last close"} to ${later(period.to, -1)} (${period.timezone})`;
   async function submit() {
     /** @type {Closed} */
     const closed = await call("POST", STATEMENTS, { body: period });
@@ -49,7 +50,7 @@ function preview(period, { statements, total, skipped }, done) {
     none: () => null,
   });
   const isClosed = statements.some((statement) => statement.id);
-  const summary = `${dates} ${isClosed ? "is closed, with" : "would make"} ${count(total)}.`;
+  const summary = `${dates.replace(/^t/, "T")} ${isClosed ? "is closed, with" : "would make"} ${count(total)}.`;
   const others = skipped.length > 10 ? `, and ${number(skipped.length - 10)} more` : "";
   return h(
     "div",
@@ -74,19 +75,25 @@ export function closingCard(closed) {
     clear();
     const [asked, user] = [edits, values.text("user")];
     const range = {
-      from: values.text("from"),
+      from: values.text("from") || undefined,
       to: later(values.text("to"), 1),
       timezone: values.text("zone") || "UTC",
+      allow_gap: values.flag("allow_gap"),
     };
     const period = { ...range, user_id: user || undefined, all_users: !user };
     const found = await call("POST", STATEMENTS, { body: { ...period, dry_run: true }, onlyReads: true });
     if (asked === edits) result.replaceChildren(preview(period, found, () => [clear(), closed()]));
   }
   const fields = row(
-    field("First day", "from", { type: "date", value: `${lastDay.slice(0, 8)}01`, required: true }),
+    field("First day", "from", {
+      type: "date",
+      value: `${lastDay.slice(0, 8)}01`,
+      hint: "Empty is from the last close.",
+    }),
     field("Last day", "to", { type: "date", value: lastDay, required: true }),
     zoneField("zone"),
     field("For", "user", { placeholder: "Everyone" }),
+    checkbox("Allow a gap", "allow_gap"),
   );
   const question = form([fields], "Preview", look);
   question.classList.add("inline");

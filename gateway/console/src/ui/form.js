@@ -9,7 +9,7 @@ import { Values } from "./values.js";
 /**
  * @typedef {import("./dom.js").Child} Child
  * @typedef {object} FieldOptions
- * @property {"text" | "password" | "number" | "amount" | "date" | "time" | "checkbox" | "lines"} [type]
+ * @property {"text" | "password" | "number" | "amount" | "date" | "time" | "clock" | "checkbox" | "lines"} [type]
  * @property {string | number | boolean | null} [value]
  * @property {[value: string, text: string][]} [choices] Makes it a drop-down list.
  * @property {string[]} [suggestions] Are offered as the user types.
@@ -28,6 +28,7 @@ const INPUTS = {
   number: { type: "number", min: 0, max: 1e15 },
   amount: { type: "text", pattern: AMOUNT, title: "A number such as 1234.5, with no commas" },
   time: { type: "datetime-local", step: 1 },
+  clock: { type: "time", step: 1 },
 };
 
 let fields = 0;
@@ -70,6 +71,16 @@ export function timeField(label, name, ifEmpty, time) {
   const value = time && new Date(time).toLocaleString("sv").replace(" ", "T");
   return field(label, name, { type: "time", value, hint: `${OWN_ZONE} time. Empty is ${ifEmpty}.` });
 }
+
+/**
+ * A date, and a time of day that may stay empty.
+ * @param {string} label @param {string} name @param {string} ifEmpty @param {string} zone Where the API takes a date to be.
+ */
+export const dayFields = (label, name, ifEmpty, zone) =>
+  row(
+    field(label, name, { type: "date", hint: `Empty is ${ifEmpty}.` }),
+    field(`${label}, at`, `${name}-clock`, { type: "clock", hint: `${OWN_ZONE} time. Empty is midnight in ${zone}.` }),
+  );
 
 /** @param {string} label @param {string} name @param {boolean | null} [value] */
 export const checkbox = (label, name, value) => field(label, name, { type: "checkbox", value });

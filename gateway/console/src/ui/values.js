@@ -41,6 +41,13 @@ export class Values {
   /** @param {string} name */
   time = (name) => (this.text(name) ? new Date(this.text(name)).toISOString() : null);
 
+  /** Of `dayFields`: a bare date, a time, or null. @param {string} name */
+  day(name) {
+    const [date, clock] = [this.text(name), this.text(`${name}-clock`)];
+    if (clock && !date) throw new Error("a time of day needs its date");
+    return clock ? new Date(`${date}T${clock}`).toISOString() : date || null;
+  }
+
   limits = () => ({ max_requests: this.number("max_requests"), window_seconds: this.number("window_seconds") });
 
   /**

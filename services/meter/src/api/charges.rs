@@ -36,7 +36,8 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
     };
     let transaction = desk::begin(&engine.sql).await?;
     if let Some(first) = charges::find(&transaction, &charge.user, &charge.key).await? {
-        return Ok(created(&first, true));
+        let differs = first.amount != charge.amount || first.currency != charge.currency;
+        return Ok(CreateChargeResponse { differs, ..created(&first, true) });
     }
     charges::save(&transaction, std::slice::from_ref(&charge)).await?;
     transaction.commit().await?;
@@ -64,6 +65,7 @@ fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {
         created_at,
         statement_id,
         duplicate,
+        differs: false,
     }
 }
 

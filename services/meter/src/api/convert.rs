@@ -18,6 +18,7 @@ const MAX_TIER_NAME_BYTES: usize = 64;
 pub fn quota(quota: proto::Quota) -> Result<Quota> {
     let period = match text::choice("window", quota.window, proto::Window::Month)? {
         proto::Window::Day => Period::Day,
+        proto::Window::Week => Period::Week,
         proto::Window::Unspecified | proto::Window::Month => Period::Month,
         proto::Window::BillingCycle => Period::BillingCycle,
         proto::Window::Prepaid => Period::Prepaid,
@@ -48,6 +49,7 @@ pub fn quota(quota: proto::Quota) -> Result<Quota> {
 pub fn quota_message(quota: Quota) -> proto::Quota {
     let window = match quota.period {
         Period::Day => proto::Window::Day,
+        Period::Week => proto::Window::Week,
         Period::Month => proto::Window::Month,
         Period::BillingCycle => proto::Window::BillingCycle,
         Period::Prepaid => proto::Window::Prepaid,

@@ -8,7 +8,7 @@ use snug_proto::timestamp;
 use snug_runtime::auth::Principal;
 use snug_runtime::list::Page;
 use snug_runtime::time::Micros;
-use snug_runtime::zone::instant;
+use snug_runtime::zone::time_or_date;
 use snug_runtime::{Code, Result, telemetry, text};
 
 use super::access::read_one;
@@ -27,14 +27,16 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
     let user = UserId::parse("user_id", request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
     text::description(&request.description)?;
+    let zone = &metric.quota().zone;
     let details = Details {
-        effective_at: instant("effective_at", request.effective_at)?,
-        expires_at: instant("expires_at", request.expires_at)?,
+        effective_at: time_or_date("effective_at", request.effective_at, &request.effective_date, zone)?,
+        expires_at: time_or_date("expires_at", request.expires_at, &request.expiry_date, zone)?,
         priority: text::number("priority", request.priority.unwrap_or(USUAL_PRIORITY.into()), 0..=100)? as u8,
         description: request.description,
         ..Details::default()
     };
-    let action = AddGrant { key, units: Units::parse("units", &request.units)?, details };
+    let asked = Units::parse("units", &request.units)?;
+    let action = AddGrant { key, units: asked, details };
     let granted = engine.ledger.run(Order { metric, user: user.clone(), action }).await?;
     if !granted.duplicate {
         let before = granted.total.minus(granted.grant.units)?;
@@ -59,6 +61,7 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
         total_granted: granted.total.into(),
         created_at,
         duplicate: granted.duplicate,
+        differs: granted.grant.units != asked,
         effective_at,
         expires_at,
         priority,

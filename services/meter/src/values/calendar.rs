@@ -22,6 +22,7 @@ pub const DAY: Micros = DAY_SECONDS as Micros * SECOND;
 #[serde(rename_all = "snake_case")]
 pub enum Period {
     Day,
+    Week,
     Month,
     BillingCycle,
     Prepaid,
@@ -106,6 +107,10 @@ impl Window {
         let Range { start, end } = match (period, anchor) {
             (Period::Prepaid, _) => return Self::ENDLESS,
             (Period::Day, _) => zone::day(at, zone),
+            (Period::Week, _) => {
+                let past = i32::from(date.weekday().to_monday_zero_offset());
+                zone::period(at, |weeks| zone.to_timestamp(date.checked_add((7 * weeks - past).days())?.into()))
+            }
             (Period::BillingCycle, Some(anchor)) => {
                 // Always counted from the anchor, so that a short month does not move the later ones.
                 let anchor = local(anchor, zone);
@@ -126,7 +131,7 @@ mod tests {
 
     #[test]
     fn windows_follow_the_calendar() {
-        use Period::{BillingCycle, Day, Month};
+        use Period::{BillingCycle, Day, Month, Week};
         let anchor = Some("2026-01-31T09:00Z");
         let first = Some("2009-10-01T02:30Z");
         let time = |text| instant("", text).unwrap().unwrap();
@@ -134,6 +139,9 @@ mod tests {
             (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
             (Day, "America/New_York", None, "2026-03-08T12:00Z", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),
             (Day, "America/Santiago", None, "2026-09-06T12:00Z", "2026-09-06T04:00Z", "2026-09-07T03:00Z"),
+            (Week, "", anchor, "2026-12-28T00:00Z", "2026-12-28T00:00Z", "2027-01-04T00:00Z"),
+            (Week, "America/New_York", None, "2026-03-09T03:59:59Z", "2026-03-02T05:00Z", "2026-03-09T04:00Z"),
+            (Week, "Asia/Kolkata", None, "2026-03-01T18:30Z", "2026-03-01T18:30Z", "2026-03-08T18:30Z"),
             (Month, "Pacific/Auckland", anchor, "2026-12-31T11:00Z", "2026-12-31T11:00Z", "2027-01-31T11:00Z"),
             (BillingCycle, "", None, "2026-02-10T00:00Z", "2026-02-01T00:00Z", "2026-03-01T00:00Z"),
             (BillingCycle, "", anchor, "2026-02-28T08:59:59Z", "2026-01-31T09:00Z", "2026-02-28T09:00Z"),
