@@ -42,7 +42,7 @@ fn a_grants_date_is_midnight_in_the_quotas_zone() {
         .has(json!({"effective_at": "2036-07-01T07:00:00Z", "expires_at": "2037-02-01T08:00:00Z"}));
     grant(&zoned, json!({"effective_at": "2036-07-01T00:00:00+02:00", "expires_at": "2037-02-01"}))
         .has(json!({"effective_at": "2036-06-30T22:00:00Z"}));
-    grant(&me.metric(json!({})), json!({"expires_at": "2037-02-01"}))
+    grant(&me.metric(json!({"quota": {"hard_limit": 0}})), json!({"expires_at": "2037-02-01"}))
         .has(json!({"expires_at": "2037-02-01T00:00:00Z"}));
     for wrong in ["2037-02-30", "9001-01-01", "2037-02", "2037-02-01T00:00:00"] {
         grant(&zoned, json!({"expires_at": wrong})).fails(400, "invalid_value", "expires_at");
