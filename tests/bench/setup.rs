@@ -96,6 +96,11 @@ impl Snug {
 
     /// Runs a CLI verb, and returns its answer.
     pub fn cli(&self, line: &str) -> Value {
+        self.cli_as(line)
+    }
+
+    /// For an amount, which a `Value` would round.
+    pub fn cli_as<T: serde::de::DeserializeOwned>(&self, line: &str) -> T {
         let url = format!("http://127.0.0.1:{}", self.host.http);
         let mut command = self.deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", &self.host.token)]);
         let output = command.args(shlex::split(line).unwrap()).output().unwrap();

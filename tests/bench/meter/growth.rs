@@ -1,5 +1,6 @@
 //! What writing and reading cost as a month comes to hold more events.
 
+use bigdecimal::BigDecimal;
 use snug_proto::meter::{
     GetReportRequest, GetReportResponse, GetTopRequest, GetTopResponse, GetUsageRequest, GetUsageResponse,
 };
@@ -18,7 +19,7 @@ type Read = fn(&Host, u64) -> Sample;
 
 const READS_OF_ALL: [(&str, Read); 3] = [
     ("A month's `usage` of all users", |host, events| {
-        host.once(async |caller| assert_eq!(usage(caller, "").await, events as f64))
+        host.once(async |caller| assert_eq!(usage(caller, "").await, BigDecimal::from(events)))
     }),
     ("A month's `top`", |host, _| host.once(top)),
     ("A month's report", |host, _| host.once(bill)),
@@ -59,7 +60,7 @@ fn beside_the_release(report: &mut Report, meter: &mut Meter) {
 }
 
 /// Of everyone, if `user` is empty.
-async fn usage(caller: &mut Caller, user: &str) -> f64 {
+async fn usage(caller: &mut Caller, user: &str) -> BigDecimal {
     let metric = "bench".into();
     let user_id = user.into();
     let request = GetUsageRequest { metric, user_id, all_users: user.is_empty(), ..Default::default() };

@@ -6,8 +6,11 @@ pub mod rates;
 pub mod release;
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::time::Duration;
 
+use bigdecimal::BigDecimal;
+use serde_json::value::RawValue;
 use snug_proto::meter::{Event, IngestRequest, IngestResponse};
 use snug_testkit::{Deployment, Postgres, RedisServers, Server};
 
@@ -112,8 +115,9 @@ impl Meter {
 impl Drop for Meter {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let usage = self.snug.cli("meter usage --metric bench --all-users --from 2020-01-01");
-            assert_eq!(usage["total"], self.sent.get() as f64);
+            let usage: HashMap<String, Box<RawValue>> =
+                self.snug.cli_as("meter usage --metric bench --all-users --from 2020-01-01");
+            assert_eq!(usage["total"].get().parse(), Ok(BigDecimal::from(self.sent.get())));
         }
     }
 }

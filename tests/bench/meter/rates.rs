@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use bigdecimal::BigDecimal;
 use snug_proto::meter::{CheckRequest, CheckResponse, CommitRequest, CommitResponse, ReserveRequest, ReserveResponse};
 use snug_testkit::Postgres;
 
@@ -77,7 +78,7 @@ pub fn checks(report: &mut Report) {
                 let request =
                     CheckRequest { metric: "bench".into(), user_id: random_user(USERS), ..Default::default() };
                 let seen: CheckResponse = caller.call("/snug.meter.v1.MeterService/Check", &request).await;
-                assert_eq!(seen.current_usage.parse(), Ok(1.0));
+                assert_eq!(seen.current_usage.parse(), Ok(BigDecimal::from(1)));
             })
         };
         let [read, ours] =
@@ -110,7 +111,7 @@ impl Meter {
                 ..Default::default()
             };
             let settled: CommitResponse = caller.call("/snug.meter.v1.MeterService/Commit", &request).await;
-            assert_eq!(settled.released_units.parse(), Ok(2.0));
+            assert_eq!(settled.released_units.parse(), Ok(BigDecimal::from(2)));
             self.sent.update(|sent| sent + 1);
         });
         sample.per_item(2)

@@ -72,9 +72,10 @@ fn a_stream_that_the_caller_drops_frees_its_slot_and_is_billed() {
 
     let mut streaming = caller.request("GET", "/?a").send().unwrap();
     std::io::Read::read_exact(&mut streaming, &mut [0; 8]).unwrap();
-    assert_eq!((caller.get("/?a").status, balance(&me, &metric)), (429, [0.0, 100.0]));
+    assert_eq!(caller.get("/?a").status, 429);
+    assert_eq!(balance(&me, &metric), ["0", "100"]);
     drop(streaming);
-    until(10, "it is settled", || me.remaining(&plan, "a") == 1 && balance(&me, &metric) == [2.0, 0.0]);
+    until(10, "it is settled", || me.remaining(&plan, "a") == 1 && balance(&me, &metric) == ["2", "0"]);
 }
 
 #[test]

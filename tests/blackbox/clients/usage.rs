@@ -13,9 +13,10 @@ fn with_callback(builder: Builder) -> (Snug, Receiver<(Event, Undelivered)>) {
     (build(builder.on_undelivered(move |event, why| sender.send((event, why)).unwrap())), undelivered)
 }
 
-pub fn balance(me: &User, metric: &str) -> [f64; 2] {
+/// What is used and what is reserved.
+pub fn balance(me: &User, metric: &str) -> [String; 2] {
     let seen = me.meter("check", metric, json!({})).data();
-    ["current_usage", "reserved_units"].map(|field| seen[field].as_f64().unwrap())
+    ["current_usage", "reserved_units"].map(|field| decimal(&seen[field]).normalized().to_plain_string())
 }
 
 #[test]
@@ -28,14 +29,14 @@ fn a_hold_bills_what_was_added_at_snugs_prices_even_past_the_limit() {
     let snug = client(&me.other("meter:delegate"));
 
     let mut hold = wait(snug.reserve_for(&spend, [large("70")]).user(&me.sub)).unwrap();
-    assert_eq!(balance(&me, &spend), [0.0, 0.7]);
+    assert_eq!(balance(&me, &spend), ["0", "0.7"]);
     let Err(Error::QuotaExceeded { remaining, .. }) = wait(snug.reserve(&spend, "0.40").user(&me.sub)) else {
         panic!()
     };
     assert_eq!(remaining, "0.3");
     (0..1500).for_each(|_| hold.add(large("0.1")));
     assert_eq!(wait(hold.commit()).unwrap().committed_units, "1.5");
-    assert_eq!(balance(&me, &spend), [1.5, 0.0]);
+    assert_eq!(balance(&me, &spend), ["1.5", "0"]);
 }
 
 #[test]
@@ -48,7 +49,7 @@ fn a_hold_that_is_dropped_is_billed_or_freed_however_many_its_events() {
     (0..150).for_each(|_| many.add(Usage::one(&calls)));
     drop((few, many, unused));
     wait(snug.close());
-    assert_eq!(balance(&me, &calls), [153.0, 0.0]);
+    assert_eq!(balance(&me, &calls), ["153", "0"]);
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn a_bad_event_in_a_hold_loses_no_good_one() {
     hold.add(Usage::new(&metric, "seven"));
     assert!(matches!(wait(hold.commit()), Err(Error::Refused { .. })));
     wait(snug.flush()).unwrap();
-    assert_eq!(balance(&me, &metric), [7.0, 0.0]);
+    assert_eq!(balance(&me, &metric), ["7", "0"]);
     assert_eq!(undelivered.try_iter().map(|(event, _)| event.units).collect::<Vec<_>>(), ["seven"]);
 }
 
@@ -79,20 +80,20 @@ fn calls_whose_replies_are_lost_count_once() {
 
     faults.swallow_replies.store(true, SeqCst);
     let reserving = RUNTIME.spawn(snug.reserve(&metric, 10).into_future());
-    lose_reply([0.0, 10.0]);
+    lose_reply(["0", "10"]);
     let mut hold = wait(reserving).unwrap().unwrap();
     hold.add(Usage::new(&metric, 4));
 
     faults.swallow_replies.store(true, SeqCst);
     let committing = RUNTIME.spawn(hold.commit());
-    lose_reply([4.0, 0.0]);
+    lose_reply(["4", "0"]);
     assert!(wait(committing).unwrap().unwrap().replayed);
 
     faults.swallow_replies.store(true, SeqCst);
     snug.record(Usage::new(&metric, 3));
-    lose_reply([7.0, 0.0]);
+    lose_reply(["7", "0"]);
     wait(snug.flush()).unwrap();
-    assert_eq!(balance(&me, &metric), [7.0, 0.0]);
+    assert_eq!(balance(&me, &metric), ["7", "0"]);
     assert!(undelivered.try_recv().is_err());
 }
 
@@ -106,7 +107,7 @@ fn each_event_that_is_not_stored_goes_to_the_callback_and_takes_no_other() {
         snug.record(usage);
     }
     wait(snug.flush()).unwrap();
-    assert_eq!(balance(&me, &metric), [5.0, 0.0]);
+    assert_eq!(balance(&me, &metric), ["5", "0"]);
     let reasons: Vec<_> = undelivered.try_iter().map(|(_, why)| why).collect();
     let [Undelivered::Failed(Error::Refused { .. }), Undelivered::Rejected(result)] = &reasons[..] else {
         panic!("{reasons:?}")
@@ -126,7 +127,7 @@ fn events_wait_out_a_restart_in_a_bounded_buffer_and_closing_sends_them() {
     assert_eq!(undelivered.try_iter().filter(|(_, why)| matches!(why, Undelivered::BufferFull)).count(), 2);
     server.start_again();
     wait(snug.close());
-    assert_eq!(balance(&me, &metric), [3.0, 0.0]);
+    assert_eq!(balance(&me, &metric), ["3", "0"]);
     snug.record(Usage::new(&metric, 1));
     assert!(matches!(undelivered.try_recv(), Ok((_, Undelivered::Closed))));
 }

@@ -1,5 +1,7 @@
 //! Listing events, and erasing a user's.
 
+use bigdecimal::BigDecimal;
+
 use super::*;
 use crate::upgrade::dump_sql;
 
@@ -30,12 +32,12 @@ fn new_events_shift_no_page(me: &User) {
     let mut cursor = json!("");
     while !cursor.is_null() {
         let mut page = me.meter("events", &metric, json!({"page_size": 10, "cursor": cursor})).data();
-        seen.extend(page["events"].as_array().unwrap().iter().map(|event| event["units"].as_f64().unwrap() as i64));
+        seen.extend(page["events"].as_array().unwrap().iter().map(|event| decimal(&event["units"])));
         cursor = page["next_cursor"].take();
         me.ingest(&metric, json!([1000]));
     }
     seen.sort_unstable();
-    assert_eq!(seen, Vec::from_iter(0..25));
+    assert_eq!(seen, Vec::from_iter((0..25).map(BigDecimal::from)));
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn serve(
 ) -> (Server, impl Fn() -> Value) {
     let (sender, taken) = mpsc::channel();
     let url = http_server(move |_, body| {
-        let alarm = serde_json::from_slice::<Value>(&body).unwrap()["data"].take();
+        let alarm = parse_exactly(str::from_utf8(&body).unwrap()).unwrap()["data"].take();
         let status = answer(&alarm);
         if status == 200 {
             let _ = sender.send(alarm);

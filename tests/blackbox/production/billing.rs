@@ -113,11 +113,11 @@ fn statements_add_up_whatever_is_killed_while_they_close() {
             .has(json!({"current_usage": ALLOWANCE + CREDIT}));
         let sum = |verb: &str, things: &str, field: &str| {
             let data = admin.meter(verb, "", json!({"user_id": team})).data();
-            data[things].as_array().unwrap().iter().map(|thing| thing[field].as_f64().unwrap()).sum::<f64>() as i64
+            data[things].as_array().unwrap().iter().map(|thing| decimal(&thing[field])).sum::<bigdecimal::BigDecimal>()
         };
         assert_eq!(
             [sum("reports", "rows", "amount"), sum("statements", "statements", "total")],
-            [ALLOWANCE + CREDIT, ALLOWANCE]
+            [ALLOWANCE + CREDIT, ALLOWANCE].map(bigdecimal::BigDecimal::from)
         );
     }
     assert!(!postgres.process.log().contains("deadlock"));

@@ -42,8 +42,8 @@ impl Traffic {
         for (metric, acknowledged) in traffic.metrics.iter().zip(&traffic.acknowledged) {
             traffic.me.meter("usage", metric, json!({})).has(json!({"total": acknowledged.load(Relaxed)}));
             let used = || {
-                traffic.me.meter("check", metric, json!({})).data()["current_usage"]
-                    == acknowledged.load(Relaxed) as f64
+                let budget = traffic.me.meter("check", metric, json!({})).data();
+                decimal(&budget["current_usage"]) == decimal(&json!(acknowledged.load(Relaxed)))
             };
             until(3, "the quota agrees with usage", used);
         }

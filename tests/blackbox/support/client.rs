@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::HeaderMap;
 
-use super::{SECRET, Server, Value, assert_holds, json, now, sign, unique};
+use super::{SECRET, Server, Value, assert_holds, json, now, parse_exactly, sign, unique};
 
 static HTTP: LazyLock<Client> = LazyLock::new(|| {
     snug_runtime::tls::init();
@@ -88,7 +88,7 @@ impl From<RequestBuilder> for Answer {
         let reply =
             request.send().and_then(|reply| Ok((reply.status().as_u16(), reply.headers().clone(), reply.text()?)));
         let (status, headers, text) = reply.unwrap_or_else(|error| (0, HeaderMap::new(), format!("{error:?}")));
-        Self { status, headers, body: serde_json::from_str(&text).unwrap_or_default(), text }
+        Self { status, headers, body: parse_exactly(&text).unwrap_or_default(), text }
     }
 }
 

@@ -8,7 +8,7 @@ use tonic::transport::{Channel, Endpoint};
 use tonic::{Code, Request, Response, Status};
 use tonic_types::StatusExt;
 
-use super::{Answer, User, Value, json};
+use super::{Answer, User, Value, json, parse_exactly};
 
 pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
@@ -57,14 +57,14 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
                 for (name, text) in info.metadata {
                     match name.strip_prefix("blocked_by_") {
                         Some(field) => failure["blocked_by"][field] = text.into(),
-                        None => failure[name] = text.parse().unwrap_or(text.into()),
+                        None => failure[name] = parse_exactly(&text).unwrap_or(text.into()),
                     }
                 }
             }
             (status, failure.to_string())
         }
     };
-    let mut body: Value = serde_json::from_str(&text).unwrap();
+    let mut body = parse_exactly(&text).unwrap();
     if let Some(fields) = body["data"].as_object().filter(|fields| fields.len() == 1)
         && let Some(resource) = fields.values().find(|value| value.is_object())
     {

@@ -1,6 +1,7 @@
 //! Deployments, principals and assertions.
 
 mod client;
+mod exact;
 pub mod grpc;
 mod peers;
 pub mod proxy;
@@ -9,6 +10,7 @@ use std::process::Output;
 use std::sync::LazyLock;
 
 pub use client::{Answer, User};
+pub use exact::{decimal, parse_exactly};
 use jsonwebtoken::{EncodingKey, Header};
 pub use peers::{http_server, http_server_with, python, python_command};
 pub use serde_json::{Value, json};
@@ -76,7 +78,7 @@ impl Ran {
     #[track_caller]
     pub fn prints(&self, wanted: Value) -> Value {
         assert_eq!(self.code, 0, "{self:?}");
-        let data = serde_json::from_str(&self.stdout).unwrap();
+        let data = parse_exactly(&self.stdout).unwrap();
         assert_holds(&data, &wanted);
         data
     }
@@ -140,13 +142,14 @@ pub fn in_parallel<T: Send>(count: usize, call: impl Fn(usize) -> T + Sync) -> V
 }
 
 /// Objects may have more fields than are wanted, `null` stands for absent, and `1` equals `1.0`.
+/// An amount with more digits than a float has is wanted as a string.
 #[track_caller]
 pub fn assert_holds(found: &Value, wanted: &Value) {
     fn holds(found: &Value, wanted: &Value) -> bool {
         match (found, wanted) {
             (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(name, value)| holds(&found[name], value)),
             (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| holds(a, b)),
-            (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
+            (Value::Number(_), Value::Number(_)) => decimal(found) == decimal(wanted),
             _ => found == wanted,
         }
     }

@@ -65,7 +65,7 @@ fn alarms_left_in_the_outbox_are_delivered() {
     for fixture in Stores::BOTH.into_iter().flat_map(Fixture::all) {
         let (sender, deliveries) = mpsc::channel();
         let url = http_server(move |headers, body| {
-            let _ = sender.send((headers, serde_json::from_slice::<Value>(&body).unwrap()));
+            let _ = sender.send((headers, parse_exactly(str::from_utf8(&body).unwrap()).unwrap()));
             (200, String::new())
         });
         let deployment = fixture.restore();
