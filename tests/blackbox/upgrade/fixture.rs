@@ -45,8 +45,9 @@ pub(super) fn root() -> PathBuf {
 }
 
 impl Fixture {
-    pub fn of(version: &str, stores: Stores) -> Self {
-        Self { stores, dir: root().join(version).join(format!("{stores:?}").to_lowercase()) }
+    /// `name` is its directory, such as `format-1`.
+    pub fn of(name: &str, stores: Stores) -> Self {
+        Self { stores, dir: root().join(name).join(format!("{stores:?}").to_lowercase()) }
     }
 
     /// Of every release.
@@ -124,7 +125,9 @@ pub fn dump_sql(deployment: &Deployment) -> String {
         }
         None => output(sqlite(deployment).arg(".dump")),
     };
-    let is_noise = |line: &str| ["--", "\\", "SET ", "SELECT "].iter().any(|start| line.trim().starts_with(start));
+    // The statements in a trigger or a function are indented, and stay.
+    let is_setting = |line: &str| ["\\", "SET ", "SELECT "].iter().any(|start| line.starts_with(start));
+    let is_noise = |line: &str| line.trim().starts_with("--") || is_setting(line);
     dump.lines().filter(|line| !line.is_empty() && !is_noise(line)).flat_map(|line| [line, "\n"]).collect()
 }
 

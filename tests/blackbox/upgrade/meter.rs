@@ -1,4 +1,4 @@
-//! What today's meter makes of the rows of 0.1.0, and how it adds to those tables.
+//! What today's meter makes of the rows of format 1, and how it adds to those tables.
 
 use super::fixture::{Fixture, Stores};
 use crate::support::*;
@@ -9,7 +9,7 @@ const INDEXES: &str = "SELECT count(*) FROM pg_index WHERE indisvalid AND indexr
 #[test]
 fn a_plain_commit_whose_size_was_not_stored_survives_changes_of_window() {
     for stores in Stores::BOTH {
-        let (_shared, owner) = Fixture::of("0.1.0", stores).start();
+        let (_shared, owner) = Fixture::of("format-1", stores).start();
         let used = |units: f64| {
             owner.meter("check", "credits", json!({"user_id": "alice"})).has(json!({"current_usage": units}));
         };
@@ -25,7 +25,7 @@ fn a_plain_commit_whose_size_was_not_stored_survives_changes_of_window() {
 #[test]
 fn a_new_price_changes_no_stored_events() {
     for stores in Stores::BOTH {
-        let (_shared, owner) = Fixture::of("0.1.0", stores).start();
+        let (_shared, owner) = Fixture::of("format-1", stores).start();
         let report =
             || owner.meter("reports", "", json!({"from": "2026-01-01", "metric": "tokens", "all_users": true})).text;
         let before = report();
@@ -41,7 +41,7 @@ fn a_new_price_changes_no_stored_events() {
 #[test]
 fn a_user_finds_a_reservation_by_the_key_that_it_had() {
     for stores in Stores::BOTH {
-        let fixture = Fixture::of("0.1.0", stores);
+        let fixture = Fixture::of("format-1", stores);
         let (_shared, owner) = fixture.start();
         let alice = User { sub: "alice".into(), ..owner }.with_scope("");
         let wanted = json!({"reservation_id": fixture.names()["credits_open"]});
@@ -51,7 +51,7 @@ fn a_user_finds_a_reservation_by_the_key_that_it_had() {
 
 #[test]
 fn a_migration_that_must_wait_lets_writers_pass() {
-    let deployment = Fixture::of("0.1.0", Stores::Servers).restore();
+    let deployment = Fixture::of("format-1", Stores::Servers).restore();
     let postgres = deployment.postgres.as_ref().unwrap();
     let backup = postgres.hold("LOCK TABLE meter_events IN ACCESS SHARE MODE");
     let mut server = deployment.spawn(&["meter"], &[]);
@@ -64,7 +64,7 @@ fn a_migration_that_must_wait_lets_writers_pass() {
 
 #[test]
 fn an_index_is_built_beside_writers_and_again_if_that_is_cut_short() {
-    let deployment = Fixture::of("0.1.0", Stores::Servers).restore();
+    let deployment = Fixture::of("format-1", Stores::Servers).restore();
     let postgres = deployment.postgres.as_ref().unwrap();
     // A build waits for every older snapshot.
     let report = postgres.hold("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1");
@@ -79,7 +79,7 @@ fn an_index_is_built_beside_writers_and_again_if_that_is_cut_short() {
 
 #[test]
 fn a_price_that_a_replica_of_the_release_changes_joins_the_history() {
-    let (shared, owner) = Fixture::of("0.1.0", Stores::Servers).start();
+    let (shared, owner) = Fixture::of("format-1", Stores::Servers).start();
     let metric = owner.metric(json!({"price": {"per_unit": 1}}));
     owner.meter("update", &metric, json!({"price": {"per_unit": 10}})).data();
     owner.ingest(&metric, json!([1]));

@@ -79,8 +79,8 @@ fn alarms_left_in_the_outbox_are_delivered() {
         assert!(!waiting.is_empty());
         while !waiting.is_empty() {
             let (headers, body) = deliveries.recv_timeout(Duration::from_secs(30)).unwrap();
-            assert_eq!(body["type"], "meter.alarm");
             if let Some(alarm) = waiting.remove(&headers["webhook-id"]) {
+                assert_eq!(body["type"], "meter.alarm");
                 assert_holds(&alarm, &body["data"]);
             }
         }

@@ -1,7 +1,7 @@
 //! Makes a release's fixtures. CONTRIBUTING.md says when and how.
 //!
-//! The release and its Redis run under libfaketime, so that what would expire can be written in 2100, and restored
-//! byte for byte. No test of a later binary moves a clock.
+//! The release and its Redis run under libfaketime, and PostgreSQL tells the same time. So what would expire can be
+//! written in 2100, and restored byte for byte. No test of a later binary moves a clock.
 
 use std::fs;
 use std::process::Command;
@@ -14,14 +14,16 @@ use super::{OWNER, WEBHOOK_SECRET, replay};
 use crate::support::*;
 
 const FUTURE: &str = "2100-01-01 00:00:00";
+/// These have rows only while an upgrade or an erasure is under way.
+const PASSING_TABLES: [&str; 2] = ["meter_days_unfilled", "meter_erasures"];
 
 #[test]
 #[ignore = "it writes the fixtures of a new release"]
 fn record() {
     let binary = std::env::var("RELEASED_BINARY").unwrap_or(BINARY.to_owned());
-    let version = output(Command::new(&binary).arg("--version"));
+    let format = std::env::var("RELEASED_FORMAT").expect("RELEASED_FORMAT is the number of the format to record");
     for stores in Stores::BOTH {
-        let fixture = Fixture::of(version.split_whitespace().last().unwrap(), stores);
+        let fixture = Fixture::of(&format!("format-{format}"), stores);
         assert!(!fixture.dir.exists(), "{} is recorded already, and must not change", fixture.dir.display());
         fs::create_dir_all(&fixture.dir).unwrap();
         tell_story(&binary, &fixture);
@@ -36,19 +38,21 @@ fn tell_story(binary: &str, fixture: &Fixture) {
     let mut names = Names::new();
     for chapter in fs::read_to_string(root().join("story.txt")).unwrap().split("\n@ ").skip(1) {
         let (time, calls) = chapter.split_once('\n').unwrap();
-        let mut env = clock_at(time);
+        let mut env = Env::new();
         // In 2100 it would give the messages up.
         if time != FUTURE {
             env.push(("METER_WEBHOOK_URL".into(), failing_webhook.clone()));
             env.push(("METER_WEBHOOK_SECRET".into(), WEBHOOK_SECRET.into()));
         }
-        let mut server = serve(&deployment, &env);
+        let mut server = serve_at(&deployment, time, &env);
         for line in lines(calls) {
             send(&server, line, &mut names);
         }
         assert!(server.process.stop("TERM").success());
     }
-    if deployment.postgres.is_none() {
+    if let Some(postgres) = &deployment.postgres {
+        postgres.sql("DROP SCHEMA story CASCADE");
+    } else {
         let mut token = deployment.command(&[("SNUG_JWT_SECRET", "")]);
         fixture.write("bearer-token", &output(token.args(["token", "--sub", OWNER, "--ttl", "100years"])));
     }
@@ -60,7 +64,8 @@ fn assert_no_table_is_empty(dump: &str) {
     for line in dump.lines().filter(|line| line.starts_with("CREATE TABLE ")) {
         let table = line.trim_start_matches("CREATE TABLE ").trim_start_matches("IF NOT EXISTS ");
         let table = table.split([' ', '(']).next().unwrap().trim_matches('"');
-        assert!(dump.contains(&format!("INSERT INTO {table} ")), "story.txt puts nothing in {table}");
+        let is_passing = PASSING_TABLES.contains(&table.trim_start_matches("public."));
+        assert!(is_passing || dump.contains(&format!("INSERT INTO {table} ")), "story.txt puts nothing in {table}");
     }
 }
 
@@ -69,7 +74,7 @@ fn record_answers(binary: &str, fixture: &Fixture) {
     let restore_at = |time| {
         let deployment = fixture.stores.deploy(binary, &clock_at(time));
         fixture.restore_into(&deployment);
-        (serve(&deployment, &clock_at(time)), deployment)
+        (serve_at(&deployment, time, &Env::new()), deployment)
     };
     let (server, _stores) = restore_at("2026-06-01 00:00:00");
     let mut names = fixture.names();
@@ -81,7 +86,17 @@ fn record_answers(binary: &str, fixture: &Fixture) {
     replay(fixture, &server);
 }
 
-fn serve(deployment: &Deployment, env: &Env) -> Server {
+fn serve_at(deployment: &Deployment, time: &str, more: &Env) -> Server {
+    // A server takes its time from PostgreSQL, by a function that an earlier schema in the search path can replace.
+    if let Some(postgres) = &deployment.postgres {
+        let ahead = postgres.sql(&format!("SELECT extract(epoch FROM '{time}Z' - now())"));
+        postgres.sql(&format!(
+            "CREATE SCHEMA IF NOT EXISTS story; ALTER DATABASE postgres SET search_path = public, story, pg_catalog; \
+             CREATE OR REPLACE FUNCTION story.clock_timestamp() RETURNS timestamptz LANGUAGE sql \
+             AS 'SELECT pg_catalog.clock_timestamp() + make_interval(secs => {ahead})'"
+        ));
+    }
+    let env = [clock_at(time), more.clone()].concat();
     deployment.serve(&[], &env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect::<Vec<_>>())
 }
 
