@@ -80,13 +80,17 @@ impl Snug {
     pub fn on(deployment: Deployment, serve: fn(&Deployment) -> Vec<Server>) -> Self {
         let token = Token::Short.mint(&deployment);
         let servers = serve(&deployment);
-        let host = Host {
-            http: servers[0].http,
-            grpc: servers.iter().map(|server| server.grpc).collect(),
-            processes: servers.iter().map(|server| server.process.id()).collect(),
-            token,
-        };
-        Self { host, servers, deployment }
+        Self { host: host_of(&servers, token), servers, deployment }
+    }
+
+    /// Stops it, and starts today's binary on the same stores, in one process.
+    pub fn upgrade(&mut self) {
+        for server in &mut self.servers {
+            assert!(server.process.stop("TERM").success());
+        }
+        self.deployment.binary = BINARY.into();
+        self.servers = vec![self.deployment.serve(&[], &[])];
+        self.host = host_of(&self.servers, self.host.token.clone());
     }
 
     pub fn called_with(mut self, token: Token) -> Self {
@@ -106,5 +110,14 @@ impl Snug {
         let output = command.args(shlex::split(line).unwrap()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         serde_json::from_slice(&output.stdout).unwrap()
+    }
+}
+
+fn host_of(servers: &[Server], token: String) -> Host {
+    Host {
+        http: servers[0].http,
+        grpc: servers.iter().map(|server| server.grpc).collect(),
+        processes: servers.iter().map(|server| server.process.id()).collect(),
+        token,
     }
 }

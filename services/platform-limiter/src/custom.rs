@@ -24,7 +24,7 @@ pub struct BucketClaim {
 }
 
 /// Gives each limit the bucket that it had `earlier`, or else the first that is free. The strictest chooses first, and
-/// so with no earlier claims gets bucket 0, which is the only one that 0.1.0 had.
+/// so with no earlier claims gets bucket 0, which is the only one that format 1 had.
 pub fn share_buckets(limits: &mut [CustomLimit], mut earlier: Vec<BucketClaim>) -> Vec<BucketClaim> {
     let mut waiting: Vec<_> = limits.iter_mut().collect();
     waiting.sort_by(|a, b| by_strictness(a.limits, b.limits));

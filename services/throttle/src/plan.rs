@@ -165,7 +165,7 @@ impl Plan {
         let latest = changed_at.max(self.limits_since);
         let (limits, since) = match choice {
             Some(Choice::Limits(own)) => (own, changed_at),
-            // Only release 0.1.0 can drop a tier that is in use.
+            // A stored override may name a tier that is gone: format 1 dropped the tiers of a plan that it updated.
             Some(Choice::Tier(name)) => (self.definition.tiers.get(&**name).unwrap_or(&self.limits), latest),
             None => (&self.limits, latest),
         };

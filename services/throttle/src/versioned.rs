@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
 
-/// Raise it for a field that an older release must not ignore. Release 0.1.0 wrote none, which stands for 1.
+/// Raise it for a field that an older release must not ignore. None stands for 1.
 const FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]

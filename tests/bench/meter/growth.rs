@@ -13,6 +13,7 @@ use crate::setup::{RELEASE, released};
 use crate::turns::in_turns;
 
 const SMALL: &str = "at 1 million";
+const MANY: u64 = 10_000_000;
 
 /// Of a month that has so many events.
 type Read = fn(&Host, u64) -> Sample;
@@ -26,7 +27,7 @@ const READS_OF_ALL: [(&str, Read); 3] = [
 ];
 
 pub fn ten_million_events(report: &mut Report) {
-    let [small, mut large] = [1_000_000, 10_000_000].map(|events| Meter::start().with_a_month_of(events));
+    let [small, large] = [1_000_000, MANY].map(|events| Meter::start().with_a_month_of(events));
     let of_one: Read = |host, _| host.once(async |caller| _ = usage(caller, "user-7").await);
     for (work, read) in [("A month's `usage` of one user", of_one)].into_iter().chain(READS_OF_ALL) {
         let read = |meter: &Meter| read(&meter.snug.host, meter.sent.get());
@@ -34,7 +35,7 @@ pub fn ten_million_events(report: &mut Report) {
         let work = format!("{work}, at 10 million events");
         report.add(&work, " ms", many.p50 / 1e3, (SMALL, few.p50 / 1e3), Target::AtMost(10.0));
     }
-    beside_the_release(report, &mut large);
+    beside_the_release(report, &large);
 
     let now = |_| String::new();
     let [few, many] =
@@ -44,17 +45,13 @@ pub fn ten_million_events(report: &mut Report) {
     report.add("… resident memory", " MiB", large.snug.host.resident_mib(), memory, Target::None);
 }
 
-/// Both read the same database.
-fn beside_the_release(report: &mut Report, meter: &mut Meter) {
+/// The release loads a month of its own, since it cannot read what today's binary has migrated.
+fn beside_the_release(report: &mut Report, new: &Meter) {
     let Some(binary) = released() else { return };
-    let today = std::mem::replace(&mut meter.snug.deployment.binary, binary.into());
-    let server = meter.snug.deployment.serve(&["meter"], &[]);
-    meter.snug.deployment.binary = today;
-    let new = &meter.snug.host;
-    let old = Host { http: 0, grpc: vec![server.grpc], processes: Vec::new(), token: new.token.clone() };
-    let events = meter.sent.get();
+    let old = Meter::of(&binary).with_a_month_of(MANY);
     for (work, read) in READS_OF_ALL {
-        let [old, new] = in_turns([(RELEASE, &|_| read(&old, events)), ("today's", &|_| read(new, events))]);
+        let read = |meter: &Meter| read(&meter.snug.host, meter.sent.get());
+        let [old, new] = in_turns([(RELEASE, &|_| read(&old)), ("today's", &|_| read(new))]);
         report.add(work, " ms", new.p50 / 1e3, (RELEASE, old.p50 / 1e3), Target::AtMost(0.2));
     }
 }

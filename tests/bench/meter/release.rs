@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use snug_testkit::{Deployment, until};
-
 use super::{BATCH_USERS, Meter, ingest};
 use crate::load::Sample;
 use crate::report::{Report, Target};
-use crate::setup::{BINARY, RELEASE, released};
+use crate::setup::{RELEASE, released};
 use crate::turns::in_short_turns;
+
+const LAST_INDEX_IS_BUILT: &str =
+    "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass('meter_reservations_by_user_and_time')";
 
 pub fn ingest_rates(report: &mut Report) {
     let Some(binary) = released() else { return };
@@ -24,7 +25,7 @@ pub fn ingest_rates(report: &mut Report) {
     compare("Ingest in batches of 1,000, events", |meter, time| meter.batches(time, |_| String::new()));
 }
 
-/// The release goes on taking events, none of which may fail, while today's binary migrates its database.
+/// Today's binary migrates the release's database, and takes events, none of which may fail, while it builds the indexes.
 pub fn upgrade(report: &mut Report) {
     let Some(binary) = released() else { return };
     let mut meter = Meter::of(&binary).with_a_month_of(10_000_000);
@@ -33,36 +34,20 @@ pub fn upgrade(report: &mut Report) {
     let calm = Instant::now();
     let before = meter.trickle(|| calm.elapsed() < Duration::from_secs(10));
 
-    meter.snug.deployment.binary = BINARY.into();
-    let deployment = &meter.snug.deployment;
-    let (during, took) = std::thread::scope(|scope| {
-        let upgrading = scope.spawn(|| start_and_index(deployment));
-        (meter.trickle(|| !upgrading.is_finished()), upgrading.join().unwrap())
+    let started = Instant::now();
+    meter.snug.upgrade();
+    let ready = started.elapsed();
+    let during = meter.trickle(|| {
+        assert!(started.elapsed() < Duration::from_secs(1200), "the indexes were not built");
+        meter.postgres().sql(LAST_INDEX_IS_BUILT) != "t"
     });
+    let indexed = started.elapsed();
     let nothing = ("", f64::NAN);
-    report.add("An upgrade at 10 million events: until ready", " s", took.ready.as_secs_f64(), nothing, Target::None);
-    report.add("… until indexed", " s", took.indexed.as_secs_f64(), nothing, Target::None);
-    report.add("… the release's ingest meanwhile", "/s", during.rate, ("before it", before.rate), Target::None);
+    report.add("An upgrade at 10 million events: until ready", " s", ready.as_secs_f64(), nothing, Target::None);
+    report.add("… until indexed", " s", indexed.as_secs_f64(), nothing, Target::None);
+    report.add("… ingest meanwhile", "/s", during.rate, ("before it", before.rate), Target::None);
     report.add("… its slowest call", " ms", during.slowest_ms, ("before it", before.slowest_ms), Target::None);
     report.add("… the database", " GB", size(&meter), ("before it", size_before), Target::None);
-}
-
-struct Took {
-    ready: Duration,
-    indexed: Duration,
-}
-
-fn start_and_index(deployment: &Deployment) -> Took {
-    let started = Instant::now();
-    let _server = deployment.serve(&["meter"], &[]);
-    let ready = started.elapsed();
-    let last_index =
-        "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass('meter_reservations_by_user_and_time')";
-    until(1200, "the indexes are built", || {
-        std::thread::sleep(Duration::from_millis(500));
-        deployment.postgres.as_ref().unwrap().sql(last_index) == "t"
-    });
-    Took { ready, indexed: started.elapsed() }
 }
 
 struct Trickle {

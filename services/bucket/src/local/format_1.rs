@@ -1,4 +1,4 @@
-//! A shard as release 0.1.0 saved it.
+//! A shard as format 1 has it.
 
 use std::collections::HashMap;
 

@@ -104,7 +104,7 @@ impl rule::Model {
 impl user::Model {
     /// The row that replaces `before`, whose custom limits hand on their buckets.
     pub fn new(user: &mut Assignment, before: Option<&Self>) -> Result<Self> {
-        // Read as a whole, since 0.1.0 changes the limits and leaves the claims as they were.
+        // Read as a whole, since a row of format 1 has limits whose claims are not written down.
         let earlier = before.and_then(|row| row.read_custom_limits().ok()).unwrap_or_default();
         let claims = share_buckets(&mut user.custom_limits, earlier.claims);
         let User { principal_id, tier, bypass, custom_limits, .. } = User::from(&*user);
