@@ -1,10 +1,7 @@
 //! The platform limiter's admin routes.
 
-use axum::extract::{RawQuery, State};
-use serde::Serialize;
-use serde_json::Value;
+use axum::extract::State;
 use snug_proto::platform_limiter::*;
-use snug_runtime::Error;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::LimiterClient;
@@ -57,20 +54,6 @@ async fn clear_cache(mut limiter: Limiter, caller: Caller) -> Reply {
     ok(call(limiter.clear_cache(caller.asks(ClearCacheRequest {}))).await?)
 }
 
-/// The CLI of 0.1.0 exports every field of a rule, and then cannot apply a file with `ignored_for`. It does not name
-/// itself, so it is known by the very query that it sends.
-fn listed(page: impl Serialize, things: &str, RawQuery(query): RawQuery) -> Reply {
-    let after_page = query.as_deref().and_then(|query| query.strip_prefix("page=")?.split_once('&'));
-    if !matches!(after_page, Some((_, "page_size=100&sort_by=module" | "page_size=100&sort_by=endpoint"))) {
-        return ok(page);
-    }
-    let mut page = serde_json::to_value(page).map_err(Error::internal)?;
-    for rule in page[things].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-        rule.shift_remove("ignored_for");
-    }
-    ok(page)
-}
-
 /// The five routes of a collection, which are the same for each but for their names.
 macro_rules! collection {
     ($things:ident of $thing:ident at $path:literal, $member:literal, in $field:ident by $key:ident, like $example:tt,
@@ -90,8 +73,8 @@ macro_rules! collection {
         /// List them
         #[utoipa::path(get, path = $path, tag = TAG, params($List),
                                     responses((status = 200, description = "A page", body = Envelope<$Page>)))]
-        async fn $list(mut limiter: Limiter, caller: Caller, query: RawQuery, Query(request): Query<$List>) -> Reply {
-            listed(call(limiter.$list(caller.asks(request))).await?, stringify!($things), query)
+        async fn $list(mut limiter: Limiter, caller: Caller, Query(request): Query<$List>) -> Reply {
+            ok(call(limiter.$list(caller.asks(request))).await?)
         }
 
         /// Read one

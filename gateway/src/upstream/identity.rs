@@ -47,20 +47,8 @@ impl Identity {
 
 impl Remote {
     async fn ask(&self, token: &HeaderValue) -> Result<Party> {
-        let identify = async {
-            match self.client.clone().identify(request(token)).await {
-                // A service of 0.1.0 cannot say.
-                Err(status) if status.code() == tonic::Code::Unimplemented => {
-                    Ok(tonic::Response::new(Default::default()))
-                }
-                reply => reply,
-            }
-        };
-        let id = call(identify).await.map_err(|Failure(error)| error)?.principal_id;
-        if id.is_empty() {
-            return Ok(Party::ANONYMOUS);
-        }
-        let party = Party::of(&id);
+        let reply = call(self.client.clone().identify(request(token))).await.map_err(|Failure(error)| error)?;
+        let party = Party::of(&reply.principal_id);
         self.known.insert(token.as_bytes().to_vec(), party);
         Ok(party)
     }

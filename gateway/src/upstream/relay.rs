@@ -13,7 +13,7 @@ use snug_proto::relay::relay_service_client::RelayServiceClient;
 use snug_proto::relay::{Call, MAX_BYTES, MAX_CALLS, RelayRequest};
 use snug_runtime::{Error, telemetry};
 use tokio::sync::{mpsc, oneshot};
-use tonic::{Code, Request, Response, Status};
+use tonic::{Request, Response, Status};
 
 use super::transport::{Transport, late};
 
@@ -46,7 +46,7 @@ struct Waiting {
 #[derive(Clone)]
 enum End {
     Answered(Result<Bytes, Status>),
-    /// The service is of release 0.1.0, or has too many relays, or the call had no company after all.
+    /// The service has too many relays, or the call had no company after all.
     NotBegun,
 }
 
@@ -162,9 +162,7 @@ impl Batch {
     async fn send(&mut self, transport: Transport) -> End {
         let mut answers = match RelayServiceClient::new(transport).relay(std::mem::take(&mut self.request)).await {
             Ok(reply) => reply.into_inner(),
-            Err(status) if status.code() == Code::Unimplemented || !status.details().is_empty() => {
-                return End::NotBegun;
-            }
+            Err(status) if !status.details().is_empty() => return End::NotBegun,
             Err(status) => return End::Answered(Err(status)),
         };
         loop {

@@ -179,10 +179,6 @@ fn the_cli_says_where_a_rule_does_nothing_and_keeps_always() {
     let loosened = apply("endpoints: [{endpoint: POST /a, max_requests: 1000000000, window_seconds: 1}]");
     assert!(loosened.stdout.contains("always: true -> null"), "{loosened:?}");
     assert!(loosened.stderr.contains("basic, default, enterprise, premium"), "{loosened:?}");
-
-    // As the CLI of 0.1.0 asks.
-    let page = admin.get("/admin/rate-limits/endpoints?page=1&page_size=100&sort_by=endpoint");
-    page.has(json!({"endpoints": [{"endpoint": "POST /a", "always": null, "ignored_for": null}]}));
 }
 
 #[test]
