@@ -67,12 +67,12 @@ impl Key {
         Self::new(stripe, space, format_args!("{kind}{}:{who}{}:{what}{length}:{name}", who.len(), what.len()))
     }
 
-    /// Where the outcome of an operation that runs [`Once`](crate::Once) is kept.
+    /// Where a marker is kept, or a memo of [bare buckets](crate::MemoFormat::Buckets).
     pub(crate) fn memo(stripe: Stripe, space: Space, id: u128) -> Self {
         Self::new(stripe, space, format_args!("m{id:032x}"))
     }
 
-    /// Apart, since release 0.1.0 would misread one, and with it the other answers of that script call.
+    /// Where the outcome of an operation that runs [`Once`](crate::Once) is kept.
     pub(crate) fn memo_of_records(stripe: Stripe, space: Space, id: u128) -> Self {
         Self::new(stripe, space, format_args!("n{id:032x}"))
     }

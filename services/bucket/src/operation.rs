@@ -66,9 +66,10 @@ pub enum Once {
     Marker { key: Key, deadline: Micros },
 }
 
+/// How an outcome may have been stored. One is always written as records.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MemoFormat {
-    /// The one that release 0.1.0 reads, for steps that each have one bucket with no burst.
+    /// Formats 1 and 2 kept a check of plain buckets under a key of its own, as bare buckets.
     Buckets,
     Records,
 }

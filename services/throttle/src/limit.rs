@@ -72,7 +72,7 @@ impl Limit {
         })
     }
 
-    /// A token bucket with no name and no burst, which is all that release 0.1.0 knows.
+    /// A token bucket with no name and no burst.
     pub fn plain(rate: Limits) -> Self {
         Self { rate, name: None, algorithm: None, burst: None, zone: None, counts: None }
     }
@@ -177,13 +177,6 @@ impl LimitSet {
 
     pub fn extra(&self) -> &[Limit] {
         &self.0[1..]
-    }
-
-    /// Whether release 0.1.0 would enforce it in the same way.
-    pub fn is_plain(&self) -> bool {
-        let first = self.first();
-        let is_usual = first.counts_cost() && first.capacity() == first.rate.max_requests();
-        self.extra().is_empty() && first.is_bucket() && first.name() == DEFAULT_NAME && is_usual
     }
 
     /// How long buckets must now be kept, if one fills more slowly than it did `before`.

@@ -9,6 +9,7 @@ use snug_bucket::{Key, MemoFormat, Once, Space, Stripe};
 use snug_runtime::time::{Micros, SECOND};
 use snug_runtime::{Error, Result};
 
+use crate::limit::{Limit, LimitSet};
 use crate::plan::Plan;
 use crate::terms::{Ask, Check, Terms};
 use crate::throttle::Throttle;
@@ -25,12 +26,12 @@ pub struct Pinned<Asks> {
 
 pub struct Attempt {
     id: u128,
-    /// One for each check. There are none if all are plain, and release 0.1.0 can then replay it too.
+    /// One for each check. Formats 1 and 2 stored none for checks of plain buckets.
     terms: Vec<Terms>,
     keep: Micros,
 }
 
-/// Follows the part of a pin that release 0.1.0 reads.
+/// Follows the part of a pin that is in postcard, and so cannot grow.
 #[derive(Serialize, Deserialize)]
 struct Addition {
     terms: Vec<Terms>,
@@ -44,17 +45,19 @@ impl Throttle {
         terms: Vec<Terms>,
     ) -> Result<Pinned<Asks>> {
         let ttl = self.config.idempotency_ttl;
-        let mut ours = postcard::to_stdvec(&(Some(rand::random::<u128>()), asks)).map_err(Error::internal)?;
-        if !terms.iter().all(Terms::is_plain) {
-            ours.extend(versioned::write(&Addition { terms })?.into_bytes());
-        }
-        let first = self.buckets.pin(key, &ours, ttl).await?.unwrap_or(ours);
+        let keep = ttl.as_micros() as Micros + DECISION_GRACE;
+        let (id, addition) = (rand::random::<u128>(), Addition { terms });
+        let mut ours = postcard::to_stdvec(&(Some(id), &asks)).map_err(Error::internal)?;
+        ours.extend(versioned::write(&addition)?.into_bytes());
+        let Some(first) = self.buckets.pin(key, &ours, ttl).await? else {
+            return Ok(Pinned { asks, attempt: Attempt { id, terms: addition.terms, keep } });
+        };
         let ((id, asks), rest): ((Option<u128>, Asks), _) =
             postcard::take_from_bytes(&first).map_err(Error::internal)?;
         let attempt = Attempt {
             id: id.ok_or_else(|| Error::internal("a pin has no attempt id"))?,
             terms: if rest.is_empty() { Vec::new() } else { versioned::read::<Addition>(rest)?.terms },
-            keep: ttl.as_micros() as Micros + DECISION_GRACE,
+            keep,
         };
         Ok(Pinned { asks, attempt })
     }
@@ -63,7 +66,11 @@ impl Throttle {
 impl Attempt {
     /// The check at this place among those that were pinned.
     pub fn check(&self, place: usize, plan: &Plan, ask: Ask) -> Check {
-        let terms = self.terms.get(place).cloned().unwrap_or_else(|| plan.terms(&ask.target.subject).made_plain());
+        let terms = self.terms.get(place).cloned().unwrap_or_else(|| {
+            // Its memo has one bucket for each check, whatever the plan has become.
+            let terms = plan.terms(&ask.target.subject);
+            Terms { limits: LimitSet::of(Limit::plain(terms.limits.first().rate), &[]), ..terms }
+        });
         Check { ask, terms }
     }
 

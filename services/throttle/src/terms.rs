@@ -59,18 +59,6 @@ impl Check {
     }
 }
 
-impl Terms {
-    /// Whether release 0.1.0 would decide in the same way.
-    pub fn is_plain(&self) -> bool {
-        self.limits.is_plain() && self.manner == Manner::Usual
-    }
-
-    /// As release 0.1.0 would see them.
-    pub fn made_plain(self) -> Self {
-        Self { limits: LimitSet::of(Limit::plain(self.limits.first().rate), &[]), manner: Manner::Usual, ..self }
-    }
-}
-
 impl Part {
     pub fn needing(need: u32) -> Self {
         Self { need, amount: 0 }

@@ -14,6 +14,7 @@ local STEP = '<I2BdI2' -- claims, effect, ticket or time in which it is refundab
 local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
 local LOOK, TAKE, TRY, GIVE, RENEW = 0, 1, 2, 3, 4
 local BUCKETS, MARKER = 0, 2
+local OF_RECORDS = 'records:'
 
 local now = tonumber(ARGV[2])
 if not now then
@@ -110,23 +111,18 @@ local function decide(steps, position)
   return following
 end
 
--- The outcome that starts at `first` in the reply, as a memo. Release 0.1.0 reads markers too, and takes one reading.
+-- The outcome that starts at `first` in the reply, as a memo. A marker has no readings.
 local function to_memo(form, first)
-  local head = ('\0'):rep(8) .. reply[first]:sub(2)
-  if form == MARKER then
-    return head .. ('\0'):rep(44)
-  elseif form == BUCKETS then
-    for tag = first + 1, replies, 3 do
-      head = head .. reply[tag + 1]:sub(1, 40) .. reply[tag + 2]
-    end
-    return head
-  end
-  return head .. table.concat(reply, '', first + 1, replies)
+  return OF_RECORDS .. reply[first]:sub(2) .. (form == MARKER and '' or table.concat(reply, '', first + 1, replies))
 end
 
 local function from_memo(form, memo)
   local readings = form == MARKER and '' or memo:sub(18)
-  return 'O' .. memo:sub(9, 17) .. (form == BUCKETS and readings:gsub(('.'):rep(44), 'b%0') or readings)
+  -- Formats 1 and 2 stored plain buckets without their tags.
+  if form == BUCKETS and memo:sub(1, 8) ~= OF_RECORDS then
+    readings = readings:gsub(('.'):rep(44), 'b%0')
+  end
+  return 'O' .. memo:sub(9, 17) .. readings
 end
 
 local function decide_once(steps, memo, position)

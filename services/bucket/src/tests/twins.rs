@@ -124,19 +124,15 @@ fn the_script_and_the_in_process_store_agree() {
 }
 
 #[test]
-fn a_memo_of_plain_buckets_is_replayed_and_has_the_first_formats_layout() {
+fn a_stored_pin_that_was_never_decided_is_decided_once() {
     let twins = Twins::start();
     let stores = twins.stores(&Clock::stopped_at(START));
     let bucket = [Rule::bucket(Policy { limits: Limits { max: 5, window: 60 }, since: START })];
     let steps = vec![step(Space(1), "a", &bucket, Action::Try(2)), step(Space(1), "b", &bucket, Action::Try(6))];
     let once = Once::memo(STRIPE, Space(1), 1, MemoFormat::Buckets, 60 * SECOND);
-    let keyed = Operation { stripe: STRIPE, steps, once: Some(once.clone()) };
+    let keyed = Operation { stripe: STRIPE, steps, once: Some(once) };
     let outcomes = twins.agree(&stores, &[keyed.clone(), keyed]).unwrap();
     assert_eq!(outcomes[1], Outcome { replayed: true, ..outcomes[0].clone() });
-    assert_eq!(
-        RedisServers::ask(twins.servers.nodes[0].0, &["strlen", once.key().as_str()]),
-        (17 + 2 * 44).to_string()
-    );
 }
 
 #[test]
