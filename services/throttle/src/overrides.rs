@@ -21,11 +21,10 @@ pub enum Choice {
     Tier(Arc<str>),
 }
 
-/// A choice in its column. Release 0.1.0 changes a row's other columns and leaves this one, whose time then differs.
+/// A choice in its column.
 #[derive(Serialize, Deserialize)]
 pub struct StoredChoice {
     pub choice: Choice,
-    pub changed_at: Micros,
 }
 
 #[derive(Clone)]

@@ -131,6 +131,13 @@ pub fn dump_sql(deployment: &Deployment) -> String {
     dump.lines().filter(|line| !line.is_empty() && !is_noise(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
+pub(super) fn run_sql(deployment: &Deployment, statement: &str) {
+    match &deployment.postgres {
+        Some(postgres) => postgres.sql(statement),
+        None => output(sqlite(deployment).arg(statement)),
+    };
+}
+
 /// Commands for `redis-cli`. They set no expiry, which would only race the test.
 fn dump_redis(redis: &RedisServers) -> String {
     let ask = |words: &[&str]| RedisServers::ask(redis.ports().next().unwrap(), words);

@@ -4,6 +4,7 @@ mod call;
 mod fixture;
 mod meter;
 mod record;
+mod throttle;
 
 use std::collections::HashMap;
 use std::sync::mpsc;

@@ -3,14 +3,12 @@
 use std::collections::HashSet;
 
 use sea_orm::{ConnectionTrait, EntityTrait};
-use snug_bucket::Limits;
 use snug_runtime::cache::Source;
 use snug_runtime::sql::Sql;
 use snug_runtime::{Code, Error, Result};
 
 use super::row;
-use crate::limit::{Limit, LimitSet};
-use crate::overrides::{Choice, Entry, Overrides, StoredChoice};
+use crate::overrides::{Entry, Overrides, StoredChoice};
 use crate::plan::{self, Plan};
 use crate::versioned;
 
@@ -66,20 +64,11 @@ pub(super) async fn overrides(
 ) -> Result<Overrides> {
     let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES as usize);
     let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
-    let select = "SELECT subject, max_requests, window_seconds, choice, changed_at FROM throttle_overrides \
-        WHERE space = $1 AND changed_at > $2";
+    let select = "SELECT subject, choice, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
     for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {
-        let (subject, max, window, json, changed_at): (String, Option<i64>, Option<i64>, Option<String>, i64) =
-            row.try_get_many_by_index()?;
+        let (subject, json, changed_at): (String, Option<String>, i64) = row.try_get_many_by_index()?;
         let stored = json.map(|json| versioned::read::<StoredChoice>(json.as_bytes())).transpose()?;
-        let choice = match (max.zip(window), stored.filter(|stored| stored.changed_at == changed_at)) {
-            (None, _) => None,
-            (_, Some(stored)) => Some(stored.choice),
-            (Some((max, window)), None) => {
-                Some(Choice::Limits(LimitSet::of(Limit::plain(Limits::new(max, window)?), &[])))
-            }
-        };
-        overrides.set(&subject, Entry { choice, changed_at });
+        overrides.set(&subject, Entry { choice: stored.map(|stored| stored.choice), changed_at });
     }
     Ok(overrides)
 }

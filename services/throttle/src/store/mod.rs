@@ -19,5 +19,6 @@ impl snug_runtime::sql::Schema for Tables {
         ("0002_overrides", include_str!("../../migrations/0002_overrides.sql")),
         ("0003_sweeps", include_str!("../../migrations/0003_sweeps.sql")),
         ("0004_override_choices", include_str!("../../migrations/0004_override_choices.sql")),
+        ("0005_choices_alone", include_str!("../../migrations/0005_choices_alone.sql")),
     ];
 }

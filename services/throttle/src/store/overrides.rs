@@ -9,7 +9,6 @@ use snug_runtime::{Code, Error, Result};
 use super::load::{self, MAX_OVERRIDES, find};
 use super::plans::Plans;
 use super::sweeps::{self, Sweep};
-use crate::limit::Limit;
 use crate::overrides::{Choice, Entry, StoredChoice};
 use crate::plan::Plan;
 use crate::versioned;
@@ -52,32 +51,25 @@ impl Plans {
 
     async fn write_override(&self, change: &Change, plan: &Plan, subject: &str, choice: &Choice) -> Result<()> {
         let tiers = &plan.definition.tiers;
-        let limits = match choice {
-            Choice::Limits(limits) => limits,
-            Choice::Tier(name) => tiers.get(&**name).ok_or_else(|| {
-                Error::invalid(format!("the plan has no tier {name:?}; its tiers are {:?}", tiers.keys()))
-            })?,
-        };
-        let rate = limits.first().rate;
-        let is_bare = matches!(choice, Choice::Limits(own) if own.all() == [Limit::plain(rate)]);
-        let stored = StoredChoice { choice: choice.clone(), changed_at: change.at };
-        let json = (!is_bare).then(|| versioned::write(&stored)).transpose()?;
-        let upsert = "INSERT INTO throttle_overrides (space, subject, max_requests, window_seconds, choice, changed_at) \
-            VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (space, subject) DO UPDATE SET max_requests = excluded.max_requests, \
-            window_seconds = excluded.window_seconds, choice = excluded.choice, changed_at = excluded.changed_at";
-        let [max, window] = [rate.max_requests(), rate.window_seconds()].map(|number| i64::from(number).into());
-        let values = [plan.space.0.into(), subject.into(), max, window, json.into(), change.at.into()];
+        if let Choice::Tier(name) = choice
+            && !tiers.contains_key(&**name)
+        {
+            return Err(Error::invalid(format!("the plan has no tier {name:?}; its tiers are {:?}", tiers.keys())));
+        }
+        let json = versioned::write(&StoredChoice { choice: choice.clone() })?;
+        let upsert = "INSERT INTO throttle_overrides (space, subject, choice, changed_at) VALUES ($1, $2, $3, $4) \
+            ON CONFLICT (space, subject) DO UPDATE SET choice = excluded.choice, changed_at = excluded.changed_at";
+        let values = [plan.space.0.into(), subject.into(), json.into(), change.at.into()];
         change.transaction.execute_raw(self.sql.statement(upsert, values)).await?;
         Ok(())
     }
 
     /// The row stays, with its time, until it is among the oldest of many.
     async fn write_deletion(&self, change: &Change, plan: &Plan, subject: &str) -> Result<()> {
-        let empty = "UPDATE throttle_overrides SET max_requests = NULL, window_seconds = NULL, choice = NULL, \
-            changed_at = $3 WHERE space = $1 AND subject = $2";
+        let empty = "UPDATE throttle_overrides SET choice = NULL, changed_at = $3 WHERE space = $1 AND subject = $2";
         let values = [plan.space.0.into(), subject.into(), change.at.into()];
         change.transaction.execute_raw(self.sql.statement(empty, values)).await?;
-        let deleted = "FROM throttle_overrides WHERE space = $1 AND max_requests IS NULL";
+        let deleted = "FROM throttle_overrides WHERE space = $1 AND choice IS NULL";
         let forget = format!(
             "DELETE {deleted} AND changed_at <= (SELECT changed_at {deleted} ORDER BY changed_at DESC LIMIT 1 OFFSET {MAX_OVERRIDES})"
         );
