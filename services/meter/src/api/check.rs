@@ -33,7 +33,7 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
         hard_limit_exceeded: exceeds(limits.hard),
         window_start: window.bounds().and_then(|window| snug_proto::timestamp(window.start)),
         window_end: window.bounds().and_then(|window| snug_proto::timestamp(window.end)),
-        remaining: limit_text(limits.hard.map(|hard| hard.above(taken))),
+        remaining: limit_text(limits.hard.map(|hard| hard.saturating_sub(taken))),
         blocked_by: shortfall.and_then(|shortfall| shortfall.blocker).map(blocked_by),
     })
 }

@@ -5,27 +5,27 @@ use std::collections::BTreeMap;
 use crate::values::calendar::Window;
 
 #[derive(Default, PartialEq)]
-pub struct Closures {
-    pub for_all: Vec<ClosureForAll>,
+pub struct ClosedPeriods {
+    pub for_all: Vec<ClosedForAll>,
     /// By user.
     pub own: BTreeMap<String, Vec<Window>>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct ClosureForAll {
+pub struct ClosedForAll {
     pub period: Window,
     /// Until it is finished, it has reached only the ids below this.
     pub resume_at: Option<String>,
 }
 
-impl ClosureForAll {
+impl ClosedForAll {
     /// Whether it has closed the period for this id, or for any after it.
     pub fn has_reached(&self, id: &str) -> bool {
         self.resume_at.as_deref().is_none_or(|next| id < next)
     }
 }
 
-impl Closures {
+impl ClosedPeriods {
     /// A close for all users leaves out those who had one of their own in its way. So these never overlap.
     pub fn periods_of<'a>(&'a self, user: &'a str) -> impl Iterator<Item = Window> + Clone {
         let own = self.own.get(user).into_iter().flatten().copied();

@@ -5,7 +5,7 @@ mod items;
 mod rating;
 mod statement;
 
-pub use closures::{ClosureForAll, Closures};
+pub use closures::{ClosedForAll, ClosedPeriods};
 pub use items::{Item, WalletUse, items};
 pub use rating::{Prices, Rated, RatedLine, Rating, Span};
 pub use statement::{Composed, Payer, Reckoning};

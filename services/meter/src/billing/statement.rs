@@ -9,14 +9,14 @@ use crate::values::calendar::Window;
 use crate::values::decimal::Figure;
 use crate::values::money::Currency;
 use crate::values::names::{MetricId, UserId};
-use crate::values::statement::{Billed, Charge, Heading, Line, LineKind, Statement, Sum};
+use crate::values::statement::{Billed, Charge, Line, LineKey, LineKind, Statement, Sum};
 
 /// What a user's closed periods would come to now.
 #[derive(Default)]
 pub struct Reckoning {
-    pub sums: BTreeMap<Heading, Sum>,
+    pub sums: BTreeMap<LineKey, Sum>,
     /// Credits whose share of the usage is no longer known. They move only by what grants have paid since.
-    bereft: BTreeSet<Heading>,
+    bereft: BTreeSet<LineKey>,
 }
 
 /// All that goes into one user's statements.
@@ -25,7 +25,7 @@ pub struct Payer {
     /// Of the period that is being closed.
     pub items: Vec<Item>,
     pub earlier: Reckoning,
-    pub billed: BTreeMap<Heading, Billed>,
+    pub billed: BTreeMap<LineKey, Billed>,
     /// Those that are on no statement yet.
     pub charges: Vec<Charge>,
 }
@@ -34,14 +34,14 @@ pub struct Payer {
 pub struct Composed {
     pub statements: Vec<Statement>,
     /// The headings that these statements move, as they then stand.
-    pub billed: Vec<(UserId, Heading, Billed)>,
+    pub billed: Vec<(UserId, LineKey, Billed)>,
     pub charges: Vec<Charge>,
 }
 
 impl Reckoning {
     pub fn add(&mut self, period: Window, items: &[Item]) {
         for item in items {
-            let heading = Heading { period, metric: item.metric, currency: item.currency.clone() };
+            let heading = LineKey { period, metric: item.metric, currency: item.currency.clone() };
             self.bereft.extend(item.is_bereft.then(|| heading.clone()));
             let sum = self.sums.entry(heading).or_default();
             *sum = sum.plus(&Sum { units: item.units.clone(), amount: item.line.amount.clone() });
@@ -49,7 +49,7 @@ impl Reckoning {
     }
 
     /// What each heading comes to beyond what it has been billed for.
-    pub fn beyond(&self, billed: &BTreeMap<Heading, Billed>) -> BTreeMap<Heading, Sum> {
+    pub fn beyond(&self, billed: &BTreeMap<LineKey, Billed>) -> BTreeMap<LineKey, Sum> {
         let mut differences = self.sums.clone();
         for (heading, Billed { sum, .. }) in billed {
             let difference = differences.entry(heading.clone()).or_default();
@@ -65,9 +65,9 @@ impl Reckoning {
     /// What each heading must count as billed for, so that only `pending` is beyond it.
     pub fn restate(
         self,
-        mut billed: BTreeMap<Heading, Billed>,
-        pending: &[(Heading, Sum)],
-    ) -> BTreeMap<Heading, Billed> {
+        mut billed: BTreeMap<LineKey, Billed>,
+        pending: &[(LineKey, Sum)],
+    ) -> BTreeMap<LineKey, Billed> {
         billed.values_mut().for_each(|billed| billed.sum = Sum::default());
         for (heading, sum) in self.sums {
             billed.entry(heading).or_default().sum = sum;
@@ -105,7 +105,7 @@ impl Composed {
 
         for (heading, difference) in payer.earlier.beyond(&payer.billed) {
             let Some(&metric) = names.get(&heading.metric) else { continue };
-            let alike = |other: &Heading| other.period == heading.period && other.currency == heading.currency;
+            let alike = |other: &LineKey| other.period == heading.period && other.currency == heading.currency;
             let mut siblings = payer.billed.iter().filter(|(other, _)| alike(other));
             let statement_id = siblings.find_map(|(_, billed)| billed.statement_id.clone());
             let sum = payer.billed.get(&heading).map_or(difference.clone(), |billed| billed.sum.plus(&difference));

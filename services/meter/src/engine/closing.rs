@@ -8,7 +8,7 @@ use snug_runtime::{Code, Error, Result};
 
 use super::reckoning::Reckoner;
 use super::running::Engine;
-use crate::billing::{ClosureForAll, Closures, Composed, Payer};
+use crate::billing::{ClosedForAll, ClosedPeriods, Composed, Payer};
 use crate::store::tables::{billed, charges, closures, erasures, outbox, statements};
 use crate::store::{desk, payers};
 use crate::values::calendar::Window;
@@ -71,11 +71,8 @@ impl Closing<'_> {
                 preview(composed.statements);
             } else {
                 let Some(transaction) = desk::begin_if_unmoved(sql, &whose, &basis).await? else { continue };
-                closures::save_for_all(
-                    &transaction,
-                    ClosureForAll { period: self.period, resume_at: page.end.clone() },
-                )
-                .await?;
+                closures::save_for_all(&transaction, ClosedForAll { period: self.period, resume_at: page.end.clone() })
+                    .await?;
                 self.write(transaction, composed).await?;
             }
             (resume_at, attempts) = (page.end, 0);
@@ -91,7 +88,7 @@ impl Closing<'_> {
             return self.is_the_same_as(other.period).map(|()| other.resume_at);
         }
         if self.preview.is_none() {
-            closures::save_for_all(&transaction, ClosureForAll { period: self.period, resume_at: Some(String::new()) })
+            closures::save_for_all(&transaction, ClosedForAll { period: self.period, resume_at: Some(String::new()) })
                 .await?;
         }
         transaction.commit().await?;
@@ -108,7 +105,7 @@ impl Closing<'_> {
         Err(Code::PeriodClosed.because(why))
     }
 
-    async fn compose(&self, whose: &Whose, closures: &Closures) -> Result<Composed> {
+    async fn compose(&self, whose: &Whose, closures: &ClosedPeriods) -> Result<Composed> {
         let Engine { sql, catalog, scans, clock, .. } = self.engine;
         let metrics = catalog.all().await?;
         let mut reckoner = Reckoner::new(scans.begin().await?, &metrics, whose, clock.now()).await?;

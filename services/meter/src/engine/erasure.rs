@@ -13,7 +13,7 @@ use super::closing::{MAX_ATTEMPTS, contended};
 use super::queue::Order;
 use super::reckoning::Reckoner;
 use super::running::Engine;
-use crate::billing::{Closures, Reckoning};
+use crate::billing::{ClosedPeriods, Reckoning};
 use crate::ledger::actions::Expire;
 use crate::store::desk;
 use crate::store::purge::{self, Erased};
@@ -21,7 +21,7 @@ use crate::store::tables::erasures::{self, Erasure};
 use crate::store::tables::{billed, charges, outbox, reservations};
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, UserId, Whose};
-use crate::values::statement::{Billed, Heading};
+use crate::values::statement::{Billed, LineKey};
 
 const HOLDS_AT_ONCE: usize = 1000;
 
@@ -102,7 +102,7 @@ impl<'a> Eraser<'a> {
     }
 
     /// What the root's closed periods come to now, and what they have been billed for. Nothing, if it is the root that goes.
-    async fn reckon(&self, closures: &Closures) -> Result<(Reckoning, BTreeMap<Heading, Billed>)> {
+    async fn reckon(&self, closures: &ClosedPeriods) -> Result<(Reckoning, BTreeMap<LineKey, Billed>)> {
         let Engine { sql, scans, clock, .. } = self.engine;
         let root = self.root.as_ref();
         if self.root == *self.user || closures.periods_of(root).next().is_none() {

@@ -1,9 +1,9 @@
 //! What runs: the queues in front of the store, closes and erasures, and the background work.
 
+mod balance_reads;
 mod closing;
 mod config;
 mod erasure;
-mod glances;
 mod holders;
 mod queue;
 pub mod rating;

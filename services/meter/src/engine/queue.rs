@@ -9,7 +9,7 @@ use snug_runtime::{Code, Error, Result, telemetry};
 use tracing::Instrument;
 
 use crate::ledger::{Action, AnyOutcome, Operation};
-use crate::store::{Books, Guarded};
+use crate::store::{LedgerStore, LockKey};
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
 
@@ -31,7 +31,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn open(books: &Books) -> Self {
+    pub fn open(books: &LedgerStore) -> Self {
         let count = if books.sql.is_postgres() { POSTGRES_LANES } else { 1 };
         let total_weight = MAX_WAITING_OPERATIONS / count;
         let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
@@ -51,7 +51,7 @@ impl Ledger {
         let mut shares: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
         let mut lane_of = Vec::with_capacity(orders.len());
         for Order { metric, user, action } in orders {
-            let lane = Guarded::of(&metric, &user).lock() as usize % self.lanes.len();
+            let lane = LockKey::of(&metric, &user).lock() as usize % self.lanes.len();
             shares[lane].push(Operation::new(metric, user, action));
             lane_of.push(lane);
         }
@@ -68,7 +68,7 @@ async fn run_share(lane: &Arc<Batcher<Lane>>, share: Vec<Operation>) -> Result<s
     Ok(lane.run(share).await?.into_iter())
 }
 
-struct Lane(Books);
+struct Lane(LedgerStore);
 
 impl Worker for Lane {
     type Job = Vec<Operation>;

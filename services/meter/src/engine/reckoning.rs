@@ -7,7 +7,7 @@ use snug_runtime::sql::Scan;
 use snug_runtime::time::Micros;
 
 use super::rating::rate;
-use crate::billing::{self, Closures, Item, Rated, Reckoning, WalletUse};
+use crate::billing::{self, ClosedPeriods, Item, Rated, Reckoning, WalletUse};
 use crate::store::payers;
 use crate::store::tables::payments;
 use crate::store::usage::{Grouping, Question, tallies};
@@ -61,7 +61,7 @@ impl<'a> Reckoner<'a> {
     }
 
     /// Every period that is closed for each user, as it would come out now.
-    pub async fn closed(&mut self, closures: &Closures) -> Result<BTreeMap<String, Reckoning>> {
+    pub async fn closed(&mut self, closures: &ClosedPeriods) -> Result<BTreeMap<String, Reckoning>> {
         // A page has no need to read again the period that is being closed for it.
         let first = if let Whose::Users(page) = self.whose { page.start.as_str() } else { "" };
         let reached = || closures.for_all.iter().filter(|closure| closure.has_reached(first));

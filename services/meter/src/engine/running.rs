@@ -8,19 +8,19 @@ use snug_runtime::telemetry::Decisions;
 use snug_runtime::time::Clock;
 use snug_runtime::{Context, Result};
 
+use super::balance_reads::BalanceReads;
 use super::config::Config;
-use super::glances::Glances;
 use super::holders::Holders;
 use super::queue::{Ledger, Order};
 use super::webhook;
 use crate::ledger::actions::{Look, Seen};
 use crate::ledger::{Balance, Counter};
-use crate::store::glance::{Glance, Wanted};
+use crate::store::balance_read::{BalanceRead, Wanted};
 use crate::store::tables::outbox::Announcers;
-use crate::store::{Books, Catalog};
+use crate::store::{Catalog, LedgerStore};
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, UserId};
-use crate::values::quota::Standing;
+use crate::values::quota::AccountTerms;
 use crate::values::units::Units;
 
 pub struct Engine {
@@ -34,7 +34,7 @@ pub struct Engine {
     pub decisions: Decisions,
     /// Set if there is a webhook.
     pub(super) announcers: Option<Announcers>,
-    glances: Arc<Batcher<Glances>>,
+    balance_reads: Arc<Batcher<BalanceReads>>,
 }
 
 impl Engine {
@@ -42,8 +42,12 @@ impl Engine {
         let config = Config::new(&context.settings)?;
         let catalog = Catalog::open(context).await?;
         let announcers = webhook::start(context)?.then_some(announcers);
-        let books =
-            Books { sql: context.sql.clone(), clock: context.clock.clone(), announcers, shelf: Default::default() };
+        let books = LedgerStore {
+            sql: context.sql.clone(),
+            clock: context.clock.clone(),
+            announcers,
+            metric_cache: Default::default(),
+        };
         Ok(Self {
             config,
             clock: context.clock.clone(),
@@ -54,7 +58,7 @@ impl Engine {
             scans: Scans::new(&context.sql),
             decisions: Decisions::new("meter"),
             announcers,
-            glances: Glances::open(context.sql.clone()),
+            balance_reads: BalanceReads::open(context.sql.clone()),
         })
     }
 
@@ -72,14 +76,15 @@ impl Engine {
     async fn lone_balance<'a>(&self, metric: &'a Metric, user: &'a UserId) -> Result<Option<Balance<'a>>> {
         let quota = metric.quota();
         let now = self.clock.now();
-        let glance =
-            |window| self.glances.run(Wanted { account: AccountId { metric: metric.id, user: user.clone() }, window });
+        let balance_read = |window| {
+            self.balance_reads.run(Wanted { account: AccountId { metric: metric.id, user: user.clone() }, window })
+        };
         // Only a user with an anchor has another window, and needs a second look.
-        let usual = quota.window(now, &Standing::PLAIN);
-        let Glance { standing, mut counters } = glance(usual).await?;
+        let usual = quota.window(now, &AccountTerms::PLAIN);
+        let BalanceRead { standing, mut counters } = balance_read(usual).await?;
         let window = if standing.terms.is_some() { quota.window(now, &standing) } else { usual };
         if window != usual {
-            counters = glance(window).await?.counters;
+            counters = balance_read(window).await?.counters;
         }
         if standing.granted > Units::ZERO || !counters.are_sound() {
             return Ok(None);

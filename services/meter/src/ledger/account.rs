@@ -14,7 +14,7 @@ use crate::values::grant::Grant;
 use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, Key, ReservationId, UserId};
-use crate::values::quota::Standing;
+use crate::values::quota::AccountTerms;
 
 /// How many windows are worth searching.
 const KNOWN_WINDOWS: usize = 8;
@@ -26,7 +26,7 @@ pub struct Account {
     pub(super) parent: Option<usize>,
     /// That of its team's root, or else its own.
     pub(super) root: usize,
-    pub standing: Loaded<(), Standing>,
+    pub standing: Loaded<(), AccountTerms>,
     pub prices: Loaded<(), PriceHistory>,
     pub counters: Loaded<Window, Counter>,
     pub events: Loaded<Key, Recorded>,
@@ -51,7 +51,7 @@ pub enum GrantsWanted {
 }
 
 pub enum Change {
-    Standing(Standing),
+    AccountTerms(AccountTerms),
     Prices(PriceHistory),
     Counter { window: Window, counter: Counter, tripped: Vec<Tripped> },
     Event(Recorded),
@@ -83,13 +83,13 @@ impl Account {
         }
     }
 
-    pub fn standing(&self) -> Result<&Standing> {
-        static PLAIN: Standing = Standing::PLAIN;
+    pub fn standing(&self) -> Result<&AccountTerms> {
+        static PLAIN: AccountTerms = AccountTerms::PLAIN;
         Ok(self.standing.get(&())?.unwrap_or(&PLAIN))
     }
 
     /// `root` is the standing of its team's root, whose anchor holds for everyone.
-    pub(super) fn window_at(&self, at: Micros, root: &Standing) -> Window {
+    pub(super) fn window_at(&self, at: Micros, root: &AccountTerms) -> Window {
         // Most times fall in a window that is known already, and the calendar is slow.
         let known = self.counters.keys().take(KNOWN_WINDOWS).find(|window| window.range().contains(&at));
         known.copied().unwrap_or_else(|| self.metric.quota().window(at, root))
@@ -103,7 +103,7 @@ impl Account {
     /// The only way in which an account changes. It cannot fail.
     pub(super) fn post(&mut self, change: Change) {
         match change {
-            Change::Standing(standing) => self.standing.put((), standing),
+            Change::AccountTerms(standing) => self.standing.put((), standing),
             Change::Prices(prices) => self.prices.put((), prices),
             Change::Counter { window, counter, tripped } => {
                 // A flood of refusals then writes nothing.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use super::book::{Book, Metrics, Need, Reach};
 use super::draft::Draft;
+use super::working_set::{AccountPath, Metrics, Need, WorkingSet};
 use crate::values::metric::Metric;
 use crate::values::names::{MetricId, UserId};
 
@@ -45,8 +45,8 @@ impl Operation {
     }
 
     /// Opens its accounts. Its own metric is among `metrics`.
-    pub fn reach(&self, book: &mut Book, metrics: &Metrics) -> Reach {
-        let mut reach = Reach::new(self.user.clone());
+    pub fn reach(&self, book: &mut WorkingSet, metrics: &Metrics) -> AccountPath {
+        let mut reach = AccountPath::new(self.user.clone());
         book.extend(&mut reach, self.metric.id, metrics);
         // Its lock covers no others.
         let is_joint = |metric: &MetricId| metrics.get(metric).is_some_and(|metric| metric.links.joint);
@@ -60,7 +60,7 @@ impl Operation {
         self.action.needs(self.metric.id)
     }
 
-    pub fn apply(&self, book: &mut Book, reach: &Reach, now: Micros) -> AnyOutcome {
+    pub fn apply(&self, book: &mut WorkingSet, reach: &AccountPath, now: Micros) -> AnyOutcome {
         let mut draft = Draft::new(book, reach, now);
         let outcome = self.action.decide(&mut draft);
         if outcome.is_ok() {

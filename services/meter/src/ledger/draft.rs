@@ -4,10 +4,10 @@ use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
 use super::account::{Account, Change};
-use super::book::{Book, Reach};
 use super::owed::Funding;
 use super::records::{Earmark, Recorded, Reservation};
-use super::tab::{Shortfall, Tab};
+use super::window_balance::{Shortfall, WindowBalance};
+use super::working_set::{AccountPath, WorkingSet};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank};
 use crate::values::metric::Metric;
@@ -17,24 +17,24 @@ use crate::values::tariff::{Quote, Tariff};
 use crate::values::units::Units;
 
 pub struct Draft<'a> {
-    book: &'a Book,
-    reach: &'a Reach,
+    book: &'a WorkingSet,
+    reach: &'a AccountPath,
     pub now: Micros,
     /// The time whose windows it changes. An action has only one.
     at: Micros,
-    tabs: Vec<(usize, Tab<'a>)>,
+    tabs: Vec<(usize, WindowBalance<'a>)>,
     changes: Vec<(usize, Change)>,
 }
 
 /// An amount on one of the user's accounts, and so on those above it.
 #[derive(Clone, Copy)]
-pub struct Share {
+pub struct Posting {
     pub place: usize,
     pub units: Units,
 }
 
 /// Adds to the share of the same account, if there is one.
-pub fn gather(shares: &mut Vec<Share>, more: Share) -> Result<()> {
+pub fn gather(shares: &mut Vec<Posting>, more: Posting) -> Result<()> {
     match shares.iter_mut().find(|share| share.place == more.place) {
         Some(share) => share.units = share.units.plus(more.units)?,
         None => shares.push(more),
@@ -43,7 +43,7 @@ pub fn gather(shares: &mut Vec<Share>, more: Share) -> Result<()> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(book: &'a Book, reach: &'a Reach, now: Micros) -> Self {
+    pub fn new(book: &'a WorkingSet, reach: &'a AccountPath, now: Micros) -> Self {
         Self { book, reach, now, at: now, tabs: Vec::new(), changes: Vec::new() }
     }
 
@@ -91,29 +91,33 @@ impl<'a> Draft<'a> {
         self.tabs.retain(|(_, tab)| tab.has_paid());
     }
 
-    pub fn tab(&mut self, place: usize) -> Result<&mut Tab<'a>> {
+    pub fn tab(&mut self, place: usize) -> Result<&mut WindowBalance<'a>> {
         let known = self.tabs.iter().position(|(other, _)| *other == place);
         if known.is_none() {
             let window = self.book.window_at(place, self.at)?;
             let user = &self.account(self.own()).id.user;
-            self.tabs.push((place, Tab::open(self.account(place), window, user, self.at, self.now)?));
+            self.tabs.push((place, WindowBalance::open(self.account(place), window, user, self.at, self.now)?));
         }
         let index = known.unwrap_or(self.tabs.len() - 1);
         Ok(&mut self.tabs[index].1)
     }
 
     /// Does the same to an account's tab and to each above it.
-    pub fn each_level(&mut self, place: usize, mut change: impl FnMut(&mut Tab<'a>) -> Result<()>) -> Result<()> {
+    pub fn each_level(
+        &mut self,
+        place: usize,
+        mut change: impl FnMut(&mut WindowBalance<'a>) -> Result<()>,
+    ) -> Result<()> {
         self.book.levels(place).try_for_each(|level| change(self.tab(level)?))
     }
 
     /// What some usage comes to on its own account, which is first, and on each budget that it feeds.
-    pub fn shares(&self, place: usize, units: Units, dimensions: &Dimensions) -> Result<Vec<Share>> {
-        let mut shares = vec![Share { place, units }];
+    pub fn shares(&self, place: usize, units: Units, dimensions: &Dimensions) -> Result<Vec<Posting>> {
+        let mut shares = vec![Posting { place, units }];
         for budget in self.budgets(place) {
             let metric = &self.account(budget).metric;
             let units = if metric.counts_cost() { self.cost(place, units, dimensions, metric)? } else { units };
-            shares.push(Share { place: budget, units });
+            shares.push(Posting { place: budget, units });
         }
         Ok(shares)
     }
@@ -156,7 +160,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Each level at which a share does not fit, the user's own first.
-    pub fn shortfalls(&mut self, shares: &[Share]) -> Result<Vec<(usize, Shortfall)>> {
+    pub fn shortfalls(&mut self, shares: &[Posting]) -> Result<Vec<(usize, Shortfall)>> {
         let mut found = Vec::new();
         for share in shares {
             for level in self.book.levels(share.place) {
@@ -176,7 +180,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns the credit that it sets aside.
-    pub fn hold(&mut self, Share { place, units }: Share) -> Result<Vec<Earmark>> {
+    pub fn hold(&mut self, Posting { place, units }: Posting) -> Result<Vec<Earmark>> {
         let mut earmarks = Vec::new();
         self.each_level(place, |tab| tab.hold(units).map(|more| earmarks.extend(more)))?;
         Ok(earmarks)
@@ -188,18 +192,18 @@ impl<'a> Draft<'a> {
     }
 
     /// Returns how the root's tab paid for it.
-    pub fn spend(&mut self, Share { place, units }: Share, allow_overage: bool) -> Result<Funding> {
+    pub fn spend(&mut self, Posting { place, units }: Posting, allow_overage: bool) -> Result<Funding> {
         let mut funding = Funding::default();
         self.each_level(place, |tab| tab.spend(units, allow_overage).map(|paid| funding = paid))?;
         Ok(funding)
     }
 
     /// Spends the event's shares, and keeps a record of each.
-    pub fn count_event(&mut self, event: &Event, shares: &[Share]) -> Result<()> {
+    pub fn count_event(&mut self, event: &Event, shares: &[Posting]) -> Result<()> {
         let source = &self.account(shares[0].place).metric;
         for (index, &share) in shares.iter().enumerate() {
             let funding = self.spend(share, event.allow_overage)?;
-            self.each_level(share.place, Tab::warn)?;
+            self.each_level(share.place, WindowBalance::warn)?;
             let event = match index {
                 0 => event.clone(),
                 _ => Event {

@@ -99,9 +99,9 @@ impl Owed {
         let mut before = self.unpaid();
         let first = self.runs.partition_point(|run| run.number < funding.mark);
         // What the event itself left unpaid goes with it, and is no payment.
-        let never_paid = cost.above(funding.paid);
+        let never_paid = cost.saturating_sub(funding.paid);
         if let Some(own) = before.get_mut(first) {
-            *own = own.above(never_paid);
+            *own = own.saturating_sub(never_paid);
         }
         let later = &mut self.runs[first..];
         let covered = later.iter().map(|run| run.covered).sum();
@@ -114,9 +114,9 @@ impl Owed {
         }
 
         // Less is now owed, so less was over the limit, and later grants need not have covered as much.
-        let spare = cost.minus(rest)?.above(overage).min(covered);
-        uncover_the_first(later, spare.above(freed))?;
-        cover_the_last(&mut self.runs, freed.above(spare))?;
+        let spare = cost.minus(rest)?.saturating_sub(overage).min(covered);
+        uncover_the_first(later, spare.saturating_sub(freed))?;
+        cover_the_last(&mut self.runs, freed.saturating_sub(spare))?;
         Ok(Undone { returned: rest.plus(spare)?, payments: self.payments_since(before) })
     }
 

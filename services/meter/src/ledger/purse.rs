@@ -72,7 +72,7 @@ impl<'a> Purse<'a> {
         for earmark in earmarks.iter().filter(|earmark| earmark.holder == self.account.id.user) {
             let Some(mut grant) = self.copy_of(&earmark.grant) else { continue };
             let aside = &mut grant.details.aside;
-            aside.entry(earmark.slot).and_modify(|units| *units = units.above(earmark.units));
+            aside.entry(earmark.slot).and_modify(|units| *units = units.saturating_sub(earmark.units));
             aside.retain(|_, units| *units > Units::ZERO);
             self.put(grant);
             self.released.push(earmark.clone());
@@ -82,7 +82,7 @@ impl<'a> Purse<'a> {
 
     /// Frees whatever this window has set aside beyond `held`.
     pub fn free_beyond(&mut self, held: Units) {
-        let mut stranded = self.set_aside().above(held);
+        let mut stranded = self.set_aside().saturating_sub(held);
         if stranded == Units::ZERO {
             return;
         }

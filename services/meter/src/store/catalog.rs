@@ -11,7 +11,7 @@ use snug_runtime::{Code, Context, Error, Result};
 
 use super::schema::{INDEXES, Tables};
 use super::tables::{self, metrics, own_prices, purges};
-use super::{family, locks};
+use super::{budget_links, locks};
 use crate::values::history::PriceHistory;
 use crate::values::metric::{Definition, Metric, NewMetric, is_valid_name, not_found};
 
@@ -138,7 +138,7 @@ impl Catalog {
         witness: impl Witness,
     ) -> Result<()> {
         let name = before.or(after).map_or("", |metric| &metric.name);
-        let relinked = family::follow(&change.transaction, before, after, change.at).await?;
+        let relinked = budget_links::follow(&change.transaction, before, after, change.at).await?;
         metrics::save(&change.transaction, relinked.iter().chain(after).collect()).await?;
         for source in &relinked {
             self.log.add(&mut change, &source.name).await?;

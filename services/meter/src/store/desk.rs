@@ -6,13 +6,13 @@ use snug_runtime::sql::Sql;
 
 use super::query::{self, Number};
 use super::tables::closures;
-use crate::billing::Closures;
+use crate::billing::ClosedPeriods;
 use crate::values::names::Whose;
 
 /// What some users' reckoning rests on. It is read before anything else.
 #[derive(PartialEq)]
 pub struct Basis {
-    pub closures: Closures,
+    pub closures: ClosedPeriods,
     erasures: i64,
 }
 

@@ -19,12 +19,12 @@ const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
 
 /// The accounts that change together, under one lock.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Guarded<'a> {
+pub struct LockKey<'a> {
     metric: MetricId,
     user: &'a str,
 }
 
-impl<'a> Guarded<'a> {
+impl<'a> LockKey<'a> {
     /// Under every metric that is joint, all whose ids start alike share one. So an action needs a single lock, however
     /// many budgets and levels of a team it reaches, and knows which before it has read anything.
     pub fn of(metric: &Metric, user: &'a UserId) -> Self {

@@ -1,12 +1,13 @@
 //! What the meter keeps in SQL. A statement is the same on both databases unless it asks which it is on.
 
+pub mod balance_read;
+mod budget_links;
 mod bulk;
 mod catalog;
 mod count;
 pub mod desk;
-mod family;
-pub mod glance;
 mod locks;
+mod metric_cache;
 mod parts;
 pub mod payers;
 mod planning;
@@ -14,11 +15,10 @@ pub mod purge;
 mod query;
 mod recount;
 mod schema;
-mod shelf;
 pub mod tables;
 mod transaction;
 pub mod usage;
 
 pub use catalog::Catalog;
-pub use locks::Guarded;
-pub use transaction::Books;
+pub use locks::LockKey;
+pub use transaction::LedgerStore;

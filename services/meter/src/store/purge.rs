@@ -5,7 +5,7 @@ use snug_runtime::Result;
 use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
-use super::locks::{self, Guarded};
+use super::locks::{self, LockKey};
 use super::planning;
 use super::query::{self, Number, Parameters};
 use super::tables::{OF_ACCOUNTS, balances, billed, indexed_by_user, metrics, purges};
@@ -45,7 +45,7 @@ pub enum Erased {
 
 /// Takes one step, under the account's lock. `metric` is `None` if it has been deleted.
 pub async fn account(sql: &Sql, account: &AccountId, metric: Option<&Metric>) -> Result<Erased> {
-    let guarded = metric.map_or(Guarded::alone(account), |metric| Guarded::of(metric, &account.user));
+    let guarded = metric.map_or(LockKey::alone(account), |metric| LockKey::of(metric, &account.user));
     let transaction = sql.begin_with(planning::BY_INDEX).await?;
     locks::take(&transaction, [guarded.lock()].into()).await?;
     planning::afresh(&transaction).await?;

@@ -112,7 +112,7 @@ async fn keep_unexplained(
     let explained = count(transaction, &places, |_| false).await?;
     let mut shortages = Vec::new();
     for ((place, stored), explained) in places.iter().zip(retiring.values()).zip(explained) {
-        let units = stored.used.above(explained.used);
+        let units = stored.used.saturating_sub(explained.used);
         if units > Units::ZERO {
             shortages.push(Shortage { account: place.account, window: place.window, units });
         }

@@ -7,13 +7,13 @@ use snug_runtime::sql::Sql;
 use snug_runtime::time::{Clock, Micros};
 use snug_runtime::{Error, Result};
 
-use super::locks::{self, Guarded};
+use super::locks::{self, LockKey};
+use super::metric_cache::MetricCache;
 use super::planning;
 use super::recount;
-use super::shelf::Shelf;
 use super::tables::outbox::Announcers;
 use super::tables::{accounts, alarms, balances, events, grants, outbox, own_prices, payments, reservations, rollups};
-use crate::ledger::{Account, AnyOutcome, Book, Metrics, Operation, Reach};
+use crate::ledger::{Account, AccountPath, AnyOutcome, Metrics, Operation, WorkingSet};
 use crate::values::metric::not_found;
 
 /// A metric changes its lock once in its life, so a second attempt is rare and a third rarer.
@@ -21,12 +21,12 @@ const MAX_ATTEMPTS: usize = 4;
 
 /// Where the ledger is kept.
 #[derive(Clone)]
-pub struct Books {
+pub struct LedgerStore {
     pub sql: Sql,
     pub clock: Clock,
     /// Set if alarms and statements also go to the outbox.
     pub announcers: Option<Announcers>,
-    pub shelf: Shelf,
+    pub metric_cache: MetricCache,
 }
 
 struct Locked {
@@ -37,7 +37,7 @@ struct Locked {
 /// Operations that can be loaded together, each with its place among all.
 type Round<'a> = Vec<(usize, &'a Operation)>;
 
-impl Books {
+impl LedgerStore {
     /// Returns an outcome for each operation.
     pub async fn transact(&self, operations: &[&Operation]) -> Result<Vec<AnyOutcome>> {
         let mut locked = self.lock(operations).await?;
@@ -64,12 +64,12 @@ impl Books {
         for operation in operations {
             metrics.entry(operation.metric.id).or_insert_with(|| operation.metric.clone());
         }
-        metrics.values().for_each(|metric| self.shelf.offer(metric));
+        metrics.values().for_each(|metric| self.metric_cache.offer(metric));
         let others = operations.iter().flat_map(|operation| &operation.others);
         let wanted: BTreeSet<_> = metrics.keys().chain(others).copied().collect();
         let locks_under = |metrics: &Metrics| -> BTreeSet<_> {
             let lock =
-                |operation: &&Operation| Some(Guarded::of(metrics.get(&operation.metric.id)?, &operation.user).lock());
+                |operation: &&Operation| Some(LockKey::of(metrics.get(&operation.metric.id)?, &operation.user).lock());
             operations.iter().filter_map(lock).collect()
         };
         for _ in 0..MAX_ATTEMPTS {
@@ -77,7 +77,7 @@ impl Books {
             let transaction = self.sql.begin_with(planning::BY_INDEX).await?;
             locks::take(&transaction, held.clone()).await?;
             metrics.clear();
-            self.shelf.read(&transaction, wanted.clone(), &mut metrics).await?;
+            self.metric_cache.read(&transaction, wanted.clone(), &mut metrics).await?;
             if locks_under(&metrics).is_subset(&held) {
                 return Ok(Locked { transaction, metrics });
             }
@@ -86,9 +86,14 @@ impl Books {
         Err(Error::unavailable("the metrics are being changed; try again shortly"))
     }
 
-    async fn load(&self, locked: &mut Locked, round: &Round<'_>, now: Micros) -> Result<(Book, Vec<Reach>)> {
+    async fn load(
+        &self,
+        locked: &mut Locked,
+        round: &Round<'_>,
+        now: Micros,
+    ) -> Result<(WorkingSet, Vec<AccountPath>)> {
         let Locked { transaction, metrics, .. } = locked;
-        let mut book = Book::default();
+        let mut book = WorkingSet::default();
         let mut reaches: Vec<_> = round.iter().map(|(_, operation)| operation.reach(&mut book, metrics)).collect();
         let needs: Vec<_> = round.iter().map(|(_, operation)| operation.needs()).collect();
         reaches.iter().zip(&needs).for_each(|(reach, needs)| book.want_records(reach, needs));
@@ -98,7 +103,9 @@ impl Books {
         let parts = reaches.iter().zip(&needs).map(|(reach, needs)| book.parts(reach, needs));
         let parts = parts.collect::<Result<Vec<_>>>()?;
         if parts.iter().any(|parts| !parts.is_empty()) {
-            self.shelf.read(transaction, parts.iter().flatten().map(|(_, metric)| *metric).collect(), metrics).await?;
+            self.metric_cache
+                .read(transaction, parts.iter().flatten().map(|(_, metric)| *metric).collect(), metrics)
+                .await?;
             for (reach, parts) in reaches.iter_mut().zip(parts) {
                 parts.into_iter().for_each(|(id, metric)| book.want_part(reach, id, metric, metrics));
             }
@@ -131,10 +138,10 @@ impl Books {
 /// The operations whose metrics exist. What follows an action that moves windows is in a later round.
 fn rounds<'a>(operations: &[&'a Operation], metrics: &Metrics) -> Vec<Round<'a>> {
     let mut rounds: Vec<Round<'a>> = Vec::new();
-    let mut moved = HashMap::<Guarded<'_>, usize>::new();
+    let mut moved = HashMap::<LockKey<'_>, usize>::new();
     for (place, &operation) in operations.iter().enumerate() {
         let Some(metric) = metrics.get(&operation.metric.id) else { continue };
-        let guarded = Guarded::of(metric, &operation.user);
+        let guarded = LockKey::of(metric, &operation.user);
         let round = moved.get(&guarded).copied().unwrap_or(0);
         if round == rounds.len() {
             rounds.push(Vec::new());

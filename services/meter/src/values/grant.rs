@@ -95,7 +95,7 @@ impl Grant {
     /// What it can still pay, now or later.
     pub fn remaining(&self, now: Micros) -> Units {
         match self.status(now) {
-            GrantStatus::Pending | GrantStatus::Active => self.units.above(self.spent()),
+            GrantStatus::Pending | GrantStatus::Active => self.units.saturating_sub(self.spent()),
             GrantStatus::Spent | GrantStatus::Expired | GrantStatus::Voided => Units::ZERO,
         }
     }
@@ -103,7 +103,11 @@ impl Grant {
     /// What it can pay now, and no hold has set aside.
     pub fn free(&self, now: Micros) -> Units {
         let is_live = self.status(now) == GrantStatus::Active;
-        if is_live { self.units.above(self.spent()).above(self.set_aside(0..Micros::MAX)) } else { Units::ZERO }
+        if is_live {
+            self.units.saturating_sub(self.spent()).saturating_sub(self.set_aside(0..Micros::MAX))
+        } else {
+            Units::ZERO
+        }
     }
 
     /// Until then a decision on its account needs it.

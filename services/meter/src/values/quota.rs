@@ -58,13 +58,13 @@ pub struct Terms {
 
 /// What sets one user's budget apart from the others'.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct AccountTerms {
     pub terms: Option<Terms>,
     /// All that it has ever been granted. Release 0.1.0 adds this to a prepaid limit.
     pub granted: Units,
 }
 
-impl Standing {
+impl AccountTerms {
     /// That of a user for whom nothing was set.
     pub const PLAIN: Self = Self { terms: None, granted: Units::ZERO };
 }
@@ -83,23 +83,23 @@ impl Quota {
         member: None,
     };
 
-    pub fn window(&self, at: Micros, standing: &Standing) -> Window {
+    pub fn window(&self, at: Micros, standing: &AccountTerms) -> Window {
         Window::around(at, self.period, &self.zone, standing.terms.as_ref().and_then(|terms| terms.anchor))
     }
 
     /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
-    pub fn limits_for(&self, standing: &Standing) -> Limits {
+    pub fn limits_for(&self, standing: &AccountTerms) -> Limits {
         let limits = self.layered(self.limits, standing);
         Limits { hard: limits.hard.or((self.period == Period::Prepaid).then_some(Units::ZERO)), ..limits }
     }
 
     /// For one who is below a team's root.
-    pub fn member_limits(&self, standing: &Standing) -> Limits {
+    pub fn member_limits(&self, standing: &AccountTerms) -> Limits {
         self.layered(self.member.unwrap_or_default(), standing)
     }
 
     /// A user's own limits beat the tier's, which beat the quota's.
-    fn layered(&self, base: Limits, standing: &Standing) -> Limits {
+    fn layered(&self, base: Limits, standing: &AccountTerms) -> Limits {
         let terms = standing.terms.as_ref();
         let tier = terms.and_then(|terms| self.tiers.get(terms.tier.as_ref()?));
         let layers = tier.into_iter().chain(terms.map(|terms| &terms.limits));

@@ -65,12 +65,14 @@ impl Rate {
 
     pub fn cost(&self, Stretch { start, end, total }: Stretch) -> BigDecimal {
         match self {
-            Self::PerUnit(price) => end.above(start).to_decimal() * &price.0,
+            Self::PerUnit(price) => end.saturating_sub(start).to_decimal() * &price.0,
             Self::Steps { mode: Mode::Graduated, steps } => graduated(steps, end) - graduated(steps, start),
             Self::Steps { mode: Mode::Volume, steps } => {
                 let step = steps.iter().find(|step| step.up_to.is_none_or(|up_to| total <= up_to));
                 // The flat part comes once, with the last of the units.
-                step.map_or_else(BigDecimal::zero, |step| step.cost(end.above(start), start < end && end == total))
+                step.map_or_else(BigDecimal::zero, |step| {
+                    step.cost(end.saturating_sub(start), start < end && end == total)
+                })
             }
         }
     }
@@ -89,7 +91,7 @@ fn graduated(steps: &[Step], units: Units) -> BigDecimal {
     let mut below = Units::ZERO;
     for step in steps {
         let top = step.up_to.map_or(units, |up_to| up_to.min(units));
-        cost += step.cost(top.above(below), top > below);
+        cost += step.cost(top.saturating_sub(below), top > below);
         below = top;
     }
     cost

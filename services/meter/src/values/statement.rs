@@ -51,7 +51,7 @@ pub struct Charge {
 
 /// One metric's part of one period, in one currency. An adjustment is for one of these.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Heading {
+pub struct LineKey {
     pub period: Window,
     pub metric: MetricId,
     pub currency: Currency,

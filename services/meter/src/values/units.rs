@@ -62,7 +62,7 @@ impl Units {
     }
 
     /// How far this is above `level`, if at all.
-    pub fn above(self, level: Self) -> Self {
+    pub fn saturating_sub(self, level: Self) -> Self {
         Self(self.0.saturating_sub(level.0))
     }
 

@@ -6,10 +6,10 @@ use super::expire;
 use super::usage::Usage;
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
-use crate::ledger::draft::{Draft, Share, gather};
+use crate::ledger::draft::{Draft, Posting, gather};
 use crate::ledger::records::{Receipt, Reservation, Settlement, Spread, Status};
-use crate::ledger::tab::Shortfall;
+use crate::ledger::window_balance::Shortfall;
+use crate::ledger::working_set::Need;
 use crate::values::dimensions::Dimensions;
 use crate::values::event::Event;
 use crate::values::names::{Key, MetricId, ReservationId};
@@ -52,9 +52,9 @@ pub enum Committed {
 /// What a commit would count.
 #[derive(Default)]
 struct Bill {
-    events: Vec<(Event, Vec<Share>)>,
+    events: Vec<(Event, Vec<Posting>)>,
     /// What no event holds.
-    unrecorded: Vec<Share>,
+    unrecorded: Vec<Posting>,
     /// On the reservation's own metric.
     committed: Units,
     event_key: Option<Key>,
@@ -104,7 +104,7 @@ impl Action for Commit {
         let bill = self.bill(draft, reservation)?;
         // What was held always fits, even under a limit that has been lowered since.
         let mut excess = bill.shares()?;
-        excess.iter_mut().for_each(|share| share.units = share.units.above(held_on(share.place)));
+        excess.iter_mut().for_each(|share| share.units = share.units.saturating_sub(held_on(share.place)));
         excess.retain(|share| share.units > Units::ZERO);
         let shortfalls = draft.shortfalls(&excess)?;
         if let Some((_, shortfall)) = shortfalls.first().filter(|_| !self.allow_overage) {
@@ -116,7 +116,7 @@ impl Action for Commit {
         bill.unrecorded.iter().try_for_each(|&share| draft.spend(share, self.allow_overage).map(drop))?;
         draft.raise_hard_limits(&shortfalls)?;
 
-        let released = held_on(draft.own()).above(bill.committed);
+        let released = held_on(draft.own()).saturating_sub(bill.committed);
         let settlement = Settlement { committed: bill.committed, released, event: bill.event_key };
         self.close(draft, reservation, &bill.unrecorded, &settlement)?;
         Ok(Committed::Done(settlement))
@@ -179,7 +179,7 @@ impl Commit {
         &self,
         draft: &mut Draft<'_>,
         reservation: &Reservation,
-        unrecorded: &[Share],
+        unrecorded: &[Posting],
         settled: &Settlement,
     ) -> Result<()> {
         for &place in draft.places() {
@@ -228,7 +228,7 @@ impl Bill {
     }
 
     /// Counts an event towards what is committed, and returns its shares.
-    fn measure(&mut self, draft: &Draft<'_>, place: usize, event: &Event) -> Result<Vec<Share>> {
+    fn measure(&mut self, draft: &Draft<'_>, place: usize, event: &Event) -> Result<Vec<Posting>> {
         draft.check_event(place, &event.dimensions)?;
         let shares = draft.shares(place, event.units, &event.dimensions)?;
         let own = shares.iter().filter(|share| share.place == draft.own()).map(|share| share.units).sum();
@@ -237,7 +237,7 @@ impl Bill {
     }
 
     /// One for each account.
-    fn shares(&self) -> Result<Vec<Share>> {
+    fn shares(&self) -> Result<Vec<Posting>> {
         let mut all = self.unrecorded.clone();
         self.events.iter().flat_map(|(_, shares)| shares).try_for_each(|&share| gather(&mut all, share))?;
         Ok(all)

@@ -4,9 +4,9 @@ use snug_runtime::Result;
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
 use crate::ledger::records::{Reservation, Status};
+use crate::ledger::working_set::Need;
 use crate::values::names::{MetricId, ReservationId};
 
 pub struct Expire {

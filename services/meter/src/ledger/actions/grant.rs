@@ -4,11 +4,11 @@ use snug_runtime::{Error, Result};
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
+use crate::ledger::working_set::Need;
 use crate::values::grant::{Details, Grant};
 use crate::values::names::{Key, MetricId};
-use crate::values::quota::Standing;
+use crate::values::quota::AccountTerms;
 use crate::values::units::Units;
 
 const MAX_LIVE_GRANTS: usize = 1000;
@@ -53,7 +53,7 @@ impl Action for AddGrant {
         let grant = Grant { key: self.key.clone(), units: self.units, created_at: now, details };
         tab.put_grant(grant.clone())?;
         let total = standing.granted.plus(self.units)?;
-        draft.change(own, Change::Standing(Standing { granted: total, ..standing.clone() }));
+        draft.change(own, Change::AccountTerms(AccountTerms { granted: total, ..standing.clone() }));
         Ok(Granted { grant, total, duplicate: false })
     }
 }
@@ -79,7 +79,7 @@ impl Action for VoidGrant {
         let now = draft.now;
         let tab = draft.tab(draft.own())?;
         let Some(mut grant) = tab.grants().find(|grant| grant.key == self.key).cloned() else { return Ok(None) };
-        let units = grant.remaining(now).above(grant.set_aside(0..i64::MAX));
+        let units = grant.remaining(now).saturating_sub(grant.set_aside(0..i64::MAX));
         grant.details.voided = true;
         tab.put_grant(grant.clone())?;
         Ok(Some(TakenBack { grant, units }))

@@ -5,10 +5,10 @@ use snug_runtime::time::Micros;
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
 use crate::ledger::records::Recorded;
-use crate::ledger::tab::Blocker;
+use crate::ledger::window_balance::Blocker;
+use crate::ledger::working_set::Need;
 use crate::values::event::Event;
 use crate::values::names::MetricId;
 

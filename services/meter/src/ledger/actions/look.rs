@@ -3,9 +3,9 @@
 use snug_runtime::Result;
 
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
-use crate::ledger::tab::{Balance, Shortfall};
+use crate::ledger::window_balance::{Balance, Shortfall};
+use crate::ledger::working_set::Need;
 use crate::values::calendar::Window;
 use crate::values::dimensions::Dimensions;
 use crate::values::names::MetricId;

@@ -5,8 +5,8 @@ use snug_runtime::time::Micros;
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
+use crate::ledger::working_set::Need;
 use crate::values::names::MetricId;
 use crate::values::price_change::PriceChange;
 

@@ -7,10 +7,10 @@ use super::expire;
 use super::usage::Usage;
 use crate::ledger::account::{Account, Change};
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
-use crate::ledger::draft::{Draft, Share, gather};
+use crate::ledger::draft::{Draft, Posting, gather};
 use crate::ledger::records::{Reservation, Spread, Status};
-use crate::ledger::tab::Shortfall;
+use crate::ledger::window_balance::Shortfall;
+use crate::ledger::working_set::Need;
 use crate::values::dimensions::Dimensions;
 use crate::values::names::{Author, Key, MetricId, ReservationId};
 use crate::values::units::Units;
@@ -101,7 +101,7 @@ impl Reserve {
     }
 
     /// One for each account that it would hold on, its own first.
-    fn shares(&self, draft: &Draft<'_>) -> Result<Vec<Share>> {
+    fn shares(&self, draft: &Draft<'_>) -> Result<Vec<Posting>> {
         let own = draft.own();
         match &self.wanted {
             Wanted::Units(units, dimensions) => {
@@ -111,7 +111,7 @@ impl Reserve {
                 draft.shares(own, *units, dimensions)
             }
             Wanted::Events(events) => {
-                let mut shares = vec![Share { place: own, units: Units::ZERO }];
+                let mut shares = vec![Posting { place: own, units: Units::ZERO }];
                 for usage @ Usage { units, dimensions, .. } in events {
                     let place = usage.place(draft)?;
                     draft.check_event(place, dimensions)?;
@@ -124,7 +124,7 @@ impl Reserve {
         }
     }
 
-    fn hold(&self, draft: &mut Draft<'_>, share: Share, spread: Spread) -> Result<Reservation> {
+    fn hold(&self, draft: &mut Draft<'_>, share: Posting, spread: Spread) -> Result<Reservation> {
         Ok(Reservation {
             id: self.id.clone(),
             key: None,

@@ -4,10 +4,10 @@ use snug_runtime::Result;
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
+use crate::ledger::working_set::Need;
 use crate::values::names::MetricId;
-use crate::values::quota::{Quota, Standing, Terms};
+use crate::values::quota::{AccountTerms, Quota, Terms};
 
 /// Holds a function from the stored terms to the new ones, where `None` is no terms.
 pub struct ChangeTerms<F>(pub F);
@@ -30,13 +30,13 @@ where
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<TermsChanged> {
         let account = draft.account(draft.own());
-        let Standing { terms: before, granted } = account.standing()?.clone();
+        let AccountTerms { terms: before, granted } = account.standing()?.clone();
         let after = self.0(before.as_ref(), account.metric.quota())?;
         if let Some(terms) = &after {
             account.metric.check_user(&account.id.user)?;
             terms.anchor.map_or(Ok(()), |_| account.metric.check_root(&account.id.user, "a billing_anchor"))?;
         }
-        draft.change(draft.own(), Change::Standing(Standing { terms: after.clone(), granted }));
+        draft.change(draft.own(), Change::AccountTerms(AccountTerms { terms: after.clone(), granted }));
         Ok(TermsChanged { before, after })
     }
 }

@@ -4,9 +4,9 @@ use snug_runtime::{Error, Result};
 
 use crate::ledger::account::Change;
 use crate::ledger::action::Action;
-use crate::ledger::book::Need;
 use crate::ledger::draft::Draft;
 use crate::ledger::records::Recorded;
+use crate::ledger::working_set::Need;
 use crate::values::names::{Key, MetricId};
 use crate::values::sources::Links;
 use crate::values::units::Units;

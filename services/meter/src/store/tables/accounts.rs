@@ -9,7 +9,7 @@ use crate::ledger::Account;
 use crate::store::bulk;
 use crate::store::query::{self, Row, from_json, row, to_json};
 use crate::values::names::{AccountId, MetricId, UserId};
-use crate::values::quota::{Standing, Terms};
+use crate::values::quota::{AccountTerms, Terms};
 
 pub const TABLE: &str = "meter_accounts";
 
@@ -24,8 +24,8 @@ row! {
 }
 
 impl AccountRow {
-    fn standing(&self) -> Result<Standing> {
-        Ok(Standing { terms: from_json(&self.terms)?, granted: self.granted.parse()? })
+    fn standing(&self) -> Result<AccountTerms> {
+        Ok(AccountTerms { terms: from_json(&self.terms)?, granted: self.granted.parse()? })
     }
 }
 
@@ -56,10 +56,10 @@ pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Re
     bulk::insert(transaction, TABLE, rows, conflict).await
 }
 
-pub async fn standing(on: &impl ConnectionTrait, account: &AccountId) -> Result<Standing> {
+pub async fn standing(on: &impl ConnectionTrait, account: &AccountId) -> Result<AccountTerms> {
     let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND user_id = $2", AccountRow::columns());
     let row = query::first(on, &select, [account.metric.0.into(), account.user.as_ref().into()]).await?;
-    row.as_ref().map_or(Ok(Standing::PLAIN), AccountRow::standing)
+    row.as_ref().map_or(Ok(AccountTerms::PLAIN), AccountRow::standing)
 }
 
 /// Visits the users that have terms, in order.

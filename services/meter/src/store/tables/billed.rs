@@ -10,7 +10,7 @@ use crate::store::query::{self, Parameters, Row, row};
 use crate::values::calendar::Window;
 use crate::values::money::Currency;
 use crate::values::names::{MetricId, UserId, Whose};
-use crate::values::statement::{Billed, Heading, Sum};
+use crate::values::statement::{Billed, LineKey, Sum};
 
 const TABLE: &str = "meter_billed";
 
@@ -28,13 +28,13 @@ row! {
     }
 }
 
-pub async fn by_user(on: &impl ConnectionTrait, whose: &Whose) -> Result<BTreeMap<String, BTreeMap<Heading, Billed>>> {
+pub async fn by_user(on: &impl ConnectionTrait, whose: &Whose) -> Result<BTreeMap<String, BTreeMap<LineKey, Billed>>> {
     let mut parameters = Parameters::default();
     let select = format!("SELECT {} FROM {TABLE} WHERE true {}", BilledRow::columns(), parameters.only(whose));
     let mut all = BTreeMap::<_, BTreeMap<_, _>>::new();
     for row in query::all::<BilledRow>(on, &select, parameters).await? {
         let period = Window { start: row.from_at, end: row.to_at };
-        let heading = Heading { period, metric: MetricId(row.metric_id), currency: Currency::new(&row.currency)? };
+        let heading = LineKey { period, metric: MetricId(row.metric_id), currency: Currency::new(&row.currency)? };
         let sum = Sum { units: row.units.try_into()?, amount: row.amount.try_into()? };
         let statement_id = Some(row.statement_id).filter(|id| !id.is_empty());
         all.entry(row.user_id).or_default().insert(heading, Billed { sum, statement_id });
@@ -42,8 +42,8 @@ pub async fn by_user(on: &impl ConnectionTrait, whose: &Whose) -> Result<BTreeMa
     Ok(all)
 }
 
-pub async fn save(on: &impl ConnectionTrait, billed: Vec<(UserId, Heading, Billed)>) -> Result<()> {
-    let row = |(user, heading, Billed { sum, statement_id }): (UserId, Heading, _)| BilledRow {
+pub async fn save(on: &impl ConnectionTrait, billed: Vec<(UserId, LineKey, Billed)>) -> Result<()> {
+    let row = |(user, heading, Billed { sum, statement_id }): (UserId, LineKey, _)| BilledRow {
         user_id: user.to_string(),
         from_at: heading.period.start,
         metric_id: heading.metric.0,

@@ -3,7 +3,7 @@
 use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 
-use crate::billing::{ClosureForAll, Closures};
+use crate::billing::{ClosedForAll, ClosedPeriods};
 use crate::store::bulk;
 use crate::store::query::{self, Parameters, Row, row};
 use crate::values::calendar::Window;
@@ -12,7 +12,7 @@ use crate::values::names::{UserId, Whose};
 pub const TABLE: &str = "meter_closures";
 
 row! {
-    struct ClosureRow {
+    struct ClosedPeriodRow {
         /// Empty for all users.
         user_id: String,
         from_at: i64,
@@ -27,23 +27,23 @@ row! {
 }
 
 /// Those for all users, and those users' own.
-pub async fn read(on: &impl ConnectionTrait, whose: &Whose) -> Result<Closures> {
+pub async fn read(on: &impl ConnectionTrait, whose: &Whose) -> Result<ClosedPeriods> {
     let mut parameters = Parameters::default();
     let select = format!(
         "SELECT {} FROM {TABLE} WHERE user_id <> '' {} ORDER BY 1, 2",
-        ClosureRow::columns(),
+        ClosedPeriodRow::columns(),
         parameters.only(whose)
     );
-    let mut closures = Closures { for_all: for_all(on).await?, ..Closures::default() };
-    for ClosureRow { user_id, from_at, to_at, .. } in query::all(on, &select, parameters).await? {
+    let mut closures = ClosedPeriods { for_all: for_all(on).await?, ..ClosedPeriods::default() };
+    for ClosedPeriodRow { user_id, from_at, to_at, .. } in query::all(on, &select, parameters).await? {
         closures.own.entry(user_id).or_default().push(Window { start: from_at, end: to_at });
     }
     Ok(closures)
 }
 
-pub async fn for_all(on: &impl ConnectionTrait) -> Result<Vec<ClosureForAll>> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE user_id = '' ORDER BY from_at", ClosureRow::columns());
-    let closure = |ClosureRow { from_at, to_at, resume_at, finished, .. }| ClosureForAll {
+pub async fn for_all(on: &impl ConnectionTrait) -> Result<Vec<ClosedForAll>> {
+    let select = format!("SELECT {} FROM {TABLE} WHERE user_id = '' ORDER BY from_at", ClosedPeriodRow::columns());
+    let closure = |ClosedPeriodRow { from_at, to_at, resume_at, finished, .. }| ClosedForAll {
         period: Window { start: from_at, end: to_at },
         resume_at: (finished == 0).then_some(resume_at),
     };
@@ -51,20 +51,20 @@ pub async fn for_all(on: &impl ConnectionTrait) -> Result<Vec<ClosureForAll>> {
 }
 
 pub async fn save_own(on: &impl ConnectionTrait, user: &UserId, period: Window) -> Result<()> {
-    save(on, user.to_string(), ClosureForAll { period, resume_at: None }).await
+    save(on, user.to_string(), ClosedForAll { period, resume_at: None }).await
 }
 
-pub async fn save_for_all(on: &impl ConnectionTrait, closure: ClosureForAll) -> Result<()> {
+pub async fn save_for_all(on: &impl ConnectionTrait, closure: ClosedForAll) -> Result<()> {
     save(on, String::new(), closure).await
 }
 
 async fn save(
     on: &impl ConnectionTrait,
     user_id: String,
-    ClosureForAll { period, resume_at }: ClosureForAll,
+    ClosedForAll { period, resume_at }: ClosedForAll,
 ) -> Result<()> {
     let finished = resume_at.is_none().into();
-    let row = ClosureRow {
+    let row = ClosedPeriodRow {
         user_id,
         from_at: period.start,
         to_at: period.end,

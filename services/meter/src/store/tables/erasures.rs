@@ -6,7 +6,7 @@ use snug_runtime::Result;
 use crate::store::bulk;
 use crate::store::query::{self, Parameters, Row, from_json, row, to_json};
 use crate::values::names::{UserId, Whose};
-use crate::values::statement::{Heading, Sum};
+use crate::values::statement::{LineKey, Sum};
 
 const TABLE: &str = "meter_erasures";
 
@@ -21,7 +21,7 @@ row! {
 pub struct Erasure {
     pub user: UserId,
     /// The adjustments that its team's root was due when it began.
-    pub pending: Vec<(Heading, Sum)>,
+    pub pending: Vec<(LineKey, Sum)>,
 }
 
 pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<Erasure>> {

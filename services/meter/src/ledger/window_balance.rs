@@ -16,7 +16,7 @@ use crate::values::names::UserId;
 use crate::values::quota::Limits;
 use crate::values::units::Units;
 
-pub struct Tab<'a> {
+pub struct WindowBalance<'a> {
     account: &'a Account,
     pub window: Window,
     /// Whose action it is: the account's own user, or one below it.
@@ -70,14 +70,14 @@ impl Balance<'_> {
         let blocker = || Blocker { metric: self.metric.name.clone(), user: self.user.clone() };
         Ok(passed.map(|hard_limit| Shortfall {
             hard_limit,
-            remaining: hard_limit.above(taken),
+            remaining: hard_limit.saturating_sub(taken),
             window: self.window,
             blocker: self.metric.links.joint.then(blocker),
         }))
     }
 }
 
-impl<'a> Tab<'a> {
+impl<'a> WindowBalance<'a> {
     pub(super) fn open(
         account: &'a Account,
         window: Window,
@@ -145,7 +145,7 @@ impl<'a> Tab<'a> {
 
     pub fn release(&mut self, units: Units, earmarks: &[Earmark]) -> Result<()> {
         self.counter.reserved = self.counter.reserved.minus(units)?;
-        self.assured = units.above(self.purse.release(earmarks));
+        self.assured = units.saturating_sub(self.purse.release(earmarks));
         Ok(())
     }
 
@@ -167,7 +167,7 @@ impl<'a> Tab<'a> {
         let unpaid = units.minus(paid)?;
         let over = self.beyond_allowance(unpaid)?;
         self.counter.used = self.counter.used.plus(unpaid)?;
-        self.assured = self.assured.above(unpaid);
+        self.assured = self.assured.saturating_sub(unpaid);
         let holds_money = self.is_wallet() && self.account.parent.is_none();
         let credit = &mut self.counter.credit;
         let is_overage = allow_overage && over > Units::ZERO;
@@ -192,16 +192,16 @@ impl<'a> Tab<'a> {
     /// Takes an event out, and gives back to the grants whatever they would not have had to pay without it.
     pub fn void(&mut self, units: Units, funding: Funding) -> Result<()> {
         let paid = self.counter.credit.paid;
-        let unpaid = self.counter.used.above(paid);
+        let unpaid = self.counter.used.saturating_sub(paid);
         self.counter.used = self.counter.used.minus(units)?;
         let undone = if self.is_wallet() {
             let credit = &mut self.counter.credit;
             // A window that was counted again knows how much is unpaid, and not in which runs.
-            let outside_runs = units.above(funding.paid).min(unpaid.above(credit.owed.total()));
-            credit.owed.void(units.above(outside_runs), funding, credit.overage)?
+            let outside_runs = units.saturating_sub(funding.paid).min(unpaid.saturating_sub(credit.owed.total()));
+            credit.owed.void(units.saturating_sub(outside_runs), funding, credit.overage)?
         } else {
-            let needed = self.limits.hard.map_or(Units::ZERO, |allowance| self.counter.used.above(allowance));
-            Undone { returned: paid.above(needed).min(units), payments: Vec::new() }
+            let needed = self.limits.hard.map_or(Units::ZERO, |allowance| self.counter.used.saturating_sub(allowance));
+            Undone { returned: paid.saturating_sub(needed).min(units), payments: Vec::new() }
         };
         let returned = undone.returned.min(paid);
         self.note_payment(self.at, -returned.signed(), undone.payments);
@@ -257,7 +257,7 @@ impl<'a> Tab<'a> {
         }
         let credit = &mut self.counter.credit;
         let paid = self.purse.draw(due, credit)?;
-        credit.overage = credit.overage.above(paid);
+        credit.overage = credit.overage.saturating_sub(paid);
         let placed = credit.owed.cover(paid)?;
         let at = if is_prepaid { self.at } else { credit.overage_at };
         self.note_payment(at, paid.signed(), placed);
@@ -266,17 +266,17 @@ impl<'a> Tab<'a> {
 
     /// What is used beyond the allowance, and not paid for.
     fn excess(&self) -> Units {
-        self.limits
-            .hard
-            .map_or(Units::ZERO, |allowance| self.counter.used.above(self.counter.credit.paid).above(allowance))
+        self.limits.hard.map_or(Units::ZERO, |allowance| {
+            self.counter.used.saturating_sub(self.counter.credit.paid).saturating_sub(allowance)
+        })
     }
 
     /// The part of some more units that the allowance has no room for.
     fn beyond_allowance(&self, units: Units) -> Result<Units> {
         let Some(allowance) = self.limits.hard else { return Ok(Units::ZERO) };
         let Counter { used, reserved, credit, .. } = &self.counter;
-        let taken = used.above(credit.paid).plus(reserved.above(self.purse.set_aside()))?;
-        Ok(units.above(allowance.above(taken).max(self.assured)))
+        let taken = used.saturating_sub(credit.paid).plus(reserved.saturating_sub(self.purse.set_aside()))?;
+        Ok(units.saturating_sub(allowance.saturating_sub(taken).max(self.assured)))
     }
 
     /// Grants have paid `billionths` more in all. What is not `placed` elsewhere is for the user's usage at `at`.

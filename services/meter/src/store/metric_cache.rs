@@ -14,15 +14,15 @@ use crate::values::names::MetricId;
 const MAX_METRICS: u64 = 10_000;
 
 #[derive(Clone)]
-pub struct Shelf(moka::sync::Cache<MetricId, Arc<Metric>>);
+pub struct MetricCache(moka::sync::Cache<MetricId, Arc<Metric>>);
 
-impl Default for Shelf {
+impl Default for MetricCache {
     fn default() -> Self {
         Self(moka::sync::Cache::new(MAX_METRICS))
     }
 }
 
-impl Shelf {
+impl MetricCache {
     pub fn offer(&self, metric: &Arc<Metric>) {
         if self.0.get(&metric.id).is_none_or(|known| known.updated_at < metric.updated_at) {
             self.0.insert(metric.id, metric.clone());

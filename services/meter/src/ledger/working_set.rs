@@ -15,14 +15,14 @@ use crate::values::names::{Key, MetricId, ReservationId, UserId};
 pub type Metrics = HashMap<MetricId, Arc<Metric>>;
 
 #[derive(Default)]
-pub struct Book {
+pub struct WorkingSet {
     pub accounts: Vec<Account>,
     places: HashMap<MetricId, HashMap<UserId, usize>>,
 }
 
 /// The places of one user's accounts that an action can touch: under its own metric first, and then under the others that
 /// it names and the budgets that any of those feed. It can touch the accounts above them too.
-pub struct Reach {
+pub struct AccountPath {
     user: UserId,
     pub(super) places: Vec<usize>,
 }
@@ -41,9 +41,9 @@ pub enum Need {
     Prices,
 }
 
-impl Book {
+impl WorkingSet {
     /// Opens the accounts that `user` has under a metric and its budgets, and adds them to a reach.
-    pub(super) fn extend(&mut self, reach: &mut Reach, metric: MetricId, metrics: &Metrics) {
+    pub(super) fn extend(&mut self, reach: &mut AccountPath, metric: MetricId, metrics: &Metrics) {
         let Some(metric) = metrics.get(&metric) else { return };
         let budgets = metric.links.budgets.iter().filter_map(|budget| metrics.get(budget));
         for reached in [metric].into_iter().chain(budgets.clone()) {
@@ -74,7 +74,7 @@ impl Book {
     }
 
     /// The first round of loading: what is found by a key.
-    pub fn want_records(&mut self, reach: &Reach, needs: &[Need]) {
+    pub fn want_records(&mut self, reach: &AccountPath, needs: &[Need]) {
         let own = reach.places[0];
         for need in needs {
             match need {
@@ -102,7 +102,7 @@ impl Book {
     }
 
     /// The second: each reservation that the first has found, with the other metrics on which it holds units.
-    pub fn parts(&self, reach: &Reach, needs: &[Need]) -> Result<Vec<(ReservationId, MetricId)>> {
+    pub fn parts(&self, reach: &AccountPath, needs: &[Need]) -> Result<Vec<(ReservationId, MetricId)>> {
         let own = &self.accounts[reach.places[0]];
         let mut parts = Vec::new();
         for need in needs {
@@ -116,13 +116,13 @@ impl Book {
         Ok(parts)
     }
 
-    pub fn want_part(&mut self, reach: &mut Reach, id: ReservationId, metric: MetricId, metrics: &Metrics) {
+    pub fn want_part(&mut self, reach: &mut AccountPath, id: ReservationId, metric: MetricId, metrics: &Metrics) {
         self.extend(reach, metric, metrics);
         reach.places.iter().for_each(|&place| self.accounts[place].reservations.want(id.clone()));
     }
 
     /// The last: the counters, whose windows depend on the standings and the records.
-    pub fn want_counters(&mut self, reach: &Reach, needs: &[Need], now: Micros) -> Result<()> {
+    pub fn want_counters(&mut self, reach: &AccountPath, needs: &[Need], now: Micros) -> Result<()> {
         let own = &self.accounts[reach.places[0]];
         let mut times = vec![now];
         for need in needs {
@@ -154,11 +154,11 @@ impl Book {
         std::iter::successors(Some(place), |&place| self.accounts[place].parent)
     }
 
-    pub(super) fn find(&self, reach: &Reach, metric: MetricId) -> Option<usize> {
+    pub(super) fn find(&self, reach: &AccountPath, metric: MetricId) -> Option<usize> {
         reach.places.iter().copied().find(|&place| self.accounts[place].id.metric == metric)
     }
 
-    pub(super) fn place(&self, reach: &Reach, metric: MetricId) -> Result<usize> {
+    pub(super) fn place(&self, reach: &AccountPath, metric: MetricId) -> Result<usize> {
         self.find(reach, metric).ok_or_else(|| Error::invalid("a metric that this names has just been deleted"))
     }
 
@@ -171,7 +171,7 @@ impl Book {
     }
 }
 
-impl Reach {
+impl AccountPath {
     pub(super) fn new(user: UserId) -> Self {
         Self { user, places: Vec::new() }
     }
