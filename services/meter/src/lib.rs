@@ -4,11 +4,15 @@
 //!
 //! Invariants:
 //! - What is acknowledged is in SQL, and every decision about a quota is made in the transaction that records it.
-//! - Used and reserved units together never pass the hard limit, unless a caller allows overage or the limit is lowered.
+//! - Only units are stored. Money is derived from them by `billing::rate` and `billing::allocate`, and frozen by a close.
+//! - No window owes more than its hard limit, holds included, unless a caller allows overage or its terms change.
 //! - An event counts once for its metric, user and key, however often it is sent.
 //! - An event or a hold is taken by its metric, its budgets and each level of its team, or by none.
 //! - A user's statements and the adjustments still to come add up to what the closed periods come to.
+//! - Credit never becomes money, and is never lost.
 //! - Amounts never pass through a float.
+
+#![deny(clippy::disallowed_types, clippy::float_arithmetic)]
 
 mod api;
 mod billing;

@@ -12,7 +12,7 @@ use crate::values::names::{Author, UserId, Whose};
 /// The user that a call names, or else the caller.
 pub fn acting_for(caller: &Principal, user_id: String) -> Result<UserId> {
     if user_id.is_empty() || user_id == caller.id {
-        return Ok(UserId::trusted(caller.id.clone()));
+        return Ok(UserId::trusted(caller.id.as_str()));
     }
     caller.require(Scope::MeterDelegate)?;
     UserId::parse("user_id", user_id)

@@ -9,11 +9,11 @@ use snug_runtime::{Error, Result, telemetry, text};
 
 use super::access::acting_for;
 use crate::engine::Engine;
-use crate::store::desk;
+use crate::store::locks::{self, Patience};
 use crate::store::tables::charges;
-use crate::values::decimal::{self, Figure};
-use crate::values::money::Currency;
+use crate::values::money::{Currency, Money};
 use crate::values::names::{Key, UserId};
+use crate::values::price::Price;
 use crate::values::statement::Charge;
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeRequest) -> Result<CreateChargeResponse> {
@@ -22,19 +22,20 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
         return Err(Error::invalid("description is required, since the statement shows it"));
     }
     let amount = match request.amount.strip_prefix('-') {
-        Some(size) => -Figure::money("the size of amount", size)?.0,
-        None => Figure::money("amount", &request.amount)?.0,
+        Some(size) => -Money::from(Price::parse("the size of amount", size)?),
+        None => Price::parse("amount", &request.amount)?.into(),
     };
     let charge = Charge {
         user: UserId::parse("user_id", request.user_id)?,
         key: Key::parse("idempotency_key", request.idempotency_key)?,
-        currency: Currency::new(&request.currency)?.for_billing(),
+        currency: Currency::optional(&request.currency)?.unwrap_or_default(),
         description: request.description,
         created_at: engine.clock.now(),
         statement_id: None,
         amount,
     };
-    let transaction = desk::begin(&engine.sql).await?;
+    let transaction = locks::begin(&engine.sql, Patience::Usual).await?;
+    locks::take(&transaction, [charge.user.customer()].into()).await?;
     if let Some(first) = charges::find(&transaction, &charge.user, &charge.key).await? {
         let differs = first.amount != charge.amount || first.currency != charge.currency;
         return Ok(CreateChargeResponse { differs, ..created(&first, true) });
@@ -72,7 +73,7 @@ fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {
 fn message(charge: &Charge) -> proto::Charge {
     proto::Charge {
         user_id: charge.user.to_string(),
-        amount: decimal::plain(&charge.amount),
+        amount: charge.amount.to_string(),
         currency: charge.currency.name().to_owned(),
         description: charge.description.clone(),
         idempotency_key: charge.key.to_string(),

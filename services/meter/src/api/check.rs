@@ -9,6 +9,7 @@ use super::convert::{blocked_by, limit_text};
 use crate::engine::Engine;
 use crate::ledger::actions::{Look, Seen};
 use crate::values::dimensions::Dimensions;
+use crate::values::names::AccountId;
 use crate::values::units::Units;
 
 pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -> Result<CheckResponse> {
@@ -17,23 +18,21 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
     let dimensions = Dimensions::new(request.dimensions)?;
     metric.check_user(&user)?;
     metric.check_dimensions(&dimensions)?;
-    let Seen { window, limits, used, reserved, shortfall } =
-        engine.look(metric, user, Look { planned, dimensions }).await?;
-    let taken = used.plus(reserved)?;
-    let wanted = taken.plus(planned)?;
-    let exceeds = |limit: Option<Units>| limit.is_some_and(|limit| wanted > limit);
+    let account = AccountId { metric: metric.id, user };
+    let Seen { own, shortfall } = engine.ledger.look(Look { account, planned, dimensions }).await?;
+    let (window, limits) = (own.window, own.limits());
     Ok(CheckResponse {
         allowed: shortfall.is_none(),
-        current_usage: used.into(),
-        reserved_units: reserved.into(),
+        current_usage: own.used.rounded_up().into(),
+        reserved_units: own.reserved().rounded_up().into(),
         planned_units: planned.into(),
         soft_limit: limit_text(limits.soft),
-        soft_limit_exceeded: exceeds(limits.soft),
+        soft_limit_exceeded: limits.soft.is_some_and(|soft| own.taken + planned.into() > soft.into()),
         hard_limit: limit_text(limits.hard),
-        hard_limit_exceeded: exceeds(limits.hard),
+        hard_limit_exceeded: own.is_overdrawn() || own.remaining().is_some_and(|remaining| planned > remaining),
         window_start: window.bounds().and_then(|window| snug_proto::timestamp(window.start)),
         window_end: window.bounds().and_then(|window| snug_proto::timestamp(window.end)),
-        remaining: limit_text(limits.hard.map(|hard| hard.saturating_sub(taken))),
+        remaining: limit_text(own.remaining()),
         blocked_by: shortfall.and_then(|shortfall| shortfall.blocker).map(blocked_by),
     })
 }

@@ -9,7 +9,7 @@ use snug_runtime::{Result, text};
 use crate::ledger::Blocker;
 use crate::values::calendar::Period;
 use crate::values::names::UserId;
-use crate::values::quota::{Limits, OwnLimit, OwnLimits, Quota, Terms};
+use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota};
 use crate::values::units::Units;
 
 const MAX_TIERS: usize = 100;
@@ -72,14 +72,14 @@ pub fn quota_message(quota: Quota) -> proto::Quota {
 }
 
 /// Whether the quota has the tier is for the caller to check.
-pub fn terms(user: proto::User) -> Result<Terms> {
+pub fn terms(user: proto::User) -> Result<AccountTerms> {
     let anchor = instant("billing_anchor", user.billing_anchor)?;
     let tier = user.tier.filter(|tier| !tier.is_empty());
     let own = |limit: String| if limit == INHERIT { String::new() } else { limit };
-    Ok(Terms { limits: own_limits(&own(user.soft_limit), &own(user.hard_limit))?, anchor, tier })
+    Ok(AccountTerms { limits: own_limits(&own(user.soft_limit), &own(user.hard_limit))?, anchor, tier })
 }
 
-pub fn user_message(user: &UserId, terms: Terms) -> proto::User {
+pub fn user_message(user: &UserId, terms: AccountTerms) -> proto::User {
     proto::User {
         user_id: user.into(),
         soft_limit: own_text(terms.limits.soft),

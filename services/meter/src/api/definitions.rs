@@ -10,7 +10,8 @@ use crate::values::metric::{Aggregation, Definition, Metric, NewMetric};
 use crate::values::money::Currency;
 use crate::values::sources::{Measure, Sources};
 
-pub fn draft(metric: proto::Metric) -> Result<NewMetric> {
+/// A price that names no currency is in `usual`.
+pub fn draft(metric: proto::Metric, usual: &Currency) -> Result<NewMetric> {
     let aggregation = match text::choice("aggregation", metric.aggregation, proto::Aggregation::Sum)? {
         proto::Aggregation::Unspecified | proto::Aggregation::Sum => Aggregation::Sum,
         proto::Aggregation::Count => Aggregation::Count,
@@ -30,13 +31,20 @@ pub fn draft(metric: proto::Metric) -> Result<NewMetric> {
         delegates_only: metric.delegates_only,
     };
     let definition = definition.checked()?;
-    let price = metric.price.map(tariff).transpose()?;
+    let price = metric.price.map(|price| tariff(price, usual)).transpose()?;
     price.iter().try_for_each(|price| definition.check_tariff(price))?;
     Ok(NewMetric { definition, price })
 }
 
 /// Its price is the one in force at `now`, or at its last change if that is later.
 pub fn metric_message(metric: &Metric, now: Micros) -> proto::Metric {
+    proto::Metric {
+        price: metric.prices.at(now.max(metric.updated_at)).tariff.map(price_message),
+        ..unpriced_message(metric)
+    }
+}
+
+pub fn unpriced_message(metric: &Metric) -> proto::Metric {
     let definition = metric.definition.clone();
     let aggregation = match definition.aggregation {
         Aggregation::Sum => proto::Aggregation::Sum,
@@ -52,7 +60,7 @@ pub fn metric_message(metric: &Metric, now: Micros) -> proto::Metric {
         aggregation: aggregation.into(),
         dimensions: definition.dimensions,
         quota: definition.quota.map(quota_message),
-        price: metric.prices.at(now.max(metric.updated_at)).tariff.map(price_message),
+        price: None,
         sources: definition.sources.map(sources_message),
         nested: definition.nested,
         wallet: metric.is_wallet(),
@@ -67,8 +75,10 @@ fn sources(message: Option<proto::Sources>, wallet: bool) -> Result<Option<Sourc
     let no_wallet = || Error::invalid("a wallet needs sources, with the measure cost");
     let Some(message) = message else { return if wallet { Err(no_wallet()) } else { Ok(None) } };
     let measure = match text::optional_choice("sources.measure", message.measure)? {
-        Some(proto::Measure::Cost) if wallet => Measure::Wallet(Currency::new(&message.currency)?),
-        Some(proto::Measure::Cost) => Measure::Cost(Currency::new(&message.currency)?),
+        Some(proto::Measure::Cost) if wallet => {
+            Measure::Wallet(Currency::optional(&message.currency)?.unwrap_or_default())
+        }
+        Some(proto::Measure::Cost) => Measure::Cost(Currency::optional(&message.currency)?.unwrap_or_default()),
         Some(_) if wallet => return Err(no_wallet()),
         Some(_) if message.currency.is_empty() => Measure::Units,
         Some(_) => return Err(Error::invalid("sources.currency is only for the measure cost")),

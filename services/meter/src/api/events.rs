@@ -51,7 +51,7 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListEventsReques
         units: recorded.event.units.into(),
         allow_overage: recorded.event.allow_overage,
         voided: recorded.voided,
-        dimensions: recorded.event.dimensions.into_map(),
+        dimensions: recorded.event.dimensions.to_map(),
     };
     Ok(ListEventsResponse { events: listed.into_iter().map(message).collect(), next_cursor })
 }

@@ -1,27 +1,24 @@
 //! Recording events, and voiding one.
 
-use std::sync::Arc;
-
 use jiff::tz::TimeZone;
 use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
 };
 use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::time::Micros;
 use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::{acting_for, author};
 use super::convert::blocked_by;
-use crate::engine::{Engine, Order};
+use crate::engine::Engine;
 use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
-use crate::values::calendar::{self, DAY, bucket_of};
+use crate::values::calendar::{self, bucket_of};
+use crate::values::catalog::Catalog;
 use crate::values::dimensions::Dimensions;
-use crate::values::event::Event;
+use crate::values::event::{Event, MAX_LEAD};
 use crate::values::metric::{Aggregation, Metric};
-use crate::values::names::Key;
+use crate::values::names::{AccountId, AccountKey, Key};
 use crate::values::units::Units;
-
-const MAX_LEAD: Micros = 5 * 60 * SECOND;
 
 pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest) -> Result<IngestResponse> {
     if !(request.ignore_unknown && request.events.is_empty()) {
@@ -32,22 +29,22 @@ pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest)
         caller.require(Scope::MeterAdmin)?;
         Arrival::Backfill
     } else {
-        Arrival::Live { oldest: now - Micros::from(engine.config.max_event_age_days) * DAY }
+        Arrival::Live
     };
-    let reader = Reader { caller, now, arrival, ignore_unknown: request.ignore_unknown };
-    let metrics = engine.catalog.get_all(request.events.iter().map(|event| event.metric.as_str()).collect()).await;
-    let mut orders = Vec::with_capacity(request.events.len());
+    let catalog = engine.catalog.having(request.events.iter().map(|event| event.metric.as_str())).await?;
+    let reader = Reader { caller, catalog: &catalog, now, arrival, ignore_unknown: request.ignore_unknown };
+    let mut actions = Vec::with_capacity(request.events.len());
     let mut results = Vec::with_capacity(request.events.len());
-    for (event, metric) in request.events.into_iter().zip(metrics) {
+    for event in request.events {
         let mut result = EventResult { idempotency_key: event.idempotency_key.clone(), ..EventResult::default() };
-        match reader.order(event, metric, &mut result.ignored) {
-            Ok(order) => orders.push(order),
+        match reader.action(event, &mut result.ignored) {
+            Ok(action) => actions.push(action),
             Err(error) => reject(&mut result, error)?,
         }
         results.push(result);
     }
 
-    let outcomes = engine.ledger.run_all(orders).await?;
+    let outcomes = engine.ledger.run_all(actions).await?;
     let undecided = results.iter_mut().filter(|result| result.status() == EventStatus::Unspecified);
     for (result, outcome) in undecided.zip(outcomes) {
         match outcome {
@@ -101,23 +98,19 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
 /// Reads one call's events.
 struct Reader<'a> {
     caller: &'a Principal,
+    catalog: &'a Catalog,
     now: Micros,
     arrival: Arrival,
     ignore_unknown: bool,
 }
 
 impl Reader<'_> {
-    fn order(
-        &self,
-        mut message: proto::Event,
-        metric: Result<Arc<Metric>>,
-        ignored: &mut Vec<String>,
-    ) -> Result<Order<Ingest>> {
+    fn action(&self, mut message: proto::Event, ignored: &mut Vec<String>) -> Result<Ingest> {
         let user = acting_for(self.caller, std::mem::take(&mut message.user_id))?;
-        let metric = metric?;
-        author(self.caller, &metric)?;
+        let metric = self.catalog.named(&message.metric)?;
+        let author = author(self.caller, metric)?;
         if self.ignore_unknown {
-            *ignored = set_unknown_aside(&mut message, &metric)?;
+            *ignored = set_unknown_aside(&mut message, metric)?;
         }
         let event = Event {
             key: Key::parse("idempotency_key", message.idempotency_key)?,
@@ -126,7 +119,8 @@ impl Reader<'_> {
             dimensions: Dimensions::new(message.dimensions)?,
             allow_overage: message.allow_overage,
         };
-        Ok(Order { metric, user, action: Ingest { event, arrival: self.arrival, voided: message.voided } })
+        let account = AccountId { metric: metric.id, user };
+        Ok(Ingest { account, author, event, arrival: self.arrival, voided: message.voided })
     }
 
     fn time(&self, text: &str) -> Result<Micros> {
@@ -167,8 +161,7 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> R
     let user = acting_for(admin, request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
     let id = format!("{} {user} {key}", metric.name);
-    let action = Void::new(key.clone(), &metric.links);
-    match engine.ledger.run(Order { metric, user, action }).await? {
+    match engine.ledger.run(Void(AccountKey::new(&AccountId { metric: metric.id, user }, &key))).await? {
         Voided::Done { units } => {
             telemetry::audit(admin, "meter event", &id, Some(units), None);
             Ok(VoidResponse { voided: true, units: units.into() })

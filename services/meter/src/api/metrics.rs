@@ -1,5 +1,7 @@
 //! Making, reading, changing and deleting metrics.
 
+use std::sync::Arc;
+
 use snug_proto::meter::{
     self as proto, CreateMetricRequest, CreateMetricResponse, DeleteMetricRequest, DeleteMetricResponse,
     GetMetricRequest, GetMetricResponse, ListMetricsRequest, ListMetricsResponse, UpdateMetricRequest,
@@ -9,21 +11,24 @@ use snug_runtime::auth::Principal;
 use snug_runtime::list::SortKeys;
 use snug_runtime::{Error, Result, listing, mask, telemetry};
 
-use super::definitions::{draft, metric_message};
+use super::definitions::{draft, metric_message, unpriced_message};
 use crate::engine::Engine;
+use crate::values::catalog::Catalog;
 use crate::values::metric::{Metric, NewMetric, check_name};
+use crate::values::money::Currency;
 
 /// Checks a metric without a server, and gives it as one would store it.
 pub fn normalise(message: proto::Metric) -> Result<proto::Metric> {
     check_name(&message.name)?;
     let name = message.name.clone();
-    Ok(metric_message(&draft(message)?.into_metric(name, 0), 0))
+    Ok(metric_message(&draft(message, &Currency::default())?.into_metric(name, 0), 0))
 }
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateMetricRequest) -> Result<CreateMetricResponse> {
     let message = request.metric.unwrap_or_default();
     check_name(&message.name)?;
-    let metric = engine.catalog.create(message.name.clone(), draft(message)?, audit(admin)).await?;
+    let metric =
+        engine.catalog.create(message.name.clone(), draft(message, &Currency::default())?, audit(admin)).await?;
     Ok(CreateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
 }
 
@@ -34,7 +39,8 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetMetricRequest) -> R
 
 pub async fn list(engine: &Engine, _: &Principal, request: ListMetricsRequest) -> Result<ListMetricsResponse> {
     let listing = listing!(request, &["name", "created_at", "updated_at"])?;
-    let mut metrics = engine.catalog.all().await?;
+    let catalog = engine.catalog.fresh().await?;
+    let mut metrics: Vec<_> = catalog.live().collect();
     metrics.retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
     let (page, total) = listing.page_by_name_or_time(metrics, |metric| SortKeys {
         name: &metric.name,
@@ -48,11 +54,14 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListMetricsRequest) -
 pub async fn update(engine: &Engine, admin: &Principal, request: UpdateMetricRequest) -> Result<UpdateMetricResponse> {
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
     let changes = request.metric.unwrap_or_default();
-    let patch = |stored: &Metric, _: &[&Metric], now| {
-        let NewMetric { definition, price } = draft(mask::apply(metric_message(stored, now), changes, &fields)?)?;
+    let patch = |stored: &Metric, _: &Catalog, now| {
+        // A large price is left alone unless it is named.
+        let has_price = fields.paths.iter().any(|path| path == "price");
+        let patched = mask::apply(unpriced_message(stored), changes, &fields)?;
+        let NewMetric { definition, price } = draft(patched, &stored.currency(now))?;
         let mut prices = stored.prices.clone();
-        if prices.at(now).tariff != price.as_ref() {
-            prices.set_now(now, price)?;
+        if has_price && prices.at(now).tariff != price.as_ref() {
+            Arc::make_mut(&mut prices).set_now(now, price)?;
         }
         prices.ahead(now).filter_map(|dated| dated.tariff).try_for_each(|tariff| definition.check_tariff(tariff))?;
         Ok((definition, prices))

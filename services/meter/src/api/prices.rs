@@ -1,5 +1,7 @@
 //! The prices of a metric, or of one of its users, over time.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use snug_proto::meter::{
     self as proto, CreatePriceRequest, CreatePriceResponse, DatedPrice, DeletePriceRequest, DeletePriceResponse,
@@ -12,18 +14,18 @@ use snug_runtime::{Result, telemetry};
 
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
-use crate::engine::{Engine, Order};
-use crate::ledger::actions::ChangePrices;
-use crate::store::tables::own_prices;
+use crate::engine::{Engine, price_guard};
+use crate::values::catalog::Catalog;
 use crate::values::history::Dated;
 use crate::values::metric::Metric;
-use crate::values::names::{AccountId, UserId};
+use crate::values::names::{UserId, Whose};
 use crate::values::price_change::{PriceChange, no_such_price};
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreatePriceRequest) -> Result<CreatePriceResponse> {
     let DatedPrice { effective_from, user_id, per_unit, currency, rules, steps, mode, .. } =
         request.price.unwrap_or_default();
-    let tariff = tariff(proto::Price { per_unit, currency, rules, steps, mode })?;
+    let usual = engine.catalog.fresh().await?.named(&request.metric)?.currency(engine.clock.now());
+    let tariff = tariff(proto::Price { per_unit, currency, rules, steps, mode }, &usual)?;
     let user = user_id.map(|id| UserId::parse("user_id", id)).transpose()?;
     let set = PriceChange::Set { from: instant("effective_from", effective_from)?, tariff: tariff.clone() };
     let from = change(engine, &request.metric, user.as_ref(), set).await?;
@@ -38,8 +40,9 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListPricesReques
     let Some(user) = user else {
         return Ok(ListPricesResponse { prices: metric.prices.all().map(|dated| message(None, dated)).collect() });
     };
-    let own = own_prices::find(engine.sql.reader(), &AccountId { metric: metric.id, user: user.clone() }).await?;
-    Ok(ListPricesResponse { prices: own.all().map(|dated| message(Some(&user), dated)).collect() })
+    let own = engine.catalog.own_prices.of(engine.sql.reader(), &metric, &Whose::User(user.clone())).await?;
+    let own = own.0.iter().filter(|(id, _)| id.user == user).flat_map(|(_, prices)| prices.all());
+    Ok(ListPricesResponse { prices: own.map(|dated| message(Some(&user), dated)).collect() })
 }
 
 pub async fn delete(engine: &Engine, admin: &Principal, request: DeletePriceRequest) -> Result<DeletePriceResponse> {
@@ -50,21 +53,23 @@ pub async fn delete(engine: &Engine, admin: &Principal, request: DeletePriceRequ
 }
 
 /// Returns the price's start.
-async fn change(engine: &Engine, metric: &str, user: Option<&UserId>, change: PriceChange) -> Result<Option<Micros>> {
-    if let Some(user) = user.cloned() {
-        return engine
-            .ledger
-            .run(Order { metric: engine.catalog.get(metric).await?, user, action: ChangePrices(change) })
-            .await;
+async fn change(engine: &Engine, name: &str, user: Option<&UserId>, change: PriceChange) -> Result<Option<Micros>> {
+    let catalog = engine.catalog.fresh().await?;
+    let metric = catalog.named(name)?;
+    user.map_or(Ok(()), |user| metric.check_root(user, "a price of its own"))?;
+    change.check(metric, &catalog)?;
+    price_guard::check(engine, &catalog, metric, user, &change).await?;
+    if let Some(user) = user {
+        return engine.catalog.change_own_prices(name, user, change).await;
     }
     let mut start = None;
-    let edit = |metric: &Metric, budgets: &[&Metric], now| {
-        change.check(metric, budgets, now)?;
+    let edit = |metric: &Metric, catalog: &Catalog, now| {
+        change.check(metric, catalog)?;
         let mut prices = metric.prices.clone();
-        start = change.apply(&mut prices, now)?;
+        start = change.apply(Arc::make_mut(&mut prices), now)?;
         Ok((metric.definition.clone(), prices))
     };
-    engine.catalog.update(metric, edit, |_: Option<&Metric>, _: Option<&Metric>| ()).await?;
+    engine.catalog.update(name, edit, |_: Option<&Metric>, _: Option<&Metric>| ()).await?;
     Ok(start)
 }
 

@@ -1,7 +1,5 @@
 //! Holding units, and settling them.
 
-use std::sync::Arc;
-
 use snug_proto::meter::{
     CommitRequest, CommitResponse, ReservationStatus, ReserveRequest, ReserveResponse, ReservedEvent,
 };
@@ -12,13 +10,13 @@ use snug_runtime::{Code, Error, Headroom, Result, text};
 use super::access::{acting_for, author};
 use super::convert::blocked_by;
 use super::ingest;
-use crate::engine::{Engine, MAX_RESERVATION_SECONDS, Order};
+use crate::engine::{Engine, MAX_RESERVATION_SECONDS};
 use crate::ledger::actions::{Commit, Committed, Reserve, Reserved, Spent, Usage, Wanted};
-use crate::ledger::{Shortfall, Status};
-use crate::store::tables::reservations::Reference;
+use crate::ledger::{ReservationKey, Shortfall, Status};
+use crate::store::tables::reservations;
 use crate::values::dimensions::Dimensions;
 use crate::values::metric::Metric;
-use crate::values::names::{Author, Key, ReservationId, UserId};
+use crate::values::names::{AccountId, Author, Key, ReservationId, UserId};
 use crate::values::units::Units;
 
 pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveRequest) -> Result<ReserveResponse> {
@@ -38,10 +36,11 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
     };
     let ttl = request.ttl_seconds.unwrap_or(engine.config.reservation_ttl_seconds.into());
     let ttl = Micros::from(text::number("ttl_seconds", ttl, 1..=MAX_RESERVATION_SECONDS)?) * SECOND;
-    let action = Reserve { id: ReservationId::random(), author, key, wanted, ttl };
-    let (reservation, replayed, differs) = match engine.ledger.run(Order { metric, user, action }).await? {
-        Reserved::Done(reservation) => (reservation, false, false),
-        Reserved::Replayed { first, differs } => (first, true, differs),
+    let id = ReservationId::random(user.customer());
+    let action = Reserve { account: AccountId { metric: metric.id, user }, id, author, key, wanted, ttl };
+    let (id, reservation, replayed, differs) = match engine.ledger.run(action).await? {
+        Reserved::Done(id, reservation) => (id, reservation, false, false),
+        Reserved::Replayed { id, first, differs } => (id, first, true, differs),
         Reserved::OverQuota { asked, shortfall } => return Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
     };
     let status = match reservation.status {
@@ -50,7 +49,7 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
         Status::Expired => ReservationStatus::Expired,
     };
     Ok(ReserveResponse {
-        reservation_id: reservation.id.to_string(),
+        reservation_id: id.to_string(),
         reserved_units: reservation.units.into(),
         status: status.into(),
         expires_at: snug_proto::timestamp(reservation.expires_at),
@@ -82,32 +81,37 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
         }
     };
 
-    let mut holder = None;
-    if author == Author::Delegate {
-        holder = engine.holders.run(Reference { metric: metric.id, id: id.clone() }).await?;
-    }
-    let user = holder.unwrap_or_else(|| UserId::trusted(caller.id.clone()));
+    let by_user = (author == Author::User).then(|| UserId::trusted(caller.id.as_str()));
+    let customer = match by_user.as_ref().map(UserId::customer).or(id.customer()) {
+        Some(customer) => customer,
+        None => reservations::customer(engine.sql.reader(), &id).await?.unwrap_or_default(),
+    };
     let action = Commit {
-        id: id.clone(),
+        reservation: ReservationKey { customer, metric: metric.id, id: id.clone() },
+        by_user,
         spent,
         key,
         allow_overage: request.allow_overage,
         nonce: uuid::Uuid::new_v4().as_u128(),
     };
     let closed = |reason: &str, message| Error { reason: Some(reason.to_owned()), ..Error::invalid(message) };
-    let outcome = engine.ledger.run(Order { metric, user, action }).await?;
+    let outcome = engine.ledger.run(action).await?;
     let replayed = matches!(outcome, Committed::Replayed(_));
     match outcome {
-        Committed::Done(settlement) | Committed::Replayed(settlement) => Ok(CommitResponse {
+        Committed::Done(answer) | Committed::Replayed(answer) => Ok(CommitResponse {
             reservation_id: id.to_string(),
-            committed_units: settlement.committed.into(),
-            released_units: settlement.released.into(),
+            committed_units: answer.committed.into(),
+            released_units: answer.released.into(),
             status: ReservationStatus::Committed.into(),
-            event_key: settlement.event.as_ref().map(String::from).unwrap_or_default(),
+            event_key: answer.event.as_ref().map(String::from).unwrap_or_default(),
             replayed,
         }),
         Committed::NoSuchReservation => {
             Err(Code::ReservationNotFound.because(format!("you have no reservation {:?} for this metric", id.as_ref())))
+        }
+        Committed::NotTheUsers => {
+            Err(Code::Forbidden
+                .because("a delegate made this reservation, so its commit needs the meter:delegate scope"))
         }
         Committed::Settled => Err(closed("already_committed", "reservation already committed")),
         Committed::Expired => Err(closed("expired", "reservation expired")),
@@ -119,8 +123,8 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
 
 /// The events in which a reservation on `own` is held or settled.
 async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<ReservedEvent>) -> Result<Vec<Usage>> {
-    let metrics = engine.catalog.get_all(events.iter().map(|event| event.metric.as_str()).collect()).await;
-    let usage = |event: ReservedEvent, metric: Result<Arc<Metric>>| {
+    let catalog = engine.catalog.having(events.iter().map(|event| event.metric.as_str())).await?;
+    let usage = |event: ReservedEvent| {
         let sources = own.definition.sources.iter().flat_map(|sources| &sources.metrics);
         if !sources.chain([&own.name]).any(|name| *name == event.metric) {
             return Err(Error::invalid(format!(
@@ -128,8 +132,8 @@ async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<R
                 own.name, event.metric
             )));
         }
-        let metric = metric?;
-        author(caller, &metric)?;
+        let metric = catalog.named(&event.metric)?;
+        author(caller, metric)?;
         Ok(Usage {
             metric: metric.id,
             units: ingest::units(&event.units, metric.definition.aggregation)?,
@@ -137,9 +141,8 @@ async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<R
             key: Key::optional(event.idempotency_key)?,
         })
     };
-    let numbered =
-        |(index, (event, metric))| usage(event, metric).map_err(|error| error.within(format_args!("events[{index}]")));
-    events.into_iter().zip(metrics).enumerate().map(numbered).collect()
+    let numbered = |(index, event)| usage(event).map_err(|error| error.within(format_args!("events[{index}]")));
+    events.into_iter().enumerate().map(numbered).collect()
 }
 
 fn exceeded(Shortfall { hard_limit, remaining, window, blocker }: Shortfall, doing: &str, after: &str) -> Error {

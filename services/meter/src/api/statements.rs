@@ -1,6 +1,5 @@
 //! Closing periods, and reading the statements that result.
 
-use bigdecimal::BigDecimal;
 use snug_proto::meter::{
     self as proto, CloseStatementsRequest, CloseStatementsResponse, GetStatementRequest, GetStatementResponse,
     ListStatementsRequest, ListStatementsResponse,
@@ -14,10 +13,11 @@ use super::access::whose;
 use super::announcement::webhook_body;
 use super::cursor;
 use super::range::range;
+use crate::billing::{Asked, Start};
 use crate::engine::{Closing, Engine};
-use crate::store::tables::closures;
+use crate::store::tables::periods;
 use crate::store::tables::statements::{self, Position, Selection};
-use crate::values::calendar::Window;
+use crate::values::calendar::{Window, rfc3339};
 use crate::values::names::Whose;
 use crate::values::statement::{Line, LineKind, Statement};
 
@@ -29,7 +29,7 @@ pub async fn close(
     admin: &Principal,
     request: CloseStatementsRequest,
 ) -> Result<CloseStatementsResponse> {
-    let period = period(engine, &request)?;
+    let asked = asked(engine, &request)?;
     if request.user_id.is_empty() && !request.all_users {
         return Err(Error::invalid("give user_id or all_users"));
     }
@@ -40,17 +40,27 @@ pub async fn close(
         previewed_total += statements.len() as i64;
         previewed.extend(statements.iter().map(unsaved_message).take(FIRST_PAGE as usize - previewed.len()));
     };
-    let closing = Closing { engine, period, preview: request.dry_run.then_some(&mut preview) };
-    let mut skipped = Vec::new();
-    if let Whose::User(user) = &whose {
-        closing.for_user(user).await?;
-    } else {
-        closing.for_all().await?;
-        skipped = closures::in_the_way(engine.sql.reader(), period, MAX_SKIPPED).await?;
-    }
+    let closing = Closing { engine, preview: request.dry_run.then_some(&mut preview) };
+    let (period, skipped) = match &whose {
+        Whose::User(user) => (closing.for_user(user, asked).await?, Vec::new()),
+        _ => {
+            let close = closing.for_all(asked).await?;
+            (
+                close.period,
+                periods::in_the_way(engine.sql.reader(), close.period, close.start == Start::Omitted, MAX_SKIPPED)
+                    .await?,
+            )
+        }
+    };
     if !request.dry_run {
         let who = if let Whose::User(user) = &whose { user.as_ref() } else { "all users" };
-        telemetry::audit(admin, "meter period", who, None, Some([&request.from, &request.to, &request.timezone]));
+        telemetry::audit(
+            admin,
+            "meter period",
+            who,
+            None,
+            Some([period.start, period.end].map(|at| rfc3339(at).to_string())),
+        );
     }
 
     let selection = Selection { whose, within: period, exactly: true };
@@ -61,8 +71,7 @@ pub async fn close(
     Ok(CloseStatementsResponse { statements, total: total + previewed_total, skipped, next_cursor })
 }
 
-fn period(engine: &Engine, request: &CloseStatementsRequest) -> Result<Window> {
-    text::name("from", &request.from, usize::MAX)?;
+fn asked(engine: &Engine, request: &CloseStatementsRequest) -> Result<Asked> {
     text::name("to", &request.to, usize::MAX)?;
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
     if range.is_empty() || range.start < 0 {
@@ -71,7 +80,8 @@ fn period(engine: &Engine, request: &CloseStatementsRequest) -> Result<Window> {
     if range.end > engine.clock.now() {
         return Err(Error::invalid("to is ahead of now, and only a period that has ended can be closed"));
     }
-    Ok(Window { start: range.start, end: range.end })
+    let from = (!request.from.is_empty()).then_some(range.start);
+    Ok(Asked { from, to: range.end, allows_gap: request.allow_gap || request.dry_run })
 }
 
 pub async fn list(
@@ -115,16 +125,16 @@ fn unsaved_message(statement: &Statement) -> proto::Statement {
 }
 
 fn message(statement: &Statement) -> proto::Statement {
-    let money = |amount: &BigDecimal| statement.currency.round(amount).to_plain_string();
+    let money = |amount| statement.currency.write(amount);
     let line =
-        |Line { kind, amount }: &Line| proto::StatementLine { amount: money(&amount.0), ..line_message(kind.clone()) };
+        |Line { kind, amount }: &Line| proto::StatementLine { amount: money(*amount), ..line_message(kind.clone()) };
     proto::Statement {
         id: Some(statement.id.clone()),
         user_id: statement.user.to_string(),
         from: timestamp(statement.period.start),
         to: timestamp(statement.period.end),
         currency: statement.currency.name().to_owned(),
-        total: money(&statement.total()),
+        total: money(statement.total()),
         closed_at: timestamp(statement.closed_at),
         lines: statement.lines.iter().map(line).collect(),
     }
@@ -135,7 +145,7 @@ fn line_message(kind: LineKind) -> proto::StatementLine {
     let of = |kind: Kind, metric| StatementLine { kind: kind.into(), metric, ..StatementLine::default() };
     match kind {
         LineKind::Usage { metric, when, units } => {
-            StatementLine { when: when.into_map(), units: units.into(), ..of(Kind::Usage, Some(metric)) }
+            StatementLine { when: when.to_map(), units: units.into(), ..of(Kind::Usage, Some(metric)) }
         }
         LineKind::Credit { metric } => of(Kind::Credit, Some(metric)),
         LineKind::Adjustment { metric, period, statement_id, units } => StatementLine {

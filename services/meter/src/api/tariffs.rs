@@ -4,19 +4,20 @@ use snug_proto::meter::{self as proto, PriceRule, StepMode};
 use snug_runtime::{Error, Result, text};
 
 use super::convert::limit_text;
-use crate::values::decimal::Figure;
 use crate::values::dimensions::Dimensions;
 use crate::values::money::Currency;
+use crate::values::price::Price;
 use crate::values::rate::{Mode, Rate, Step};
 use crate::values::tariff::{Rule, Sheet, Tariff};
 use crate::values::units::Units;
 
-pub fn tariff(price: proto::Price) -> Result<Tariff> {
+/// One that names no currency is in `usual`.
+pub fn tariff(price: proto::Price, usual: &Currency) -> Result<Tariff> {
     let mode = text::choice("mode", price.mode, StepMode::Graduated)?;
     let numbered = |(index, message)| rule(message, mode).map_err(|error| error.within(format_args!("rules[{index}]")));
     let rules = price.rules.into_iter().enumerate().map(numbered).collect::<Result<_>>()?;
-    Sheet { currency: Currency::new(&price.currency)?, rate: rate(&price.per_unit, price.steps, mode)?, rules }
-        .try_into()
+    let currency = Currency::optional(&price.currency)?.unwrap_or_else(|| usual.clone());
+    Tariff::new(Sheet { currency, rate: rate(&price.per_unit, price.steps, mode)?, rules })
 }
 
 /// `usual` is its price's mode.
@@ -32,7 +33,7 @@ fn rule(message: PriceRule, usual: StepMode) -> Result<Rule> {
 }
 
 fn rate(per_unit: &str, steps: Vec<proto::Step>, mode: StepMode) -> Result<Option<Rate>> {
-    let optional = |field, text: &str| (!text.is_empty()).then(|| Figure::money(field, text)).transpose();
+    let optional = |field, text: &str| (!text.is_empty()).then(|| Price::parse(field, text)).transpose();
     if steps.is_empty() {
         return Ok(optional("per_unit", per_unit)?.map(Rate::PerUnit));
     }
@@ -40,7 +41,7 @@ fn rate(per_unit: &str, steps: Vec<proto::Step>, mode: StepMode) -> Result<Optio
         return Err(Error::invalid("give per_unit or steps, not both"));
     }
     let step = |step: proto::Step| {
-        let per_unit = Figure::money("each step's per_unit", &step.per_unit)?;
+        let per_unit = Price::parse("each step's per_unit", &step.per_unit)?;
         Ok(Step { up_to: Units::optional("up_to", &step.up_to)?, per_unit, flat: optional("flat", &step.flat)? })
     };
     let mode = if mode == StepMode::Volume { Mode::Volume } else { Mode::Graduated };
@@ -50,7 +51,7 @@ fn rate(per_unit: &str, steps: Vec<proto::Step>, mode: StepMode) -> Result<Optio
 pub fn price_message(tariff: &Tariff) -> proto::Price {
     let Sheet { currency, rate, rules } = tariff.sheet();
     let PriceRule { per_unit, steps, mode, .. } = rate.as_ref().map(rate_message).unwrap_or_default();
-    let rule = |Rule { when, rate }: &Rule| PriceRule { when: when.clone().into_map(), ..rate_message(rate) };
+    let rule = |Rule { when, rate }: &Rule| PriceRule { when: when.to_map(), ..rate_message(rate) };
     proto::Price { per_unit, currency: currency.name().into(), rules: rules.iter().map(rule).collect(), steps, mode }
 }
 
@@ -58,11 +59,11 @@ pub fn price_message(tariff: &Tariff) -> proto::Price {
 fn rate_message(rate: &Rate) -> PriceRule {
     let step = |Step { up_to, per_unit, flat }: &Step| proto::Step {
         up_to: limit_text(*up_to),
-        per_unit: per_unit.clone().into(),
-        flat: flat.clone().map(String::from).unwrap_or_default(),
+        per_unit: per_unit.to_string(),
+        flat: flat.map(String::from).unwrap_or_default(),
     };
     match rate {
-        Rate::PerUnit(price) => PriceRule { per_unit: price.clone().into(), ..PriceRule::default() },
+        Rate::PerUnit(price) => PriceRule { per_unit: price.to_string(), ..PriceRule::default() },
         Rate::Steps { mode, steps } => {
             let mode = if *mode == Mode::Volume { StepMode::Volume } else { StepMode::Graduated };
             PriceRule { steps: steps.iter().map(step).collect(), mode: mode.into(), ..PriceRule::default() }

@@ -8,17 +8,17 @@ use snug_runtime::auth::Principal;
 use snug_runtime::{Code, Error, Result, listing, mask, telemetry};
 
 use super::convert::{terms, user_message};
-use crate::engine::{Engine, Eraser, Order};
+use crate::engine::{Engine, erasure};
 use crate::ledger::actions::ChangeTerms;
 use crate::store::tables::accounts;
 use crate::values::names::{AccountId, UserId};
-use crate::values::quota::{Quota, Terms};
+use crate::values::quota::{AccountTerms, Quota};
 
 pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Result<GetUserResponse> {
     let metric = engine.catalog.get(&request.metric).await?;
     let account = AccountId { metric: metric.id, user: UserId::parse("user_id", request.user_id)? };
-    let standing = accounts::standing(engine.sql.reader(), &account).await?;
-    let terms = standing.terms.ok_or_else(|| no_terms(&account.user))?;
+    let stored = accounts::load(engine.sql.reader(), vec![&account]).await?.remove(&account);
+    let terms = stored.and_then(|stored| stored.terms).ok_or_else(|| no_terms(&account.user))?;
     Ok(GetUserResponse { user: Some(user_message(&account.user, terms)) })
 }
 
@@ -27,7 +27,7 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> 
     let metric = engine.catalog.get(&request.metric).await?;
     let page = listing.page;
     let mut reply = ListUsersResponse { users: Vec::new(), total: 0, page: page.number, page_size: page.size };
-    let visit = |user: UserId, terms: Terms| {
+    let visit = |user: UserId, terms: AccountTerms| {
         let tier = terms.tier.as_deref().unwrap_or_default();
         if (request.tier.is_empty() || request.tier == tier) && listing.matches(&format!("{user} {tier}")) {
             reply.total += 1;
@@ -44,7 +44,7 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> 
 pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) -> Result<SetUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let wanted = body_for(&user, request.user)?;
-    let replace = move |_: Option<&Terms>, quota: &Quota| {
+    let replace = move |_: Option<&AccountTerms>, quota: &Quota| {
         let terms = terms(wanted.clone())?;
         check_tier(&terms, quota)?;
         Ok(Some(terms))
@@ -57,7 +57,7 @@ pub async fn update(engine: &Engine, admin: &Principal, request: UpdateUserReque
     let changes = body_for(&user, request.user)?;
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
     let named = user.clone();
-    let patch = move |stored: Option<&Terms>, quota: &Quota| {
+    let patch = move |stored: Option<&AccountTerms>, quota: &Quota| {
         let stored = stored.cloned().unwrap_or_default();
         let terms = terms(mask::apply(user_message(&named, stored.clone()), changes.clone(), &fields)?)?;
         // A user can be on a tier that has been removed since.
@@ -72,7 +72,7 @@ pub async fn update(engine: &Engine, admin: &Principal, request: UpdateUserReque
 pub async fn delete(engine: &Engine, admin: &Principal, request: DeleteUserRequest) -> Result<DeleteUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let missing = no_terms(&user);
-    let remove = move |stored: Option<&Terms>, _: &Quota| stored.map(|_| None).ok_or_else(|| missing.clone());
+    let remove = move |stored: Option<&AccountTerms>, _: &Quota| stored.map(|_| None).ok_or_else(|| missing.clone());
     change(engine, admin, &request.metric, user, remove).await?;
     Ok(DeleteUserResponse { deleted: true })
 }
@@ -81,7 +81,7 @@ pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) ->
     let user = UserId::parse("user_id", request.user_id)?;
     // Logged first, since an erasure that is cut short has still removed something.
     telemetry::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
-    Eraser::run(engine, &user).await?;
+    erasure::erase(engine, &user).await?;
     Ok(EraseResponse { erased: true })
 }
 
@@ -99,17 +99,17 @@ async fn change(
     admin: &Principal,
     metric: &str,
     user: UserId,
-    edit: impl Fn(Option<&Terms>, &Quota) -> Result<Option<Terms>> + Send + Sync + 'static,
+    edit: impl Fn(Option<&AccountTerms>, &Quota) -> Result<Option<AccountTerms>> + Send + Sync + 'static,
 ) -> Result<Option<User>> {
-    let order = Order { metric: engine.catalog.get(metric).await?, user: user.clone(), action: ChangeTerms(edit) };
-    let changed = engine.ledger.run(order).await?;
+    let account = AccountId::new(engine.catalog.get(metric).await?.id, &user);
+    let changed = engine.ledger.run(ChangeTerms { account, edit }).await?;
     let before = changed.before.map(|terms| user_message(&user, terms));
     let after = changed.after.map(|terms| user_message(&user, terms));
     telemetry::audit(admin, "meter user", &format!("{metric} {user}"), before.as_ref(), after.as_ref());
     Ok(after)
 }
 
-fn check_tier(terms: &Terms, quota: &Quota) -> Result<()> {
+fn check_tier(terms: &AccountTerms, quota: &Quota) -> Result<()> {
     match terms.tier.as_ref().filter(|tier| !quota.tiers.contains_key(*tier)) {
         Some(tier) => Err(Error::invalid(format!("the metric's quota has no tier {tier:?}"))),
         None => Ok(()),

@@ -1,11 +1,22 @@
-//! From usage to money, with no clock and no I/O. Reports and statements both come from here, and so agree.
+//! From usage to money, with no clock and no I/O.
+//!
+//! [`rate`] says what units cost, and [`allocate`] what credit pays of that. Limits, grants, reports and statements all
+//! come from those two, and so agree.
 
-mod closures;
-mod items;
+mod allocate;
+mod credit;
+mod periods;
+mod prices;
+mod rate;
 mod rating;
 mod statement;
+mod wallet;
 
-pub use closures::{ClosedForAll, ClosedPeriods};
-pub use items::{Item, WalletUse, items};
-pub use rating::{Prices, Rated, RatedLine, Rating, Span};
-pub use statement::{Composed, Payer, Reckoning};
+pub use allocate::{Allocation, Cost, allocate};
+pub use credit::{Credit, Draw, Paid, Rise, Settlement, SourceCost};
+pub use periods::{Asked, CloseForAll, Payer, PayerKey, Start, Wanted};
+pub use prices::{Origin, Prices, Quote};
+pub use rate::{rate, rate_at_most};
+pub use rating::{Part, Rated, Rating};
+pub use statement::{Bill, Closed, usage_billed};
+pub use wallet::{Usage, Wallet};

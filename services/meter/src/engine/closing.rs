@@ -1,153 +1,173 @@
 //! Closes a period. One for all users goes a page at a time, each in a transaction, so whoever runs it next goes on.
+//!
+//! No close begins for a customer while an earlier close for all, or an erasure, is unfinished: it finishes those first.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use sea_orm::DatabaseTransaction;
 use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result};
+use snug_runtime::{Error, Result};
 
-use super::reckoning::Reckoner;
+use super::erasure;
 use super::running::Engine;
-use crate::billing::{ClosedForAll, ClosedPeriods, Composed, Payer};
-use crate::store::tables::{billed, charges, closures, erasures, outbox, statements};
-use crate::store::{desk, payers};
+use crate::billing::{Asked, CloseForAll, Payer, PayerKey, Wanted};
+use crate::store::closing::{Closer, Page};
+use crate::store::locks::{self, Patience};
+use crate::store::tables::{closes, erasures, outbox, payers, periods};
 use crate::values::calendar::Window;
-use crate::values::names::{UserId, Whose};
+use crate::values::names::UserId;
 use crate::values::statement::Statement;
 
-/// Each attempt that fails does so because another close or erasure has got on.
-pub(super) const MAX_ATTEMPTS: usize = 20;
+/// Each attempt that fails does so because another close or erasure has begun.
+const MAX_ATTEMPTS: usize = 20;
+/// A page holds about this many sums, so that its memory and the time for which it locks customers are bounded.
+const SUMS_IN_A_PAGE: usize = 4000;
+const FIRST_PAGE_PAYERS: usize = 16;
+const MAX_PAGE_PAYERS: usize = 1000;
 
 pub struct Closing<'a> {
     pub engine: &'a Engine,
-    pub period: Window,
     /// If set, nothing is written, and this is given the statements that would have been.
     pub preview: Option<&'a mut (dyn FnMut(Vec<Statement>) + Send + Sync)>,
 }
 
 impl Closing<'_> {
-    pub async fn for_user(mut self, user: &UserId) -> Result<()> {
-        let whose = Whose::User(user.clone());
-        let sql = &self.engine.sql;
+    /// Returns the period.
+    pub async fn for_user(mut self, user: &UserId, asked: Asked) -> Result<Window> {
         for _ in 0..MAX_ATTEMPTS {
-            let basis = desk::basis(sql.reader(), &whose).await?;
-            let in_the_way = basis.closures.periods_of(user.as_ref()).find(|other| other.overlaps(self.period));
-            if let Some(other) = in_the_way {
-                return self.is_the_same_as(other);
+            let transaction = locks::begin(&self.engine.sql, Patience::Long).await?;
+            let version = locks::take(&transaction, [user.customer()].into()).await?.version;
+            let all = closes::all(&transaction).await?;
+            if self.preview.is_none()
+                && (is_unfinished(&all) || is_erasing(&transaction, std::slice::from_ref(user)).await?)
+            {
+                transaction.rollback().await?;
+                self.finish_others().await?;
+                continue;
             }
-            let composed = self.compose(&whose, &basis.closures).await?;
-            if let Some(preview) = &mut self.preview {
-                preview(composed.statements);
-                return Ok(());
+            let payer = payers::load(&transaction, vec![user.clone()]).await?.remove(0);
+            let own = periods::first_ending_after(&transaction, user, asked.meets_from()).await?;
+            let met = payer.empty_periods(&all).filter(|period| period.end > asked.meets_from()).chain(own).min();
+            let period = match asked.period(met, payer.all_closed(&all).end())? {
+                Wanted::Again(period) => return Ok(period),
+                Wanted::New(period, _) => period,
+            };
+            self.close(&transaction, version, &all, None, vec![(payer, period)]).await?;
+            if self.preview.is_none() {
+                locks::close_until(&transaction, user.customer(), period.end).await?;
+                transaction.commit().await?;
             }
-            if let Some(transaction) = desk::begin_if_unmoved(sql, &whose, &basis).await? {
-                closures::save_own(&transaction, user, self.period).await?;
-                return self.write(transaction, composed).await;
+            return Ok(period);
+        }
+        Err(contended())
+    }
+
+    pub async fn for_all(mut self, asked: Asked) -> Result<CloseForAll> {
+        let is_real = self.preview.is_none();
+        for _ in 0..MAX_ATTEMPTS {
+            let mut chosen = None;
+            let choose = |all: &[CloseForAll]| {
+                let met = all.iter().find(|close| close.period.end > asked.meets_from());
+                match asked.period(met.map(|close| close.period), all.last().map(|close| close.period.end))? {
+                    Wanted::Again(_) => chosen = met.cloned(),
+                    Wanted::New(..) if is_real && is_unfinished(all) => {}
+                    Wanted::New(period, start) => {
+                        chosen = Some(CloseForAll { period, start, reached: Some(PayerKey::default()) });
+                        return Ok(chosen.clone().filter(|_| is_real));
+                    }
+                }
+                Ok(None)
+            };
+            self.engine.catalog.begin_close(choose).await?;
+            match chosen {
+                Some(close) => return self.finish(close.clone()).await.map(|()| close),
+                None => self.finish_others().await?,
             }
         }
         Err(contended())
     }
 
-    pub async fn for_all(mut self) -> Result<()> {
-        let sql = &self.engine.sql;
-        let mut resume_at = self.begin().await?;
-        let mut attempts = 0;
-        while let Some(start) = resume_at.clone() {
-            attempts += 1;
-            if attempts > MAX_ATTEMPTS {
-                return Err(contended());
-            }
-            let page = payers::page_from(&mut self.engine.scans.begin().await?, start).await?;
-            let whose = Whose::Users(page.clone());
-            let basis = desk::basis(sql.reader(), &whose).await?;
-            let stored = basis.closures.for_all.iter().find(|closure| closure.period == self.period);
-            // Another call has got further.
-            if let Some(stored) = stored.filter(|stored| self.preview.is_none() && stored.resume_at != resume_at) {
-                (resume_at, attempts) = (stored.resume_at.clone(), 0);
-                continue;
-            }
-            let composed = self.compose(&whose, &basis.closures).await?;
-            if let Some(preview) = &mut self.preview {
-                preview(composed.statements);
-            } else {
-                let Some(transaction) = desk::begin_if_unmoved(sql, &whose, &basis).await? else { continue };
-                closures::save_for_all(&transaction, ClosedForAll { period: self.period, resume_at: page.end.clone() })
-                    .await?;
-                self.write(transaction, composed).await?;
-            }
-            (resume_at, attempts) = (page.end, 0);
+    async fn finish_others(&mut self) -> Result<()> {
+        erasure::finish_all(self.engine).await?;
+        for close in closes::all(self.engine.sql.reader()).await? {
+            self.finish(close).await?;
         }
         Ok(())
     }
 
-    /// Claims the period for all users, unless that has been done. Returns the first id that is still to be closed.
-    async fn begin(&self) -> Result<Option<String>> {
-        let transaction = desk::begin(&self.engine.sql).await?;
-        let stored = closures::for_all(&transaction).await?;
-        if let Some(other) = stored.into_iter().find(|other| other.period.overlaps(self.period)) {
-            return self.is_the_same_as(other.period).map(|()| other.resume_at);
-        }
-        if self.preview.is_none() {
-            closures::save_for_all(&transaction, ClosedForAll { period: self.period, resume_at: Some(String::new()) })
-                .await?;
-        }
-        transaction.commit().await?;
-        Ok(Some(String::new()))
-    }
-
-    fn is_the_same_as(&self, closed: Window) -> Result<()> {
-        if closed == self.period {
-            return Ok(());
-        }
-        let time = |at: Micros| jiff::Timestamp::from_microsecond(at).unwrap_or_default();
-        let why =
-            format!("it overlaps the period from {} to {}, which is closed", time(closed.start), time(closed.end));
-        Err(Code::PeriodClosed.because(why))
-    }
-
-    async fn compose(&self, whose: &Whose, closures: &ClosedPeriods) -> Result<Composed> {
-        let Engine { sql, catalog, scans, clock, .. } = self.engine;
-        let metrics = catalog.all().await?;
-        let mut reckoner = Reckoner::new(scans.begin().await?, &metrics, whose, clock.now()).await?;
-        let mut payers = BTreeMap::<String, Payer>::new();
-        for (user, items) in reckoner.items(self.period).await? {
-            payers.entry(user).or_default().items = items;
-        }
-        for (user, earlier) in reckoner.closed(closures).await? {
-            payers.entry(user).or_default().earlier = earlier;
-        }
-        for (user, billed) in billed::by_user(sql.reader(), whose).await? {
-            payers.entry(user).or_default().billed = billed;
-        }
-        for charge in charges::unbilled(sql.reader(), whose).await? {
-            payers.entry(charge.user.to_string()).or_default().charges.push(charge);
-        }
-        for erasure in erasures::all(sql.reader()).await? {
-            for user in [erasure.user.as_ref(), erasure.user.root()] {
-                payers.get_mut(user).into_iter().for_each(Payer::adjust_nothing);
+    async fn finish(&mut self, mut close: CloseForAll) -> Result<()> {
+        let mut size = FIRST_PAGE_PAYERS;
+        let mut attempts = 0;
+        while close.reached.is_some() {
+            let transaction = locks::begin(&self.engine.sql, Patience::Long).await?;
+            if self.preview.is_none() {
+                closes::lock(&transaction, close.period).await?;
+            }
+            let all = closes::all(&transaction).await?;
+            // Another call may have got further.
+            if let Some(stored) = all.iter().find(|it| it.period == close.period && self.preview.is_none()) {
+                close = stored.clone();
+            }
+            let Some(reached) = &close.reached else { break };
+            let users = payers::after(&transaction, reached, size).await?;
+            let version = locks::take(&transaction, users.iter().map(UserId::customer).collect()).await?.version;
+            if self.preview.is_none() && is_erasing(&transaction, &users).await? {
+                transaction.rollback().await?;
+                attempts += 1;
+                erasure::finish_all(self.engine).await.and(if attempts < MAX_ATTEMPTS {
+                    Ok(())
+                } else {
+                    Err(contended())
+                })?;
+                continue;
+            }
+            close.reached = users.last().filter(|_| users.len() == size).map(PayerKey::from);
+            if !users.is_empty() {
+                let period = |payer: Payer| close.period_for(&payer.all_closed(&all)).map(|period| (payer, period));
+                let payers = payers::load(&transaction, users).await?.into_iter().filter_map(period).collect();
+                let sums = self.close(&transaction, version, &all, Some(close.period), payers).await?;
+                size = (size * SUMS_IN_A_PAGE / sums.max(1)).clamp(1, MAX_PAGE_PAYERS.min(4 * size));
+            }
+            if self.preview.is_none() {
+                closes::save(&transaction, &close).await?;
+                transaction.commit().await?;
             }
         }
-        payers.retain(|user, _| !closures.periods_of(user).any(|other| other.overlaps(self.period)));
-
-        let mut composed = Composed::default();
-        let now = clock.now();
-        for (user, payer) in payers {
-            composed.add(&UserId::trusted(user), payer, self.period, &reckoner.names, now);
-        }
-        Ok(composed)
+        Ok(())
     }
 
-    async fn write(&self, transaction: DatabaseTransaction, composed: Composed) -> Result<()> {
-        statements::save(&transaction, &composed.statements).await?;
-        billed::save(&transaction, composed.billed).await?;
-        charges::save(&transaction, &composed.charges).await?;
-        if let Some(announcers) = self.engine.announcers {
-            outbox::save_statements(&transaction, &composed.statements, announcers).await?;
+    /// Returns how many sums it rated.
+    async fn close(
+        &mut self,
+        transaction: &DatabaseTransaction,
+        version: Micros,
+        closes: &[CloseForAll],
+        for_all: Option<Window>,
+        payers: Vec<(Payer, Window)>,
+    ) -> Result<usize> {
+        let Engine { catalog: store, clock, announcers, .. } = self.engine;
+        let catalog = store.as_of(version).await?;
+        let closer =
+            Closer { transaction, catalog: &catalog, own_prices: &store.own_prices, closes, for_all, now: clock.now() };
+        let Page { statements, size } = closer.close(payers, self.preview.is_none()).await?;
+        match (&mut self.preview, announcers) {
+            (Some(preview), _) => preview(statements),
+            (None, Some(announcers)) => outbox::save_statements(transaction, &statements, *announcers).await?,
+            (None, None) => {}
         }
-        Ok(transaction.commit().await?)
+        Ok(size)
     }
 }
 
-pub(super) fn contended() -> Error {
+fn is_unfinished(closes: &[CloseForAll]) -> bool {
+    closes.iter().any(|close| close.reached.is_some())
+}
+
+async fn is_erasing(transaction: &DatabaseTransaction, users: &[UserId]) -> Result<bool> {
+    let customers: BTreeSet<_> = erasures::all(transaction).await?.iter().map(UserId::customer).collect();
+    Ok(users.iter().any(|user| customers.contains(&user.customer())))
+}
+
+fn contended() -> Error {
     Error::unavailable("other periods are being closed, or users erased; try again shortly")
 }

@@ -1,19 +1,16 @@
-//! What runs: the queues in front of the store, closes and erasures, and the background work.
+//! What runs: the queues in front of the store, long reads, closes and erasures, and the background work.
 
-mod balance_reads;
+pub mod budget_usage;
 mod closing;
 mod config;
-mod erasure;
-mod holders;
+pub mod erasure;
+pub mod price_guard;
 mod queue;
 pub mod rating;
-mod reckoning;
 mod running;
 pub mod sweeps;
 mod webhook;
 
 pub use closing::Closing;
 pub use config::MAX_RESERVATION_SECONDS;
-pub use erasure::Eraser;
-pub use queue::Order;
 pub use running::Engine;

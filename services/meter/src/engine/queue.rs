@@ -8,56 +8,61 @@ use snug_runtime::sql::in_time;
 use snug_runtime::{Code, Error, Result, telemetry};
 use tracing::Instrument;
 
+use crate::ledger::actions::{Look, Seen};
 use crate::ledger::{Action, AnyOutcome, Operation};
-use crate::store::{LedgerStore, LockKey};
-use crate::values::metric::Metric;
-use crate::values::names::UserId;
+use crate::store::LedgerStore;
 
-/// Lanes have no account in common, so one can work while another waits for the disk.
+/// Lanes have no customer in common, so one can work while another waits for the disk.
 const POSTGRES_LANES: usize = 2;
 const MAX_WAITING_OPERATIONS: usize = 50_000;
 const OPERATIONS_PER_TRANSACTION: usize = 2000;
 
-/// An action, and the account that it is for.
-pub struct Order<A> {
-    pub metric: Arc<Metric>,
-    pub user: UserId,
-    pub action: A,
-}
-
 pub struct Ledger {
     lanes: Vec<Arc<Batcher<Lane>>>,
+    reads: Arc<Batcher<Reads>>,
     system: &'static str,
 }
 
 impl Ledger {
-    pub fn open(books: &LedgerStore) -> Self {
-        let count = if books.sql.is_postgres() { POSTGRES_LANES } else { 1 };
+    pub fn open(store: &LedgerStore) -> Self {
+        let count = if store.sql.is_postgres() { POSTGRES_LANES } else { 1 };
         let total_weight = MAX_WAITING_OPERATIONS / count;
         let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
-        let lane = |_| Batcher::new(Lane(books.clone()), capacity);
-        let lanes: Vec<_> = (0..count).map(lane).collect();
+        let lanes: Vec<_> = (0..count).map(|_| Batcher::new(Lane(store.clone()), capacity)).collect();
         let watched: Vec<_> = lanes.iter().map(Arc::downgrade).collect();
         telemetry::queue_depth("ledger", move || watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum());
-        Self { lanes, system: if books.sql.is_postgres() { "postgresql" } else { "sqlite" } }
+        let reads = Batcher::new(
+            Reads(store.clone()),
+            Capacity { batches_at_once: 2, batch_weight: 500, total_weight: 16_384 },
+        );
+        Self { lanes, reads, system: if store.sql.is_postgres() { "postgresql" } else { "sqlite" } }
     }
 
-    pub async fn run<A: Action>(&self, order: Order<A>) -> Result<A::Outcome> {
-        self.run_all(vec![order]).await?.pop().ok_or_else(|| Error::internal("an action had no outcome"))?
+    pub async fn run<A: Action>(&self, action: A) -> Result<A::Outcome> {
+        self.run_all(vec![action]).await?.pop().ok_or_else(|| Error::internal("an action had no outcome"))?
     }
 
-    /// Returns once they are committed. Those on one account run in order.
-    pub async fn run_all<A: Action>(&self, orders: Vec<Order<A>>) -> Result<Vec<Result<A::Outcome>>> {
+    /// Returns once they are committed. Those of one customer run in order.
+    pub async fn run_all<A: Action>(&self, actions: Vec<A>) -> Result<Vec<Result<A::Outcome>>> {
         let mut shares: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
-        let mut lane_of = Vec::with_capacity(orders.len());
-        for Order { metric, user, action } in orders {
-            let lane = LockKey::of(&metric, &user).lock() as usize % self.lanes.len();
-            shares[lane].push(Operation::new(metric, user, action));
+        let mut lane_of = Vec::with_capacity(actions.len());
+        for operation in actions.into_iter().map(Operation::new) {
+            let hash = operation.customer.0;
+            let lane = (hash ^ hash >> 16) as usize % self.lanes.len();
+            shares[lane].push(operation);
             lane_of.push(lane);
         }
         let answers = self.lanes.iter().zip(shares).map(|(lane, share)| run_share(lane, share));
         let mut answers = try_join_all(answers).instrument(telemetry::store_span(self.system, "ledger")).await?;
         Ok(lane_of.into_iter().filter_map(|lane| answers[lane].next()).map(AnyOutcome::of::<A>).collect())
+    }
+
+    /// It takes no lock, unless a balance must be counted.
+    pub async fn look(&self, look: Look) -> Result<Seen> {
+        match self.reads.run(Operation::new(look.clone())).await? {
+            Some(outcome) => outcome.of::<Look>(),
+            None => self.run(look).await,
+        }
     }
 }
 
@@ -85,8 +90,29 @@ impl Worker for Lane {
         Ok(jobs.iter().map(|job| outcomes.by_ref().take(job.len()).collect()).collect())
     }
 
-    /// An internal error is the fault of some caller's data, and not of the database.
     fn recovery(error: &Error) -> Recovery {
-        if error.code == Code::Internal { Recovery::RunEachAlone } else { Recovery::FailBatch }
+        recovery(error)
     }
+}
+
+/// Checks that are waiting share one query.
+struct Reads(LedgerStore);
+
+impl Worker for Reads {
+    type Job = Operation;
+    type Answer = Option<AnyOutcome>;
+    const STORE: &str = "the database";
+
+    async fn run(&self, operations: &[Operation]) -> Result<Vec<Self::Answer>> {
+        in_time(self.0.read(operations)).await
+    }
+
+    fn recovery(error: &Error) -> Recovery {
+        recovery(error)
+    }
+}
+
+/// An internal error is the fault of some caller's data, and not of the database.
+fn recovery(error: &Error) -> Recovery {
+    if error.code == Code::Internal { Recovery::RunEachAlone } else { Recovery::FailBatch }
 }

@@ -1,78 +1,80 @@
-//! Reads a metric's usage over a range, and prices it for each user. A team's is its root's.
+//! Reads a metric's usage over a range, each part with the prices that hold for it. A team's are its root's.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, HashMap};
 
 use snug_runtime::sql::Scan;
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use crate::billing::{Prices, Rated, Rating, Span};
-use crate::store::tables::own_prices;
-use crate::store::usage::{Grouping, Question, tallies};
-use crate::values::history::PriceHistory;
+use super::running::Engine;
+use crate::billing::{Prices, Rated, Rating};
+use crate::ledger::OwnPrices;
+use crate::store::usage::{Question, tallies};
+use crate::values::calendar::Window;
 use crate::values::metric::Metric;
 use crate::values::names::{UserId, Whose};
 use crate::values::tally::{Held, Tally};
 
-pub const MAX_USERS: usize = 500_000;
+const MAX_USERS: usize = 500_000;
 
+/// By payer.
 pub async fn rate(
+    engine: &Engine,
     scan: &mut Scan,
     metric: &Metric,
     whose: &Whose,
-    range: &Range<Micros>,
-    now: Micros,
+    range: Window,
 ) -> Result<Vec<(String, Rated)>> {
     if metric.measure().is_some() || metric.is_below_a_root(whose) {
         return Ok(Vec::new());
     }
-    let own = own_prices::by_user(scan, metric.id, whose).await?;
-    let usual = Prices { metric, own: None }.spans(range, now);
-    // Those whose own price changes within the range are read one by one, and all the others together.
-    let spans_of = |prices| Prices { metric, own: Some(prices) }.spans(range, now);
-    let mut apart: BTreeMap<_, _> = own.iter().map(|(user, prices)| (user.as_str(), spans_of(prices))).collect();
-    apart.retain(|_, spans| *spans != usual);
-
-    let mut reader = Reader { scan, metric, own: &own, ratings: BTreeMap::new(), held: Held::default() };
-    reader.read(whose, &usual, |user| !apart.contains_key(user)).await?;
-    for (&user, spans) in &apart {
-        reader.read(&Whose::User(UserId::trusted(user.to_owned())), spans, |_| true).await?;
-    }
-    reader.ratings.into_iter().map(|(user, rating)| Ok((user, rating.finish(metric)?))).collect()
-}
-
-struct Reader<'a> {
-    scan: &'a mut Scan,
-    metric: &'a Metric,
-    own: &'a BTreeMap<String, PriceHistory>,
-    ratings: BTreeMap<String, Rating>,
-    held: Held,
-}
-
-impl Reader<'_> {
-    async fn read(&mut self, whose: &Whose, spans: &[Span], is_wanted: impl Fn(&str) -> bool) -> Result<()> {
-        let Self { scan, metric, own, ratings, held } = self;
-        let by_dimensions = metric.prices_by_rule || own.values().any(PriceHistory::has_rules);
-        for Span { range, priced_at } in spans {
-            let question = Question {
-                by: Some(Grouping::User),
-                by_price: true,
-                by_dimensions,
-                ..Question::of(metric, whose, range.clone())
-            };
-            let add = |tally: Tally| {
-                if ratings.len() > MAX_USERS {
-                    return Err(Error::invalid(format!("that covers over {MAX_USERS} users; ask for fewer")));
-                }
-                if !is_wanted(&tally.key) {
-                    return Ok(());
-                }
-                let prices = Prices { metric, own: own.get(&tally.key) };
-                ratings.entry(tally.key.clone()).or_default().add(prices, *priced_at, &tally, held)
-            };
-            tallies(scan, question, add).await?;
+    let own = engine.catalog.own_prices.of(engine.sql.reader(), metric, whose).await?;
+    let (mut ratings, mut held, now) = (BTreeMap::<_, Rating>::new(), Held::default(), engine.clock.now());
+    let add = |prices: Prices<'_>, at, tally: Tally| {
+        if ratings.len() > MAX_USERS {
+            return Err(Error::invalid(format!("that covers over {MAX_USERS} users; ask for fewer")));
         }
-        Ok(())
+        let tally = Tally { at, feeds: Default::default(), ..tally };
+        ratings.entry(tally.payer.clone()).or_default().add(prices.quote_in(range, now, &tally), &tally, &mut held)
+    };
+    priced_tallies(scan, Question { by_payer: true, ..Question::of(metric, whose, range.range()) }, &own, &[], add)
+        .await?;
+    Ok(ratings.into_iter().map(|(payer, rating)| (payer, rating.finish(metric))).collect())
+}
+
+/// Visits each tally with its prices, and a time at which those hold for all of it. None spans one of `cuts`.
+pub async fn priced_tallies(
+    scan: &mut Scan,
+    question: Question<'_>,
+    own: &OwnPrices,
+    cuts: &[Micros],
+    mut visit: impl FnMut(Prices<'_>, Micros, Tally) -> Result<()>,
+) -> Result<()> {
+    let metric = question.metric;
+    let range = Window { start: question.range.start, end: question.range.end };
+    let spans = |own| Prices { metric, own }.spans(range, cuts.iter().copied());
+    let usual = spans(None);
+    // Those whose own price changes within the range are read one by one, and all the others together.
+    let mut apart: HashMap<_, _> = own.0.iter().map(|(id, prices)| (id.user.as_ref(), spans(Some(prices)))).collect();
+    apart.retain(|_, spans| *spans != usual);
+    let mut reads = Vec::from_iter(matches!(question.whose, Whose::Everyone).then_some((Whose::Everyone, &usual)));
+    match question.whose {
+        Whose::Everyone => reads.extend(apart.iter().map(|(&user, spans)| (Whose::User(UserId::trusted(user)), spans))),
+        whose => reads.push((whose.clone(), apart.values().next().unwrap_or(&usual))),
     }
+
+    let by_dimensions = question.by_dimensions || metric.prices.has_rules() || own.0.values().any(|it| it.has_rules());
+    let by_payer = question.by_payer || !own.0.is_empty();
+    for (whose, spans) in &reads {
+        for span in *spans {
+            let question =
+                Question { whose, range: span.range(), by_payer, by_arrival: true, by_dimensions, ..question.clone() };
+            let visit = |tally: Tally| match whose {
+                Whose::Everyone if apart.contains_key(tally.payer.as_str()) => Ok(()),
+                _ => visit(own.of(metric, &UserId::trusted(tally.payer.as_str())), span.start, tally),
+            };
+            tallies(scan, question, visit).await?;
+        }
+    }
+    Ok(())
 }

@@ -1,132 +1,77 @@
-//! The part of one account that a transaction needs, and what it changed.
+//! One user's part of one metric, and what a transaction needs of it.
 
-use std::sync::Arc;
-
+use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_runtime::zone::END_OF_TIME;
 
-use super::alarms::Tripped;
-use super::loaded::Loaded;
-use super::owed::Payment;
-use super::records::{Counter, Recorded, Reservation};
-use crate::values::calendar::Window;
-use crate::values::grant::Grant;
-use crate::values::history::PriceHistory;
-use crate::values::metric::Metric;
-use crate::values::names::{AccountId, Key, ReservationId, UserId};
+use super::balance::Balance;
+use super::rules::{Era, Rules};
+use crate::billing::Paid;
 use crate::values::quota::AccountTerms;
+use crate::values::units::Units;
 
-/// How many windows are worth searching.
-const KNOWN_WINDOWS: usize = 8;
-
+/// Every user with usage, a hold, terms or grants has one, and so has each level above it.
+#[derive(Clone, Default)]
 pub struct Account {
-    pub id: AccountId,
-    pub metric: Arc<Metric>,
-    /// The place in the book of the account above it, in a team.
-    pub(super) parent: Option<usize>,
-    /// That of its team's root, or else its own.
-    pub(super) root: usize,
-    pub standing: Loaded<(), AccountTerms>,
-    pub prices: Loaded<(), PriceHistory>,
-    pub counters: Loaded<Window, Counter>,
-    pub events: Loaded<Key, Recorded>,
-    pub reservations: Loaded<ReservationId, Reservation>,
-    pub reservation_ids: Loaded<Key, ReservationId>,
-    pub grants: Loaded<Key, Grant>,
-    pub grants_wanted: GrantsWanted,
-    /// Those of this transaction, in order.
-    pub tripped: Vec<Tripped>,
-    pub payments: Vec<Payment>,
-    /// Keeps a transaction's events and grants in order, though they share one `now`.
-    pub(super) written: i64,
+    pub terms: Option<AccountTerms>,
+    pub grants: GrantTotals,
+    /// Without one, it is counted again when it is next read.
+    pub balance: Option<Balance>,
 }
 
-/// Which grants an account needs besides those that it wants by key.
-#[derive(Clone, Copy, PartialEq)]
-pub enum GrantsWanted {
-    /// Those that can still pay, or that a hold has a part of.
-    Open,
-    /// Also those that a void could give back to.
-    Drawn,
+/// It is stored as JSON.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GrantTotals {
+    pub units: Units,
+    pub count: u32,
+    /// Empty on a wallet, whose grants pay first.
+    pub eras: Vec<Era>,
+    /// Of all its settlements that are on statements.
+    pub settled: Paid,
 }
 
-pub enum Change {
-    AccountTerms(AccountTerms),
-    Prices(PriceHistory),
-    Counter { window: Window, counter: Counter, tripped: Vec<Tripped> },
-    Event(Recorded),
-    Reservation(Reservation),
-    Grant(Grant),
-    Payment(Payment),
+pub struct OpenAccount {
+    pub account: Account,
+    pub rules: Rules,
+    pub is_stored: bool,
+    pub is_changed: bool,
+    /// Its stored balance cannot be kept up, and must go if it changes.
+    pub drops_balance: bool,
 }
 
-impl Account {
-    pub(super) fn new(metric: Arc<Metric>, user: UserId, parent: Option<usize>, root: usize) -> Self {
-        let mut standing = Loaded::default();
-        standing.want(());
+/// What the actions of a transaction do with an account's balance.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    /// The earliest time at which they count.
+    pub from: Micros,
+    /// They read it, even if it has no limit.
+    pub is_read: bool,
+    /// They lower its usage, which can free credit for any earlier time.
+    pub is_lowered: bool,
+    /// They need what each of its grants has paid.
+    pub is_itemised: bool,
+}
+
+impl Reading {
+    pub const NONE: Self = Self { from: END_OF_TIME, is_read: false, is_lowered: false, is_itemised: false };
+
+    pub fn at(from: Micros) -> Self {
+        Self { from, ..Self::NONE }
+    }
+
+    pub(super) fn and(self, more: Self) -> Self {
         Self {
-            id: AccountId { metric: metric.id, user },
-            metric,
-            parent,
-            root,
-            standing,
-            prices: Loaded::default(),
-            counters: Loaded::default(),
-            events: Loaded::default(),
-            reservations: Loaded::default(),
-            reservation_ids: Loaded::default(),
-            grants: Loaded::default(),
-            grants_wanted: GrantsWanted::Open,
-            tripped: Vec::new(),
-            payments: Vec::new(),
-            written: 0,
+            from: self.from.min(more.from),
+            is_read: self.is_read || more.is_read,
+            is_lowered: self.is_lowered || more.is_lowered,
+            is_itemised: self.is_itemised || more.is_itemised,
         }
     }
 
-    pub fn standing(&self) -> Result<&AccountTerms> {
-        static PLAIN: AccountTerms = AccountTerms::PLAIN;
-        Ok(self.standing.get(&())?.unwrap_or(&PLAIN))
-    }
-
-    /// `root` is the standing of its team's root, whose anchor holds for everyone.
-    pub(super) fn window_at(&self, at: Micros, root: &AccountTerms) -> Window {
-        // Most times fall in a window that is known already, and the calendar is slow.
-        let known = self.counters.keys().take(KNOWN_WINDOWS).find(|window| window.range().contains(&at));
-        known.copied().unwrap_or_else(|| self.metric.quota().window(at, root))
-    }
-
-    pub(super) fn keyed_reservation(&self, key: &Key) -> Result<Option<&Reservation>> {
-        let Some(id) = self.reservation_ids.get(key)? else { return Ok(None) };
-        self.reservations.get(id)?.map(Some).ok_or_else(|| Error::internal(format_args!("{id} has only its key")))
-    }
-
-    /// The only way in which an account changes. It cannot fail.
-    pub(super) fn post(&mut self, change: Change) {
-        match change {
-            Change::AccountTerms(standing) => self.standing.put((), standing),
-            Change::Prices(prices) => self.prices.put((), prices),
-            Change::Counter { window, counter, tripped } => {
-                // A flood of refusals then writes nothing.
-                if !matches!(self.counters.get(&window), Ok(Some(known)) if *known == counter) {
-                    self.counters.put(window, counter);
-                }
-                self.tripped.extend(tripped);
-            }
-            Change::Event(recorded) => {
-                self.written += 1;
-                self.events.put(recorded.event.key.clone(), recorded);
-            }
-            Change::Reservation(reservation) => {
-                if let Some(key) = &reservation.key {
-                    self.reservation_ids.put(key.clone(), reservation.id.clone());
-                }
-                self.reservations.put(reservation.id.clone(), reservation);
-            }
-            Change::Grant(grant) => {
-                self.written += 1;
-                self.grants.put(grant.key.clone(), grant);
-            }
-            Change::Payment(payment) => self.payments.push(payment),
-        }
+    /// Whether a balance holds all that this needs.
+    pub(super) fn is_met_by(self, balance: &Balance) -> bool {
+        let needs_the_past = self.is_itemised || (self.is_lowered && !balance.credit.settlements.is_empty());
+        self.from >= balance.from && !needs_the_past
     }
 }

@@ -1,36 +1,44 @@
-//! Which alarms a counter raises.
+//! Which alarms a window raises.
 
-use super::records::Counter;
-use crate::values::alarm::{Breach, Threshold};
-use crate::values::calendar::Window;
-use crate::values::quota::{Limits, Quota};
+use super::balance::Balance;
+use super::window_balance::WindowBalance;
+use crate::values::alarm::{Breach, Fired, Threshold};
+use crate::values::names::AccountId;
+use crate::values::quota::Quota;
 use crate::values::units::Units;
 
 /// An alarm to be raised.
 pub struct Tripped {
+    pub account: AccountId,
     pub breach: Breach,
     /// It is to be listed, but not sent.
     pub quiet: bool,
 }
 
-/// The thresholds that warn and that `used` has met, each with its level.
-pub(super) fn warnings(quota: &Quota, limits: Limits, used: Units) -> impl Iterator<Item = (Threshold, Units)> {
-    let share = move |&percent| Some((Threshold::Percent(percent), limits.hard?.percent(percent)));
-    let shares = quota.alert_percents.iter().filter_map(share).filter(move |&(_, level)| used >= level);
-    let soft = limits.soft.filter(|&soft| used > soft).map(|soft| (Threshold::SoftLimit, soft));
-    shares.chain(soft).filter(move |_| quota.enabled && used > Units::ZERO)
+pub(super) fn can_warn(quota: &Quota, soft: Option<Units>) -> bool {
+    quota.enabled && (soft.is_some() || !quota.alert_percents.is_empty())
 }
 
-/// `None` if it has fired already.
-pub(super) fn raise(
-    quota: &Quota,
-    counter: &mut Counter,
-    window: Window,
-    (threshold, level): (Threshold, Units),
-) -> Option<Tripped> {
-    let armed = counter.fired.get(&threshold).is_none_or(|&last| quota.rearm_alerts && level > last);
-    armed.then(|| {
-        counter.fired.insert(threshold, level);
-        Tripped { breach: Breach { threshold, level, used: counter.used, window }, quiet: false }
-    })
+/// The thresholds that warn and that a window has met.
+pub(super) fn warnings(quota: &Quota, standing: &WindowBalance) -> Vec<Breach> {
+    let (limits, used) = (standing.limits(), standing.used.rounded_up());
+    let share = |&percent| Some((Threshold::Percent(percent), limits.hard?.percent(percent)));
+    let shares = quota.alert_percents.iter().filter_map(share).filter(|&(_, level)| used >= level);
+    let soft = limits.soft.filter(|&soft| used > soft).map(|soft| (Threshold::SoftLimit, soft));
+    let met = shares.chain(soft).filter(|_| !used.is_zero());
+    met.map(|(threshold, level)| Breach { threshold, level, used, window: standing.window }).collect()
+}
+
+/// Notes that a threshold has fired, and returns whether that is news.
+pub(super) fn fire(quota: &Quota, balance: &mut Balance, Breach { threshold, level, window, .. }: Breach) -> bool {
+    let place = balance.fired.iter().position(|(known, _)| *known == window).unwrap_or_else(|| {
+        balance.fired.push((window, Fired::new()));
+        balance.fired.len() - 1
+    });
+    let fired = &mut balance.fired[place].1;
+    let is_armed = fired.get(&threshold).is_none_or(|&last| quota.rearm_alerts && level > last);
+    if is_armed {
+        fired.insert(threshold, level);
+    }
+    is_armed
 }

@@ -1,242 +1,234 @@
-//! One action's changes, before any is posted. It carries an amount to every budget and every level of a team.
+//! One action's changes, before any is posted. It carries usage to every budget and every level of a team.
 
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
-use super::account::{Account, Change};
-use super::owed::Funding;
-use super::records::{Earmark, Recorded, Reservation};
-use super::window_balance::{Shortfall, WindowBalance};
-use super::working_set::{AccountPath, WorkingSet};
-use crate::values::dimensions::Dimensions;
-use crate::values::event::{Event, Rank};
-use crate::values::metric::Metric;
-use crate::values::names::MetricId;
-use crate::values::sources::SOURCE;
-use crate::values::tariff::{Quote, Tariff};
-use crate::values::units::Units;
+use super::account::{Account, OpenAccount};
+use super::alarms::{self, Tripped};
+use super::balance::{Balance, Column, Direction};
+use super::reservation::{Reservation, ReservationKey, UsageLine};
+use super::window_balance::{Blocker, Shortfall, WindowBalance};
+use super::working_set::WorkingSet;
+use crate::values::alarm::{Breach, Threshold};
+use crate::values::event::Recorded;
+use crate::values::grant::Grant;
+use crate::values::names::{AccountId, AccountKey, UserId};
 
 pub struct Draft<'a> {
-    book: &'a WorkingSet,
-    reach: &'a AccountPath,
-    pub now: Micros,
-    /// The time whose windows it changes. An action has only one.
-    at: Micros,
-    tabs: Vec<(usize, WindowBalance<'a>)>,
-    changes: Vec<(usize, Change)>,
+    pub set: &'a WorkingSet,
+    pub(super) changes: Changes,
 }
 
-/// An amount on one of the user's accounts, and so on those above it.
-#[derive(Clone, Copy)]
-pub struct Posting {
-    pub place: usize,
-    pub units: Units,
+#[derive(Default)]
+pub struct Changes {
+    /// In the order in which they were first touched.
+    accounts: Vec<Touched>,
+    pub events: Vec<(AccountKey, Recorded)>,
+    pub reservation: Option<(ReservationKey, Reservation)>,
+    pub grant: Option<(AccountKey, Grant)>,
+    pub tripped: Vec<Tripped>,
 }
 
-/// Adds to the share of the same account, if there is one.
-pub fn gather(shares: &mut Vec<Posting>, more: Posting) -> Result<()> {
-    match shares.iter_mut().find(|share| share.place == more.place) {
-        Some(share) => share.units = share.units.plus(more.units)?,
-        None => shares.push(more),
-    }
-    Ok(())
+struct Touched {
+    id: AccountId,
+    account: Account,
+    /// What a rise is measured from, if that is not the balance as it was loaded.
+    baseline: Option<Box<Balance>>,
+    has_risen: bool,
+    /// Its balance has been allocated, and so its invariants checked, since it last changed.
+    is_checked: bool,
+}
+
+/// When an account that would be over its limit refuses. It always does if a window's debt rises.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refuse {
+    /// Also in the usage's own window, unless it costs nothing.
+    IfOver,
+    /// Even then.
+    IfOverAtAll,
+    OnlyIfRaised,
+}
+
+/// An account that refuses.
+pub struct Refusal {
+    pub account: AccountId,
+    pub shortfall: Shortfall,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(book: &'a WorkingSet, reach: &'a AccountPath, now: Micros) -> Self {
-        Self { book, reach, now, at: now, tabs: Vec::new(), changes: Vec::new() }
-    }
-
-    /// Comes before anything is counted.
-    pub fn count_at(&mut self, at: Micros) {
-        self.at = at;
-    }
-
-    /// The place of the action's own account.
-    pub fn own(&self) -> usize {
-        self.reach.places[0]
-    }
-
-    pub fn place(&self, metric: MetricId) -> Result<usize> {
-        self.book.place(self.reach, metric)
-    }
-
-    /// All of the user's accounts that it can touch, its own first.
-    pub fn places(&self) -> &'a [usize] {
-        &self.reach.places
-    }
-
-    pub fn account(&self, place: usize) -> &'a Account {
-        &self.book.accounts[place]
-    }
-
-    /// The user's accounts in the budgets that an account's metric feeds.
-    pub fn budgets(&self, place: usize) -> impl Iterator<Item = usize> + use<'a> {
-        let Self { book, reach, .. } = *self;
-        book.accounts[place].metric.links.budgets.iter().filter_map(move |&budget| book.find(reach, budget))
-    }
-
-    pub fn change(&mut self, place: usize, change: Change) {
-        self.changes.push((place, change));
+    pub fn new(set: &'a WorkingSet) -> Self {
+        Self { set, changes: Changes::default() }
     }
 
     /// Forgets all that has been drafted.
     pub fn discard(&mut self) {
-        self.tabs.clear();
-        self.changes.clear();
+        self.changes = Changes::default();
     }
 
-    /// For a read: it changes only the accounts whose grants have just paid what was due.
-    pub fn keep_only_payments(&mut self) {
-        self.tabs.retain(|(_, tab)| tab.has_paid());
+    /// A copy to change.
+    pub fn account(&mut self, id: &AccountId) -> Result<&mut Account> {
+        Ok(&mut self.touch(id)?.account)
     }
 
-    pub fn tab(&mut self, place: usize) -> Result<&mut WindowBalance<'a>> {
-        let known = self.tabs.iter().position(|(other, _)| *other == place);
+    fn touch(&mut self, id: &AccountId) -> Result<&mut Touched> {
+        let accounts = &mut self.changes.accounts;
+        let known = accounts.iter().position(|touched| touched.id == *id);
         if known.is_none() {
-            let window = self.book.window_at(place, self.at)?;
-            let user = &self.account(self.own()).id.user;
-            self.tabs.push((place, WindowBalance::open(self.account(place), window, user, self.at, self.now)?));
+            let account = self.set.account(id)?.account.clone();
+            accounts.push(Touched { id: id.clone(), account, baseline: None, has_risen: false, is_checked: true });
         }
-        let index = known.unwrap_or(self.tabs.len() - 1);
-        Ok(&mut self.tabs[index].1)
+        let place = known.unwrap_or(accounts.len() - 1);
+        Ok(&mut accounts[place])
     }
 
-    /// Does the same to an account's tab and to each above it.
-    pub fn each_level(
+    /// Carries a line to every account that counts it.
+    pub fn post(
         &mut self,
-        place: usize,
-        mut change: impl FnMut(&mut WindowBalance<'a>) -> Result<()>,
+        user: &UserId,
+        at: Micros,
+        line: &UsageLine,
+        column: Column,
+        direction: Direction,
     ) -> Result<()> {
-        self.book.levels(place).try_for_each(|level| change(self.tab(level)?))
-    }
-
-    /// What some usage comes to on its own account, which is first, and on each budget that it feeds.
-    pub fn shares(&self, place: usize, units: Units, dimensions: &Dimensions) -> Result<Vec<Posting>> {
-        let mut shares = vec![Posting { place, units }];
-        for budget in self.budgets(place) {
-            let metric = &self.account(budget).metric;
-            let units = if metric.counts_cost() { self.cost(place, units, dimensions, metric)? } else { units };
-            shares.push(Posting { place: budget, units });
-        }
-        Ok(shares)
-    }
-
-    fn cost(&self, place: usize, units: Units, dimensions: &Dimensions, budget: &Metric) -> Result<Units> {
-        if units == Units::ZERO {
-            return Ok(units);
-        }
-        let currency = budget.measure().and_then(|measure| measure.currency());
-        match self.quote(place, dimensions)?.filter(|quote| Some(quote.highest().currency()) == currency) {
-            Some(quote) => Units::rounded_up("the cost", &(units.to_decimal() * quote.highest().per_unit())),
-            None => Err(self.unpriced(place, dimensions)),
-        }
-    }
-
-    /// The root's own price is tried first.
-    fn quote(&self, place: usize, dimensions: &Dimensions) -> Result<Option<Quote>> {
-        let account = self.account(place);
-        let own = self.account(account.root).prices.get(&())?;
-        Ok(own
-            .into_iter()
-            .chain([&account.metric.prices])
-            .find_map(|prices| prices.at(self.at).tariff?.quote(dimensions)))
-    }
-
-    fn unpriced(&self, place: usize, dimensions: &Dimensions) -> Error {
-        let name = &self.account(place).metric.name;
-        Error::invalid(format!("at that time no price of the metric {name:?} covers the dimensions {dimensions}"))
-    }
-
-    /// Whether a new event may be recorded on this account, at the time that the draft counts at.
-    pub fn check_event(&self, place: usize, dimensions: &Dimensions) -> Result<()> {
-        let Account { metric, id, .. } = self.account(place);
-        metric.check_event(&id.user, dimensions)?;
-        let has_rules = |at| metric.prices.at(at).tariff.is_some_and(Tariff::has_rules);
-        if (has_rules(self.at) || has_rules(self.now)) && self.quote(place, dimensions)?.is_none() {
-            return Err(self.unpriced(place, dimensions));
-        }
-        Ok(())
-    }
-
-    /// Each level at which a share does not fit, the user's own first.
-    pub fn shortfalls(&mut self, shares: &[Posting]) -> Result<Vec<(usize, Shortfall)>> {
-        let mut found = Vec::new();
-        for share in shares {
-            for level in self.book.levels(share.place) {
-                found.extend(self.tab(level)?.balance()?.shortfall(share.units)?.map(|shortfall| (level, shortfall)));
+        let set = self.set;
+        for id in set.catalog.counting(line.metric, &line.feeds, at).flat_map(|metric| metric.levels(user)) {
+            let OpenAccount { rules, account, is_stored, drops_balance, .. } = set.account(&id)?;
+            // An account that keeps no balance needs only to exist.
+            if account.balance.is_none() && *is_stored && !drops_balance {
+                continue;
+            }
+            let is_counted = account.balance.is_some() && rules.metric.definition.adds_up();
+            let measured = is_counted.then(|| set.measure(rules, user, at, line)).flatten();
+            let touched = self.touch(&id)?;
+            if let Some((balance, usage)) = touched.account.balance.as_mut().zip(measured) {
+                (touched.has_risen, touched.is_checked) = (touched.has_risen || direction == Direction::In, false);
+                match column {
+                    Column::Used => balance.record(rules, at, &usage, direction)?,
+                    _ => balance.post(rules, at, &usage, column, direction)?,
+                }
             }
         }
-        Ok(found)
+        Ok(())
     }
 
-    pub fn raise_hard_limits(&mut self, shortfalls: &[(usize, Shortfall)]) -> Result<()> {
-        shortfalls.iter().try_for_each(|(level, shortfall)| self.tab(*level).map(|tab| tab.raise_hard_limit(shortfall)))
+    /// What follows is judged as if all so far had been posted.
+    pub fn rebase(&mut self) {
+        for Touched { account, baseline, .. } in &mut self.changes.accounts {
+            *baseline = account.balance.clone().map(Box::new);
+        }
     }
 
-    /// Keeps the alarms of windows that have ended from the webhook.
-    pub fn hush_the_past(&mut self) {
-        self.tabs.iter_mut().for_each(|(_, tab)| tab.hush_if_ended());
-    }
-
-    /// Returns the credit that it sets aside.
-    pub fn hold(&mut self, Posting { place, units }: Posting) -> Result<Vec<Earmark>> {
-        let mut earmarks = Vec::new();
-        self.each_level(place, |tab| tab.hold(units).map(|more| earmarks.extend(more)))?;
-        Ok(earmarks)
-    }
-
-    /// What it held is then first in line for whatever this action spends.
-    pub fn release(&mut self, place: usize, held: &Reservation) -> Result<()> {
-        self.each_level(place, |tab| tab.release(held.units, &held.spread.earmarks))
-    }
-
-    /// Returns how the root's tab paid for it.
-    pub fn spend(&mut self, Posting { place, units }: Posting, allow_overage: bool) -> Result<Funding> {
-        let mut funding = Funding::default();
-        self.each_level(place, |tab| tab.spend(units, allow_overage).map(|paid| funding = paid))?;
-        Ok(funding)
-    }
-
-    /// Spends the event's shares, and keeps a record of each.
-    pub fn count_event(&mut self, event: &Event, shares: &[Posting]) -> Result<()> {
-        let source = &self.account(shares[0].place).metric;
-        for (index, &share) in shares.iter().enumerate() {
-            let funding = self.spend(share, event.allow_overage)?;
-            self.each_level(share.place, WindowBalance::warn)?;
-            let event = match index {
-                0 => event.clone(),
-                _ => Event {
-                    key: event.key.counted_from(source.id),
-                    units: share.units,
-                    dimensions: Dimensions::one(SOURCE, &source.name),
-                    ..*event
+    /// Each account in which what has been posted at a time does not fit, in the order in which they were touched.
+    pub fn refusals(&mut self, at: Micros, refuse: Refuse) -> Result<Vec<Refusal>> {
+        let mut refusals = Vec::new();
+        for Touched { id, account, baseline, has_risen, is_checked } in &mut self.changes.accounts {
+            let OpenAccount { account: loaded, rules, .. } = self.set.account(id)?;
+            let Some(balance) = account.balance.as_ref().filter(|_| *has_risen && rules.has_limits()) else { continue };
+            let after = WindowBalance::all(balance, rules, at)?;
+            *is_checked = true;
+            if !after.iter().any(WindowBalance::is_overdrawn) {
+                continue;
+            }
+            let before = baseline.as_deref().or(loaded.balance.as_ref());
+            let before = before.map(|balance| WindowBalance::all(balance, rules, at)).transpose()?.unwrap_or_default();
+            let refusing = after.iter().filter(|after| after.is_overdrawn()).find_map(|after| {
+                let before = before.iter().find(|it| it.window == after.window).copied().unwrap_or(after.emptied());
+                let is_free = rules.metric.counts_cost() && after.taken <= before.taken;
+                let is_strict = refuse == Refuse::IfOverAtAll || (refuse == Refuse::IfOver && !is_free);
+                (after.owed > before.owed || (is_strict && after.window.contains(at))).then_some(before)
+            });
+            let metric = &rules.metric;
+            let is_alone = !metric.definition.nested
+                && metric.measure().is_none()
+                && self.set.catalog.feeds(metric.id).0.is_empty();
+            refusals.extend(refusing.map(|before| Refusal {
+                account: id.clone(),
+                shortfall: Shortfall {
+                    hard_limit: before.limits().hard.unwrap_or_default(),
+                    remaining: before.remaining().unwrap_or_default(),
+                    window: before.window,
+                    blocker: (!is_alone).then(|| Blocker { metric: metric.name.clone(), user: id.user.clone() }),
                 },
-            };
-            let recorded = Recorded { funding, ..self.record(share.place, event)? };
-            self.change(share.place, Change::Event(recorded));
+            }));
+        }
+        Ok(refusals)
+    }
+
+    /// Raises the alarms that warn, as an event does once it is counted.
+    pub fn warn(&mut self, at: Micros) -> Result<()> {
+        let mut met = Vec::new();
+        for Touched { id, account, .. } in self.changes.accounts.iter().filter(|touched| touched.has_risen) {
+            let rules = &self.set.account(id)?.rules;
+            let quota = rules.metric.quota();
+            if let Some(balance) = account.balance.as_ref().filter(|_| alarms::can_warn(quota, rules.limits.soft)) {
+                let warnings = alarms::warnings(quota, &WindowBalance::all(balance, rules, at)?[0]);
+                met.extend(warnings.into_iter().map(|breach| (id.clone(), breach)));
+            }
+        }
+        met.into_iter().try_for_each(|(id, breach)| self.raise(&id, breach))
+    }
+
+    pub fn raise_hard_limits(&mut self, refusals: &[Refusal]) -> Result<()> {
+        for Refusal { account: id, shortfall: Shortfall { hard_limit, window, .. } } in refusals {
+            let OpenAccount { account, rules, .. } = self.set.account(id)?;
+            let drafted = self.changes.accounts.iter().find(|touched| touched.id == *id);
+            let Some(balance) = &drafted.map_or(account, |touched| &touched.account).balance else { continue };
+            let used = WindowBalance::all(balance, rules, window.start)?[0].used.rounded_up();
+            self.raise(id, Breach { threshold: Threshold::HardLimit, level: *hard_limit, used, window: *window })?;
         }
         Ok(())
     }
 
-    /// The event as it is to be kept.
-    pub fn record(&self, place: usize, event: Event) -> Result<Recorded> {
-        let Account { metric, written, .. } = self.account(place);
-        Ok(Recorded {
-            window: self.book.window_at(place, event.at)?,
-            rank: Rank::of(&event, metric.definition.aggregation, self.now + written + self.changes.len() as i64),
-            price: metric.price_to_store(event.at, &event.dimensions),
-            funding: Funding::default(),
-            voided: false,
-            event,
-        })
+    fn raise(&mut self, id: &AccountId, breach: Breach) -> Result<()> {
+        let quota = self.set.account(id)?.rules.metric.quota();
+        let count = self.changes.accounts.len();
+        let balance = self.account(id)?.balance.as_mut().ok_or_else(|| Error::internal("an alarm has no balance"))?;
+        if alarms::fire(quota, balance, breach) {
+            self.changes.tripped.push(Tripped { account: id.clone(), breach, quiet: false });
+        } else {
+            // A flood of refusals then writes nothing.
+            self.changes.accounts.truncate(count);
+        }
+        Ok(())
     }
 
-    pub fn into_changes(self) -> Vec<(usize, Change)> {
-        let Self { tabs, mut changes, .. } = self;
-        for (place, tab) in tabs {
-            changes.extend(tab.into_changes().map(|change| (place, change)));
+    /// `allocate` checks them.
+    pub(super) fn check_invariants(&self) -> Result<()> {
+        for Touched { id, account, .. } in self.changes.accounts.iter().filter(|touched| !touched.is_checked) {
+            let rules = &self.set.account(id)?.rules;
+            account.balance.as_ref().map(|balance| balance.allocate(rules, true)).transpose()?;
         }
-        changes
+        Ok(())
+    }
+
+    pub(super) fn into_changes(self) -> Changes {
+        self.changes
+    }
+}
+
+impl Changes {
+    /// The only way in which a working set changes. It cannot fail.
+    pub(super) fn post(self, set: &mut WorkingSet) {
+        for Touched { id, account, .. } in self.accounts {
+            set.accounts.entry(id).and_modify(|open| (open.account, open.is_changed) = (account, true));
+        }
+        set.written += self.events.len() as i64;
+        self.events.into_iter().for_each(|(key, recorded)| set.events.put(key, recorded));
+        if let Some((id, reservation)) = self.reservation {
+            if let Some(key) = &reservation.key {
+                set.reservation_keys
+                    .put(AccountKey::new(&AccountId::new(id.metric, &reservation.user), key), id.clone());
+            }
+            set.reservations.put(id, reservation);
+        }
+        self.grant.into_iter().for_each(|(key, grant)| set.grants.put(key, grant));
+        set.tripped.extend(self.tripped);
+    }
+
+    /// After a fault, the balances that the action touched are counted again in the next transaction.
+    pub(super) fn distrust(self, set: &mut WorkingSet) {
+        for Touched { id, .. } in self.accounts {
+            set.accounts.entry(id).and_modify(|open| (open.drops_balance, open.is_changed) = (true, true));
+        }
     }
 }

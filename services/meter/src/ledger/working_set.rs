@@ -1,178 +1,180 @@
-//! The accounts of one transaction, and how each action's needs reach them.
+//! What one transaction has loaded, and what it has changed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_runtime::{Code, Error, Result};
 
-use super::account::{Account, GrantsWanted};
-use crate::values::calendar::Window;
+use super::account::{Account, OpenAccount, Reading};
+use super::alarms::Tripped;
+use super::balance::Balance;
+use super::loaded::Loaded;
+use super::reservation::{Reservation, ReservationKey, Status, UsageLine};
+use super::rules::{Measurable, Measured, Rules};
+use crate::billing::Prices;
+use crate::values::catalog::Catalog;
+use crate::values::event::{MAX_LEAD, Recorded};
+use crate::values::grant::Grant;
+use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
-use crate::values::names::{Key, MetricId, ReservationId, UserId};
+use crate::values::names::{AccountId, AccountKey, MetricId, UserId};
+use crate::values::sources::Feeds;
 
-/// As they are under the lock. One that has been deleted is absent.
-pub type Metrics = HashMap<MetricId, Arc<Metric>>;
-
+/// By the account of the one who pays.
 #[derive(Default)]
+pub struct OwnPrices(pub HashMap<AccountId, Arc<PriceHistory>>);
+
 pub struct WorkingSet {
-    pub accounts: Vec<Account>,
-    places: HashMap<MetricId, HashMap<UserId, usize>>,
+    pub catalog: Arc<Catalog>,
+    pub now: Micros,
+    pub max_event_age: Micros,
+    pub events: Loaded<AccountKey, Recorded>,
+    pub reservations: Loaded<ReservationKey, Reservation>,
+    pub reservation_keys: Loaded<AccountKey, ReservationKey>,
+    pub grants: Loaded<AccountKey, Grant>,
+    /// The accounts that are wanted.
+    pub readings: HashMap<AccountId, Reading>,
+    pub accounts: HashMap<AccountId, OpenAccount>,
+    pub own_prices: OwnPrices,
+    /// In order.
+    pub tripped: Vec<Tripped>,
+    /// Keeps a transaction's events in order, though they share one `now`.
+    pub(super) written: i64,
 }
 
-/// The places of one user's accounts that an action can touch: under its own metric first, and then under the others that
-/// it names and the budgets that any of those feed. It can touch the accounts above them too.
-pub struct AccountPath {
-    user: UserId,
-    pub(super) places: Vec<usize>,
-}
-
-/// Something that an action reads. Every action may read the standings, the open grants and the counters of the present.
-pub enum Need {
-    Event(MetricId, Key),
-    /// An event, what budgets counted for it, their counters, and the grants that may have paid.
-    CountedEvent(Key),
-    /// A reservation with its parts, and their counters.
-    Reservation(ReservationId),
-    /// The same, by its key.
-    KeyedReservation(Key),
-    Grant(Key),
-    CounterAt(Micros),
-    Prices,
+impl OwnPrices {
+    pub fn of<'a>(&'a self, metric: &'a Metric, user: &UserId) -> Prices<'a> {
+        let own = metric.has_own_prices.then(|| self.0.get(&AccountId { metric: metric.id, user: metric.payer(user) }));
+        Prices { metric, own: own.flatten().map(|own| &**own) }
+    }
 }
 
 impl WorkingSet {
-    /// Opens the accounts that `user` has under a metric and its budgets, and adds them to a reach.
-    pub(super) fn extend(&mut self, reach: &mut AccountPath, metric: MetricId, metrics: &Metrics) {
-        let Some(metric) = metrics.get(&metric) else { return };
-        let budgets = metric.links.budgets.iter().filter_map(|budget| metrics.get(budget));
-        for reached in [metric].into_iter().chain(budgets.clone()) {
-            let place = self.open(reached, &reach.user);
-            if !reach.places.contains(&place) {
-                reach.places.push(place);
+    pub fn new(catalog: Arc<Catalog>, now: Micros, max_event_age: Micros) -> Self {
+        Self {
+            catalog,
+            now,
+            max_event_age,
+            events: Loaded::default(),
+            reservations: Loaded::default(),
+            reservation_keys: Loaded::default(),
+            grants: Loaded::default(),
+            readings: HashMap::new(),
+            accounts: HashMap::new(),
+            own_prices: OwnPrices::default(),
+            tripped: Vec::new(),
+            written: 0,
+        }
+    }
+
+    /// An account, and those above it.
+    pub fn want_account(&mut self, AccountId { metric, user }: &AccountId, reading: Reading) {
+        for level in self.catalog.get(*metric).into_iter().flat_map(|metric| metric.levels(user)) {
+            self.readings.entry(level).and_modify(|known| *known = known.and(reading)).or_insert(reading);
+        }
+    }
+
+    /// Every account that counts some usage. It feeds `feeds`, or else what its metric feeds now.
+    pub(super) fn want_counting(&mut self, source: &AccountId, feeds: Option<&Feeds>, reading: Reading) {
+        let catalog = self.catalog.clone();
+        for metric in catalog.counting(source.metric, feeds.unwrap_or(catalog.feeds(source.metric)), reading.from) {
+            self.want_account(&AccountId::new(metric.id, &source.user), reading);
+        }
+    }
+
+    /// An event, and if `may_remove` holds for it, the accounts that count it.
+    pub(super) fn want_event(&mut self, key: AccountKey, may_remove: impl Fn(&Recorded) -> bool) -> Option<()> {
+        let account = key.account.clone();
+        if let Some(found) = self.events.want(key)?.filter(|found| may_remove(found)) {
+            let (feeds, reading) = (found.feeds.clone(), Reading { is_lowered: true, ..Reading::at(found.event.at) });
+            self.want_counting(&account, Some(&feeds), reading);
+        }
+        Some(())
+    }
+
+    /// A reservation, and if it is open, the accounts on which it holds units.
+    pub(super) fn want_reservation(&mut self, key: &ReservationKey) -> Option<Option<Reservation>> {
+        let found = self.reservations.want(key.clone())?.cloned();
+        for Reservation { user, at, holding, .. } in found.iter().filter(|found| found.status == Status::Open) {
+            for line in &holding.lines {
+                self.want_counting(&AccountId::new(line.metric, user), Some(&line.feeds), Reading::at(*at));
             }
         }
-        // A user's own price can decide whether an event is valid, and what it costs a budget.
-        if metric.prices_by_rule || budgets.clone().any(|budget| budget.counts_cost()) {
-            let place = self.open(metric, &reach.user);
-            let root = self.accounts[place].root;
-            self.accounts[root].prices.want(());
-        }
+        Some(found)
     }
 
-    fn open(&mut self, metric: &Arc<Metric>, user: &UserId) -> usize {
-        if let Some(&place) = self.places.get(&metric.id).and_then(|places| places.get(user)) {
-            return place;
-        }
-        let above = if metric.definition.nested { user.parent() } else { None };
-        let parent = above.map(|above| self.open(metric, &above));
-        let place = self.accounts.len();
-        let root = parent.map_or(place, |parent| self.accounts[parent].root);
-        self.accounts.push(Account::new(metric.clone(), user.clone(), parent, root));
-        self.places.entry(metric.id).or_default().insert(user.clone(), place);
-        place
-    }
-
-    /// The first round of loading: what is found by a key.
-    pub fn want_records(&mut self, reach: &AccountPath, needs: &[Need]) {
-        let own = reach.places[0];
-        for need in needs {
-            match need {
-                Need::Event(metric, key) => {
-                    if let Some(place) = self.find(reach, *metric) {
-                        self.accounts[place].events.want(key.clone());
-                    }
-                }
-                Need::CountedEvent(key) => {
-                    let counted = key.counted_from(self.accounts[own].id.metric);
-                    for &place in &reach.places {
-                        self.accounts[place].events.want(if place == own { key.clone() } else { counted.clone() });
-                        self.each_level(place, |account| account.grants_wanted = GrantsWanted::Drawn);
-                    }
-                }
-                Need::Reservation(id) => {
-                    reach.places.iter().for_each(|&place| self.accounts[place].reservations.want(id.clone()));
-                }
-                Need::KeyedReservation(key) => self.accounts[own].reservation_ids.want(key.clone()),
-                Need::Grant(key) => self.accounts[own].grants.want(key.clone()),
-                Need::Prices => self.accounts[own].prices.want(()),
-                Need::CounterAt(_) => {}
+    /// Takes the rows of the accounts that were wanted. Returns those whose balances must be counted again.
+    pub fn open(&mut self, mut stored: HashMap<AccountId, Account>) -> Vec<AccountId> {
+        let rules_of = |id: &AccountId| {
+            let metric = self.catalog.get(id.metric)?;
+            let root = Some(metric.payer(&id.user)).filter(|root| *root != id.user);
+            let root =
+                root.map(|user| stored.get(&AccountId { metric: id.metric, user }).and_then(|it| it.terms.as_ref()));
+            Some(Rules::new(metric.clone(), stored.get(id).unwrap_or(&Account::default()), root, self.now))
+        };
+        let wanted: Vec<_> =
+            self.readings.iter().filter_map(|(id, &reading)| Some((id, reading, rules_of(id)?))).collect();
+        let mut uncounted = Vec::new();
+        for (id, reading, rules) in wanted {
+            let is_stored = stored.contains_key(id);
+            let mut account = stored.remove(id).unwrap_or_default();
+            let is_needed = reading.is_read || (rules.has_limits() && reading.from != Reading::NONE.from);
+            let is_usable = |balance: &Balance| balance.is_current(&rules, &self.catalog) && reading.is_met_by(balance);
+            let had_balance = account.balance.is_some();
+            account.balance = account.balance.filter(is_usable);
+            let is_changed = rules.has_grants && account.grants.eras != rules.eras_for_grants();
+            if is_changed {
+                (account.grants.eras, account.balance) = (rules.eras_for_grants().to_vec(), None);
             }
+            match &mut account.balance {
+                Some(balance) => balance.version = self.catalog.version,
+                None if is_needed => {
+                    let from = rules.horizon(reading.from.min(self.now - rules.keeps(self.max_event_age)));
+                    // Usage from before a link was made has left no row under the budget.
+                    let links = &rules.metric.links;
+                    let is_new = links.revisions.latest() + MAX_LEAD >= from;
+                    let may_have_usage =
+                        is_stored || (is_new && links.sources.iter().any(|link| link.counts_from.is_some()));
+                    uncounted.extend((may_have_usage && rules.metric.definition.adds_up()).then(|| id.clone()));
+                    account.balance = Some(Balance::empty(&rules, &self.catalog, from));
+                }
+                None => {}
+            }
+            let drops_balance = had_balance && account.balance.is_none();
+            self.accounts.insert(id.clone(), OpenAccount { account, rules, is_stored, is_changed, drops_balance });
         }
+        uncounted
     }
 
-    /// The second: each reservation that the first has found, with the other metrics on which it holds units.
-    pub fn parts(&self, reach: &AccountPath, needs: &[Need]) -> Result<Vec<(ReservationId, MetricId)>> {
-        let own = &self.accounts[reach.places[0]];
-        let mut parts = Vec::new();
-        for need in needs {
-            let found = match need {
-                Need::Reservation(id) => own.reservations.get(id)?,
-                Need::KeyedReservation(key) => own.keyed_reservation(key)?,
-                _ => None,
-            };
-            parts.extend(found.iter().flat_map(|held| held.spread.parts.iter().map(|&part| (held.id.clone(), part))));
-        }
-        Ok(parts)
-    }
-
-    pub fn want_part(&mut self, reach: &mut AccountPath, id: ReservationId, metric: MetricId, metrics: &Metrics) {
-        self.extend(reach, metric, metrics);
-        reach.places.iter().for_each(|&place| self.accounts[place].reservations.want(id.clone()));
-    }
-
-    /// The last: the counters, whose windows depend on the standings and the records.
-    pub fn want_counters(&mut self, reach: &AccountPath, needs: &[Need], now: Micros) -> Result<()> {
-        let own = &self.accounts[reach.places[0]];
-        let mut times = vec![now];
-        for need in needs {
-            times.extend(match need {
-                Need::CounterAt(at) => Some(*at).filter(|&at| at != now),
-                Need::CountedEvent(key) => own.events.get(key)?.map(|recorded| recorded.event.at),
-                Need::Reservation(id) => own.reservations.get(id)?.map(|held| held.created_at),
-                Need::KeyedReservation(key) => own.keyed_reservation(key)?.map(|held| held.created_at),
-                Need::Event(..) | Need::Grant(_) | Need::Prices => None,
-            });
-        }
-        for &place in &reach.places {
-            for &at in &times {
-                let window = self.window_at(place, at)?;
-                self.each_level(place, |account| account.counters.want(window));
+    /// Comes before the accounts are saved.
+    pub fn shorten_balances(&mut self) -> Result<()> {
+        for OpenAccount { account, rules, drops_balance, .. } in
+            self.accounts.values_mut().filter(|open| open.is_changed)
+        {
+            account.balance.take_if(|_| *drops_balance || !rules.metric.definition.adds_up());
+            if let Some(balance) = &mut account.balance {
+                let oldest = (self.now - rules.keeps(self.max_event_age)).max(0);
+                let horizon =
+                    balance.window(rules, oldest).bounds().map_or(rules.horizon(oldest), |it| it.start.max(0));
+                balance.shorten(rules, horizon)?;
             }
         }
         Ok(())
     }
 
-    /// Whatever counts, counts in the window that holds its time under today's calendar.
-    pub fn window_at(&self, place: usize, at: Micros) -> Result<Window> {
-        let root = &self.accounts[self.accounts[place].root];
-        Ok(root.window_at(at, root.standing()?))
+    /// What a line comes to on an account. `None` if it has no price there.
+    pub fn measure(&self, rules: &Rules, user: &UserId, at: Micros, line: &UsageLine) -> Option<Measured> {
+        let prices = self.own_prices.of(self.catalog.get(line.metric)?, user);
+        rules.measure(Measurable { prices, at, units: line.units, dimensions: &line.dimensions, price: &line.price })
     }
 
-    /// A place, and those above it.
-    pub(super) fn levels(&self, place: usize) -> impl Iterator<Item = usize> + use<'_> {
-        std::iter::successors(Some(place), |&place| self.accounts[place].parent)
+    pub(super) fn metric(&self, id: MetricId) -> Result<&Arc<Metric>> {
+        let gone = || Code::MetricNotFound.because("a metric that this names has just been deleted");
+        self.catalog.get(id).filter(|metric| !metric.links.is_retired).ok_or_else(gone)
     }
 
-    pub(super) fn find(&self, reach: &AccountPath, metric: MetricId) -> Option<usize> {
-        reach.places.iter().copied().find(|&place| self.accounts[place].id.metric == metric)
-    }
-
-    pub(super) fn place(&self, reach: &AccountPath, metric: MetricId) -> Result<usize> {
-        self.find(reach, metric).ok_or_else(|| Error::invalid("a metric that this names has just been deleted"))
-    }
-
-    fn each_level(&mut self, place: usize, mut change: impl FnMut(&mut Account)) {
-        let mut next = Some(place);
-        while let Some(place) = next {
-            change(&mut self.accounts[place]);
-            next = self.accounts[place].parent;
-        }
-    }
-}
-
-impl AccountPath {
-    pub(super) fn new(user: UserId) -> Self {
-        Self { user, places: Vec::new() }
+    pub(super) fn account(&self, id: &AccountId) -> Result<&OpenAccount> {
+        self.accounts.get(id).ok_or_else(|| Error::internal(format_args!("{id:?} was read, but not loaded")))
     }
 }

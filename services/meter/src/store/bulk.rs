@@ -15,13 +15,60 @@ pub struct Found<R> {
     pub row: R,
 }
 
+/// What each of `count` keys found.
+pub fn by_place<R, T>(count: usize, found: Vec<Found<R>>, read: impl Fn(R) -> Result<T>) -> Result<Vec<Vec<T>>> {
+    let mut all: Vec<_> = (0..count).map(|_| Vec::new()).collect();
+    for Found { place, row } in found {
+        all[place].push(read(row)?);
+    }
+    Ok(all)
+}
+
 /// `conflict` is an `ON CONFLICT` clause, or empty.
 pub async fn insert<R: Row>(on: &impl ConnectionTrait, table: &str, rows: Vec<R>, conflict: &str) -> Result<()> {
+    run(on, rows, |given| insertion::<R>(table, given, conflict)).await.map(drop)
+}
+
+pub fn insertion<R: Row>(table: &str, given: &str, conflict: &str) -> String {
     let columns = R::columns();
     // SQLite needs the `WHERE` to tell `ON CONFLICT` from a join's `ON`.
-    let text =
-        |given: &str| format!("INSERT INTO {table} ({columns}) SELECT {columns} FROM {given} WHERE true {conflict}");
-    run(on, rows, text).await.map(drop)
+    format!("INSERT INTO {table} ({columns}) SELECT {columns} FROM {given} WHERE true {conflict}")
+}
+
+/// An `ON CONFLICT` clause for a key, which takes some columns from the new row.
+pub fn replacing(key: &str, columns: &[&str]) -> String {
+    let taken: Vec<_> = columns.iter().map(|name| format!("{name} = excluded.{name}")).collect();
+    format!("ON CONFLICT ({key}) DO UPDATE SET {}", taken.join(", "))
+}
+
+/// Removes the rows that [`matching`] would find.
+pub async fn delete<K: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>, condition: &str) -> Result<()> {
+    run(on, keys, |given| deletion(on, table, given, condition, "")).await.map(drop)
+}
+
+/// The same for some of them, which it returns.
+pub async fn take<K: Row, R: Row>(
+    on: &impl ConnectionTrait,
+    table: &str,
+    keys: Vec<K>,
+    condition: &str,
+    limit: usize,
+) -> Result<Vec<R>> {
+    let limit = format!("LIMIT {limit}");
+    let text = |given: &str| format!("{} RETURNING {}", deletion(on, table, given, condition, &limit), R::columns());
+    run(on, keys, text).await?.iter().map(R::read).collect()
+}
+
+fn deletion(on: &impl ConnectionTrait, table: &str, given: &str, condition: &str, limit: &str) -> String {
+    let rows = match on.get_database_backend() {
+        // As an array, PostgreSQL goes straight to the rows.
+        DbBackend::Postgres => format!(
+            "ctid = ANY (ARRAY(SELECT stored.ctid FROM {given} \
+             CROSS JOIN LATERAL (SELECT ctid FROM {table} stored WHERE {condition} OFFSET 0) stored {limit}))"
+        ),
+        _ => format!("rowid IN (SELECT stored.rowid FROM {given} CROSS JOIN {table} stored ON {condition} {limit})"),
+    };
+    format!("DELETE FROM {table} WHERE {rows}")
 }
 
 /// Finds the row of `table` that is equal to each key in all of the key's columns.
@@ -44,27 +91,17 @@ pub async fn matching<K: Row, R: Row>(
 ) -> Result<Vec<Found<R>>> {
     let wanted: Vec<_> = R::COLUMNS.iter().map(|name| format!("stored.{name}")).collect();
     let wanted = wanted.join(", ");
-    let join = join(on, table, condition);
+    let join = join(on, table, "stored", condition);
     select(on, keys, |given| format!("SELECT {wanted}, given.place FROM {given} {join}")).await
 }
 
 /// Both forms probe the index once for each of `given`, whatever the planner believes of the table's size.
-pub fn join(on: &impl ConnectionTrait, table: &str, condition: &str) -> String {
+pub fn join(on: &impl ConnectionTrait, table: &str, name: &str, condition: &str) -> String {
     match on.get_database_backend() {
         DbBackend::Postgres => {
-            format!("CROSS JOIN LATERAL (SELECT * FROM {table} stored WHERE {condition} OFFSET 0) stored")
+            format!("CROSS JOIN LATERAL (SELECT * FROM {table} {name} WHERE {condition} OFFSET 0) {name}")
         }
-        _ => format!("CROSS JOIN {table} stored ON {condition}"),
-    }
-}
-
-/// As [`join`], but it keeps a key that finds nothing.
-pub fn left_join(on: &impl ConnectionTrait, table: &str, name: &str, condition: &str) -> String {
-    match on.get_database_backend() {
-        DbBackend::Postgres => {
-            format!("LEFT JOIN LATERAL (SELECT * FROM {table} {name} WHERE {condition} OFFSET 0) {name} ON true")
-        }
-        _ => format!("LEFT JOIN {table} {name} ON {condition}"),
+        _ => format!("CROSS JOIN {table} {name} ON {condition}"),
     }
 }
 

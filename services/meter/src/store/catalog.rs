@@ -1,154 +1,121 @@
-//! The metrics, behind a cache.
+//! This replica's copy of the catalog, which follows the log of changes.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
-use snug_runtime::cache::{Cache, Source};
-use snug_runtime::sql::{Change, ChangeLog, Sql};
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Code, Context, Error, Result};
+use snug_runtime::sql::{ChangeLog, Sql, in_time};
+use snug_runtime::time::Micros;
+use snug_runtime::{Context, Result};
+use tokio::sync::Mutex;
 
-use super::schema::{INDEXES, Tables};
-use super::tables::{self, metrics, own_prices, purges};
-use super::{budget_links, locks};
-use crate::values::history::PriceHistory;
-use crate::values::metric::{Definition, Metric, NewMetric, is_valid_name, not_found};
+use super::price_cache::PriceCache;
+use super::query::{self, Row, row};
+use super::schema::Tables;
+use super::tables::{closes, metrics};
+use super::upgrade;
+use crate::values::catalog::Catalog;
+use crate::values::metric::{Metric, is_valid_name};
+use crate::values::names::MetricId;
 
-const MAX_METRICS: i64 = 10_000;
-const CACHE_MAX_AGE: Duration = Duration::from_secs(300);
-/// By then a replica of 0.1.0, which writes until it hears of a deletion, has stopped.
-const PURGE_DELAY: Micros = 30 * SECOND;
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-pub struct Catalog {
-    sql: Sql,
-    log: ChangeLog<Tables>,
-    cache: Arc<Cache<Loader>>,
+pub struct CatalogStore {
+    pub(super) sql: Sql,
+    /// An entry's key is a metric's id, or empty for a change to a user's prices or for a close.
+    pub(super) log: ChangeLog<Tables>,
+    pub own_prices: PriceCache,
+    copy: RwLock<Arc<Catalog>>,
+    /// Reads take turns.
+    reading: Mutex<LastRead>,
 }
 
-/// Is told what a metric was and is, as soon as the change is committed.
-pub trait Witness: FnOnce(Option<&Metric>, Option<&Metric>) {}
-
-impl<F: FnOnce(Option<&Metric>, Option<&Metric>)> Witness for F {}
-
-struct Loader(Sql);
-
-impl Source for Loader {
-    type Value = Metric;
-
-    async fn load(&self, name: &str, _: Option<&Metric>) -> Result<Option<Metric>> {
-        metrics::find(self.0.reader(), name).await
-    }
-
-    async fn existing(&self, names: &[&str]) -> Result<HashSet<String>> {
-        metrics::existing(self.0.reader(), names).await
-    }
+struct LastRead {
+    /// The log's last entry, or `None` before the first read.
+    seq: Option<i64>,
+    began: Instant,
 }
 
-impl Catalog {
-    pub async fn open(context: &Context) -> anyhow::Result<Self> {
+row! {
+    struct Entry { seq: i64, key: String, at: i64 }
+}
+
+impl CatalogStore {
+    pub async fn open(context: &Context) -> anyhow::Result<Arc<Self>> {
         let log = ChangeLog::open(&context.sql, &context.clock).await?;
-        context.sql.add_indexes(INDEXES, &context.tasks).await?;
-        let cache = Arc::new(Cache::new(Arc::new(Loader(context.sql.clone())), CACHE_MAX_AGE));
-        log.follow(cache.clone(), &context.tasks);
-        Ok(Self { sql: context.sql.clone(), log, cache })
+        upgrade::finish(&context.sql, &context.clock).await?;
+        let reading = Mutex::new(LastRead { seq: None, began: Instant::now() });
+        let own_prices = PriceCache::default();
+        let store = Arc::new(Self { sql: context.sql.clone(), log, own_prices, copy: RwLock::default(), reading });
+        store.read_changes(None).await?;
+        let follower = store.clone();
+        let follow = async |store: Arc<Self>| store.fresh().await.map(drop);
+        context.tasks.repeat(POLL_INTERVAL, move || follow(follower.clone()));
+        Ok(store)
+    }
+
+    /// It can lack another replica's change for a moment.
+    pub fn copy(&self) -> Arc<Catalog> {
+        self.copy.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// With every change that has been committed.
+    pub async fn fresh(&self) -> Result<Arc<Catalog>> {
+        in_time(self.read_changes(None)).await
+    }
+
+    /// `version` has just been read from the log.
+    pub async fn as_of(&self, version: Micros) -> Result<Arc<Catalog>> {
+        let copy = self.copy();
+        if copy.version == version { Ok(copy) } else { self.fresh().await }
+    }
+
+    /// A copy that has each of these metrics, if it exists.
+    pub async fn having(&self, mut names: impl Iterator<Item = &str>) -> Result<Arc<Catalog>> {
+        let copy = self.copy();
+        if names.all(|name| copy.has(name) || !is_valid_name(name)) { Ok(copy) } else { Box::pin(self.fresh()).await }
     }
 
     pub async fn get(&self, name: &str) -> Result<Arc<Metric>> {
-        let cached = if is_valid_name(name) { self.cache.get(name).await? } else { None };
-        cached.ok_or_else(|| not_found(name))
+        self.having([name].into_iter()).await?.named(name).cloned()
     }
 
-    /// The metric of each name, in order.
-    pub async fn get_all(&self, names: Vec<&str>) -> Vec<Result<Arc<Metric>>> {
-        let mut distinct = names.clone();
-        distinct.dedup();
-        distinct.retain(|name| is_valid_name(name));
-        let found = self.cache.get_all(distinct).await;
-        names.into_iter().map(|name| found.get(name).cloned().unwrap_or_else(|| Err(not_found(name)))).collect()
-    }
-
-    /// Not from the cache, which may not have another replica's change yet.
-    pub async fn read(&self, name: &str) -> Result<Metric> {
-        metrics::find(self.sql.reader(), name).await?.ok_or_else(|| not_found(name))
-    }
-
-    pub async fn all(&self) -> Result<Vec<Metric>> {
-        metrics::all(self.sql.reader()).await
-    }
-
-    pub async fn create(&self, name: String, draft: NewMetric, witness: impl Witness) -> Result<Metric> {
-        let change = self.log.begin().await?;
-        if metrics::find(&change.transaction, &name).await?.is_some() {
-            return Err(Code::MetricAlreadyExists.because(format!("the metric {name:?} already exists")));
+    /// `written` is a metric that this replica has just saved, whose prices need no parsing.
+    pub(super) async fn read_changes(&self, written: Option<&Metric>) -> Result<Arc<Catalog>> {
+        let asked = Instant::now();
+        let mut last = self.reading.lock().await;
+        // Anyone can make up a name, so those who are waiting share one read.
+        if last.began > asked {
+            return Ok(self.copy());
         }
-        if metrics::count(&change.transaction).await? >= MAX_METRICS {
-            return Err(Error::invalid(format!("there are {MAX_METRICS} metrics already, which is the limit")));
+        let (began, known, on) = (Instant::now(), self.copy(), self.sql.reader());
+        // The last entry seen is read again: if it is gone, the log was trimmed or the database restored.
+        let select = format!("SELECT {} FROM meter_changes WHERE seq >= $1 ORDER BY seq", Entry::columns());
+        let mut entries: Vec<Entry> = query::all(on, &select, [last.seq.unwrap_or(0).into()]).await?;
+        let follows = last.seq.is_some_and(|seq| match entries.first() {
+            Some(first) if seq > 0 => first.seq == seq && first.at == known.version,
+            first => seq == 0 && first.is_none_or(|first| first.seq == 1),
+        });
+        if !follows {
+            entries = query::all(on, &select, [0_i64.into()]).await?;
         }
-        let metric = draft.into_metric(name, change.at);
-        self.commit(change, None, Some(&metric), witness).await?;
-        Ok(metric)
-    }
-
-    /// `edit` is given the metric, the budgets that it feeds, and the time.
-    pub async fn update(
-        &self,
-        name: &str,
-        edit: impl FnOnce(&Metric, &[&Metric], Micros) -> Result<(Definition, PriceHistory)>,
-        witness: impl Witness,
-    ) -> Result<Metric> {
-        let change = self.log.begin().await?;
-        let before = metrics::find(&change.transaction, name).await?.ok_or_else(|| not_found(name))?;
-        let budgets = metrics::by_ids(&change.transaction, &before.links.budgets).await?;
-        let (definition, prices) = edit(&before, &budgets.iter().collect::<Vec<_>>(), change.at)?;
-        if before.definition.dimensions.iter().any(|name| !definition.has_dimension(name)) {
-            let own = own_prices::all(&change.transaction, before.id).await?;
-            let mut tariffs = own.iter().flat_map(|prices| prices.ahead(change.at)).filter_map(|dated| dated.tariff);
-            tariffs
-                .try_for_each(|tariff| definition.check_tariff(tariff))
-                .map_err(|error| error.within("a user's own price"))?;
+        let (seq, version) = entries.last().map_or((0, 0), |entry| (entry.seq, entry.at));
+        if !follows || last.seq != Some(seq) {
+            let unseen = entries.iter().filter(|entry| Some(entry.seq) > last.seq);
+            let changed: BTreeSet<_> = match follows {
+                true => unseen.filter_map(|entry| entry.key.parse().ok().map(MetricId)).collect(),
+                false => metrics::ids(on).await?.into_iter().collect(),
+            };
+            let last_known =
+                |id| written.filter(|it| it.id == id).or(known.get(id).map(|it| &**it)).filter(|_| follows);
+            let wanted: Vec<_> = changed.iter().map(|&id| (id, last_known(id).map(|it| it.prices.clone()))).collect();
+            let read = metrics::read(on, &wanted).await?.into_iter().map(Arc::new);
+            let closed_until = closes::last_end(on).await?;
+            let kept = known.all().filter(|metric| follows && !changed.contains(&metric.id)).cloned();
+            let catalog = Arc::new(Catalog::new(kept.chain(read), version, closed_until));
+            *self.copy.write().unwrap_or_else(PoisonError::into_inner) = catalog;
         }
-        let after = Metric::new(before.name.clone(), before.id, definition, prices, before.links.clone(), change.at);
-        self.commit(change, Some(&before), Some(&after), witness).await?;
-        Ok(after)
-    }
-
-    /// Without `force`, a metric under which anything was recorded is kept.
-    pub async fn delete(&self, name: &str, force: bool, witness: impl Witness) -> Result<()> {
-        let change = self.log.begin().await?;
-        let before = metrics::find(&change.transaction, name).await?.ok_or_else(|| not_found(name))?;
-        // An event is then committed before this looks, or finds its metric gone.
-        locks::take_all(&change.transaction).await?;
-        // A source is refused for being one, which `force` does not help.
-        if !force && before.links.budgets.is_empty() && tables::have_usage(&change.transaction, before.id).await? {
-            let message =
-                format!("the metric {name:?} has usage; deleting it with all of that needs force=true (--with-usage)");
-            return Err(Error { reason: Some("has_usage".into()), ..Error::invalid(message) });
-        }
-        metrics::delete(&change.transaction, before.id).await?;
-        purges::add(&change.transaction, before.id, change.at + PURGE_DELAY).await?;
-        self.commit(change, Some(&before), None, witness).await
-    }
-
-    async fn commit(
-        &self,
-        mut change: Change,
-        before: Option<&Metric>,
-        after: Option<&Metric>,
-        witness: impl Witness,
-    ) -> Result<()> {
-        let name = before.or(after).map_or("", |metric| &metric.name);
-        let relinked = budget_links::follow(&change.transaction, before, after, change.at).await?;
-        metrics::save(&change.transaction, relinked.iter().chain(after).collect()).await?;
-        for source in &relinked {
-            self.log.add(&mut change, &source.name).await?;
-        }
-        self.log.commit(change, name).await?;
-        witness(before, after);
-        for source in &relinked {
-            self.cache.written(&source.name).await;
-        }
-        self.cache.written(name).await;
-        Ok(())
+        *last = LastRead { seq: Some(seq), began };
+        Ok(self.copy())
     }
 }

@@ -1,63 +1,85 @@
-//! The locks under which accounts change.
+//! The locks under which the ledger changes: the catalog's, which its transactions share, and then a row for each customer.
 //!
-//! They are advisory locks, which need no row, and so cover an account's first event, and which write nothing.
+//! SQLite has one writer at a time, and so needs none of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use sea_orm::sea_query::ArrayType;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, Value};
+use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
 use snug_runtime::Result;
+use snug_runtime::sql::Sql;
+use snug_runtime::time::Micros;
 
-use super::query;
-use crate::values::metric::Metric;
-use crate::values::names::{AccountId, MetricId, UserId};
+use super::bulk;
+use super::query::{self, Row, row};
+use crate::values::names::Customer;
 
-/// Few enough to fit in PostgreSQL's lock table all at once. Replicas must agree on it, so it can never change.
-const LOCKS: u32 = 1024;
-/// The first half of each advisory lock's key, to keep clear of other programs' locks.
-const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snug");
+const TABLE: &str = "meter_customers";
+/// "snug", to keep clear of other programs' advisory locks.
+const CATALOG: &str = "1936618855, 0";
+/// A plan that was made while a table was small must not scan it once it is large.
+const BY_INDEX: &str =
+    "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
-/// The accounts that change together, under one lock.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct LockKey<'a> {
-    metric: MetricId,
-    user: &'a str,
+/// How long a transaction's statements may take.
+#[derive(Clone, Copy)]
+pub enum Patience {
+    Usual,
+    /// As long as a slow call.
+    Long,
 }
 
-impl<'a> LockKey<'a> {
-    /// Under every metric that is joint, all whose ids start alike share one. So an action needs a single lock, however
-    /// many budgets and levels of a team it reaches, and knows which before it has read anything.
-    pub fn of(metric: &Metric, user: &'a UserId) -> Self {
-        if metric.links.joint {
-            Self { metric: MetricId(0), user: user.root() }
-        } else {
-            Self { metric: metric.id, user: user.as_ref() }
-        }
-    }
-
-    pub fn alone(AccountId { metric, user }: &'a AccountId) -> Self {
-        Self { metric: *metric, user: user.as_ref() }
-    }
-
-    pub fn lock(self) -> u32 {
-        let hash = snug_runtime::stable_hash([&self.metric.0.to_le_bytes(), self.user.as_bytes()]);
-        (hash ^ hash >> 16) % LOCKS
-    }
+row! {
+    struct CustomerRow { customer: i64, closed_until: i64 }
 }
 
-pub async fn take(transaction: &DatabaseTransaction, locks: BTreeSet<u32>) -> Result<()> {
-    if transaction.get_database_backend() != DbBackend::Postgres {
-        // SQLite has one writer at a time.
-        return Ok(());
-    }
-    // Everyone locks in ascending order, so no two can wait for each other.
-    let locks = locks.into_iter().map(|lock| Value::from(lock as i32)).collect();
-    let locks = Value::Array(ArrayType::Int, Some(Box::new(locks)));
-    let select = "SELECT count(pg_advisory_xact_lock($1, id)) FROM unnest($2) id";
-    query::execute(transaction, select, [LOCK_CLASS.into(), locks]).await.map(drop)
+row! {
+    struct Taken { customer: i64, closed_until: i64, version: i64 }
 }
 
-/// Waits for every transaction of the ledger that is under way, and keeps out the next.
-pub async fn take_all(transaction: &DatabaseTransaction) -> Result<()> {
-    take(transaction, (0..LOCKS).collect()).await
+#[derive(Default)]
+pub struct Locked {
+    /// For each customer, the latest end of a period that was closed for one of its users alone.
+    pub closed_until: HashMap<Customer, Micros>,
+    /// The catalog's.
+    pub version: Micros,
+}
+
+/// While it lasts, no metric is deleted or relinked, and no close for all begins.
+pub async fn begin(sql: &Sql, patience: Patience) -> Result<DatabaseTransaction> {
+    let limits = match patience {
+        Patience::Usual => "",
+        Patience::Long => "SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '60s';",
+    };
+    Ok(sql.begin_with(&format!("{BY_INDEX}; {limits} SELECT pg_advisory_xact_lock_shared({CATALOG})")).await?)
+}
+
+/// Waits for every transaction of [`begin`] that is under way, and keeps out the next.
+pub async fn take_catalog(transaction: &DatabaseTransaction) -> Result<()> {
+    if transaction.get_database_backend() == DbBackend::Postgres {
+        transaction.execute_unprepared(&format!("SELECT pg_advisory_xact_lock({CATALOG})")).await?;
+    }
+    Ok(())
+}
+
+/// Everyone locks in ascending order, so no two can wait for each other.
+pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Customer>) -> Result<Locked> {
+    let rows =
+        customers.into_iter().map(|customer| CustomerRow { customer: customer.into(), closed_until: 0 }).collect();
+    let conflict = format!(
+        "ON CONFLICT (customer) DO UPDATE SET closed_until = {TABLE}.closed_until \
+         RETURNING customer, closed_until, coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)"
+    );
+    let mut locked = Locked::default();
+    for row in bulk::run(transaction, rows, |given| bulk::insertion::<CustomerRow>(TABLE, given, &conflict)).await? {
+        let Taken { customer, closed_until, version } = Taken::read(&row)?;
+        locked.closed_until.insert(Customer(customer as u32), closed_until);
+        locked.version = version;
+    }
+    Ok(locked)
+}
+
+/// From now on, what arrives for the time before `end` is noted as late.
+pub async fn close_until(transaction: &DatabaseTransaction, customer: Customer, end: Micros) -> Result<()> {
+    let update = format!("UPDATE {TABLE} SET closed_until = $2 WHERE customer = $1 AND closed_until < $2");
+    query::execute(transaction, &update, [i64::from(customer).into(), end.into()]).await.map(drop)
 }

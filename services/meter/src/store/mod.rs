@@ -1,24 +1,22 @@
 //! What the meter keeps in SQL. A statement is the same on both databases unless it asks which it is on.
 
-pub mod balance_read;
-mod budget_links;
 mod bulk;
 mod catalog;
-mod count;
-pub mod desk;
-mod locks;
-mod metric_cache;
+mod catalog_changes;
+pub mod closing;
+pub mod locks;
 mod parts;
-pub mod payers;
-mod planning;
-pub mod purge;
+mod price_cache;
 mod query;
+mod rated;
 mod recount;
+pub mod removal;
 mod schema;
+mod spans;
 pub mod tables;
 mod transaction;
+mod upgrade;
 pub mod usage;
 
-pub use catalog::Catalog;
-pub use locks::LockKey;
+pub use catalog::CatalogStore;
 pub use transaction::LedgerStore;

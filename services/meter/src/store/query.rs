@@ -4,7 +4,7 @@ use sea_orm::{ConnectionTrait, QueryResult, Statement, Value};
 use snug_runtime::sql::Scan;
 use snug_runtime::{Error, Result};
 
-use crate::values::names::{IdRange, Whose};
+use crate::values::names::Whose;
 
 /// A struct whose fields are columns, in order. [`row!`] declares one.
 pub trait Row: Sized + Send {
@@ -24,6 +24,7 @@ pub trait Row: Sized + Send {
 macro_rules! row {
     ($(#[$doc:meta])* $visibility:vis struct $Name:ident { $($(#[$about:meta])* $column:ident: $Type:ty),* $(,)? }) => {
         $(#[$doc])*
+        #[derive(Clone)]
         $visibility struct $Name {
             $($(#[$about])* pub $column: $Type,)*
         }
@@ -48,6 +49,17 @@ row! {
     pub struct Number { number: i64 }
 }
 
+row! {
+    /// A value that is stored whole, as JSON.
+    pub struct Fields { fields: String }
+}
+
+impl Fields {
+    pub fn parse<T: serde::de::DeserializeOwned>(self) -> Result<T> {
+        from_json(&self.fields)
+    }
+}
+
 /// A statement's parameters, as its text is put together.
 #[derive(Clone, Default)]
 pub struct Parameters(Vec<Value>);
@@ -59,6 +71,11 @@ impl<const N: usize> From<[Value; N]> for Parameters {
 }
 
 impl Parameters {
+    /// A key's columns, in order.
+    pub fn of(key: impl Row) -> Self {
+        Self(key.into_values().collect())
+    }
+
     /// Returns what stands for the value in the text.
     pub fn add(&mut self, value: impl Into<Value>) -> String {
         self.0.push(value.into());
@@ -68,25 +85,24 @@ impl Parameters {
     /// A condition to put after others.
     pub fn only(&mut self, whose: &Whose) -> String {
         match whose {
+            Whose::User(user) | Whose::Team(user) => {
+                format!("AND customer = {} {}", self.add(i64::from(user.customer())), self.only_ids(whose))
+            }
+            Whose::Everyone => String::new(),
+        }
+    }
+
+    /// The same, but it does not name the customer, and so cannot use a key.
+    pub fn only_ids(&mut self, whose: &Whose) -> String {
+        match whose {
             Whose::User(user) => format!("AND user_id = {}", self.add(user.as_ref())),
             Whose::Team(user) => {
                 // `0` follows `/`.
                 let [own, first, end] = ["", "/", "0"].map(|more| self.add(format!("{user}{more}")));
                 format!("AND user_id >= {own} AND user_id < {end} AND (user_id = {own} OR user_id >= {first})")
             }
-            Whose::Users(range) => self.within("user_id", range),
-            Whose::Teams(range) => {
-                // What is left once all but slashes are trimmed from its start is what follows the root.
-                let root = "substr(user_id, 1, length(user_id) - length(ltrim(user_id, replace(user_id, '/', ''))))";
-                self.within("user_id", &IdRange { end: None, ..range.clone() }) + &self.within(root, range)
-            }
             Whose::Everyone => String::new(),
         }
-    }
-
-    fn within(&mut self, id: &str, IdRange { start, end }: &IdRange) -> String {
-        let bounds = [(">=", Some(start).filter(|start| !start.is_empty())), ("<", end.as_ref())];
-        bounds.into_iter().filter_map(|(sign, bound)| Some(format!(" AND {id} {sign} {}", self.add(bound?)))).collect()
     }
 
     fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
@@ -104,6 +120,10 @@ pub async fn first<R: Row>(
     parameters: impl Into<Parameters>,
 ) -> Result<Option<R>> {
     on.query_one_raw(parameters.into().statement(on, text)).await?.as_ref().map(R::read).transpose()
+}
+
+pub async fn exists(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<bool> {
+    Ok(count(on, &format!("FROM (SELECT 1 {from} LIMIT 1) found"), parameters).await? > 0)
 }
 
 pub async fn count(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<i64> {
@@ -134,11 +154,16 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(Error::internal)
 }
 
-/// For a column that is empty in most rows, and in all that release 0.1.0 wrote.
+/// For a column that is empty in most rows.
 pub fn from_json_or_empty<T: serde::de::DeserializeOwned + Default>(text: &str) -> Result<T> {
     if text.is_empty() { Ok(T::default()) } else { from_json(text) }
 }
 
 pub fn to_json_or_empty<T: serde::Serialize + Default + PartialEq>(value: &T) -> Result<String> {
     if *value == T::default() { Ok(String::new()) } else { to_json(value) }
+}
+
+/// For work that can take long enough to hold up other requests.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }

@@ -8,23 +8,27 @@ use snug_runtime::time::Micros;
 
 use super::parts::Parts;
 use super::query::{self, Parameters, row};
-use super::tables::{days, events, rollups};
+use super::tables::{events, sums};
 use crate::values::calendar::{Cut, bucket_of};
 use crate::values::dimensions::{BEFORE_NAME, BEFORE_VALUE, Dimensions};
 use crate::values::event::Rank;
-use crate::values::metric::{Aggregation, Metric};
+use crate::values::metric::Metric;
 use crate::values::names::{UserId, Whose};
-use crate::values::price::Price;
+use crate::values::price::StoredPrice;
+use crate::values::sources::Feeds;
 use crate::values::tally::Tally;
 
 /// Which usage to read, and what to tell it apart by. Under a nested metric, a user's includes that of everyone below it.
+#[derive(Clone)]
 pub struct Question<'a> {
     pub metric: &'a Metric,
     pub whose: &'a Whose,
     pub range: Range<Micros>,
     pub by: Option<Grouping<'a>>,
     pub by_time: Option<Grain>,
-    pub by_price: bool,
+    pub by_payer: bool,
+    /// By the price and the budgets that it had on arrival.
+    pub by_arrival: bool,
     pub by_dimensions: bool,
 }
 
@@ -48,21 +52,24 @@ pub enum Grouping<'a> {
 impl<'a> Question<'a> {
     /// It tells nothing apart.
     pub fn of(metric: &'a Metric, whose: &'a Whose, range: Range<Micros>) -> Self {
-        Self { metric, whose, range, by: None, by_time: None, by_price: false, by_dimensions: false }
+        Self { metric, whose, range, by: None, by_time: None, by_payer: false, by_arrival: false, by_dimensions: false }
     }
 }
 
 row! {
     struct TallyRow {
         key: String,
-        bucket: i64,
+        payer: String,
+        member: String,
+        at: i64,
         price: String,
+        feeds: String,
         dimensions: String,
         counted: String,
         billions: i64,
         ones: i64,
         billionths: i64,
-        rank: String,
+        ranking: String,
     }
 }
 
@@ -72,16 +79,13 @@ pub async fn tallies(
     question: Question<'_>,
     mut visit: impl FnMut(Tally) -> Result<()>,
 ) -> Result<()> {
-    let Question { metric, whose, range, by, by_time, by_price, by_dimensions } = question;
+    let Question { metric, whose, range, by, by_time, by_payer, by_arrival, by_dimensions } = question;
     let mut parameters = Parameters::from([metric.id.0.into()]);
-    // A day keeps no rank, since a void could not take its event out of that.
-    let is_ranked = matches!(metric.definition.aggregation, Aggregation::Max | Aggregation::Latest);
-    let has_days = by_time != Some(Grain::Bucket) && !is_ranked && days::are_filled(scan, metric.id).await?;
-    let grain = if has_days { Grain::Day } else { Grain::Bucket };
-    let usage = usage(scan, &whose.with_members(metric.definition.nested), &range, grain, &mut parameters);
+    let nested = metric.definition.nested;
+    let usage = usage(scan, &whose.with_members(nested), &range, by_time.unwrap_or(Grain::Day), &mut parameters);
+    let payer = if nested { first_part(scan, "user_id") } else { "user_id".to_owned() };
     let key = by.map(|by| match by {
-        Grouping::User if metric.definition.nested => first_part(scan, "user_id"),
-        Grouping::User => "user_id".to_owned(),
+        Grouping::User => payer.clone(),
         Grouping::Below(user) => {
             let start = parameters.add(format!("{user}/"));
             format!("rtrim({start} || {}, '/')", first_part(scan, &format!("substr(user_id, length({start}) + 1)")))
@@ -89,26 +93,32 @@ pub async fn tallies(
         Grouping::Dimension(name) => value_of(scan, name, &mut parameters),
     });
     let counted = metric.definition.counted_dimension().map(|name| value_of(scan, name, &mut parameters));
+    let text_if = |is_wanted, text| if is_wanted { text } else { NO_TEXT };
     let fields = [
         key.as_deref().unwrap_or(NO_TEXT),
-        if by_time.is_some() { "bucket" } else { "CAST(0 AS BIGINT)" },
-        if by_price { "price" } else { NO_TEXT },
-        if by_dimensions { "dimensions" } else { NO_TEXT },
+        text_if(by_payer, &payer),
+        text_if(nested && metric.definition.is_ranked(), "user_id"),
+        if by_time.is_some() { "at" } else { "CAST(0 AS BIGINT)" },
+        text_if(by_arrival, "price"),
+        text_if(by_arrival, "feeds"),
+        text_if(by_dimensions, "dimensions"),
         counted.as_deref().unwrap_or(NO_TEXT),
     ];
-    let fields = fields.join(", ");
-    let select =
-        format!("SELECT {fields}, {}, max(rank) FROM ({usage}) usage GROUP BY 1, 2, 3, 4, 5 ORDER BY 1", Parts::SUMS);
+    let select = format!(
+        "SELECT {}, {}, max(ranking) FROM ({usage}) usage GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 ORDER BY 1",
+        fields.join(", "),
+        Parts::SUMS
+    );
     query::each(scan, select, parameters, |row: TallyRow| visit(row.try_into()?)).await
 }
 
 /// A query for rows in the form of rollups, which together hold exactly the range.
 fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parameters: &mut Parameters) -> String {
-    let mut sums = |table, rank, Range { start, end }| {
+    let mut sums = |table, Range { start, end }| {
+        let only = if let Whose::Everyone = whose { "AND metric_id > 0".to_owned() } else { parameters.only(whose) };
         format!(
-            "SELECT user_id, bucket, dimensions, price, billions, ones, billionths, {rank} AS rank FROM {table} \
-             WHERE metric_id = $1 {} AND bucket >= {} AND bucket < {} AND events > 0",
-            parameters.only(whose),
+            "SELECT user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {table} \
+             WHERE metric_id = $1 {only} AND at >= {} AND at < {} AND events > 0",
             parameters.add(start),
             parameters.add(end),
         )
@@ -117,16 +127,16 @@ fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parame
     let mut selects = Vec::new();
     if grain == Grain::Day {
         let Cut { whole: days, ends: hours } = Cut::in_days(&buckets);
-        selects.push(sums(days::TABLE, NO_TEXT, days));
-        selects.extend(hours.into_iter().map(|buckets| sums(rollups::TABLE, "rank", buckets)));
+        selects.push(sums(sums::DAYS, days));
+        selects.extend(hours.into_iter().map(|buckets| sums(sums::ROLLUPS, buckets)));
     } else {
-        selects.push(sums(rollups::TABLE, "rank", buckets));
+        selects.push(sums(sums::ROLLUPS, buckets));
     }
     let parts = Parts::in_text("units", scan.is_postgres()).join(", ");
     for end in ends {
         selects.push(format!(
-            "SELECT user_id, {}, dimensions, price, {parts}, rank FROM {} \
-             WHERE metric_id = $1 {} AND at >= {} AND at < {} AND at >= 0 AND voided = 0",
+            "SELECT user_id, {}, dimensions, price, feeds, {parts}, ranking FROM {} \
+             WHERE metric_id = $1 {} AND at >= {} AND at < {} AND voided = 0",
             parameters.add(bucket_of(end.start)),
             events::TABLE,
             events::only(whose, scan, parameters),
@@ -164,16 +174,20 @@ impl TryFrom<TallyRow> for Tally {
     type Error = snug_runtime::Error;
 
     fn try_from(row: TallyRow) -> Result<Self> {
-        let TallyRow { key, bucket, price, dimensions, counted, billions, ones, billionths, rank } = row;
-        let units = Parts { billions, ones, billionths }.try_into()?;
+        let TallyRow { key, payer, member, at, price, feeds, dimensions, counted, billions, ones, billionths, ranking } =
+            row;
         Ok(Self {
             key,
-            bucket,
-            price: Price::from_stored(&price)?,
-            dimensions: Dimensions::from_stored(&dimensions),
+            payer,
+            member,
+            at,
+            price: StoredPrice(price),
+            feeds: Feeds::from_stored(&feeds)?,
+            dimensions: Dimensions::from_stored(dimensions),
             counted,
-            units,
-            rank: Rank(rank),
+            units: Parts { billions, ones, billionths }.try_into()?,
+            rank: Rank(ranking),
+            late: None,
         })
     }
 }

@@ -1,6 +1,5 @@
 //! Runs random histories through two replicas on real stores, with a clock that the histories move.
 
-mod days;
 mod joint;
 mod lone;
 mod unfinished;
@@ -19,11 +18,14 @@ use tokio::runtime::Runtime;
 
 use crate::api::ANNOUNCERS;
 use crate::engine::{Engine, sweeps};
-use crate::store::tables::OF_ACCOUNTS;
 
 const MINUTE: Micros = 60 * SECOND;
 const HOUR: Micros = 60 * MINUTE;
 const DAY: Micros = 24 * HOUR;
+
+/// Those whose rows belong to a metric.
+const TABLES: &str =
+    "metrics purges accounts events rollups days late reservations grants settlements own_prices alarms fired";
 
 fn admin() -> Principal {
     Principal::named("admin").with(Scope::MeterAdmin)
@@ -96,8 +98,8 @@ impl Replicas {
     async fn nothing_is_left(&self) {
         let Context { clock, sql, .. } = &self.context;
         clock.advance(HOUR);
-        sweeps::purge_deleted(self.engines[0].clone()).await.unwrap();
-        for table in OF_ACCOUNTS.into_iter().chain(["meter_purges"]) {
+        sweeps::remove_what_is_left(self.engines[0].clone()).await.unwrap();
+        for table in TABLES.split(' ').map(|name| format!("meter_{name}")) {
             let left = sql.reader().query_one_raw(sql.statement(format!("SELECT 1 FROM {table}"), [])).await.unwrap();
             assert!(left.is_none(), "a deleted metric leaves nothing in {table}");
         }

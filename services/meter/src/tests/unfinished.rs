@@ -6,7 +6,8 @@ use snug_proto::meter as proto;
 use super::{HOUR, Replicas, admin, message};
 use crate::api;
 use crate::engine::{Engine, sweeps};
-use crate::store::tables::erasures::{self, Erasure};
+use crate::store::removal;
+use crate::store::tables::erasures;
 use crate::values::names::UserId;
 
 async fn create(engine: &Engine, name: &str, fields: Value) {
@@ -16,7 +17,7 @@ async fn create(engine: &Engine, name: &str, fields: Value) {
 }
 
 #[test]
-fn a_lapsed_hold_has_no_claim_on_a_voided_grant_whether_it_is_swept_or_not() {
+fn a_voided_grant_keeps_what_a_hold_needed_whether_that_is_swept_or_not() {
     let replicas = Replicas::on_sqlite();
     let engine = &replicas.engines[0];
     let admin = &admin();
@@ -40,22 +41,26 @@ fn a_lapsed_hold_has_no_claim_on_a_voided_grant_whether_it_is_swept_or_not() {
                 .await
                 .unwrap();
             let seen = api::check::check(engine, admin, proto::CheckRequest { metric: metric(), ..Default::default() });
-            assert_eq!(seen.await.unwrap().hard_limit, "0", "{name}");
+            assert_eq!(seen.await.unwrap().hard_limit, "10", "{name}");
         }
     });
 }
 
 #[test]
-fn an_erasure_ends_those_below_it_that_were_cut_short() {
+fn an_erasure_that_was_cut_short_goes_on_by_itself() {
     let replicas = Replicas::on_sqlite();
     let engine = &replicas.engines[0];
     replicas.runtime.block_on(async {
-        for user in ["acme/ada", "acme2/ada"] {
-            let stalled = Erasure { user: UserId::trusted(user.into()), pending: Vec::new() };
-            erasures::add(engine.sql.writer(), &stalled).await.unwrap();
+        create(engine, "calls", json!({"nested": true})).await;
+        let event = json!({"metric": "calls", "user_id": "acme/ada", "units": 3, "idempotency_key": "a"});
+        api::ingest::ingest(engine, &admin(), message(json!({"events": [event]}))).await.unwrap();
+        removal::begin_erasure(&engine.catalog, &UserId::trusted("acme/ada")).await.unwrap();
+
+        sweeps::remove_what_is_left(replicas.engines[1].clone()).await.unwrap();
+        for (user_id, used) in [("acme/ada", "0"), ("acme", "3")] {
+            let request = proto::CheckRequest { metric: "calls".into(), user_id: user_id.into(), ..Default::default() };
+            assert_eq!(api::check::check(engine, &admin(), request).await.unwrap().current_usage, used);
         }
-        api::users::erase(engine, &admin(), message(json!({"user_id": "acme"}))).await.unwrap();
-        let left = erasures::all(engine.sql.reader()).await.unwrap();
-        assert_eq!(left.iter().map(|erasure| erasure.user.as_ref()).collect::<Vec<_>>(), ["acme2/ada"]);
+        assert_eq!(erasures::all(engine.sql.reader()).await.unwrap(), []);
     });
 }

@@ -1,5 +1,6 @@
 //! Thresholds, and the alarms that they raise.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -7,6 +8,7 @@ use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
 use super::calendar::Window;
+use super::decimal::as_text;
 use super::names::UserId;
 use super::units::Units;
 
@@ -17,6 +19,11 @@ pub enum Threshold {
     SoftLimit,
     HardLimit,
 }
+
+as_text!(Threshold);
+
+/// The thresholds that have fired in a window, each with the level at which it last did.
+pub type Fired = BTreeMap<Threshold, Units>;
 
 impl fmt::Display for Threshold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -28,6 +28,27 @@ pub enum Period {
     Prepaid,
 }
 
+/// Where an account's windows begin and end.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Calendar {
+    pub period: Period,
+    #[serde(with = "jiff::fmt::serde::tz::required")]
+    pub zone: TimeZone,
+    pub anchor: Option<Micros>,
+}
+
+impl Calendar {
+    pub fn window(&self, at: Micros) -> Window {
+        Window::around(at, self.period, &self.zone, self.anchor)
+    }
+
+    /// It changes whenever the windows do.
+    pub fn fingerprint(&self) -> u32 {
+        let zone = self.zone.iana_name().unwrap_or_default();
+        snug_runtime::stable_hash([&[self.period as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
+    }
+}
+
 /// From `start` up to `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Window {
@@ -45,6 +66,10 @@ pub fn day_of(at: Micros) -> Micros {
 
 /// A Unix time above this can only be in milliseconds, or in something finer.
 const MAX_SECONDS: Units = Units::whole(100_000_000_000);
+
+pub fn rfc3339(at: Micros) -> Timestamp {
+    Timestamp::from_microsecond(at).unwrap_or_default()
+}
 
 /// RFC 3339 with an offset, or Unix seconds. `None` if it is neither.
 pub fn instant(field: &str, text: &str) -> Result<Option<Micros>> {
@@ -86,15 +111,41 @@ impl Cut {
 }
 
 impl Window {
-    /// A prepaid quota's, which stands for all of time.
-    pub const ENDLESS: Self = Self { start: 0, end: 0 };
+    /// A prepaid quota's.
+    pub const ENDLESS: Self = Self { start: 0, end: END_OF_TIME };
 
     pub fn range(self) -> Range<Micros> {
-        if self == Self::ENDLESS { 0..END_OF_TIME } else { self.start..self.end }
+        self.start..self.end
     }
 
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
+    }
+
+    pub fn contains(self, at: Micros) -> bool {
+        (self.start..self.end).contains(&at)
+    }
+
+    /// `None` if they share no time.
+    pub fn within(self, other: Self) -> Option<Self> {
+        Some(Self { start: self.start.max(other.start), end: self.end.min(other.end) }).filter(|it| it.start < it.end)
+    }
+
+    /// The part around `at` that a cut leaves.
+    pub fn cut(self, cut: Micros, at: Micros) -> Self {
+        if cut <= at { Self { start: self.start.max(cut), ..self } } else { Self { end: self.end.min(cut), ..self } }
+    }
+
+    /// Its parts between some times.
+    pub fn split(self, cuts: impl Iterator<Item = Micros>) -> Vec<Self> {
+        let mut cuts: Vec<_> = cuts.filter(|&cut| self.contains(cut)).chain([self.start, self.end]).collect();
+        cuts.sort_unstable();
+        cuts.dedup();
+        cuts.windows(2).map(|pair| Self { start: pair[0], end: pair[1] }).collect()
+    }
+
+    pub fn from(start: Micros) -> Self {
+        Self { start, end: END_OF_TIME }
     }
 
     /// `None` if it is endless.

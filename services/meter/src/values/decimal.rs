@@ -1,59 +1,74 @@
-//! Decimals as callers write them.
+//! Decimals as callers write them, and as they are stored.
 
+use std::fmt;
 use std::str::FromStr;
 
-use bigdecimal::{BigDecimal, RoundingMode, Signed, Zero};
-use serde::{Deserialize, Serialize};
+use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
 use snug_runtime::{Error, Result};
 
 pub const MAX: u64 = 10_u64.pow(15);
 
-/// A number from 0 to 10^15, rounded half up to exactly `places`.
-pub fn parse(field: &str, text: &str, places: i64) -> Result<BigDecimal> {
+/// A caller's number from 0 to 10^15, rounded half up to `places`, as a count of the last of those.
+pub fn parse(field: &str, text: &str, places: u32) -> Result<u128> {
     if text.is_empty() {
         return Err(Error::invalid(format!("{field} is required")));
     }
+    if let Ok(whole @ ..=MAX) = text.parse() {
+        return Ok(u128::from(whole) * 10_u128.pow(places));
+    }
     let wrong = || Error::invalid(format!("{field} must be a number from 0 to 10^15, not {text}"));
-    // The parser would also take `1_000` and `.+5`, which a float's does not, and work hard on a long enough number.
-    let plain = text.len() <= 400 && text.parse::<f64>().is_ok();
+    // The parser would also take `1_000` and `.+5`, and work hard on a long enough number.
+    let plain = text.len() <= 400 && ["_", ".+", ".-"].iter().all(|odd| !text.contains(odd));
     let number = plain.then(|| BigDecimal::from_str(text).ok()).flatten();
     let number = number.filter(|number| !number.is_negative()).ok_or_else(wrong)?;
     // Exponents are judged first, since rounding `1e-999999999` would write out its digits.
     let magnitude = (number.digits() as i64).saturating_sub(number.fractional_digit_count());
-    if number.is_zero() || magnitude < -places {
-        return Ok(BigDecimal::new(0.into(), places));
+    if number.is_zero() || magnitude < -i64::from(places) {
+        return Ok(0);
     }
-    let rounded = (magnitude <= 16).then(|| number.with_scale_round(places, RoundingMode::HalfUp));
-    rounded.filter(|rounded| *rounded <= MAX).ok_or_else(wrong)
+    let rounded = (magnitude <= 16).then(|| number.with_scale_round(places.into(), RoundingMode::HalfUp));
+    let count = rounded.filter(|rounded| *rounded <= MAX).and_then(|it| it.into_bigint_and_scale().0.to_u128());
+    count.ok_or_else(wrong)
 }
 
-/// Without an exponent or trailing zeros.
-pub fn plain(number: &BigDecimal) -> String {
-    number.normalized().to_plain_string()
+/// A stored number's whole part, and its fraction as a count of the last of `places`.
+pub(super) fn split<T: FromStr>(text: &str, places: u32) -> Result<(T, u128)> {
+    let (whole, part) = text.split_once('.').unwrap_or((text, "0"));
+    let read = || {
+        let scale = 10_u128.pow(places.checked_sub(part.len() as u32)?);
+        Some((whole.parse().ok()?, part.parse::<u128>().ok()? * scale))
+    };
+    read().ok_or_else(|| Error::internal(format_args!("the stored amount {text:?} cannot be read")))
 }
 
-/// A decimal of any sign and precision, which JSON holds as text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Figure(pub BigDecimal);
-
-impl Figure {
-    /// Reads a caller's amount of money.
-    pub fn money(field: &str, text: &str) -> Result<Self> {
-        parse(field, text, 18).map(|amount| Self(amount.normalized()))
+/// With its point, and with no trailing zeros.
+pub(super) fn write_fraction(f: &mut fmt::Formatter<'_>, part: u128, places: u32) -> fmt::Result {
+    if part == 0 {
+        return Ok(());
     }
+    write!(f, ".{}", format!("{part:0width$}", width = places as usize).trim_end_matches('0'))
 }
 
-impl From<Figure> for String {
-    fn from(figure: Figure) -> Self {
-        plain(&figure.0)
-    }
-}
+/// Has JSON and messages hold a number as its text.
+macro_rules! as_text {
+    ($Number:ident) => {
+        impl From<$Number> for String {
+            fn from(number: $Number) -> Self {
+                number.to_string()
+            }
+        }
 
-impl TryFrom<String> for Figure {
-    type Error = Error;
+        impl serde::Serialize for $Number {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
 
-    fn try_from(text: String) -> Result<Self> {
-        text.parse().map(Self).map_err(Error::internal)
-    }
+        impl<'de> serde::Deserialize<'de> for $Number {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
 }
+pub(super) use as_text;

@@ -1,11 +1,16 @@
 //! Usage events.
 
-use snug_runtime::time::Micros;
+use snug_runtime::time::{Micros, SECOND};
 
 use super::dimensions::Dimensions;
 use super::metric::Aggregation;
-use super::names::Key;
+use super::names::{Author, Key};
+use super::price::StoredPrice;
+use super::sources::Feeds;
 use super::units::Units;
+
+/// How far ahead an event can be timed.
+pub const MAX_LEAD: Micros = 5 * 60 * SECOND;
 
 #[derive(Clone, Debug)]
 pub struct Event {
@@ -20,6 +25,24 @@ impl Event {
     /// Whether the two would come to the same usage.
     pub fn measures_as(&self, other: &Self) -> bool {
         self.units == other.units && self.dimensions == other.dimensions
+    }
+}
+
+/// An accepted event.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub event: Event,
+    pub author: Author,
+    pub price: StoredPrice,
+    pub feeds: Feeds,
+    pub rank: Rank,
+    pub voided: bool,
+}
+
+impl Recorded {
+    /// Whether recording an event would change nothing but its author.
+    pub fn is(&self, event: &Event, voided: bool) -> bool {
+        self.event.measures_as(event) && self.event.at == event.at && self.voided == voided
     }
 }
 

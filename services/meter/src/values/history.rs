@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
 
+use super::revisions::Revisions;
 use super::tariff::Tariff;
 
-/// Of prices and rules together, since a history is read whole.
+/// Of prices, rules and steps together, since a history is held whole.
 const MAX_ENTRIES: usize = 200_000;
+/// Of the names and values in its rules.
+const MAX_TEXT_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,6 +22,9 @@ pub struct PriceHistory {
     /// From when its first change holds, a correction of the past aside. An event before that has the price that was
     /// stored with it, unless a correction covers it.
     stored_until: Option<Micros>,
+    /// From then, an event that a change leaves with no price keeps the one that was stored with it.
+    pub keeps_from: Micros,
+    pub revisions: Revisions,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,11 +45,6 @@ pub struct Dated<'a> {
 impl PriceHistory {
     pub fn opening_with(tariff: Option<Tariff>) -> Self {
         Self { opening: tariff, ..Self::default() }
-    }
-
-    /// Whether nothing has happened to it since it was opened.
-    pub fn is_unchanged(&self) -> bool {
-        self.stored_until.is_none()
     }
 
     /// Oldest first.
@@ -73,20 +74,34 @@ impl PriceHistory {
 
     /// The times at which an event may come to be priced in another way.
     pub fn cuts(&self) -> impl Iterator<Item = Micros> {
-        self.versions.iter().map(|version| version.from).chain(self.stored_until)
+        self.versions.iter().map(|version| version.from).chain(self.stored_until).chain([self.keeps_from])
     }
 
     pub fn has_rules(&self) -> bool {
-        self.all().any(|dated| dated.tariff.is_some_and(Tariff::has_rules))
+        self.tariffs().any(Tariff::has_rules)
+    }
+
+    pub fn has_steps(&self) -> bool {
+        self.tariffs().any(Tariff::has_steps)
+    }
+
+    /// Roughly, in memory.
+    pub fn bytes(&self) -> usize {
+        self.tariffs().map(|tariff| 100 * tariff.entries() + tariff.text_bytes()).sum()
+    }
+
+    fn tariffs(&self) -> impl Iterator<Item = &Tariff> {
+        self.all().filter_map(|dated| dated.tariff)
     }
 
     /// Sets a price from now, and returns its start. The first of all is the opening price.
     pub fn set_now(&mut self, now: Micros, tariff: Option<Tariff>) -> Result<Option<Micros>> {
-        if self.opening.is_some() || !self.is_unchanged() {
+        if self.opening.is_some() || self.stored_until.is_some() {
             return self.set(now, tariff, now).map(|()| Some(now));
         }
         self.opening = tariff;
         self.touch(now);
+        self.revisions.note(now, now);
         Ok(None)
     }
 
@@ -96,22 +111,26 @@ impl PriceHistory {
         let place = self.versions.partition_point(|version| version.from < from);
         self.versions.insert(place, Version { from, tariff });
         self.touch(from.max(now));
-        let size = |dated: Dated<'_>| 1 + dated.tariff.map_or(0, |tariff| tariff.sheet().rules.len());
-        if self.all().map(size).sum::<usize>() > MAX_ENTRIES {
-            let limit =
-                format!("a history holds at most {MAX_ENTRIES} prices and rules; delete a price that is not needed");
-            return Err(Error::invalid(limit));
+        self.revisions.note(now, from);
+        let entries: usize = self.all().map(|dated| dated.tariff.map_or(1, Tariff::entries)).sum();
+        if entries > MAX_ENTRIES || self.tariffs().map(Tariff::text_bytes).sum::<usize>() > MAX_TEXT_BYTES {
+            return Err(Error::invalid(format!(
+                "a history holds at most {MAX_ENTRIES} prices, rules and steps, and {} MiB of conditions; \
+                 delete a price that is not needed",
+                MAX_TEXT_BYTES >> 20
+            )));
         }
         Ok(())
     }
 
     /// Returns whether there was one. The price before it takes its time over.
-    pub fn remove(&mut self, from: Option<Micros>) -> bool {
+    pub fn remove(&mut self, from: Option<Micros>, now: Micros) -> bool {
         let before = self.all().count();
         self.versions.retain(|version| Some(version.from) != from);
         if from.is_none() && self.opening.take().is_some() {
             self.touch(0);
         }
+        self.revisions.note(now, from.unwrap_or(0));
         self.all().count() < before
     }
 

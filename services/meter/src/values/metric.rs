@@ -1,6 +1,7 @@
 //! Metrics, and the rules for what one may hold.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
@@ -8,10 +9,10 @@ use snug_runtime::{Code, Error, Result, text};
 
 use super::dimensions::Dimensions;
 use super::history::PriceHistory;
-use super::names::{MetricId, UserId, Whose};
-use super::price::Price;
+use super::money::Currency;
+use super::names::{AccountId, MetricId, UserId, Whose};
 use super::quota::Quota;
-use super::sources::{Links, Measure, SOURCE, Sources};
+use super::sources::{Feeds, Links, Measure, SOURCE, Sources};
 use super::tariff::Tariff;
 
 const MAX_NAME_BYTES: usize = 128;
@@ -25,9 +26,9 @@ pub struct Metric {
     pub name: String,
     pub id: MetricId,
     pub definition: Definition,
-    pub prices: PriceHistory,
-    /// Whether any of those has rules.
-    pub prices_by_rule: bool,
+    pub prices: Arc<PriceHistory>,
+    /// Whether any user has had a price of its own.
+    pub has_own_prices: bool,
     pub links: Links,
     pub updated_at: Micros,
 }
@@ -133,6 +134,10 @@ impl Definition {
         matches!(self.aggregation, Aggregation::Sum | Aggregation::Count)
     }
 
+    pub fn is_ranked(&self) -> bool {
+        matches!(self.aggregation, Aggregation::Max | Aggregation::Latest)
+    }
+
     pub fn has_dimension(&self, name: &str) -> bool {
         self.dimensions.iter().any(|known| known == name) || (self.sources.is_some() && name == SOURCE)
     }
@@ -145,24 +150,13 @@ impl Definition {
 
 impl NewMetric {
     pub fn into_metric(self, name: String, now: Micros) -> Metric {
-        Metric::new(name, MetricId(now), self.definition, PriceHistory::opening_with(self.price), Links::default(), now)
+        let prices = Arc::new(PriceHistory::opening_with(self.price));
+        let (id, links) = (MetricId(now), Links::default());
+        Metric { name, id, definition: self.definition, prices, has_own_prices: false, links, updated_at: now }
     }
 }
 
 impl Metric {
-    pub fn new(
-        name: String,
-        id: MetricId,
-        definition: Definition,
-        prices: PriceHistory,
-        links: Links,
-        updated_at: Micros,
-    ) -> Self {
-        let joint = links.joint || !links.budgets.is_empty() || definition.nested || definition.sources.is_some();
-        let links = Links { joint, ..links };
-        Self { name, id, definition, prices_by_rule: prices.has_rules(), prices, links, updated_at }
-    }
-
     /// What it counts, if it is a budget.
     pub fn measure(&self) -> Option<&Measure> {
         self.definition.sources.as_ref().map(|sources| &sources.measure)
@@ -176,9 +170,31 @@ impl Metric {
         matches!(self.measure(), Some(Measure::Wallet(_)))
     }
 
-    /// Release 0.1.0 reports from this, and so does any later one until the price changes.
-    pub fn price_to_store(&self, at: Micros, dimensions: &Dimensions) -> Option<Price> {
-        Some(self.prices.to_store(at)?.quote(dimensions)?.highest().clone())
+    /// Whether it counts usage of `source` that fed these budgets when it arrived.
+    pub fn counts(&self, source: MetricId, feeds: &Feeds, at: Micros) -> bool {
+        source == self.id || feeds.has(self.id) || self.links.counts_from(source).is_some_and(|from| at >= from)
+    }
+
+    /// Itself, and each that is or was its source.
+    pub fn counted_metrics(&self) -> impl Iterator<Item = MetricId> {
+        [self.id].into_iter().chain(self.links.sources.iter().map(|link| link.source))
+    }
+
+    /// Who is billed for a user's usage.
+    pub fn payer(&self, user: &UserId) -> UserId {
+        if self.definition.nested { UserId::trusted(user.root()) } else { user.clone() }
+    }
+
+    /// A user's account, and in a team those above it.
+    pub fn levels(&self, user: &UserId) -> impl Iterator<Item = AccountId> + use<'_> {
+        let users = std::iter::successors(Some(user.clone()), |user| self.definition.nested.then(|| user.parent())?);
+        users.map(|user| AccountId { metric: self.id, user })
+    }
+
+    /// What a price that names none is in.
+    pub fn currency(&self, now: Micros) -> Currency {
+        let mut prices = [self.prices.at(now)].into_iter().chain(self.prices.all().rev());
+        prices.find_map(|dated| dated.tariff).map(|tariff| tariff.currency().clone()).unwrap_or_default()
     }
 
     /// Whether this user may have a new event with these dimensions.
@@ -188,7 +204,7 @@ impl Metric {
         }
         self.check_user(user)?;
         self.check_dimensions(dimensions)?;
-        if let Some(name) = self.definition.counted_dimension().filter(|name| !dimensions.has(name)) {
+        if let Some(name) = self.definition.counted_dimension().filter(|name| dimensions.get(name).is_none()) {
             return Err(Error::invalid(format!("the dimension {name:?} is required, since its values are counted")));
         }
         Ok(())

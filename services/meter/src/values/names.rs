@@ -1,6 +1,7 @@
 //! The texts that name things, each a type of its own so that none can stand in for another.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_runtime::{Result, text};
@@ -9,23 +10,23 @@ macro_rules! names {
     ($($(#[$doc:meta])* $Name:ident, at most $max:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $Name(String);
+        pub struct $Name(Arc<str>);
 
         impl $Name {
             pub fn parse(field: &str, text: String) -> Result<Self> {
                 text::name(field, &text, $max)?;
-                Ok(Self(text))
+                Ok(Self(text.into()))
             }
 
             /// For a text that Snug made, stored or has checked already.
-            pub fn trusted(text: String) -> Self {
-                Self(text)
+            pub fn trusted(text: impl Into<Arc<str>>) -> Self {
+                Self(text.into())
             }
         }
 
         impl From<&$Name> for String {
             fn from(name: &$Name) -> Self {
-                name.0.clone()
+                name.as_ref().to_owned()
             }
         }
 
@@ -50,15 +51,32 @@ names! {
     ReservationId, at most text::MAX_KEY_BYTES;
 }
 
+/// Starts the last part of an erased member's id. No caller can write it.
+pub const NAMELESS: char = '\u{1f}';
+
+/// A hash of a team's root. Every key of the ledger leads with it, and it is what a transaction locks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Customer(pub u32);
+
+impl From<Customer> for i64 {
+    fn from(customer: Customer) -> Self {
+        customer.0.into()
+    }
+}
+
 impl UserId {
     /// In a team, the one above it.
     pub fn parent(&self) -> Option<Self> {
-        self.0.rsplit_once('/').map(|(above, _)| Self(above.to_owned()))
+        self.0.rsplit_once('/').map(|(above, _)| Self(above.into()))
     }
 
     /// In a team, the one at its top.
     pub fn root(&self) -> &str {
         self.0.split('/').next().unwrap_or_default()
+    }
+
+    pub fn customer(&self) -> Customer {
+        Customer(snug_runtime::stable_hash([self.root().as_bytes()]))
     }
 
     pub fn is_below(&self, other: &str) -> bool {
@@ -67,25 +85,25 @@ impl UserId {
 }
 
 impl Key {
-    /// The key under which a budget counts this event of one of its sources.
-    pub fn counted_from(&self, source: MetricId) -> Self {
-        Self(format!("{}:{self}", source.0))
+    /// For a row whose own key is forgotten.
+    pub fn random() -> Self {
+        Self::trusted(uuid::Uuid::new_v4().to_string())
     }
 
     pub fn numbered(&self, number: impl fmt::Display) -> Self {
-        Self(format!("{self}:{number}"))
+        Self::trusted(format!("{self}:{number}"))
     }
 
     /// `None` if the text is empty.
     pub fn optional(text: String) -> Result<Option<Self>> {
-        Ok(text::idempotency_key(text)?.map(Self))
+        Ok(text::idempotency_key(text)?.map(Self::trusted))
     }
 
     /// The key as it is kept. No caller can write the mark on a user's own, so none can meet a delegate's.
     pub fn of(&self, author: Author) -> Self {
         match author {
             Author::Delegate => self.clone(),
-            Author::User => Self(format!("\u{1f}{self}")),
+            Author::User => Self::trusted(format!("\u{1f}{self}")),
         }
     }
 }
@@ -99,8 +117,17 @@ pub enum Author {
 }
 
 impl ReservationId {
-    pub fn random() -> Self {
-        Self(format!("rsv_{}", uuid::Uuid::new_v4()))
+    /// A version 8 UUID that starts with the customer, since a commit names no user.
+    pub fn random(customer: Customer) -> Self {
+        let random = uuid::Uuid::new_v4().as_u128() & (u128::MAX >> 32);
+        let id = uuid::Builder::from_custom_bytes((u128::from(customer.0) << 96 | random).to_be_bytes());
+        Self::trusted(format!("rsv_{}", id.into_uuid()))
+    }
+
+    /// `None` for any other text, such as an id of format 1 or 2.
+    pub fn customer(&self) -> Option<Customer> {
+        let id = uuid::Uuid::try_parse(self.0.strip_prefix("rsv_")?).ok()?;
+        (id.get_version_num() == 8).then(|| Customer(id.as_fields().0))
     }
 
     /// The key of the event that its commit records.
@@ -113,11 +140,37 @@ impl ReservationId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct MetricId(pub i64);
 
+impl MetricId {
+    /// Where its plain commits are kept. They are summed as events are, and under this id no list or report finds them.
+    pub fn of_commits(self) -> Self {
+        Self(-self.0)
+    }
+}
+
 /// One user's part of one metric. Every row of the ledger belongs to one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccountId {
     pub metric: MetricId,
     pub user: UserId,
+}
+
+impl AccountId {
+    pub fn new(metric: MetricId, user: &UserId) -> Self {
+        Self { metric, user: user.clone() }
+    }
+}
+
+/// One key of one account.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct AccountKey {
+    pub account: AccountId,
+    pub key: Key,
+}
+
+impl AccountKey {
+    pub fn new(account: &AccountId, key: &Key) -> Self {
+        Self { account: account.clone(), key: key.clone() }
+    }
 }
 
 /// Whose usage a read covers.
@@ -126,27 +179,14 @@ pub enum Whose {
     User(UserId),
     /// A user, and everyone below it.
     Team(UserId),
-    /// The users whose ids are in a range.
-    Users(IdRange),
-    /// The teams whose roots are.
-    Teams(IdRange),
     Everyone,
 }
 
-/// In the order of their bytes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct IdRange {
-    pub start: String,
-    /// Excluded.
-    pub end: Option<String>,
-}
-
 impl Whose {
-    /// The same, with those below them if a metric is nested.
+    /// The same, with those below a user if a metric is nested.
     pub fn with_members(&self, nested: bool) -> Self {
         match self.clone() {
             Self::User(user) if nested => Self::Team(user),
-            Self::Users(range) if nested => Self::Teams(range),
             same => same,
         }
     }

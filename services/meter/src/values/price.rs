@@ -1,49 +1,68 @@
-//! One price for every unit, as events and rollups store it.
+//! A figure in a price list, and the one that is stored with an event.
 
-use std::sync::Arc;
+use std::fmt;
+use std::str::FromStr;
 
-use bigdecimal::BigDecimal;
+use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
 
-use super::decimal;
-use super::money::Currency;
+use super::amount::Amount;
+use super::decimal::{self, as_text};
+use super::money::{Currency, Money};
+use super::units::Units;
 
-/// Cheap to clone, since every event carries one.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Price(Arc<Spelled>);
+const PLACES: u32 = 18;
+const ONE: u128 = 10_u128.pow(PLACES);
 
-#[derive(Debug, PartialEq)]
-struct Spelled {
-    per_unit: BigDecimal,
-    currency: Currency,
-    stored: String,
-}
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Price(u128);
+
+as_text!(Price);
 
 impl Price {
-    pub fn new(per_unit: BigDecimal, currency: Currency) -> Self {
-        let stored = format!("{} {}", decimal::plain(&per_unit), currency.name());
-        Self(Arc::new(Spelled { per_unit, currency, stored }))
+    /// Reads a caller's figure.
+    pub fn parse(field: &str, text: &str) -> Result<Self> {
+        decimal::parse(field, text, PLACES).map(Self)
     }
 
-    pub fn per_unit(&self) -> &BigDecimal {
-        &self.0.per_unit
+    pub fn times(self, units: Units) -> Money {
+        Money(Amount::product(units, self.0))
+    }
+}
+
+impl From<Price> for Money {
+    fn from(price: Price) -> Self {
+        price.times(Units::whole(1))
+    }
+}
+
+impl fmt::Display for Price {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0 / ONE)?;
+        decimal::write_fraction(f, self.0 % ONE, PLACES)
+    }
+}
+
+impl FromStr for Price {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        decimal::split::<u64>(text, PLACES).map(|(whole, part)| Self(u128::from(whole) * ONE + part))
+    }
+}
+
+/// The most that a unit could cost on arrival, a space and the currency; or empty. It is part of a rollup's key, so it
+/// stays as it was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StoredPrice(pub String);
+
+impl StoredPrice {
+    pub fn new(price: Price, currency: &Currency) -> Self {
+        Self(format!("{price} {}", currency.name()))
     }
 
-    pub fn currency(&self) -> &Currency {
-        &self.0.currency
-    }
-
-    /// The price of a unit, a space and the currency; or empty. It is part of a rollup's key, so it has one spelling.
-    pub fn stored(price: Option<&Self>) -> &str {
-        price.map_or("", |price| &price.0.stored)
-    }
-
-    pub fn from_stored(text: &str) -> Result<Option<Self>> {
-        let read = || {
-            let (per_unit, currency) = text.split_once(' ')?;
-            Some(Self::new(per_unit.parse().ok()?, Currency::new(currency).ok()?))
-        };
-        let unreadable = || Error::internal(format_args!("the stored price {text:?} cannot be read"));
-        (!text.is_empty()).then(|| read().ok_or_else(unreadable)).transpose()
+    pub fn read(&self) -> Option<(Price, Currency)> {
+        let (price, currency) = self.0.split_once(' ')?;
+        Some((price.parse().ok()?, currency.to_owned().into()))
     }
 }

@@ -3,6 +3,7 @@
 use snug_runtime::time::Micros;
 use snug_runtime::{Code, Error, Result};
 
+use super::catalog::Catalog;
 use super::history::PriceHistory;
 use super::metric::{Metric, in_use};
 use super::tariff::Tariff;
@@ -23,18 +24,10 @@ impl PriceChange {
         }
     }
 
-    /// `budgets` are those that the metric feeds.
-    pub fn check(&self, metric: &Metric, budgets: &[&Metric], now: Micros) -> Result<()> {
-        let is_past = match self {
-            Self::Set { from, .. } => from.is_some_and(|from| from < now),
-            Self::Delete { from } => *from <= Some(now),
-        };
-        if let Some(wallet) = budgets.iter().find(|budget| budget.is_wallet() && is_past) {
-            return Err(in_use(metric, wallet, "its past prices to stay; a charge can correct a bill"));
-        }
+    pub fn check(&self, metric: &Metric, catalog: &Catalog) -> Result<()> {
         let Self::Set { tariff, .. } = self else { return Ok(()) };
         metric.definition.check_tariff(tariff)?;
-        budgets.iter().try_for_each(|budget| {
+        catalog.budgets(catalog.feeds(metric.id)).try_for_each(|budget| {
             let misfit = budget.measure().and_then(|measure| measure.misfit(Some(tariff)));
             misfit.map_or(Ok(()), |needed| Err(in_use(metric, budget, &needed)))
         })
@@ -45,7 +38,7 @@ impl PriceChange {
         match self {
             Self::Set { from: Some(from), tariff } => prices.set(from, Some(tariff), now).map(|()| Some(from)),
             Self::Set { from: None, tariff } => prices.set_now(now, Some(tariff)),
-            Self::Delete { from } => prices.remove(from).then_some(from).ok_or_else(no_such_price),
+            Self::Delete { from } => prices.remove(from, now).then_some(from).ok_or_else(no_such_price),
         }
     }
 }

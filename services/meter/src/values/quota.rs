@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
-use super::calendar::{Period, Window};
+use super::calendar::{Calendar, Period};
 use super::units::Units;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -50,23 +50,10 @@ pub struct OwnLimits {
 
 /// What an admin has set for one user.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+pub struct AccountTerms {
     pub limits: OwnLimits,
     pub anchor: Option<Micros>,
     pub tier: Option<String>,
-}
-
-/// What sets one user's budget apart from the others'.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AccountTerms {
-    pub terms: Option<Terms>,
-    /// All that it has ever been granted. Release 0.1.0 adds this to a prepaid limit.
-    pub granted: Units,
-}
-
-impl AccountTerms {
-    /// That of a user for whom nothing was set.
-    pub const PLAIN: Self = Self { terms: None, granted: Units::ZERO };
 }
 
 impl Quota {
@@ -83,24 +70,25 @@ impl Quota {
         member: None,
     };
 
-    pub fn window(&self, at: Micros, standing: &AccountTerms) -> Window {
-        Window::around(at, self.period, &self.zone, standing.terms.as_ref().and_then(|terms| terms.anchor))
+    /// `terms` are those of a team's root, whose anchor holds for everyone.
+    pub fn calendar(&self, terms: Option<&AccountTerms>) -> Calendar {
+        let anchor = terms.and_then(|terms| terms.anchor).filter(|_| self.period == Period::BillingCycle);
+        Calendar { period: self.period, zone: self.zone.clone(), anchor }
     }
 
     /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
-    pub fn limits_for(&self, standing: &AccountTerms) -> Limits {
-        let limits = self.layered(self.limits, standing);
+    pub fn limits_for(&self, terms: Option<&AccountTerms>) -> Limits {
+        let limits = self.layered(self.limits, terms);
         Limits { hard: limits.hard.or((self.period == Period::Prepaid).then_some(Units::ZERO)), ..limits }
     }
 
     /// For one who is below a team's root.
-    pub fn member_limits(&self, standing: &AccountTerms) -> Limits {
-        self.layered(self.member.unwrap_or_default(), standing)
+    pub fn member_limits(&self, terms: Option<&AccountTerms>) -> Limits {
+        self.layered(self.member.unwrap_or_default(), terms)
     }
 
     /// A user's own limits beat the tier's, which beat the quota's.
-    fn layered(&self, base: Limits, standing: &AccountTerms) -> Limits {
-        let terms = standing.terms.as_ref();
+    fn layered(&self, base: Limits, terms: Option<&AccountTerms>) -> Limits {
         let tier = terms.and_then(|terms| self.tiers.get(terms.tier.as_ref()?));
         let layers = tier.into_iter().chain(terms.map(|terms| &terms.limits));
         layers.fold(base, |inherited, own| own.over(inherited))

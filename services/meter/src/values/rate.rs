@@ -1,22 +1,22 @@
 //! What some units cost: each the same, or in steps.
 
-use bigdecimal::{BigDecimal, Zero};
 use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result, text};
 
-use super::decimal::Figure;
+use super::money::Money;
+use super::price::Price;
 use super::units::Units;
 
 const MAX_STEPS: usize = 100;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rate {
-    PerUnit(Figure),
+    PerUnit(Price),
     Steps { mode: Mode, steps: Vec<Step> },
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     /// Each unit costs its own step's price.
@@ -25,12 +25,12 @@ pub enum Mode {
     Volume,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Step {
     /// Included. Only the last has none.
     pub up_to: Option<Units>,
-    pub per_unit: Figure,
-    pub flat: Option<Figure>,
+    pub per_unit: Price,
+    pub flat: Option<Price>,
 }
 
 /// Where some units lie among all that are counted together. Others may have had another price.
@@ -56,38 +56,46 @@ impl Rate {
         Ok(Self::Steps { mode, steps })
     }
 
-    pub fn highest(&self) -> &BigDecimal {
+    /// Empty for one price a unit.
+    pub fn steps(&self) -> &[Step] {
+        if let Self::Steps { steps, .. } = self { steps } else { &[] }
+    }
+
+    /// Whether more units can cost less.
+    pub fn is_by_volume(&self) -> bool {
+        matches!(self, Self::Steps { mode: Mode::Volume, .. })
+    }
+
+    pub fn highest(&self) -> Price {
         match self {
-            Self::PerUnit(price) => &price.0,
-            Self::Steps { steps, .. } => steps.iter().map(|step| &step.per_unit.0).max().expect("there is a last step"),
+            Self::PerUnit(price) => *price,
+            Self::Steps { steps, .. } => steps.iter().map(|step| step.per_unit).max().unwrap_or_default(),
         }
     }
 
-    pub fn cost(&self, Stretch { start, end, total }: Stretch) -> BigDecimal {
+    pub fn cost(&self, Stretch { start, end, total }: Stretch) -> Money {
+        let units = end.saturating_sub(start);
         match self {
-            Self::PerUnit(price) => end.saturating_sub(start).to_decimal() * &price.0,
+            Self::PerUnit(price) => price.times(units),
             Self::Steps { mode: Mode::Graduated, steps } => graduated(steps, end) - graduated(steps, start),
             Self::Steps { mode: Mode::Volume, steps } => {
                 let step = steps.iter().find(|step| step.up_to.is_none_or(|up_to| total <= up_to));
                 // The flat part comes once, with the last of the units.
-                step.map_or_else(BigDecimal::zero, |step| {
-                    step.cost(end.saturating_sub(start), start < end && end == total)
-                })
+                step.map_or(Money::ZERO, |step| step.cost(units, start < end && end == total))
             }
         }
     }
 }
 
 impl Step {
-    fn cost(&self, units: Units, with_flat: bool) -> BigDecimal {
-        let flat = self.flat.iter().filter(|_| with_flat).map(|flat| &flat.0).sum::<BigDecimal>();
-        units.to_decimal() * &self.per_unit.0 + flat
+    fn cost(&self, units: Units, with_flat: bool) -> Money {
+        self.per_unit.times(units) + self.flat.filter(|_| with_flat).map_or(Money::ZERO, Money::from)
     }
 }
 
 /// What the first `units` cost.
-fn graduated(steps: &[Step], units: Units) -> BigDecimal {
-    let mut cost = BigDecimal::zero();
+fn graduated(steps: &[Step], units: Units) -> Money {
+    let mut cost = Money::ZERO;
     let mut below = Units::ZERO;
     for step in steps {
         let top = step.up_to.map_or(units, |up_to| up_to.min(units));

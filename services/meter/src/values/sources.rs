@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result, text};
 
 use super::money::Currency;
 use super::names::MetricId;
+use super::revisions::Revisions;
 use super::tariff::Tariff;
 
 const MAX_SOURCES: usize = 64;
@@ -30,16 +32,54 @@ pub enum Measure {
     Wallet(Currency),
 }
 
-/// What other metrics have made of this one. It is stored as JSON.
+/// What a budget has been fed by. It is stored as JSON.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Links {
-    /// Those that it feeds.
-    pub budgets: Vec<MetricId>,
-    /// The last that it has left. They still have what they counted, until a void takes it out.
-    pub former: Vec<MetricId>,
-    /// It is or has been nested, a budget or a source. Its accounts then change together with others, under one lock.
-    pub joint: bool,
+    /// Those that were taken out stay until they are deleted, since what they fed it still counts.
+    pub sources: Vec<Link>,
+    pub revisions: Revisions,
+    /// A wallet that was deleted. No call finds it, but its grants go on paying for the usage that it had.
+    pub is_retired: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub source: MetricId,
+    pub is_current: bool,
+    /// From then the source's usage counts even if it arrived before the link was made.
+    pub counts_from: Option<Micros>,
+}
+
+/// The budgets that a metric fed when some of its usage arrived.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Feeds(pub Vec<MetricId>);
+
+impl Links {
+    /// Whether it is a source, or was.
+    pub fn has(&self, source: MetricId) -> bool {
+        self.sources.iter().any(|link| link.source == source)
+    }
+
+    pub fn counts_from(&self, source: MetricId) -> Option<Micros> {
+        self.sources.iter().find(|link| link.source == source)?.counts_from
+    }
+}
+
+impl Feeds {
+    pub fn has(&self, budget: MetricId) -> bool {
+        self.0.contains(&budget)
+    }
+
+    /// It is part of a rollup's key, so it keeps the order in which it was read.
+    pub fn stored(&self) -> String {
+        self.0.iter().map(|budget| budget.0.to_string()).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn from_stored(text: &str) -> Result<Self> {
+        let budgets = text.split_whitespace().map(|id| id.parse().map(MetricId).map_err(Error::internal));
+        budgets.collect::<Result<_>>().map(Self)
+    }
 }
 
 impl Sources {

@@ -1,13 +1,14 @@
 //! What was billed.
 
-use bigdecimal::BigDecimal;
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
+use super::amount::Amount;
 use super::calendar::Window;
-use super::decimal::Figure;
 use super::dimensions::Dimensions;
-use super::money::Currency;
+use super::money::{Currency, Money};
 use super::names::{Key, MetricId, UserId};
 
 pub struct Statement {
@@ -16,6 +17,8 @@ pub struct Statement {
     pub period: Window,
     pub currency: Currency,
     pub closed_at: Micros,
+    /// A close for all users made it.
+    pub for_all: bool,
     pub lines: Vec<Line>,
 }
 
@@ -24,15 +27,15 @@ pub struct Statement {
 pub struct Line {
     pub kind: LineKind,
     /// Rounded to the currency's minor unit.
-    pub amount: Figure,
+    pub amount: Money,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
-    Usage { metric: String, when: Dimensions, units: Figure },
+    Usage { metric: String, when: Dimensions, units: Amount },
     Credit { metric: String },
-    Adjustment { metric: String, period: Window, statement_id: Option<String>, units: Figure },
+    Adjustment { metric: String, period: Window, statement_id: Option<String>, units: Amount },
     Charge { description: String, key: Key },
 }
 
@@ -41,7 +44,7 @@ pub enum LineKind {
 pub struct Charge {
     pub user: UserId,
     pub key: Key,
-    pub amount: BigDecimal,
+    pub amount: Money,
     pub currency: Currency,
     pub description: String,
     pub created_at: Micros,
@@ -49,41 +52,49 @@ pub struct Charge {
     pub statement_id: Option<String>,
 }
 
-/// One metric's part of one period, in one currency. An adjustment is for one of these.
+/// One user's period, with all that statements have said of it, adjustments included.
+pub struct ClosedPeriod {
+    pub user: UserId,
+    pub period: Window,
+    pub for_all: bool,
+    /// The ids of its own.
+    pub statements: BTreeMap<Currency, String>,
+    pub billed: BTreeMap<LineKey, Billed>,
+}
+
+/// One metric's part of a period, in one currency. An adjustment is for one of these.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LineKey {
-    pub period: Window,
     pub metric: MetricId,
     pub currency: Currency,
 }
 
-/// What a heading comes to, or has been billed for.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sum {
-    pub units: Figure,
-    pub amount: Figure,
-}
-
-/// All that a user's statements have said under a heading.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Billed {
-    pub sum: Sum,
-    /// That period's own statement, if it had one.
-    pub statement_id: Option<String>,
+    /// Those of its usage, or for a wallet what its grants paid.
+    pub units: Amount,
+    pub amount: Money,
 }
 
 impl Statement {
-    pub fn total(&self) -> BigDecimal {
-        self.lines.iter().map(|line| &line.amount.0).sum()
+    pub fn total(&self) -> Money {
+        self.lines.iter().map(|line| line.amount).sum()
     }
 }
 
-impl Sum {
-    pub fn plus(&self, more: &Self) -> Self {
-        Self { units: Figure(&self.units.0 + &more.units.0), amount: Figure(&self.amount.0 + &more.amount.0) }
+impl ClosedPeriod {
+    /// With nothing billed.
+    pub fn new(user: UserId, period: Window, for_all: bool) -> Self {
+        Self { user, period, for_all, statements: BTreeMap::new(), billed: BTreeMap::new() }
+    }
+}
+
+impl Billed {
+    pub fn plus(self, more: Self) -> Self {
+        Self { units: self.units + more.units, amount: self.amount + more.amount }
     }
 
-    pub fn minus(&self, less: &Self) -> Self {
-        Self { units: Figure(&self.units.0 - &less.units.0), amount: Figure(&self.amount.0 - &less.amount.0) }
+    pub fn minus(self, less: Self) -> Self {
+        Self { units: self.units - less.units, amount: self.amount - less.amount }
     }
 }

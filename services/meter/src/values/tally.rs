@@ -1,6 +1,6 @@
 //! Sums of usage, and how a metric's aggregation combines them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use snug_runtime::time::Micros;
 use snug_runtime::{Error, Result};
@@ -8,20 +8,38 @@ use snug_runtime::{Error, Result};
 use super::dimensions::Dimensions;
 use super::event::Rank;
 use super::metric::Aggregation;
-use super::price::Price;
+use super::names::NAMELESS;
+use super::price::StoredPrice;
+use super::sources::Feeds;
 use super::units::Units;
 
 /// The usage of one group. A field that was not asked for is empty, or 0.
+#[derive(Default)]
 pub struct Tally {
     /// The user, or the dimension's value.
     pub key: String,
-    pub bucket: Micros,
-    pub price: Option<Price>,
+    /// Who is billed for it.
+    pub payer: String,
+    /// Whose it is, under a nested `max` or `latest`.
+    pub member: String,
+    /// The start of the time that it covers.
+    pub at: Micros,
+    pub price: StoredPrice,
+    pub feeds: Feeds,
     pub dimensions: Dimensions,
     /// The value of the metric's `unique_by` dimension.
     pub counted: String,
     pub units: Units,
     pub rank: Rank,
+    /// In place of units: the billionths that have reached a closed period since it was billed, less those voided.
+    pub late: Option<i128>,
+}
+
+impl Tally {
+    /// Whether its key is the id of a member that has been erased.
+    pub fn is_nameless(&self) -> bool {
+        self.key.contains(NAMELESS)
+    }
 }
 
 /// Bounds the memory of one reply.
@@ -30,7 +48,8 @@ const MAX_UNIQUE_VALUES: usize = 3_000_000;
 #[derive(Default)]
 pub struct Total {
     units: Units,
-    rank: Rank,
+    /// By member.
+    ranks: BTreeMap<String, Rank>,
     values: HashSet<String>,
 }
 
@@ -41,8 +60,8 @@ pub struct Held(usize);
 impl Total {
     pub fn add(&mut self, tally: &Tally, held: &mut Held) -> Result<()> {
         self.units = self.units.plus(tally.units)?;
-        if tally.rank > self.rank {
-            self.rank.clone_from(&tally.rank);
+        if tally.rank != Rank::default() && self.ranks.get(&tally.member) < Some(&tally.rank) {
+            held.0 += usize::from(self.ranks.insert(tally.member.clone(), tally.rank.clone()).is_none());
         }
         if !tally.counted.is_empty() && self.values.insert(tally.counted.clone()) {
             held.0 += 1;
@@ -57,8 +76,25 @@ impl Total {
     pub fn value(&self, aggregation: Aggregation) -> Units {
         match aggregation {
             Aggregation::Sum | Aggregation::Count => self.units,
-            Aggregation::Max | Aggregation::Latest => self.rank.units(),
+            Aggregation::Max => self.teams().map(|team| team.units).max().unwrap_or_default(),
+            Aggregation::Latest => self.teams().max_by_key(|team| team.rank).map_or(Units::ZERO, |team| team.units),
             Aggregation::UniqueCount => Units::whole(self.values.len() as u64),
         }
     }
+
+    /// A team's figure is the sum of its members' own.
+    fn teams(&self) -> impl Iterator<Item = Team<'_>> {
+        let mut teams = BTreeMap::<_, Team<'_>>::new();
+        for (member, rank) in &self.ranks {
+            let team = teams.entry(member.split('/').next()).or_insert(Team { units: Units::ZERO, rank });
+            *team = Team { units: [team.units, rank.units()].into_iter().sum(), rank: rank.max(team.rank) };
+        }
+        teams.into_values()
+    }
+}
+
+struct Team<'a> {
+    units: Units,
+    /// The highest among its members.
+    rank: &'a Rank,
 }

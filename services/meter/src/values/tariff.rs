@@ -1,27 +1,25 @@
 //! What usage costs at one time: by the unit or in steps, and by its dimensions.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use snug_runtime::{Error, Result, text};
 
-use super::decimal::Figure;
 use super::dimensions::Dimensions;
 use super::money::Currency;
-use super::price::Price;
 use super::rate::Rate;
 
 const MAX_RULES: usize = 20_000;
 
 /// Cheap to clone.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Sheet", into = "Sheet")]
+#[derive(Clone, Deserialize)]
+#[serde(from = "Sheet")]
 pub struct Tariff(Arc<Indexed>);
 
 /// A tariff as it is written, and stored as JSON.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Sheet {
     pub currency: Currency,
     /// For what no rule matches.
@@ -30,7 +28,7 @@ pub struct Sheet {
     pub rules: Vec<Rule>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     pub when: Dimensions,
     pub rate: Rate,
@@ -38,41 +36,30 @@ pub struct Rule {
 
 struct Indexed {
     sheet: Sheet,
-    /// The rules, and last the sheet's own rate as one with no conditions.
-    entries: Vec<Entry>,
     /// Each set of names that a rule has. There are few, so a match takes no longer with many rules.
     shapes: Vec<Vec<String>>,
-    /// The first entry with each `when`, by its stored text.
-    by_conditions: HashMap<String, usize>,
+    /// The rules' places, in the order of their conditions.
+    by_conditions: Vec<u32>,
+    has_steps: bool,
+    is_by_volume: bool,
 }
 
-struct Entry {
-    rule: Rule,
-    highest: Price,
-}
-
-/// The part of a tariff that prices some event.
-#[derive(Clone)]
-pub struct Quote {
-    tariff: Tariff,
-    entry: usize,
-}
-
-impl TryFrom<Sheet> for Tariff {
-    type Error = Error;
-
-    fn try_from(sheet: Sheet) -> Result<Self> {
-        text::count("rules", sheet.rules.len(), MAX_RULES)?;
-        if sheet.rate.is_none() && sheet.rules.is_empty() {
-            return Err(Error::invalid("per_unit is required, unless a price has steps or rules"));
-        }
-        Ok(Self::index(sheet))
+impl From<Sheet> for Tariff {
+    fn from(mut sheet: Sheet) -> Self {
+        sheet.rules.shrink_to_fit();
+        let shapes: BTreeSet<Vec<_>> = sheet.rules.iter().map(|rule| rule.when.names().collect()).collect();
+        let shapes = shapes.into_iter().map(|names| names.into_iter().map(str::to_owned).collect()).collect();
+        let mut by_conditions: Vec<_> = (0..sheet.rules.len() as u32).collect();
+        by_conditions.sort_by_key(|&place| &sheet.rules[place as usize].when);
+        let has_steps = sheet.rates().any(|rate| !rate.steps().is_empty());
+        let is_by_volume = sheet.rates().any(Rate::is_by_volume);
+        Self(Arc::new(Indexed { sheet, shapes, by_conditions, has_steps, is_by_volume }))
     }
 }
 
-impl From<Tariff> for Sheet {
-    fn from(tariff: Tariff) -> Self {
-        tariff.sheet().clone()
+impl Serialize for Tariff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.sheet().serialize(serializer)
     }
 }
 
@@ -82,23 +69,27 @@ impl PartialEq for Tariff {
     }
 }
 
-impl From<&Price> for Tariff {
-    fn from(price: &Price) -> Self {
-        let rate = Some(Rate::PerUnit(Figure(price.per_unit().clone())));
-        Self::index(Sheet { currency: price.currency().clone(), rate, rules: Vec::new() })
+impl Sheet {
+    fn rates(&self) -> impl Iterator<Item = &Rate> {
+        self.rules.iter().map(|rule| &rule.rate).chain(&self.rate)
     }
 }
 
 impl Tariff {
-    fn index(sheet: Sheet) -> Self {
-        let otherwise = sheet.rate.clone().map(|rate| Rule { when: Dimensions::default(), rate });
-        let entry =
-            |rule: Rule| Entry { highest: Price::new(rule.rate.highest().clone(), sheet.currency.clone()), rule };
-        let entries: Vec<_> = sheet.rules.iter().cloned().chain(otherwise).map(entry).collect();
-        let shapes: BTreeSet<Vec<_>> = entries.iter().map(|entry| entry.rule.when.names().collect()).collect();
-        let shapes = shapes.into_iter().map(|names| names.into_iter().map(str::to_owned).collect()).collect();
-        let by_conditions = entries.iter().enumerate().rev().map(|(place, entry)| (entry.rule.when.stored(), place));
-        Self(Arc::new(Indexed { shapes, by_conditions: by_conditions.collect(), entries, sheet }))
+    /// Checks one that a caller wrote.
+    pub fn new(sheet: Sheet) -> Result<Self> {
+        text::count("rules", sheet.rules.len(), MAX_RULES)?;
+        if sheet.rate.is_none() && sheet.rules.is_empty() {
+            return Err(Error::invalid("per_unit is required, unless a price has steps or rules"));
+        }
+        let tariff = Self::from(sheet);
+        let when = |place| &tariff.rule(place).when;
+        match tariff.0.by_conditions.windows(2).find(|pair| when(pair[0]) == when(pair[1])) {
+            Some(&[first, second]) => {
+                Err(Error::invalid(format!("rules[{first}] and rules[{second}] have the same when, {:?}", when(first))))
+            }
+            _ => Ok(tariff),
+        }
     }
 
     pub fn sheet(&self) -> &Sheet {
@@ -114,7 +105,11 @@ impl Tariff {
     }
 
     pub fn has_steps(&self) -> bool {
-        self.0.entries.iter().any(|entry| matches!(entry.rule.rate, Rate::Steps { .. }))
+        self.0.has_steps
+    }
+
+    pub fn is_by_volume(&self) -> bool {
+        self.0.is_by_volume
     }
 
     /// The dimensions that its rules look at.
@@ -122,28 +117,29 @@ impl Tariff {
         self.0.shapes.iter().flatten().map(String::as_str)
     }
 
-    /// If it is one price for every unit, which is all that release 0.1.0 knows.
-    pub fn flat(&self) -> Option<&Price> {
-        self.0.entries.first().filter(|_| !self.has_rules() && !self.has_steps()).map(|entry| &entry.highest)
+    /// Itself, its rules and their steps.
+    pub fn entries(&self) -> usize {
+        1 + self.sheet().rules.len() + self.sheet().rates().map(|rate| rate.steps().len()).sum::<usize>()
     }
 
-    /// Of the rules that match, the one with the most conditions, and then the first.
-    pub fn quote(&self, dimensions: &Dimensions) -> Option<Quote> {
-        let Indexed { shapes, by_conditions, .. } = &*self.0;
-        let matching =
-            |names: &Vec<String>| Some((Reverse(names.len()), *by_conditions.get(&dimensions.stored_only(names)?)?));
-        let (_, entry) = shapes.iter().filter_map(matching).min()?;
-        Some(Quote { tariff: self.clone(), entry })
-    }
-}
-
-impl Quote {
-    pub fn rule(&self) -> &Rule {
-        &self.tariff.0.entries[self.entry].rule
+    pub fn text_bytes(&self) -> usize {
+        self.sheet().rules.iter().map(|rule| rule.when.stored().len()).sum()
     }
 
-    /// The most that a unit can cost under it.
-    pub fn highest(&self) -> &Price {
-        &self.tariff.0.entries[self.entry].highest
+    /// The conditions and the rate of the matching rule that has the most conditions, and then of the first.
+    pub fn rule_for(&self, dimensions: &Dimensions) -> Option<(&Dimensions, &Rate)> {
+        static ANY: Dimensions = Dimensions::NONE;
+        let Indexed { shapes, by_conditions, sheet, .. } = &*self.0;
+        let matching = |names: &Vec<String>| {
+            let when = dimensions.only(names);
+            let &place = by_conditions.get(by_conditions.partition_point(|&place| self.rule(place).when < when))?;
+            (self.rule(place).when == when).then(|| (Reverse(when.names().count()), place))
+        };
+        let rule = shapes.iter().filter_map(matching).min().map(|(_, place)| self.rule(place));
+        rule.map(|rule| (&rule.when, &rule.rate)).or(sheet.rate.as_ref().map(|rate| (&ANY, rate)))
+    }
+
+    fn rule(&self, place: u32) -> &Rule {
+        &self.sheet().rules[place as usize]
     }
 }

@@ -3,18 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
-use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
-use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
 
-use super::decimal;
+use super::decimal::{self, as_text};
 
 const BILLION: u128 = 1_000_000_000;
 
 /// In billionths. One input is at most 10^24 of them, so 10^14 inputs can be summed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Units(u128);
+
+as_text!(Units);
 
 impl Units {
     pub const ZERO: Self = Self(0);
@@ -33,18 +32,11 @@ impl Units {
 
     /// Reads a caller's amount.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
-        if let Ok(units @ ..=decimal::MAX) = text.parse() {
-            return Ok(Self::whole(units));
-        }
-        let (billionths, _) = decimal::parse(field, text, 9)?.into_bigint_and_scale();
-        Ok(Self(billionths.to_u128().expect("from 0 to 10^24")))
+        decimal::parse(field, text, 9).map(Self)
     }
 
-    /// A cost, which is never rounded down to nothing.
-    pub fn rounded_up(what: &str, amount: &BigDecimal) -> Result<Self> {
-        let (billionths, _) = amount.with_scale_round(9, RoundingMode::Up).into_bigint_and_scale();
-        let units = billionths.to_u128().map(Self).filter(|&units| units <= Self::whole(decimal::MAX));
-        units.ok_or_else(|| Error::invalid(format!("{what} would be over 10^15")))
+    pub fn is_zero(&self) -> bool {
+        self.0 == 0
     }
 
     /// `None` if the text is empty.
@@ -61,17 +53,8 @@ impl Units {
         self.0.checked_sub(part.0).map(Self).ok_or_else(|| Error::internal(format_args!("{self} - {part} is below 0")))
     }
 
-    /// How far this is above `level`, if at all.
     pub fn saturating_sub(self, level: Self) -> Self {
         Self(self.0.saturating_sub(level.0))
-    }
-
-    /// Takes as much as both have from both, and returns it.
-    pub fn take_up_to(&mut self, wanted: &mut Self) -> Self {
-        let part = self.0.min(wanted.0);
-        self.0 -= part;
-        wanted.0 -= part;
-        Self(part)
     }
 
     /// In billionths.
@@ -84,10 +67,6 @@ impl Units {
         let percent = u128::from(percent.min(100));
         Self(self.0 / 100 * percent + (self.0 % 100 * percent).div_ceil(100))
     }
-
-    pub fn to_decimal(self) -> BigDecimal {
-        BigDecimal::new(self.0.into(), 9)
-    }
 }
 
 /// For amounts that are parts of a sum which is known to fit, or few enough to.
@@ -99,11 +78,8 @@ impl std::iter::Sum for Units {
 
 impl fmt::Display for Units {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whole = self.0 / BILLION;
-        match self.0 % BILLION {
-            0 => write!(f, "{whole}"),
-            part => write!(f, "{whole}.{}", format!("{part:09}").trim_end_matches('0')),
-        }
+        write!(f, "{}", self.0 / BILLION)?;
+        decimal::write_fraction(f, self.0 % BILLION, 9)
     }
 }
 
@@ -112,26 +88,8 @@ impl FromStr for Units {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (whole, part) = text.split_once('.').unwrap_or((text, "0"));
-        let read = || {
-            let scale = 10_u128.pow(9_u32.checked_sub(part.len() as u32)?);
-            whole.parse::<u128>().ok()?.checked_mul(BILLION)?.checked_add(part.parse::<u128>().ok()? * scale)
-        };
-        read().map(Self).ok_or_else(|| Error::internal(format_args!("the stored amount {text:?} cannot be read")))
-    }
-}
-
-impl TryFrom<String> for Units {
-    type Error = Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        text.parse()
-    }
-}
-
-impl From<Units> for String {
-    fn from(units: Units) -> Self {
-        units.to_string()
+        let (whole, part) = decimal::split::<u128>(text, 9)?;
+        Self(whole.saturating_mul(BILLION)).plus(Self(part))
     }
 }
 

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use sea_orm::sea_query::IntoIden;
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden, EntityTrait, QueryTrait};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, DynIden};
 use sea_orm_migration::async_trait::async_trait;
-use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager, seaql_migrations};
+use sea_orm_migration::{MigrationName, MigrationTrait, MigratorTrait, SchemaManager};
 
 use super::Sql;
 use super::errors::is_lock_busy;
@@ -28,7 +28,7 @@ pub trait Schema: Send + 'static {
 }
 
 impl Sql {
-    /// Safe when replicas start together, and when a newer release has migrated further.
+    /// Safe when replicas start together. It fails if a newer release has migrated further.
     pub async fn migrate<S: Schema>(&self) -> anyhow::Result<()> {
         let started = Instant::now();
         let mut attempts = 0;
@@ -69,17 +69,6 @@ impl<S: Schema> MigratorTrait for Migrator<S> {
 
     fn migration_table_name() -> DynIden {
         format!("{}_migrations", S::PREFIX).into_iden()
-    }
-
-    /// Leaves out versions from a newer release, so that an old pod still starts during a rollout.
-    async fn get_migration_models<C: ConnectionTrait>(db: &C) -> Result<Vec<seaql_migrations::Model>, DbErr> {
-        Self::install(db).await?;
-        let mut select = seaql_migrations::Entity::find().into_query();
-        select.from_clear().from_as(Self::migration_table_name(), seaql_migrations::Entity);
-        let statement = db.get_database_backend().build(&select);
-        let mut applied = seaql_migrations::Entity::find().from_raw_sql(statement).all(db).await?;
-        applied.retain(|row| S::MIGRATIONS.iter().any(|(name, _)| *name == row.version));
-        Ok(applied)
     }
 }
 

@@ -3,7 +3,6 @@
 mod changes;
 mod clock;
 mod errors;
-mod indexes;
 mod limits;
 mod migrate;
 mod pool;
@@ -20,7 +19,6 @@ use sea_orm::{
 };
 
 pub use changes::{Change, ChangeLog, Follower};
-pub use indexes::Index;
 pub use limits::in_time;
 pub use migrate::Schema;
 pub use pool::Pool;

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use bigdecimal::BigDecimal;
 use snug_proto::meter::{GetReportRequest, GetReportResponse, ReportLine, Row};
 use snug_runtime::auth::Principal;
 use snug_runtime::{Error, Result, zone};
 
 use crate::api::access::whose;
 use crate::api::range::{default_start, range};
-use crate::billing::{Rated, RatedLine};
+use crate::billing::{Part, Rated};
 use crate::engine::Engine;
 use crate::engine::rating::rate;
-use crate::values::decimal;
+use crate::values::calendar::Window;
+use crate::values::money::Money;
 use crate::values::units::Units;
 
 const MAX_LINES: usize = 500_000;
@@ -21,17 +21,19 @@ pub async fn report(engine: &Engine, caller: &Principal, request: GetReportReque
     let whose = whose(caller, request.user_id, request.all_users)?;
     let now = engine.clock.now();
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, default_start(now))?;
+    let range = Window { start: range.start, end: range.end };
+    let catalog = engine.catalog.fresh().await?;
     let metrics = match request.metric.as_str() {
-        "" => engine.catalog.all().await?,
-        name => vec![engine.catalog.read(name).await?],
+        "" => catalog.live().collect(),
+        name => vec![catalog.named(name)?],
     };
 
     let mut scan = engine.scans.begin().await?;
     let mut rows = Vec::new();
     let mut size = 0;
-    for metric in &metrics {
-        for (user_id, rated) in rate(&mut scan, metric, &whose, &range, now).await? {
-            size += rated.lines.len().max(1);
+    for metric in metrics {
+        for (user_id, rated) in rate(engine, &mut scan, metric, &whose, range).await? {
+            size += rated.parts.len().max(1);
             rows.extend(rows_of(rated).map(|row| Row { user_id: user_id.clone(), metric: metric.name.clone(), ..row }));
         }
         if size > MAX_LINES {
@@ -45,12 +47,21 @@ pub async fn report(engine: &Engine, caller: &Principal, request: GetReportReque
 }
 
 /// One for what had no price, and one for each currency.
-fn rows_of(Rated { lines, unpriced }: Rated) -> impl Iterator<Item = Row> {
-    let mut by_currency = BTreeMap::<_, Vec<_>>::new();
-    lines.into_iter().for_each(|line| by_currency.entry(line.currency.clone()).or_default().push(line));
+fn rows_of(Rated { parts, unpriced, .. }: Rated) -> impl Iterator<Item = Row> {
+    let mut by_currency = BTreeMap::<_, Vec<Part>>::new();
+    for part in parts {
+        let lines = by_currency.entry(part.quote.currency.clone()).or_default();
+        let mut under_its_rule = lines.iter_mut().rev().take_while(|line| line.quote.when == part.quote.when);
+        match under_its_rule.find(|line| line.quote.is_of_the_price_of(&part.quote)) {
+            Some(line) => {
+                (line.units, line.amount) = ([line.units, part.units].into_iter().sum(), line.amount + part.amount)
+            }
+            None => lines.push(part),
+        }
+    }
     let priced = by_currency.into_iter().map(|(currency, lines)| Row {
         units: lines.iter().map(|line| line.units).sum::<Units>().into(),
-        amount: decimal::plain(&lines.iter().map(|line| &line.amount).sum::<BigDecimal>()),
+        amount: lines.iter().map(|line| line.amount).sum::<Money>().to_string(),
         currency: Some(currency.name().to_owned()),
         lines: lines.into_iter().map(line_message).collect(),
         ..Row::default()
@@ -58,7 +69,7 @@ fn rows_of(Rated { lines, unpriced }: Rated) -> impl Iterator<Item = Row> {
     unpriced.map(|units| Row { units: units.into(), ..Row::default() }).into_iter().chain(priced)
 }
 
-fn line_message(RatedLine { when, from, units, amount, .. }: RatedLine) -> ReportLine {
-    let from = from.and_then(snug_proto::timestamp);
-    ReportLine { when: when.into_map(), from, units: units.into(), amount: decimal::plain(&amount) }
+fn line_message(Part { quote, units, amount, .. }: Part) -> ReportLine {
+    let from = quote.from.and_then(snug_proto::timestamp);
+    ReportLine { when: quote.when.to_map(), from, units: units.into(), amount: amount.to_string() }
 }

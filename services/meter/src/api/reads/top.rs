@@ -9,7 +9,8 @@ use super::ranking::{Leader, Ranking};
 use crate::api::access::read;
 use crate::api::range::{default_start, range};
 use crate::engine::Engine;
-use crate::store::usage::{Grouping, Question, tallies};
+use crate::engine::budget_usage::tallies;
+use crate::store::usage::{Grouping, Question};
 use crate::values::tally::Tally;
 
 pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) -> Result<GetTopResponse> {
@@ -23,8 +24,9 @@ pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) ->
 
     let question = Question { by: Some(by), ..Question::of(&metric, &whose, range) };
     let mut scan = engine.scans.begin().await?;
-    let is_ranked = |tally: &Tally| !matches!(by, Grouping::Below(user) if user.as_ref() == tally.key);
-    tallies(&mut scan, question, |tally| if is_ranked(&tally) { ranking.add(&tally) } else { Ok(()) }).await?;
+    let is_ranked =
+        |tally: &Tally| !tally.is_nameless() && !matches!(by, Grouping::Below(user) if user.as_ref() == tally.key);
+    tallies(engine, &mut scan, question, |tally| if is_ranked(&tally) { ranking.add(&tally) } else { Ok(()) }).await?;
     let entry = |Leader { key, total }| Entry { key, value: total.into() };
     Ok(GetTopResponse { entries: ranking.leaders().map(entry).collect() })
 }

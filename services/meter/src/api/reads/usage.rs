@@ -13,7 +13,8 @@ use super::ranking::Ranking;
 use crate::api::access::read;
 use crate::api::range::{default_start, range};
 use crate::engine::Engine;
-use crate::store::usage::{Grain, Question, tallies};
+use crate::engine::budget_usage::tallies;
+use crate::store::usage::{Grain, Question};
 use crate::values::calendar::{Period, Window};
 use crate::values::metric::Aggregation;
 use crate::values::tally::{Held, Tally, Total};
@@ -34,7 +35,8 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     if let Some(limit) = request.limit.filter(|_| grouped) {
         let mut ranking = Ranking::new(aggregation, limit)?;
         let question = Question { by, ..Question::of(&metric, &whose, range.clone()) };
-        tallies(&mut scan, question, |tally| ranking.add(&tally)).await?;
+        tallies(engine, &mut scan, question, |tally| if tally.is_nameless() { Ok(()) } else { ranking.add(&tally) })
+            .await?;
         chosen = Some(ranking.leaders().map(|leader| leader.key).collect());
     }
 
@@ -42,7 +44,7 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     let is_in_utc_days = zone == TimeZone::UTC && request.granularity != "hour";
     let by_time = Some(if is_in_utc_days { Grain::Day } else { Grain::Bucket });
     let question = Question { by, by_time, ..Question::of(&metric, &whose, range) };
-    tallies(&mut scan, question, |tally| gathered.add(start_of(tally.bucket, &zone), tally)).await?;
+    tallies(engine, &mut scan, question, |tally| gathered.add(start_of(tally.at, &zone), tally)).await?;
     Ok(gathered.into_reply(aggregation))
 }
 
@@ -68,7 +70,7 @@ impl Gathered {
             self.rest.add(start, &tally, &mut self.held)?;
             self.rest_groups += i64::from(self.last_of_the_rest.as_ref() != Some(&tally.key));
             self.last_of_the_rest = Some(tally.key);
-        } else if self.grouped {
+        } else if self.grouped && !tally.is_nameless() {
             self.group_buckets +=
                 self.groups.entry(tally.key.clone()).or_default().add(start, &tally, &mut self.held)?;
         }

@@ -121,7 +121,7 @@ impl Webhook {
             }
         }
         // If this fails, the lease runs out and the message is sent again.
-        let _ = self.notes.run(Attempt { id: message.id.clone(), next }).await;
+        let _ = self.notes.run(Attempt { customer: message.customer, id: message.id.clone(), next }).await;
     }
 }
 
@@ -150,7 +150,8 @@ impl Worker for Notes {
 
 #[test]
 fn retries_start_after_five_seconds_slow_down_and_end_after_three_days() {
-    let mut message = Message { id: String::new(), body: String::new(), created_at: 0, attempts: 1, due_at: 0 };
+    let mut message =
+        Message { customer: 0, id: String::new(), body: String::new(), created_at: 0, attempts: 1, due_at: 0 };
     let mut times = vec![0];
     while let Some(next) = next_attempt(&message, times[times.len() - 1] * SECOND) {
         times.push(next / SECOND);

@@ -1,22 +1,25 @@
-//! Settles a reservation, in the windows in which it was made.
+//! Settles a reservation, at the time when it was made.
 
 use snug_runtime::{Error, Result};
 
 use super::expire;
-use super::usage::Usage;
-use crate::ledger::account::Change;
+use super::usage::{Kind, Usage, Writer, take_out};
+use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::draft::{Draft, Posting, gather};
-use crate::ledger::records::{Receipt, Reservation, Settlement, Spread, Status};
+use crate::ledger::balance::Column;
+use crate::ledger::draft::{Draft, Refuse};
+use crate::ledger::reservation::{CommitAnswer, Receipt, Reservation, ReservationKey, Status, UsageLine};
 use crate::ledger::window_balance::Shortfall;
-use crate::ledger::working_set::Need;
+use crate::ledger::working_set::WorkingSet;
 use crate::values::dimensions::Dimensions;
-use crate::values::event::Event;
-use crate::values::names::{Key, MetricId, ReservationId};
+use crate::values::event::{Event, Recorded};
+use crate::values::names::{AccountId, AccountKey, Author, Customer, Key, MetricId, UserId};
 use crate::values::units::Units;
 
 pub struct Commit {
-    pub id: ReservationId,
+    pub reservation: ReservationKey,
+    /// `None` for a delegate. A user can commit only its own.
+    pub by_user: Option<UserId>,
     pub spent: Spent,
     /// As [`Key::of`] its author gives it.
     pub key: Option<Key>,
@@ -35,10 +38,12 @@ pub enum Spent {
 
 #[derive(Debug, PartialEq)]
 pub enum Committed {
-    Done(Settlement),
+    Done(CommitAnswer),
     /// The answer to the first commit with this key.
-    Replayed(Settlement),
+    Replayed(CommitAnswer),
     NoSuchReservation,
+    /// A delegate made it, and a user asks.
+    NotTheUsers,
     /// By an earlier commit.
     Settled,
     Expired,
@@ -49,197 +54,181 @@ pub enum Committed {
     },
 }
 
-/// What a commit would count.
+/// What a commit counts.
 #[derive(Default)]
-struct Bill {
-    events: Vec<(Event, Vec<Posting>)>,
-    /// What no event holds.
-    unrecorded: Vec<Posting>,
-    /// On the reservation's own metric.
-    committed: Units,
-    event_key: Option<Key>,
+struct Plan {
+    new: Vec<(AccountKey, Event, UsageLine)>,
+    /// With those that had been ingested already.
+    lines: Vec<UsageLine>,
+    /// The user's own events whose keys a delegate takes.
+    replaced: Vec<(AccountId, Recorded)>,
 }
 
 impl Action for Commit {
     type Outcome = Committed;
 
-    fn others(&self) -> Vec<MetricId> {
-        self.listed().iter().map(|usage| usage.metric).collect()
+    fn customer(&self) -> Customer {
+        self.reservation.customer
     }
 
-    fn needs(&self, own: MetricId) -> Vec<Need> {
-        let mut needs = vec![Need::Reservation(self.id.clone())];
-        needs.extend(matches!(self.spent, Spent::Recorded(..)).then(|| Need::Event(own, self.id.event_key())));
-        needs.extend(
-            self.listed().iter().enumerate().map(|(index, usage)| Need::Event(usage.metric, self.key_of(index))),
-        );
-        needs
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        let Some(Reservation { user, at, .. }) = set.want_reservation(&self.reservation)? else { return Some(()) };
+        let own = AccountId::new(self.reservation.metric, &user);
+        let is_read = set.catalog.get(own.metric).is_some_and(|metric| metric.counts_cost());
+        set.want_account(&own, Reading { is_read, ..Reading::at(at) });
+        set.want_counting(&own, None, Reading::at(at));
+        let mut is_loaded = true;
+        for (metric, key) in self.keys() {
+            let account = AccountId::new(metric, &user);
+            set.want_counting(&account, None, Reading::at(at));
+            is_loaded &= set.want_event(AccountKey { account, key }, |first| first.author != self.author()).is_some();
+        }
+        is_loaded.then_some(())
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Committed> {
-        let found = draft.account(draft.own()).reservations.get(&self.id)?;
-        let Some(reservation) = found.filter(|found| !found.spread.is_part) else {
+        draft.set.metric(self.reservation.metric)?;
+        let found = draft.set.reservations.get(&self.reservation)?;
+        let Some(reservation) = found.filter(|found| self.by_user.as_ref().is_none_or(|user| *user == found.user))
+        else {
             return Ok(Committed::NoSuchReservation);
         };
         if let Some(receipt) = reservation.receipt.as_ref().filter(|receipt| Some(&receipt.key) == self.key.as_ref()) {
-            return Ok(Committed::Replayed(receipt.settlement.clone()));
+            return Ok(Committed::Replayed(receipt.answer.clone()));
         }
-        draft.count_at(reservation.created_at);
-        let mut held = expire::open_rows(draft, reservation)?;
-        match reservation.status_at(draft.now) {
-            Status::Open => {}
+        if reservation.author == Author::Delegate && self.author() == Author::User {
+            return Ok(Committed::NotTheUsers);
+        }
+        let held = match reservation.status_at(draft.set.now) {
+            Status::Open => reservation.units,
             Status::Committed => return Ok(Committed::Settled),
+            Status::Expired if self.allow_overage => Units::ZERO,
             Status::Expired => {
-                // If it has lapsed since the last sweep, it holds nothing now.
-                expire::end(draft, reservation)?;
-                held.clear();
-                if !self.allow_overage {
-                    return Ok(Committed::Expired);
-                }
+                return expire::if_overdue(draft, &self.reservation, reservation).map(|()| Committed::Expired);
             }
-        }
-        let held_on =
-            |place: usize| held.iter().find(|(other, _)| *other == place).map_or(Units::ZERO, |(_, row)| row.units);
+        };
 
-        let bill = self.bill(draft, reservation)?;
-        // What was held always fits, even under a limit that has been lowered since.
-        let mut excess = bill.shares()?;
-        excess.iter_mut().for_each(|share| share.units = share.units.saturating_sub(held_on(share.place)));
-        excess.retain(|share| share.units > Units::ZERO);
-        let shortfalls = draft.shortfalls(&excess)?;
-        if let Some((_, shortfall)) = shortfalls.first().filter(|_| !self.allow_overage) {
+        let Reservation { user, at, holding, .. } = reservation;
+        let own = AccountId::new(self.reservation.metric, user);
+        let writer = Writer { user, author: self.author(), at: *at, kind: Kind::Commit(&holding.lines) };
+        let (Plan { new, lines, replaced }, event) = self.plan(draft, writer, &holding.dimensions)?;
+        let committed = writer.comes_to(draft, &own, &lines, Column::Used)?;
+        replaced.iter().try_for_each(|(account, recorded)| take_out(draft, account, recorded))?;
+        draft.rebase();
+        expire::release(draft, reservation)?;
+        new.into_iter().try_for_each(|(key, event, line)| writer.record(draft, key, event, line, false))?;
+
+        // So what was held always fits, even under a limit that has been lowered since.
+        let refusals = draft.refusals(*at, Refuse::OnlyIfRaised)?;
+        let first = refusals.iter().min_by_key(|refusal| refusal.account.metric != own.metric);
+        if let Some(first) = first.filter(|_| !self.allow_overage) {
             draft.discard();
-            return Ok(Committed::OverQuota { asked: bill.committed, shortfall: shortfall.clone() });
+            return Ok(Committed::OverQuota { asked: committed, shortfall: first.shortfall.clone() });
         }
-        held.iter().try_for_each(|&(place, row)| draft.release(place, row))?;
-        bill.events.iter().try_for_each(|(event, shares)| draft.count_event(event, shares))?;
-        bill.unrecorded.iter().try_for_each(|&share| draft.spend(share, self.allow_overage).map(drop))?;
-        draft.raise_hard_limits(&shortfalls)?;
+        if !matches!(self.spent, Spent::Plain(_)) {
+            draft.warn(*at)?;
+        }
+        draft.raise_hard_limits(&refusals)?;
 
-        let released = held_on(draft.own()).saturating_sub(bill.committed);
-        let settlement = Settlement { committed: bill.committed, released, event: bill.event_key };
-        self.close(draft, reservation, &bill.unrecorded, &settlement)?;
-        Ok(Committed::Done(settlement))
+        let answer = CommitAnswer { committed, released: held.saturating_sub(committed), event };
+        let receipt = self.key.clone().map(|key| Receipt { key, answer: answer.clone() });
+        let ended = Reservation { status: Status::Committed, receipt, ..reservation.clone() };
+        draft.changes.reservation = Some((self.reservation.clone(), ended));
+        Ok(Committed::Done(answer))
     }
 }
 
 impl Commit {
-    fn listed(&self) -> &[Usage] {
-        if let Spent::Events(events) = &self.spent { events } else { &[] }
+    fn author(&self) -> Author {
+        if self.by_user.is_some() { Author::User } else { Author::Delegate }
     }
 
-    fn key_of(&self, index: usize) -> Key {
-        self.listed()[index].key.clone().unwrap_or_else(|| self.id.event_key().numbered(index))
-    }
-
-    fn bill(&self, draft: &Draft<'_>, reservation: &Reservation) -> Result<Bill> {
-        let own = draft.own();
-        let event = |key, units, dimensions| Event {
-            key,
-            at: reservation.created_at,
-            units,
-            dimensions,
-            allow_overage: self.allow_overage,
-        };
-        let mut bill = Bill::default();
+    /// Those of its events, in order.
+    fn keys(&self) -> Vec<(MetricId, Key)> {
+        let own = self.reservation.id.event_key();
+        let of =
+            |(index, usage): (usize, &Usage)| (usage.metric, usage.key.clone().unwrap_or_else(|| own.numbered(index)));
         match &self.spent {
+            Spent::Plain(_) => Vec::new(),
+            Spent::Recorded(..) => vec![(self.reservation.metric, own.clone())],
+            Spent::Events(events) => events.iter().enumerate().map(of).collect(),
+        }
+    }
+
+    /// Also returns the key of the event that `record_usage` made.
+    fn plan(&self, draft: &mut Draft<'_>, writer: Writer<'_>, inherited: &Dimensions) -> Result<(Plan, Option<Key>)> {
+        let (own, key) = (self.reservation.metric, self.reservation.id.event_key());
+        let event =
+            |key, units, dimensions| Event { key, at: writer.at, units, dimensions, allow_overage: self.allow_overage };
+        let mut plan = Plan::default();
+        match &self.spent {
+            Spent::Plain(units) if units.is_zero() => {}
             Spent::Plain(units) => {
-                bill.committed = *units;
-                bill.unrecorded = draft.shares(own, *units, &reservation.spread.dimensions)?;
-                let mut metrics = bill.unrecorded.iter().map(|share| &draft.account(share.place).metric);
-                if let Some(wallet) = metrics.find(|metric| metric.is_wallet() && *units > Units::ZERO) {
-                    let why = format!(
-                        "the wallet {:?} is billed from events, so this needs events or record_usage",
-                        wallet.name
-                    );
+                let line = writer.units(draft, own, *units, inherited)?;
+                if let Some(wallet) = draft.set.catalog.counting(own, &line.feeds, writer.at).find(|it| it.is_wallet())
+                {
+                    let name = &wallet.name;
+                    let why =
+                        format!("the wallet {name:?} is billed from events, so this needs events or record_usage");
                     return Err(Error::invalid(why));
                 }
+                let account = AccountId::new(own.of_commits(), writer.user);
+                plan.lines.push(line.clone());
+                plan.new.push((AccountKey::new(&account, &key), event(key, *units, inherited.clone()), line));
             }
             Spent::Recorded(units, dimensions) => {
-                let event = event(self.id.event_key(), *units, dimensions.over(&reservation.spread.dimensions));
-                bill.event_key = Some(bill.add_surely(draft, own, event, self.nonce)?);
+                let key =
+                    plan.add(draft, writer, own, event(key, *units, dimensions.over(inherited)), Some(self.nonce))?;
+                return Ok((plan, Some(key)));
             }
             Spent::Events(events) => {
-                for (index, usage) in events.iter().enumerate() {
-                    let place = usage.place(draft)?;
-                    let event = event(self.key_of(index), usage.units, usage.dimensions.clone());
-                    if usage.key.is_none() {
-                        bill.add_surely(draft, place, event, self.nonce)?;
-                    } else if draft.account(place).events.get(&event.key)?.is_none() && !bill.has(place, &event.key) {
-                        bill.add(draft, place, event)?;
-                    }
+                for (usage, (metric, key)) in events.iter().zip(self.keys()) {
+                    usage.check_metric(draft, own)?;
+                    let nonce = usage.key.is_none().then_some(self.nonce);
+                    plan.add(draft, writer, metric, event(key, usage.units, usage.dimensions.clone()), nonce)?;
                 }
             }
         }
-        Ok(bill)
-    }
-
-    /// Each row says what it counted with no event, so that a counter can be counted again.
-    fn close(
-        &self,
-        draft: &mut Draft<'_>,
-        reservation: &Reservation,
-        unrecorded: &[Posting],
-        settled: &Settlement,
-    ) -> Result<()> {
-        for &place in draft.places() {
-            let units = unrecorded.iter().find(|share| share.place == place).map_or(Units::ZERO, |share| share.units);
-            let row = match draft.account(place).reservations.get(&self.id)? {
-                Some(row) => row.clone(),
-                None if units == Units::ZERO => continue,
-                None => Reservation {
-                    key: None,
-                    spread: Spread { is_part: true, ..Spread::default() },
-                    ..reservation.clone()
-                },
-            };
-            let key = self.key.clone().filter(|_| place == draft.own());
-            let receipt = key.map(|key| Receipt { key, settlement: settled.clone() });
-            let row = Reservation { status: Status::Committed, unrecorded: Some(units), receipt, ..row };
-            draft.change(place, Change::Reservation(row));
-        }
-        Ok(())
+        Ok((plan, None))
     }
 }
 
-impl Bill {
-    fn has(&self, place: usize, key: &Key) -> bool {
-        self.events.iter().any(|(event, shares)| shares[0].place == place && event.key == *key)
-    }
-
-    fn add(&mut self, draft: &Draft<'_>, place: usize, event: Event) -> Result<()> {
-        let shares = self.measure(draft, place, &event)?;
-        self.events.push((event, shares));
-        Ok(())
-    }
-
-    /// For an event whose key Snug made, and anyone could foresee. It is left out only if this very usage was ingested under
-    /// that key. Returns the key that holds it.
-    fn add_surely(&mut self, draft: &Draft<'_>, place: usize, mut event: Event, nonce: u128) -> Result<Key> {
-        let other = draft.account(place).events.get(&event.key)?;
-        if other.is_some_and(|other| !other.voided && other.event.at >= event.at && other.event.measures_as(&event)) {
-            return self.measure(draft, place, &event).map(|_| event.key);
+impl Plan {
+    /// Returns the key that holds the usage. There is a `nonce` if Snug made the key, which anyone could foresee. Such an
+    /// event is left out only if this very usage was ingested under that key.
+    fn add(
+        &mut self,
+        draft: &mut Draft<'_>,
+        writer: Writer<'_>,
+        metric: MetricId,
+        mut event: Event,
+        nonce: Option<u128>,
+    ) -> Result<Key> {
+        let mut key = AccountKey::new(&AccountId::new(metric, writer.user), &event.key);
+        let is_planned = self.new.iter().any(|(other, ..)| *other == key);
+        let mut first = draft.set.events.get(&key)?;
+        if let Some(own) = first.filter(|first| writer.outranks(first) && !is_planned) {
+            if own.is(&event, false) {
+                draft.changes.events.push((key.clone(), Recorded { author: writer.author, ..own.clone() }));
+            } else {
+                self.replaced.push((key.account.clone(), own.clone()));
+                first = None;
+            }
         }
-        if other.is_some() || self.has(place, &event.key) {
+        let is_taken = is_planned || first.is_some();
+        if is_taken && nonce.is_none() {
+            return Ok(event.key);
+        }
+        let line = writer.event(draft, metric, event.units, &event.dimensions)?;
+        self.lines.push(line.clone());
+        if first.is_some_and(|first| !first.voided && first.event.at >= event.at && first.event.measures_as(&event)) {
+            return Ok(event.key);
+        }
+        if let Some(nonce) = nonce.filter(|_| is_taken) {
             event.key = event.key.numbered(format_args!("{nonce:032x}"));
+            key.key = event.key.clone();
         }
-        let key = event.key.clone();
-        self.add(draft, place, event).map(|()| key)
-    }
-
-    /// Counts an event towards what is committed, and returns its shares.
-    fn measure(&mut self, draft: &Draft<'_>, place: usize, event: &Event) -> Result<Vec<Posting>> {
-        draft.check_event(place, &event.dimensions)?;
-        let shares = draft.shares(place, event.units, &event.dimensions)?;
-        let own = shares.iter().filter(|share| share.place == draft.own()).map(|share| share.units).sum();
-        self.committed = self.committed.plus(own)?;
-        Ok(shares)
-    }
-
-    /// One for each account.
-    fn shares(&self) -> Result<Vec<Posting>> {
-        let mut all = self.unrecorded.clone();
-        self.events.iter().flat_map(|(_, shares)| shares).try_for_each(|&share| gather(&mut all, share))?;
-        Ok(all)
+        self.new.push((key.clone(), event, line));
+        Ok(key.key)
     }
 }

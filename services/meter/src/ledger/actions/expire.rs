@@ -2,52 +2,44 @@
 
 use snug_runtime::Result;
 
-use crate::ledger::account::Change;
 use crate::ledger::action::Action;
+use crate::ledger::balance::{Column, Direction};
 use crate::ledger::draft::Draft;
-use crate::ledger::records::{Reservation, Status};
-use crate::ledger::working_set::Need;
-use crate::values::names::{MetricId, ReservationId};
+use crate::ledger::reservation::{Reservation, ReservationKey, Status};
+use crate::ledger::working_set::WorkingSet;
+use crate::values::names::Customer;
 
-pub struct Expire {
-    pub id: ReservationId,
-    /// Whatever its time, as when its user is erased.
-    pub at_once: bool,
-}
+pub struct Expire(pub ReservationKey);
 
 impl Action for Expire {
     type Outcome = ();
 
-    fn needs(&self, _: MetricId) -> Vec<Need> {
-        vec![Need::Reservation(self.id.clone())]
+    fn customer(&self) -> Customer {
+        self.0.customer
+    }
+
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        set.want_reservation(&self.0).map(drop)
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<()> {
-        let Some(reservation) = draft.account(draft.own()).reservations.get(&self.id)? else { return Ok(()) };
-        if self.at_once || reservation.status_at(draft.now) == Status::Expired {
-            end(draft, reservation)?;
-        }
-        Ok(())
+        draft.set.reservations.get(&self.0)?.map_or(Ok(()), |reservation| if_overdue(draft, &self.0, reservation))
     }
 }
 
-/// A reservation's rows that are still open, each with its account's place.
-pub(super) fn open_rows<'a>(draft: &Draft<'a>, reservation: &Reservation) -> Result<Vec<(usize, &'a Reservation)>> {
-    let is_held =
-        |place: usize| place == draft.own() || reservation.spread.parts.contains(&draft.account(place).id.metric);
-    let mut rows = Vec::new();
-    for place in draft.places().iter().copied().filter(|&place| is_held(place)) {
-        let row = draft.account(place).reservations.get(&reservation.id)?;
-        rows.extend(row.filter(|row| row.status == Status::Open).map(|row| (place, row)));
-    }
-    Ok(rows)
-}
-
-pub(super) fn end(draft: &mut Draft<'_>, reservation: &Reservation) -> Result<()> {
-    draft.count_at(reservation.created_at);
-    for (place, row) in open_rows(draft, reservation)? {
-        draft.each_level(place, |tab| tab.lapse(row.units, &row.spread.earmarks))?;
-        draft.change(place, Change::Reservation(Reservation { status: Status::Expired, ..row.clone() }));
+pub(super) fn if_overdue(draft: &mut Draft<'_>, key: &ReservationKey, reservation: &Reservation) -> Result<()> {
+    let status = reservation.status_at(draft.set.now);
+    if status != reservation.status {
+        release(draft, reservation)?;
+        draft.changes.reservation = Some((key.clone(), Reservation { status, ..reservation.clone() }));
     }
     Ok(())
+}
+
+pub(super) fn release(
+    draft: &mut Draft<'_>,
+    Reservation { user, at, holding, status, .. }: &Reservation,
+) -> Result<()> {
+    let mut lines = holding.lines.iter().filter(|_| *status == Status::Open);
+    lines.try_for_each(|line| draft.post(user, *at, line, Column::Held, Direction::Out))
 }

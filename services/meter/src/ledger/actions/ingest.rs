@@ -3,28 +3,28 @@
 use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
-use crate::ledger::account::Change;
+use super::usage::{Kind, Writer, take_out};
+use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::draft::Draft;
-use crate::ledger::records::Recorded;
+use crate::ledger::draft::{Draft, Refuse};
 use crate::ledger::window_balance::Blocker;
-use crate::ledger::working_set::Need;
-use crate::values::event::Event;
-use crate::values::names::MetricId;
+use crate::ledger::working_set::WorkingSet;
+use crate::values::event::{Event, Recorded};
+use crate::values::names::{AccountId, AccountKey, Author, Customer};
 
 pub struct Ingest {
+    pub account: AccountId,
+    pub author: Author,
     pub event: Event,
     pub arrival: Arrival,
     /// It only takes its key.
     pub voided: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Arrival {
-    /// A new event may be no older than this.
-    Live {
-        oldest: Micros,
-    },
+    Live,
+    /// It can be of any age.
     Backfill,
 }
 
@@ -39,40 +39,66 @@ pub enum Ingested {
 impl Action for Ingest {
     type Outcome = Ingested;
 
-    fn needs(&self, own: MetricId) -> Vec<Need> {
-        vec![Need::Event(own, self.event.key.clone()), Need::CounterAt(self.event.at)]
+    fn customer(&self) -> Customer {
+        self.account.user.customer()
+    }
+
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        set.want_event(self.key(), |first| self.writer().outranks(first))?;
+        if !self.is_too_old(set) {
+            set.want_counting(&self.account, None, Reading::at(self.event.at));
+        }
+        Some(())
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Ingested> {
-        let event = &self.event;
-        let own = draft.own();
-        let account = draft.account(own);
+        let Self { account, event, voided, .. } = self;
+        let (writer, key, at) = (self.writer(), self.key(), event.at);
+        draft.set.metric(account.metric)?;
         // This comes first, so that a retry is recognised whatever time or the metric have done since.
-        if let Some(first) = account.events.get(&event.key)? {
-            return Ok(Ingested::Duplicate { at: first.event.at, differs: !event.measures_as(&first.event) });
+        let first = draft.set.events.get(&key)?;
+        match first {
+            Some(first) if !writer.outranks(first) => {
+                return Ok(Ingested::Duplicate { at: first.event.at, differs: !event.measures_as(&first.event) });
+            }
+            Some(first) if first.is(event, *voided) => {
+                draft.changes.events.push((key, Recorded { author: self.author, ..first.clone() }));
+                return Ok(Ingested::Duplicate { at, differs: false });
+            }
+            _ if self.is_too_old(draft.set) => return Ok(Ingested::TooOld { at }),
+            _ => {}
         }
-        if matches!(self.arrival, Arrival::Live { oldest } if event.at < oldest) {
-            return Ok(Ingested::TooOld { at: event.at });
+        let line = writer.event(draft, account.metric, event.units, &event.dimensions)?;
+        if let Some(replaced) = first {
+            take_out(draft, account, replaced)?;
+            draft.rebase();
         }
-        draft.count_at(event.at);
-        draft.check_event(own, &event.dimensions)?;
-        if self.voided || !account.metric.definition.adds_up() {
-            let recorded = Recorded { voided: self.voided, ..draft.record(own, event.clone())? };
-            draft.change(own, Change::Event(recorded));
-            return Ok(Ingested::Accepted { at: event.at });
-        }
+        writer.record(draft, key, event.clone(), line, *voided)?;
 
-        let shares = draft.shares(own, event.units, &event.dimensions)?;
-        let shortfalls = draft.shortfalls(&shares)?;
-        let refusal = shortfalls.first().filter(|_| !event.allow_overage);
+        let refusals = draft.refusals(at, Refuse::IfOver)?;
+        let refusal = refusals.first().filter(|_| !event.allow_overage);
         match refusal {
-            None => draft.count_event(event, &shares)?,
+            None => draft.warn(at)?,
             Some(_) => draft.discard(),
         }
-        draft.raise_hard_limits(&shortfalls)?;
-        if matches!(self.arrival, Arrival::Backfill) {
-            draft.hush_the_past();
+        draft.raise_hard_limits(&refusals)?;
+        for tripped in draft.changes.tripped.iter_mut().filter(|_| self.arrival == Arrival::Backfill) {
+            tripped.quiet = tripped.breach.window.end <= draft.set.now;
         }
-        Ok(refusal.map_or(Ingested::Accepted { at: event.at }, |(_, first)| Ingested::OverQuota(first.blocker.clone())))
+        Ok(refusal.map_or(Ingested::Accepted { at }, |first| Ingested::OverQuota(first.shortfall.blocker.clone())))
+    }
+}
+
+impl Ingest {
+    fn key(&self) -> AccountKey {
+        AccountKey::new(&self.account, &self.event.key)
+    }
+
+    fn writer(&self) -> Writer<'_> {
+        Writer { user: &self.account.user, author: self.author, at: self.event.at, kind: Kind::Event }
+    }
+
+    fn is_too_old(&self, set: &WorkingSet) -> bool {
+        self.arrival == Arrival::Live && self.event.at < set.now - set.max_event_age
     }
 }

@@ -1,50 +1,54 @@
-//! Says whether some units would fit, where that takes more than one stored counter.
+//! Says whether some units would fit. It changes nothing.
 
-use snug_runtime::Result;
+use snug_runtime::{Error, Result};
 
+use super::usage::{Kind, Writer};
+use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::draft::Draft;
-use crate::ledger::window_balance::{Balance, Shortfall};
-use crate::ledger::working_set::Need;
-use crate::values::calendar::Window;
+use crate::ledger::balance::{Column, Direction};
+use crate::ledger::draft::{Draft, Refuse};
+use crate::ledger::window_balance::{Shortfall, WindowBalance};
+use crate::ledger::working_set::WorkingSet;
 use crate::values::dimensions::Dimensions;
-use crate::values::names::MetricId;
-use crate::values::quota::Limits;
+use crate::values::names::{AccountId, Author, Customer};
 use crate::values::units::Units;
 
 #[derive(Clone)]
 pub struct Look {
+    pub account: AccountId,
     pub planned: Units,
     pub dimensions: Dimensions,
 }
 
 /// The user's own account, and the first of any that would refuse.
 pub struct Seen {
-    pub window: Window,
-    pub limits: Limits,
-    pub used: Units,
-    pub reserved: Units,
+    pub own: WindowBalance,
     pub shortfall: Option<Shortfall>,
-}
-
-impl Seen {
-    pub fn new(&Balance { window, limits, used, reserved, .. }: &Balance<'_>, shortfall: Option<Shortfall>) -> Self {
-        Self { window, limits, used, reserved, shortfall }
-    }
 }
 
 impl Action for Look {
     type Outcome = Seen;
 
-    fn needs(&self, _: MetricId) -> Vec<Need> {
-        Vec::new()
+    fn customer(&self) -> Customer {
+        self.account.user.customer()
+    }
+
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        set.want_counting(&self.account, None, Reading::at(set.now));
+        set.want_account(&self.account, Reading { is_read: true, ..Reading::at(set.now) });
+        Some(())
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Seen> {
-        let shares = draft.shares(draft.own(), self.planned, &self.dimensions)?;
-        let shortfall = draft.shortfalls(&shares)?.into_iter().next().map(|(_, shortfall)| shortfall);
-        let seen = Seen::new(&draft.tab(draft.own())?.balance()?, shortfall);
-        draft.keep_only_payments();
-        Ok(seen)
+        let (AccountId { metric, user }, at) = (&self.account, draft.set.now);
+        let writer = Writer { user, author: Author::Delegate, at, kind: Kind::Event };
+        let line = writer.units(draft, *metric, self.planned, &self.dimensions)?;
+        draft.post(user, at, &line, Column::Used, Direction::In)?;
+        let refusals = draft.refusals(at, if self.planned.is_zero() { Refuse::IfOverAtAll } else { Refuse::IfOver })?;
+        draft.discard();
+        let open = draft.set.account(&self.account)?;
+        let balance = open.account.balance.as_ref().ok_or_else(|| Error::internal("a balance was not counted"))?;
+        let shortfall = refusals.into_iter().next().map(|refusal| refusal.shortfall);
+        Ok(Seen { own: WindowBalance::all(balance, &open.rules, at)?[0], shortfall })
     }
 }

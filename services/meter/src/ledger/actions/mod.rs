@@ -1,11 +1,10 @@
-//! The actions, each with its outcome, its needs and its rules.
+//! The actions, each with its outcome, what it reads and its rules.
 
 mod commit;
 mod expire;
 mod grant;
 mod ingest;
 mod look;
-mod prices;
 mod reserve;
 mod terms;
 mod usage;
@@ -13,10 +12,9 @@ mod void;
 
 pub use commit::{Commit, Committed, Spent};
 pub use expire::Expire;
-pub use grant::{AddGrant, OpenGrants, VoidGrant};
+pub use grant::{AddGrant, ReadGrants, VoidGrant};
 pub use ingest::{Arrival, Ingest, Ingested};
 pub use look::{Look, Seen};
-pub use prices::ChangePrices;
 pub use reserve::{Reserve, Reserved, Wanted};
 pub use terms::ChangeTerms;
 pub use usage::Usage;

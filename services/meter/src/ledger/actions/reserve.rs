@@ -1,21 +1,26 @@
 //! Holds units in the current windows of a metric and its budgets, once for each key.
 
-use snug_runtime::Result;
+use std::collections::BTreeMap;
+
 use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result};
 
 use super::expire;
-use super::usage::Usage;
-use crate::ledger::account::{Account, Change};
+use super::usage::{Kind, Usage, Writer};
+use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::draft::{Draft, Posting, gather};
-use crate::ledger::records::{Reservation, Spread, Status};
+use crate::ledger::balance::{Column, Direction};
+use crate::ledger::draft::{Draft, Refuse};
+use crate::ledger::reservation::{Holding, Reservation, ReservationKey, Status};
 use crate::ledger::window_balance::Shortfall;
-use crate::ledger::working_set::Need;
+use crate::ledger::working_set::WorkingSet;
+use crate::values::amount::Amount;
 use crate::values::dimensions::Dimensions;
-use crate::values::names::{Author, Key, MetricId, ReservationId};
+use crate::values::names::{AccountId, AccountKey, Author, Customer, Key, MetricId, ReservationId};
 use crate::values::units::Units;
 
 pub struct Reserve {
+    pub account: AccountId,
     pub id: ReservationId,
     pub author: Author,
     pub key: Option<Key>,
@@ -31,9 +36,10 @@ pub enum Wanted {
 
 #[derive(Debug, PartialEq)]
 pub enum Reserved {
-    Done(Reservation),
+    Done(ReservationId, Reservation),
     /// By the first action with its key, which asked for other units if it `differs`.
     Replayed {
+        id: ReservationId,
         first: Reservation,
         differs: bool,
     },
@@ -46,97 +52,117 @@ pub enum Reserved {
 impl Action for Reserve {
     type Outcome = Reserved;
 
-    fn others(&self) -> Vec<MetricId> {
-        match &self.wanted {
-            Wanted::Units(..) => Vec::new(),
-            Wanted::Events(events) => events.iter().map(|usage| usage.metric).collect(),
-        }
+    fn customer(&self) -> Customer {
+        self.account.user.customer()
     }
 
-    fn needs(&self, _: MetricId) -> Vec<Need> {
-        self.key.iter().flat_map(|key| [key.of(self.author), key.clone()]).map(Need::KeyedReservation).collect()
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        let found: Vec<_> = self.keys().map(|key| set.reservation_keys.want(key).map(Option::<&_>::cloned)).collect();
+        for first in found {
+            first?.map_or(Some(()), |first| set.want_reservation(&first).map(drop))?;
+        }
+        let reading = Reading::at(set.now);
+        let is_read = set.catalog.get(self.account.metric).is_some_and(|metric| metric.counts_cost());
+        set.want_account(&self.account, Reading { is_read, ..reading });
+        for (metric, _) in self.asked() {
+            set.want_counting(&AccountId::new(metric, &self.account.user), None, reading);
+        }
+        Some(())
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Reserved> {
-        let shares = self.shares(draft);
-        if let Some(first) = self.first(draft.account(draft.own()))? {
-            let status = first.status_at(draft.now);
-            if status != first.status {
-                expire::end(draft, first)?;
+        let (own, at) = (&self.account, draft.set.now);
+        let metric = draft.set.metric(own.metric)?;
+        if let Some((key, first)) = self.first(draft.set)? {
+            expire::if_overdue(draft, key, first)?;
+            let differs = self.differs_from(first, draft.set);
+            let first = Reservation { status: first.status_at(at), ..first.clone() };
+            return Ok(Reserved::Replayed { id: key.id.clone(), first, differs });
+        }
+        let writer = Writer { user: &own.user, author: self.author, at, kind: Kind::Hold };
+        let holding = match &self.wanted {
+            Wanted::Units(units, dimensions) => {
+                metric.check_user(&own.user)?;
+                metric.check_dimensions(dimensions)?;
+                Holding {
+                    dimensions: dimensions.clone(),
+                    lines: vec![writer.units(draft, own.metric, *units, dimensions)?],
+                }
             }
-            let differs = shares.is_ok_and(|shares| shares[0].units != first.units);
-            return Ok(Reserved::Replayed { first: Reservation { status, ..first.clone() }, differs });
-        }
-        let shares = shares?;
-        let mut shortfalls = draft.shortfalls(&shares)?;
-        if let Some((_, shortfall)) = shortfalls.first().cloned() {
-            shortfalls.retain(|&(level, _)| draft.account(level).metric.quota().alert_on_reserve);
-            draft.discard();
-            draft.raise_hard_limits(&shortfalls)?;
-            return Ok(Reserved::OverQuota { asked: shares[0].units, shortfall });
-        }
+            Wanted::Events(events) => {
+                let line = |usage: &Usage| {
+                    usage.check_metric(draft, own.metric)?;
+                    writer.event(draft, usage.metric, usage.units, &usage.dimensions)
+                };
+                Holding { lines: events.iter().map(line).collect::<Result<_>>()?, ..Holding::default() }
+            }
+        };
+        let units = writer.comes_to(draft, own, &holding.lines, Column::Held)?;
+        holding.lines.iter().try_for_each(|line| draft.post(&own.user, at, line, Column::Held, Direction::In))?;
 
-        let mut parts = Vec::new();
-        for &share in &shares[1..] {
-            let row = self.hold(draft, share, Spread { is_part: true, ..Spread::default() })?;
-            parts.push(draft.account(share.place).id.metric);
-            draft.change(share.place, Change::Reservation(row));
+        let mut refusals = draft.refusals(at, Refuse::IfOver)?;
+        if let Some(first) = refusals.iter().min_by_key(|refusal| refusal.account.metric != own.metric) {
+            let shortfall = first.shortfall.clone();
+            let alerts = |metric| draft.set.catalog.get(metric).is_some_and(|metric| metric.quota().alert_on_reserve);
+            refusals.retain(|refusal| alerts(refusal.account.metric));
+            draft.discard();
+            draft.raise_hard_limits(&refusals)?;
+            return Ok(Reserved::OverQuota { asked: units, shortfall });
         }
-        let dimensions =
-            if let Wanted::Units(_, dimensions) = &self.wanted { dimensions.clone() } else { Default::default() };
-        let row = self.hold(draft, shares[0], Spread { dimensions, parts, ..Spread::default() })?;
-        let reservation = Reservation { key: self.key.as_ref().map(|key| key.of(self.author)), ..row };
-        draft.change(draft.own(), Change::Reservation(reservation.clone()));
-        Ok(Reserved::Done(reservation))
+        let reservation = Reservation {
+            user: own.user.clone(),
+            key: self.key.as_ref().map(|key| key.of(self.author)),
+            author: self.author,
+            units,
+            at,
+            expires_at: at + self.ttl,
+            status: Status::Open,
+            holding,
+            receipt: None,
+        };
+        let key = ReservationKey { customer: self.customer(), metric: own.metric, id: self.id.clone() };
+        draft.changes.reservation = Some((key, reservation.clone()));
+        Ok(Reserved::Done(self.id.clone(), reservation))
     }
 }
 
 impl Reserve {
-    /// The reservation that this one repeats.
-    fn first<'a>(&self, account: &'a Account) -> Result<Option<&'a Reservation>> {
-        let Some(key) = &self.key else { return Ok(None) };
-        // 0.1.0 kept every key unmarked.
-        let unmarked = account.keyed_reservation(key)?.filter(|first| !first.by_delegate);
-        Ok(account.keyed_reservation(&key.of(self.author))?.or(unmarked))
+    /// Its key as it is kept, and as format 1 kept a user's.
+    fn keys(&self) -> impl Iterator<Item = AccountKey> {
+        let unmarked = self.key.clone().filter(|_| self.author == Author::User);
+        let keys = self.key.iter().map(|key| key.of(self.author)).chain(unmarked);
+        keys.map(|key| AccountKey { account: self.account.clone(), key })
     }
 
-    /// One for each account that it would hold on, its own first.
-    fn shares(&self, draft: &Draft<'_>) -> Result<Vec<Posting>> {
-        let own = draft.own();
+    /// The reservation that this one repeats.
+    fn first<'a>(&self, set: &'a WorkingSet) -> Result<Option<(&'a ReservationKey, &'a Reservation)>> {
+        for key in self.keys() {
+            let Some(id) = set.reservation_keys.get(&key)? else { continue };
+            let first = set.reservations.get(id)?.ok_or_else(|| Error::internal("a reservation has only its key"))?;
+            if self.author == Author::Delegate || first.author == Author::User {
+                return Ok(Some((id, first)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn asked(&self) -> Vec<(MetricId, Units)> {
         match &self.wanted {
-            Wanted::Units(units, dimensions) => {
-                let Account { metric, id, .. } = draft.account(own);
-                metric.check_user(&id.user)?;
-                metric.check_dimensions(dimensions)?;
-                draft.shares(own, *units, dimensions)
-            }
-            Wanted::Events(events) => {
-                let mut shares = vec![Posting { place: own, units: Units::ZERO }];
-                for usage @ Usage { units, dimensions, .. } in events {
-                    let place = usage.place(draft)?;
-                    draft.check_event(place, dimensions)?;
-                    for share in draft.shares(place, *units, dimensions)? {
-                        gather(&mut shares, share)?;
-                    }
-                }
-                Ok(shares)
-            }
+            Wanted::Units(units, _) => vec![(self.account.metric, *units)],
+            Wanted::Events(events) => events.iter().map(|usage| (usage.metric, usage.units)).collect(),
         }
     }
 
-    fn hold(&self, draft: &mut Draft<'_>, share: Posting, spread: Spread) -> Result<Reservation> {
-        Ok(Reservation {
-            id: self.id.clone(),
-            key: None,
-            by_delegate: self.author == Author::Delegate,
-            window: draft.tab(share.place)?.window,
-            units: share.units,
-            created_at: draft.now,
-            expires_at: draft.now + self.ttl,
-            status: Status::Open,
-            unrecorded: None,
-            receipt: None,
-            spread: Spread { earmarks: draft.hold(share)?, ..spread },
-        })
+    fn differs_from(&self, first: &Reservation, set: &WorkingSet) -> bool {
+        let mut beyond = BTreeMap::<_, Amount>::new();
+        self.asked().into_iter().for_each(|(metric, units)| *beyond.entry(metric).or_default() += units.into());
+        for line in &first.holding.lines {
+            // An upgrade gives a hold a line for each of its budgets too.
+            let is_budget = set.catalog.get(line.metric).is_some_and(|metric| metric.measure().is_some());
+            if !is_budget || beyond.contains_key(&line.metric) {
+                *beyond.entry(line.metric).or_default() -= line.units.into();
+            }
+        }
+        !beyond.values().all(Amount::is_zero)
     }
 }

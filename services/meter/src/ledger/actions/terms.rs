@@ -2,41 +2,49 @@
 
 use snug_runtime::Result;
 
-use crate::ledger::account::Change;
+use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::draft::Draft;
-use crate::ledger::working_set::Need;
-use crate::values::names::MetricId;
-use crate::values::quota::{AccountTerms, Quota, Terms};
+use crate::ledger::working_set::WorkingSet;
+use crate::values::names::{AccountId, Customer};
+use crate::values::quota::{AccountTerms, Quota};
 
-/// Holds a function from the stored terms to the new ones, where `None` is no terms.
-pub struct ChangeTerms<F>(pub F);
+pub struct ChangeTerms<F> {
+    pub account: AccountId,
+    /// From the stored terms to the new ones, where `None` is no terms.
+    pub edit: F,
+}
 
 pub struct TermsChanged {
-    pub before: Option<Terms>,
-    pub after: Option<Terms>,
+    pub before: Option<AccountTerms>,
+    pub after: Option<AccountTerms>,
 }
 
 impl<F> Action for ChangeTerms<F>
 where
-    F: Fn(Option<&Terms>, &Quota) -> Result<Option<Terms>> + Send + Sync + 'static,
+    F: Fn(Option<&AccountTerms>, &Quota) -> Result<Option<AccountTerms>> + Send + Sync + 'static,
 {
     type Outcome = TermsChanged;
-    const MOVES_WINDOWS: bool = true;
+    const CHANGES_RULES: bool = true;
 
-    fn needs(&self, _: MetricId) -> Vec<Need> {
-        Vec::new()
+    fn customer(&self) -> Customer {
+        self.account.user.customer()
+    }
+
+    fn want(&self, set: &mut WorkingSet) -> Option<()> {
+        set.want_account(&self.account, Reading::NONE);
+        Some(())
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<TermsChanged> {
-        let account = draft.account(draft.own());
-        let AccountTerms { terms: before, granted } = account.standing()?.clone();
-        let after = self.0(before.as_ref(), account.metric.quota())?;
+        let (metric, user) = (draft.set.metric(self.account.metric)?, &self.account.user);
+        metric.levels(user).try_for_each(|level| draft.account(&level).map(drop))?;
+        let account = draft.account(&self.account)?;
+        let after = (self.edit)(account.terms.as_ref(), metric.quota())?;
         if let Some(terms) = &after {
-            account.metric.check_user(&account.id.user)?;
-            terms.anchor.map_or(Ok(()), |_| account.metric.check_root(&account.id.user, "a billing_anchor"))?;
+            metric.check_user(user)?;
+            terms.anchor.map_or(Ok(()), |_| metric.check_root(user, "a billing_anchor"))?;
         }
-        draft.change(draft.own(), Change::AccountTerms(AccountTerms { terms: after.clone(), granted }));
-        Ok(TermsChanged { before, after })
+        Ok(TermsChanged { before: std::mem::replace(&mut account.terms, after.clone()), after })
     }
 }

@@ -1,65 +1,103 @@
-//! Users' standings. Only a user that has had terms or grants has a row.
+//! The accounts. Every other row of a metric belongs to one, so these also say who is in a team.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use std::collections::HashMap;
+
+use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 use snug_runtime::sql::Scan;
 
-use super::lookup::{self, ByUser};
-use crate::ledger::Account;
-use crate::store::bulk;
-use crate::store::query::{self, Row, from_json, row, to_json};
-use crate::values::names::{AccountId, MetricId, UserId};
-use crate::values::quota::{AccountTerms, Terms};
+use super::keys::{ByAccount, ByUser, OF_USER};
+use crate::ledger::{Account, GrantTotals};
+use crate::store::bulk::{self, Found};
+use crate::store::query::{self, Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::values::names::{AccountId, MetricId, UserId, Whose};
+use crate::values::quota::AccountTerms;
 
 pub const TABLE: &str = "meter_accounts";
+const KEY: &str = "customer, user_id, metric_id";
 
 row! {
-    struct AccountRow {
-        metric_id: i64,
-        user_id: String,
-        /// JSON, which is `null` for none.
-        terms: String,
-        granted: String,
-    }
+    struct AccountRow { customer: i64, metric_id: i64, user_id: String, terms: String, grants: String, balance: String }
+}
+
+row! {
+    struct Contents { terms: String, grants: String, balance: String }
+}
+
+row! {
+    struct Outline { metric_id: i64, terms: String, grants: String }
+}
+
+row! {
+    struct WithTerms { user_id: String, terms: String }
 }
 
 impl AccountRow {
-    fn standing(&self) -> Result<AccountTerms> {
-        Ok(AccountTerms { terms: from_json(&self.terms)?, granted: self.granted.parse()? })
+    fn new(id: &AccountId, Account { terms, grants, balance }: &Account) -> Result<Self> {
+        let ByAccount { customer, metric_id, user_id } = ByAccount::new(id);
+        let balance = balance.as_ref().map(to_json).transpose()?.unwrap_or_default();
+        Ok(Self {
+            customer,
+            metric_id,
+            user_id,
+            terms: to_json_or_empty(terms)?,
+            grants: to_json_or_empty(grants)?,
+            balance,
+        })
     }
 }
 
-pub async fn load(transaction: &DatabaseTransaction, accounts: &mut [Account]) -> Result<()> {
-    let keys = |account: &Account| account.standing.wanted().map(|()| ByUser::new(&account.id)).collect();
-    let receive = |account: &mut Account, row: AccountRow| {
-        account.standing.found((), row.standing()?);
-        Ok(())
+pub async fn load(on: &impl ConnectionTrait, ids: Vec<&AccountId>) -> Result<HashMap<AccountId, Account>> {
+    let found = bulk::find(on, TABLE, ids.iter().map(|id| ByAccount::new(id)).collect()).await?;
+    let read = |Found { place, row: Contents { terms, grants, balance } }| {
+        // A balance is a cache, so one that another release wrote is just counted again.
+        let balance = serde_json::from_str(&balance).ok();
+        let account = Account { terms: from_json_or_empty(&terms)?, grants: from_json_or_empty(&grants)?, balance };
+        Ok((AccountId::clone(ids[place]), account))
     };
-    lookup::load(transaction, TABLE, accounts, keys, receive).await?;
-    accounts.iter_mut().for_each(|account| account.standing.found_no_more());
-    Ok(())
+    found.into_iter().map(read).collect()
 }
 
-pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Result<()> {
-    let mut rows = Vec::new();
-    for Account { id, standing, .. } in accounts {
-        for changed in standing.changed() {
-            rows.push(AccountRow {
-                metric_id: id.metric.0,
-                user_id: id.user.to_string(),
-                terms: to_json(&changed.value.terms)?,
-                granted: changed.value.granted.to_string(),
-            });
-        }
-    }
-    let conflict = "ON CONFLICT (metric_id, user_id) DO UPDATE SET terms = excluded.terms, granted = excluded.granted";
-    bulk::insert(transaction, TABLE, rows, conflict).await
+/// Those of each user, with no balance.
+pub async fn of_users(on: &impl ConnectionTrait, users: &[&UserId]) -> Result<Vec<Vec<(MetricId, Account)>>> {
+    let found = bulk::matching(on, TABLE, users.iter().map(|user| ByUser::new(user)).collect(), OF_USER).await?;
+    bulk::by_place(users.len(), found, |Outline { metric_id, terms, grants }| {
+        let account =
+            Account { terms: from_json_or_empty(&terms)?, grants: from_json_or_empty(&grants)?, balance: None };
+        Ok((MetricId(metric_id), account))
+    })
 }
 
-pub async fn standing(on: &impl ConnectionTrait, account: &AccountId) -> Result<AccountTerms> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND user_id = $2", AccountRow::columns());
-    let row = query::first(on, &select, [account.metric.0.into(), account.user.as_ref().into()]).await?;
-    row.as_ref().map_or(Ok(AccountTerms::PLAIN), AccountRow::standing)
+pub async fn save(on: &impl ConnectionTrait, accounts: Vec<(&AccountId, &Account)>) -> Result<()> {
+    let rows = accounts.into_iter().map(|(id, account)| AccountRow::new(id, account)).collect::<Result<_>>()?;
+    bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["terms", "grants", "balance"])).await
+}
+
+/// Their balances are then counted again.
+pub async fn save_totals(on: &impl ConnectionTrait, totals: Vec<(AccountId, GrantTotals)>) -> Result<()> {
+    let row = |(id, grants)| AccountRow::new(&id, &Account { grants, ..Account::default() });
+    bulk::insert(
+        on,
+        TABLE,
+        totals.into_iter().map(row).collect::<Result<_>>()?,
+        &bulk::replacing(KEY, &["grants", "balance"]),
+    )
+    .await
+}
+
+/// Adds those that do not exist.
+pub async fn add(on: &impl ConnectionTrait, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
+    let rows = ids.into_iter().map(|id| AccountRow::new(&id, &Account::default())).collect::<Result<_>>()?;
+    bulk::insert(on, TABLE, rows, "ON CONFLICT DO NOTHING").await
+}
+
+/// Has some users' balances counted again: under these metrics, or with none under all.
+pub async fn drop_balances(on: &impl ConnectionTrait, whose: &Whose, metrics: &[MetricId]) -> Result<()> {
+    let mut parameters = Parameters::default();
+    let ids: Vec<_> = metrics.iter().map(|metric| metric.0.to_string()).collect();
+    let under = if ids.is_empty() { String::new() } else { format!("AND metric_id IN ({})", ids.join(", ")) };
+    let update = format!("UPDATE {TABLE} SET balance = '' WHERE balance <> '' {} {under}", parameters.only(whose));
+    query::execute(on, &update, parameters).await.map(drop)
 }
 
 /// Visits the users that have terms, in order.
@@ -67,15 +105,12 @@ pub async fn each_with_terms(
     scan: &mut Scan,
     metric: MetricId,
     descending: bool,
-    mut visit: impl FnMut(UserId, Terms),
+    mut visit: impl FnMut(UserId, AccountTerms),
 ) -> Result<()> {
     let order = if descending { "DESC" } else { "ASC" };
-    let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 ORDER BY user_id {order}", AccountRow::columns());
-    let visit = |row: AccountRow| {
-        if let Some(terms) = row.standing()?.terms {
-            visit(UserId::trusted(row.user_id), terms);
-        }
-        Ok(())
-    };
+    let select = format!(
+        "SELECT user_id, terms FROM {TABLE} WHERE metric_id = $1 AND metric_id > 0 AND terms <> '' ORDER BY user_id {order}"
+    );
+    let visit = |WithTerms { user_id, terms }| from_json(&terms).map(|terms| visit(UserId::trusted(user_id), terms));
     query::each(scan, select, [metric.0.into()], visit).await
 }

@@ -1,11 +1,13 @@
 //! The alarms that have been raised.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use std::collections::HashMap;
+
+use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
-use crate::ledger::{Account, Tripped};
+use crate::ledger::{Tripped, WorkingSet};
 use crate::store::bulk;
 use crate::store::query::{self, Parameters, Row, row};
 use crate::values::alarm::{Alarm, Breach};
@@ -16,7 +18,8 @@ use crate::values::names::{MetricId, UserId, Whose};
 pub const TABLE: &str = "meter_alarms";
 
 row! {
-    struct AlarmRow {
+    pub struct AlarmRow {
+        customer: i64,
         metric_id: i64,
         user_id: String,
         id: String,
@@ -33,6 +36,7 @@ row! {
 impl AlarmRow {
     fn new(Raised { metric, alarm, .. }: &Raised<'_>) -> Self {
         Self {
+            customer: alarm.user.customer().into(),
             metric_id: metric.id.0,
             user_id: alarm.user.to_string(),
             id: alarm.id.clone(),
@@ -69,20 +73,16 @@ pub struct Raised<'a> {
 }
 
 /// Makes an alarm of each breach, and returns them.
-pub async fn save<'a>(
-    transaction: &DatabaseTransaction,
-    accounts: &'a [Account],
-    now: Micros,
-) -> Result<Vec<Raised<'a>>> {
+pub async fn save<'a>(on: &impl ConnectionTrait, set: &'a WorkingSet) -> Result<Vec<Raised<'a>>> {
+    let mut ordinals = HashMap::<_, i64>::new();
     let mut raised = Vec::new();
-    for account in accounts {
-        for (ordinal, &Tripped { breach, quiet }) in (0..).zip(&account.tripped) {
-            let id = format!("alarm_{}", uuid::Uuid::new_v4());
-            let alarm = Alarm { id, user: account.id.user.clone(), breach, triggered_at: now, ordinal };
-            raised.push(Raised { metric: &account.metric, alarm, quiet });
-        }
+    for Tripped { account, breach, quiet } in &set.tripped {
+        let ordinal = *ordinals.entry(account).and_modify(|ordinal| *ordinal += 1).or_default();
+        let id = format!("alarm_{}", uuid::Uuid::new_v4());
+        let alarm = Alarm { id, user: account.user.clone(), breach: *breach, triggered_at: set.now, ordinal };
+        raised.extend(set.catalog.get(account.metric).map(|metric| Raised { metric, alarm, quiet: *quiet }));
     }
-    bulk::insert(transaction, TABLE, raised.iter().map(AlarmRow::new).collect(), "").await?;
+    bulk::insert(on, TABLE, raised.iter().map(AlarmRow::new).collect(), "").await?;
     Ok(raised)
 }
 

@@ -1,20 +1,21 @@
 //! One-off charges and refunds.
 
 use sea_orm::ConnectionTrait;
+use snug_runtime::Result;
 use snug_runtime::list::Page;
-use snug_runtime::{Error, Result};
 
+use super::keys::{ByTeam, ByUser, OF_USER};
 use crate::store::bulk;
 use crate::store::query::{self, Parameters, Row, row};
-use crate::values::decimal;
-use crate::values::money::Currency;
-use crate::values::names::{Key, UserId, Whose};
+use crate::values::money::Money;
+use crate::values::names::{Key, UserId};
 use crate::values::statement::Charge;
 
 pub const TABLE: &str = "meter_charges";
 
 row! {
-    struct ChargeRow {
+    pub struct ChargeRow {
+        customer: i64,
         user_id: String,
         key: String,
         amount: String,
@@ -29,9 +30,10 @@ row! {
 impl ChargeRow {
     fn new(charge: &Charge) -> Self {
         Self {
+            customer: charge.user.customer().into(),
             user_id: charge.user.to_string(),
             key: charge.key.to_string(),
-            amount: decimal::plain(&charge.amount),
+            amount: charge.amount.to_string(),
             currency: charge.currency.name().to_owned(),
             description: charge.description.clone(),
             created_at: charge.created_at,
@@ -43,8 +45,8 @@ impl ChargeRow {
         Ok(Charge {
             user: UserId::trusted(self.user_id),
             key: Key::trusted(self.key),
-            amount: self.amount.parse().map_err(Error::internal)?,
-            currency: Currency::new(&self.currency)?,
+            amount: Money(self.amount.parse()?),
+            currency: self.currency.into(),
             description: self.description,
             created_at: self.created_at,
             statement_id: Some(self.statement_id).filter(|id| !id.is_empty()),
@@ -52,40 +54,41 @@ impl ChargeRow {
     }
 }
 
+const OF_ONE: &str = "FROM meter_charges WHERE customer = $1 AND user_id = $2";
+
 pub async fn find(on: &impl ConnectionTrait, user: &UserId, key: &Key) -> Result<Option<Charge>> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE user_id = $1 AND key = $2", ChargeRow::columns());
-    query::first(on, &select, [user.as_ref().into(), key.as_ref().into()]).await?.map(ChargeRow::charge).transpose()
+    let mut parameters = Parameters::of(ByUser::new(user));
+    let select = format!("SELECT {} {OF_ONE} AND key = {}", ChargeRow::columns(), parameters.add(key.as_ref()));
+    query::first(on, &select, parameters).await?.map(ChargeRow::charge).transpose()
 }
 
 /// Newest first.
 pub async fn list(on: &impl ConnectionTrait, user: &UserId, page: Page) -> Result<Vec<Charge>> {
-    let columns = ChargeRow::columns();
+    let mut parameters = Parameters::of(ByUser::new(user));
+    let [limit, offset] = [page.size, page.offset()].map(|number| parameters.add(number));
     let select =
-        format!("SELECT {columns} FROM {TABLE} WHERE user_id = $1 ORDER BY created_at DESC, key LIMIT $2 OFFSET $3");
-    let parameters = [user.as_ref().into(), page.size.into(), page.offset().into()];
+        format!("SELECT {} {OF_ONE} ORDER BY created_at DESC, key LIMIT {limit} OFFSET {offset}", ChargeRow::columns());
     query::all(on, &select, parameters).await?.into_iter().map(ChargeRow::charge).collect()
 }
 
 pub async fn count(on: &impl ConnectionTrait, user: &UserId) -> Result<i64> {
-    query::count(on, &format!("FROM {TABLE} WHERE user_id = $1"), [user.as_ref().into()]).await
+    query::count(on, OF_ONE, Parameters::of(ByUser::new(user))).await
 }
 
-/// Oldest first.
-pub async fn unbilled(on: &impl ConnectionTrait, whose: &Whose) -> Result<Vec<Charge>> {
-    let mut parameters = Parameters::default();
-    let only = parameters.only(whose);
-    let select =
-        format!("SELECT {} FROM {TABLE} WHERE statement_id = '' {only} ORDER BY created_at, key", ChargeRow::columns());
-    query::all(on, &select, parameters).await?.into_iter().map(ChargeRow::charge).collect()
+/// For each key, those that are on no statement yet, oldest first.
+pub async fn unbilled(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Vec<Vec<Charge>>> {
+    let count = keys.len();
+    let condition = format!("{} AND stored.statement_id = ''", ByTeam::holds("stored"));
+    let mut all = bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, ChargeRow::charge)?;
+    all.iter_mut().for_each(|charges| charges.sort_by(|a, b| (a.created_at, &a.key).cmp(&(b.created_at, &b.key))));
+    Ok(all)
 }
 
 pub async fn save(on: &impl ConnectionTrait, charges: &[Charge]) -> Result<()> {
-    let conflict = "ON CONFLICT (user_id, key) DO UPDATE SET statement_id = excluded.statement_id";
-    bulk::insert(on, TABLE, charges.iter().map(ChargeRow::new).collect(), conflict).await
+    let conflict = bulk::replacing("customer, user_id, key", &["statement_id"]);
+    bulk::insert(on, TABLE, charges.iter().map(ChargeRow::new).collect(), &conflict).await
 }
 
-pub async fn erase(on: &impl ConnectionTrait, whose: &Whose) -> Result<()> {
-    let mut parameters = Parameters::default();
-    let delete = format!("DELETE FROM {TABLE} WHERE true {}", parameters.only(whose));
-    query::execute(on, &delete, parameters).await.map(drop)
+pub async fn erase(on: &impl ConnectionTrait, users: Vec<ByUser>) -> Result<()> {
+    bulk::delete(on, TABLE, users, OF_USER).await
 }

@@ -3,43 +3,35 @@
 use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 
+use super::keys::ByUser;
 use crate::store::bulk;
-use crate::store::query::{self, Parameters, Row, from_json, row, to_json};
-use crate::values::names::{UserId, Whose};
-use crate::values::statement::{LineKey, Sum};
+use crate::store::query::{self, Parameters, Row, row};
+use crate::values::names::{Key, UserId};
 
 const TABLE: &str = "meter_erasures";
+const OF_ONE: &str = "FROM meter_erasures WHERE customer = $1 AND user_id = $2";
 
 row! {
-    struct ErasureRow {
-        user_id: String,
-        /// JSON.
-        pending: String,
-    }
+    struct ErasureRow { customer: i64, user_id: String, salt: String }
 }
 
-pub struct Erasure {
-    pub user: UserId,
-    /// The adjustments that its team's root was due when it began.
-    pub pending: Vec<(LineKey, Sum)>,
+pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<UserId>> {
+    let rows = query::all(on, &format!("SELECT customer, user_id FROM {TABLE}"), []).await?;
+    Ok(rows.into_iter().map(|ByUser { user_id, .. }| UserId::trusted(user_id)).collect())
 }
 
-pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<Erasure>> {
-    let rows = query::all(on, &format!("SELECT {} FROM {TABLE}", ErasureRow::columns()), []).await?;
-    let erasure =
-        |row: ErasureRow| Ok(Erasure { pending: from_json(&row.pending)?, user: UserId::trusted(row.user_id) });
-    rows.into_iter().map(erasure).collect()
+/// `None` once it has ended.
+pub async fn salt(on: &impl ConnectionTrait, user: &UserId) -> Result<Option<String>> {
+    let select = format!("SELECT {} {OF_ONE}", ErasureRow::columns());
+    Ok(query::first(on, &select, Parameters::of(ByUser::new(user))).await?.map(|row: ErasureRow| row.salt))
 }
 
 /// One that was begun before stays as it is.
-pub async fn add(on: &impl ConnectionTrait, Erasure { user, pending }: &Erasure) -> Result<()> {
-    let row = ErasureRow { user_id: user.to_string(), pending: to_json(pending)? };
-    bulk::insert(on, TABLE, vec![row], "ON CONFLICT (user_id) DO NOTHING").await
+pub async fn add(on: &impl ConnectionTrait, user: &UserId) -> Result<()> {
+    let row = ErasureRow { customer: user.customer().into(), user_id: user.into(), salt: Key::random().to_string() };
+    bulk::insert(on, TABLE, vec![row], "ON CONFLICT DO NOTHING").await
 }
 
-/// With those of everyone below it.
 pub async fn remove(on: &impl ConnectionTrait, user: &UserId) -> Result<()> {
-    let mut parameters = Parameters::default();
-    let delete = format!("DELETE FROM {TABLE} WHERE true {}", parameters.only(&Whose::Team(user.clone())));
-    query::execute(on, &delete, parameters).await.map(drop)
+    query::execute(on, &format!("DELETE {OF_ONE}"), Parameters::of(ByUser::new(user))).await.map(drop)
 }

@@ -1,94 +1,69 @@
 //! Grants of credit.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_runtime::list::Page;
 
-use super::lookup::{self, ByKey};
-use crate::ledger::{Account, GrantsWanted};
-use crate::store::bulk;
-use crate::store::query::{self, Row, from_json_or_empty, row, to_json_or_empty};
+use super::keys::{AccountSince, ByAccount, ByKey, OF_ACCOUNT};
+use crate::ledger::WorkingSet;
+use crate::store::bulk::{self, Found};
+use crate::store::query::{self, Fields, Parameters, row, to_json};
 use crate::values::grant::Grant;
-use crate::values::names::{AccountId, Key};
-use crate::values::units::Units;
+use crate::values::names::{AccountId, AccountKey, Key};
 
 pub const TABLE: &str = "meter_grants";
+const OF_ONE: &str = "FROM meter_grants WHERE customer = $1 AND metric_id = $2 AND user_id = $3";
 
 row! {
     struct GrantRow {
+        customer: i64,
         metric_id: i64,
         user_id: String,
         key: String,
-        units: String,
         created_at: i64,
-        /// JSON, or empty.
-        details: String,
         open_until: i64,
+        fields: String,
     }
 }
 
 row! {
-    struct OpenAt { metric_id: i64, user_id: String, at: i64 }
+    struct Named { key: String }
 }
 
-impl GrantRow {
-    fn grant(self) -> Result<Grant> {
-        let details = from_json_or_empty(&self.details)?;
-        Ok(Grant { key: Key::trusted(self.key), units: self.units.parse()?, created_at: self.created_at, details })
+pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
+    let wanted = set.grants.take_wanted();
+    for Found { place, row } in bulk::find(on, TABLE, wanted.iter().map(ByKey::new).collect()).await? {
+        set.grants.found(wanted[place].clone(), Fields::parse(row)?);
     }
-}
-
-/// Runs once the standings are loaded, which say who has any.
-pub async fn load(transaction: &DatabaseTransaction, accounts: &mut [Account], now: Micros) -> Result<()> {
-    let receive = |account: &mut Account, row: GrantRow| {
-        let grant = row.grant()?;
-        account.grants.found(grant.key.clone(), grant);
-        Ok(())
-    };
-    let keys = |account: &Account| account.grants.wanted().map(|key| ByKey::new(&account.id, key)).collect();
-    lookup::load(transaction, TABLE, accounts, keys, receive).await?;
-    let open = |account @ Account { id, .. }: &Account| {
-        let has_any = account.standing().is_ok_and(|standing| standing.granted > Units::ZERO);
-        let at = if account.grants_wanted == GrantsWanted::Open { now } else { -1 };
-        Vec::from_iter(has_any.then(|| OpenAt { metric_id: id.metric.0, user_id: id.user.to_string(), at }))
-    };
-    let is_open =
-        "stored.metric_id = given.metric_id AND stored.user_id = given.user_id AND stored.open_until > given.at";
-    lookup::load_matching(transaction, TABLE, is_open, accounts, open, receive).await?;
-    accounts.iter_mut().for_each(|account| account.grants.found_no_more());
     Ok(())
 }
 
-pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Result<()> {
-    let mut rows = Vec::new();
-    for Account { id, grants, .. } in accounts {
-        for grant in grants.changed().map(|changed| changed.value) {
-            rows.push(GrantRow {
-                metric_id: id.metric.0,
-                user_id: id.user.to_string(),
-                key: grant.key.to_string(),
-                units: grant.units.to_string(),
-                created_at: grant.created_at,
-                details: to_json_or_empty(&grant.details)?,
-                open_until: grant.open_until(),
-            });
-        }
-    }
-    let conflict = "ON CONFLICT (metric_id, user_id, key) DO UPDATE SET details = excluded.details, open_until = excluded.open_until";
-    bulk::insert(transaction, TABLE, rows, conflict).await
+/// For each key, the grants that have anything to do with usage from its time on.
+pub async fn open(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<Vec<Vec<Grant>>> {
+    let count = keys.len();
+    let found = bulk::matching(on, TABLE, keys, &format!("{OF_ACCOUNT} AND stored.open_until > given.since")).await?;
+    bulk::by_place(count, found, Fields::parse)
+}
+
+pub async fn save(on: &impl ConnectionTrait, grants: Vec<(&AccountId, &Grant)>) -> Result<()> {
+    let row = |(account, grant): (_, &Grant)| {
+        let ByAccount { customer, metric_id, user_id } = ByAccount::new(account);
+        let (key, created_at, open_until) = (String::from(&grant.key), grant.created_at, grant.open_until());
+        Ok(GrantRow { customer, metric_id, user_id, key, created_at, open_until, fields: to_json(grant)? })
+    };
+    let conflict = bulk::replacing("customer, metric_id, user_id, key", &["open_until", "fields"]);
+    bulk::insert(on, TABLE, grants.into_iter().map(row).collect::<Result<_>>()?, &conflict).await
 }
 
 pub async fn count(on: &impl ConnectionTrait, account: &AccountId) -> Result<i64> {
-    let from = format!("FROM {TABLE} WHERE metric_id = $1 AND user_id = $2");
-    query::count(on, &from, [account.metric.0.into(), account.user.as_ref().into()]).await
+    query::count(on, OF_ONE, Parameters::of(ByAccount::new(account))).await
 }
 
 /// Newest first.
-pub async fn list(on: &impl ConnectionTrait, account: &AccountId, offset: i64, limit: i64) -> Result<Vec<Grant>> {
-    let select = format!(
-        "SELECT {} FROM {TABLE} WHERE metric_id = $1 AND user_id = $2 ORDER BY created_at DESC, key LIMIT $3 OFFSET $4",
-        GrantRow::columns()
-    );
-    let parameters = [account.metric.0.into(), account.user.as_ref().into(), limit.into(), offset.into()];
-    query::all(on, &select, parameters).await?.into_iter().map(GrantRow::grant).collect()
+pub async fn list(on: &impl ConnectionTrait, account: &AccountId, page: Page) -> Result<Vec<AccountKey>> {
+    let mut parameters = Parameters::of(ByAccount::new(account));
+    let [limit, offset] = [page.size, page.offset()].map(|number| parameters.add(number));
+    let select = format!("SELECT key {OF_ONE} ORDER BY created_at DESC, key LIMIT {limit} OFFSET {offset}");
+    let found = query::all(on, &select, parameters).await?;
+    Ok(found.into_iter().map(|Named { key }| AccountKey::new(account, &Key::trusted(key))).collect())
 }

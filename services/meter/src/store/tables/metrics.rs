@@ -1,134 +1,87 @@
-//! The metrics.
+//! The metrics. A history of prices can be large, so it is read and written only when it has changed.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
 use sea_orm::ConnectionTrait;
-use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
-use snug_runtime::time::Micros;
 
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Row, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::store::query::{self, Number, from_json, from_json_or_empty, off_thread, row, to_json, to_json_or_empty};
 use crate::values::history::PriceHistory;
-use crate::values::metric::{Definition, Metric, is_valid_name};
+use crate::values::metric::Metric;
 use crate::values::names::MetricId;
-use crate::values::price::Price;
-use crate::values::tariff::Tariff;
 
-pub const TABLE: &str = "meter_metrics";
+const TABLE: &str = "meter_metrics";
+const READ_AT_ONCE: usize = 32;
 
 row! {
     struct MetricRow {
-        name: String,
         id: i64,
-        /// JSON, as are the last two.
-        definition: String,
-        updated_at: i64,
-        price_history: String,
+        name: String,
+        fields: String,
         links: String,
+        has_own_prices: i64,
+        updated_at: i64,
+        prices_version: i64,
+        /// Empty for a history that has not changed.
+        prices: String,
     }
-}
-
-/// A part of a metric, with the one price that release 0.1.0 would know of it. That release reads and writes the price in
-/// the definition, so where the history has another, it has made a change.
-#[derive(Serialize, Deserialize)]
-struct WithPrice<T> {
-    #[serde(flatten)]
-    rest: T,
-    price: Option<String>,
-}
-
-impl MetricRow {
-    fn new(metric: &Metric) -> Result<Self> {
-        let current = metric.prices.at(metric.updated_at).tariff.filter(|_| metric.definition.adds_up());
-        let price = Some(Price::stored(current.and_then(Tariff::flat)).to_owned());
-        Ok(Self {
-            name: metric.name.clone(),
-            id: metric.id.0,
-            definition: to_json(&WithPrice { rest: &metric.definition, price: price.clone() })?,
-            updated_at: metric.updated_at,
-            price_history: to_json(&WithPrice { rest: &metric.prices, price })?,
-            links: to_json_or_empty(&metric.links)?,
-        })
-    }
-
-    fn metric(self) -> Result<Metric> {
-        let WithPrice::<Definition> { rest: definition, price } = from_json(&self.definition)?;
-        let WithPrice::<PriceHistory> { rest: mut prices, price: known } = from_json(&self.price_history)?;
-        if price != known {
-            let tariff = Price::from_stored(&price.unwrap_or_default())?.as_ref().map(Tariff::from);
-            if prices.is_unchanged() {
-                prices = PriceHistory::opening_with(tariff);
-            } else {
-                prices.set(self.updated_at, tariff, self.updated_at)?;
-            }
-        }
-        Ok(Metric::new(
-            self.name,
-            MetricId(self.id),
-            definition,
-            prices,
-            from_json_or_empty(&self.links)?,
-            self.updated_at,
-        ))
-    }
-}
-
-pub async fn find(on: &impl ConnectionTrait, name: &str) -> Result<Option<Metric>> {
-    // Any other name could hold a NUL, which PostgreSQL refuses.
-    if !is_valid_name(name) {
-        return Ok(None);
-    }
-    let select = format!("SELECT {} FROM {TABLE} WHERE name = $1", MetricRow::columns());
-    query::first(on, &select, [name.into()]).await?.map(MetricRow::metric).transpose()
 }
 
 row! {
-    struct ByName { name: String }
+    struct Known { id: i64, prices_version: i64 }
 }
 
-/// Those of the names, which must be valid, that a metric has.
-pub async fn existing(on: &impl ConnectionTrait, names: &[&str]) -> Result<HashSet<String>> {
-    let names = names.iter().map(|&name| ByName { name: name.to_owned() }).collect();
-    Ok(bulk::find(on, TABLE, names).await?.into_iter().map(|found: Found<ByName>| found.row.name).collect())
+pub async fn ids(on: &impl ConnectionTrait) -> Result<Vec<MetricId>> {
+    let found = query::all(on, &format!("SELECT id FROM {TABLE}"), []).await?;
+    Ok(found.into_iter().map(|Number { number }| MetricId(number)).collect())
 }
 
-pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<Metric>> {
-    let select = format!("SELECT {} FROM {TABLE} ORDER BY name", MetricRow::columns());
-    query::all(on, &select, []).await?.into_iter().map(MetricRow::metric).collect()
+/// Those that exist. Each id comes with the last history that is known of it.
+pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<PriceHistory>>)]) -> Result<Vec<Metric>> {
+    let join = bulk::join(on, TABLE, "stored", "stored.id = given.id");
+    let select = |given: &str| {
+        format!(
+            "SELECT stored.id, name, fields, links, has_own_prices, updated_at, stored.prices_version, \
+             CASE WHEN stored.prices_version = given.prices_version THEN '' ELSE prices END, given.place FROM {given} {join}"
+        )
+    };
+    let mut metrics = Vec::new();
+    for wanted in wanted.chunks(READ_AT_ONCE).map(<[_]>::to_vec) {
+        let version = |prices: &Option<Arc<PriceHistory>>| prices.as_ref().map_or(-1, |it| it.revisions.latest());
+        let keys = wanted.iter().map(|(id, prices)| Known { id: id.0, prices_version: version(prices) }).collect();
+        let found = bulk::select(on, keys, select).await?;
+        let parse = move |Found { place, row }: Found<MetricRow>| {
+            let known = wanted[place].1.clone().filter(|_| row.prices.is_empty());
+            Ok(Metric {
+                id: MetricId(row.id),
+                name: row.name,
+                definition: from_json(&row.fields)?,
+                prices: known.map_or_else(|| from_json(&row.prices).map(Arc::new), Ok)?,
+                has_own_prices: row.has_own_prices != 0,
+                links: from_json_or_empty(&row.links)?,
+                updated_at: row.updated_at,
+            })
+        };
+        metrics.extend(off_thread(move || found.into_iter().map(parse).collect::<Result<Vec<_>>>()).await?);
+    }
+    Ok(metrics)
 }
 
-row! {
-    struct ById { id: i64 }
-}
-
-row! {
-    struct Version { id: i64, updated_at: i64 }
-}
-
-pub async fn by_ids(on: &impl ConnectionTrait, ids: &[MetricId]) -> Result<Vec<Metric>> {
-    let found = bulk::find(on, TABLE, ids.iter().map(|id| ById { id: id.0 }).collect()).await?;
-    found.into_iter().map(|found| MetricRow::metric(found.row)).collect()
-}
-
-/// When each of those that exist was last changed.
-pub async fn versions(
-    on: &impl ConnectionTrait,
-    ids: impl IntoIterator<Item = MetricId>,
-) -> Result<Vec<(MetricId, Micros)>> {
-    let found = bulk::find(on, TABLE, ids.into_iter().map(|id| ById { id: id.0 }).collect()).await?;
-    Ok(found.into_iter().map(|Found { row: Version { id, updated_at }, .. }| (MetricId(id), updated_at)).collect())
-}
-
-pub async fn count(on: &impl ConnectionTrait) -> Result<i64> {
-    query::count(on, &format!("FROM {TABLE}"), []).await
-}
-
-pub async fn save(on: &impl ConnectionTrait, metrics: Vec<&Metric>) -> Result<()> {
-    let conflict = "ON CONFLICT (name) DO UPDATE SET definition = excluded.definition, updated_at = excluded.updated_at, \
-        price_history = excluded.price_history, links = excluded.links";
-    let rows = metrics.into_iter().map(MetricRow::new).collect::<Result<_>>()?;
-    bulk::insert(on, TABLE, rows, conflict).await
+pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool) -> Result<()> {
+    let prices = metric.prices.clone();
+    let row = MetricRow {
+        id: metric.id.0,
+        name: metric.name.clone(),
+        fields: to_json(&metric.definition)?,
+        links: to_json_or_empty(&metric.links)?,
+        has_own_prices: metric.has_own_prices.into(),
+        updated_at: metric.updated_at,
+        prices_version: prices.revisions.latest(),
+        prices: if with_prices { off_thread(move || to_json(&prices)).await? } else { String::new() },
+    };
+    let columns = ["prices", "prices_version", "fields", "links", "has_own_prices", "updated_at"];
+    bulk::insert(on, TABLE, vec![row], &bulk::replacing("id", &columns[usize::from(!with_prices)..])).await
 }
 
 pub async fn delete(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {

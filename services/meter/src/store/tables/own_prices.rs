@@ -1,71 +1,48 @@
 //! The prices that single users have been given.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
-use snug_runtime::sql::Scan;
+use snug_runtime::time::Micros;
 
-use super::lookup::{self, ByUser};
-use crate::ledger::Account;
-use crate::store::bulk;
-use crate::store::query::{self, Parameters, Row, from_json, row, to_json};
+use super::keys::ByAccount;
+use crate::store::bulk::{self, Found};
+use crate::store::query::{self, Parameters, Row, from_json, off_thread, row, to_json};
 use crate::values::history::PriceHistory;
-use crate::values::names::{AccountId, MetricId, Whose};
+use crate::values::names::{AccountId, MetricId};
 
 pub const TABLE: &str = "meter_own_prices";
 
 row! {
-    struct PricesRow {
-        metric_id: i64,
-        user_id: String,
-        /// JSON.
-        history: String,
-    }
+    pub struct PricesRow { customer: i64, metric_id: i64, user_id: String, version: i64, prices: String }
 }
 
-pub async fn load(transaction: &DatabaseTransaction, accounts: &mut [Account]) -> Result<()> {
-    let keys = |account: &Account| account.prices.wanted().map(|()| ByUser::new(&account.id)).collect();
-    let receive = |account: &mut Account, row: PricesRow| {
-        account.prices.found((), from_json(&row.history)?);
-        Ok(())
+row! {
+    struct Version { version: i64 }
+}
+
+/// Those of the accounts that have prices, each with the time of their last change.
+pub async fn versions(on: &impl ConnectionTrait, ids: Vec<AccountId>) -> Result<Vec<(AccountId, Micros)>> {
+    let found = bulk::find(on, TABLE, ids.iter().map(ByAccount::new).collect()).await?;
+    Ok(found.into_iter().map(|Found { place, row: Version { version } }| (ids[place].clone(), version)).collect())
+}
+
+pub async fn read(on: &impl ConnectionTrait, ids: &[AccountId]) -> Result<Vec<(AccountId, Micros, PriceHistory)>> {
+    let found = bulk::find(on, TABLE, ids.iter().map(ByAccount::new).collect()).await?;
+    let parse = |Found { row: PricesRow { customer, metric_id, user_id, version, prices }, .. }| {
+        Ok((ByAccount { customer, metric_id, user_id }.id(), version, from_json(&prices)?))
     };
-    lookup::load(transaction, TABLE, accounts, keys, receive).await?;
-    accounts.iter_mut().for_each(|account| account.prices.found_no_more());
-    Ok(())
+    off_thread(move || found.into_iter().map(parse).collect()).await
 }
 
-pub async fn save(transaction: &DatabaseTransaction, accounts: &[Account]) -> Result<()> {
-    let mut rows = Vec::new();
-    for Account { id, prices, .. } in accounts {
-        for changed in prices.changed() {
-            rows.push(PricesRow {
-                metric_id: id.metric.0,
-                user_id: id.user.to_string(),
-                history: to_json(changed.value)?,
-            });
-        }
-    }
-    bulk::insert(transaction, TABLE, rows, "ON CONFLICT (metric_id, user_id) DO UPDATE SET history = excluded.history")
-        .await
+pub async fn accounts(on: &impl ConnectionTrait, metric: MetricId) -> Result<Vec<AccountId>> {
+    let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND metric_id > 0", ByAccount::columns());
+    Ok(query::all(on, &select, Parameters::from([metric.0.into()])).await?.into_iter().map(ByAccount::id).collect())
 }
 
-pub async fn find(on: &impl ConnectionTrait, account: &AccountId) -> Result<PriceHistory> {
-    let found = bulk::find::<_, PricesRow>(on, TABLE, vec![ByUser::new(account)]).await?;
-    found.first().map_or(Ok(PriceHistory::default()), |found| from_json(&found.row.history))
-}
-
-pub async fn all(on: &impl ConnectionTrait, metric: MetricId) -> Result<Vec<PriceHistory>> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1", PricesRow::columns());
-    query::all(on, &select, [metric.0.into()]).await?.iter().map(|row: &PricesRow| from_json(&row.history)).collect()
-}
-
-pub async fn by_user(scan: &mut Scan, metric: MetricId, whose: &Whose) -> Result<BTreeMap<String, PriceHistory>> {
-    let mut parameters = Parameters::from([metric.0.into()]);
-    let select =
-        format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 {}", PricesRow::columns(), parameters.only(whose));
-    let mut all = BTreeMap::new();
-    let visit = |row: PricesRow| from_json(&row.history).map(|prices| _ = all.insert(row.user_id, prices));
-    query::each(scan, select, parameters, visit).await?;
-    Ok(all)
+pub async fn save(on: &impl ConnectionTrait, id: &AccountId, version: Micros, prices: Arc<PriceHistory>) -> Result<()> {
+    let ByAccount { customer, metric_id, user_id } = ByAccount::new(id);
+    let row = PricesRow { customer, metric_id, user_id, version, prices: off_thread(move || to_json(&prices)).await? };
+    bulk::insert(on, TABLE, vec![row], &bulk::replacing("customer, metric_id, user_id", &["version", "prices"])).await
 }

@@ -12,10 +12,12 @@ use crate::values::money::Currency;
 use crate::values::names::{UserId, Whose};
 use crate::values::statement::Statement;
 
-const TABLE: &str = "meter_statements";
+pub const TABLE: &str = "meter_statements";
 
 row! {
-    struct StatementRow {
+    pub struct StatementRow {
+        customer: i64,
+        for_all: i64,
         id: String,
         user_id: String,
         from_at: i64,
@@ -30,6 +32,8 @@ row! {
 impl StatementRow {
     fn new(statement: &Statement) -> Result<Self> {
         Ok(Self {
+            customer: statement.user.customer().into(),
+            for_all: statement.for_all.into(),
             id: statement.id.clone(),
             user_id: statement.user.to_string(),
             from_at: statement.period.start,
@@ -45,7 +49,8 @@ impl StatementRow {
             id: self.id,
             user: UserId::trusted(self.user_id),
             period: Window { start: self.from_at, end: self.to_at },
-            currency: Currency::new(&self.currency)?,
+            currency: self.currency.into(),
+            for_all: self.for_all != 0,
             closed_at: self.closed_at,
             lines: from_json(&self.lines)?,
         })
@@ -66,7 +71,7 @@ pub struct Selection {
     pub whose: Whose,
     /// Those whose periods lie within it.
     pub within: Window,
-    /// Only those for that very period.
+    /// Only those that closing that very period made. In a close for all, a user's can have another start.
     pub exactly: bool,
 }
 
@@ -88,7 +93,12 @@ impl From<&Statement> for Position {
 impl Selection {
     fn rows(&self) -> (String, Parameters) {
         let mut parameters = Parameters::from([self.within.start.into(), self.within.end.into()]);
-        let period = if self.exactly { "from_at = $1 AND to_at = $2" } else { "from_at >= $1 AND to_at <= $2" };
+        let period = match (self.exactly, &self.whose) {
+            // None is made before its period has ended.
+            (true, Whose::Everyone) => "closed_at >= $2 AND to_at = $2 AND (from_at = $1 OR for_all = 1)",
+            (true, _) => "from_at = $1 AND to_at = $2",
+            (false, _) => "from_at >= $1 AND to_at <= $2",
+        };
         (format!("FROM {TABLE} WHERE {period} {}", parameters.only(&self.whose)), parameters)
     }
 }

@@ -1,0 +1,126 @@
+//! Finds the rate that holds for some usage.
+
+use serde::{Deserialize, Serialize};
+use snug_runtime::time::Micros;
+use snug_runtime::zone::END_OF_TIME;
+
+use crate::values::calendar::Window;
+use crate::values::dimensions::Dimensions;
+use crate::values::history::{Dated, PriceHistory};
+use crate::values::metric::Metric;
+use crate::values::money::Currency;
+use crate::values::names::MetricId;
+use crate::values::price::StoredPrice;
+use crate::values::rate::Rate;
+use crate::values::tally::Tally;
+use crate::values::tariff::Tariff;
+
+/// The prices that hold for a user.
+#[derive(Clone, Copy)]
+pub struct Prices<'a> {
+    pub metric: &'a Metric,
+    pub own: Option<&'a PriceHistory>,
+}
+
+/// One rule of one price. Those whose steps count together sort together, in order of time.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Quote {
+    pub source: MetricId,
+    pub when: Dimensions,
+    /// The last change to either history.
+    since: Option<Micros>,
+    pub origin: Origin,
+    /// The start of its price.
+    pub from: Option<Micros>,
+    pub currency: Currency,
+    pub rate: Rate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Origin {
+    /// The event arrived before the opening price, under this one.
+    Stored,
+    /// A change left no price for an event that was timed ahead, or for a hold.
+    Kept,
+    Metric,
+    Own,
+}
+
+impl Quote {
+    pub fn is_of_the_price_of(&self, other: &Self) -> bool {
+        (self.origin, self.from, &self.rate) == (other.origin, other.from, &other.rate)
+    }
+}
+
+impl Prices<'_> {
+    pub fn quote(self, at: Micros, dimensions: &Dimensions, stored: &StoredPrice) -> Option<Quote> {
+        let listed = self.listed(at, dimensions);
+        let origin = match &listed {
+            Some(quote) if quote.origin == Origin::Own => return listed,
+            _ if self.metric.prices.is_as_stored(at) => Origin::Stored,
+            None if at >= self.metric.prices.keeps_from => Origin::Kept,
+            _ => return listed,
+        };
+        let (price, currency) = stored.read()?;
+        listed.filter(|quote| quote.rate.highest() == price && quote.currency == currency).or_else(|| {
+            let (source, since, rate) = (self.metric.id, self.since(at), Rate::PerUnit(price));
+            Some(Quote { source, when: Dimensions::NONE, since, origin, from: None, currency, rate })
+        })
+    }
+
+    /// For a part of a range. Usage that does not add up is one figure, and takes the last price that was in force.
+    pub fn quote_in(self, range: Window, now: Micros, Tally { at, dimensions, price, .. }: &Tally) -> Option<Quote> {
+        if self.metric.definition.adds_up() {
+            return self.quote(*at, dimensions, price);
+        }
+        let last = if range.end >= END_OF_TIME { now } else { range.end - 1 };
+        let ends = self.cuts().filter(|&cut| range.start < cut && cut <= last).map(|cut| cut - 1);
+        let is_priced = |&at: &Micros| self.listed(at, dimensions).is_some();
+        match ends.filter(is_priced).max() {
+            Some(end) if !is_priced(&last) => self.listed(end, dimensions),
+            _ => self.quote(last, dimensions, price),
+        }
+    }
+
+    /// What the histories say. A user's own price is tried first.
+    pub fn listed(self, at: Micros, dimensions: &Dimensions) -> Option<Quote> {
+        let find = |Dated { from, tariff }: Dated<'_>, origin| {
+            let (when, rate) = tariff?.rule_for(dimensions)?;
+            let (source, since, currency) = (self.metric.id, self.since(at), tariff?.currency().clone());
+            Some(Quote { source, when: when.clone(), since, origin, from, currency, rate: rate.clone() })
+        };
+        self.own
+            .and_then(|own| find(own.at(at), Origin::Own))
+            .or_else(|| find(self.metric.prices.at(at), Origin::Metric))
+    }
+
+    /// With `or_own`, a user's own price is stored where the metric has none.
+    pub fn to_store(self, at: Micros, dimensions: &Dimensions, or_own: bool) -> StoredPrice {
+        let price =
+            |tariff: &Tariff| Some(StoredPrice::new(tariff.rule_for(dimensions)?.1.highest(), tariff.currency()));
+        let own = self.own.filter(|_| or_own).and_then(|own| own.at(at).tariff);
+        self.metric.prices.to_store(at).into_iter().chain(own).find_map(price).unwrap_or_default()
+    }
+
+    /// The parts of a range, in each of which all usage has the same prices.
+    pub fn spans(self, range: Window, more_cuts: impl Iterator<Item = Micros>) -> Vec<Window> {
+        if self.metric.definition.adds_up() { range.split(self.cuts().chain(more_cuts)) } else { vec![range] }
+    }
+
+    /// The earliest time whose usage may have another price than it had at a version of the catalog.
+    pub fn revised_since(self, version: Micros) -> Option<Micros> {
+        self.histories().filter_map(|history| history.revisions.since(version)).min()
+    }
+
+    pub fn histories(&self) -> impl Iterator<Item = &PriceHistory> {
+        [&*self.metric.prices].into_iter().chain(self.own)
+    }
+
+    pub fn cuts(&self) -> impl Iterator<Item = Micros> {
+        self.histories().flat_map(PriceHistory::cuts)
+    }
+
+    fn since(self, at: Micros) -> Option<Micros> {
+        self.histories().filter_map(|history| history.at(at).from).max()
+    }
+}

@@ -1,0 +1,65 @@
+//! Reads usage for `usage` and `top`. A budget stores none, and its is worked out from that of its sources.
+
+use std::collections::BTreeMap;
+
+use snug_runtime::sql::Scan;
+use snug_runtime::time::Micros;
+use snug_runtime::{Error, Result};
+
+use super::rating::priced_tallies;
+use super::running::Engine;
+use crate::billing::Prices;
+use crate::ledger::OwnPrices;
+use crate::store::usage::{self, Grouping, Question};
+use crate::values::amount::Amount;
+use crate::values::money::Currency;
+use crate::values::tally::Tally;
+
+/// Bounds the memory of one read.
+const MAX_SUMS: usize = 1_000_000;
+
+/// Visits the tallies in order of key. Steps are charged at their highest `per_unit`, since no one range counts them.
+pub async fn tallies(
+    engine: &Engine,
+    scan: &mut Scan,
+    question: Question<'_>,
+    visit: impl FnMut(Tally) -> Result<()>,
+) -> Result<()> {
+    let budget = question.metric;
+    let Some(measure) = budget.measure() else { return usage::tallies(scan, question, visit).await };
+    let catalog = engine.catalog.copy();
+    let mut sums = BTreeMap::<(String, Micros), Amount>::new();
+    // Its own events are copies that format 2 kept of sources which are gone.
+    for source in budget.counted_metrics().filter_map(|id| catalog.get(id)) {
+        let currency = measure.currency().filter(|_| source.id != budget.id);
+        let own = match currency {
+            Some(_) => engine.catalog.own_prices.of(engine.sql.reader(), source, question.whose).await?,
+            None => OwnPrices::default(),
+        };
+        // A budget's one dimension is its source's name.
+        let is_named = matches!(question.by, Some(Grouping::Dimension(_))) && source.id != budget.id;
+        let add = |prices: Prices<'_>, at, tally: Tally| {
+            if !budget.counts(source.id, &tally.feeds, at) {
+                return Ok(());
+            }
+            let cost = |currency: &Currency| {
+                let quote =
+                    prices.quote(at, &tally.dimensions, &tally.price).filter(|quote| quote.currency == *currency);
+                quote.map_or(Amount::ZERO, |quote| quote.rate.highest().times(tally.units).0)
+            };
+            let amount = currency.map_or(tally.units.into(), cost);
+            *sums.entry((if is_named { source.name.clone() } else { tally.key }, tally.at)).or_default() += amount;
+            if sums.len() > MAX_SUMS {
+                return Err(Error::invalid(format!(
+                    "this needs over {MAX_SUMS} sums at once; ask for a shorter range"
+                )));
+            }
+            Ok(())
+        };
+        let question = Question { metric: source, by: question.by.filter(|_| !is_named), ..question.clone() };
+        priced_tallies(scan, question, &own, budget.links.counts_from(source.id).as_slice(), add).await?;
+    }
+    sums.into_iter()
+        .map(|((key, at), sum)| Tally { key, at, units: sum.rounded_up(), ..Tally::default() })
+        .try_for_each(visit)
+}

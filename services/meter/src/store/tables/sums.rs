@@ -1,0 +1,153 @@
+//! Sums of events: by the quarter hour, by the day, and for what is late. The three tables have one form.
+
+use sea_orm::ConnectionTrait;
+use snug_runtime::Result;
+use snug_runtime::time::Micros;
+
+use super::events;
+use super::keys::{OF_USER, UserWithin};
+use crate::store::bulk::{self, Found};
+use crate::store::parts::Parts;
+use crate::store::query::row;
+use crate::values::calendar::{BUCKET, DAY, Window, bucket_of, day_of};
+use crate::values::event::Recorded;
+use crate::values::names::{AccountId, UserId};
+
+pub const ROLLUPS: &str = "meter_rollups";
+pub const DAYS: &str = "meter_days";
+pub const LATE: &str = "meter_late";
+const KEY: &str = "customer, metric_id, user_id, at, dimensions, price, feeds";
+
+row! {
+    pub struct SumRow {
+        customer: i64,
+        metric_id: i64,
+        user_id: String,
+        at: i64,
+        dimensions: String,
+        price: String,
+        feeds: String,
+        events: i64,
+        billions: i64,
+        ones: i64,
+        billionths: i64,
+        ranking: String,
+    }
+}
+
+row! {
+    struct Extent { first_at: i64, last_at: i64 }
+}
+
+impl SumRow {
+    /// What an event adds. With a `sign` of -1, what taking it out does.
+    pub fn new(account: &AccountId, Recorded { event, price, feeds, rank, .. }: &Recorded, sign: i64) -> Result<Self> {
+        let Parts { billions, ones, billionths } = Parts::of(i128::from(sign) * event.units.signed())?;
+        Ok(Self {
+            customer: account.user.customer().into(),
+            metric_id: account.metric.0,
+            user_id: String::from(&account.user),
+            at: event.at,
+            dimensions: event.dimensions.stored().to_owned(),
+            price: price.0.clone(),
+            feeds: feeds.stored(),
+            events: sign,
+            billions,
+            ones,
+            billionths,
+            ranking: rank.0.clone(),
+        })
+    }
+
+    fn key(&self) -> (i64, i64, &str, i64, &str, &str, &str) {
+        (self.customer, self.metric_id, &self.user_id, self.at, &self.dimensions, &self.price, &self.feeds)
+    }
+}
+
+/// Adds the rows of events to their quarter hours and days. It runs after those events are saved.
+pub async fn add_events(on: &impl ConnectionTrait, rows: Vec<SumRow>) -> Result<()> {
+    let outranked: Vec<_> = rows.iter().filter(|row| row.events < 0 && !row.ranking.is_empty()).cloned().collect();
+    let timed = |rows: Vec<SumRow>, start_of: fn(Micros) -> Micros| {
+        merged(rows.into_iter().map(|row| SumRow { at: start_of(row.at), ..row }).collect())
+    };
+    let rollups = timed(rows, bucket_of);
+    add(on, DAYS, timed(rollups.clone(), day_of)).await?;
+    add(on, ROLLUPS, rollups).await?;
+
+    // A maximum cannot be subtracted from, so it is found again: among a quarter hour's events, and a day's quarters.
+    let outranked = timed(outranked, bucket_of);
+    rank_again(
+        on,
+        ROLLUPS,
+        outranked.clone(),
+        events::TABLE,
+        &format!("{BUCKET} AND part.at >= 0 AND part.voided = 0"),
+    )
+    .await?;
+    rank_again(on, DAYS, timed(outranked, day_of), ROLLUPS, &DAY.to_string()).await
+}
+
+pub async fn add(on: &impl ConnectionTrait, table: &str, rows: Vec<SumRow>) -> Result<()> {
+    let sums =
+        ["events", "billions", "ones", "billionths"].map(|name| format!("{name} = {table}.{name} + excluded.{name}"));
+    let conflict = format!(
+        "ON CONFLICT ({KEY}) DO UPDATE SET {}, \
+         ranking = CASE WHEN excluded.ranking > {table}.ranking THEN excluded.ranking ELSE {table}.ranking END",
+        sums.join(", ")
+    );
+    bulk::insert(on, table, merged(rows), &conflict).await
+}
+
+/// One statement cannot change a row twice.
+fn merged(mut rows: Vec<SumRow>) -> Vec<SumRow> {
+    rows.sort_unstable_by(|a, b| a.key().cmp(&b.key()));
+    rows.dedup_by(|more, sum| {
+        let is_same = more.key() == sum.key();
+        if is_same {
+            sum.events += more.events;
+            sum.billions += more.billions;
+            sum.ones += more.ones;
+            sum.billionths += more.billionths;
+            sum.ranking = std::mem::take(&mut sum.ranking).max(std::mem::take(&mut more.ranking));
+        }
+        is_same
+    });
+    rows
+}
+
+/// `length` is that of a row's time, and may go on with more conditions.
+async fn rank_again(
+    on: &impl ConnectionTrait,
+    table: &str,
+    rows: Vec<SumRow>,
+    parts: &str,
+    length: &str,
+) -> Result<()> {
+    let same = ["customer", "metric_id", "user_id", "dimensions", "price", "feeds"]
+        .map(|name| format!("part.{name} = {table}.{name}"));
+    let conflict = format!(
+        "ON CONFLICT ({KEY}) DO UPDATE SET ranking = (SELECT coalesce(max(part.ranking), '') FROM {parts} part \
+         WHERE {} AND part.at >= {table}.at AND part.at < {table}.at + {length})",
+        same.join(" AND ")
+    );
+    bulk::insert(on, table, rows, &conflict).await
+}
+
+const LATE_WITHIN: &str = "stored.at >= given.start_at AND stored.at < given.end_at";
+
+/// For each payer and range, from the first of what is late in it to the last.
+pub async fn late_extents(on: &impl ConnectionTrait, ranges: &[(&UserId, Window)]) -> Result<Vec<Option<Window>>> {
+    let keys = ranges.iter().map(|&(user, range)| UserWithin::new(user, range)).collect();
+    let [first, last] = ["min", "max"]
+        .map(|end| format!("coalesce((SELECT {end}(at) FROM {LATE} stored WHERE {OF_USER} AND {LATE_WITHIN}), -1)"));
+    let mut extents = vec![None; ranges.len()];
+    let select = |given: &str| format!("SELECT {first}, {last}, given.place FROM {given}");
+    for Found { place, row: Extent { first_at, last_at } } in bulk::select(on, keys, select).await? {
+        extents[place] = (first_at >= 0).then_some(Window { start: first_at, end: last_at + 1 });
+    }
+    Ok(extents)
+}
+
+pub async fn delete_late(on: &impl ConnectionTrait, ranges: Vec<UserWithin>) -> Result<()> {
+    bulk::delete(on, LATE, ranges, &format!("{OF_USER} AND {LATE_WITHIN}")).await
+}

@@ -1,0 +1,84 @@
+//! Every metric, as of one moment.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use snug_runtime::Result;
+use snug_runtime::time::Micros;
+
+use super::metric::{Metric, not_found};
+use super::names::MetricId;
+use super::sources::Feeds;
+
+#[derive(Default)]
+pub struct Catalog {
+    /// The time of the last change to a metric or to anyone's prices. A later change has a later one.
+    pub version: Micros,
+    /// The end of the last period that is closed for all users, or 0.
+    pub closed_until: Micros,
+    by_id: HashMap<MetricId, Arc<Metric>>,
+    by_name: HashMap<String, MetricId>,
+    feeds: HashMap<MetricId, Feeds>,
+}
+
+impl Catalog {
+    pub fn new(metrics: impl Iterator<Item = Arc<Metric>>, version: Micros, closed_until: Micros) -> Self {
+        let mut catalog = Self { version, closed_until, ..Self::default() };
+        for metric in metrics {
+            for link in metric.links.sources.iter().filter(|link| link.is_current) {
+                catalog.feeds.entry(link.source).or_default().0.push(metric.id);
+            }
+            if !metric.links.is_retired {
+                catalog.by_name.insert(metric.name.clone(), metric.id);
+            }
+            catalog.by_id.insert(metric.id, metric);
+        }
+        catalog.feeds.values_mut().for_each(|feeds| feeds.0.sort());
+        catalog
+    }
+
+    pub fn get(&self, id: MetricId) -> Option<&Arc<Metric>> {
+        self.by_id.get(&id)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub fn named(&self, name: &str) -> Result<&Arc<Metric>> {
+        self.by_name.get(name).and_then(|&id| self.get(id)).ok_or_else(|| not_found(name))
+    }
+
+    /// In no order, and with the retired ones.
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Metric>> {
+        self.by_id.values()
+    }
+
+    /// Those that callers can see, in no order.
+    pub fn live(&self) -> impl Iterator<Item = &Arc<Metric>> {
+        self.all().filter(|metric| !metric.links.is_retired)
+    }
+
+    /// The budgets that a metric feeds now.
+    pub fn feeds(&self, source: MetricId) -> &Feeds {
+        static NONE: Feeds = Feeds(Vec::new());
+        self.feeds.get(&source).unwrap_or(&NONE)
+    }
+
+    /// Those of them that still exist.
+    pub fn budgets<'a>(&'a self, feeds: &'a Feeds) -> impl Iterator<Item = &'a Metric> {
+        feeds.0.iter().filter_map(|&budget| Some(&**self.get(budget)?))
+    }
+
+    /// The metrics that count some usage: its own first, and then its budgets.
+    pub fn counting<'a>(
+        &'a self,
+        source: MetricId,
+        feeds: &'a Feeds,
+        at: Micros,
+    ) -> impl Iterator<Item = &'a Arc<Metric>> {
+        let linked_since = self.feeds(source).0.iter().filter(|&&budget| !feeds.has(budget));
+        let candidates = [source].into_iter().chain(feeds.0.iter().chain(linked_since).copied());
+        candidates.filter_map(|id| self.get(id)).filter(move |metric| metric.counts(source, feeds, at))
+    }
+}
