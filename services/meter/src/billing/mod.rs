@@ -10,6 +10,8 @@ mod prices;
 mod rate;
 mod rating;
 mod statement;
+#[cfg(test)]
+mod tests;
 mod wallet;
 
 pub use allocate::{Allocation, Cost, allocate};
