@@ -1,13 +1,16 @@
 //! Runs random histories through two replicas on real stores, with a clock that the histories move.
 
-mod joint;
-mod lone;
+mod audit;
+mod history;
+mod model;
+mod replay;
+mod steps;
 mod unfinished;
 
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use sea_orm::ConnectionTrait;
 use serde::de::DeserializeOwned;
 use snug_runtime::auth::{Principal, Scope, SecretSource};
@@ -26,6 +29,8 @@ const DAY: Micros = 24 * HOUR;
 /// Those whose rows belong to a metric.
 const TABLES: &str =
     "metrics purges accounts events rollups days late reservations grants settlements own_prices alarms fired";
+
+type Outcome = Result<(), TestCaseError>;
 
 fn admin() -> Principal {
     Principal::named("admin").with(Scope::MeterAdmin)
@@ -52,11 +57,6 @@ impl Replicas {
         Self::open(Env::new(), ())
     }
 
-    fn on_postgres() -> Self {
-        let postgres = Postgres::start();
-        Self::open(postgres.settings(), postgres)
-    }
-
     fn open(mut env: Env, servers: impl std::any::Any) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let dir = snug_testkit::scratch_dir();
@@ -73,23 +73,18 @@ impl Replicas {
         Self { runtime, context, engines, _stores: Box::new((dir, servers)) }
     }
 
-    /// `replay` deletes the metrics that it makes.
-    fn try_each<H: Strategy>(
-        &self,
-        cases: u32,
-        histories: H,
-        replay: impl AsyncFn(H::Value) -> Result<(), TestCaseError>,
-    ) {
-        let config = Config {
+    /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make it try more.
+    fn replay_histories(&self, cases: u32, seed: u64) {
+        let config = contextualize_config(Config {
             cases,
-            rng_seed: RngSeed::Fixed(2026),
+            rng_seed: RngSeed::Fixed(seed),
             failure_persistence: None,
             max_shrink_time: 60_000,
             ..Config::default()
-        };
-        let outcome = TestRunner::new(config).run(&histories, |history| {
+        });
+        let outcome = TestRunner::new(config).run(&history::any_history(), |history| {
             self.context.clock.advance(SECOND);
-            self.runtime.block_on(replay(history))
+            self.runtime.block_on(steps::replay(&self.engines, history))
         });
         outcome.unwrap();
         self.runtime.block_on(self.nothing_is_left());
@@ -104,4 +99,26 @@ impl Replicas {
             assert!(left.is_none(), "a deleted metric leaves nothing in {table}");
         }
     }
+}
+
+/// Balances then hold little, and are often shortened.
+fn with_short_memory(mut env: Env) -> Env {
+    env.push(("METER_MAX_EVENT_AGE_DAYS".into(), "2".into()));
+    env
+}
+
+#[test]
+fn on_sqlite_histories_match_the_model() {
+    Replicas::on_sqlite().replay_histories(6, 1);
+}
+
+#[test]
+fn on_sqlite_histories_match_the_model_with_a_short_memory() {
+    Replicas::open(with_short_memory(Env::new()), ()).replay_histories(6, 2);
+}
+
+#[test]
+fn on_postgres_histories_match_the_model() {
+    let postgres = Postgres::start();
+    Replicas::open(with_short_memory(postgres.settings()), postgres).replay_histories(15, 3);
 }
