@@ -67,8 +67,8 @@ impl CloseForAll {
     /// A payer's own period in it, given the time that is closed for that payer. `None` if some of that is in the way.
     pub fn period_for(&self, closed: &Ranges) -> Option<Window> {
         let start = match (closed.end(), self.start) {
-            (Some(end), Start::Omitted) => end,
-            (Some(end), Start::Given) => end.min(self.period.start),
+            (Some(end), Start::Omitted) if end < self.period.end => end,
+            (Some(end), Start::Given | Start::Omitted) => end.min(self.period.start),
             (None, _) | (_, Start::AfterGap) => self.period.start,
         };
         Some(Window { start, ..self.period }).filter(|&period| start < period.end && !closed.overlaps(period))

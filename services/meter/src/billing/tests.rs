@@ -254,3 +254,20 @@ fn a_breach_of_an_invariant_is_an_error() {
         assert_eq!(allocate(&[cost], &credit).err().map(|error| error.code), Some(Code::Internal), "{breach}");
     }
 }
+
+#[test]
+fn a_close_for_all_bills_each_payer_whose_own_periods_are_not_in_the_way() {
+    let window = |(start, end)| Window { start, end };
+    for (start, closed, billed) in [
+        (Start::Omitted, (0, 5), Some((5, 20))),
+        (Start::Omitted, (0, 15), Some((15, 20))),
+        (Start::Omitted, (15, 25), None),
+        (Start::Omitted, (25, 30), Some((10, 20))),
+        (Start::Given, (0, 15), None),
+        (Start::Given, (25, 30), Some((10, 20))),
+        (Start::AfterGap, (0, 5), Some((10, 20))),
+    ] {
+        let close = CloseForAll { period: window((10, 20)), start, reached: None };
+        assert_eq!(close.period_for(&[window(closed)].into_iter().collect()), billed.map(window), "{closed:?}");
+    }
+}

@@ -3,6 +3,7 @@
 mod audit;
 mod history;
 mod model;
+mod regressions;
 mod replay;
 mod steps;
 mod unfinished;

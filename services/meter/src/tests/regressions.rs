@@ -1,0 +1,34 @@
+//! Histories that chance seldom finds.
+
+use snug_runtime::time::Micros;
+
+use super::history::{Above, Act, History, Metric, Rate, Step, Usage};
+use super::{DAY, HOUR, MINUTE, Replicas, steps};
+
+fn replay(steps: &[Step]) {
+    let replicas = Replicas::on_sqlite();
+    let history = History { windows: ["month"; 3], steps: steps.into() };
+    replicas.runtime.block_on(steps::replay(&replicas.engines, history)).unwrap();
+}
+
+fn alone(act: Act) -> Step {
+    Step::Batch { acts: vec![act], replica: 0 }
+}
+
+fn used(metric: Metric, units: i64, age: Micros) -> Step {
+    let usage = Usage { user: "acme", metric, units, large: false };
+    alone(Act::Ingest { usage, key: units as u8, age, overage: false })
+}
+
+fn granted(metric: Metric, units: i64) -> Step {
+    alone(Act::Grant { metric, user: "acme", units, age: Some(60 * DAY), life: None, priority: 50 })
+}
+
+#[test]
+fn a_close_for_all_bills_a_users_gap_that_it_falls_in() {
+    replay(&[
+        used(Metric::Tokens, 5, 10 * DAY),
+        Step::Close { root: Some("acme"), age: 0, gap: Some(65 * DAY) },
+        Step::Close { root: None, age: 8 * DAY, gap: None },
+    ]);
+}
