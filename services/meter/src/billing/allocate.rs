@@ -168,19 +168,25 @@ impl Allocation {
         };
         let mut anew: Vec<_> = settled.iter().map(beyond).collect();
         let mut window_owes = Amount::ZERO;
+        let (mut stretch_end, mut net_late) = (0, Amount::ZERO);
         for (place, &Cost { at, late, window, allowance, .. }) in costs.iter().enumerate() {
             if place > 0 && costs[place - 1].window != window {
                 window_owes = Amount::ZERO;
             }
-            let owed = &mut self.owed[place];
-            let mut due = allowance.map_or(Amount::ZERO, |allowance| (window_owes + *owed).saturating_sub(allowance));
             let within = settled.get(settled.partition_point(|it| it.costs.end <= place)..).unwrap_or_default();
             let frozen = within.first().filter(|it| it.costs.contains(&place)).map(|it| it.settlement);
+            if let Some(settlement) = frozen.filter(|_| !late.is_zero() && at >= stretch_end) {
+                stretch_end = self.stretch_end(at, settlement, credit);
+                net_late = costs[place..].iter().take_while(|it| it.at < stretch_end).map(|it| it.late).sum();
+            }
+            let owed = &mut self.owed[place];
+            let mut due = allowance.map_or(Amount::ZERO, |allowance| (window_owes + *owed).saturating_sub(allowance));
             // Only a rise is open to new credit: what came late, or what has lost its credit to that.
             let may_have_risen = |it: &Settlement| {
                 it.is_revised || it.open_to.is_some() || it.draws().any(|draw| draw.covers.contains(at))
             };
-            let mut risen = if frozen.is_none_or(may_have_risen) { *owed } else { late };
+            let mut risen = if frozen.is_none_or(may_have_risen) { *owed } else { late.min(net_late) };
+            net_late -= late.min(net_late).max(Amount::ZERO);
 
             let covering = credit.grants.iter().enumerate().filter(|(_, grant)| grant.covers.contains(at));
             let effective = covering.clone().filter(|(_, grant)| grant.effective_at <= at);
@@ -200,6 +206,14 @@ impl Allocation {
             }
             window_owes += *owed;
         }
+    }
+
+    /// Until then the same credit can pay. So late usage and voids offset each other, however finely that time is cut.
+    fn stretch_end(&self, at: Micros, settlement: &Settlement, credit: &Credit) -> Micros {
+        let open = credit.grants.iter().zip(&self.left).filter(|(_, left)| !left.is_zero());
+        let edges = open.flat_map(|(grant, _)| [grant.covers.start, grant.effective_at, grant.covers.end]);
+        let drawn = settlement.draws().flat_map(|draw| [draw.covers.start, draw.covers.end]);
+        edges.chain(drawn).filter(|&edge| edge > at).fold(settlement.span.end, Micros::min)
     }
 
     fn check(&self, costs: &[Cost], credit: &Credit) -> Result<()> {

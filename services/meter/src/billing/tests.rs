@@ -271,3 +271,20 @@ fn a_close_for_all_bills_each_payer_whose_own_periods_are_not_in_the_way() {
         assert_eq!(close.period_for(&[window(closed)].into_iter().collect()), billed.map(window), "{closed:?}");
     }
 }
+
+#[test]
+fn what_credit_pays_of_a_rise_does_not_depend_on_how_finely_time_is_cut() {
+    let mut team = Team::new();
+    [Act::Use(2, 30), Act::Close(10, "30"), Act::Give(20, 0, 5)].into_iter().for_each(|act| team.take(act, "billed"));
+    let credit = Credit::new(&team.grants, team.settlements);
+    // Where the grant covers, 5 came late and 3 were voided. A limit cuts that at its windows, and a close does not.
+    for costs in [&[(0, "32", "2"), (5, "4", "4")][..], &[(0, "5", "5"), (2, "27", "-3"), (5, "4", "4")]] {
+        let (window, allowance) = (Window::ENDLESS, Some(Amount::ZERO));
+        let cost = |&(at, cost, late)| Cost { at, amount: amount(cost), late: amount(late), window, allowance };
+        assert_eq!(
+            allocate(&Vec::from_iter(costs.iter().map(cost)), &credit).unwrap().left,
+            [amount("18")],
+            "{costs:?}"
+        );
+    }
+}
