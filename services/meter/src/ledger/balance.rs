@@ -84,9 +84,11 @@ impl Balance {
     /// Whether no change to the catalog or the calendar has touched what it counted.
     pub(super) fn is_current(&self, rules: &Rules, catalog: &Catalog) -> bool {
         let sources = rules.metric.links.sources.iter().filter(|_| rules.metric.counts_cost());
+        let has_stepped = || self.slices.iter().any(|slice| !slice.stepped.is_empty());
         let is_repriced = sources.filter_map(|link| catalog.get(link.source)).any(|source| {
-            // New steps also count the units that came before them.
-            let reaches = |from| from <= self.latest || (rules.counts_steps() && source.prices.has_steps());
+            // Steps change how all of a source's units are counted, when they come and when they go.
+            let has_steps = || source.prices.has_steps() || has_stepped();
+            let reaches = |from| from <= self.latest || (rules.counts_steps() && has_steps());
             source.prices.revisions.since(self.version).is_some_and(reaches)
         });
         let is_relinked = rules.metric.links.revisions.latest() > self.version;

@@ -32,3 +32,14 @@ fn a_close_for_all_bills_a_users_gap_that_it_falls_in() {
         Step::Close { root: None, age: 8 * DAY, gap: None },
     ]);
 }
+
+#[test]
+fn an_event_can_be_voided_after_the_only_steps_are_deleted() {
+    let rate = Rate { per_unit: 1, above: Some(Above { per_unit: 2, flat: 0, by_volume: false }) };
+    replay(&[
+        Step::Price { metric: Metric::Calls, root: None, age: -HOUR + MINUTE, rate, large: None },
+        used(Metric::Calls, 5, 0),
+        Step::DeletePrice(0),
+        alone(Act::Void(0)),
+    ]);
+}
