@@ -53,6 +53,17 @@ pub struct Reading {
     pub is_itemised: bool,
 }
 
+impl Account {
+    /// Notes a new calendar or limit for its grants, and returns whether there was one.
+    pub(super) fn follow(&mut self, rules: &Rules) -> bool {
+        let is_new = rules.has_grants && self.grants.eras != rules.eras_for_grants();
+        if is_new {
+            (self.grants.eras, self.balance) = (rules.eras_for_grants().to_vec(), None);
+        }
+        is_new
+    }
+}
+
 impl Reading {
     pub const NONE: Self = Self { from: END_OF_TIME, is_read: false, is_lowered: false, is_itemised: false };
 

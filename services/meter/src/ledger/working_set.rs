@@ -123,10 +123,7 @@ impl WorkingSet {
             let is_usable = |balance: &Balance| balance.is_current(&rules, &self.catalog) && reading.is_met_by(balance);
             let had_balance = account.balance.is_some();
             account.balance = account.balance.filter(is_usable);
-            let is_changed = rules.has_grants && account.grants.eras != rules.eras_for_grants();
-            if is_changed {
-                (account.grants.eras, account.balance) = (rules.eras_for_grants().to_vec(), None);
-            }
+            let is_changed = account.follow(&rules);
             match &mut account.balance {
                 Some(balance) => balance.version = self.catalog.version,
                 None if is_needed => {

@@ -43,3 +43,13 @@ fn an_event_can_be_voided_after_the_only_steps_are_deleted() {
         alone(Act::Void(0)),
     ]);
 }
+
+#[test]
+fn a_new_limit_holds_from_its_window_though_the_account_then_lies_idle() {
+    replay(&[
+        granted(Metric::Images, 20),
+        used(Metric::Images, 15, 0),
+        Step::Limit { metric: Metric::Images, user: "acme", hard: 10 },
+        Step::Wait(40 * DAY),
+    ]);
+}

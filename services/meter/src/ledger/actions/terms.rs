@@ -5,6 +5,7 @@ use snug_runtime::Result;
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::draft::Draft;
+use crate::ledger::rules::Rules;
 use crate::ledger::working_set::WorkingSet;
 use crate::values::names::{AccountId, Customer};
 use crate::values::quota::{AccountTerms, Quota};
@@ -37,7 +38,8 @@ where
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<TermsChanged> {
-        let (metric, user) = (draft.set.metric(self.account.metric)?, &self.account.user);
+        let set = draft.set;
+        let (metric, user) = (set.metric(self.account.metric)?, &self.account.user);
         metric.levels(user).try_for_each(|level| draft.account(&level).map(drop))?;
         let account = draft.account(&self.account)?;
         let after = (self.edit)(account.terms.as_ref(), metric.quota())?;
@@ -45,6 +47,13 @@ where
             metric.check_user(user)?;
             terms.anchor.map_or(Ok(()), |_| metric.check_root(user, "a billing_anchor"))?;
         }
-        Ok(TermsChanged { before: std::mem::replace(&mut account.terms, after.clone()), after })
+        let before = std::mem::replace(&mut account.terms, after.clone());
+
+        // They hold from this window, however long it is until the account is next read.
+        let root = Some(metric.payer(user)).filter(|root| root != user);
+        let root = root.map(|root| set.account(&AccountId::new(metric.id, &root))).transpose()?;
+        let rules = Rules::new(metric.clone(), account, root.map(|root| root.account.terms.as_ref()), set.now);
+        account.follow(&rules);
+        Ok(TermsChanged { before, after })
     }
 }
