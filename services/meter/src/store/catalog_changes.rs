@@ -79,6 +79,16 @@ impl CatalogStore {
             )));
         }
         let mut changed = budget_links::without_source(&catalog, metric.id, now);
+        // A fall in a closed period goes with its source, and a void may have taken back the credit that it freed.
+        for wallet in changed.iter().filter(|budget| budget.is_wallet()) {
+            if let Some(user) = grants::any_cut_short(&change.transaction, wallet.id).await? {
+                return Err(Code::MetricInUse.because(format!(
+                    "a voided grant of {user:?} under the wallet {:?} has credit to take back from a statement; \
+                     close that user's next period first",
+                    wallet.name
+                )));
+            }
+        }
         let mut gone = vec![metric.id];
         if metric.is_wallet() && has_rows(&change.transaction, metric, &[of_account(grants::TABLE, "")]).await? {
             changed.push(budget_links::retired(metric, now));

@@ -53,3 +53,15 @@ fn a_new_limit_holds_from_its_window_though_the_account_then_lies_idle() {
         Step::Wait(40 * DAY),
     ]);
 }
+
+#[test]
+fn a_source_stays_until_the_credit_that_a_void_took_back_is_on_a_statement() {
+    replay(&[
+        granted(Metric::Wallet, 10),
+        used(Metric::Tokens, 10, DAY),
+        Step::Close { root: Some("acme"), age: 0, gap: Some(30 * DAY) },
+        alone(Act::Void(0)),
+        Step::VoidGrant(0),
+        Step::Remake(Metric::Tokens),
+    ]);
+}

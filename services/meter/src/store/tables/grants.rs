@@ -7,9 +7,9 @@ use snug_runtime::list::Page;
 use super::keys::{AccountSince, ByAccount, ByKey, OF_ACCOUNT};
 use crate::ledger::WorkingSet;
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Fields, Parameters, row, to_json};
+use crate::store::query::{self, Fields, Parameters, Row, from_json, row, to_json};
 use crate::values::grant::Grant;
-use crate::values::names::{AccountId, AccountKey, Key};
+use crate::values::names::{AccountId, AccountKey, Key, MetricId};
 
 pub const TABLE: &str = "meter_grants";
 const OF_ONE: &str = "FROM meter_grants WHERE customer = $1 AND metric_id = $2 AND user_id = $3";
@@ -43,6 +43,19 @@ pub async fn open(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<
     let count = keys.len();
     let found = bulk::matching(on, TABLE, keys, &format!("{OF_ACCOUNT} AND stored.open_until > given.since")).await?;
     bulk::by_place(count, found, Fields::parse)
+}
+
+/// The user of one that was voided for less than statements have drawn from it, if there is any.
+pub async fn any_cut_short(on: &impl ConnectionTrait, wallet: MetricId) -> Result<Option<String>> {
+    let select =
+        format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND fields LIKE '%\"voided\":{{%'", GrantRow::columns());
+    for GrantRow { user_id, fields, .. } in query::all(on, &select, [wallet.0.into()]).await? {
+        let grant: Grant = from_json(&fields)?;
+        if grant.settled > grant.capacity() {
+            return Ok(Some(user_id));
+        }
+    }
+    Ok(None)
 }
 
 pub async fn save(on: &impl ConnectionTrait, grants: Vec<(&AccountId, &Grant)>) -> Result<()> {
