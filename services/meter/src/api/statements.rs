@@ -38,7 +38,10 @@ pub async fn close(
     let mut previewed_total = 0;
     let mut preview = |statements: Vec<Statement>| {
         previewed_total += statements.len() as i64;
-        previewed.extend(statements.iter().map(unsaved_message).take(FIRST_PAGE as usize - previewed.len()));
+        // A close reaches its payers in the order of a hash, which means nothing to a reader.
+        previewed.extend(statements);
+        previewed.sort_by(|a: &Statement, b| (&a.user, &a.currency).cmp(&(&b.user, &b.currency)));
+        previewed.truncate(FIRST_PAGE as usize);
     };
     let closing = Closing { engine, preview: request.dry_run.then_some(&mut preview) };
     let (period, skipped) = match &whose {
@@ -66,7 +69,7 @@ pub async fn close(
     let selection = Selection { whose, within: period, exactly: true };
     let ListStatementsResponse { mut statements, total, next_cursor } =
         page(engine, &selection, None, FIRST_PAGE).await?;
-    statements.extend(previewed);
+    statements.extend(previewed.iter().map(unsaved_message));
     statements.truncate(FIRST_PAGE as usize);
     Ok(CloseStatementsResponse { statements, total: total + previewed_total, skipped, next_cursor })
 }
