@@ -29,10 +29,10 @@ fn cause(error: &DbErr) -> Option<&sqlx::Error> {
     }
 }
 
-/// The SQLSTATEs are `lock_not_available` and `deadlock_detected`.
+/// The SQLSTATEs are `lock_not_available` and `deadlock_detected`. SQLite's codes are `BUSY` and `BUSY_RECOVERY`.
 pub fn is_lock_busy(error: &DbErr) -> bool {
     let code = cause(error).and_then(|cause| cause.as_database_error()?.code());
-    code.is_some_and(|code| code == "55P03" || code == "40P01")
+    code.is_some_and(|code| ["55P03", "40P01", "5", "261"].contains(&&*code))
 }
 
 /// Whether the same statement could work later.

@@ -19,6 +19,7 @@ use sea_orm::{
 };
 
 pub use changes::{Change, ChangeLog, Follower};
+pub use errors::is_lock_busy;
 pub use limits::in_time;
 pub use migrate::Schema;
 pub use pool::Pool;

@@ -16,7 +16,7 @@ use anyhow::Context;
 use sea_orm::{ConnectionTrait, DatabaseTransaction, Value};
 use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
-use snug_runtime::sql::Sql;
+use snug_runtime::sql::{Sql, is_lock_busy};
 use snug_runtime::time::{Clock, Micros};
 
 use super::price_cache::PriceCache;
@@ -127,7 +127,11 @@ pub async fn finish(sql: &Sql, clock: &Clock) -> anyhow::Result<()> {
 async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
     let (mut catalog, own_prices, mut reported) = (Catalog::default(), PriceCache::default(), None);
     loop {
-        let on = sql.begin_with(SETTINGS).await?;
+        let on = match sql.begin_with(SETTINGS).await {
+            // SQLite waits for another process only briefly.
+            Err(error) if is_lock_busy(&error) => continue,
+            begun => begun?,
+        };
         let lock = format!("UPDATE meter_upgrade SET step = step RETURNING {}", Progress::columns());
         let Some(mut progress) = query::first::<Progress>(&on, &lock, []).await? else { return Ok(()) };
         // A step that ends shares its transaction with the next, so a new database needs only one.
