@@ -132,11 +132,3 @@ fn through_the_shutdown_delay_grpc_health_is_not_serving_and_a_last_replica_stil
     let gateway = deployment.serve(&["gateway"], &[("SNUG_THROTTLE_URL", &service.grpc_url())]);
     me.at(&gateway).get(PLANS).data();
 }
-
-#[test]
-fn it_starts_on_a_database_that_a_newer_release_has_migrated() {
-    let deployment = &CLUSTER.deployment;
-    deployment.postgres.as_ref().unwrap().sql("INSERT INTO throttle_migrations VALUES ('9999_future', 0)");
-    let server = deployment.serve(&[], &[]);
-    User::new(&server).get(PLANS).has(json!({"total": 0}));
-}

@@ -131,11 +131,22 @@ pub fn dump_sql(deployment: &Deployment) -> String {
     dump.lines().filter(|line| !line.is_empty() && !is_noise(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
-pub(super) fn run_sql(deployment: &Deployment, statement: &str) {
-    match &deployment.postgres {
-        Some(postgres) => postgres.sql(statement),
-        None => output(sqlite(deployment).arg(statement)),
+/// Returns its rows as text.
+pub(super) fn run_sql(deployment: &Deployment, statement: &str) -> String {
+    output(&mut sql_command(deployment, statement)).trim().to_owned()
+}
+
+pub(super) fn sql_command(deployment: &Deployment, statement: &str) -> Command {
+    let mut command = match &deployment.postgres {
+        Some(postgres) => {
+            let mut psql = Command::new(Postgres::program("psql"));
+            psql.args(["-XAtq", "-d", &postgres.url(), "-c"]);
+            psql
+        }
+        None => sqlite(deployment),
     };
+    command.arg(statement);
+    command
 }
 
 /// Commands for `redis-cli`. They set no expiry, which would only race the test.

@@ -3,6 +3,7 @@
 mod call;
 mod fixture;
 mod meter;
+mod migration;
 mod record;
 mod throttle;
 

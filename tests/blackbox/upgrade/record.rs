@@ -15,7 +15,7 @@ use crate::support::*;
 
 const FUTURE: &str = "2100-01-01 00:00:00";
 /// These have rows only while an upgrade or an erasure is under way.
-const PASSING_TABLES: [&str; 2] = ["meter_days_unfilled", "meter_erasures"];
+const PASSING_TABLES: [&str; 2] = ["meter_upgrade", "meter_erasures"];
 
 #[test]
 #[ignore = "it writes the fixtures of a new release"]
