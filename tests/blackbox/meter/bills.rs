@@ -59,7 +59,8 @@ fn an_event_has_the_price_of_its_own_time(me: &User) {
 
     me.change(&metric, json!({"price": null}));
     me.ingest(&metric, json!([{"units": 1, "timestamp": ago(3600)}, 60]));
-    me.has_rows(&metric, json!([{"units": 560, "amount": null}, {"amount": 37}]));
+    // The event that is timed ahead keeps the price at which it arrived.
+    me.has_rows(&metric, json!([{"units": 60, "amount": null}, {"amount": 37 + 500}]));
 }
 
 fn a_first_price_reaches_back_only_for_events_that_arrive_after_it(me: &User) {

@@ -5,9 +5,10 @@ use super::*;
 everywhere!(
     the_allowance_pays_first_and_a_void_gives_back_the_last_draw,
     a_hold_keeps_its_credit_when_the_grant_is_voided,
-    overage_is_paid_by_the_next_grant,
+    all_that_is_over_the_limit_is_paid_by_the_next_grant,
     a_wallets_grants_pay_first,
     after_a_change_of_calendar_a_void_returns_only_what_was_paid,
+    a_deleted_wallets_grants_still_pay_for_the_usage_that_it_had,
 );
 
 fn grant(me: &User, metric: &str, key: &str, fields: Value) {
@@ -48,12 +49,12 @@ fn a_hold_keeps_its_credit_when_the_grant_is_voided(me: &User) {
     me.meter("check", &metric, json!({})).has(json!({"hard_limit": 5, "remaining": 0}));
 }
 
-fn overage_is_paid_by_the_next_grant(me: &User) {
+fn all_that_is_over_the_limit_is_paid_by_the_next_grant(me: &User) {
     let metric = me.metric(json!({"quota": {"hard_limit": 5}}));
     me.ingest(&metric, json!([{"units": 8, "allow_overage": true}]));
     me.set_terms(&metric, json!({"hard_limit": 1})).data();
     grant(me, &metric, "top-up", json!({}));
-    has_left(me, &metric, &[("active", 7)]);
+    has_left(me, &metric, &[("active", 3)]);
 }
 
 fn a_wallets_grants_pay_first(me: &User) {
@@ -66,8 +67,10 @@ fn a_wallets_grants_pay_first(me: &User) {
 
     let held = me.meter("reserve", &tokens, json!({"units": 1})).data();
     commit(me, &tokens, &held, json!({"actual_units": 1})).fails(400, "invalid_value", "events");
-    let past = json!({"per_unit": 1, "effective_from": ago(60)});
-    me.by_admin("price", &tokens, past).fails(409, "metric_in_use", &wallet);
+    me.by_admin("price", &tokens, json!({"per_unit": 1, "effective_from": ago(600)})).data();
+    until(5, "the correction has returned credit", || {
+        decimal(&me.meter("granted", &wallet, json!({})).data()["grants"][0]["spent"]) == decimal(&json!(6))
+    });
 }
 
 fn after_a_change_of_calendar_a_void_returns_only_what_was_paid(me: &User) {
@@ -80,4 +83,38 @@ fn after_a_change_of_calendar_a_void_returns_only_what_was_paid(me: &User) {
         me.by_admin("void", &tokens, json!({"idempotency_key": key})).data();
         has_left(me, &wallet, &[left]);
     }
+}
+
+fn a_deleted_wallets_grants_still_pay_for_the_usage_that_it_had(me: &User) {
+    let tokens = me.metric(json!({"price": {"per_unit": 1}}));
+    let wallet = me.cost_budget(&[&tokens], json!({"wallet": true}));
+    grant(me, &wallet, "sign-up", json!({"effective_at": "2025-01-01T00:00:00Z"}));
+    let spend = |units: i64| me.ingest(&tokens, json!([{"units": units, "timestamp": "2025-01-15T00:00:00Z"}]));
+    spend(4);
+    me.other("admin").meter("delete", &wallet, json!({"force": true})).data();
+    assert_eq!(me.meter("get", &wallet, json!({})).status, 404);
+    spend(3);
+    let lines = json!([{"kind": "usage", "amount": 7}, {"kind": "credit", "amount": -4}]);
+    me.by_admin("close", "", json!({"from": "2025-01-01", "to": "2025-02-01"}))
+        .has(json!({"statements": [{"total": 3, "lines": lines}]}));
+}
+
+#[test]
+fn an_account_holds_a_thousand_grants_that_bear_on_recent_usage() {
+    let deployment = embedded();
+    let server = deployment.serve(&[], &[]);
+    let me = &User::new(&server);
+    let tokens = me.metric(json!({"price": {"per_unit": 1}}));
+    let wallet = me.cost_budget(&[&tokens], json!({"wallet": true}));
+    let lapsed = json!({"effective_at": "2020-01-01T00:00:00Z", "expires_at": "2020-02-01T00:00:00Z"});
+    grant(me, &wallet, "lapsed", lapsed.clone());
+    (0..1000).for_each(|n| grant(me, &wallet, &n.to_string(), json!({})));
+    let one_more = || me.by_admin("grants", &wallet, json!({"idempotency_key": "more", "units": 1}));
+    // One that is spent still counts, since it has paid.
+    me.ingest(&tokens, json!([10]));
+    one_more().fails(400, "invalid_value", "1000 grants");
+    grant(me, &wallet, "lapsed too", lapsed);
+    let newest = me.meter("granted", &wallet, json!({"page_size": 2})).has(json!({"total": 1002}));
+    me.by_admin("grants/void", &wallet, json!({"idempotency_key": newest["grants"][1]["idempotency_key"]})).data();
+    one_more().has(json!({"duplicate": false}));
 }

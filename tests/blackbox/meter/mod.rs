@@ -11,6 +11,7 @@ mod edges;
 mod events;
 mod files;
 mod neighbours;
+mod periods;
 mod prices;
 mod replicas;
 mod sources;

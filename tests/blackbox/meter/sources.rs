@@ -7,6 +7,8 @@ everywhere!(
     a_refusal_names_its_budget_and_a_void_reaches_it,
     money_is_held_and_settled_in_events,
     a_budget_keeps_its_sources_fit,
+    a_new_budget_counts_its_window_unless_it_is_a_wallet_or_prepaid,
+    a_budget_counts_steps_for_events_and_plain_commits,
 );
 
 fn priced(me: &User, per_unit: f64) -> String {
@@ -32,7 +34,8 @@ fn racing_events_are_taken_by_every_budget_or_by_none(me: &User) {
 fn a_refusal_names_its_budget_and_a_void_reaches_it(me: &User) {
     let tokens = priced(me, 1.0);
     me.ingest(&tokens, json!([{"units": 100, "idempotency_key": "before"}]));
-    let spend = me.cost_budget(&[&tokens], json!({"quota": {"hard_limit": 10}}));
+    // A window that never ends counts only what arrives from now on.
+    let spend = me.cost_budget(&[&tokens], json!({"quota": {"window": "prepaid", "hard_limit": 10}}));
     let large = json!({"model": "large"});
     me.ingest(&tokens, json!([{"units": 2, "dimensions": large, "idempotency_key": "after"}]));
 
@@ -83,4 +86,29 @@ fn a_budget_keeps_its_sources_fit(me: &User) {
     for metric in [&spend, &tokens] {
         admin.meter("delete", metric, json!({})).data();
     }
+}
+
+fn a_new_budget_counts_its_window_unless_it_is_a_wallet_or_prepaid(me: &User) {
+    let tokens = priced(me, 2.0);
+    me.ingest(&tokens, json!([3, {"units": 100, "timestamp": ago(40 * 86_400)}]));
+    for (fields, used) in [
+        (json!({"quota": {"window": "month", "hard_limit": 10}}), 6.0),
+        (json!({"quota": {"window": "prepaid", "hard_limit": 100}}), 0.0),
+        (json!({"wallet": true}), 0.0),
+    ] {
+        has_taken(me, &me.cost_budget(&[&tokens], fields), used, 0.0);
+    }
+    assert_eq!(me.ingest(&tokens, json!([3, 2])), "rejected_quota accepted");
+}
+
+fn a_budget_counts_steps_for_events_and_plain_commits(me: &User) {
+    let steps = json!([{"up_to": 100, "per_unit": 0}, {"per_unit": 1, "flat": 40}]);
+    let calls = me.metric(json!({"price": {"steps": steps}}));
+    let spend = me.cost_budget(&[&calls], json!({"quota": {"hard_limit": 10}}));
+    me.ingest(&calls, json!([60]));
+    let held = me.meter("reserve", &calls, json!({"units": 40})).data();
+    commit(me, &calls, &held, json!({"actual_units": 40})).data();
+    has_taken(me, &spend, 0.0, 0.0);
+    assert_eq!(me.ingest(&calls, json!([1, {"units": 1, "allow_overage": true}])), "rejected_quota accepted");
+    has_taken(me, &spend, 41.0, 0.0);
 }

@@ -81,7 +81,7 @@ fn what_changes_in_a_closed_period_is_adjusted_once(me: &User) {
 fn credit_that_paid_in_full_leaves_nothing_to_pay(me: &User) {
     let sources = [(); 2].map(|()| me.metric(json!({"price": {"per_unit": 0.005}})));
     let wallet = me.cost_budget(&[&sources[0], &sources[1]], json!({"wallet": true}));
-    me.by_admin("grants", &wallet, json!({"units": 1, "idempotency_key": "sign-up"})).data();
+    give_from_2025(me, &wallet, 1);
     sources.iter().for_each(|source| _ = me.ingest(source, json!([event(1, 1.0, "a")])));
     let lines = json!([{"amount": 0.01}, {"amount": 0.01}, {"kind": "credit", "metric": wallet, "amount": -0.02}]);
     close(me, 1).has(json!({"statements": [{"total": 0, "lines": lines}]}));
@@ -94,6 +94,11 @@ fn totals(me: &User, month: i64, total: f64) {
 
 fn give(me: &User, wallet: &str, units: i64) {
     me.by_admin("grants", wallet, json!({"units": units, "idempotency_key": "credit"})).data();
+}
+
+fn give_from_2025(me: &User, wallet: &str, units: i64) {
+    let grant = json!({"units": units, "idempotency_key": "credit", "effective_at": "2025-01-01T00:00:00Z"});
+    me.by_admin("grants", wallet, grant).data();
 }
 
 fn overage(month: i64, units: f64, key: &str) -> Value {
@@ -139,7 +144,7 @@ fn late_credit_goes_with_the_member_that_it_paid_for(me: &User) {
 fn a_wallet_goes_on_paying_when_a_source_is_deleted(me: &User) {
     let [kept, deleted] = [(); 2].map(|()| me.metric(json!({"price": {"per_unit": 1}})));
     let wallet = me.cost_budget(&[&kept, &deleted], json!({"wallet": true}));
-    give(me, &wallet, 100);
+    give_from_2025(me, &wallet, 100);
     for source in [&kept, &deleted] {
         me.ingest(source, json!([event(1, 10.0, "a"), event(2, 20.0, "b")]));
     }
@@ -171,6 +176,8 @@ fn erasing_and_deleting_adjust_nothing(me: &User) {
     ada.by_admin("erase", "", json!({})).data();
     me.other("admin").meter("delete", &deleted, json!({"force": true})).data();
     close(me, 2).has(json!({"statements": [{"total": 1}]}));
+    // With usage she is a member again, so her charge is the team's, and goes with it.
+    ada.ingest(&kept, json!([event(3, 1.0, "back")]));
     ada.by_admin("charge", "", json!({"amount": 1, "description": "Seat", "idempotency_key": "seat"})).data();
     me.by_admin("erase", "", json!({})).data();
     for user in [me, &ada] {

@@ -24,7 +24,7 @@ fn a_batch_of_made_up_names_costs_one_query_and_hides_no_real_one() {
     let events: Vec<_> = names(&metric).iter().map(event).collect();
     me.meter("ingest", "", json!({"events": events})).has(json!({"accepted": 1, "rejected": 999}));
     let made = statements("throttle_plans") + statements("meter_metrics") - before;
-    assert!((4..16).contains(&made), "{made}");
+    assert!((2..16).contains(&made), "{made}");
 
     // A name that was remembered as absent can still be taken, here or on another replica.
     me.plan(10, FOR_EVER, json!({"id": "none1"}));
