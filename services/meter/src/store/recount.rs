@@ -152,6 +152,8 @@ async fn reach_back(on: &impl ConnectionTrait, set: &WorkingSet, mut counts: Vec
                 count.balance.earlier = count.balance.earlier - settlement.total();
             }
         }
+        // What grants have left rests on every closed period, whether or not that was read.
+        count.balance.latest = payers[place].closed.end().unwrap_or(0);
         count.ranges.extend(payers[place].closed.gaps(Window::ENDLESS).chain([Window::from(since[place])]));
         count.settlements = settlements;
     }

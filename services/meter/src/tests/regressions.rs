@@ -5,6 +5,8 @@ use snug_runtime::time::Micros;
 use super::history::{Above, Act, History, Metric, Rate, Step, Usage};
 use super::{DAY, HOUR, MINUTE, Replicas, steps};
 
+const FREE: Rate = Rate { per_unit: 0, above: None };
+
 fn replay(steps: &[Step]) {
     let replicas = Replicas::on_sqlite();
     let history = History { windows: ["month"; 3], steps: steps.into() };
@@ -63,5 +65,17 @@ fn a_source_stays_until_the_credit_that_a_void_took_back_is_on_a_statement() {
         alone(Act::Void(0)),
         Step::VoidGrant(0),
         Step::Remake(Metric::Tokens),
+    ]);
+}
+
+#[test]
+fn a_correction_frees_credit_on_a_wallet_that_has_lain_idle() {
+    replay(&[
+        granted(Metric::Wallet, 10),
+        used(Metric::Tokens, 10, DAY),
+        Step::Close { root: None, age: 0, gap: None },
+        Step::Wait(90 * DAY),
+        Step::Audit { empties_cache: true },
+        Step::Price { metric: Metric::Tokens, root: None, age: 99 * DAY, rate: FREE, large: None },
     ]);
 }
