@@ -75,7 +75,7 @@ impl<'a> Closer<'a> {
             work.revised_from = revised.min().unwrap_or(END_OF_TIME);
         }
         self.find_changed(&mut all).await?;
-        self.load_settlements(&mut all).await?;
+        self.load_settlements(&mut all, &own).await?;
 
         let users: Vec<_> = all.iter().map(|work| work.payer.user.clone()).collect();
         let mut wanted = Vec::new();
@@ -180,16 +180,19 @@ impl<'a> Closer<'a> {
         Ok(ranges.iter().map(|ranges| extents.by_ref().take(ranges.len()).flatten().collect()).collect())
     }
 
-    async fn load_settlements(&self, all: &mut [Work<'_>]) -> Result<()> {
+    async fn load_settlements(&self, all: &mut [Work<'_>], own: &OwnPrices) -> Result<()> {
         let since = |work: &Work<'_>| work.changed.first().map_or(END_OF_TIME, |first| first.period.start);
         let keys = all
             .iter()
             .flat_map(|work| work.wallets.iter().map(move |wallet| AccountSince::new(&wallet.id, since(work))));
         let mut found = settlements::since(self.transaction, keys.collect()).await?.into_iter();
-        for Work { wallets, changed, revised_from, .. } in all {
+        for Work { payer, wallets, changed, .. } in all {
             for (wallet, mut settlements) in wallets.iter_mut().zip(found.by_ref()) {
                 settlements.retain(|it| it.open_to.is_some() || changed.iter().any(|closed| closed.period == it.span));
-                settlements.iter_mut().for_each(|it| it.is_revised = it.span.end > *revised_from);
+                // Only its own sources' prices count, as they do for its limit.
+                let sources = wallet.metric.links.sources.iter().filter_map(|link| self.catalog.get(link.source));
+                let revised = sources.filter_map(|it| own.of(it, &payer.user).revised_since(payer.version)).min();
+                settlements.iter_mut().for_each(|it| it.is_revised = revised.is_some_and(|from| it.span.end > from));
                 wallet.settlements = settlements;
             }
         }

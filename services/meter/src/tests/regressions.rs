@@ -79,3 +79,16 @@ fn a_correction_frees_credit_on_a_wallet_that_has_lain_idle() {
         Step::Price { metric: Metric::Tokens, root: None, age: 99 * DAY, rate: FREE, large: None },
     ]);
 }
+
+#[test]
+fn a_correction_opens_no_period_to_the_credit_of_a_wallet_that_it_does_not_feed() {
+    let (age, life) = (Some(25 * DAY), Some(10 * DAY));
+    replay(&[
+        used(Metric::Calls, 1, 20 * DAY),
+        used(Metric::Tokens, 9, 20 * DAY),
+        Step::Close { root: None, age: 0, gap: None },
+        alone(Act::Grant { metric: Metric::Wallet, user: "acme", units: 10, age, life, priority: 50 }),
+        used(Metric::Tokens, 4, 5 * DAY),
+        Step::Price { metric: Metric::Calls, root: None, age: 30 * DAY, rate: FREE, large: None },
+    ]);
+}
