@@ -38,7 +38,7 @@ pub struct History {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Usage {
     pub user: User,
     pub metric: Metric,
@@ -163,7 +163,7 @@ fn any_act() -> impl Strategy<Value = Act> {
     let times = (option::of(prop_oneof![4 => any_age(), 1 => -5 * DAY..0]), option::of(HOUR..40 * DAY));
     prop_oneof![
         10 => (any_usage(&SOURCES), any::<u8>(), any_age(), prop::bool::weighted(0.2))
-            .prop_map(|(usage, key, age, overage)| Act::Ingest { usage, key: key % 60, age, overage }),
+            .prop_map(|(usage, key, age, overage)| Act::Ingest { usage, key: key % 12, age, overage }),
         3 => any::<Pick>().prop_map(Act::Void),
         2 => (any_usage(&SOURCES), any::<bool>(), 1..168_i64)
             .prop_map(|(usage, on_budget, hours)| Act::Reserve { usage, on_budget, hours }),

@@ -49,6 +49,8 @@ pub struct Entry {
     pub key: String,
     pub at: Micros,
     pub feeds: Vec<Metric>,
+    /// No delegate recorded it.
+    pub by_user: bool,
     /// What credit paid of it, once it is on a statement.
     pub frozen: Option<i64>,
 }
@@ -129,7 +131,7 @@ impl Model {
             Metric::Calls => vec![Metric::Cost],
             Metric::Wallet | Metric::Cost => Vec::new(),
         };
-        Entry { usage, kind, key, at, feeds, frozen: None }
+        Entry { usage, kind, key, at, feeds, by_user: false, frozen: None }
     }
 
     pub fn is_held(&self, entry: &Entry) -> bool {

@@ -9,6 +9,7 @@ use futures_util::future::join_all;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use snug_proto::meter as proto;
+use snug_runtime::auth::Principal;
 use snug_runtime::time::Micros;
 use snug_runtime::{Code, Result};
 
@@ -99,7 +100,11 @@ impl Replay<'_> {
             (!places.is_empty()).then(|| places[which % places.len()])
         };
         let (target, entry) = match act {
-            Act::Ingest { usage, key, age, .. } => (None, model.entry(usage, Kind::Event, key.to_string(), now - age)),
+            Act::Ingest { usage, key, age, overage } => {
+                // Only a delegate can backfill, pass a limit, or write under volume steps.
+                let by_user = age <= DAY && !overage && usage.metric != Metric::Calls;
+                (None, Entry { by_user, ..model.entry(usage, Kind::Event, key.to_string(), now - age) })
+            }
             Act::Void(which) => {
                 let place = pick(which, &|it| it.kind == Kind::Event && !it.key.is_empty())?;
                 (Some(place), model.entries[place].clone())
@@ -146,8 +151,10 @@ impl Replay<'_> {
     async fn note(&mut self, Call { act, target, mut entry }: Call, answer: String) -> Outcome {
         let twin = (root(entry.usage.user) == "acme").then_some(Usage { user: TWIN, ..entry.usage });
         let (engine, model) = (&self.engines[0], &mut self.model);
-        let is_repeated = match (act, target) {
-            (Act::Grant { metric, user, units, age, life, priority }, _) => {
+        let identity = |it: &Entry| (it.usage.metric, it.usage.user, it.key.clone());
+        let first = model.entries.iter().position(|it| !it.key.is_empty() && identity(it) == identity(&entry));
+        let is_repeated = match (act, target, first) {
+            (Act::Grant { metric, user, units, age, life, priority }, ..) => {
                 let (key, effective_at) = (entry.key.clone(), entry.at);
                 let start = age.map_or(model.window(metric, user, model.now).0, |_| effective_at);
                 let end = life.map_or(Micros::MAX, |life| effective_at + life);
@@ -161,17 +168,19 @@ impl Replay<'_> {
                 }
                 return Ok(());
             }
-            (Act::Void(_), Some(place)) => {
+            (Act::Void(_), _, Some(place)) => {
                 model.entries[place].kind = Kind::Voided;
                 model.touch(place);
                 self.lose_track_of_deleted_wallets();
                 return Ok(());
             }
-            (_, Some(place)) => model.entries[place].kind == Kind::Released,
-            _ => {
-                let identity = |it: &Entry| (it.usage.metric, it.usage.user, it.key.clone());
-                !entry.key.is_empty() && model.entries.iter().any(|it| identity(it) == identity(&entry))
+            (_, Some(place), _) => model.entries[place].kind == Kind::Released,
+            (_, _, Some(first)) if model.entries[first].by_user && !entry.by_user => {
+                let first = &mut model.entries[first];
+                first.by_user = (first.usage, first.at, first.kind) != (entry.usage, entry.at, entry.kind);
+                !first.by_user
             }
+            _ => first.is_some(),
         };
         prop_assert_eq!(answer == "duplicate", is_repeated, "{:?}", entry);
         if is_repeated {
@@ -181,11 +190,17 @@ impl Replay<'_> {
         if let Act::Reserve { .. } = act {
             entry.key.clone_from(&answer);
         }
-        let mut after = model.clone();
+        // A delegate's event replaces the user's own, if it fits without that.
+        let mut before = model.clone();
+        if let Some(place) = first {
+            (before.entries[place].kind, before.entries[place].key) = (Kind::Voided, String::new());
+            before.touch(place);
+        }
+        let mut after = before.clone();
         target.into_iter().for_each(|place| after.entries[place].kind = Kind::Released);
         after.entries.push(entry.clone());
         after.touch(model.entries.len());
-        let refusals = after.refusals(model, &entry, target.is_some());
+        let refusals = after.refusals(&before, &entry, target.is_some());
         let is_known = [&after, model].iter().all(|it| it.knows_credit(Metric::Wallet, root(entry.usage.user)));
         let (is_refused, may_pass) = (answer == "rejected_quota", matches!(act, Act::Ingest { overage: true, .. }));
         if is_known || may_pass || !refusals.is_empty() || !entry.feeds.contains(&Metric::Wallet) {
@@ -211,6 +226,9 @@ impl Replay<'_> {
             (Some(_), _, Some(place)) => self.release_twins(place).await?,
             _ => {}
         }
+        if first.is_some() {
+            self.lose_track_of_deleted_wallets();
+        }
         Ok(())
     }
 
@@ -224,7 +242,8 @@ impl Replay<'_> {
         let event = proto::Event { user_id, idempotency_key, timestamp, allow_overage, ..message(event(entry.usage)) };
         let backfill = self.model.now - entry.at > Micros::from(engine.config.max_event_age_days) * DAY;
         let request = proto::IngestRequest { events: vec![event], backfill, ..Default::default() };
-        let result = api::ingest::ingest(engine, &admin(), request).await?.results.remove(0);
+        let caller = if entry.by_user { Principal::named(&self.id(entry.usage.user)) } else { admin() };
+        let result = api::ingest::ingest(engine, &caller, request).await?.results.remove(0);
         assert_ne!(result.status(), proto::EventStatus::RejectedInvalid, "{result:?}");
         Ok(message(json!(result.status())))
     }
@@ -291,7 +310,10 @@ impl Replay<'_> {
             is_event && root(it.usage.user) == "acme" && self.told.get(&place) != Some(&it.kind)
         };
         let twins = |(place, it): (usize, &Entry)| {
-            (place, Entry { usage: Usage { user: TWIN, ..it.usage }, key: place.to_string(), ..it.clone() })
+            (
+                place,
+                Entry { usage: Usage { user: TWIN, ..it.usage }, key: place.to_string(), by_user: false, ..it.clone() },
+            )
         };
         let mut news: Vec<_> = self.model.entries.iter().enumerate().filter(is_news).map(twins).collect();
         news.sort_by_key(|(place, _)| place.wrapping_mul(0x9e37_79b9) % 251);
