@@ -40,6 +40,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("meter-growth", meter::growth::ten_million_events),
     ("billing-ingest", meter::billing::through_a_wallet),
     ("billing-close", meter::billing::close_a_month),
+    ("history-close", meter::history::the_hundredth_close),
+    ("history-event", meter::history::three_years),
     ("meter-release", meter::release::ingest_rates),
     ("meter-upgrade", meter::release::upgrade),
 ];

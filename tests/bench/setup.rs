@@ -1,7 +1,7 @@
 //! A running Snug, with an admin's token.
 
 use serde_json::Value;
-use snug_testkit::{Deployment, Postgres, RedisServers, Server};
+use snug_testkit::{Deployment, Postgres, RedisServers, Server, until};
 
 use crate::load::Host;
 
@@ -89,7 +89,10 @@ impl Snug {
             assert!(server.process.stop("TERM").success());
         }
         self.deployment.binary = BINARY.into();
-        self.servers = vec![self.deployment.serve(&[], &[])];
+        self.servers = vec![self.deployment.spawn(&[], &[])];
+        let server = &self.servers[0];
+        until(3600, "the upgrade ends", || server.process.log().contains("upgraded the meter tables"));
+        self.servers[0].wait_until_ready();
         self.host = host_of(&self.servers, self.host.token.clone());
     }
 

@@ -6,6 +6,7 @@ use crate::load::Sample;
 
 const WARM_UP: Duration = Duration::from_secs(1);
 const EACH_SIDE: Duration = Duration::from_secs(10);
+pub const SHORT_ROUNDS: u32 = 41;
 
 /// A name, and what to run for a given time.
 pub type Side<'a> = (&'a str, &'a dyn Fn(Duration) -> Sample);
@@ -17,7 +18,7 @@ pub fn in_turns<const N: usize>(sides: [Side<'_>; N]) -> [Sample; N] {
 
 /// For sides that differ by less than the machine does from one second to the next.
 pub fn in_short_turns<const N: usize>(sides: [Side<'_>; N]) -> [Sample; N] {
-    in_rounds(41, sides)
+    in_rounds(SHORT_ROUNDS, sides)
 }
 
 fn in_rounds<const N: usize>(rounds: u32, sides: [Side<'_>; N]) -> [Sample; N] {

@@ -53,12 +53,12 @@ pub fn through_a_wallet(report: &mut Report) {
         "/s",
         nested.rate,
         (PLAIN, plainly.rate),
-        Target::AtLeast(0.5),
+        Target::AtLeast(0.6),
     );
     let now = |_| String::new();
     let [plainly, nested] =
         in_turns([(PLAIN, &|time| plain.batches(time, now)), ("a wallet", &|time| wallet.batches(time, now))]);
-    report.add("… in batches of 1,000", "/s", nested.rate, (PLAIN, plainly.rate), Target::AtLeast(0.5));
+    report.add("… in batches of 1,000", "/s", nested.rate, (PLAIN, plainly.rate), Target::AtLeast(0.6));
 }
 
 pub fn close_a_month(report: &mut Report) {
@@ -80,7 +80,7 @@ pub fn close_a_month(report: &mut Report) {
     let month = CloseStatementsRequest { from, to, all_users: true, ..Default::default() };
     let close = |_| {
         // A period closes only once, so each round starts with none closed.
-        meter.postgres().sql("TRUNCATE meter_closures, meter_statements, meter_billed");
+        meter.postgres().sql("TRUNCATE meter_closes, meter_payers, meter_periods, meter_statements");
         let sample = meter.snug.host.once(async |caller| {
             let closed: CloseStatementsResponse =
                 caller.call("/snug.meter.v1.MeterService/CloseStatements", &month).await;

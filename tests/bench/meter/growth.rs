@@ -9,7 +9,6 @@ use super::{BATCH_USERS, Meter};
 use crate::grpc::Caller;
 use crate::load::{Host, Sample};
 use crate::report::{Report, Target};
-use crate::setup::{RELEASE, released};
 use crate::turns::in_turns;
 
 const SMALL: &str = "at 1 million";
@@ -35,7 +34,6 @@ pub fn ten_million_events(report: &mut Report) {
         let work = format!("{work}, at 10 million events");
         report.add(&work, " ms", many.p50 / 1e3, (SMALL, few.p50 / 1e3), Target::AtMost(10.0));
     }
-    beside_the_release(report, &large);
 
     let now = |_| String::new();
     let [few, many] =
@@ -43,17 +41,6 @@ pub fn ten_million_events(report: &mut Report) {
     report.add("Ingest in batches, at 10 million events", "/s", many.rate, (SMALL, few.rate), Target::AtLeast(0.85));
     let memory = (SMALL, small.snug.host.resident_mib());
     report.add("… resident memory", " MiB", large.snug.host.resident_mib(), memory, Target::None);
-}
-
-/// The release loads a month of its own, since it cannot read what today's binary has migrated.
-fn beside_the_release(report: &mut Report, new: &Meter) {
-    let Some(binary) = released() else { return };
-    let old = Meter::of(&binary).with_a_month_of(MANY);
-    for (work, read) in READS_OF_ALL {
-        let read = |meter: &Meter| read(&meter.snug.host, meter.sent.get());
-        let [old, new] = in_turns([(RELEASE, &|_| read(&old)), ("today's", &|_| read(new))]);
-        report.add(work, " ms", new.p50 / 1e3, (RELEASE, old.p50 / 1e3), Target::AtMost(0.2));
-    }
 }
 
 /// Of everyone, if `user` is empty.

@@ -2,6 +2,7 @@
 
 pub mod billing;
 pub mod growth;
+pub mod history;
 pub mod rates;
 pub mod release;
 

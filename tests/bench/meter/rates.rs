@@ -97,7 +97,7 @@ pub fn two_replicas(report: &mut Report) {
 
 impl Meter {
     /// Each commit records its usage, so that the total proves them. The rate is of calls.
-    fn reservations(&self, users: u64, time: Duration) -> Sample {
+    pub(super) fn reservations(&self, users: u64, time: Duration) -> Sample {
         let sample = self.snug.host.load_grpc(IN_FLIGHT, time, async |caller, _| {
             let metric = "bench".to_owned();
             let user_id = random_user(users);
