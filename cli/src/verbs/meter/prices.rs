@@ -27,7 +27,7 @@ Examples:
         account: Account,
         #[command(flatten)]
         price: Price,
-        /// A time in the past corrects reports, and adjusts statements [default: now]
+        /// A time in the past corrects reports and budgets, and adjusts statements [default: now]
         #[arg(long, value_name = "TIME", value_parser = instant)]
         effective_from: Option<Timestamp>,
     },

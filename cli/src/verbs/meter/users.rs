@@ -59,7 +59,7 @@ pub enum Verb {
         #[command(flatten)]
         force: Force,
     },
-    /// Remove all that the meter holds about a user, under every metric (needs meter:admin)
+    /// Remove a user from every metric. A team keeps its member's usage, under no name (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter erase --user alice -f")]
     Erase {
         /// The user's id
