@@ -94,8 +94,8 @@ impl Selection {
     fn rows(&self) -> (String, Parameters) {
         let mut parameters = Parameters::from([self.within.start.into(), self.within.end.into()]);
         let period = match (self.exactly, &self.whose) {
-            // None is made before its period has ended.
-            (true, Whose::Everyone) => "closed_at >= $2 AND to_at = $2 AND (from_at = $1 OR for_all = 1)",
+            // None is made before its period has ended. The day allows for clocks that differ.
+            (true, Whose::Everyone) => "closed_at >= $2 - 86400000000 AND to_at = $2 AND (from_at = $1 OR for_all = 1)",
             (true, _) => "from_at = $1 AND to_at = $2",
             (false, _) => "from_at >= $1 AND to_at <= $2",
         };
