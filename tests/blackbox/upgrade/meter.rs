@@ -1,4 +1,4 @@
-//! What today's meter makes of the rows of format 1.
+//! What today's meter makes of the rows of earlier formats.
 
 use super::fixture::{Fixture, Stores};
 use crate::support::*;
@@ -43,5 +43,27 @@ fn a_user_finds_a_reservation_by_the_key_that_it_had() {
         let alice = User { sub: "alice".into(), ..owner }.with_scope("");
         let wanted = json!({"reservation_id": fixture.names()["credits_open"]});
         alice.meter("reserve", "credits", json!({"units": 12, "idempotency_key": "open"})).has(wanted);
+    }
+}
+
+/// The recorded answers hold both previews.
+#[test]
+fn the_next_close_bills_what_format_2_previewed_and_leaves_nothing_to_adjust() {
+    for stores in Stores::BOTH {
+        let (_shared, owner) = Fixture::of("format-2", stores).start();
+        let close = |fields: Value| {
+            let data = owner.meter("close", "", fields).data();
+            let bill = |statement: &Value| ["user_id", "currency", "lines"].map(|field| statement[field].to_string());
+            data["statements"].as_array().unwrap().iter().map(bill).collect::<std::collections::BTreeSet<_>>()
+        };
+        for period in [
+            json!({"from": "2026-03-01", "to": "2026-04-01", "user_id": "initech"}),
+            json!({"from": "2026-02-01", "to": "2026-04-01", "all_users": true}),
+        ] {
+            let preview = close(merged(period.clone(), json!({"dry_run": true})));
+            assert!(!preview.is_empty());
+            assert_eq!(close(period), preview);
+        }
+        owner.meter("close", "", json!({"to": "2026-05-01", "all_users": true})).has(json!({"total": 0}));
     }
 }
