@@ -1,14 +1,11 @@
 //! One user's part of one metric, and what a transaction needs of it.
 
-use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 use snug_runtime::zone::END_OF_TIME;
 
 use super::balance::Balance;
-use super::rules::{Era, Rules};
-use crate::billing::Paid;
+use super::rules::{GrantTotals, Rules};
 use crate::values::quota::AccountTerms;
-use crate::values::units::Units;
 
 /// Every user with usage, a hold, terms or grants has one, and so has each level above it.
 #[derive(Clone, Default)]
@@ -17,18 +14,6 @@ pub struct Account {
     pub grants: GrantTotals,
     /// Without one, it is counted again when it is next read.
     pub balance: Option<Balance>,
-}
-
-/// It is stored as JSON.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct GrantTotals {
-    pub units: Units,
-    pub count: u32,
-    /// Empty on a wallet, whose grants pay first.
-    pub eras: Vec<Era>,
-    /// Of all its settlements that are on statements.
-    pub settled: Paid,
 }
 
 pub struct OpenAccount {

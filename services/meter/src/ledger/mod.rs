@@ -15,11 +15,11 @@ mod rules;
 mod window_balance;
 mod working_set;
 
-pub use account::{Account, GrantTotals, OpenAccount, Reading};
+pub use account::{Account, OpenAccount, Reading};
 pub use action::{Action, AnyOutcome, Operation};
 pub use alarms::Tripped;
 pub use balance::{Balance, Column, Direction};
 pub use reservation::{Holding, Reservation, ReservationKey, Status, UsageLine};
-pub use rules::{Measurable, Measured, Rules};
+pub use rules::{GrantTotals, Measurable, Measured, Rules};
 pub use window_balance::{Blocker, Shortfall};
 pub use working_set::{OwnPrices, WorkingSet};

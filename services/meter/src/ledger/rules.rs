@@ -5,8 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
 
-use super::account::Account;
-use crate::billing::{Prices, Quote};
+use crate::billing::{Paid, Prices, Quote};
 use crate::values::amount::Amount;
 use crate::values::calendar::{Calendar, DAY, Period, Window};
 use crate::values::dimensions::Dimensions;
@@ -33,6 +32,18 @@ pub struct Era {
     hard: Option<Units>,
 }
 
+/// It is stored as JSON.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GrantTotals {
+    pub units: Units,
+    pub count: u32,
+    /// Empty on a wallet, whose grants pay first.
+    pub eras: Vec<Era>,
+    /// Of all its settlements that are on statements.
+    pub settled: Paid,
+}
+
 /// What some usage comes to on an account.
 pub enum Measured {
     Exactly(Amount),
@@ -42,17 +53,23 @@ pub enum Measured {
 
 impl Rules {
     /// `root` has the terms of its team's root, if it is below one.
-    pub fn new(metric: Arc<Metric>, account: &Account, root: Option<Option<&AccountTerms>>, now: Micros) -> Self {
-        let (quota, terms) = (metric.quota(), account.terms.as_ref());
+    pub fn new(
+        metric: Arc<Metric>,
+        terms: Option<&AccountTerms>,
+        grants: &GrantTotals,
+        root: Option<Option<&AccountTerms>>,
+        now: Micros,
+    ) -> Self {
+        let quota = metric.quota();
         let limits = if root.is_some() { quota.member_limits(terms) } else { quota.limits_for(terms) };
         let calendar = quota.calendar(root.unwrap_or(terms));
-        let mut eras = account.grants.eras.clone();
+        let mut eras = grants.eras.clone();
         if eras.last().is_none_or(|last| last.calendar != calendar || last.hard != limits.hard) {
             let from = if eras.is_empty() { 0 } else { calendar.window(now).start };
             eras.retain(|era| era.from < from);
             eras.push(Era { from, calendar, hard: limits.hard });
         }
-        Self { metric, limits, has_grants: account.grants.count > 0, is_root: root.is_none(), eras }
+        Self { metric, limits, has_grants: grants.count > 0, is_root: root.is_none(), eras }
     }
 
     /// What an account that has grants keeps of them.

@@ -111,7 +111,9 @@ impl WorkingSet {
             let root = Some(metric.payer(&id.user)).filter(|root| *root != id.user);
             let root =
                 root.map(|user| stored.get(&AccountId { metric: id.metric, user }).and_then(|it| it.terms.as_ref()));
-            Some(Rules::new(metric.clone(), stored.get(id).unwrap_or(&Account::default()), root, self.now))
+            let new = Account::default();
+            let Account { terms, grants, .. } = stored.get(id).unwrap_or(&new);
+            Some(Rules::new(metric.clone(), terms.as_ref(), grants, root, self.now))
         };
         let wanted: Vec<_> =
             self.readings.iter().filter_map(|(id, &reading)| Some((id, reading, rules_of(id)?))).collect();

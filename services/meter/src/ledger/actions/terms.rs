@@ -52,7 +52,8 @@ where
         // They hold from this window, however long it is until the account is next read.
         let root = Some(metric.payer(user)).filter(|root| root != user);
         let root = root.map(|root| set.account(&AccountId::new(metric.id, &root))).transpose()?;
-        let rules = Rules::new(metric.clone(), account, root.map(|root| root.account.terms.as_ref()), set.now);
+        let root = root.map(|root| root.account.terms.as_ref());
+        let rules = Rules::new(metric.clone(), account.terms.as_ref(), &account.grants, root, set.now);
         account.follow(&rules);
         Ok(TermsChanged { before, after })
     }
