@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use sea_orm::ConnectionTrait;
 use serde_json::json;
 use snug_proto::meter as proto;
-use snug_runtime::Result;
 use snug_runtime::time::{Micros, SECOND};
+use snug_runtime::{Code, Result};
 
 use super::history::{LIMITED, Metric, ROOTS, SOURCES, USERS, User};
 use super::model::{ENDLESS, Kind, Model, Span, holds, root};
@@ -179,9 +179,14 @@ impl Replay<'_> {
         if dry_run || user == Some(TWIN) {
             return Ok(api::statements::close(&self.engines[1], &caller, message(request)).await?.statements);
         }
-        // Both replicas close it at once.
-        let [first, second] =
-            self.engines.each_ref().map(|it| api::statements::close(it, &caller, message(request.clone())));
+        // Both replicas close it at once. On a busy machine one can tire of waiting for the other, and asks again.
+        let [first, second] = self.engines.each_ref().map(async |engine| {
+            let close = || api::statements::close(engine, &caller, message(request.clone()));
+            match close().await {
+                Err(error) if error.code == Code::Unavailable => close().await,
+                answer => answer,
+            }
+        });
         let (first, second) = futures_util::future::try_join(first, second).await?;
         assert_eq!(first.statements, second.statements);
         Ok(first.statements)
