@@ -27,16 +27,16 @@ struct Period {
 
 fn with_a_wallet() -> Meter {
     let meter = Meter::start();
-    meter.snug.cli("meter update-metric --name bench --price 1");
+    meter.snug.cli("meter create-price --metric bench --price 1 --effective-from 2000-01-01");
     meter.snug.cli("meter create-metric --name spend --source bench --measure cost --wallet --hard-limit 1e12");
     meter
 }
 
 /// The starts of the last `count` months or days, oldest first. The last is that of the one under way.
 fn starts(count: usize, are_months: bool) -> Vec<Timestamp> {
-    let today = Timestamp::now().to_zoned(TimeZone::UTC).date();
+    let today = snug_runtime::zone::local(Timestamp::now().as_microsecond(), &TimeZone::UTC).date();
     let start = |back: i64| if are_months { today.first_of_month() - back.months() } else { today - back.days() };
-    (0..count as i64).rev().map(|back| start(back).to_zoned(TimeZone::UTC).unwrap().timestamp()).collect()
+    (0..count as i64).rev().map(|back| TimeZone::UTC.to_timestamp(start(back).into()).unwrap()).collect()
 }
 
 impl Period {
