@@ -79,7 +79,7 @@ CREATE TABLE meter_closes (
 
 CREATE TABLE meter_customers (
     customer BIGINT PRIMARY KEY,
-    -- The latest end of a period that was closed for one of its users alone.
+    -- The latest end of a period that was closed for one of its users alone; or 0 or less.
     closed_until BIGINT NOT NULL
 );
 

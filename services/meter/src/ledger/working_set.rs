@@ -155,7 +155,7 @@ impl WorkingSet {
             if let Some(balance) = &mut account.balance {
                 let oldest = (self.now - rules.keeps(self.max_event_age)).max(0);
                 let horizon =
-                    balance.window(rules, oldest).bounds().map_or(rules.horizon(oldest), |it| it.start.max(0));
+                    balance.window(rules, oldest).bounds().map_or_else(|| rules.horizon(oldest), |it| it.start.max(0));
                 balance.shorten(rules, horizon)?;
             }
         }

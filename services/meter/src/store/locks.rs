@@ -38,7 +38,7 @@ row! {
 
 #[derive(Default)]
 pub struct Locked {
-    /// For each customer, the latest end of a period that was closed for one of its users alone.
+    /// For each customer that has had a period closed for one of its users alone, the latest end of those.
     pub closed_until: HashMap<Customer, Micros>,
     /// The catalog's.
     pub version: Micros,
@@ -63,10 +63,15 @@ pub async fn take_catalog(transaction: &DatabaseTransaction) -> Result<()> {
 
 /// Everyone locks in ascending order, so no two can wait for each other.
 pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Customer>) -> Result<Locked> {
-    let rows =
-        customers.into_iter().map(|customer| CustomerRow { customer: customer.into(), closed_until: 0 }).collect();
+    // A row that is not updated is locked all the same, for less. The first is always returned, and brings the version.
+    let row = |(place, customer): (_, Customer)| CustomerRow {
+        customer: customer.into(),
+        closed_until: -i64::from(place == 0),
+    };
+    let rows = customers.into_iter().enumerate().map(row).collect();
     let conflict = format!(
         "ON CONFLICT (customer) DO UPDATE SET closed_until = {TABLE}.closed_until \
+         WHERE {TABLE}.closed_until > 0 OR excluded.closed_until < 0 \
          RETURNING customer, closed_until, coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)"
     );
     let mut locked = Locked::default();

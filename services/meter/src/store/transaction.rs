@@ -108,7 +108,8 @@ async fn save_sums(transaction: &DatabaseTransaction, set: &WorkingSet, locked: 
     let [mut rows, mut late] = [Vec::new(), Vec::new()];
     for changed in set.events.changed() {
         let account = &changed.key.account;
-        let closed_until = locked.closed_until[&account.user.customer()].max(set.catalog.closed_until);
+        let closed_until =
+            locked.closed_until.get(&account.user.customer()).map_or(0, |&end| end).max(set.catalog.closed_until);
         let signed = changed.stored.map(|stored| (stored, -1)).into_iter().chain([(changed.value, 1)]);
         for (recorded, sign) in signed.filter(|(recorded, _)| !recorded.voided) {
             let row = SumRow::new(account, recorded, sign)?;
