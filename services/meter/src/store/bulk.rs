@@ -145,12 +145,23 @@ impl Given {
         for row in rows {
             columns.iter_mut().zip(row.into_values()).for_each(|(column, value)| column.push(value));
         }
+        // Most columns have one value throughout, which is then sent once. The first is whole, and counts the rows.
+        for column in columns.iter_mut().skip(1).filter(|column| column.iter().all(|value| *value == column[0])) {
+            column.truncate(1);
+        }
         let array = |column: Vec<Value>| {
             let kind = if matches!(column[0], Value::BigInt(_)) { ArrayType::BigInt } else { ArrayType::String };
             Value::Array(kind, Some(Box::new(column)))
         };
         let numbers: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
-        let table = format!("unnest({}) WITH ORDINALITY AS given ({}, place)", numbers.join(", "), R::columns());
+        let field = |(name, number)| format!("coalesce({name}, ({number})[1]) AS {name}");
+        let fields: Vec<_> = R::COLUMNS.iter().zip(&numbers).map(field).collect();
+        let table = format!(
+            "(SELECT {}, place FROM unnest({}) WITH ORDINALITY AS sent ({}, place)) AS given",
+            fields.join(", "),
+            numbers.join(", "),
+            R::columns()
+        );
         Self { table, parameters: columns.into_iter().map(array).collect() }
     }
 
