@@ -52,12 +52,13 @@ pub enum Measured {
 }
 
 impl Rules {
-    /// `root` has the terms of its team's root, if it is below one.
+    /// `root` has the terms of its team's root, if it is below one. A new hard limit holds from `limit_set_at`.
     pub fn new(
         metric: Arc<Metric>,
         terms: Option<&AccountTerms>,
         grants: &GrantTotals,
         root: Option<Option<&AccountTerms>>,
+        limit_set_at: Micros,
         now: Micros,
     ) -> Self {
         let quota = metric.quota();
@@ -65,7 +66,8 @@ impl Rules {
         let calendar = quota.calendar(root.unwrap_or(terms));
         let mut eras = grants.eras.clone();
         if eras.last().is_none_or(|last| last.calendar != calendar || last.hard != limits.hard) {
-            let from = if eras.is_empty() { 0 } else { calendar.window(now).start };
+            let since = |last: &Era| if last.calendar == calendar { limit_set_at.max(last.from).min(now) } else { now };
+            let from = eras.last().map_or(0, |last| calendar.window(since(last)).start);
             eras.retain(|era| era.from < from);
             eras.push(Era { from, calendar, hard: limits.hard });
         }

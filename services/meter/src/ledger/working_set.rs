@@ -113,7 +113,7 @@ impl WorkingSet {
                 root.map(|user| stored.get(&AccountId { metric: id.metric, user }).and_then(|it| it.terms.as_ref()));
             let new = Account::default();
             let Account { terms, grants, .. } = stored.get(id).unwrap_or(&new);
-            Some(Rules::new(metric.clone(), terms.as_ref(), grants, root, self.now))
+            Some(Rules::new(metric.clone(), terms.as_ref(), grants, root, metric.updated_at, self.now))
         };
         let wanted: Vec<_> =
             self.readings.iter().filter_map(|(id, &reading)| Some((id, reading, rules_of(id)?))).collect();

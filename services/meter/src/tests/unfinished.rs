@@ -64,3 +64,28 @@ fn an_erasure_that_was_cut_short_goes_on_by_itself() {
         assert_eq!(erasures::all(engine.sql.reader()).await.unwrap(), []);
     });
 }
+
+#[test]
+fn a_metrics_new_limit_holds_from_its_window_though_an_account_then_lies_idle() {
+    let replicas = Replicas::on_sqlite();
+    let engine = &replicas.engines[0];
+    let admin = &admin();
+    replicas.runtime.block_on(async {
+        let metric = || "images".to_owned();
+        create(engine, &metric(), json!({"quota": {"hard_limit": 10}})).await;
+        let grant = message(json!({"user_id": "admin", "units": 20, "idempotency_key": "only"}));
+        api::grants::create(engine, admin, proto::CreateGrantRequest { metric: metric(), ..grant }).await.unwrap();
+        let events = json!({"events": [{"metric": metric(), "units": 15, "idempotency_key": "a"}]});
+        api::ingest::ingest(engine, admin, message(events)).await.unwrap();
+        let update = proto::UpdateMetricRequest {
+            name: metric(),
+            metric: Some(message(json!({"quota": {"hard_limit": 13}}))),
+            update_mask: Some(prost_types::FieldMask { paths: vec!["quota".into()] }),
+        };
+        api::metrics::update(engine, admin, update).await.unwrap();
+
+        engine.clock.advance(40 * 24 * HOUR);
+        let list = proto::ListGrantsRequest { metric: metric(), ..Default::default() };
+        assert_eq!(api::grants::list(engine, admin, list).await.unwrap().grants[0].spent, "2");
+    });
+}

@@ -53,7 +53,7 @@ where
         let root = Some(metric.payer(user)).filter(|root| root != user);
         let root = root.map(|root| set.account(&AccountId::new(metric.id, &root))).transpose()?;
         let root = root.map(|root| root.account.terms.as_ref());
-        let rules = Rules::new(metric.clone(), account.terms.as_ref(), &account.grants, root, set.now);
+        let rules = Rules::new(metric.clone(), account.terms.as_ref(), &account.grants, root, set.now, set.now);
         account.follow(&rules);
         Ok(TermsChanged { before, after })
     }
