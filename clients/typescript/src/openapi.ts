@@ -4059,7 +4059,7 @@ export interface components {
         current_usage?: Amount | null;
         /**
          * Format: double
-         * @description The window's allowance, with what grants have paid in it, have set aside for it, or have free.
+         * @description The window's allowance, with what grants pay for its usage and holds, and what they have free.
          */
         hard_limit?: Amount | null;
         hard_limit_exceeded: boolean;
@@ -4067,7 +4067,7 @@ export interface components {
         planned_units?: Amount | null;
         /**
          * Format: double
-         * @description The hard limit less what is used and reserved, and never below 0. Unset without a hard limit.
+         * @description The hard limit less what is used and reserved, or 0 while the window is overdrawn. Unset without a hard limit.
          */
         remaining?: Amount | null;
         /** Format: double */
@@ -4267,7 +4267,7 @@ export interface components {
     };
     /** @description A success. */
     "Envelope_meter.EraseResponse": {
-      /** @description Confirms that nothing of the user is left, whether or not there was anything. */
+      /** @description Confirms that the erasure is finished, whether or not there was anything to erase. */
       data: {
         erased: boolean;
       };
@@ -4523,7 +4523,7 @@ export interface components {
          * @description Set by the server.
          */
         created_at?: string | null;
-        /** @description Only a token with `meter:delegate` may ingest, reserve or commit, so that users cannot change their own bills. */
+        /** @description Only a token with `meter:delegate` may ingest, reserve or commit, so that users cannot add usage of their own. */
         delegates_only?: boolean;
         description?: string;
         /** @description Up to 8 names by which events can be told apart. */
@@ -4634,7 +4634,7 @@ export interface components {
         grant?: components["schemas"]["meter.Grant"] | null;
         /**
          * Format: double
-         * @description What this call took back, without what holds have set aside.
+         * @description What this call took back, without what open holds need.
          */
         taken_back?: Amount | null;
         voided: boolean;
@@ -5505,7 +5505,7 @@ export interface components {
       current_usage?: Amount | null;
       /**
        * Format: double
-       * @description The window's allowance, with what grants have paid in it, have set aside for it, or have free.
+       * @description The window's allowance, with what grants pay for its usage and holds, and what they have free.
        */
       hard_limit?: Amount | null;
       hard_limit_exceeded: boolean;
@@ -5513,7 +5513,7 @@ export interface components {
       planned_units?: Amount | null;
       /**
        * Format: double
-       * @description The hard limit less what is used and reserved, and never below 0. Unset without a hard limit.
+       * @description The hard limit less what is used and reserved, or 0 while the window is overdrawn. Unset without a hard limit.
        */
       remaining?: Amount | null;
       /** Format: double */
@@ -5625,9 +5625,12 @@ export interface components {
     /** @description Credit to give. */
     "meter.CreateGrantRequest": {
       description?: string;
-      /** @description When it begins to pay. Defaults to now. In JSON it may be a date, for its midnight in the quota's zone. */
+      /**
+       * @description It pays for usage that is timed from then on. Defaults to now, and it then also covers the current window so far.
+       *     In JSON it may be a date, for its midnight in the quota's zone.
+       */
       effective_at?: string | null;
-      /** @description When what is left of it lapses. Defaults to never. In JSON it may be a date too. */
+      /** @description It pays for no usage from then on. After `effective_at`, and never by default. In JSON it may be a date too. */
       expires_at?: string | null;
       /** @description Required. A later call with the same metric, user and key returns this grant. */
       idempotency_key?: string;
@@ -5712,7 +5715,7 @@ export interface components {
       /** @description Required. */
       user_id?: string;
     };
-    /** @description Confirms that nothing of the user is left, whether or not there was anything. */
+    /** @description Confirms that the erasure is finished, whether or not there was anything to erase. */
     "meter.EraseResponse": {
       erased: boolean;
     };
@@ -5724,10 +5727,13 @@ export interface components {
       dimensions?: {
         [key: string]: string;
       };
-      /** @description Required. An event whose metric, user and key were accepted before is a duplicate. */
+      /**
+       * @description Required. An event whose metric, user and key were accepted before is a duplicate, but a delegate's replaces one
+       *     that the user recorded.
+       */
       idempotency_key?: string;
       metric?: string;
-      /** @description RFC 3339 or Unix seconds; defaults to now. It picks both the usage bucket and the quota window. */
+      /** @description RFC 3339 or Unix seconds; defaults to now. It picks the usage bucket, the quota window, the price and the grants. */
       timestamp?: string;
       /**
        * Format: double
@@ -5796,12 +5802,12 @@ export interface components {
       priority?: number;
       /**
        * Format: double
-       * @description What it can still pay. 0 once it has expired or is void.
+       * @description What it can pay for usage from now on. 0 once it has expired or is void.
        */
       remaining?: Amount | null;
       /**
        * Format: double
-       * @description What holds have set aside. That much can be committed whatever its status.
+       * @description What open holds would add to `spent`. That much can be committed whatever its status.
        */
       reserved_units?: Amount | null;
       /**
@@ -5956,7 +5962,7 @@ export interface components {
        * @description Set by the server.
        */
       created_at?: string | null;
-      /** @description Only a token with `meter:delegate` may ingest, reserve or commit, so that users cannot change their own bills. */
+      /** @description Only a token with `meter:delegate` may ingest, reserve or commit, so that users cannot add usage of their own. */
       delegates_only?: boolean;
       description?: string;
       /** @description Up to 8 names by which events can be told apart. */
@@ -6192,7 +6198,7 @@ export interface components {
       to?: string | null;
       /**
        * Format: double
-       * @description For usage and adjustments.
+       * @description For usage and adjustments. In an adjustment to a wallet, the credit that was drawn.
        */
       units?: Amount | null;
       /** @description For usage: the conditions of the rule that priced it. */
@@ -6255,7 +6261,7 @@ export interface components {
       grant?: components["schemas"]["meter.Grant"] | null;
       /**
        * Format: double
-       * @description What this call took back, without what holds have set aside.
+       * @description What this call took back, without what open holds need.
        */
       taken_back?: Amount | null;
       voided: boolean;
