@@ -31,7 +31,7 @@ def test_a_customer_is_priced_credited_limited_and_billed(page: Page, staff: Pri
     press(page, "Open")
     expect(region(page, "Budgets")).to_contain_text("Never seen")
     press(page, "Give credit")
-    submit(page, "Give", {"Amount": "5", "Description": "Sign-up"})
+    submit(page, "Give", {"Amount": "5", "Description": "Sign-up", "From": "2025-01-01"})
     expect(region(page, "Budgets")).to_contain_text("$55.00")
     event = {"user_id": "acme/ada", "dimensions": {"model": "large"}}
     staff.ingest("tokens", {**event, "units": 4000, "timestamp": "2025-01-15T00:00:00Z"}, {**event, "units": 100})
