@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use snug_runtime::time::Micros;
+use snug_runtime::zone::END_OF_TIME;
 use snug_runtime::{Code, Error, Result};
 
 use super::account::{Account, OpenAccount, Reading};
@@ -12,7 +13,7 @@ use super::balance::Balance;
 use super::loaded::Loaded;
 use super::reservation::{Reservation, ReservationKey, Status, UsageLine};
 use super::rules::{Measurable, Measured, Rules};
-use crate::billing::Prices;
+use crate::billing::{Payer, Prices};
 use crate::values::catalog::Catalog;
 use crate::values::event::{MAX_LEAD, Recorded};
 use crate::values::grant::Grant;
@@ -47,6 +48,12 @@ impl OwnPrices {
     pub fn of<'a>(&'a self, metric: &'a Metric, user: &UserId) -> Prices<'a> {
         let own = metric.has_own_prices.then(|| self.0.get(&AccountId { metric: metric.id, user: metric.payer(user) }));
         Prices { metric, own: own.flatten().map(|own| &**own) }
+    }
+
+    /// From then on, a payer's prices under some metrics may not be what they were at its last close.
+    pub fn revised_from<'a>(&self, metrics: impl Iterator<Item = &'a Metric>, payer: &Payer) -> Micros {
+        let revised = metrics.filter_map(|metric| self.of(metric, &payer.user).revised_since(payer.version));
+        revised.min().unwrap_or(END_OF_TIME)
     }
 }
 

@@ -70,9 +70,7 @@ impl<'a> Closer<'a> {
         let priced = all.iter().flat_map(|work| work.metrics.iter().map(|&metric| (metric, &work.payer.user)));
         self.own_prices.load(self.transaction, priced.collect(), &mut own).await?;
         for work in &mut all {
-            let revised =
-                work.metrics.iter().filter_map(|it| own.of(it, &work.payer.user).revised_since(work.payer.version));
-            work.revised_from = revised.min().unwrap_or(END_OF_TIME);
+            work.revised_from = own.revised_from(work.metrics.iter().copied(), &work.payer);
         }
         self.find_changed(&mut all).await?;
         self.load_settlements(&mut all, &own).await?;
@@ -191,8 +189,8 @@ impl<'a> Closer<'a> {
                 settlements.retain(|it| it.open_to.is_some() || changed.iter().any(|closed| closed.period == it.span));
                 // Only its own sources' prices count, as they do for its limit.
                 let sources = wallet.metric.links.sources.iter().filter_map(|link| self.catalog.get(link.source));
-                let revised = sources.filter_map(|it| own.of(it, &payer.user).revised_since(payer.version)).min();
-                settlements.iter_mut().for_each(|it| it.is_revised = revised.is_some_and(|from| it.span.end > from));
+                let revised_from = own.revised_from(sources.map(|source| &**source), payer);
+                settlements.iter_mut().for_each(|it| it.is_revised = it.span.end > revised_from);
                 wallet.settlements = settlements;
             }
         }

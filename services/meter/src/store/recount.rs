@@ -4,7 +4,6 @@
 
 use sea_orm::ConnectionTrait;
 use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
 use snug_runtime::{Error, Result};
 
 use super::price_cache::PriceCache;
@@ -125,12 +124,8 @@ async fn reach_back(on: &impl ConnectionTrait, set: &WorkingSet, mut counts: Vec
         // Only a wallet's grants are on statements.
         payer.closed = Ranges::default();
     }
-    let revised: Vec<_> = (payers.iter().zip(&counts))
-        .map(|(payer, count)| {
-            count.sources(set).filter_map(|it| set.own_prices.of(it, &payer.user).revised_since(payer.version)).min()
-        })
-        .map(|revised| revised.unwrap_or(END_OF_TIME))
-        .collect();
+    let revised = |(payer, count): (_, &&mut Count<'_>)| set.own_prices.revised_from(count.sources(set), payer);
+    let revised: Vec<_> = payers.iter().zip(&counts).map(revised).collect();
     let mut since: Vec<_> =
         counts.iter().zip(&revised).map(|(count, &revised)| count.balance.from.min(revised)).collect();
     let (owners, closed): (Vec<_>, Vec<_>) = payers
