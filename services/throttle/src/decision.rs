@@ -12,6 +12,9 @@ use crate::plan::Plan;
 use crate::terms::{Check, Manner};
 use crate::token::Charge;
 
+/// A slot is usually released long before it lapses.
+const SLOT_RETRY: Micros = SECOND;
+
 /// One step of an outcome: a subject's limits, each with its reading.
 #[derive(Clone, Copy)]
 pub struct Seen<'a> {
@@ -54,7 +57,20 @@ impl<'a> Seen<'a> {
             consume_token: token.map(|token| token.to_string()).unwrap_or_default(),
             would_deny,
             slot_expires_at: slots.min().and_then(snug_proto::timestamp),
+            retry_after_ms: self.retry_after().filter(|_| !allowed).map_or(0, |wait| (wait + 999) / 1000),
             ..self.describe(plan)
+        }
+    }
+
+    /// None if nothing blocks the check, or if no wait will help.
+    fn retry_after(self) -> Option<Micros> {
+        let now = self.outcome.now;
+        let lack = |(limit, reading): (&Limit, &Reading)| {
+            reading.lack.map(|lack| if limit.is_slots() { lack.min(Lack::Until(now + SLOT_RETRY)) } else { lack })
+        };
+        match self.pairs().filter_map(lack).max()? {
+            Lack::Until(time) => Some(time - now),
+            Lack::ForEver => None,
         }
     }
 

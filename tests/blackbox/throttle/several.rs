@@ -8,6 +8,7 @@ everywhere!(
     a_release_with_a_cost_ends_the_request,
     all_or_nothing_adds_up_what_its_checks_take_from_each,
     a_retry_across_a_change_of_plan_gets_its_own_first_answer,
+    a_denial_says_when_to_ask_again,
 );
 
 /// 1,000 tokens, 4 calls, and 2 at once.
@@ -17,6 +18,20 @@ fn llm(me: &User) -> String {
         limit("sliding_window", 4, json!({"name": "calls", "counts": "calls"})),
         limit("concurrency", 2, json!({"name": "parallel", "window_seconds": 600})),
     ])
+}
+
+fn a_denial_says_when_to_ask_again(me: &User) {
+    let plan = me.plan_of(&[
+        limit("token_bucket", 10, json!({"name": "tokens"})),
+        limit("concurrency", 1, json!({"name": "parallel"})),
+    ]);
+    let spend = |cost| me.spend(&plan, json!({"cost": cost}));
+    spend(9).has(json!({"allowed": true, "retry_after_ms": null}));
+    spend(1).has(json!({"allowed": false, "retry_after_ms": 1000}));
+    spend(11).has(json!({"exceeds_capacity": true, "retry_after_ms": null}));
+    // The slot lapses last, but only the wait for a token is certain.
+    let wait = spend(2).data()["retry_after_ms"].as_i64().unwrap();
+    assert!((FOR_EVER * 99..=FOR_EVER * 100).contains(&wait), "{wait}");
 }
 
 fn left(me: &User, plan: &str) -> Vec<i64> {
@@ -103,14 +118,11 @@ fn structured_headers_list_each_by_name_and_grpc_can_ask_for_them() {
     let answer = me.spend(&plan, json!({}));
     assert_eq!((answer.header("ratelimit-policy"), answer.header("ratelimit")), (Some(policy), Some(state)));
 
-    let headers = |with_headers| {
-        let request =
-            CheckRequest { plan_id: plan.clone(), subject: unique("user"), with_headers, ..Default::default() };
-        let mut client = ThrottleServiceClient::new(me.channel());
-        let decision = crate::support::grpc::RUNTIME.block_on(client.check(me.asks(request))).unwrap();
-        json!(decision.into_inner().headers)
-    };
-    assert_eq!([headers(true), headers(false)], [json!({"ratelimit-policy": policy, "ratelimit": state}), json!({})]);
+    for me in [me.clone(), me.over_grpc()] {
+        let check = |asks| json!({"plan_id": plan, "subject": unique("user"), "with_headers": asks});
+        let results = json!([{"headers": {"ratelimit-policy": policy, "ratelimit": state}}, {"headers": null}]);
+        me.throttle("batch", "", json!({"checks": [check(true), check(false)]})).has(json!({"results": results}));
+    }
 }
 
 #[test]
