@@ -614,17 +614,22 @@ export interface components {
       idempotency_key?: string;
       plan_id?: string;
       subject: string;
+      with_headers?: boolean;
     };
     "throttle.CheckResponse": {
       allowed: boolean;
       blocking?: boolean;
       consume_token?: string;
       exceeds_capacity?: boolean;
+      headers?: {
+        [key: string]: string;
+      };
       limit: number;
       limits?: components["schemas"]["throttle.LimitStatus"][];
       remaining: number;
       reset_after_seconds: number;
       reset_at: number;
+      retry_after_ms?: number;
       slot_expires_at?: string | null;
       would_deny?: boolean;
     };

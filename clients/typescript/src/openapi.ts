@@ -5011,6 +5011,10 @@ export interface components {
         consume_token?: string;
         /** @description The cost is above a limit's capacity, so no wait will help. */
         exceeds_capacity?: boolean;
+        /** @description The plan's HTTP headers, if `with_headers` asked for them. */
+        headers?: {
+          [key: string]: string;
+        };
         /**
          * Format: int64
          * @description The most that the limit can have room for.
@@ -5033,6 +5037,12 @@ export interface components {
          * @description The Unix time at which `reset_after_seconds` runs out.
          */
         reset_at: number;
+        /**
+         * Format: int64
+         * @description When denied, the time until it is worth asking again: the wait to the millisecond, but a second at most for a slot,
+         *     which a release may free at any time. Unset if no wait will help.
+         */
+        retry_after_ms?: number;
         /**
          * Format: date-time
          * @description When the first of the check's slots lapses, if it holds any.
@@ -6576,6 +6586,8 @@ export interface components {
       plan_id?: string;
       /** @description Who is limited, such as `user:42`: up to 256 bytes, without whitespace or any of `*?\[\]`. */
       subject: string;
+      /** @description Asks for the decision's `headers`. */
+      with_headers?: boolean;
     };
     /** @description A decision. Its figures are of the blocking limit with the longest wait, or else the one with the smallest share left. */
     "throttle.CheckResponse": {
@@ -6586,6 +6598,10 @@ export interface components {
       consume_token?: string;
       /** @description The cost is above a limit's capacity, so no wait will help. */
       exceeds_capacity?: boolean;
+      /** @description The plan's HTTP headers, if `with_headers` asked for them. */
+      headers?: {
+        [key: string]: string;
+      };
       /**
        * Format: int64
        * @description The most that the limit can have room for.
@@ -6608,6 +6624,12 @@ export interface components {
        * @description The Unix time at which `reset_after_seconds` runs out.
        */
       reset_at: number;
+      /**
+       * Format: int64
+       * @description When denied, the time until it is worth asking again: the wait to the millisecond, but a second at most for a slot,
+       *     which a release may free at any time. Unset if no wait will help.
+       */
+      retry_after_ms?: number;
       /**
        * Format: date-time
        * @description When the first of the check's slots lapses, if it holds any.

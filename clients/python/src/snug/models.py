@@ -578,11 +578,13 @@ class ThrottleCheckResult(TypedDict, total=False):
     blocking: bool
     consume_token: str
     exceeds_capacity: bool
+    headers: dict[str, str]
     limit: int
     limits: list[ThrottleLimitStatus]
     remaining: int
     reset_after_seconds: int
     reset_at: int
+    retry_after_ms: int
     slot_expires_at: str | None
     would_deny: bool
     error: str
@@ -689,11 +691,13 @@ class ThrottleCheckResponse(TypedDict, total=False):
     blocking: bool
     consume_token: str
     exceeds_capacity: bool
+    headers: dict[str, str]
     limit: Required[int]
     limits: list[ThrottleLimitStatus]
     remaining: Required[int]
     reset_after_seconds: Required[int]
     reset_at: Required[int]
+    retry_after_ms: int
     slot_expires_at: str | None
     would_deny: bool
 
@@ -849,6 +853,7 @@ class ThrottleCheckRequest(TypedDict, total=False):
     idempotency_key: str
     plan_id: str
     subject: Required[str]
+    with_headers: bool
 
 
 class ThrottleBatchCheckRequest(TypedDict, total=False):
