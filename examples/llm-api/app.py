@@ -1,7 +1,6 @@
 """An LLM API that limits its callers, holds them to a budget, and bills what it streamed."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -34,6 +33,10 @@ class Completion(BaseModel):
     prompt: str = Field(max_length=10_000)
     max_tokens: int = Field(default=200, ge=1, le=4000)
 
+    @property
+    def input_tokens(self) -> int:
+        return fake_model.count_tokens(self.prompt)
+
     def dimensions(self, kind: Literal["input", "output"]) -> dict[str, str]:
         return {"model": self.model, "kind": kind}
 
@@ -42,15 +45,7 @@ API_KEYS = {"key-ada": Member("acme", "ada"), "key-bo": Member("acme", "bo")}
 
 # Beside a model's answer, a slow check costs little.
 snug = AsyncSnug(check_timeout=3)
-
-
-@asynccontextmanager
-async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-    async with snug:
-        yield
-
-
-app = FastAPI(title="An LLM API on Snug", lifespan=lifespan)
+app = FastAPI(title="An LLM API on Snug")
 
 
 async def authenticate(key: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> Member:
@@ -62,47 +57,32 @@ async def authenticate(key: Annotated[HTTPAuthorizationCredentials, Depends(HTTP
 Caller = Annotated[Member, Depends(authenticate)]
 
 
-@dataclass
-class Admission:
-    """A call that may go ahead, and what it has used so far."""
-
-    completion: Completion
-    slot: Slot
-    hold: Hold
-    unused_tokens: int
-
-    def charge(self, kind: Literal["input", "output"], tokens: int) -> None:
-        self.hold.add(TOKENS, tokens, dimensions=self.completion.dimensions(kind))
-        self.unused_tokens -= tokens
-        self.slot.give_back(self.unused_tokens)
+async def generate(completion: Completion, slot: Slot, hold: Hold) -> AsyncIterator[str]:
+    """Streams the model's answer, and charges for each token as it goes."""
+    hold.add(TOKENS, completion.input_tokens, completion.dimensions("input"))
+    unused = completion.max_tokens
+    slot.give_back(unused)
+    async for token in fake_model.generate(completion.prompt, completion.max_tokens):
+        hold.add(TOKENS, 1, completion.dimensions("output"))
+        unused -= 1
+        slot.give_back(unused)
+        yield token
 
 
-async def admit(completion: Completion, member: Caller) -> AsyncIterator[Admission]:
-    """Holds the worst case. FastAPI leaves these blocks when the response has ended, or has broken off."""
-    input_tokens = fake_model.count_tokens(completion.prompt)
-    most_tokens = input_tokens + completion.max_tokens
+@app.post("/v1/completions")
+async def complete(completion: Completion, member: Caller) -> StreamingResponse:
+    """Holds the worst case. The stream settles for what it used, when it has ended or has broken off."""
+    most_tokens = completion.input_tokens + completion.max_tokens
     worst_case = [
-        MeterReservedEvent(metric=TOKENS, units=input_tokens, dimensions=completion.dimensions("input")),
+        MeterReservedEvent(metric=TOKENS, units=completion.input_tokens, dimensions=completion.dimensions("input")),
         MeterReservedEvent(metric=TOKENS, units=completion.max_tokens, dimensions=completion.dimensions("output")),
     ]
     async with snug.slot("llm", member.organisation, cost=most_tokens) as slot:
         # Nothing is used yet, so a call that the budget refuses costs no tokens.
         slot.give_back(most_tokens)
         async with snug.reserve("spend", events=worst_case, user=member.user_id) as hold:
-            yield Admission(completion, slot, hold, unused_tokens=most_tokens)
-
-
-@app.post("/v1/completions")
-async def complete(admission: Annotated[Admission, Depends(admit)]) -> StreamingResponse:
-    completion = admission.completion
-
-    async def stream() -> AsyncIterator[str]:
-        admission.charge("input", fake_model.count_tokens(completion.prompt))
-        async for token in fake_model.generate(completion.prompt, completion.max_tokens):
-            admission.charge("output", 1)
-            yield token
-
-    return StreamingResponse(stream(), media_type="text/plain", headers=admission.slot.decision.headers)
+            answer = slot.stream(hold.stream(generate(completion, slot, hold)))
+            return StreamingResponse(answer, media_type="text/plain", headers=slot.decision.headers)
 
 
 class Line(BaseModel):
@@ -131,7 +111,9 @@ async def statement(member: Caller) -> Statement:
 
 @app.exception_handler(RateLimited)
 async def too_fast(_: Request, error: RateLimited) -> JSONResponse:
-    headers = {**error.decision.headers, "retry-after": str(error.decision.reset_after_seconds)}
+    headers = {**error.decision.headers, "retry-after": str(error.decision.retry_after_seconds)}
+    if error.decision.overloaded:
+        return JSONResponse({"error": "unavailable"}, 503, headers)
     return JSONResponse({"error": "rate_limited"}, 429, headers)
 
 

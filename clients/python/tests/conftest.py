@@ -1,12 +1,18 @@
 import os
+import resource
+import subprocess
+import sys
 
 import pytest
 
-from kit import Relay, Server
+from kit import PATIENCE, ROOT, Relay, Server
 
 os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy")]))
 for setting in ["SNUG_API_URL", "SNUG_API_TOKEN"]:
     os.environ.pop(setting, None)
+# For a burst's sockets.
+_soft, _hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (max(_soft, 4096), _hard))
 
 
 @pytest.fixture(scope="session")
@@ -40,8 +46,24 @@ def snug(server, lost):
 def relay(server):
     with Relay(server) as relay:
         yield relay
-        relay.open.set()
-        relay.shutdown()
+
+
+@pytest.fixture(scope="session")
+def installed(server, tmp_path_factory):
+    """The environment of a process that has the package from a wheel, and a key as the README makes it."""
+    folder = tmp_path_factory.mktemp("installed")
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", folder, ROOT / "clients/python"], check=True)
+    key = server.api.create_key({"name": "my-app", "access": "use", "scopes": ["meter:delegate"]})
+    return {
+        "CHECK_TIMEOUT": str(PATIENCE),
+        **os.environ,
+        "PYTHONPATH": str(folder),
+        "INSTALLED_IN": str(folder),
+        # A name, since resolving one is what Python makes hard at exit.
+        "SNUG_API_URL": f"http://localhost:{server.port}",
+        "SNUG_API_TOKEN": key["secret"],
+    }
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import os
 import re
-import select
+import selectors
 import signal
 import socket
 import socketserver
@@ -47,6 +47,7 @@ class Server:
             "SNUG_GRPC_ADDR": "127.0.0.1:0",
             "SNUG_OPS_ADDR": "127.0.0.1:0",
             "RATE_LIMIT_TIMEOUT_MS": "5000",
+            "THROTTLE_MAX_PLANS_PER_OWNER": "1000",
         }
         self.start()
         self.token = self.token_for("backend", "--admin")
@@ -121,36 +122,59 @@ class Server:
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Passes bytes to a server and back. It can lose a reply, hold replies back, or let them trickle."""
+    """Passes bytes to a server and back, maybe behind TLS, and counts calls. It can lose them, or hold them back."""
 
     daemon_threads = True
+    request_queue_size = 128
 
-    def __init__(self, server):
+    def __init__(self, server, tls=None):
         super().__init__(("127.0.0.1", 0), _Passage)
         self.upstream = ("127.0.0.1", server.port)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.tls = tls
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
+        self.connections = self.calls = self.releases = 0
+        self.is_cut = False
         self.replies_to_lose = 0
         self.seconds_per_byte = 0
         self.open = threading.Event()
         self.open.set()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
+    def __exit__(self, *_):
+        self.open.set()
+        self.shutdown()
+        self.server_close()
+
 
 class _Passage(socketserver.BaseRequestHandler):
     def handle(self):
-        with suppress(OSError), socket.create_connection(self.server.upstream) as snug:
+        self.server.connections += 1
+        with (
+            suppress(OSError),
+            socket.create_connection(self.server.upstream) as snug,
+            selectors.DefaultSelector() as ready,
+        ):
+            if self.server.tls:
+                self.server.open.wait(PATIENCE)
+                self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+            for end in [self.request, snug]:
+                ready.register(end, selectors.EVENT_READ)
             while True:
-                [source, *_], _, _ = select.select([self.request, snug], [], [])
+                source = ready.select()[0][0].fileobj
                 data = source.recv(65536)
                 if not data:
                     return
                 if source is self.request:
+                    self.server.calls += data.count(b" HTTP/1.1\r\n")
+                    if self.server.is_cut:
+                        return
                     snug.sendall(data)
                 elif self.server.replies_to_lose:
                     self.server.replies_to_lose -= 1
                     return
                 else:
                     self.reply(data)
+                    self.server.releases += b'"released"' in data
 
     def reply(self, data):
         self.server.open.wait(PATIENCE)

@@ -9,16 +9,24 @@ from kit import BINARY, ROOT
 
 README = (ROOT / "clients/python/README.md").read_text()
 
-# Calls the README's application, until a check is answered in time.
+# Calls the README's application in uvicorn, as one caller who goes on for too long.
 CALL_THE_APP = """
-import snug
-from fastapi.testclient import TestClient
+import socket, threading, snug, uvicorn
+from http.client import HTTPConnection
 from importlib.resources import files
 from main import app
 
 assert ".venv" in snug.__file__ and files("snug").joinpath("py.typed").is_file()
-with TestClient(app) as http:
-    assert any(http.get("/").status_code == 429 for _ in range(100))
+listener = socket.create_server(("127.0.0.1", 0))
+server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
+
+def status():
+    connection = HTTPConnection(*listener.getsockname(), timeout=30)
+    connection.request("GET", "/")
+    return connection.getresponse().status
+
+assert any(status() == 429 for _ in range(100))
 """
 
 

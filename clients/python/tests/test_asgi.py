@@ -6,8 +6,11 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-from fastapi import BackgroundTasks, FastAPI, HTTPException, Request
+from fastapi import BackgroundTasks, FastAPI, HTTPException, WebSocket
+from fastapi.requests import HTTPConnection
 from fastapi.responses import JSONResponse, StreamingResponse
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from kit import PATIENCE, served, until
 from snug import to_subject
@@ -15,7 +18,7 @@ from snug.asgi import RateLimit
 
 
 def user_of(scope):
-    return Request(scope).query_params.get("user")
+    return HTTPConnection(scope).query_params.get("user")
 
 
 def application(**options):
@@ -56,7 +59,7 @@ def calling(app):
 
 def test_it_reads_the_environment_and_limits(server, environment):
     app = FastAPI()
-    app.add_middleware(RateLimit, plan=server.plan(1), subject=lambda scope: "ada")
+    app.add_middleware(RateLimit, plan=server.plan(1))
     with calling(app) as http:
         # With the default time limit, a busy machine can degrade a check.
         until(lambda: http.get("/").status_code == 429)
@@ -173,3 +176,33 @@ def test_an_outage_fails_open_or_closed(own_server, fail_open, status):
         reply = http.get("/?user=ada")
     assert reply.status_code == status
     assert "ratelimit-limit" not in reply.headers
+
+
+def test_a_websockets_handshake_is_limited_and_holds_its_slot(server):
+    plan = server.plan(2, slots=1)
+    app = application(plan=plan, snug=server.async_client())
+
+    @app.websocket("/chat")
+    async def chat(caller: WebSocket):
+        await caller.accept()
+        async for text in caller.iter_text():
+            await caller.send_text(text)
+
+    with served(app) as url:
+        url = url.replace("http", "ws") + "/chat?user=ada"
+        with connect(url, open_timeout=PATIENCE) as first:
+            first.send("hello")
+            assert (first.recv(), first.response.headers["ratelimit-remaining"]) == ("hello", "0")
+            with pytest.raises(InvalidStatus) as refused:
+                connect(url, open_timeout=PATIENCE)
+        until(lambda: server.free_slots(plan))
+    reply = refused.value.response
+    assert (reply.status_code, reply.headers["retry-after"], b"rate_limited" in reply.body) == (429, "1", True)
+
+
+@pytest.mark.anyio
+async def test_a_server_that_cannot_answer_a_handshake_closes_it(server):
+    sent = asyncio.Queue()
+    limited = RateLimit(None, plan=server.plan(1), cost=2, snug=server.async_client())
+    await limited({"type": "websocket", "headers": []}, None, sent.put)
+    assert (sent.get_nowait(), sent.empty()) == ({"type": "websocket.close"}, True)

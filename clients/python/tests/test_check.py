@@ -2,6 +2,7 @@ import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from uuid import UUID
 
 import pytest
 
@@ -59,7 +60,10 @@ def test_mistakes_raise(server, snug):
     with pytest.raises(TypeError, match="float"):
         snug.check(plan, "ada", cost=1.0)
     with pytest.raises(ValueError, match="header"):
-        snug.check(plan, "ada", idempotency_key="two\nlines")
+        server.client(token="two\nlines").check(plan, "ada")
+    for subject in [None, True, 4.0, object()]:
+        with pytest.raises(TypeError, match="a subject"):
+            snug.check(plan, subject)
     assert server.checks(plan) == 0
 
 
@@ -112,7 +116,7 @@ def test_the_time_limit_covers_a_reply_that_trickles(server, relay):
     assert time.monotonic() - started < 5
 
 
-def test_a_check_whose_reply_is_lost_is_not_repeated(server, relay):
+def test_a_check_that_fails_on_a_new_connection_is_not_repeated(server, relay):
     plan = server.plan()
     relay.replies_to_lose = 1
     assert server.client(url=relay.url).check(plan, "ada").degraded
@@ -124,6 +128,8 @@ def test_a_check_whose_reply_is_lost_is_not_repeated(server, relay):
     [
         ("user:42/a~b", "user:42/a~b"),
         ("", "%"),
+        (42, "42"),
+        (UUID(int=1), "00000000-0000-0000-0000-000000000001"),
         ("%", "%25"),
         ("a b\n*?[]\x00\x7f", "a%20b%0A%2A%3F%5B%5D%00%7F"),
         ("é😀", "%C3%A9%F0%9F%98%80"),
@@ -132,7 +138,7 @@ def test_a_check_whose_reply_is_lost_is_not_repeated(server, relay):
         ("x" * 257, "x" * 191 + "~" + sha256(b"x" * 257).hexdigest()),
         (" " * 86, ("%20" * 86)[:191] + "~" + sha256(b" " * 86).hexdigest()),
     ],
-    ids=lambda text: ascii(text[:12]),
+    ids=lambda text: ascii(str(text)[:12]),
 )
 def test_any_text_becomes_a_subject_that_snug_takes(server, text, subject):
     assert to_subject(text) == subject

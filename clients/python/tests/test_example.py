@@ -75,7 +75,8 @@ def test_the_example_goes_from_streams_to_a_statement(example, tmp_path):
 
     for _ in range(2):
         assert snug.api.check("llm", {"subject": "acme"})["allowed"]
-    assert http.post("/v1/completions", json={"prompt": "hello"}).status_code == 429
+    refused = http.post("/v1/completions", json={"prompt": "hello"})
+    assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
 
     # As a terminal sends Ctrl-C.
     os.killpg(script.pid, signal.SIGINT)

@@ -1,8 +1,6 @@
-import subprocess
-import sys
 import time
 from datetime import UTC, datetime
-from textwrap import dedent
+from uuid import uuid4
 
 import pytest
 
@@ -34,9 +32,9 @@ def test_bad_events_take_no_others_with_them(server, lost):
     snug = server.client(token=server.token_for("ada"), on_undelivered=lost.append)
     bad = {
         "unknown": {"metric": "missing"},
-        "over": {"metric": metric, "units": 500},
+        "over": {"metric": metric, "units": 500, "allow_overage": False},
         "forbidden": {"metric": metric, "user": "bo"},
-        "not text": {"metric": metric, "user": object()},
+        "not text": {"metric": object()},
         "not UTF-8": {"metric": metric, "dimensions": {"note": "\ud800"}},
         "huge": {"metric": metric, "dimensions": {"note": "x" * 5_000_000}},
     }
@@ -98,49 +96,29 @@ def test_the_default_callback_logs_and_a_broken_one_stops_nothing(server, caplog
     assert server.used(metric) == 1
 
 
-SCRIPTS = {
-    "sync": """
-        Snug().record(METRIC, 3, user="ada")
-    """,
-    "async": """
-        async def main():
-            AsyncSnug().record(METRIC, 3, user="ada")
-        asyncio.run(main())
-    """,
-    "thread that outlives the main one": """
-        snug = Snug()
-        def work():
-            threading.main_thread().join()
-            with snug.reserve(METRIC, 3, user="ada") as hold:
-                hold.add(METRIC, 3)
-        Snug().api.list_plans()
-        threading.Thread(target=work).start()
-    """,
-    "Ctrl-C": """
-        with contextlib.suppress(KeyboardInterrupt), Snug().reserve(METRIC, 9, user="ada") as hold:
-            hold.add(METRIC, 3)
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            signal.raise_signal(signal.SIGINT)
-    """,
-    "fork": """
-        snug = Snug(on_undelivered=sys.exit)
-        snug.api.list_plans()
-        snug.record(METRIC, 1, user="ada")
-        if os.fork() == 0:
-            snug.api.list_plans()
-            snug.record(METRIC, 2, user="ada")
-        else:
-            assert os.wait()[1] == 0
-    """,
-}
+def test_work_that_is_done_is_stored_past_a_limit(server, snug, lost):
+    metric = server.metric(quota={"hard_limit": 100})
+    snug.record(metric, 500, user="ada")
+    assert snug.flush(PATIENCE)
+    assert (server.used(metric), lost) == (500, [])
 
 
-@pytest.mark.parametrize("script", SCRIPTS)
-def test_usage_is_sent_as_the_interpreter_exits(server, environment, monkeypatch, script):
+def test_a_user_may_be_an_integer_or_a_uuid_or_left_out(server, snug):
+    metric, users = server.metric(), [0, 42, uuid4()]
+    for user in users:
+        snug.record(metric, 1, user=user)
+        with snug.reserve(metric, 2, user=user) as hold:
+            hold.add(metric, 2)
+    snug.record(metric, 3)
+    assert snug.flush(PATIENCE)
+    assert [server.used(metric, str(user)) for user in [*users, "backend"]] == [3] * 4
+
+
+@pytest.mark.parametrize("user", [None, "", " ", True, 4.0, b"ada", object()], ids=lambda user: type(user).__name__)
+def test_a_user_that_names_no_one_is_never_the_tokens_owner(server, snug, user):
     metric = server.metric()
-    # A name, since resolving one is what Python makes hard at exit.
-    monkeypatch.setenv("SNUG_API_URL", f"http://localhost:{server.port}")
-    head = f"import asyncio, contextlib, os, signal, sys, threading\nfrom snug import *\nMETRIC = {metric!r}\n"
-    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", head + dedent(SCRIPTS[script])]
-    ran = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
-    assert (ran.returncode, ran.stderr, server.used(metric)) == (0, "", 3)
+    for call in [snug.record, snug.reserve]:
+        with pytest.raises((TypeError, ValueError), match="a user"):
+            call(metric, 1, user=user)
+    assert snug.flush(PATIENCE)
+    assert server.used(metric, "backend") == 0

@@ -59,7 +59,7 @@ def test_many_adds_are_one_exact_event_with_the_holds_dimensions(server, snug, t
     assert (event["units"], event["dimensions"]) == (Decimal("100000000000000.000005"), {"model": "small"})
 
 
-@pytest.mark.parametrize(("units", "adds"), [(1, 3), (None, 150)])
+@pytest.mark.parametrize(("units", "adds"), [(1, 3), (None, 150), (1, 150), (7, 150)])
 def test_each_add_of_a_metric_that_counts_is_counted(server, snug, units, adds):
     calls = server.metric(aggregation="count")
     with snug.reserve(calls, 1, user="ada") as hold:

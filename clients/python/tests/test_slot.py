@@ -37,7 +37,7 @@ def test_a_waiter_gets_the_slot_that_is_freed(server, snug):
     with ThreadPoolExecutor() as pool:
         with snug.slot(plan, "ada"):
             waiter = pool.submit(wait_for_slot)
-            until(lambda: server.checks(plan) > 2)
+            until(lambda: server.checks(plan) > 1)
         assert waiter.result().allowed
 
 

@@ -1,13 +1,14 @@
 """Rate limits and usage budgets from Snug."""
 
+from ._addresses import by_address
 from ._amounts import Amount
 from ._clients import AsyncSnug, Snug
 from ._decision import Decision
-from ._errors import ApiError, PlatformLimited, QuotaExceeded, RateLimited, SnugError, Unavailable
+from ._errors import ApiError, NoToken, PlatformLimited, QuotaExceeded, RateLimited, SnugError, Unavailable
 from ._events import Reason, Undelivered
 from ._holds import Hold
+from ._slots import Slot
 from ._subjects import to_subject
-from ._throttle import Slot
 
 __all__ = [
     "Amount",
@@ -15,6 +16,7 @@ __all__ = [
     "AsyncSnug",
     "Decision",
     "Hold",
+    "NoToken",
     "PlatformLimited",
     "QuotaExceeded",
     "RateLimited",
@@ -24,5 +26,6 @@ __all__ = [
     "SnugError",
     "Unavailable",
     "Undelivered",
+    "by_address",
     "to_subject",
 ]

@@ -1,31 +1,44 @@
-"""The two clients. Both call the same async code, which `Snug` runs in a background thread."""
+"""The two clients. Both hand their work to the same threads: one blocks on it, and the other awaits it."""
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, contextmanager
 from datetime import UTC, datetime
+from enum import Enum
 from functools import cached_property
 from typing import Self
 from uuid import uuid4
 
+from . import _exit
 from ._amounts import Amount, exact
-from ._background import PerProcess, entered, run
-from ._decision import Decision
+from ._decision import Check, Decision
 from ._events import Dimensions, OnUndelivered, as_text, log_undelivered
-from ._holds import Hold, Holds
-from ._recorder import FLUSH_SECONDS, Recorder
-from ._throttle import Slot, Target, Throttle
-from ._transport import Transport
+from ._holds import Hold
+from ._leases import held, held_async
+from ._parts import Parts, Settings
+from ._recorder import FLUSH_SECONDS
+from ._route import Route
+from ._slots import Slot, Wait
+from ._subjects import Name, as_name
+from ._threads import PerProcess
+from ._token import TokenSource
 from .api import Api, AsyncApi
 from .models import MeterEvent, MeterReservedEvent, MeterReserveRequest
+
+
+class _Default(Enum):
+    """Not `None`, which is what a failed look-up of a user gives."""
+
+    TOKENS_OWNER = "the token's owner"
 
 
 class _Client:
     def __init__(
         self,
         url: str | None = None,
-        token: str | None = None,
+        token: TokenSource | None = None,
         *,
         check_timeout: float = 0.25,
         fail_open: bool = True,
@@ -35,72 +48,95 @@ class _Client:
         """
         Args:
             url: Defaults to `SNUG_API_URL`, or else `http://localhost:4000`.
-            token: Defaults to `SNUG_API_TOKEN`.
-            check_timeout: The seconds that a whole check may take, before it is degraded.
+            token: Defaults to `SNUG_API_TOKEN`. A function, sync or async, is asked again when Snug refuses its token.
+            check_timeout: The seconds for which Snug may leave a call unanswered, before its checks are degraded.
             fail_open: Whether a degraded check is allowed.
             buffer_size: How many recorded events may wait.
             on_undelivered: Gets each event, of `record` or of a hold, that is not known to be stored. It may run in
                 any thread, and must neither wait long nor call this client.
         """
         url = url or os.environ.get("SNUG_API_URL") or "http://localhost:4000"
-        token = (token or os.environ.get("SNUG_API_TOKEN", "")).strip()
+        if not callable(token):
+            token = (token or os.environ.get("SNUG_API_TOKEN", "")).strip()
         if not token:
             raise ValueError("Snug needs a token: set SNUG_API_TOKEN or pass token=. `snug token` prints one")
-        transport = Transport(url, token)
-        self._transport = transport
-        self._throttle = Throttle(transport, check_timeout, fail_open)
-        self._holds = Holds(transport, on_undelivered)
-        self._recorder = PerProcess(lambda: Recorder(transport, buffer_size, on_undelivered))
+        if not check_timeout > 0:
+            raise ValueError(f"check_timeout must be above 0, not {check_timeout}")
+        settings = Settings(Route(url), token, check_timeout, fail_open, buffer_size, on_undelivered)
+        # Made at its first use, which is after a server's fork and after gevent's patches.
+        self._per_process = PerProcess(lambda: Parts(settings))
+        _exit.prepare()
+
+    def _parts(self) -> Parts:
+        return self._per_process.get()
 
     def record(
         self,
         metric: str,
         units: Amount = 1,
         *,
-        user: str | None = None,
+        user: Name | _Default = _Default.TOKENS_OWNER,
         dimensions: Dimensions | None = None,
         idempotency_key: str | None = None,
-        allow_overage: bool = False,
+        allow_overage: bool = True,
     ) -> None:
-        """Buffers an event, and returns at once. It is sent within about a second."""
+        """Notes work that is done, so it is stored even past a limit: within about a second, or as the process ends.
+
+        It returns at once, except on Lambda and after SIGTERM, where it waits until the event is stored.
+        """
         event = MeterEvent(
             metric=metric,
             units=exact(units),
-            user_id=user or "",
+            user_id=_user_id(user),
             dimensions=as_text(dimensions),
             timestamp=datetime.now(UTC).isoformat(),
             idempotency_key=idempotency_key or str(uuid4()),
             allow_overage=allow_overage,
         )
-        self._recorder.get().add(event)
+        recorder = self._parts().recorder
+        recorder.add(event)
+        _exit.secure(recorder)
 
 
 class AsyncSnug(_Client):
     """A client for asyncio. Make one, and share it."""
 
+    def _parts(self) -> Parts:
+        parts = super()._parts()
+        parts.token.use_this_loop()
+        return parts
+
     @cached_property
     def api(self) -> AsyncApi:
         """Every route."""
-        return AsyncApi(self._transport.send)
+        return AsyncApi(lambda call: asyncio.wrap_future(self._parts().send(call)))
 
     async def check(
         self,
         plan: str,
-        subject: str,
+        subject: Name,
         *,
         cost: int | None = None,
         action: str | None = None,
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Decision:
-        """Spends from a subject's limits. It is never retried: in an outage, the decision is degraded."""
-        return await self._throttle.check(Target(plan, subject, action), cost, force, idempotency_key)
+        """Spends from a subject's limits. In an outage, the decision is degraded."""
+        check = Check.of(plan, subject, action, cost, force, idempotency_key)
+        return await asyncio.wrap_future(self._parts().checks.submit(check))
 
-    def slot(
-        self, plan: str, subject: str, *, wait: float = 0, cost: int | None = None, action: str | None = None
-    ) -> AbstractAsyncContextManager[Slot]:
+    @asynccontextmanager
+    async def slot(
+        self, plan: str, subject: Name, *, wait: float = 0, cost: int | None = None, action: str | None = None
+    ) -> AsyncIterator[Slot]:
         """Checks for up to `wait` seconds, or raises `RateLimited`. Renews while the block runs, then releases."""
-        return self._throttle.slot(Target(plan, subject, action), cost, wait)
+        check, waiting = Check.of(plan, subject, action, cost), Wait(wait)
+        while True:
+            async with held_async(lambda: self._parts().slots.take(check)) as slot:
+                if slot.decision.allowed:
+                    yield slot
+                    return
+            await asyncio.sleep(waiting.pause_after(slot.decision))
 
     def reserve(
         self,
@@ -108,7 +144,7 @@ class AsyncSnug(_Client):
         units: Amount | None = None,
         *,
         events: Sequence[MeterReservedEvent] = (),
-        user: str | None = None,
+        user: Name | _Default = _Default.TOKENS_OWNER,
         dimensions: Dimensions | None = None,
         ttl_seconds: int | None = None,
     ) -> AbstractAsyncContextManager[Hold]:
@@ -116,16 +152,16 @@ class AsyncSnug(_Client):
 
         A cancellation waits for a reserve or a commit that is on its way, which in an outage takes 10 seconds.
         """
-        return self._holds.reserve(metric, _reservation(units, events, user, dimensions, ttl_seconds))
+        request = _reservation(units, events, user, dimensions, ttl_seconds)
+        return held_async(lambda: self._parts().holds.take(metric, request))
 
     async def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         """Waits until what has been recorded is stored or reported as undelivered. False if the time ran out."""
-        return await asyncio.to_thread(self._recorder.get().flush, timeout)
+        return await asyncio.to_thread(self._parts().recorder.flush, timeout)
 
     async def close(self, timeout: float = FLUSH_SECONDS) -> None:
         """Flushes, reports what is left as undelivered, and closes the connections."""
-        await asyncio.to_thread(self._recorder.get().close, timeout)
-        await self._transport.close()
+        await asyncio.to_thread(self._parts().close, timeout)
 
     async def __aenter__(self) -> Self:
         return self
@@ -140,26 +176,34 @@ class Snug(_Client):
     @cached_property
     def api(self) -> Api:
         """Every route."""
-        return Api(lambda call: run(self._transport.send(call)))
+        return Api(lambda call: self._parts().send(call).result())
 
     def check(
         self,
         plan: str,
-        subject: str,
+        subject: Name,
         *,
         cost: int | None = None,
         action: str | None = None,
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Decision:
-        """Spends from a subject's limits. It is never retried: in an outage, the decision is degraded."""
-        return run(self._throttle.check(Target(plan, subject, action), cost, force, idempotency_key))
+        """Spends from a subject's limits. In an outage, the decision is degraded."""
+        check = Check.of(plan, subject, action, cost, force, idempotency_key)
+        return self._parts().checks.submit(check).result()
 
+    @contextmanager
     def slot(
-        self, plan: str, subject: str, *, wait: float = 0, cost: int | None = None, action: str | None = None
-    ) -> AbstractContextManager[Slot]:
+        self, plan: str, subject: Name, *, wait: float = 0, cost: int | None = None, action: str | None = None
+    ) -> Iterator[Slot]:
         """Checks for up to `wait` seconds, or raises `RateLimited`. Renews while the block runs, then releases."""
-        return entered(self._throttle.slot(Target(plan, subject, action), cost, wait))
+        check, waiting = Check.of(plan, subject, action, cost), Wait(wait)
+        while True:
+            with held(lambda: self._parts().slots.take(check)) as slot:
+                if slot.decision.allowed:
+                    yield slot
+                    return
+            time.sleep(waiting.pause_after(slot.decision))
 
     def reserve(
         self,
@@ -167,21 +211,21 @@ class Snug(_Client):
         units: Amount | None = None,
         *,
         events: Sequence[MeterReservedEvent] = (),
-        user: str | None = None,
+        user: Name | _Default = _Default.TOKENS_OWNER,
         dimensions: Dimensions | None = None,
         ttl_seconds: int | None = None,
     ) -> AbstractContextManager[Hold]:
         """Holds units or events, or raises `QuotaExceeded`. However the block ends, what it added is committed."""
-        return entered(self._holds.reserve(metric, _reservation(units, events, user, dimensions, ttl_seconds)))
+        request = _reservation(units, events, user, dimensions, ttl_seconds)
+        return held(lambda: self._parts().holds.take(metric, request))
 
     def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         """Waits until what has been recorded is stored or reported as undelivered. False if the time ran out."""
-        return self._recorder.get().flush(timeout)
+        return self._parts().recorder.flush(timeout)
 
     def close(self, timeout: float = FLUSH_SECONDS) -> None:
         """Flushes, reports what is left as undelivered, and closes the connections."""
-        self._recorder.get().close(timeout)
-        run(self._transport.close())
+        self._parts().close(timeout)
 
     def __enter__(self) -> Self:
         return self
@@ -190,17 +234,25 @@ class Snug(_Client):
         self.close()
 
 
+def _user_id(user: Name | _Default) -> str:
+    if user is _Default.TOKENS_OWNER:
+        return ""
+    if user is None or not (text := as_name("user", user)).strip():
+        raise ValueError(f"a user cannot be {user!r}: leave it out to bill the token's owner")
+    return text
+
+
 def _reservation(
     units: Amount | None,
     events: Sequence[MeterReservedEvent],
-    user: str | None,
+    user: Name | _Default,
     dimensions: Dimensions | None,
     ttl_seconds: int | None,
 ) -> MeterReserveRequest:
     return MeterReserveRequest(
         units=None if units is None else exact(units),
         events=list(events),
-        user_id=user or "",
+        user_id=_user_id(user),
         dimensions=as_text(dimensions),
         ttl_seconds=ttl_seconds,
     )

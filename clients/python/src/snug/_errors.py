@@ -16,6 +16,10 @@ class Unavailable(SnugError):
     """A timeout, a connection fault or a 5xx. The call may have taken effect."""
 
 
+class NoToken(SnugError):
+    """The token function failed, so nothing was sent."""
+
+
 class ApiError(SnugError):
     """Snug refused the call."""
 
@@ -35,8 +39,8 @@ class PlatformLimited(ApiError):
 
     def __str__(self) -> str:
         return (
-            f"{super().__str__()}. This is Snug's limit on your token's own calls: lift it with "
-            "`snug rate-limit create-user --principal NAME --bypass`, or give that principal a higher tier"
+            f"{super().__str__()}. This is Snug's limit on your token's own calls: use a key that has a bypass, "
+            "or lift it with `snug rate-limit create-user --principal NAME --bypass`"
         )
 
 
@@ -60,4 +64,8 @@ class RateLimited(SnugError):
     def __str__(self) -> str:
         if self.decision.degraded:
             return "Snug did not answer, and the client fails closed"
-        return f"rate limited: try again in {self.decision.reset_after_seconds} s"
+        if self.decision.overloaded:
+            return "too many checks are waiting in this client"
+        if self.decision.exceeds_capacity:
+            return "the cost is more than the plan could ever allow"
+        return f"rate limited: try again in {self.decision.retry_after_seconds} s"

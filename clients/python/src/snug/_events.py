@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from ._errors import ApiError, Unavailable
 from ._transport import Transport
-from .api import AsyncApi
+from .api import Api
 from .models import MeterEvent
 
 log = logging.getLogger("snug")
@@ -69,7 +69,7 @@ def as_text(dimensions: Dimensions | None) -> dict[str, str]:
     return texts
 
 
-async def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
+def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
     """Sends one batch, and returns what was not stored."""
     losses: list[Undelivered] = []
     parts = [events]
@@ -77,7 +77,7 @@ async def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Un
     while parts:
         part = parts.pop()
         try:
-            losses += await _ingest(transport, part)
+            losses += _ingest(transport, part)
         except Unavailable as error:
             losses += lost_to(error, part)
         except (ApiError, TypeError, ValueError) as error:
@@ -90,8 +90,8 @@ async def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Un
     return losses
 
 
-async def _ingest(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
-    reply = await AsyncApi(transport.send_with_retries).ingest({"events": list(events)})
+def _ingest(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
+    reply = Api(transport.send_with_retries).ingest({"events": list(events)})
     return [
         Undelivered(event, Reason.REJECTED, result.get("msg") or result["status"])
         for event, result in zip(events, reply["results"], strict=True)

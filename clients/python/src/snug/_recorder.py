@@ -1,14 +1,13 @@
 """The buffer behind `record`. A thread empties it, so that it outlasts any event loop of the caller's."""
 
-import asyncio
-import atexit
 import os
 import threading
 from collections import deque
+from concurrent.futures import Future
 from itertools import islice
 
-from ._background import LastingLoop
 from ._events import BATCH_EVENTS, OnUndelivered, Reason, Undelivered, deliver, lost_to, report
+from ._threads import Workers
 from ._transport import RETRY_SECONDS, Transport
 from .models import MeterEvent
 
@@ -19,17 +18,21 @@ FLUSH_SECONDS = RETRY_SECONDS + 2
 
 class Recorder:
     def __init__(self, transport: Transport, capacity: int, on_undelivered: OnUndelivered) -> None:
+        self.in_outage = False
+        """The last batch was given up, since Snug did not answer."""
         self._transport = transport
         self._capacity = capacity
         self._on_undelivered = on_undelivered
         self._pid = os.getpid()
+        self._sender = Workers("events", 1)
+        # Reentrant, since a signal handler may flush while its own thread adds.
         self._changed = threading.Condition()
-        self._sender: threading.Thread | None = None
+        self._sending: Future[None] | None = None
         self._closed = False
         # An event stays here until its fate is known.
         self._buffer: deque[MeterEvent] = deque()
         # Running counts of events, so that a flush need not wait for those that come after it.
-        self._added = 0
+        self._removed = 0
         self._settled = 0
         self._flush_up_to = 0
 
@@ -40,71 +43,70 @@ class Recorder:
             elif len(self._buffer) >= self._capacity:
                 lost = Undelivered(event, Reason.BUFFER_FULL, f"{self._capacity} events are waiting")
             else:
-                self._start()
+                self._start_sending()
                 self._buffer.append(event)
-                self._added += 1
-                if len(self._buffer) == 1 or self._is_urgent():
+                if self._is_urgent():
                     self._changed.notify_all()
                 return
         report(self._on_undelivered, [lost])
 
     def flush(self, timeout: float) -> bool:
+        self._transport.token.avoid_this_loop()
         with self._changed:
-            goal = self._flush_up_to = self._added
+            if self._buffer:
+                self._start_sending()
+            goal = self._flush_up_to = self._removed + len(self._buffer)
             self._changed.notify_all()
             return self._changed.wait_for(lambda: self._settled >= goal, timeout)
 
-    def close(self, timeout: float) -> None:
+    def give_up(self) -> None:
+        """Reports all that is waiting as undelivered."""
         with self._changed:
-            self._closed = True
-            self.flush(timeout)
             left = list(self._buffer)
             self._buffer.clear()
+            self._removed += len(left)
             self._settled += len(left)
             self._changed.notify_all()
-        atexit.unregister(self._close_at_exit)
-        report(self._on_undelivered, (Undelivered(event, Reason.CLOSED, "close ran out of time") for event in left))
+        report(self._on_undelivered, (Undelivered(event, Reason.CLOSED, "time ran out") for event in left))
 
-    def _start(self) -> None:
-        if self._sender is None:
-            sender = threading.Thread(target=self._keep_sending, name="snug-events", daemon=True)
-            sender.start()
-            self._sender = sender
-            atexit.register(self._close_at_exit)
-
-    def _close_at_exit(self) -> None:
-        # A forked child inherits this hook, but the events are its parent's to send.
-        if os.getpid() == self._pid:
-            self.close(FLUSH_SECONDS)
+    def close(self, timeout: float) -> None:
+        self._closed = True
+        self.flush(timeout)
+        self.give_up()
 
     def _is_urgent(self) -> bool:
         is_filling = len(self._buffer) >= min(BATCH_EVENTS, self._capacity / 2)
-        return is_filling or self._closed or self._flush_up_to > self._settled
+        return is_filling or self._flush_up_to > self._removed
+
+    def _start_sending(self) -> None:
+        if self._sending is None or self._sending.done():
+            self._sending = self._sender.submit(self._keep_sending)
 
     def _keep_sending(self) -> None:
-        with asyncio.Runner(loop_factory=LastingLoop) as runner:
-            while batch := self._next_batch():
-                try:
-                    losses = runner.run(deliver(self._transport, batch))
-                except Exception as error:
-                    losses = lost_to(error, batch)
-                self._settle(batch, losses)
-            runner.run(self._transport.close())
+        while True:
+            with self._changed:
+                if self._buffer:
+                    self._changed.wait_for(self._is_urgent, LINGER_SECONDS)
+                # Under gevent this is a greenlet, which a forked child would go on running.
+                if not self._buffer or os.getpid() != self._pid:
+                    self._sending = None
+                    return
+                start, batch = self._removed, list(islice(self._buffer, BATCH_EVENTS))
+            try:
+                losses = deliver(self._transport, batch)
+            except Exception as error:
+                losses = lost_to(error, batch)
+            self._settle(start, batch, losses)
 
-    def _next_batch(self) -> list[MeterEvent]:
-        """Empty once the recorder is closed and has nothing left."""
+    def _settle(self, start: int, batch: list[MeterEvent], losses: list[Undelivered]) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self._buffer or self._closed)
-            self._changed.wait_for(self._is_urgent, LINGER_SECONDS)
-            return list(islice(self._buffer, BATCH_EVENTS))
-
-    def _settle(self, batch: list[MeterEvent], losses: list[Undelivered]) -> None:
-        with self._changed:
-            if not self._buffer:
-                # `close` gave up on this batch, and has reported it.
+            if self._removed != start:
+                # `give_up` has reported this batch.
                 return
             for _ in batch:
                 self._buffer.popleft()
+            self._removed += len(batch)
+            self.in_outage = any(lost.reason is Reason.UNAVAILABLE for lost in losses)
         report(self._on_undelivered, losses)
         with self._changed:
             self._settled += len(batch)

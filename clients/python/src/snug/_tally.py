@@ -1,5 +1,7 @@
 """What has been added to a hold."""
 
+from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -19,22 +21,22 @@ class Usage(NamedTuple):
 
 
 class Tally:
-    """Keeps each add apart for as long as they all fit in a commit, and after that sums those of a kind."""
-
     def __init__(self) -> None:
-        self._first: list[Usage] = []
-        self._sums: dict[Kind, Decimal] = {}
-        self._counted: list[Usage] = []
+        self._adds: Counter[Usage] = Counter()
 
-    def add(self, kind: Kind, units: Decimal | None) -> None:
-        if units is None:
-            self._counted.append(Usage(kind, Decimal(1)))
-            return
-        self._sums[kind] = WIDE.add(self._sums.get(kind, 0), units)
-        if len(self._first) <= COMMIT_EVENTS:
-            self._first.append(Usage(kind, units))
+    def add(self, kind: Kind, units: Decimal) -> None:
+        self._adds[Usage(kind, units)] += 1
 
-    def usages(self) -> list[Usage]:
-        if len(self._first) <= COMMIT_EVENTS:
-            return self._first + self._counted
-        return [Usage(kind, units) for kind, units in self._sums.items()] + self._counted
+    def usages(self, is_summed: Callable[[str], bool]) -> list[Usage]:
+        """One for each add, if those fit in a commit. If not, a metric that sums its units gets one for each kind."""
+        if self._adds.total() <= COMMIT_EVENTS:
+            return list(self._adds.elements())
+        summed = set(filter(is_summed, {usage.kind.metric for usage in self._adds}))
+        sums: dict[Kind, Decimal] = {}
+        apart = []
+        for usage, times in self._adds.items():
+            if usage.kind.metric in summed:
+                sums[usage.kind] = WIDE.fma(usage.units, times, sums.get(usage.kind, 0))
+            else:
+                apart += [usage] * times
+        return [Usage(kind, units) for kind, units in sums.items()] + apart

@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
-from urllib.parse import quote
-
-import httpx
+from http import HTTPStatus
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
 from ._amounts import inexact
 from ._errors import ApiError, PlatformLimited, QuotaExceeded, Unavailable
@@ -21,15 +20,31 @@ class Call:
     query: Mapping[str, str | int | None] = field(default_factory=dict)
     headers: Mapping[str, str | None] = field(default_factory=dict)
 
-    def request(self, http: httpx.AsyncClient) -> httpx.Request:
-        query = {name: value for name, value in self.query.items() if value is not None}
-        headers = {name.encode(): value.encode() for name, value in self.headers.items() if value is not None}
-        return http.build_request(self.method, self.path, json=_as_json(self.body), params=query, headers=headers)
+    def target(self) -> str:
+        query = {name: _as_text(value) for name, value in self.query.items() if value is not None}
+        return f"{self.path}?{urlencode(query)}" if query else self.path
+
+    def content(self) -> bytes:
+        return b"" if self.body is None else json.dumps(_as_json(self.body), ensure_ascii=False).encode()
+
+
+class Response(NamedTuple):
+    status: int
+    content_type: str
+    content: bytes
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
 
 
 def path(template: str, *names: str) -> str:
     # URL libraries resolve `.` and `..`, even if escaped. Snug drops a %1F before them.
     return template.format(*("%1F" + name if name in (".", "..") else quote(name, safe="") for name in names))
+
+
+def _as_text(value: str | int) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
 def _as_json(value: object) -> object:
@@ -46,14 +61,14 @@ def _as_json(value: object) -> object:
             return value
 
 
-def read(response: httpx.Response) -> Any:
+def read(response: Response) -> Any:
     """What the reply holds, without its envelope. A failure is raised."""
-    status = response.status_code
-    if response.is_server_error:
+    status = response.status
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise Unavailable(f"Snug answered {status}: {response.text[:200]}")
-    if response.is_success and response.headers.get("content-type", "").startswith("text/csv"):
+    if status == HTTPStatus.OK and response.content_type.startswith("text/csv"):
         return response.text
-    if status == httpx.codes.NO_CONTENT:
+    if status == HTTPStatus.NO_CONTENT:
         return None
 
     try:
@@ -74,4 +89,4 @@ def read(response: httpx.Response) -> Any:
 
 
 def _refusal(status: int, body: Mapping[str, Any]) -> ApiError:
-    return PlatformLimited(status, body) if status == httpx.codes.TOO_MANY_REQUESTS else ApiError(status, body)
+    return PlatformLimited(status, body) if status == HTTPStatus.TOO_MANY_REQUESTS else ApiError(status, body)

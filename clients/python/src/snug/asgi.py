@@ -1,20 +1,22 @@
 """Middleware for FastAPI, Starlette and any other ASGI application on asyncio."""
 
-import json
-import logging
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from concurrent.futures import Future
 from contextlib import AsyncExitStack
+from functools import partial
 from http import HTTPStatus
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+from ._addresses import by_address
 from ._clients import AsyncSnug
-from ._decision import Decision
-from ._errors import PlatformLimited, RateLimited
-from ._subjects import to_subject
+from ._leases import held_async
+from ._limiter import CostOf, Limiter, Reply, SubjectOf, headers_to_add, is_preflight, refusal
+from ._slots import Slot
+from ._subjects import Name
 
-__all__ = ["RateLimit"]
+__all__ = ["RateLimit", "by_address"]
 
-log = logging.getLogger("snug")
+T = TypeVar("T")
 
 Scope: TypeAlias = MutableMapping[str, Any]
 Message: TypeAlias = MutableMapping[str, Any]
@@ -22,22 +24,28 @@ Receive: TypeAlias = Callable[[], Awaitable[Message]]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
 App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
-_JSON = {"content-type": "application/json"}
-_TEXT = {"content-type": "text/plain; charset=utf-8"}
+_STARTS = ("http.response.start", "websocket.accept", "websocket.http.response.start")
+_CRASH = Reply(
+    HTTPStatus.INTERNAL_SERVER_ERROR,
+    {"content-type": "text/plain; charset=utf-8", "content-length": "21"},
+    b"Internal Server Error",
+)
 
 
 class RateLimit:
-    """Checks each HTTP request against a plan, and holds the plan's slots until the response has ended.
+    """Checks each request and WebSocket handshake against a plan, and holds the plan's slots until it has ended.
 
-    A handler finds the request's `Slot`, with its decision, in `request.state.snug_slot`.
+    A handler finds the request's `Slot`, with its decision, in `request.state.snug_slot`. Behind several limiters that
+    is the innermost's, and `snug_slots` has them all.
 
     An exception that the application does not handle is answered here, so that the 500 has the plan's headers, and is
     then raised again. So add any middleware that turns exceptions into replies before this one. An application's own
     500 handler runs outside of all middleware, and is left to answer; it can copy the decision's headers.
 
     Args:
-        subject: Says who is limited, as any text. `None` skips the limit.
-        cost: A number, or a function of the scope. Defaults to 1.
+        subject: A function of the scope, sync or async, that says who is limited. `None` from it skips the limit.
+        cost: A number, or such a function. Defaults to 1.
+        trusted_proxies: As for `by_address`.
         snug: Defaults to a client that reads the environment, and is closed at shutdown.
     """
 
@@ -46,45 +54,49 @@ class RateLimit:
         app: App,
         *,
         plan: str,
-        subject: Callable[[Scope], str | None],
-        cost: int | Callable[[Scope], int] | None = None,
+        subject: SubjectOf[Scope] = by_address,
+        cost: CostOf[Scope] = None,
+        trusted_proxies: Iterable[str] | None = None,
         snug: AsyncSnug | None = None,
     ) -> None:
         if not isinstance(snug, AsyncSnug | None):
-            raise TypeError("RateLimit needs an AsyncSnug")
+            raise TypeError("snug.asgi.RateLimit needs an AsyncSnug")
         self._app = app
-        self._plan = plan
-        self._subject = subject
-        self._cost = cost
+        self._limiter = Limiter(plan, subject, cost, trusted_proxies)
         self._snug = snug or AsyncSnug()
         self._owns_client = snug is None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" and self._owns_client:
             await self._app(scope, receive, self._closing_at_shutdown(send))
-        elif scope["type"] == "http" and (subject := self._subject(scope)) is not None:
-            await self._limit(to_subject(subject), scope, receive, send)
+        elif (
+            scope["type"] in ("http", "websocket")
+            and (subject := await _value(self._limiter.subject(scope))) is not None
+        ):
+            await self._limit(await self._taker(subject, scope), scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
-    async def _limit(self, subject: str, scope: Scope, receive: Receive, send: Send) -> None:
-        cost = self._cost(scope) if callable(self._cost) else self._cost
-        async with AsyncExitStack() as holding:
-            try:
-                slot = await holding.enter_async_context(self._snug.slot(self._plan, subject, cost=cost))
-            except RateLimited as denial:
-                return await _deny(send, denial.decision)
-            except PlatformLimited as error:
-                log.error("could not check plan %r: %s", self._plan, error)
-                return await _unavailable(send)
+    async def _taker(self, subject: Name, scope: Scope) -> Callable[[], Future[Slot]]:
+        slots = self._snug._parts().slots
+        if is_preflight(scope.get("method", ""), lambda name: name.encode() in dict(scope["headers"])):
+            return partial(self._limiter.take_for_preflight, slots, subject)
+        return partial(self._limiter.take, slots, subject, await _value(self._limiter.cost(scope)))
 
-            scope.setdefault("state", {})["snug_slot"] = slot
-            response = _Response(send, slot.decision.headers, on_end=holding.aclose)
+    async def _limit(self, take: Callable[[], Future[Slot]], scope: Scope, receive: Receive, send: Send) -> None:
+        async with AsyncExitStack() as holding:
+            slot = await holding.enter_async_context(held_async(take))
+            state = scope.setdefault("state", {})
+            state["snug_slot"] = slot
+            state.setdefault("snug_slots", []).append(slot)
+            response = _Response(scope, send, on_end=holding.aclose)
+            if not slot.decision.allowed:
+                return await response.answer(refusal(slot.decision))
             try:
                 await self._app(scope, receive, response.send)
             except Exception:
-                if not response.started and not _has_error_page(scope.get("app")):
-                    await _answer(response.send, HTTPStatus.INTERNAL_SERVER_ERROR, b"Internal Server Error", _TEXT)
+                if scope["type"] == "http" and not response.started and not _has_error_page(scope.get("app")):
+                    await response.answer(_CRASH)
                 raise
 
     def _closing_at_shutdown(self, send: Send) -> Send:
@@ -99,23 +111,35 @@ class RateLimit:
 class _Response:
     """Adds headers to a response, and tells when it has ended, which is before its background tasks have."""
 
-    def __init__(self, send: Send, headers: Mapping[str, str], on_end: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, scope: Scope, send: Send, on_end: Callable[[], Awaitable[None]]) -> None:
         self.started = False
+        self._scope = scope
         self._send = send
-        self._headers = headers
+        self._slots: list[Slot] = scope["state"]["snug_slots"]
         self._on_end = on_end
 
     async def send(self, message: Message) -> None:
-        if message["type"] == "http.response.start":
+        if message["type"] in _STARTS:
             self.started = True
-            own = list(message.get("headers", []))
-            # A limit further in, which may have denied the request, has the last word.
-            taken = {name.lower() for name, _ in own}
-            added = [(name, value) for name, value in _encoded(self._headers) if name not in taken]
-            message = {**message, "headers": own + added}
+            own = list(message.get("headers") or [])
+            added = headers_to_add(self._slots, (name.decode("latin-1") for name, _ in own))
+            message = {**message, "headers": own + _encoded(added)}
         await self._send(message)
         if message["type"] == "http.response.body" and not message.get("more_body"):
             await self._on_end()
+
+    async def answer(self, reply: Reply) -> None:
+        kind = "http.response" if self._scope["type"] == "http" else "websocket.http.response"
+        if kind != "http.response" and kind not in (self._scope.get("extensions") or {}):
+            # Such a server can refuse a handshake only with a 403.
+            return await self.send({"type": "websocket.close"})
+        head = {"type": f"{kind}.start", "status": reply.status.value, "headers": _encoded(reply.headers.items())}
+        await self.send(head)
+        await self.send({"type": f"{kind}.body", "body": reply.body})
+
+
+async def _value(given: T | Awaitable[T]) -> T:
+    return await given if isinstance(given, Awaitable) else given
 
 
 def _has_error_page(app: object) -> bool:
@@ -123,28 +147,5 @@ def _has_error_page(app: object) -> bool:
     return getattr(app, "debug", False) or Exception in handlers or HTTPStatus.INTERNAL_SERVER_ERROR in handlers
 
 
-async def _deny(send: Send, decision: Decision) -> None:
-    if decision.degraded:
-        return await _unavailable(send)
-    wait = max(decision.reset_after_seconds, 1)
-    body = _failure("rate_limited", f"try again in {wait} s")
-    await _answer(send, HTTPStatus.TOO_MANY_REQUESTS, body, {**_JSON, **decision.headers, "retry-after": str(wait)})
-
-
-async def _unavailable(send: Send) -> None:
-    body = _failure("unavailable", "the rate limiter is unavailable")
-    await _answer(send, HTTPStatus.SERVICE_UNAVAILABLE, body, {**_JSON, "retry-after": "1"})
-
-
-def _failure(code: str, message: str) -> bytes:
-    return json.dumps({"error": code, "message": message}).encode()
-
-
-async def _answer(send: Send, status: HTTPStatus, body: bytes, headers: Mapping[str, str]) -> None:
-    sized = {**headers, "content-length": str(len(body))}
-    await send({"type": "http.response.start", "status": status.value, "headers": _encoded(sized)})
-    await send({"type": "http.response.body", "body": body})
-
-
-def _encoded(headers: Mapping[str, str]) -> list[tuple[bytes, bytes]]:
-    return [(name.encode(), value.encode()) for name, value in headers.items()]
+def _encoded(headers: Iterable[tuple[str, str]]) -> list[tuple[bytes, bytes]]:
+    return [(name.encode(), value.encode()) for name, value in headers]

@@ -1,0 +1,3 @@
+def post_worker_init(worker):
+    # As uvicorn says it.
+    worker.log.info("Application startup complete")

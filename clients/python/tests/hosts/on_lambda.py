@@ -1,0 +1,5 @@
+from common import recorder
+
+
+def handler(event, _):
+    recorder.record(event["metric"], 1, user="ada")
