@@ -312,6 +312,7 @@ export interface components {
       total: number;
     };
     "meter.ListUsersResponse": {
+      next_cursor?: string | null;
       page: number;
       page_size: number;
       total: number;
@@ -382,6 +383,9 @@ export interface components {
       when?: {
         [key: string]: string;
       };
+    };
+    "meter.ResendWebhooksResponse": {
+      resent: number;
     };
     "meter.ReservationStatus": "reserved" | "committed" | "expired";
     "meter.ReserveRequest": {

@@ -1,14 +1,17 @@
-//! One CloudEvent, from JSON or from `ce-*` headers, as an event of Snug's.
+//! One CloudEvent, from JSON or from `ce-*` headers, as an event of Snug's; and the handshake of its senders.
 
-use axum::http::HeaderMap;
+use axum::http::header::ALLOW;
+use axum::http::{HeaderMap, HeaderValue};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 use snug_proto::bounded::Map;
 use snug_proto::json::{null_as_default, text_or_number};
 use snug_proto::meter::Event;
 use snug_runtime::Error;
+use snug_runtime::text::MAX_KEY_BYTES;
 
 use crate::reply::Reply;
 use crate::request::parse_object;
@@ -39,6 +42,16 @@ enum Version {
 /// No more fields than an event may have dimensions, which they become.
 type Data<'a> = Map<&'a RawValue, 100>;
 
+/// Agrees to a sender's webhook validation request. That grants nothing: each delivery still needs a token.
+pub async fn handshake(request: HeaderMap) -> HeaderMap {
+    let mut reply = HeaderMap::from_iter([(ALLOW, HeaderValue::from_static("OPTIONS, POST"))]);
+    if let Some(origin) = request.get("webhook-request-origin") {
+        reply.insert("webhook-allowed-origin", origin.clone());
+        reply.insert("webhook-allowed-rate", HeaderValue::from_static("*"));
+    }
+    reply
+}
+
 /// Binary mode: the attributes are headers, and the body is the data.
 pub fn from_binary(headers: &HeaderMap, body: &[u8]) -> Reply<Event> {
     let mut attributes = serde_json::Map::new();
@@ -66,7 +79,9 @@ impl CloudEvent {
             return String::new();
         }
         // A source then holds no space, so the two parts cannot run into each other.
-        format!("{} {}", self.source.replace('%', "%25").replace(' ', "%20"), self.id)
+        let key = format!("{} {}", self.source.replace('%', "%25").replace(' ', "%20"), self.id);
+        // The digest has no space, so it is no other event's key.
+        if key.len() > MAX_KEY_BYTES { format!("sha256:{}", hex::encode(Sha256::digest(key))) } else { key }
     }
 
     pub fn into_event(mut self) -> Reply<Event> {

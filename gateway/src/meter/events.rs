@@ -95,6 +95,9 @@ impl Events {
     }
 
     fn from_cloud(events: Vec<Event>, unreadable: Unreadable) -> Self {
-        Self { request: IngestRequest { events, backfill: false, ignore_unknown: true }, unreadable }
+        Self {
+            request: IngestRequest { events, backfill: false, ignore_unknown: true, require_subject: true },
+            unreadable,
+        }
     }
 }

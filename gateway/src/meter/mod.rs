@@ -9,6 +9,7 @@ mod metrics;
 
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::routing::options;
 use serde::Deserialize;
 use snug_proto::meter::meter_service_client::MeterServiceClient;
 use snug_proto::meter::*;
@@ -31,6 +32,7 @@ pub fn routes(transport: Transport) -> OpenApiRouter {
     let routes = metrics::routes()
         .merge(billing::routes())
         .routes(routes!(ingest))
+        .route("/events", options(cloud_events::handshake))
         .routes(routes!(void))
         .routes(routes!(check_quota))
         .routes(routes!(reserve))
@@ -40,6 +42,7 @@ pub fn routes(transport: Transport) -> OpenApiRouter {
         .routes(routes!(list_events))
         .routes(routes!(alarms))
         .routes(routes!(report))
+        .routes(routes!(resend_webhooks))
         .with_state(MeterClient::new(transport).max_decoding_message_size(usize::MAX));
     OpenApiRouter::new().nest("/api/v1/meter", routes)
 }
@@ -165,6 +168,13 @@ async fn alarms(
     Query(request): Query<ListAlarmsRequest>,
 ) -> Reply {
     ok(call(meter.list_alarms(caller.asks(ListAlarmsRequest { metric, ..request }))).await?)
+}
+
+/// Send the webhook every message that was given up (needs `meter:admin`)
+#[utoipa::path(post, path = "/webhooks/resend", tag = TAG,
+    responses((status = 200, description = "They are waiting to be delivered", body = Envelope<ResendWebhooksResponse>)))]
+async fn resend_webhooks(mut meter: Meter, caller: Caller, Body(request): Body<ResendWebhooksRequest>) -> Reply {
+    ok(call(meter.resend_webhooks(caller.asks(request))).await?)
 }
 
 /// Read usage and its price, by user and metric

@@ -34,7 +34,7 @@ ALTER TABLE meter_erasures RENAME TO meter_old_erasures;
 
 -- How far the copy has got. It has no row once that is done.
 CREATE TABLE meter_upgrade (
-    step BIGINT NOT NULL,
+    step BIGINT PRIMARY KEY,
     -- JSON: the key of the step's last row so far; or empty.
     last_key TEXT NOT NULL,
     rows_done BIGINT NOT NULL
@@ -98,6 +98,7 @@ CREATE TABLE meter_accounts (
 -- A query can use a partial index only if it repeats the condition. So no plan that was made while a table was small
 -- can choose one of these for a lookup by key, and go on scanning.
 CREATE INDEX meter_accounts_by_metric ON meter_accounts (metric_id, user_id) WHERE metric_id > 0;
+CREATE INDEX meter_accounts_with_terms ON meter_accounts (metric_id, user_id) WHERE terms <> '';
 
 -- A plain commit is an event under its metric's negated id.
 CREATE TABLE meter_events (
@@ -120,8 +121,10 @@ CREATE TABLE meter_events (
     flags BIGINT NOT NULL,
     PRIMARY KEY (customer, metric_id, user_id, key)
 );
+-- It has no `key`, so that it is never deeper than the primary key, which PostgreSQL would then prefer to it.
 CREATE INDEX meter_events_by_user ON meter_events (customer, metric_id, user_id, at) WHERE at >= 0;
-CREATE INDEX meter_events_by_time ON meter_events (metric_id, at) WHERE metric_id > 0;
+CREATE INDEX meter_events_by_time ON meter_events (metric_id, at, user_id, key) WHERE metric_id > 0;
+CREATE INDEX meter_events_by_team ON meter_events (customer, metric_id, at, user_id, key) WHERE user_id LIKE '%/%';
 
 -- Usage by the quarter hour. Units are split into three integers, so that both databases can add them exactly.
 CREATE TABLE meter_rollups (
@@ -214,6 +217,7 @@ CREATE TABLE meter_grants (
     fields TEXT NOT NULL,
     PRIMARY KEY (customer, metric_id, user_id, key)
 );
+CREATE INDEX meter_grants_by_user ON meter_grants (customer, metric_id, user_id, created_at DESC, key) WHERE customer >= 0;
 
 -- What an account's grants paid in a span that is frozen.
 CREATE TABLE meter_settlements (
@@ -254,7 +258,10 @@ CREATE TABLE meter_alarms (
     window_end BIGINT NOT NULL,
     PRIMARY KEY (customer, metric_id, user_id, id)
 );
-CREATE INDEX meter_alarms_by_time ON meter_alarms (metric_id, triggered_at);
+CREATE INDEX meter_alarms_by_user ON meter_alarms (customer, metric_id, user_id, triggered_at DESC, ordinal DESC, id)
+    WHERE customer >= 0;
+CREATE INDEX meter_alarms_by_time ON meter_alarms (metric_id, triggered_at DESC, ordinal DESC, user_id, id)
+    WHERE metric_id > 0;
 
 -- The thresholds that have fired in each window, with the level at which they last did.
 CREATE TABLE meter_fired (
@@ -273,12 +280,20 @@ CREATE TABLE meter_messages (
     customer BIGINT NOT NULL,
     id TEXT NOT NULL,
     body TEXT NOT NULL,
+    -- Or when it was last resent.
     created_at BIGINT NOT NULL,
     attempts BIGINT NOT NULL,
+    -- The highest BIGINT once it is given up.
     due_at BIGINT NOT NULL,
     PRIMARY KEY (customer, id)
 );
-CREATE INDEX meter_messages_by_time ON meter_messages (due_at);
+CREATE INDEX meter_messages_by_time ON meter_messages (due_at, created_at);
+
+-- One row: the time before which no replica posts, since the receiver has asked for a pause.
+CREATE TABLE meter_webhook (
+    paused_until BIGINT PRIMARY KEY
+);
+INSERT INTO meter_webhook VALUES (0);
 
 -- Billing.
 
@@ -321,7 +336,10 @@ CREATE TABLE meter_statements (
     PRIMARY KEY (customer, user_id, to_at, currency)
 );
 CREATE INDEX meter_statements_by_id ON meter_statements (id);
-CREATE INDEX meter_statements_by_time ON meter_statements (closed_at);
+CREATE INDEX meter_statements_by_user ON meter_statements (customer, user_id, closed_at DESC, currency, id)
+    WHERE customer >= 0;
+CREATE INDEX meter_statements_by_time ON meter_statements (closed_at DESC, user_id, currency, id, from_at, to_at, for_all)
+    WHERE for_all >= 0;
 
 CREATE TABLE meter_charges (
     customer BIGINT NOT NULL,
@@ -335,6 +353,7 @@ CREATE TABLE meter_charges (
     statement_id TEXT NOT NULL,
     PRIMARY KEY (customer, user_id, key)
 );
+CREATE INDEX meter_charges_by_user ON meter_charges (customer, user_id, created_at DESC, key) WHERE customer >= 0;
 CREATE INDEX meter_charges_unbilled ON meter_charges (customer, user_id) WHERE statement_id = '';
 
 -- Erasures that are under way.

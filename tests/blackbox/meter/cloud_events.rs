@@ -94,3 +94,42 @@ fn strictly_a_rejection_is_a_422_and_a_duplicate_is_not() {
     let refused = send(&me, "?strict=true", STRUCTURED, &merged(first, json!({"id": "second"})));
     assert_holds(&refused.body, &json!({"status": 422, "data": {"results": [{"status": "rejected_quota"}]}}));
 }
+
+#[test]
+fn a_delegates_event_needs_a_subject() {
+    let backend = EMBEDDED.user().with_scope("meter:delegate");
+    let metric = backend.metric(json!({}));
+    let about = |subject: Value| event(&metric, json!({"subject": subject, "data": {"units": 1}}));
+    let batch = json!([about(json!(null)), about(json!("")), about(json!("ada")), about(json!(backend.sub))]);
+    let results = send(&backend, "", BATCH, &batch).has(json!({"accepted": 2, "rejected": 2}));
+    assert!(results["results"][0]["msg"].as_str().unwrap().contains("subject is required"));
+    assert_eq!(send(&backend, "?strict=true", STRUCTURED, &about(json!(null))).status, 422);
+    let attributes = [("ce-specversion", "1.0"), ("ce-type", &metric), ("ce-source", "api"), ("ce-id", "binary")];
+    let request = backend.request("POST", "/api/v1/meter/events").json(&json!({"units": 1}));
+    Answer::from(attributes.iter().fold(request, |request, (name, value)| request.header(*name, *value)))
+        .has(json!({"rejected": 1}));
+    backend.meter("usage", &metric, json!({})).has(json!({"total": 1}));
+    assert_eq!(backend.ingest(&metric, json!([1])), "accepted");
+}
+
+#[test]
+fn only_a_key_that_is_too_long_is_hashed() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({}));
+    let from = |length, id| event(&metric, json!({"source": "s".repeat(length), "id": id, "data": {"units": 1}}));
+    let batch = json!([from(253, "1"), from(254, "1"), from(5000, "1"), from(5000, "2"), from(5000, "1")]);
+    let results = send(&me, "", BATCH, &batch).has(json!({"accepted": 4, "duplicates": 1}));
+    let key = |place: usize| results["results"][place]["idempotency_key"].as_str().unwrap();
+    assert_eq!(key(0), format!("{} 1", "s".repeat(253)));
+    assert_eq!(key(1), "sha256:f0dd32aac2bd651ac723469643b675ecbd0994d8515be214f6d6513581a069f4");
+    me.meter("events", &metric, json!({"idempotency_key": key(2)})).has(json!({"events": [{"units": 1}]}));
+}
+
+#[test]
+fn a_senders_handshake_is_agreed_to_without_a_token() {
+    let options = || EMBEDDED.user().with_token(String::new()).request("OPTIONS", "/api/v1/meter/events");
+    let agreed = Answer::from(options().header("webhook-request-origin", "eventgrid.azure.net"));
+    let headers = ["webhook-allowed-origin", "webhook-allowed-rate", "allow"].map(|name| agreed.header(name).unwrap());
+    assert_eq!((agreed.status, headers), (200, ["eventgrid.azure.net", "*", "OPTIONS, POST"]));
+    assert_eq!(Answer::from(options()).header("webhook-allowed-origin"), None);
+}

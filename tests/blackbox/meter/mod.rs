@@ -10,6 +10,8 @@ mod credits;
 mod edges;
 mod events;
 mod files;
+mod growth;
+mod lists;
 mod neighbours;
 mod periods;
 mod prices;
@@ -95,6 +97,7 @@ impl User {
             "ingest" => ("POST", "events".into()),
             "reports" => ("GET", "reports".into()),
             "erase" => ("POST", "erase".into()),
+            "resend" => ("POST", "webhooks/resend".into()),
             "close" => ("POST", "statements".into()),
             "statements" => ("GET", "statements".into()),
             "statement" => ("GET", format!("statements/{user}")),

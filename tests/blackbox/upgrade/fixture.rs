@@ -132,7 +132,7 @@ pub fn dump_sql(deployment: &Deployment) -> String {
 }
 
 /// Returns its rows as text.
-pub(super) fn run_sql(deployment: &Deployment, statement: &str) -> String {
+pub fn run_sql(deployment: &Deployment, statement: &str) -> String {
     output(&mut sql_command(deployment, statement)).trim().to_owned()
 }
 

@@ -4,6 +4,7 @@ mod call;
 mod fixture;
 mod meter;
 mod migration;
+mod publication;
 mod record;
 mod throttle;
 
@@ -12,8 +13,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use self::call::{assert_kept, lines, principal, send};
-pub use self::fixture::dump_sql;
 use self::fixture::{Fixture, Stores, data_dir};
+pub use self::fixture::{dump_sql, run_sql};
 use crate::support::*;
 
 /// The admin who makes the story's calls.

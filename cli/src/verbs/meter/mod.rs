@@ -62,6 +62,9 @@ Examples:
     Grant(grants::Verb),
     #[command(flatten)]
     Statement(statements::Verb),
+    /// Send the webhook every message that was given up (needs meter:admin)
+    #[command(after_help = "Example:\n  snug meter resend-webhooks")]
+    ResendWebhooks,
 }
 
 #[derive(Args)]
@@ -191,6 +194,7 @@ impl Verb {
             Self::Price(verb) => verb.run(session),
             Self::Grant(verb) => verb.run(session),
             Self::Statement(verb) => verb.run(session),
+            Self::ResendWebhooks => session.show(session.api.post("/api/v1/meter/webhooks/resend")),
         }
     }
 }

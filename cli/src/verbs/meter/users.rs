@@ -48,6 +48,9 @@ pub enum Verb {
         /// Only the users on this tier
         #[arg(long)]
         tier: Option<String>,
+        /// The next_cursor of the page before, in place of --page
+        #[arg(long)]
+        cursor: Option<String>,
         #[command(flatten)]
         search: Search,
     },
@@ -103,9 +106,11 @@ impl Verb {
                 session.show(api.request(Method::PATCH, &user.path()).json(&changes))
             }
             Self::GetUser(user) => session.show(api.get(&user.path())),
-            Self::ListUsers { metric, tier, search } => {
+            Self::ListUsers { metric, tier, cursor, search } => {
                 let columns = ["user_id", "tier", "soft_limit", "hard_limit", "billing_anchor"];
-                session.list(api.get(&metric.path("users")).query(&search).query(&[("tier", tier)]), "users", &columns)
+                let request =
+                    api.get(&metric.path("users")).query(&search).query(&[("tier", tier), ("cursor", cursor)]);
+                session.list(request, "users", &columns)
             }
             Self::DeleteUser { user, force } => {
                 session.delete(&user.path(), &format!("the limits of {:?}", user.user), &force)

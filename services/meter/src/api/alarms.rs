@@ -7,19 +7,25 @@ use snug_runtime::list::Page;
 
 use super::access::read;
 use super::announcement::webhook_body;
-use super::cursor;
+use super::cursor::{self, Counted};
 use crate::engine::Engine;
-use crate::store::tables::alarms::{self, Position, Start};
+use crate::store::pages::Start;
+use crate::store::tables::alarms::{self, Position};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListAlarmsRequest) -> Result<ListAlarmsResponse> {
     let (metric, whose) = read(engine, caller, &request.metric, request.user_id, request.all_users).await?;
     let page = Page::new(request.page, request.page_size);
-    let start = cursor::read(&request.cursor)?.map_or(Start::Offset(page.offset()), Start::After);
-    let total = alarms::count(engine.sql.reader(), metric.id, &whose).await?;
-    let mut alarms = alarms::list(engine.sql.reader(), metric.id, &whose, start, page.size + 1).await?;
-    let next_cursor = cursor::next(&mut alarms, page.size, |alarm| Position::from(alarm))?;
+    let (total, after) = cursor::read_counted(&request.cursor)?;
+    let total = match total {
+        Some(total) => total,
+        None => alarms::count(&engine.sql, metric.id, &whose).await?,
+    };
+    let start = after.map_or(Start::Offset(page.offset()), Start::After);
+    let mut alarms = alarms::list(&engine.sql, metric.id, &whose, start, page.size + 1).await?;
+    let next_cursor =
+        cursor::next(&mut alarms, page.size, |alarm| Counted { total: Some(total), last: Position::from(alarm) })?;
     Ok(ListAlarmsResponse {
         alarms: alarms.iter().map(|alarm| message(&metric, alarm)).collect(),
         count: alarms.len() as i64,

@@ -49,8 +49,8 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
 pub async fn list(engine: &Engine, caller: &Principal, request: ListChargesRequest) -> Result<ListChargesResponse> {
     let user = acting_for(caller, request.user_id)?;
     let page = Page::new(request.page, request.page_size);
-    let charges = charges::list(engine.sql.reader(), &user, page).await?.iter().map(message).collect();
-    let total = charges::count(engine.sql.reader(), &user).await?;
+    let charges = charges::list(&engine.sql, &user, page).await?.iter().map(message).collect();
+    let total = charges::count(&engine.sql, &user).await?;
     Ok(ListChargesResponse { charges, total, page: page.number, page_size: page.size })
 }
 

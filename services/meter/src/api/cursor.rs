@@ -1,9 +1,21 @@
 //! Pages of a list that grows. A cursor names the last row that was seen, so new rows shift nothing.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use snug_runtime::{Error, Result};
+
+/// The cursor of a list that has a total. The first page counts it, and hands it on to the others.
+#[derive(Serialize, Deserialize)]
+pub struct Counted<Position> {
+    pub total: Option<i64>,
+    pub last: Position,
+}
+
+/// What earlier pages have found out.
+pub fn read_counted<P: DeserializeOwned>(cursor: &str) -> Result<(Option<i64>, Option<P>)> {
+    Ok(read(cursor)?.map_or((None, None), |Counted { total, last }| (total, Some(last))))
+}
 
 /// `None` for an empty one, which is the first page's.
 pub fn read<T: DeserializeOwned>(cursor: &str) -> Result<Option<T>> {

@@ -63,8 +63,8 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListGrantsReques
     let size = request.page_size.unwrap_or(MAX_PAGE_SIZE).clamp(1, MAX_PAGE_SIZE);
     let page = Page { size, ..Page::new(request.page, None) };
     let account = AccountId { metric: metric.id, user };
-    let grants = states(engine, &account, grants::list(engine.sql.reader(), &account, page).await?).await?;
-    let total = grants::count(engine.sql.reader(), &account).await?;
+    let grants = states(engine, &account, grants::list(&engine.sql, &account, page).await?).await?;
+    let total = grants::count(&engine.sql, &account).await?;
     Ok(ListGrantsResponse { grants, total, page: page.number, page_size: page.size })
 }
 

@@ -9,7 +9,8 @@ use snug_runtime::auth::{self, Principal, Scope, open as anyone};
 use snug_runtime::server::Reply;
 use tonic::Request;
 
-use super::{alarms, charges, check, events, grants, ingest, metrics, prices, reads, reservations, statements, users};
+use super::{alarms, charges, check, events, grants, ingest, metrics, prices, reads, reservations, statements};
+use super::{user_list, users, webhooks};
 use crate::engine::Engine;
 
 pub struct Grpc {
@@ -51,7 +52,7 @@ calls! {
     set_user(SetUserRequest) -> SetUserResponse, for admin, by users::set;
     update_user(UpdateUserRequest) -> UpdateUserResponse, for admin, by users::update;
     get_user(GetUserRequest) -> GetUserResponse, for admin, by users::get;
-    list_users(ListUsersRequest) -> ListUsersResponse, for admin, by users::list;
+    list_users(ListUsersRequest) -> ListUsersResponse, for admin, by user_list::list;
     delete_user(DeleteUserRequest) -> DeleteUserResponse, for admin, by users::delete;
     create_grant(CreateGrantRequest) -> CreateGrantResponse, for admin, by grants::create;
     list_grants(ListGrantsRequest) -> ListGrantsResponse, for anyone, by grants::list;
@@ -65,4 +66,5 @@ calls! {
     create_charge(CreateChargeRequest) -> CreateChargeResponse, for admin, by charges::create;
     list_charges(ListChargesRequest) -> ListChargesResponse, for anyone, by charges::list;
     erase(EraseRequest) -> EraseResponse, for admin, by users::erase;
+    resend_webhooks(ResendWebhooksRequest) -> ResendWebhooksResponse, for admin, by webhooks::resend;
 }

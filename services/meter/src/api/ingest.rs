@@ -32,7 +32,9 @@ pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest)
         Arrival::Live
     };
     let catalog = engine.catalog.having(request.events.iter().map(|event| event.metric.as_str())).await?;
-    let reader = Reader { caller, catalog: &catalog, now, arrival, ignore_unknown: request.ignore_unknown };
+    let needs_subject = request.require_subject && caller.has(Scope::MeterDelegate);
+    let reader =
+        Reader { caller, catalog: &catalog, now, arrival, ignore_unknown: request.ignore_unknown, needs_subject };
     let mut actions = Vec::with_capacity(request.events.len());
     let mut results = Vec::with_capacity(request.events.len());
     for event in request.events {
@@ -102,10 +104,16 @@ struct Reader<'a> {
     now: Micros,
     arrival: Arrival,
     ignore_unknown: bool,
+    needs_subject: bool,
 }
 
 impl Reader<'_> {
     fn action(&self, mut message: proto::Event, ignored: &mut Vec<String>) -> Result<Ingest> {
+        if self.needs_subject && message.user_id.is_empty() {
+            return Err(Error::invalid(
+                "subject is required from a token with meter:delegate, to say whose usage it is",
+            ));
+        }
         let user = acting_for(self.caller, std::mem::take(&mut message.user_id))?;
         let metric = self.catalog.named(&message.metric)?;
         let author = author(self.caller, metric)?;

@@ -1,5 +1,6 @@
 //! Making, reading, changing and deleting metrics.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use snug_proto::meter::{
@@ -8,12 +9,11 @@ use snug_proto::meter::{
     UpdateMetricResponse,
 };
 use snug_runtime::auth::Principal;
-use snug_runtime::list::SortKeys;
 use snug_runtime::{Error, Result, listing, mask, telemetry};
 
 use super::definitions::{draft, metric_message, unpriced_message};
 use crate::engine::Engine;
-use crate::values::catalog::Catalog;
+use crate::values::catalog::{Catalog, Order};
 use crate::values::metric::{Metric, NewMetric, check_name};
 use crate::values::money::Currency;
 
@@ -40,14 +40,18 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetMetricRequest) -> R
 pub async fn list(engine: &Engine, _: &Principal, request: ListMetricsRequest) -> Result<ListMetricsResponse> {
     let listing = listing!(request, &["name", "created_at", "updated_at"])?;
     let catalog = engine.catalog.fresh().await?;
-    let mut metrics: Vec<_> = catalog.live().collect();
-    metrics.retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
-    let (page, total) = listing.page_by_name_or_time(metrics, |metric| SortKeys {
-        name: &metric.name,
-        created_at: metric.id.0,
-        updated_at: metric.updated_at,
-    });
-    let metrics = page.iter().map(|metric| metric_message(metric, engine.clock.now())).collect();
+    let mut found = Cow::from(catalog.sorted(match listing.sort_by {
+        "created_at" => Order::Created,
+        "updated_at" => Order::Updated,
+        _ => Order::Name,
+    }));
+    if !request.q.is_empty() {
+        found.to_mut().retain(|metric| listing.matches(&format!("{} {}", metric.name, metric.definition.description)));
+    }
+    let total = found.len() as i64;
+    let places = (listing.page.offset()..total).take(listing.page.size as usize);
+    let page = places.map(|place| &found[if listing.descending { total - 1 - place } else { place } as usize]);
+    let metrics = page.map(|metric| metric_message(metric, engine.clock.now())).collect();
     Ok(ListMetricsResponse { metrics, total, page: listing.page.number, page_size: listing.page.size })
 }
 

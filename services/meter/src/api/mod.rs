@@ -19,7 +19,9 @@ pub mod reads;
 pub mod reservations;
 pub mod statements;
 mod tariffs;
+mod user_list;
 pub mod users;
+mod webhooks;
 
 pub use grpc::Grpc;
 

@@ -11,7 +11,7 @@ use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::whose;
 use super::announcement::webhook_body;
-use super::cursor;
+use super::cursor::{self, Counted};
 use super::range::range;
 use crate::billing::{Asked, Start};
 use crate::engine::{Closing, Engine};
@@ -68,7 +68,7 @@ pub async fn close(
 
     let selection = Selection { whose, within: period, exactly: true };
     let ListStatementsResponse { mut statements, total, next_cursor } =
-        page(engine, &selection, None, FIRST_PAGE).await?;
+        page(engine, &selection, "", FIRST_PAGE).await?;
     statements.extend(previewed.iter().map(unsaved_message));
     statements.truncate(FIRST_PAGE as usize);
     Ok(CloseStatementsResponse { statements, total: total + previewed_total, skipped, next_cursor })
@@ -95,18 +95,19 @@ pub async fn list(
     let whose = whose(caller, request.user_id, request.all_users)?;
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
     let selection = Selection { whose, within: Window { start: range.start, end: range.end }, exactly: false };
-    page(engine, &selection, cursor::read(&request.cursor)?, Page::new(None, request.page_size).size).await
+    page(engine, &selection, &request.cursor, Page::new(None, request.page_size).size).await
 }
 
-async fn page(
-    engine: &Engine,
-    selection: &Selection,
-    after: Option<Position>,
-    size: i64,
-) -> Result<ListStatementsResponse> {
-    let total = statements::count(engine.sql.reader(), selection).await?;
-    let mut found = statements::list(engine.sql.reader(), selection, after, size + 1).await?;
-    let next_cursor = cursor::next(&mut found, size, |statement| Position::from(statement))?;
+async fn page(engine: &Engine, selection: &Selection, cursor: &str, size: i64) -> Result<ListStatementsResponse> {
+    let (total, after) = cursor::read_counted(cursor)?;
+    let total = match total {
+        Some(total) => total,
+        None => statements::count(&engine.sql, selection).await?,
+    };
+    let mut found = statements::list(&engine.sql, selection, after, size + 1).await?;
+    // A close's cursor goes on in the list, whose total can be another.
+    let counted = Some(total).filter(|_| !selection.exactly);
+    let next_cursor = cursor::next(&mut found, size, |last| Counted { total: counted, last: Position::from(last) })?;
     Ok(ListStatementsResponse { statements: found.iter().map(message).collect(), total, next_cursor })
 }
 

@@ -2,10 +2,10 @@
 
 use snug_proto::meter::{
     DeleteUserRequest, DeleteUserResponse, EraseRequest, EraseResponse, GetUserRequest, GetUserResponse,
-    ListUsersRequest, ListUsersResponse, SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
+    SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
 };
 use snug_runtime::auth::Principal;
-use snug_runtime::{Code, Error, Result, listing, mask, telemetry};
+use snug_runtime::{Code, Error, Result, mask, telemetry};
 
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, erasure};
@@ -20,25 +20,6 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Res
     let stored = accounts::load(engine.sql.reader(), vec![&account]).await?.remove(&account);
     let terms = stored.and_then(|stored| stored.terms).ok_or_else(|| no_terms(&account.user))?;
     Ok(GetUserResponse { user: Some(user_message(&account.user, terms)) })
-}
-
-pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> Result<ListUsersResponse> {
-    let listing = listing!(request, &["user_id"])?;
-    let metric = engine.catalog.get(&request.metric).await?;
-    let page = listing.page;
-    let mut reply = ListUsersResponse { users: Vec::new(), total: 0, page: page.number, page_size: page.size };
-    let visit = |user: UserId, terms: AccountTerms| {
-        let tier = terms.tier.as_deref().unwrap_or_default();
-        if (request.tier.is_empty() || request.tier == tier) && listing.matches(&format!("{user} {tier}")) {
-            reply.total += 1;
-            if reply.total > page.offset() && (reply.users.len() as i64) < page.size {
-                reply.users.push(user_message(&user, terms));
-            }
-        }
-    };
-    let mut scan = engine.scans.begin().await?;
-    accounts::each_with_terms(&mut scan, metric.id, listing.descending, visit).await?;
-    Ok(reply)
 }
 
 pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) -> Result<SetUserResponse> {

@@ -23,7 +23,7 @@ pub struct Engine {
     pub scans: Scans,
     pub decisions: Decisions,
     /// Set if there is a webhook.
-    pub(super) announcers: Option<Announcers>,
+    pub announcers: Option<Announcers>,
 }
 
 impl Engine {

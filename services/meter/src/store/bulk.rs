@@ -97,11 +97,13 @@ pub async fn matching<K: Row, R: Row>(
 
 /// Both forms probe the index once for each of `given`, whatever the planner believes of the table's size.
 pub fn join(on: &impl ConnectionTrait, table: &str, name: &str, condition: &str) -> String {
-    match on.get_database_backend() {
-        DbBackend::Postgres => {
-            format!("CROSS JOIN LATERAL (SELECT * FROM {table} {name} WHERE {condition} OFFSET 0) {name}")
-        }
-        _ => format!("CROSS JOIN {table} {name} ON {condition}"),
+    join_for(on.get_database_backend() == DbBackend::Postgres, table, name, condition)
+}
+
+pub fn join_for(is_postgres: bool, table: &str, name: &str, condition: &str) -> String {
+    match is_postgres {
+        true => format!("CROSS JOIN LATERAL (SELECT * FROM {table} {name} WHERE {condition} OFFSET 0) {name}"),
+        false => format!("CROSS JOIN {table} {name} ON {condition}"),
     }
 }
 

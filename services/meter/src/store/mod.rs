@@ -5,6 +5,7 @@ mod catalog;
 mod catalog_changes;
 pub mod closing;
 pub mod locks;
+pub mod pages;
 mod parts;
 mod price_cache;
 mod query;

@@ -84,25 +84,16 @@ impl Parameters {
 
     /// A condition to put after others.
     pub fn only(&mut self, whose: &Whose) -> String {
-        match whose {
-            Whose::User(user) | Whose::Team(user) => {
-                format!("AND customer = {} {}", self.add(i64::from(user.customer())), self.only_ids(whose))
-            }
-            Whose::Everyone => String::new(),
+        let (Whose::User(user) | Whose::Team(user)) = whose else { return String::new() };
+        let [customer, own] = [self.add(i64::from(user.customer())), self.add(user.as_ref())];
+        if let Whose::User(_) = whose {
+            return format!("AND customer = {customer} AND user_id = {own}");
         }
-    }
-
-    /// The same, but it does not name the customer, and so cannot use a key.
-    pub fn only_ids(&mut self, whose: &Whose) -> String {
-        match whose {
-            Whose::User(user) => format!("AND user_id = {}", self.add(user.as_ref())),
-            Whose::Team(user) => {
-                // `0` follows `/`.
-                let [own, first, end] = ["", "/", "0"].map(|more| self.add(format!("{user}{more}")));
-                format!("AND user_id >= {own} AND user_id < {end} AND (user_id = {own} OR user_id >= {first})")
-            }
-            Whose::Everyone => String::new(),
-        }
+        // `0` follows `/`.
+        let [first, end] = ["/", "0"].map(|more| self.add(format!("{user}{more}")));
+        format!(
+            "AND customer = {customer} AND user_id >= {own} AND user_id < {end} AND (user_id = {own} OR user_id >= {first})"
+        )
     }
 
     fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {

@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use snug_runtime::Result;
-use snug_runtime::sql::Scan;
+use snug_runtime::sql::{Scan, Sql};
 use snug_runtime::time::Micros;
 
+use super::pages;
 use super::parts::Parts;
-use super::query::{self, Parameters, row};
-use super::tables::{events, sums};
-use crate::values::calendar::{Cut, bucket_of};
+use super::query::{self, Number, Parameters, row};
+use super::tables::keys::OF_ACCOUNT;
+use super::tables::{accounts, events, metrics, sums};
+use crate::values::calendar::{Cut, Window, bucket_of, day_of};
 use crate::values::dimensions::{BEFORE_NAME, BEFORE_VALUE, Dimensions};
 use crate::values::event::Rank;
 use crate::values::metric::Metric;
-use crate::values::names::{UserId, Whose};
+use crate::values::names::{MetricId, UserId, Whose};
 use crate::values::price::StoredPrice;
 use crate::values::sources::Feeds;
 use crate::values::tally::Tally;
@@ -73,6 +75,26 @@ row! {
     }
 }
 
+/// The metrics that have had usage on the range's days. A user's include those of everyone below it.
+pub async fn metrics_used(sql: &Sql, whose: &Whose, range: Window) -> Result<Vec<MetricId>> {
+    let mut parameters = Parameters::from([day_of(range.start).into(), range.end.into()]);
+    // Unlike EXISTS, this stays one probe of an index for each row.
+    let has_days =
+        |of: &str| format!("(SELECT 1 FROM {} stored WHERE {of} AND at >= $1 AND at < $2 LIMIT 1) = 1", sums::DAYS);
+    let select = match whose {
+        Whose::Everyone => {
+            format!("SELECT id FROM {} WHERE {}", metrics::TABLE, has_days("metric_id = id AND metric_id > 0"))
+        }
+        _ => format!(
+            "SELECT DISTINCT metric_id FROM {} given WHERE {} {}",
+            accounts::TABLE,
+            has_days(OF_ACCOUNT),
+            parameters.only(&whose.with_members(true))
+        ),
+    };
+    Ok(pages::by_index(sql, &select, parameters).await?.into_iter().map(|Number { number }| MetricId(number)).collect())
+}
+
 /// Visits the tallies in order of key.
 pub async fn tallies(
     scan: &mut Scan,
@@ -114,14 +136,16 @@ pub async fn tallies(
 
 /// A query for rows in the form of rollups, which together hold exactly the range.
 fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parameters: &mut Parameters) -> String {
-    let mut sums = |table, Range { start, end }| {
-        let only = if let Whose::Everyone = whose { "AND metric_id > 0".to_owned() } else { parameters.only(whose) };
-        format!(
-            "SELECT user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {table} \
-             WHERE metric_id = $1 {only} AND at >= {} AND at < {} AND events > 0",
-            parameters.add(start),
-            parameters.add(end),
-        )
+    let rows = |table, Range { start, end }, counts: &str, parameters: &mut Parameters| {
+        let condition = format!("at >= {} AND at < {} AND {counts}", parameters.add(start), parameters.add(end));
+        match whose {
+            Whose::Everyone => format!("{table} WHERE metric_id = $1 AND metric_id > 0 AND {condition}"),
+            _ => accounts::rows_of(scan, whose, table, &format!("{condition} AND at >= 0"), parameters),
+        }
+    };
+    let mut sums = |table, range: Range<Micros>| {
+        let rows = rows(table, range, "events > 0", parameters);
+        format!("SELECT user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {rows}")
     };
     let Cut { whole: buckets, ends } = Cut::in_buckets(range);
     let mut selects = Vec::new();
@@ -134,15 +158,9 @@ fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parame
     }
     let parts = Parts::in_text("units", scan.is_postgres()).join(", ");
     for end in ends {
-        selects.push(format!(
-            "SELECT user_id, {}, dimensions, price, feeds, {parts}, ranking FROM {} \
-             WHERE metric_id = $1 {} AND at >= {} AND at < {} AND voided = 0",
-            parameters.add(bucket_of(end.start)),
-            events::TABLE,
-            events::only(whose, scan, parameters),
-            parameters.add(end.start),
-            parameters.add(end.end),
-        ));
+        let bucket = parameters.add(bucket_of(end.start));
+        let rows = rows(events::TABLE, end, "voided = 0", parameters);
+        selects.push(format!("SELECT user_id, {bucket}, dimensions, price, feeds, {parts}, ranking FROM {rows}"));
     }
     selects.join(" UNION ALL ")
 }

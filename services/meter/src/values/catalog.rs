@@ -1,7 +1,7 @@
 //! Every metric, as of one moment.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use snug_runtime::Result;
 use snug_runtime::time::Micros;
@@ -19,6 +19,16 @@ pub struct Catalog {
     by_id: HashMap<MetricId, Arc<Metric>>,
     by_name: HashMap<String, MetricId>,
     feeds: HashMap<MetricId, Feeds>,
+    /// For each `Order`, once a list has asked for it.
+    sorted: [OnceLock<Vec<Arc<Metric>>>; 3],
+}
+
+/// What a list of metrics is sorted by. The name breaks ties.
+#[derive(Clone, Copy)]
+pub enum Order {
+    Name,
+    Created,
+    Updated,
 }
 
 impl Catalog {
@@ -57,6 +67,20 @@ impl Catalog {
     /// Those that callers can see, in no order.
     pub fn live(&self) -> impl Iterator<Item = &Arc<Metric>> {
         self.all().filter(|metric| !metric.links.is_retired)
+    }
+
+    /// The same, ascending.
+    pub fn sorted(&self, order: Order) -> &[Arc<Metric>] {
+        let time = |metric: &Metric| match order {
+            Order::Name => 0,
+            Order::Created => metric.id.0,
+            Order::Updated => metric.updated_at,
+        };
+        self.sorted[order as usize].get_or_init(|| {
+            let mut metrics: Vec<_> = self.live().cloned().collect();
+            metrics.sort_unstable_by(|a, b| (time(a), &a.name).cmp(&(time(b), &b.name)));
+            metrics
+        })
     }
 
     /// The budgets that a metric feeds now.

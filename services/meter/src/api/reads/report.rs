@@ -11,6 +11,7 @@ use crate::api::range::{default_start, range};
 use crate::billing::{Part, Rated};
 use crate::engine::Engine;
 use crate::engine::rating::rate;
+use crate::store::usage::metrics_used;
 use crate::values::calendar::Window;
 use crate::values::money::Money;
 use crate::values::units::Units;
@@ -23,12 +24,16 @@ pub async fn report(engine: &Engine, caller: &Principal, request: GetReportReque
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, default_start(now))?;
     let range = Window { start: range.start, end: range.end };
     let catalog = engine.catalog.fresh().await?;
-    let metrics = match request.metric.as_str() {
-        "" => catalog.live().collect(),
-        name => vec![catalog.named(name)?],
-    };
+    let named = (!request.metric.is_empty()).then(|| catalog.named(&request.metric)).transpose()?;
 
     let mut scan = engine.scans.begin().await?;
+    let metrics = match named {
+        Some(metric) => vec![metric],
+        None => {
+            let used = metrics_used(&engine.sql, &whose, range).await?;
+            used.into_iter().filter_map(|id| catalog.get(id)).filter(|metric| !metric.links.is_retired).collect()
+        }
+    };
     let mut rows = Vec::new();
     let mut size = 0;
     for metric in metrics {

@@ -6,10 +6,11 @@ use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 use snug_runtime::sql::Scan;
 
-use super::keys::{ByAccount, ByUser, OF_USER};
+use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
 use crate::ledger::{Account, GrantTotals};
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::store::pages::{self, Seek, Start};
+use crate::store::query::{self, Number, Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{AccountId, MetricId, UserId, Whose};
 use crate::values::quota::AccountTerms;
 
@@ -100,17 +101,38 @@ pub async fn drop_balances(on: &impl ConnectionTrait, whose: &Whose, metrics: &[
     query::execute(on, &update, parameters).await.map(drop)
 }
 
-/// Visits the users that have terms, in order.
-pub async fn each_with_terms(
+/// A table expression for the rows of `table` that meet `condition`, under the metric that `$1` names. They are read
+/// account by account, so the work does not grow with the rows that the condition leaves out.
+pub fn rows_of(scan: &Scan, whose: &Whose, table: &str, condition: &str, parameters: &mut Parameters) -> String {
+    let only = if let Whose::Everyone = whose { "AND metric_id > 0".to_owned() } else { parameters.only(whose) };
+    // Of a plain column, SQLite would apply a team's range to the join too, and read the whole team for each member.
+    let accounts =
+        format!("SELECT customer, metric_id, user_id || '' AS user_id FROM {TABLE} WHERE metric_id = $1 {only}");
+    let join = bulk::join_for(scan.is_postgres(), table, "stored", &format!("{OF_ACCOUNT} AND {condition}"));
+    format!("(SELECT stored.* FROM ({accounts}) given {join}) found")
+}
+
+const WITH_TERMS: &str = "FROM meter_accounts WHERE metric_id = $1 AND terms <> ''";
+
+pub async fn count_with_terms(scan: &mut Scan, metric: MetricId) -> Result<i64> {
+    let counted = pages::scan_by_index(scan, format!("SELECT count(*) {WITH_TERMS}"), [metric.0.into()].into()).await?;
+    Ok(counted.first().map_or(0, |&Number { number }| number))
+}
+
+/// A page of the users that have terms, in order.
+pub async fn with_terms(
     scan: &mut Scan,
     metric: MetricId,
     descending: bool,
-    mut visit: impl FnMut(UserId, AccountTerms),
-) -> Result<()> {
-    let order = if descending { "DESC" } else { "ASC" };
-    let select = format!(
-        "SELECT user_id, terms FROM {TABLE} WHERE metric_id = $1 AND metric_id > 0 AND terms <> '' ORDER BY user_id {order}"
-    );
-    let visit = |WithTerms { user_id, terms }| from_json(&terms).map(|terms| visit(UserId::trusted(user_id), terms));
-    query::each(scan, select, [metric.0.into()], visit).await
+    start: &Start<UserId>,
+    limit: i64,
+) -> Result<Vec<(UserId, AccountTerms)>> {
+    let mut parameters = Parameters::from([metric.0.into()]);
+    let (order, follows) = if descending { ("user_id DESC", '<') } else { ("user_id", '>') };
+    let range = match start {
+        Start::Offset(_) => WITH_TERMS.to_owned(),
+        Start::After(user) => format!("{WITH_TERMS} AND user_id {follows} {}", parameters.add(user.as_ref())),
+    };
+    let rows = Seek { ranges: vec![range], order, limit, offset: start.offset(), parameters }.scan(scan).await?;
+    rows.into_iter().map(|WithTerms { user_id, terms }| Ok((UserId::trusted(user_id), from_json(&terms)?))).collect()
 }

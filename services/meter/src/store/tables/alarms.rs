@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
+use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
 use crate::ledger::{Tripped, WorkingSet};
 use crate::store::bulk;
-use crate::store::query::{self, Parameters, Row, row};
+use crate::store::pages::{self, Seek, Start};
+use crate::store::query::{Parameters, row};
 use crate::values::alarm::{Alarm, Breach};
 use crate::values::calendar::Window;
 use crate::values::metric::Metric;
@@ -86,16 +88,15 @@ pub async fn save<'a>(on: &impl ConnectionTrait, set: &'a WorkingSet) -> Result<
     Ok(raised)
 }
 
-pub async fn count(on: &impl ConnectionTrait, metric: MetricId, whose: &Whose) -> Result<i64> {
+fn rows(metric: MetricId, whose: &Whose) -> (String, Parameters) {
     let mut parameters = Parameters::from([metric.0.into()]);
-    let from = format!("FROM {TABLE} WHERE metric_id = $1 {}", parameters.only(whose));
-    query::count(on, &from, parameters).await
+    let index = if let Whose::Everyone = whose { "metric_id > 0" } else { "customer >= 0" };
+    (format!("FROM {TABLE} WHERE metric_id = $1 {} AND {index}", parameters.only(whose)), parameters)
 }
 
-/// Where a page of alarms begins.
-pub enum Start {
-    Offset(i64),
-    After(Position),
+pub async fn count(sql: &Sql, metric: MetricId, whose: &Whose) -> Result<i64> {
+    let (rows, parameters) = rows(metric, whose);
+    pages::count(sql, &rows, parameters).await
 }
 
 /// An alarm's place in the list. It never changes, so no page repeats or misses one.
@@ -120,29 +121,35 @@ impl From<&Alarm> for Position {
 
 /// Newest first.
 pub async fn list(
-    on: &impl ConnectionTrait,
+    sql: &Sql,
     metric: MetricId,
     whose: &Whose,
-    start: Start,
+    start: Start<Position>,
     limit: i64,
 ) -> Result<Vec<Alarm>> {
-    let offset = if let Start::Offset(offset) = start { offset } else { 0 };
-    let mut parameters = Parameters::from([metric.0.into(), limit.into(), offset.into()]);
-    let mut conditions = parameters.only(whose);
-    if let Start::After(position) = start {
-        let at = parameters.add(position.triggered_at);
-        let ordinal = parameters.add(position.ordinal);
-        let user = parameters.add(position.user.as_ref());
-        let id = parameters.add(position.id);
-        conditions += &format!(
-            " AND triggered_at <= {at} AND (triggered_at < {at} OR ordinal < {ordinal} \
-             OR (ordinal = {ordinal} AND (user_id, id) > ({user}, {id})))"
-        );
-    }
-    let select = format!(
-        "SELECT {} FROM {TABLE} WHERE metric_id = $1 {conditions} \
-         ORDER BY triggered_at DESC, ordinal DESC, user_id, id LIMIT $2 OFFSET $3",
-        AlarmRow::columns()
-    );
-    query::all(on, &select, parameters).await?.into_iter().map(AlarmRow::alarm).collect()
+    let (rows, mut parameters) = rows(metric, whose);
+    let ranges = match &start {
+        Start::Offset(_) => vec![rows],
+        Start::After(Position { triggered_at, ordinal, user, id }) => {
+            let [at, ordinal] = [*triggered_at, *ordinal].map(|number| parameters.add(number));
+            let [user, id] = [user.as_ref(), id].map(|text| parameters.add(text));
+            let later = match whose {
+                Whose::User(_) => format!("id > {id}"),
+                _ => format!("(user_id, id) > ({user}, {id})"),
+            };
+            vec![
+                format!("{rows} AND triggered_at = {at} AND ordinal = {ordinal} AND {later}"),
+                format!("{rows} AND triggered_at = {at} AND ordinal < {ordinal}"),
+                format!("{rows} AND triggered_at < {at}"),
+            ]
+        }
+    };
+    let seek = Seek {
+        ranges,
+        order: "triggered_at DESC, ordinal DESC, user_id, id",
+        limit,
+        offset: start.offset(),
+        parameters,
+    };
+    seek.read(sql).await?.into_iter().map(AlarmRow::alarm).collect()
 }

@@ -3,9 +3,11 @@
 use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 use snug_runtime::list::Page;
+use snug_runtime::sql::Sql;
 
 use super::keys::{ByTeam, ByUser, OF_USER};
 use crate::store::bulk;
+use crate::store::pages::{self, Seek};
 use crate::store::query::{self, Parameters, Row, row};
 use crate::values::money::Money;
 use crate::values::names::{Key, UserId};
@@ -63,16 +65,14 @@ pub async fn find(on: &impl ConnectionTrait, user: &UserId, key: &Key) -> Result
 }
 
 /// Newest first.
-pub async fn list(on: &impl ConnectionTrait, user: &UserId, page: Page) -> Result<Vec<Charge>> {
-    let mut parameters = Parameters::of(ByUser::new(user));
-    let [limit, offset] = [page.size, page.offset()].map(|number| parameters.add(number));
-    let select =
-        format!("SELECT {} {OF_ONE} ORDER BY created_at DESC, key LIMIT {limit} OFFSET {offset}", ChargeRow::columns());
-    query::all(on, &select, parameters).await?.into_iter().map(ChargeRow::charge).collect()
+pub async fn list(sql: &Sql, user: &UserId, page: Page) -> Result<Vec<Charge>> {
+    let range = format!("{OF_ONE} AND customer >= 0");
+    let seek = Seek::numbered(range, "created_at DESC, key", page, Parameters::of(ByUser::new(user)));
+    seek.read(sql).await?.into_iter().map(ChargeRow::charge).collect()
 }
 
-pub async fn count(on: &impl ConnectionTrait, user: &UserId) -> Result<i64> {
-    query::count(on, OF_ONE, Parameters::of(ByUser::new(user))).await
+pub async fn count(sql: &Sql, user: &UserId) -> Result<i64> {
+    pages::count(sql, OF_ONE, Parameters::of(ByUser::new(user))).await
 }
 
 /// For each key, those that are on no statement yet, oldest first.

@@ -8,10 +8,12 @@ use snug_runtime::Result;
 use snug_runtime::sql::Scan;
 use snug_runtime::time::Micros;
 
+use super::accounts;
 use super::keys::ByKey;
 use crate::ledger::WorkingSet;
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Parameters, Row, row};
+use crate::store::pages::Seek;
+use crate::store::query::{Parameters, Row, row};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank, Recorded};
 use crate::values::names::{AccountId, Author, Key, MetricId, NAMELESS, UserId, Whose};
@@ -111,7 +113,7 @@ pub struct Selection {
 }
 
 /// An event's place in the list. It never changes, so no page repeats or misses one.
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub at: Micros,
     pub user: UserId,
@@ -127,41 +129,58 @@ pub struct Listed {
 pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> {
     let Selection { metric, whose, range, key, after, limit } = selection;
     // One upper bound, since SQLite would seek to whichever came first.
-    let end = after.as_ref().map_or(range.end, |after| range.end.min(after.at.saturating_add(1)));
-    let nameless = format!("%{NAMELESS}%");
-    let mut parameters =
-        Parameters::from([metric.0.into(), range.start.into(), end.into(), limit.into(), nameless.into()]);
-    let mut conditions = match (key, &whose) {
-        (Some(key), Whose::Everyone) => format!("AND metric_id > 0 AND key = {}", parameters.add(key.as_ref())),
-        (Some(key), _) => format!("{} AND key = {}", parameters.only(&whose), parameters.add(key.as_ref())),
-        (None, _) => only(&whose, scan, &mut parameters),
+    let end = Position { at: range.end, user: UserId::trusted(""), key: Key::trusted("") };
+    let end = after.filter(|after| *after < end).unwrap_or(end);
+    let mut parameters = Parameters::from([
+        metric.0.into(),
+        range.start.into(),
+        end.at.into(),
+        end.user.as_ref().into(),
+        end.key.as_ref().into(),
+        format!("%{NAMELESS}%").into(),
+    ]);
+    let within = "at >= $2 AND (at, user_id, key) < ($3, $4, $5) AND user_id NOT LIKE $6";
+    let ranges = match (key, &whose) {
+        (Some(key), _) => {
+            let has_key = format!("stored.key = {}", parameters.add(key.as_ref()));
+            vec![format!("FROM {} WHERE {within}", accounts::rows_of(scan, &whose, TABLE, &has_key, &mut parameters))]
+        }
+        (None, Whose::Everyone) => vec![format!("{OF_METRIC} AND metric_id > 0 AND {within}")],
+        (None, Whose::User(user)) => own_ranges(user, &end, limit, &mut parameters),
+        (None, Whose::Team(user)) => {
+            let [customer, below] = [parameters.add(i64::from(user.customer())), parameters.add(format!("{user}/"))];
+            let members = format!(
+                "{OF_METRIC} AND customer = {customer} AND user_id LIKE '%/%' AND {within} \
+                 AND substr(user_id, 1, length({below})) = {below}"
+            );
+            [own_ranges(user, &end, limit, &mut parameters), vec![members]].concat()
+        }
     };
-    if let Some(Position { at, user, key }) = after {
-        let at = parameters.add(at);
-        let user = parameters.add(user.as_ref());
-        let key = parameters.add(key.as_ref());
-        conditions += &format!(" AND (at < {at} OR (user_id, key) < ({user}, {key}))");
-    }
-    let select = format!(
-        "SELECT {} FROM {TABLE} WHERE metric_id = $1 AND at >= $2 AND at < $3 AND user_id NOT LIKE $5 {conditions} \
-         ORDER BY at DESC, user_id DESC, key DESC LIMIT $4",
-        EventRow::columns()
-    );
-    let mut listed = Vec::new();
-    let visit = |row: EventRow| {
-        listed.push(Listed { user: UserId::trusted(row.user_id.as_str()), recorded: row.recorded()? });
-        Ok(())
-    };
-    query::each(scan, select, parameters, visit).await?;
-    Ok(listed)
+    let seek = Seek { ranges, order: "at DESC, user_id DESC, key DESC", limit, offset: 0, parameters };
+    let listed = |row: EventRow| Ok(Listed { user: UserId::trusted(row.user_id.as_str()), recorded: row.recorded()? });
+    seek.scan(scan).await?.into_iter().map(listed).collect()
 }
 
-/// A condition for a query by time, with what its index needs.
-pub fn only(whose: &Whose, scan: &Scan, parameters: &mut Parameters) -> String {
-    match whose {
-        Whose::User(_) => format!("{} AND at >= 0", parameters.only(whose)),
-        // PostgreSQL knows whether the team's events or the time's are fewer. SQLite does not, and is kept to the time's.
-        Whose::Team(_) if scan.is_postgres() => format!("{} AND at >= 0 AND metric_id > 0", parameters.only(whose)),
-        Whose::Team(_) | Whose::Everyone => format!("{} AND metric_id > 0", parameters.only_ids(whose)),
-    }
+const OF_METRIC: &str = "FROM meter_events WHERE metric_id = $1";
+
+/// Where one user's next `limit` events are, from `$2` up to `end`, whose time is `$3`.
+///
+/// The index by user does not order events of one time, of which there can be any number. So those at a page's first
+/// and last times come from the index by time, which does.
+fn own_ranges(user: &UserId, end: &Position, limit: i64, parameters: &mut Parameters) -> Vec<String> {
+    // No id holds U+0001, so this is just past the user's own keys.
+    let past = format!("{user}\u{1}");
+    let (end_user, end_key) = (end.user.as_ref(), end.key.as_ref()).min((past.as_str(), ""));
+    let [id, end_user, end_key] = [user.as_ref(), end_user, end_key].map(|text| parameters.add(text));
+    let [customer, limit] = [user.customer().into(), limit].map(|number: i64| parameters.add(number));
+    let by_user = |start: &str| {
+        format!("{OF_METRIC} AND customer = {customer} AND user_id = {id} AND at >= {start} AND at < $3 AND at >= 0")
+    };
+    let last = format!("(SELECT at {} ORDER BY at DESC LIMIT 1 OFFSET {limit})", by_user("$2"));
+    let by_time = format!("{OF_METRIC} AND metric_id > 0");
+    vec![
+        format!("{by_time} AND at = $3 AND $3 >= $2 AND user_id >= {id} AND (user_id, key) < ({end_user}, {end_key})"),
+        by_user(&format!("coalesce({last} + 1, $2)")),
+        format!("{by_time} AND at = {last} AND user_id = {id}"),
+    ]
 }

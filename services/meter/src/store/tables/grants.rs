@@ -3,10 +3,12 @@
 use sea_orm::ConnectionTrait;
 use snug_runtime::Result;
 use snug_runtime::list::Page;
+use snug_runtime::sql::Sql;
 
 use super::keys::{AccountSince, ByAccount, ByKey, OF_ACCOUNT};
 use crate::ledger::WorkingSet;
 use crate::store::bulk::{self, Found};
+use crate::store::pages::{self, Seek};
 use crate::store::query::{self, Fields, Parameters, Row, from_json, row, to_json};
 use crate::values::grant::Grant;
 use crate::values::names::{AccountId, AccountKey, Key, MetricId};
@@ -68,15 +70,14 @@ pub async fn save(on: &impl ConnectionTrait, grants: Vec<(&AccountId, &Grant)>) 
     bulk::insert(on, TABLE, grants.into_iter().map(row).collect::<Result<_>>()?, &conflict).await
 }
 
-pub async fn count(on: &impl ConnectionTrait, account: &AccountId) -> Result<i64> {
-    query::count(on, OF_ONE, Parameters::of(ByAccount::new(account))).await
+pub async fn count(sql: &Sql, account: &AccountId) -> Result<i64> {
+    pages::count(sql, OF_ONE, Parameters::of(ByAccount::new(account))).await
 }
 
 /// Newest first.
-pub async fn list(on: &impl ConnectionTrait, account: &AccountId, page: Page) -> Result<Vec<AccountKey>> {
-    let mut parameters = Parameters::of(ByAccount::new(account));
-    let [limit, offset] = [page.size, page.offset()].map(|number| parameters.add(number));
-    let select = format!("SELECT key {OF_ONE} ORDER BY created_at DESC, key LIMIT {limit} OFFSET {offset}");
-    let found = query::all(on, &select, parameters).await?;
+pub async fn list(sql: &Sql, account: &AccountId, page: Page) -> Result<Vec<AccountKey>> {
+    let range = format!("{OF_ONE} AND customer >= 0");
+    let seek = Seek::numbered(range, "created_at DESC, key", page, Parameters::of(ByAccount::new(account)));
+    let found = seek.read(sql).await?;
     Ok(found.into_iter().map(|Named { key }| AccountKey::new(account, &Key::trusted(key))).collect())
 }

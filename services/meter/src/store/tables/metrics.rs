@@ -11,7 +11,7 @@ use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::MetricId;
 
-const TABLE: &str = "meter_metrics";
+pub const TABLE: &str = "meter_metrics";
 const READ_AT_ONCE: usize = 32;
 
 row! {

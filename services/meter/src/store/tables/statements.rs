@@ -3,11 +3,13 @@
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use snug_runtime::Result;
+use snug_runtime::sql::Sql;
 use snug_runtime::time::Micros;
 
 use crate::store::bulk;
+use crate::store::pages::{self, Seek};
 use crate::store::query::{self, Parameters, Row, from_json, row, to_json};
-use crate::values::calendar::Window;
+use crate::values::calendar::{DAY, Window};
 use crate::values::money::Currency;
 use crate::values::names::{UserId, Whose};
 use crate::values::statement::Statement;
@@ -92,36 +94,42 @@ impl From<&Statement> for Position {
 
 impl Selection {
     fn rows(&self) -> (String, Parameters) {
-        let mut parameters = Parameters::from([self.within.start.into(), self.within.end.into()]);
+        let Window { start, end } = self.within;
+        // None is made before its period has ended. The day allows for clocks that differ.
+        let closed_since = if self.exactly { end } else { start } - DAY;
+        let mut parameters = Parameters::from([start.into(), end.into(), closed_since.into()]);
+        // The `+` keeps the primary key, which is in another order, from being used.
         let period = match (self.exactly, &self.whose) {
-            // None is made before its period has ended. The day allows for clocks that differ.
-            (true, Whose::Everyone) => "closed_at >= $2 - 86400000000 AND to_at = $2 AND (from_at = $1 OR for_all = 1)",
-            (true, _) => "from_at = $1 AND to_at = $2",
-            (false, _) => "from_at >= $1 AND to_at <= $2",
+            (true, Whose::Everyone) => "+to_at = $2 AND (from_at = $1 OR for_all = 1)",
+            (true, _) => "from_at = $1 AND +to_at = $2",
+            (false, _) => "from_at >= $1 AND +to_at <= $2",
         };
-        (format!("FROM {TABLE} WHERE {period} {}", parameters.only(&self.whose)), parameters)
+        let index = if let Whose::Everyone = self.whose { "for_all >= 0" } else { "customer >= 0" };
+        let only = parameters.only(&self.whose);
+        (format!("FROM {TABLE} WHERE closed_at >= $3 AND {period} {only} AND {index}"), parameters)
     }
 }
 
-pub async fn count(on: &impl ConnectionTrait, selection: &Selection) -> Result<i64> {
+pub async fn count(sql: &Sql, selection: &Selection) -> Result<i64> {
     let (rows, parameters) = selection.rows();
-    query::count(on, &rows, parameters).await
+    pages::count(sql, &rows, parameters).await
 }
 
 /// Newest first.
-pub async fn list(
-    on: &impl ConnectionTrait,
-    selection: &Selection,
-    after: Option<Position>,
-    limit: i64,
-) -> Result<Vec<Statement>> {
-    let (mut rows, mut parameters) = selection.rows();
-    if let Some(Position { closed_at, user, currency, id }) = after {
-        let at = parameters.add(closed_at);
-        let rest = [user.as_ref(), currency.name(), &id].map(|part| parameters.add(part)).join(", ");
-        rows += &format!(" AND closed_at <= {at} AND (closed_at < {at} OR (user_id, currency, id) > ({rest}))");
-    }
-    let order = "ORDER BY closed_at DESC, user_id, currency, id";
-    let select = format!("SELECT {} {rows} {order} LIMIT {}", StatementRow::columns(), parameters.add(limit));
-    query::all(on, &select, parameters).await?.into_iter().map(StatementRow::statement).collect()
+pub async fn list(sql: &Sql, selection: &Selection, after: Option<Position>, limit: i64) -> Result<Vec<Statement>> {
+    let (rows, mut parameters) = selection.rows();
+    let ranges = match after {
+        None => vec![rows],
+        Some(Position { closed_at, user, currency, id }) => {
+            let at = parameters.add(closed_at);
+            let [user, currency, id] = [user.as_ref(), currency.name(), &id].map(|part| parameters.add(part));
+            let later = match selection.whose {
+                Whose::User(_) => format!("(currency, id) > ({currency}, {id})"),
+                _ => format!("(user_id, currency, id) > ({user}, {currency}, {id})"),
+            };
+            vec![format!("{rows} AND closed_at = {at} AND {later}"), format!("{rows} AND closed_at < {at}")]
+        }
+    };
+    let seek = Seek { ranges, order: "closed_at DESC, user_id, currency, id", limit, offset: 0, parameters };
+    seek.read(sql).await?.into_iter().map(StatementRow::statement).collect()
 }
