@@ -7,6 +7,7 @@ export default defineConfig(
   globalIgnores(["dist", "src/openapi.ts"]),
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/hosts/*.js"], languageOptions: { globals: { Bun: false, Deno: false, WebSocketPair: false } } },
   {
     files: ["src/**"],
     extends: [typescript.configs.strictTypeChecked],

@@ -40,11 +40,13 @@ export type Api = { readonly [M in Method]: Verb<M> } & {
   readonly csv: <R extends CsvRoute>(route: R, ...options: Arguments<Options<R, "get">>) => Promise<string>;
 };
 
-export function createApi(http: Http): Api {
+/** `onSuccess` sees each call that Snug has carried out. */
+export function createApi(http: Http, onSuccess: (route: string, call: Partial<Call>) => void): Api {
   function verb(method: string, fixedQuery?: Call["query"]) {
     return async (route: string, options: Partial<Call> = {}) => {
       const query = { ...options.query, ...fixedQuery };
       const reply = await http.send(method, route, { ...options, query, timeoutMs: options.timeoutMs ?? TIMEOUT_MS });
+      onSuccess(route, options);
       return reply.data;
     };
   }

@@ -1,5 +1,5 @@
 import type { Amount } from "./amount.js";
-import type { Decision } from "./decision.js";
+import { type Decision, retryAfterSeconds } from "./decision.js";
 import type { components } from "./openapi.js";
 
 export type Failure = components["schemas"]["FailureBody"];
@@ -30,6 +30,15 @@ export class Unavailable extends SnugError {
   override name = "Unavailable";
 }
 
+/** The `token` function threw, took too long, or gave something that is no token. */
+export class TokenUnavailable extends SnugError {
+  override name = "TokenUnavailable";
+
+  constructor(cause: unknown) {
+    super({ status: 0, error: "token_unavailable", msg: `the token function failed: ${String(cause)}` }, { cause });
+  }
+}
+
 /** Snug's limit on the calls made to it, which has nothing to do with your plans. */
 export class PlatformLimited extends SnugError {
   override name = "PlatformLimited";
@@ -37,8 +46,8 @@ export class PlatformLimited extends SnugError {
   constructor(body: Failure) {
     super(body);
     this.message =
-      "this token has used up its budget of calls to Snug; lift that with " +
-      "`snug rate-limit create-user --principal NAME --bypass`, or give it a higher tier";
+      "this token has used up its budget of calls to Snug; use a key that has a bypass, such as one from " +
+      "`snug key create --name NAME --access use`, or give its principal a higher tier";
   }
 }
 
@@ -59,13 +68,29 @@ export class QuotaExceeded extends SnugError {
   }
 }
 
-/** One of your plans denied a check. */
+export const OUTAGE = { status: 503, error: "unavailable", msg: "the rate limiter is unavailable" };
+export const TOO_COSTLY = {
+  status: 429,
+  error: "cost_exceeds_limit",
+  msg: "the cost is more than the limit ever allows",
+};
+
+/** A check was denied. */
 export class RateLimited extends SnugError {
   override name = "RateLimited";
 
   constructor(readonly decision: Decision) {
-    const denial = { status: 429, error: "rate_limited", msg: `try again in ${decision.resetAfterSeconds} s` };
-    const outage = { status: 503, error: "unavailable", msg: "the rate limiter is unavailable" };
-    super(decision.degraded ? outage : denial);
+    super(failureOf(decision));
   }
+}
+
+function failureOf(decision: Decision): Failure {
+  if (decision.degraded || decision.overloaded) return OUTAGE;
+  if (decision.reply?.exceeds_capacity) return TOO_COSTLY;
+  return { status: 429, error: "rate_limited", msg: `try again in ${retryAfterSeconds(decision)} s` };
+}
+
+/** Whether a fault lies with no one call, and may pass. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof Unavailable || error instanceof TokenUnavailable;
 }

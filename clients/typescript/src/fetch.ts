@@ -1,60 +1,101 @@
-import { admit, INTERNAL, type RateLimitOptions } from "./admission.js";
+import { runtime } from "#runtime";
+import { LIMIT_HEADER } from "./decision.js";
+import { FREEZES, handOff } from "./host.js";
+import {
+  addressOf,
+  type Admitted,
+  INTERNAL,
+  Limiter,
+  type RateLimitOptions,
+  type Refusal,
+  type RequestView,
+} from "./middleware/admission.js";
+import { peerOf, upgradedSocketOf, waitUntilOf } from "./middleware/arguments.js";
+import { setIfTighter } from "./middleware/headers.js";
+import type { Snug } from "./snug.js";
+import { copyOf, endingWith } from "./stream.js";
 
-export type { RateLimitOptions };
+export { type Pass, passOf, type RateLimitOptions } from "./middleware/admission.js";
 
 /** nginx's status for a caller that left. Only a log sees it. */
 const CALLER_LEFT = 499;
+
+/** On Bun, a handler that has opened a WebSocket returns nothing. */
+type Reply = Response | undefined;
 
 /**
  * Wraps a fetch handler, such as Hono's `app.fetch`. It checks each request against a plan, and holds its slots until
  * the response's body has ended. What the handler throws is logged, and becomes a 500 with the plan's headers.
  */
-export function rateLimit<Rest extends unknown[]>(
-  options: RateLimitOptions<Request>,
-  handler: (request: Request, ...rest: Rest) => Response | Promise<Response>,
-): (request: Request, ...rest: Rest) => Promise<Response> {
+export function rateLimit<Rest extends unknown[], Given extends Reply = Response>(
+  options: RateLimitOptions<Request, Rest>,
+  handler: (request: Request, ...rest: Rest) => Given | Promise<Given>,
+): (request: Request, ...rest: Rest) => Promise<Given | Response> {
+  const limiter = new Limiter(options);
+
   return async (request, ...rest) => {
-    const { ended, end } = lifeOf(request);
-    const { headers, refusal, holdsSlot } = await admit(options, request, ended);
-    if (request.signal.aborted) return new Response(null, { status: CALLER_LEFT });
-    if (refusal) return Response.json(refusal.body, { status: refusal.status, headers });
+    // Hono on Node.js makes the signal when it is first read, and one made after the caller has left never aborts.
+    const { signal } = request;
+    const admission = await limiter.admit(request, rest, viewOf(request, rest));
+    const { end, needsBodysEnd } = endingOf(options.snug, admission, rest);
+    const endWith = async <Last>(reply: Last) => handOff(end()).then(() => reply);
+    if ("status" in admission) return endWith(responseOf(admission));
+    if (signal.aborted) return endWith(new Response(null, { status: CALLER_LEFT }));
+
     try {
       const response = await handler(request, ...rest);
-      // No one reads the body of a reply to HEAD, so its end would never come.
-      if (holdsSlot && response.body && request.method !== "HEAD") {
-        return copy(response, watched(response.body, end), headers);
+      const socket = admission.holdsSlot && upgradedSocketOf(rest);
+      if (socket && !socket.destroyed) {
+        socket.once("close", () => void end());
+        return withHeaders(response, admission);
       }
-      end();
-      // The reply that opens a WebSocket cannot be copied.
-      return response.status === 101 ? response : copy(response, response.body, headers);
+      // No one reads the body of a reply to HEAD, so its end would never come.
+      if (needsBodysEnd && response?.body && request.method !== "HEAD") {
+        return withHeaders(copyOf(response, endingWith(response.body, end, signal)), admission);
+      }
+      return await endWith(withHeaders(response, admission));
     } catch (error) {
-      end();
       options.snug.log("the handler failed", error);
-      return Response.json(INTERNAL.body, { status: INTERNAL.status, headers });
+      return endWith(responseOf({ ...INTERNAL, headers: admission.headers }));
     }
   };
 }
 
-/** A request is over when `end` is called, or when its caller leaves. */
-function lifeOf({ signal }: Request): { ended: Promise<void>; end: () => void } {
-  let end!: () => void;
-  const ended = new Promise<void>((resolve) => (end = resolve));
-  if (signal.aborted) end();
-  else signal.addEventListener("abort", () => end(), { once: true });
-  return { ended, end };
+/** The caller's address, from behind any trusted proxies. An IPv6 one is cut to its /64. Throws if the runtime has none. */
+export function byAddress(request: Request, ...rest: unknown[]): string {
+  return addressOf(request, viewOf(request, rest));
 }
 
-/** The same bytes, with a call when they have ended, failed or been cancelled. */
-function watched(body: ReadableStream, end: () => void): ReadableStream {
-  const { readable, writable } = new TransformStream();
-  body.pipeTo(writable).then(end, end);
-  return readable;
+/** What is to be done when a request is over, and whether that must wait for the end of its reply's body. */
+function endingOf(snug: Snug, admission: Admitted | Refusal, rest: unknown[]) {
+  const admitted = "end" in admission ? admission : undefined;
+  // Where the client has a `waitUntil` of its own, it needs none from here.
+  const waitUntil = runtime.waitUntil ? undefined : waitUntilOf(rest);
+  const mustFlush = FREEZES || waitUntil !== undefined;
+  let ended: (() => void) | undefined;
+  waitUntil?.(new Promise<void>((resolve) => (ended = resolve)));
+  const end = async () => {
+    await Promise.all([admitted?.end(), mustFlush && snug.flush()]);
+    ended?.();
+  };
+  return { end, needsBodysEnd: mustFlush || admitted?.holdsSlot };
 }
 
-/** A response's own headers can be immutable, as a redirect's are. */
-function copy(response: Response, body: ReadableStream | null, added: Record<string, string>): Response {
+function withHeaders<Given extends Reply>(response: Given, admitted: Admitted): Given | Response {
+  // The reply that opens a WebSocket cannot be copied.
+  if (!response || response.status === 101) return response;
   const headers = new Headers(response.headers);
-  // Those of a limit further in stay.
-  for (const [name, value] of Object.entries(added)) if (!headers.has(name)) headers.set(name, value);
-  return new Response(body, { status: response.status, statusText: response.statusText, headers });
+  // A denial by a limiter further in keeps its own.
+  const isDenial = response.status === 429 && [...headers.keys()].some((name) => LIMIT_HEADER.test(name));
+  if (!isDenial) setIfTighter(headers, admitted.headers);
+  return copyOf(response, response.body, headers);
+}
+
+function responseOf({ status, headers, body }: Refusal): Response {
+  return Response.json(body, { status, headers });
+}
+
+function viewOf(request: Request, rest: unknown[]): RequestView {
+  const header = (name: string) => request.headers.get(name) ?? undefined;
+  return { method: request.method, header, peer: () => peerOf(request, rest) };
 }

@@ -1,4 +1,6 @@
+import type { Target } from "./check.js";
 import type { CheckReply } from "./decision.js";
+import type { Denials } from "./denials.js";
 import { type Log, SnugError } from "./errors.js";
 import type { Http } from "./http.js";
 import { sleep } from "./time.js";
@@ -7,28 +9,24 @@ import { sleep } from "./time.js";
 const TIMEOUT_MS = 3000;
 const SHORTEST_LEASE_MS = 1000;
 
-/** What a check was made for. Its consume token is good only with these. */
-export interface Target {
-  plan: string;
-  subject: string;
-  action?: string;
-}
-
 /** The slots of an allowed check, if it has any, renewed until they are released. It logs its faults. */
 export class Lease {
-  readonly #released = new AbortController();
+  readonly #released?: AbortController;
 
   constructor(
     private readonly http: Http,
     private readonly log: Log,
+    private readonly denials: Denials,
     private readonly target: Target,
     private readonly reply: CheckReply,
   ) {
-    if (reply.slot_expires_at) void this.#keep(reply.slot_expires_at);
+    if (!reply.slot_expires_at) return;
+    this.#released = new AbortController();
+    void this.#keep(reply.slot_expires_at, this.#released.signal);
   }
 
   async release(cost?: number): Promise<void> {
-    this.#released.abort();
+    this.#released?.abort();
     if (!this.reply.slot_expires_at && cost === undefined) return;
     try {
       await this.#send("release", cost);
@@ -37,13 +35,13 @@ export class Lease {
       // A cost above what was spent fails the whole call, which must not keep the slot.
       if (cost !== undefined && error instanceof SnugError && error.status === 400) await this.release();
     }
+    this.denials.forget(this.target);
   }
 
-  async #keep(expiresAt: string): Promise<void> {
+  async #keep(expiresAt: string, signal: AbortSignal): Promise<void> {
     // Both times are Snug's, so this machine's clock does not matter. The first is right to within a second.
     const checkedAtMs = (this.reply.reset_at - this.reply.reset_after_seconds) * 1000;
     const leaseMs = Math.max(Date.parse(expiresAt) - checkedAtMs, SHORTEST_LEASE_MS);
-    const { signal } = this.#released;
     await sleep(leaseMs / 3, signal);
     while (!signal.aborted) {
       // The pause runs beside the call, so that a slow reply does not put off the next renewal.
@@ -58,7 +56,7 @@ export class Lease {
       await this.#send("renew");
       return true;
     } catch (error) {
-      if (!this.#released.signal.aborted) this.log(`could not renew a slot of plan "${this.target.plan}"`, error);
+      if (!this.#released?.signal.aborted) this.log(`could not renew a slot of plan "${this.target.plan}"`, error);
       return !(error instanceof SnugError && error.status === 404);
     }
   }
@@ -70,6 +68,7 @@ export class Lease {
       path: { plan },
       body,
       timeoutMs: TIMEOUT_MS,
+      repeatable: true,
     });
   }
 }

@@ -1,33 +1,41 @@
-import { webcrypto } from "#crypto";
+import { runtime } from "#runtime";
 import { type AmountInput, toAmount } from "./amount.js";
-import { BATCH_SIZE, type Dimensions, type Meter, tooLate, type UsageEvent } from "./meter.js";
-import { after } from "./time.js";
+import { BATCH_SIZE, type Dimensions, tooLate, type UsageEvent } from "./delivery.js";
+import { FREEZES, keepAlive } from "./host.js";
+import { type Id, userIn } from "./id.js";
+import type { Meter } from "./meter.js";
+import type { Backlog } from "./runtime/types.js";
+import { after, Countdown, sleep } from "./time.js";
 
 /** How long an event waits for others. A trickle then stays within the platform's default of 100 calls a minute. */
 const LINGER_MS = 1000;
+/** A timer is of no use where it may be cancelled or frozen with its request. */
+const LINGERS = runtime.sharesWork && !FREEZES;
+/** A flush polls, since a round may be another request's, whose promise it cannot always wait for. */
+const POLL_MS = 5;
 
 export interface RecordOptions {
-  /** By default, the token's own. */
-  user?: string;
+  /** If left out, the token's own. One that is empty, null or undefined is an error. */
+  user?: Id;
   dimensions?: Dimensions;
   /** The event counts once for each key. By default it gets a random one. */
   idempotencyKey?: string;
-  /** Stores it even past a hard limit. */
+  /** The work is done, so by default it is stored even past a hard limit. */
   allowOverage?: boolean;
 }
 
 /** A buffer of events, and its sender. */
-export class Recorder {
-  readonly #waiting: UsageEvent[] = [];
+export class Recorder implements Backlog {
+  /** The next round. */
+  #waiting: UsageEvent[] = [];
+  /** The rounds under way: one at most, where requests share work. An event leaves once it is stored or reported. */
+  readonly #rounds = new Map<UsageEvent[], AbortController>();
   /** The events that wait, and those that are on their way. */
   #held = 0;
-  /** Rounds of sending run in turn: one under way, and at most one due. */
-  #lastRound = Promise.resolve();
   #isRoundDue = false;
-  /** It keeps the process alive, which is how the events that wait at a normal exit get sent. */
+  /** It keeps the process alive, so that a normal exit waits for the events. */
   #cancelLinger?: () => void;
   #isClosed = false;
-  readonly #giveUp = new AbortController();
 
   constructor(
     private readonly meter: Meter,
@@ -38,10 +46,10 @@ export class Recorder {
     const event: UsageEvent = {
       metric,
       units: toAmount(units),
-      user_id: options.user,
+      user_id: userIn(options),
       dimensions: { ...options.dimensions },
-      allow_overage: options.allowOverage,
-      idempotency_key: options.idempotencyKey ?? webcrypto.randomUUID(),
+      allow_overage: options.allowOverage ?? true,
+      idempotency_key: options.idempotencyKey ?? runtime.crypto.randomUUID(),
       timestamp: new Date().toISOString(),
     };
     if (this.#isClosed) {
@@ -53,47 +61,72 @@ export class Recorder {
     }
   }
 
-  flush(timeoutMs: number): Promise<boolean> {
-    this.#sendSoon();
-    return new Promise((resolve) => {
-      const cancel = after(timeoutMs, undefined, () => resolve(false));
-      void this.#lastRound.then(() => {
-        cancel();
-        resolve(true);
-      });
-    });
+  async flush(timeoutMs: number): Promise<boolean> {
+    const rounds = [...this.#rounds.keys(), this.#waiting].filter((events) => events.length > 0);
+    if (rounds.length === 0) return true;
+    void keepAlive(this.#send());
+    const isDone = () => rounds.every((events) => events.length === 0);
+    const limit = new Countdown(timeoutMs);
+    while (!isDone() && limit.leftMs > 0) await sleep(POLL_MS);
+    limit.cancel();
+    return isDone();
   }
 
   async close(timeoutMs: number): Promise<void> {
     this.#isClosed = true;
-    await this.flush(timeoutMs);
-    this.#giveUp.abort();
-    await this.#lastRound;
+    if (await this.flush(timeoutMs)) return;
+    this.#held -= this.#waiting.length;
+    this.meter.report(this.#waiting.splice(0).map(tooLate));
+    for (const giveUp of this.#rounds.values()) giveUp.abort();
+    await this.flush(Infinity);
+  }
+
+  sendSync(timeoutMs: number): () => void {
+    const lost = this.meter.ingestSync([...this.#rounds.keys(), this.#waiting].flat(), timeoutMs);
+    return () => this.meter.report(lost);
   }
 
   #enqueue(event: UsageEvent): void {
     this.#waiting.push(event);
     this.#held += 1;
-    if (this.#waiting.length >= Math.min(BATCH_SIZE, this.capacity / 2)) this.#sendSoon();
-    else this.#cancelLinger ??= after(LINGER_MS, undefined, () => this.#sendSoon());
+    runtime.exitGuard?.add(this);
+    if (!LINGERS) {
+      // The events of one synchronous run go together, and in the request that recorded them.
+      if (this.#waiting.length === 1) void keepAlive(Promise.resolve().then(() => this.#send()));
+    } else if (this.#waiting.length >= Math.min(BATCH_SIZE, this.capacity / 2)) {
+      void this.#send();
+    } else if (!this.#cancelLinger) {
+      this.#cancelLinger = after(LINGER_MS, undefined, () => void this.#send());
+      this.meter.prepare();
+    }
   }
 
-  #sendSoon(): void {
+  /** Sends the events that wait, or leaves them to follow the round under way. */
+  async #send(): Promise<void> {
+    if (runtime.sharesWork && this.#rounds.size > 0) {
+      this.#isRoundDue = true;
+      return;
+    }
+    do {
+      const events = this.#startRound();
+      const giveUp = new AbortController();
+      this.#rounds.set(events, giveUp);
+      while (events.length > 0) {
+        const lost = await this.meter.ingest(events.slice(0, BATCH_SIZE), giveUp.signal);
+        this.#held -= events.splice(0, BATCH_SIZE).length;
+        this.meter.report(lost);
+      }
+      this.#rounds.delete(events);
+    } while (this.#isRoundDue);
+    if (this.#held === 0) runtime.exitGuard?.delete(this);
+  }
+
+  #startRound(): UsageEvent[] {
+    this.#isRoundDue = false;
     this.#cancelLinger?.();
     this.#cancelLinger = undefined;
-    if (this.#isRoundDue) return;
-    this.#isRoundDue = true;
-    this.#lastRound = this.#lastRound.then(() => this.#sendRound());
-  }
-
-  async #sendRound(): Promise<void> {
-    this.#isRoundDue = false;
-    const events = this.#waiting.splice(0);
-    while (events.length > 0) {
-      const batch = events.splice(0, BATCH_SIZE);
-      const lost = await this.meter.ingest(batch, this.#giveUp.signal);
-      this.#held -= batch.length;
-      this.meter.report(lost);
-    }
+    const events = this.#waiting;
+    this.#waiting = [];
+    return events;
   }
 }

@@ -1,11 +1,15 @@
 import { type Amount, type AmountInput, toAmount } from "./amount.js";
+import { type Dimensions, undelivered, type UsageEvent } from "./delivery.js";
 import { SnugError } from "./errors.js";
-import { type Dimensions, failed, type Meter, type UsageEvent } from "./meter.js";
+import { type Id, userIn } from "./id.js";
+import type { Meter } from "./meter.js";
+import type { Recorder } from "./recorder.js";
+import type { HandTo } from "./scope.js";
 import { COMMIT_SIZE, Tally, type Usage } from "./tally.js";
 
 export interface ReserveOptions {
-  /** By default, the token's own. */
-  user?: string;
+  /** If left out, the token's own. One that is empty, null or undefined is an error. */
+  user?: Id;
   /** They price the units, for a budget that the metric feeds. What is added inherits them. */
   dimensions?: Dimensions;
   /** When the hold lapses. What is added after that is still billed. */
@@ -15,43 +19,69 @@ export interface ReserveOptions {
 export interface Hold {
   readonly id: string;
   readonly reservedUnits: Amount;
-  /**
-   * Notes usage of the reserved metric, or of one of its sources. Past 100, adds with the same metric and dimensions
-   * become one event. For a metric that counts events leave `units` out, which keeps each apart.
-   */
+  /** Notes usage of the reserved metric, or of one of its sources. Once the hold has ended, it is recorded instead. */
   readonly add: (metric: string, units?: AmountInput, options?: { dimensions?: Dimensions }) => void;
+  readonly handTo: HandTo;
+}
+
+/** A reservation's options, once they are checked. */
+interface Terms {
+  metric: string;
+  user?: string;
+  dimensions?: Dimensions;
 }
 
 export class Reservation {
   readonly #tally = new Tally();
   /** A commit's events have the reservation's time, and so its prices. Those that are ingested get this. */
   readonly #madeAt = new Date().toISOString();
-  readonly hold: Hold;
+  #isSettled = false;
 
-  static async open(meter: Meter, metric: string, worstCase: AmountInput | Usage[], options: ReserveOptions) {
+  static async open(
+    meter: Meter,
+    recorder: Recorder,
+    metric: string,
+    worstCase: AmountInput | Usage[],
+    options: ReserveOptions,
+  ) {
     const wanted = Array.isArray(worstCase)
       ? { events: worstCase.map((usage) => ({ ...usage, units: toAmount(usage.units) })) }
       : { units: toAmount(worstCase) };
-    const { user, dimensions, ttlSeconds } = options;
+    const user = userIn(options);
+    const { dimensions, ttlSeconds } = options;
     const reply = await meter.reserve(metric, { ...wanted, user_id: user, dimensions, ttl_seconds: ttlSeconds });
-    const held = { id: reply.reservation_id, reservedUnits: reply.reserved_units ?? "0" };
-    return new Reservation(meter, metric, options, held);
+    return new Reservation(
+      meter,
+      recorder,
+      { metric, user, dimensions },
+      reply.reservation_id,
+      reply.reserved_units ?? "0",
+    );
   }
 
   private constructor(
     private readonly meter: Meter,
-    private readonly metric: string,
-    private readonly options: ReserveOptions,
-    held: Omit<Hold, "add">,
-  ) {
-    const add: Hold["add"] = (metric, units, own) =>
-      this.#tally.add({ metric, units, dimensions: { ...options.dimensions, ...own?.dimensions } });
-    this.hold = { ...held, add };
+    private readonly recorder: Recorder,
+    private readonly terms: Terms,
+    private readonly id: string,
+    private readonly reservedUnits: Amount,
+  ) {}
+
+  hold(handTo: HandTo): Hold {
+    const { user } = this.terms;
+    const add: Hold["add"] = (metric, units = 1, own) => {
+      const dimensions = { ...this.terms.dimensions, ...own?.dimensions };
+      // A stream's source can go on for a while after its reader has left.
+      if (this.#isSettled) this.recorder.record(metric, units, user ? { user, dimensions } : { dimensions });
+      else this.#tally.add({ metric, units: toAmount(units), dimensions });
+    };
+    return { id: this.id, reservedUnits: this.reservedUnits, add, handTo };
   }
 
   /** Bills what was added. What it cannot bill it reports as undelivered, and then it throws. */
   async settle(): Promise<void> {
-    const used = this.#tally.close();
+    this.#isSettled = true;
+    const used = await this.#tally.events((metric) => this.meter.isSum(metric));
     const events = used.map((usage, index) => this.#eventOf(usage, index));
     try {
       await this.#commit(used.slice(0, COMMIT_SIZE));
@@ -70,19 +100,19 @@ export class Reservation {
   async #commit(events: Usage<Amount>[]): Promise<void> {
     const spent = events.length > 0 ? { events } : { actual_units: "0" as const };
     // The work is done, so neither a limit nor an expiry may refuse it.
-    await this.meter.commit(this.metric, { ...spent, reservation_id: this.hold.id, allow_overage: true });
+    await this.meter.commit(this.terms.metric, { ...spent, reservation_id: this.id, allow_overage: true });
   }
 
   /** One bad event fails a whole commit, so the others are ingested, and the hold is freed. */
   async #salvage(events: UsageEvent[], error: unknown): Promise<void> {
     const mayBeOneEvent = error instanceof SnugError && error.status === 400 && !error.body.reason;
-    this.meter.report(mayBeOneEvent ? await this.meter.ingest(events) : failed(events, error));
+    this.meter.report(mayBeOneEvent ? await this.meter.ingest(events) : undelivered(events, error));
     if (mayBeOneEvent) await this.#commit([]).catch((cause: unknown) => this.meter.log("could not free a hold", cause));
   }
 
   /** It has the key that a commit would give it, so it counts once whichever way it arrives. */
   #eventOf(usage: Usage<Amount>, index: number): UsageEvent {
-    const key = `${this.hold.id}:${index}`;
-    return { ...usage, idempotency_key: key, user_id: this.options.user, timestamp: this.#madeAt, allow_overage: true };
+    const key = `${this.id}:${index}`;
+    return { ...usage, idempotency_key: key, user_id: this.terms.user, timestamp: this.#madeAt, allow_overage: true };
   }
 }

@@ -1,13 +1,19 @@
 import type { AmountInput } from "./amount.js";
 import { type Api, createApi } from "./api.js";
+import type { CheckOptions } from "./check.js";
 import type { Decision } from "./decision.js";
 import type { Log } from "./errors.js";
+import { keepAlive } from "./host.js";
 import { Http } from "./http.js";
+import type { Id } from "./id.js";
 import { Meter, type OnUndelivered } from "./meter.js";
 import { Recorder, type RecordOptions } from "./recorder.js";
 import { type Hold, Reservation, type ReserveOptions } from "./reservation.js";
+import { inScope } from "./scope.js";
+import { setting } from "./setting.js";
 import type { Usage } from "./tally.js";
-import { type Block, type CheckOptions, type Slot, type SlotOptions, Throttle } from "./throttle.js";
+import { type Block, type Slot, type SlotOptions, Throttle } from "./throttle.js";
+import { Token, type TokenSource } from "./token.js";
 
 /** It outlasts one batch's retries. */
 const FLUSH_TIMEOUT_MS = 15_000;
@@ -15,9 +21,9 @@ const FLUSH_TIMEOUT_MS = 15_000;
 export interface SnugOptions {
   /** By default `SNUG_API_URL`, or else `http://localhost:4000`. */
   url?: string;
-  /** By default `SNUG_API_TOKEN`. */
-  token?: string;
-  /** How long a check may take before it is degraded. By default 250. */
+  /** By default `SNUG_API_TOKEN`. A function is asked for one at first, and again whenever Snug refuses it. */
+  token?: TokenSource;
+  /** How long Snug may take to answer a check before it is degraded. By default 250. */
   checkTimeoutMs?: number;
   /** Denies a degraded check. */
   failClosed?: boolean;
@@ -43,54 +49,49 @@ export class Snug {
 
   constructor(options: SnugOptions = {}) {
     const token = options.token ?? setting("SNUG_API_TOKEN");
-    if (!token) throw new TypeError("set SNUG_API_TOKEN or pass `token`; `snug token --sub NAME` prints one");
-    const http = new Http(options.url ?? setting("SNUG_API_URL") ?? "http://localhost:4000", token);
-    const log = options.log ?? ((message, cause) => console.warn("snug: %s:", message, cause));
+    if (!token) throw new TypeError("set SNUG_API_TOKEN or pass `token`; `snug key create` makes one");
+    const http = new Http(options.url ?? setting("SNUG_API_URL") ?? "http://localhost:4000", new Token(token));
+    const log = guarded(options.log ?? warn);
     const onUndelivered = options.onUndelivered ?? ((undelivered) => log("an event was not stored", undelivered));
     const { checkTimeoutMs = 250, failClosed = false, meterTimeoutMs = 10_000, bufferSize = 10_000 } = options;
     for (const [name, value] of Object.entries({ checkTimeoutMs, meterTimeoutMs, bufferSize })) {
       if (!Number.isFinite(value) || value <= 0) throw new RangeError(`${name} must be above 0, not ${value}`);
     }
 
-    this.api = createApi(http);
+    this.api = createApi(http, (route, call) => this.#throttle.noticeCall(route, call));
     this.log = log;
     this.#throttle = new Throttle(http, log, { timeoutMs: checkTimeoutMs, failClosed });
     this.#meter = new Meter(http, log, { retryMs: meterTimeoutMs, onUndelivered });
     this.#recorder = new Recorder(this.#meter, bufferSize);
   }
 
-  /** Spends from a subject's limits. A denial or an outage is a decision, and a mistake throws. It is not retried. */
-  check(plan: string, subject: string, options: CheckOptions = {}): Promise<Decision> {
+  /** Spends from a subject's limits. A denial or an outage is a decision, and a mistake throws. */
+  check(plan: string, subject: Id, options: CheckOptions = {}): Promise<Decision> {
     return this.#throttle.check(plan, subject, options);
   }
 
   /** Runs the block once a check passes, or throws `RateLimited`. The check's slots are held until the block ends. */
-  slot<Result>(plan: string, subject: string, ...rest: WithBlock<SlotOptions, Slot, Result>): Promise<Result> {
+  slot<Result>(plan: string, subject: Id, ...rest: WithBlock<SlotOptions, Slot, Result>): Promise<Result> {
     const [options, block] = rest.length === 1 ? [{}, rest[0]] : rest;
-    return this.#throttle.slot(plan, subject, options, block);
+    return keepAlive(this.#throttle.slot(plan, subject, options, block));
   }
 
   /** Holds the worst case and runs the block, or throws `QuotaExceeded`. What the block adds is always billed. */
-  async reserve<Result>(
+  reserve<Result>(
     metric: string,
     worstCase: AmountInput | Usage[],
     ...rest: WithBlock<ReserveOptions, Hold, Result>
   ): Promise<Result> {
     const [options, block] = rest.length === 1 ? [{}, rest[0]] : rest;
-    const reservation = await Reservation.open(this.#meter, metric, worstCase, options);
-    let result: Result;
-    try {
-      result = await block(reservation.hold);
-    } catch (error) {
-      // The block's own error is the one that its caller is ready for.
-      await reservation.settle().catch((cause: unknown) => this.log("could not settle a hold", cause));
-      throw error;
-    }
-    await reservation.settle();
-    return result;
+    const opened = Reservation.open(this.#meter, this.#recorder, metric, worstCase, options);
+    const run = (reservation: Reservation) => {
+      const onFault = (cause: unknown) => this.log("could not settle a hold", cause);
+      return inScope({ end: () => reservation.settle(), onFault }, (handTo) => block(reservation.hold(handTo)));
+    };
+    return keepAlive(opened.then(run));
   }
 
-  /** Buffers an event, which is sent in the background. */
+  /** Buffers an event, which is sent in the background, or else as the process ends. */
   record(metric: string, units: AmountInput, options: RecordOptions = {}): void {
     this.#recorder.record(metric, units, options);
   }
@@ -100,14 +101,21 @@ export class Snug {
     return this.#recorder.flush(timeoutMs);
   }
 
-  /** Flushes, and reports what is left as undelivered. Await it before `process.exit`, or on a signal. */
+  /** Flushes, and reports what is left as undelivered. So is whatever is recorded later. */
   close({ timeoutMs = FLUSH_TIMEOUT_MS } = {}): Promise<void> {
     return this.#recorder.close(timeoutMs);
   }
 }
 
-/** An empty variable counts as unset. Not every runtime has an environment. */
-function setting(name: string): string | undefined {
-  const runtime = globalThis as { process?: { env?: Record<string, string | undefined> } };
-  return runtime.process?.env?.[name] || undefined;
+const warn: Log = (message, cause) => console.warn("snug: %s:", message, cause);
+
+/** A logger that throws must not stop the queue or the sender. */
+function guarded(log: Log): Log {
+  return (message, cause) => {
+    try {
+      log(message, cause);
+    } catch {
+      warn(message, cause);
+    }
+  };
 }

@@ -1,5 +1,5 @@
-import { type Amount, type AmountInput, sum, toAmount } from "./amount.js";
-import type { Dimensions } from "./meter.js";
+import { type Amount, type AmountInput, sum } from "./amount.js";
+import type { Dimensions } from "./delivery.js";
 
 export interface Usage<Units = AmountInput> {
   metric: string;
@@ -10,29 +10,33 @@ export interface Usage<Units = AmountInput> {
 /** The most events that one commit takes. */
 export const COMMIT_SIZE = 100;
 
-/** Keeps each add apart for as long as they all fit in a commit, and after that sums those of a kind. */
+/** What has been added to a hold. */
 export class Tally {
-  readonly #first: Usage<Amount>[] = [];
-  readonly #sums = new Map<string, Usage<Amount>>();
-  readonly #counted: Usage<Amount>[] = [];
-  #isClosed = false;
+  /** In order. The adds of one metric and dimensions share a kind. */
+  readonly #adds: { kind: Omit<Usage, "units">; units: Amount }[] = [];
+  readonly #kinds = new Map<string, Omit<Usage, "units">>();
 
-  add({ metric, units, dimensions = {} }: Usage<AmountInput | undefined>): void {
-    if (this.#isClosed) throw new Error("the hold is settled: add to it before its block ends");
+  add({ metric, units, dimensions = {} }: Usage<Amount>): void {
     const pairs = Object.entries(dimensions).sort(([one], [other]) => (one < other ? -1 : 1));
-    const usage = { metric, units: toAmount(units === undefined ? 1 : units), dimensions: Object.fromEntries(pairs) };
-    if (units === undefined) {
-      this.#counted.push(usage);
-      return;
-    }
-    const kind = JSON.stringify([metric, pairs]);
-    this.#sums.set(kind, { ...usage, units: sum(this.#sums.get(kind)?.units ?? "0", usage.units) });
-    if (this.#first.length <= COMMIT_SIZE) this.#first.push(usage);
+    const key = JSON.stringify([metric, pairs]);
+    const kind = this.#kinds.get(key) ?? { metric, dimensions };
+    this.#kinds.set(key, kind);
+    this.#adds.push({ kind, units });
   }
 
-  close(): Usage<Amount>[] {
-    this.#isClosed = true;
-    const measured = this.#first.length <= COMMIT_SIZE ? this.#first : this.#sums.values();
-    return [...measured, ...this.#counted];
+  /** One for each add. If those do not fit in a commit, the adds of a kind are summed where that changes no usage. */
+  async events(isSum: (metric: string) => Promise<boolean>): Promise<Usage<Amount>[]> {
+    const summed = new Set<string>();
+    if (this.#adds.length > COMMIT_SIZE) {
+      const metrics = new Set([...this.#kinds.values()].map(({ metric }) => metric));
+      for (const metric of metrics) if (await isSum(metric)) summed.add(metric);
+    }
+    const sums = new Map<Omit<Usage, "units">, Amount>();
+    const apart: Usage<Amount>[] = [];
+    for (const { kind, units } of this.#adds) {
+      if (summed.has(kind.metric)) sums.set(kind, sum(sums.get(kind) ?? "0", units));
+      else apart.push({ ...kind, units });
+    }
+    return [...Array.from(sums, ([kind, units]) => ({ ...kind, units })), ...apart];
   }
 }

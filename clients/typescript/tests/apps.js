@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAdaptorServer } from "@hono/node-server";
 import { rateLimit } from "@snug/client/express";
@@ -30,9 +31,12 @@ function inExpress(options, served) {
   app.get("/moved", (request, response) => response.redirect("/"));
   app.get("/fail", () => Promise.reject(new Error("broken")));
   app.get("/cut", (request, response) => response.write("a", () => response.destroy()));
-  app.get("/stream/:metric", (request, response) => {
+  app.get("/piped", (request, response) => new Readable({ read() {} }).pipe(response).write("a"));
+  app.get("/silent", (request, response) => response.write("a"));
+  app.get("/stream/:metric", async (request, response) => {
     const output = { write: (token) => response.write(token), isClosed: () => response.destroyed };
-    return generate(options.snug, request.params.metric, output);
+    await generate(options.snug, request.params.metric, output);
+    response.end();
   });
   return createServer(app);
 }

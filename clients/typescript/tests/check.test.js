@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { PlatformLimited, RateLimited, Snug, SnugError, toSubject } from "@snug/client";
-import { useServer } from "./kit.js";
+import { eventually, useServer } from "./kit.js";
 
 const server = useServer();
 
@@ -29,7 +29,7 @@ test("a check takes an action, a key and force", async () => {
   assert.equal((await snug.check(plan, "ada", options)).remaining, 6);
   const forced = await snug.check(plan, "ada", { cost: 50, force: true });
   assert.equal(forced.allowed, true);
-  assert.deepEqual(Object.keys(forced.headers), ["ratelimit", "ratelimit-policy"]);
+  assert.deepEqual(Object.keys(forced.headers).sort(), ["ratelimit", "ratelimit-policy"]);
 });
 
 test("mistakes throw, and do not fail open", async () => {
@@ -48,7 +48,7 @@ test("the platform's own 429 says how to lift it", async () => {
   const snug = await server.platformLimitedClient();
   const error = await snug.check("api", "ada").catch((error) => error);
   assert.ok(error instanceof PlatformLimited && error instanceof SnugError);
-  assert.match(error.message, /snug rate-limit create-user --principal NAME --bypass/);
+  assert.match(error.message, /snug key create --name NAME --access use/);
 });
 
 test("settings come from the environment, and bad ones throw at once", async () => {
@@ -79,6 +79,42 @@ test("any text becomes a subject that Snug takes", async () => {
     assert.equal(await toSubject(text), subject);
     assert.equal((await server.client().check(plan, subject)).remaining, 0);
   }
+});
+
+test("a subject may be an integer, and no other object", async () => {
+  const plan = await server.plan(10);
+  const snug = server.client();
+  const left = [];
+  for (const subject of ["42", 42, 42n]) left.push((await snug.check(plan, subject)).remaining);
+  assert.deepEqual(left, [9, 8, 7]);
+  for (const subject of [{ id: 42 }, [42], 4.2, 2 ** 53, true, null, undefined]) {
+    await assert.rejects(snug.check(plan, subject), TypeError);
+    await assert.rejects(toSubject(subject), TypeError);
+  }
+});
+
+test("a token function is asked at first, and again once for all the calls that Snug refuses", async () => {
+  const plan = await server.plan(100);
+  const tokens = ["lapsed", server.adminToken];
+  let asked = 0;
+  const snug = server.client({ token: async () => tokens[asked++] });
+  const decisions = await Promise.all(Array.from({ length: 20 }, () => snug.check(plan, "ada")));
+  assert.equal(Math.min(...decisions.map(({ remaining }) => remaining)), 80);
+  assert.equal(asked, 2);
+
+  const before = server.relay.requests.length;
+  await assert.rejects(server.client({ token: () => "wrong" }).check(plan, "ada"), { status: 401 });
+  assert.equal(server.relay.requests.length - before, 2);
+});
+
+test("a token function that fails makes checks throw, and loses no event", async () => {
+  const [plan, metric] = [await server.plan(10), await server.metric()];
+  const answers = [() => assert.fail("down"), () => "two words", () => Promise.reject(new Error()), () => "lapsed"];
+  const snug = server.client({ token: () => (answers.shift() ?? (() => server.adminToken))() });
+  await assert.rejects(snug.check(plan, "ada"), { name: "TokenUnavailable", message: /down/ });
+  snug.record(metric, 3);
+  await eventually(() => server.usage(metric), "3");
+  assert.deepEqual(snug.lost, []);
 });
 
 test("names in a path are escaped", async () => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -17,6 +17,8 @@ export const CHECKOUT = fileURLToPath(new URL("../../..", import.meta.url));
 export const BINARY = process.env.SNUG_BIN || join(CHECKOUT, "target/debug/snug");
 /** For whatever a test does not time, so that a busy machine cannot fail it. */
 export const PATIENCE_MS = 30_000;
+/** The table that all of Snug's clients are held to. */
+export const CASES = JSON.parse(readFileSync(join(CHECKOUT, "clients/cases.json"), "utf8"));
 
 /** Starts a server before a file's tests, and stops it after them. */
 export function useServer() {
@@ -29,6 +31,7 @@ export function useServer() {
 export class Server {
   relay = new Relay();
   #names = 0;
+  #lastPlan = Promise.resolve();
   #process;
   env = {
     SNUG_DATA_DIR: mkdtempSync(join(tmpdir(), "snug-client-")),
@@ -39,6 +42,7 @@ export class Server {
     SNUG_LOG: "error",
     RATE_LIMIT_DEFAULT: "1000000000/1",
     RATE_LIMIT_TIMEOUT_MS: "5000",
+    THROTTLE_MAX_PLANS_PER_OWNER: "1000",
   };
 
   async open() {
@@ -75,15 +79,27 @@ export class Server {
   }
 
   async whileFrozen(block) {
-    const state = () => execFileSync("ps", ["-o", "stat=", "-p", String(this.#process.pid)], { encoding: "utf8" });
     this.#process.kill("SIGSTOP");
     try {
       // On a busy machine, its other threads go on answering until one of them has taken the signal.
-      await eventually(() => state().trim()[0], "T");
+      await eventually(() => stateOf(this.#process), "T");
       return await block();
     } finally {
       this.#process.kill("SIGCONT");
     }
+  }
+
+  /** With no relay between. */
+  get url() {
+    return `http://127.0.0.1:${this.relay.port}`;
+  }
+
+  /** A relay that is the test's own, to count calls at or to break. */
+  async newRelay(t) {
+    const relay = Object.assign(new Relay(), { port: this.relay.port });
+    await relay.start();
+    t.after(() => relay.stop());
+    return relay;
   }
 
   token(sub, ...flags) {
@@ -118,7 +134,9 @@ export class Server {
 
   async plan(max, fields) {
     const body = { id: this.#name(), limits: { max_requests: max, window_seconds: 86400 }, ...fields };
-    return (await this.api.post("/api/v1/throttle/plans", { body })).id;
+    // Snug lets an owner have only a few such calls running.
+    const create = () => this.api.post("/api/v1/throttle/plans", { body });
+    return (await (this.#lastPlan = this.#lastPlan.then(create, create))).id;
   }
 
   /** A plan of 100 a day, with one slot. */
@@ -132,6 +150,10 @@ export class Server {
     const query = { subject, action };
     const { limits } = await this.api.get("/api/v1/throttle/plans/{id}/peek", { path: { id }, query });
     return { cost: limits[0].remaining, slots: limits[1].remaining };
+  }
+
+  async stats(id) {
+    return this.api.get("/api/v1/throttle/plans/{id}/stats", { path: { id } });
   }
 
   async metric(fields) {
@@ -182,4 +204,21 @@ export async function eventually(read, expected) {
       await sleep(20);
     }
   }
+}
+
+/** Keeps the event loop from turning. */
+export function block(ms) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+/** How many times each value occurs. */
+export function tally(values) {
+  const counts = {};
+  for (const value of values) counts[value] = (counts[value] ?? 0) + 1;
+  return counts;
+}
+
+/** A process's state, as `ps` gives it. `T` is stopped. */
+export function stateOf({ pid }) {
+  return execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).trim()[0];
 }

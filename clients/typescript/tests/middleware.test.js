@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { PlatformLimited } from "@snug/client";
 import { rateLimit } from "@snug/client/fetch";
 import { FRAMEWORKS, serve } from "./apps.js";
-import { eventually, useServer } from "./kit.js";
+import { eventually, tally, useServer } from "./kit.js";
 
 const server = useServer();
 const seen = (response) => [response.status, response.headers.get("ratelimit-remaining")];
@@ -32,6 +32,24 @@ for (const framework of Object.keys(FRAMEWORKS)) {
       assert.deepEqual(seen(await app.get(`/?user=${encodeURIComponent(user)}`)), [200, "4"]);
     }
     assert.deepEqual(seen(await app.get("/")), [200, null]);
+  });
+
+  test(`${framework}: a subject or a cost may be async, and one that makes no sense is a 500`, async (t) => {
+    const plan = await server.plan(6);
+    const get = async (subject, cost) => {
+      const options = { snug: server.client(), plan, subject: async () => subject, cost: async () => cost };
+      return seen(await (await serve(t, framework, options)).get("/"));
+    };
+    assert.deepEqual(
+      [await get(42, 2), await get("42", 1)],
+      [
+        [200, "4"],
+        [200, "3"],
+      ],
+    );
+    for (const cost of [-1, -0.5, NaN, "2"]) assert.deepEqual(await get("ada", cost), [500, null]);
+    assert.deepEqual(await get({ id: 42 }, 1), [500, null]);
+    assert.deepEqual(await get("ada", Infinity), [429, null]);
   });
 
   test(`${framework}: a slot is freed however the response ends`, async (t) => {
@@ -110,6 +128,48 @@ for (const framework of Object.keys(FRAMEWORKS)) {
     });
   });
 }
+
+test("Express: a reply that is piped, or given up without an end, frees its slot once the caller has left", async (t) => {
+  const plan = await server.slotPlan();
+  const app = await serve(t, "Express", { snug: server.client(), plan });
+  for (const user of ["piped", "silent"]) {
+    const stop = new AbortController();
+    await app.get(`/${user}?user=${user}`, { signal: stop.signal });
+    assert.equal((await server.left(plan, user)).slots, 0);
+    stop.abort();
+    await eventually(() => server.left(plan, user), { cost: 99, slots: 1 });
+  }
+});
+
+test("a request that meets a full queue gets a 503", async () => {
+  const plan = await server.plan(1);
+  const handler = rateLimit({ snug: server.client(), plan, subject: () => "ada" }, () => new Response());
+  const request = new Request(server.url);
+  const responses = await Promise.all(Array.from({ length: 10_010 }, () => handler(request)));
+  assert.deepEqual(tally(responses.map(({ status }) => status)), { 200: 1, 429: 10_003, 503: 6 });
+  assert.equal((await responses.at(-1).json()).error, "unavailable");
+});
+
+test("of two plans whose headers differ in name, a reply has only those of the one with fewer left", async () => {
+  const limited = (plan, handler) => rateLimit({ snug: server.client(), plan, subject: () => "ada" }, handler);
+  const inner = limited(await server.plan(9, { headers_mode: "legacy" }), () => new Response());
+  const outer = limited(await server.plan(3, { headers_mode: "structured" }), inner);
+  const { headers } = await outer(new Request(server.url));
+  assert.deepEqual([...headers.keys()], ["ratelimit", "ratelimit-policy"]);
+});
+
+test("a runtime's `waitUntil` is given the events that a handler records", async () => {
+  const [plan, metric] = [await server.plan(10), await server.metric()];
+  const snug = server.client();
+  const handler = rateLimit({ snug, plan, subject: () => "ada" }, () => {
+    snug.record(metric, 3);
+    return new Response("hello");
+  });
+  const work = [];
+  await (await handler(new Request(server.url), { waitUntil: (promise) => work.push(promise) })).text();
+  await Promise.all(work);
+  assert.equal(await server.usage(metric), "3");
+});
 
 test("a bare fetch handler gets its arguments, and what it throws is a 500 with the headers", async () => {
   const plan = await server.slotPlan();

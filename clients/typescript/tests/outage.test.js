@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { RateLimited, Unavailable } from "@snug/client";
-import { eventually, PATIENCE_MS, Server, useServer } from "./kit.js";
+import { eventually, PATIENCE_MS, Server, tally, useServer } from "./kit.js";
 import { Relay } from "./relay.js";
 
 const server = useServer();
@@ -39,10 +40,49 @@ test("a check whose reply is lost is not repeated", async () => {
   assert.equal((await server.left(plan, "ada")).cost, 99);
 });
 
-test("a failed release is logged, and not thrown", async () => {
-  const snug = server.client();
-  server.relay.loseReply("/release");
-  assert.equal(await snug.slot(await server.slotPlan(), "ada", () => "done"), "done");
+test("after a pause, a check on a stale connection is sent again, and is charged once", async (t) => {
+  const plan = await server.plan(100);
+  const relay = await server.newRelay(t);
+  const snug = server.client({ url: relay.url });
+  const burst = () => Promise.all(Array.from({ length: 10 }, () => snug.check(plan, "ada")));
+  await burst();
+
+  relay.forgetConnections();
+  await sleep(1100);
+  assert.deepEqual(tally((await burst()).map(({ degraded }) => degraded)), { false: 10 });
+
+  await sleep(1100);
+  relay.loseReply("/check");
+  assert.equal((await snug.check(plan, "ada")).remaining, 79);
+  assert.equal((await server.stats(plan)).total_checks, 21);
+});
+
+test("a connection that opens too slowly for one check is used by a later one", async (t) => {
+  const plan = await server.slotPlan();
+  const relay = await server.newRelay(t);
+  relay.delays.connectMs = 1000;
+  const snug = server.client({ url: relay.url, checkTimeoutMs: undefined });
+  assert.equal((await snug.check(plan, "ada")).degraded, true);
+  await eventually(async () => (await snug.check(plan, "bob")).degraded, false);
+  // Its late answer took a slot, which no one else would free.
+  await eventually(() => server.left(plan, "ada"), { cost: 99, slots: 1 });
+});
+
+test("when a call times out, all the checks that wait are degraded with it", async (t) => {
+  const plan = await server.plan(10);
+  const relay = await server.newRelay(t);
+  const snug = server.client({ url: relay.url, checkTimeoutMs: undefined });
+  await server.whileFrozen(async () => {
+    const decisions = await Promise.all(Array.from({ length: 2000 }, (_, index) => snug.check(plan, index)));
+    assert.deepEqual(tally(decisions.map(({ degraded }) => degraded)), { true: 2000 });
+  });
+  assert.ok(relay.requests.length <= 4);
+});
+
+test("a failed release is logged, and not thrown", async (t) => {
+  const relay = await server.newRelay(t);
+  const snug = server.client({ url: relay.url });
+  assert.equal(await snug.slot(await server.slotPlan(), "ada", () => (relay.cut(), "done")), "done");
   assert.match(snug.logged[0].message, /could not release/);
 });
 

@@ -2,26 +2,30 @@
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { BINARY, CHECKOUT, printed, useServer } from "./kit.js";
 
 const server = useServer();
+// The README must work under the platform's own limit.
+delete server.env.RATE_LIMIT_DEFAULT;
 const readme = readFileSync(new URL("../README.md", import.meta.url), "utf8");
 const block = (language) => readme.split(`\`\`\`${language}\n`)[1].split("```")[0];
 
 test("the README works as written", async (t) => {
   const cwd = mkdtempSync(join(tmpdir(), "snug-readme-"));
   t.after(() => rmSync(cwd, { recursive: true }));
-  const PATH = dirname(BINARY) + delimiter + process.env.PATH;
+  symlinkSync(BINARY, join(cwd, "snug"));
+  const PATH = cwd + delimiter + process.env.PATH;
   const env = { ...process.env, ...server.env, PATH, CHECKOUT, SNUG_API_URL: server.relay.url, PORT: "0" };
-  await promisify(execFile)("bash", ["-ec", block("sh")], { cwd, env });
+  const script = `${block("sh")}\necho "$SNUG_API_TOKEN"`;
+  const { stdout } = await promisify(execFile)("bash", ["-ec", script], { cwd, env });
 
   writeFileSync(join(cwd, "app.mjs"), block("js"));
-  env.SNUG_API_TOKEN = server.token("me", "--admin");
+  env.SNUG_API_TOKEN = stdout.trim().split("\n").at(-1);
   const app = spawn(process.execPath, ["app.mjs"], { cwd, env, stdio: ["ignore", "pipe", "inherit"] });
   t.after(() => app.kill());
   const [figures, port] = await Promise.all([printed(app, /(.+)/), printed(app, /^port (\d+)/)]);

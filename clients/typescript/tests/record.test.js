@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
 import { test } from "node:test";
-import { promisify } from "node:util";
-import { eventually, PATIENCE_MS, useServer } from "./kit.js";
+import { block, eventually, PATIENCE_MS, useServer } from "./kit.js";
 
 const server = useServer();
 const patiently = { timeoutMs: PATIENCE_MS };
@@ -38,11 +36,48 @@ test("a bad event takes no other with it", async () => {
   snug.record("nothing", 1);
   snug.record(metric, 2, { user: "someone-else" });
   snug.record(metric, 3, { dimensions: { half: "\ud800" } });
-  snug.record(metric, 4000);
-  snug.record(metric, 5000, { allowOverage: true });
+  snug.record(metric, 4000, { allowOverage: false });
+  snug.record(metric, 5000);
   await snug.flush(patiently);
   assert.equal(await server.usage(metric, "ada"), "5100");
   assert.deepEqual(summary(snug.lost), ["1 rejected", "2 rejected", "3 rejected", "4000 rejected"]);
+});
+
+test("an event is stored past a hard limit", async () => {
+  const metric = await server.metric({ quota: { hard_limit: 10 } });
+  const snug = server.client();
+  snug.record(metric, 25, { user: 42 });
+  await snug.flush(patiently);
+  assert.equal(await server.usage(metric, "42"), "25");
+});
+
+test("a user that is given but missing is an error, and is not billed to the token's owner", async () => {
+  const metric = await server.metric();
+  const snug = server.client();
+  for (const user of ["", null, undefined, {}, 1.5]) {
+    assert.throws(() => snug.record(metric, 1, { user }), TypeError);
+    await assert.rejects(
+      snug.reserve(metric, 1, { user }, (hold) => hold.add(metric, 1)),
+      TypeError,
+    );
+  }
+  await snug.flush(patiently);
+  assert.deepEqual(await server.quota(metric), { used: "0", reserved: "0" });
+});
+
+test("a batch that is under way outlasts a freeze that is longer than its retries", async (t) => {
+  const metric = await server.metric();
+  const relay = await server.newRelay(t);
+  const snug = server.client({ url: relay.url, meterTimeoutMs: 3000 });
+  const reply = relay.holdReply("/events");
+  snug.record(metric, 1);
+  const flushed = snug.flush(patiently);
+  await reply;
+  block(3500);
+  relay.cut();
+  relay.port = server.relay.port;
+  await flushed;
+  assert.deepEqual([snug.lost, await server.usage(metric)], [[], "1"]);
 });
 
 test("a full buffer and a closed client report what they turn away", async () => {
@@ -71,13 +106,4 @@ test("a callback that throws does not stop the sender, and with none the loss is
     assert.equal(snug.logged[0].message, line);
   }
   assert.equal(await server.usage(metric), "2");
-});
-
-test("a process sends the events that wait, and then exits by itself", async () => {
-  const metric = await server.metric();
-  const program = `import { Snug } from "@snug/client"; new Snug().record("${metric}", 7);`;
-  const env = { SNUG_API_URL: server.relay.url, SNUG_API_TOKEN: server.adminToken };
-  const options = { env, cwd: new URL(".", import.meta.url), timeout: PATIENCE_MS };
-  await promisify(execFile)(process.execPath, ["--input-type=module", "--eval", program], options);
-  assert.equal(await server.usage(metric), "7");
 });

@@ -38,10 +38,45 @@ test("what is added inherits the hold's dimensions", async () => {
 test("each add of a metric that counts is counted", async () => {
   const calls = await server.metric({ aggregation: "count" });
   await server.client().reserve(calls, 1, { user: "acme" }, async (hold) => {
-    for (let count = 0; count < 3; count++) hold.add(calls, 1);
+    for (let count = 0; count < 120; count++) hold.add(calls, 1);
     for (let count = 0; count < 150; count++) hold.add(calls);
   });
-  assert.equal(await server.usage(calls, "acme"), "153");
+  assert.equal(await server.usage(calls, "acme"), "270");
+});
+
+test("many adds of a metric that keeps the highest are not summed", async () => {
+  const peak = await server.metric({ aggregation: "max" });
+  const calls = await server.metric();
+  const snug = server.client();
+  const reserved = snug.reserve(calls, 1, (hold) => {
+    for (let count = 0; count < 120; count++) hold.add(peak, 2);
+  });
+  // It is no source of the reserved metric, so its events are ingested.
+  await assert.rejects(reserved, { status: 400 });
+  assert.equal(await server.usage(peak), "2");
+});
+
+test("a hold that is handed to a stream ends with it, however that ends", async () => {
+  const endings = {
+    read: (source, reader) => (source.close(), reader.read()),
+    cancelled: (source, reader) => reader.cancel(),
+    failed: (source, reader) => (source.error(new Error("broken")), assert.rejects(reader.read(), /broken/)),
+  };
+  for (const end of Object.values(endings)) {
+    const metric = await server.metric();
+    let source;
+    const body = new ReadableStream({ start: (controller) => (source = controller) });
+    const [hold, response] = await server
+      .client()
+      .reserve(metric, 50, (hold) => [hold, hold.handTo(new Response(body, { status: 201 }))]);
+    const reader = response.body.getReader();
+    hold.add(metric, 3);
+    source.enqueue(new Uint8Array([7]));
+    assert.deepEqual([response.status, [...(await reader.read()).value]], [201, [7]]);
+    assert.deepEqual(await server.quota(metric), { used: "0", reserved: "50" });
+    await end(source, reader);
+    await eventually(() => server.quota(metric), { used: "3", reserved: "0" });
+  }
 });
 
 test("a worst case that does not fit says whose limit it met", async () => {
@@ -65,11 +100,12 @@ test("a plain metric is billed past its limit, though the block throws", async (
   assert.deepEqual(await server.quota(metric), { used: "25", reserved: "0" });
 });
 
-test("a hold with nothing added is freed, and takes nothing afterwards", async () => {
+test("a hold with nothing added is freed, and what is added afterwards is recorded", async () => {
   const { tokens, spend } = await budget();
-  const hold = await server.client().reserve(spend, 1, (hold) => hold);
-  assert.deepEqual(await server.quota(spend), { used: "0", reserved: "0" });
-  assert.throws(() => hold.add(tokens, 1), /settled/);
+  const hold = await server.client().reserve(spend, 1, { user: "acme" }, (hold) => hold);
+  assert.deepEqual(await server.quota(spend, "acme"), { used: "0", reserved: "0" });
+  hold.add(tokens, 4);
+  await eventually(() => server.usage(tokens, "acme"), "4");
 });
 
 test("a hold that has expired is still billed", async () => {

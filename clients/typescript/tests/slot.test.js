@@ -55,11 +55,14 @@ test("an abort while the check is on its way frees the slot", async () => {
   assert.equal((await server.left(plan, "ada")).slots, 1);
 });
 
-test("a slot is renewed past its lease, and through a failed renewal", async () => {
+test("a slot is renewed past its lease, and through a failed renewal", async (t) => {
   const plan = await server.slotPlan(5);
-  const snug = server.client();
-  server.relay.loseReply("/renew");
+  const relay = await server.newRelay(t);
+  const snug = server.client({ url: relay.url });
   await snug.slot(plan, "ada", async ({ decision }) => {
+    relay.cut();
+    await eventually(() => snug.logged.length > 0, true);
+    relay.port = server.relay.port;
     await eventually(() => Date.now() > Date.parse(decision.reply.slot_expires_at) + 2500, true);
     assert.equal((await server.left(plan, "ada")).slots, 0);
   });
@@ -71,6 +74,43 @@ test("a lease of a year is not renewed at once", async () => {
   const plan = await server.slotPlan(366 * 86400);
   await server.client().slot(plan, "ada", () => server.left(plan, "ada"));
   assert.equal(server.relay.count(`${plan}/renew`), 0);
+});
+
+test("a slot that is handed to a stream ends with it, unless its block throws", async () => {
+  const plan = await server.slotPlan();
+  const snug = server.client();
+  const stream = await snug.slot(plan, "ada", (slot) => slot.handTo(new Blob(["hello"]).stream()));
+  assert.equal((await server.left(plan, "ada")).slots, 0);
+  assert.equal(await new Response(stream).text(), "hello");
+  await eventually(() => server.left(plan, "ada"), { cost: 99, slots: 1 });
+
+  const failing = async (slot) => {
+    const response = slot.handTo(new Response("hello"));
+    setImmediate(() => response.body.cancel());
+    throw new Error("broken");
+  };
+  await assert.rejects(snug.slot(plan, "ada", failing), /broken/);
+  assert.deepEqual(await server.left(plan, "ada"), { cost: 98, slots: 1 });
+});
+
+test("a stream that is never read does not keep its slot", async (t) => {
+  const plan = await server.slotPlan();
+  let isCancelled = false;
+  await server.client().slot(plan, "ada", (slot) => {
+    t.mock.timers.enable({ apis: ["setTimeout"] });
+    slot.handTo(new ReadableStream({ cancel: () => (isCancelled = true) }));
+    t.mock.timers.tick(60_000);
+    t.mock.timers.reset();
+  });
+  await eventually(() => server.left(plan, "ada"), { cost: 99, slots: 1 });
+  assert.ok(isCancelled);
+});
+
+test("cost can be given back after the slot has ended", async () => {
+  const plan = await server.slotPlan();
+  const slot = await server.client().slot(plan, "ada", { cost: 30 }, (slot) => slot);
+  slot.giveBack(20);
+  await eventually(() => server.left(plan, "ada"), { cost: 90, slots: 1 });
 });
 
 test("a block gives cost back, and too much still frees the slot", async () => {

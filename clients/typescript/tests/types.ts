@@ -2,8 +2,8 @@
 
 import { serve } from "@hono/node-server";
 import { type Amount, Snug } from "@snug/client";
-import { rateLimit } from "@snug/client/express";
-import { rateLimit as limitFetch } from "@snug/client/fetch";
+import { byAddress, passOf, rateLimit } from "@snug/client/express";
+import { byAddress as fetchAddress, rateLimit as limitFetch } from "@snug/client/fetch";
 import express from "express";
 import { Hono } from "hono";
 
@@ -12,7 +12,21 @@ const decision = await snug.check("api", "user:42", { cost: 5 });
 decision.allowed satisfies boolean;
 
 express().use(rateLimit({ snug, plan: "api", subject: (request) => request.get("x-user") }));
+express().use(rateLimit({ snug, plan: "api", trustedProxies: ["unix"] }));
+express().use(
+  rateLimit({ snug, plan: "api", subject: async (request) => request.get("x-user") ?? byAddress(request) }),
+);
+express().get("/", (request) => passOf(request)?.giveBack(1));
 const hono = new Hono();
+serve({ fetch: limitFetch({ snug, plan: "api" }, hono.fetch) });
+serve({ fetch: limitFetch({ snug, plan: "api", subject: fetchAddress }, hono.fetch) });
+const worker = (request: Request, env: { tenant: number }) => new Response(request.url + env.tenant);
+limitFetch({ snug, plan: "api", subject: (request, env) => env.tenant }, worker) satisfies (
+  request: Request,
+  env: { tenant: number },
+) => Promise<Response>;
+(await snug.slot("llm", 42, (slot) => slot.handTo(new Response()))) satisfies Response;
+new Snug({ token: async () => "token" });
 serve({ fetch: limitFetch({ snug, plan: "api", subject: (request) => request.headers.get("x-user") }, hono.fetch) });
 
 (await snug.slot("llm", "user:42", (slot) => slot.decision.remaining)) satisfies number;

@@ -1,2 +1,0 @@
-// What `#crypto` is in Node.js, which has no global `crypto` before version 19.
-export { webcrypto } from "node:crypto";

@@ -1,2 +1,0 @@
-// What `#crypto` is outside Node.js.
-export const webcrypto = globalThis.crypto;
