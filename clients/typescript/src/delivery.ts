@@ -45,7 +45,8 @@ export class Delivery {
   }
 
   failed(batch: UsageEvent[], error: unknown): void {
-    const mayBeOneEvent = error instanceof SnugError && ONE_EVENTS_FAULT.includes(error.status);
+    // Any other error comes from writing the events as JSON.
+    const mayBeOneEvent = !(error instanceof SnugError) || ONE_EVENTS_FAULT.includes(error.status);
     if (mayBeOneEvent && batch.length > 1 && this.#halvings++ < MAX_HALVINGS) {
       const middle = Math.ceil(batch.length / 2);
       this.#parts.push(batch.slice(middle), batch.slice(0, middle));

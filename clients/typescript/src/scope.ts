@@ -21,6 +21,7 @@ export async function inScope<Result>(
 ): Promise<Result> {
   let ending: Promise<void> | undefined;
   const endQuietly = () => (ending ??= held.end().catch((cause: unknown) => held.onFault?.(cause)));
+  /** The ends of those that it was handed to. */
   const streams: Promise<void>[] = [];
   const watch = (body: ReadableStream) => {
     let ended!: () => void;

@@ -22,7 +22,17 @@ function binary(scope, path) {
 export const RUNTIMES = {
   Node: [process.execPath],
   Bun: [binary("@oven", "bin/bun"), "--no-install"],
-  Deno: [binary("@deno", "deno"), "run", "--quiet", "--no-lock", "--cached-only", "--allow-all"],
+  Deno: [
+    binary("@deno", "deno"),
+    "run",
+    "--quiet",
+    "--no-lock",
+    "--cached-only",
+    "--allow-net",
+    "--allow-env",
+    "--allow-read",
+    "--allow-write",
+  ],
 };
 
 export function run([program, ...words], env) {

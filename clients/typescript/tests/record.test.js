@@ -36,11 +36,12 @@ test("a bad event takes no other with it", async () => {
   snug.record("nothing", 1);
   snug.record(metric, 2, { user: "someone-else" });
   snug.record(metric, 3, { dimensions: { half: "\ud800" } });
+  snug.record(metric, 3, { dimensions: { float: 0.5 } });
   snug.record(metric, 4000, { allowOverage: false });
   snug.record(metric, 5000);
   await snug.flush(patiently);
   assert.equal(await server.usage(metric, "ada"), "5100");
-  assert.deepEqual(summary(snug.lost), ["1 rejected", "2 rejected", "3 rejected", "4000 rejected"]);
+  assert.deepEqual(summary(snug.lost), ["1 rejected", "2 rejected", "3 rejected", "3 rejected", "4000 rejected"]);
 });
 
 test("an event is stored past a hard limit", async () => {

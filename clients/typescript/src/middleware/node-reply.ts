@@ -66,11 +66,13 @@ export function endAfter(response: ServerResponse, work: () => Promise<void>): v
   response.end = (...rest: unknown[]) => {
     // To the application, the reply has been sent.
     if (!response.headersSent) response.writeHead(response.statusCode);
-    if (!isEnding)
-      work()
-        .then(() => end(...rest))
-        .catch((error: unknown) => response.destroy(error as Error));
+    if (isEnding) return response;
     isEnding = true;
+    // The work begins later, since a handler often records just after it has replied.
+    Promise.resolve()
+      .then(work)
+      .then(() => end(...rest))
+      .catch((error: unknown) => response.destroy(error as Error));
     return response;
   };
 }
