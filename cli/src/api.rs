@@ -1,6 +1,7 @@
 //! The CLI's client of the REST API.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -68,12 +69,15 @@ pub fn escaped(text: &str) -> impl fmt::Display {
     utf8_percent_encode(text, ESCAPED)
 }
 
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+    host.rsplit('.').next() == Some("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
+}
+
 impl Api {
     pub fn new(url: &str) -> Result<Self> {
         let url = if url.is_empty() { DEFAULT_URL } else { url.trim().trim_end_matches('/') };
-        let Some(scheme) =
-            Url::parse(url).ok().map(|url| url.scheme().to_owned()).filter(|s| s == "http" || s == "https")
-        else {
+        let Some(parsed) = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme())) else {
             bail!("SNUG_API_URL must be a URL such as {DEFAULT_URL}, not {url:?}");
         };
         let settings = Settings::from_env();
@@ -83,7 +87,11 @@ impl Api {
             .user_agent(USER_AGENT)
             .connect_timeout(Duration::from_secs(10))
             .timeout(Duration::from_secs(90));
-        if scheme == "http" {
+        if is_loopback(&parsed) {
+            // To a proxy, that address would mean its own machine.
+            client = client.no_proxy();
+        }
+        if parsed.scheme() == "http" {
             // Reading the system's certificates is slow, and fails where there are none.
             client = client.tls_certs_only([]);
         } else {
@@ -164,8 +172,10 @@ impl Api {
         if let Some(code) = body.get("error") {
             let mut message = body.get("msg").with_context(foreign)?.to_string();
             if status == StatusCode::UNAUTHORIZED && self.token.is_none() {
-                message =
-                    format!("SNUG_API_TOKEN is not set. For a server on this machine:\n\n  {}", token::export_line());
+                message = format!(
+                    "SNUG_API_TOKEN is not set, or its file is empty. For a server on this machine:\n\n  {}",
+                    token::export_line()
+                );
             }
             let reason = body.get("reason").map(ToString::to_string).unwrap_or_default();
             return Err(Refusal { code: code.to_string(), message, reason, retry_after }.into());
@@ -181,5 +191,16 @@ impl Api {
             (_, None) => format!("no answer from {}; run `snug serve`, and then `{}`", self.url, token::export_line()),
         };
         anyhow!("{hint} ({})", anyhow!(error).root_cause())
+    }
+}
+
+#[test]
+fn loopback_is_known_by_any_of_its_names() {
+    let is_local = |host: &str| is_loopback(&Url::parse(&format!("http://{host}:4000")).unwrap());
+    for host in ["LocalHost", "localhost.", "snug.localhost", "127.0.0.1", "127.9.9.9", "[::1]", "[::ffff:127.0.0.1]"] {
+        assert!(is_local(host), "{host}");
+    }
+    for host in ["localhost.example", "notlocalhost", "192.0.2.1", "[2001:db8::1]"] {
+        assert!(!is_local(host), "{host}");
     }
 }

@@ -40,6 +40,22 @@ fn it_names_itself_to_the_server() {
 }
 
 #[test]
+fn a_call_to_a_loopback_address_goes_through_no_proxy() {
+    let answers =
+        |who: &'static str| http_server(move |_, _| (200, json!({"status": 200, "data": {"who": who}}).to_string()));
+    let (snug, proxy, deployment) = (answers("snug"), answers("proxy"), embedded());
+    for (url, who) in
+        [(&*snug, "snug"), (&snug.replace("127.0.0.1", "localhost"), "snug"), ("http://snug.invalid", "proxy")]
+    {
+        for name in ["HTTP_PROXY", "all_proxy"] {
+            let mut command = deployment.command(&[("SNUG_API_URL", url), ("SNUG_API_TOKEN", "a"), (name, &proxy)]);
+            Ran::from(command.args(["throttle", "get-plan", "--id", "a"]).output().unwrap())
+                .prints(json!({"who": who}));
+        }
+    }
+}
+
+#[test]
 fn a_wrong_call_exits_with_2_and_changes_nothing() {
     let me = EMBEDDED.user();
     me.plan(1, 1, json!({"id": "a"}));
