@@ -4,6 +4,7 @@ mod api;
 mod config_file;
 mod ignored;
 mod import;
+mod input;
 mod json;
 mod output;
 mod pair;

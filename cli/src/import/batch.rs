@@ -35,11 +35,6 @@ impl<'a> Batch<'a> {
         if self.events.len() >= MAX_EVENTS || self.bytes >= MAX_BYTES { self.send(report) } else { Ok(()) }
     }
 
-    /// Drops what has not been sent, and returns its first line.
-    pub fn abandon(&mut self) -> Option<u64> {
-        self.take().lines.first().copied()
-    }
-
     pub fn send(&mut self, report: &mut Report) -> Result<()> {
         let Self { api, backfill, lines, events, .. } = self.take();
         let Some(first) = lines.first() else { return Ok(()) };
@@ -54,7 +49,7 @@ impl<'a> Batch<'a> {
                 _ => report.invalid(line, &result.text("msg")),
             }
             if result.text("differs") == "true" {
-                report.line(line, "duplicate, but its units or dimensions differ from the first one's, which stands");
+                report.differs(line);
             }
         }
         Ok(())

@@ -2,11 +2,12 @@
 
 use std::io::{BufRead, Cursor, Read};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
+use super::header::{Header, MAX_TITLE_LINES};
 use super::place::Place;
-use super::row::{Cell, NOT_UTF8, Row, Sink, fold};
+use super::row::{Entry, NOT_UTF8, Sink, UNSENT, unmarked};
 
 /// A last line of our own. If it does not arrive as a row, an open quote has swallowed it.
 const END: &str = "\0end";
@@ -20,57 +21,72 @@ pub fn read(text: impl BufRead, delimiter: u8, first_line: u64, sink: &mut Sink)
     let place = Place::new(first_line);
     let mut reader = reader(place.follow(text.chain(Cursor::new(format!("\n{END}\n"))), b"\r\n"), delimiter);
     let mut record = ByteRecord::new();
-    let mut header = Vec::new();
+    let mut table = Table { header: None, max_titles: MAX_TITLE_LINES.min(first_line as usize - 1), found: Vec::new() };
     loop {
-        place.next_row();
-        let read = reader.read_byte_record(&mut record);
-        let line = place.line();
-        match read {
-            Err(error) if !place.is_too_long() => bail!("line {line}: {error}; no row from here on was sent"),
-            Ok(true) if record.as_slice() == END.as_bytes() => return Ok(()),
-            Ok(true) if !record.as_slice().ends_with(format!("{END}\n").as_bytes()) => {}
-            _ => bail!(
-                "line {line}: a quote here is never closed, or the row is over 1 MiB; no row from here on was sent"
-            ),
+        let next = match next_record(&mut reader, &place, &mut record) {
+            Ok(true) => table.take(place.line(), &record),
+            Ok(false) => Ok(Next::End),
+            Err(error) => Err(error),
+        };
+        if matches!(next, Ok(Next::Hold)) {
+            continue;
         }
-        let values = record.iter().map(|cell| str::from_utf8(cell).map_err(|_| anyhow!(NOT_UTF8)));
-        match values.collect::<Result<Vec<_>>>() {
-            Ok(values) if values.iter().all(|value| value.trim().is_empty()) => {}
-            Ok(names) if header.is_empty() => header = names.into_iter().map(Heading::new).collect(),
-            Err(error) if header.is_empty() => bail!("line {line}: {error}"),
-            values => {
-                if sink(line, values.and_then(|values| row(&header, values)))?.is_break() {
-                    return Ok(());
-                }
+        for (line, entry) in table.found.drain(..) {
+            if sink(line, entry)?.is_break() {
+                return Ok(());
             }
         }
+        if next.map_err(|why| anyhow!("line {}: {why}; {UNSENT}", place.line()))? == Next::End {
+            return Ok(());
+        }
     }
 }
 
-struct Heading {
-    name: String,
-    folded: String,
-}
-
-impl Heading {
-    fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), folded: fold(name) }
+/// Returns whether there was one.
+fn next_record(reader: &mut Reader<impl Read>, place: &Place, record: &mut ByteRecord) -> Result<bool> {
+    place.next_row();
+    match reader.read_byte_record(record) {
+        Err(error) if !place.is_too_long() => Err(error.into()),
+        Ok(true) if record.as_slice() == END.as_bytes() => Ok(false),
+        Ok(true) if !record.as_slice().ends_with(format!("{END}\n").as_bytes()) => Ok(true),
+        _ => bail!("a quote here is never closed, or the row is over 1 MiB"),
     }
 }
 
-fn row(header: &[Heading], values: Vec<&str>) -> Result<Row> {
-    let advice = "quote any value that holds the separator, and write numbers such as 1,000 without one";
-    ensure!(
-        values.len() == header.len(),
-        "it has {} values and the header has {}; {advice}",
-        values.len(),
-        header.len()
-    );
-    let cells = header.iter().zip(values).map(|(heading, text)| Cell {
-        name: heading.name.clone(),
-        folded: heading.folded.clone(),
-        text: text.to_owned(),
-        is_dimension: false,
-    });
-    Ok(Row::of_csv(cells.collect()))
+/// What to do with the entries that have been found.
+#[derive(PartialEq)]
+enum Next {
+    /// They are a title if a header follows.
+    Hold,
+    Send,
+    End,
+}
+
+struct Table {
+    header: Option<Header>,
+    /// A later header can have as many lines above it as the first had.
+    max_titles: usize,
+    found: Vec<(u64, Entry)>,
+}
+
+impl Table {
+    fn take(&mut self, line: u64, record: &ByteRecord) -> Result<Next> {
+        let values: Result<Vec<_>, _> = record.iter().map(str::from_utf8).collect();
+        match (values, &self.header) {
+            (Err(_), None) => bail!(NOT_UTF8),
+            (Err(_), Some(_)) => self.found.push((line, Entry::Unreadable(anyhow!(NOT_UTF8)))),
+            (Ok(values), _) if values.iter().all(|value| unmarked(value).trim().is_empty()) => return Ok(Next::Hold),
+            (Ok(values), Some(header)) if !header.is_repeated_by(&values)? => {
+                self.found.push((line, header.row(&values).into()));
+                if self.found.len() <= self.max_titles && header.could_be_title(&values) {
+                    return Ok(Next::Hold);
+                }
+            }
+            (Ok(values), _) => {
+                self.header = Some(Header::new(&values));
+                self.found.iter_mut().for_each(|(_, entry)| *entry = Entry::Title);
+            }
+        }
+        Ok(Next::Send)
+    }
 }

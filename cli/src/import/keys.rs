@@ -21,12 +21,22 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// The same for a row however it is spelled.
-    pub fn make(&mut self, mapper: &Mapper, row: &Row, shape: &Shape, event: &Value) -> Result<String> {
+    /// The key of one of a row's events.
+    pub fn of(&mut self, mapper: &Mapper, row: &Row, shape: &Shape, event: &Value) -> Result<String> {
+        match (event["idempotency_key"].as_str(), &mapper.columns.split) {
+            (Some(own), Some(column)) => Ok(format!("{own}:{column}")),
+            (Some(own), None) => Ok(own.to_owned()),
+            (None, _) => self.make(mapper, row, shape, event),
+        }
+    }
+
+    /// The same for a row however its units and time are spelled.
+    fn make(&mut self, mapper: &Mapper, row: &Row, shape: &Shape, event: &Value) -> Result<String> {
         let values = if mapper.columns.keys.is_empty() {
-            self.all_values(mapper, row, shape)?
+            self.all_values(mapper, row, shape, event)
         } else {
-            self.chosen_values(mapper, row, event)?
+            let values = self.chosen_values(mapper, row, event)?;
+            mapper.columns.split.as_ref().map_or_else(|| values.clone(), |column| json!([values, column]))
         };
         let digest = Sha256::digest(values.to_string());
         let hash = hex::encode(&digest[..16]);
@@ -50,8 +60,9 @@ impl Keys {
     }
 
     /// A nested value goes in as part of its whole object, among the others.
-    fn all_values(&mut self, mapper: &Mapper, row: &Row, shape: &Shape) -> Result<Value> {
-        let event = mapper.event(row, shape, Reading::Flat)?;
+    fn all_values(&mut self, mapper: &Mapper, row: &Row, shape: &Shape, event: &Value) -> Value {
+        // The flat reading fails on some rows that can be read, such as one with a dimension called `units`.
+        let event = mapper.event(row, shape, Reading::Flat).unwrap_or_else(|_| event.clone());
         let dimensions: BTreeMap<_, _> = event["dimensions"].as_object().into_iter().flatten().collect();
         let known = mapper.columns.all_of(Some(shape));
         let filled = row.cells.iter().map(|cell| (&cell.folded, cell.text.trim())).filter(|(_, text)| !text.is_empty());
@@ -59,7 +70,7 @@ impl Keys {
 
         let fields = ["units", "timestamp"].into_iter().filter(|field| !event[field].is_null());
         self.name(fields.chain(dimensions.keys().chain(others.keys()).map(|name| name.as_str())));
-        Ok(json!([event["units"], event["timestamp"], dimensions, others]))
+        json!([event["units"], event["timestamp"], dimensions, others])
     }
 
     fn chosen_values(&mut self, mapper: &Mapper, row: &Row, event: &Value) -> Result<Value> {

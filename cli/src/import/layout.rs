@@ -5,35 +5,44 @@ use std::io::{BufRead, Read};
 use anyhow::{Result, anyhow, ensure};
 
 use super::head::{Head, Line};
-use super::row::Sink;
+use super::header::MAX_TITLE_LINES;
+use super::row::{Entry, Sink, starts_with_digit};
 use super::{csv_rows, json_rows};
 
-const MAX_TITLE_LINES: usize = 20;
 const SKIP: &str = "If a title is above the header, remove it or pass --skip-lines N";
 
 /// Says how many of these names are of use, or why they cannot be the header.
 pub type Judge<'a> = dyn Fn(&[String]) -> Result<usize> + 'a;
 
 pub enum Format {
-    Csv { delimiter: u8, names: Vec<String> },
+    Csv {
+        delimiter: u8,
+        names: Vec<String>,
+    },
     JsonLines,
-    JsonArray,
+    /// Arrays of objects, or objects, in any layout.
+    Json,
 }
 
 pub struct Layout<R> {
     pub format: Format,
     /// The lines that were passed over as a title.
-    pub titles: Vec<u64>,
+    titles: Vec<u64>,
     first_line: u64,
     text: R,
 }
 
 impl<R: BufRead> Layout<R> {
     pub fn read(self, sink: &mut Sink) -> Result<()> {
+        for line in self.titles {
+            if sink(line, Entry::Title)?.is_break() {
+                return Ok(());
+            }
+        }
         match self.format {
             Format::Csv { delimiter, .. } => csv_rows::read(self.text, delimiter, self.first_line, sink),
             Format::JsonLines => json_rows::lines(self.text, self.first_line, sink),
-            Format::JsonArray => json_rows::array(self.text, self.first_line, sink),
+            Format::Json => json_rows::values(self.text, self.first_line, sink),
         }
     }
 }
@@ -108,7 +117,7 @@ impl Candidate {
     }
 
     fn has_only_words(&self) -> bool {
-        !self.names.iter().any(|name| name.starts_with(|c: char| c.is_ascii_digit()))
+        !self.names.iter().any(|name| starts_with_digit(name))
     }
 
     fn width(&self) -> usize {
@@ -123,8 +132,11 @@ impl Candidate {
 /// A header can start with a bracket too, as `[time],units` does.
 fn json_format(line: &[u8]) -> Option<Format> {
     match line.trim_ascii() {
+        [b'{'] => Some(Format::Json),
         [b'{', ..] => Some(Format::JsonLines),
-        [b'[', rest @ ..] if matches!(rest.trim_ascii(), [] | [b']'] | [b'{', ..]) => Some(Format::JsonArray),
+        [b'[', rest @ ..] if matches!(rest.trim_ascii(), [] | [b']'] | [b']', b'[', ..] | [b'{', ..]) => {
+            Some(Format::Json)
+        }
         _ => None,
     }
 }

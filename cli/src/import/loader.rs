@@ -1,55 +1,46 @@
 //! Decides what becomes of each row: it is sent, skipped or refused.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::batch::Batch;
-use super::columns::NAME_UNITS;
+use super::columns::{NAME_UNITS, Split};
 use super::events::{Mapper, Reading};
 use super::keys::Keys;
 use super::metrics::{Metrics, Shape};
 use super::report::Report;
-use super::row::Row;
+use super::row::{Entry, Row};
 use super::survey::Survey;
-use super::totals::Totals;
+use super::totals::{Suspicion, Totals};
 
 pub struct Loader<'a> {
-    mapper: Mapper<'a>,
+    /// One for each event that a row can make, and so at least one. They differ only in what `--split` gives.
+    mappers: &'a [Mapper<'a>],
     survey: Survey<'a>,
     batch: Batch<'a>,
     report: &'a mut Report,
     keys: Keys,
     totals: Totals,
-    /// Whether a row has been taken for the caller, since no row so far had a user.
-    has_assumed_caller: bool,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(mapper: Mapper<'a>, survey: Survey<'a>, batch: Batch<'a>, report: &'a mut Report) -> Self {
-        Self {
-            mapper,
-            survey,
-            batch,
-            report,
-            keys: Keys::default(),
-            totals: Totals::default(),
-            has_assumed_caller: false,
-        }
+    pub fn new(mappers: &'a [Mapper<'a>], survey: Survey<'a>, batch: Batch<'a>, report: &'a mut Report) -> Self {
+        Self { mappers, survey, batch, report, keys: Keys::default(), totals: Totals::default() }
     }
 
     /// An error ends the import.
-    pub fn take(&mut self, line: u64, row: Result<Row>, metrics: &mut Metrics) -> Result<()> {
-        if let Ok(row) = &row {
-            self.survey.see(row);
-            self.check_assumption(line)?;
-        }
-        let event = match row.and_then(|row| Ok((self.mapper.metric(&row)?, row))) {
-            Ok((metric, row)) => metrics.get(&metric)?.and_then(|shape| self.event(line, &row, shape)),
-            Err(why) => Err(why),
+    pub fn take(&mut self, line: u64, entry: Entry, metrics: &mut Metrics) -> Result<()> {
+        let events = match entry {
+            Entry::Row(row) => self.judge(line, &row, metrics)?,
+            Entry::Unreadable(why) => Err(why),
+            Entry::Title => {
+                self.report.line(line, "passed over, as a title above the header");
+                return Ok(());
+            }
         };
-        match event {
-            Ok(Some(event)) => self.batch.add(line, event, self.report)?,
-            Ok(None) => self.report.skip(line),
+        match events {
+            Ok(events) if events.is_empty() => self.report.skip(line),
+            Ok(events) => events.into_iter().try_for_each(|event| self.batch.add(line, event, self.report))?,
             Err(why) => self.report.invalid(line, &why.to_string()),
         }
         Ok(())
@@ -57,46 +48,82 @@ impl<'a> Loader<'a> {
 
     pub fn finish(mut self) -> Result<()> {
         self.batch.send(self.report)?;
-        if let Some(note) = self.keys.note(&self.mapper) {
+        if let Some(note) = self.keys.note(&self.mappers[0]) {
             self.report.note(&note);
         }
         ensure!(self.report.tally.skipped == 0 || self.survey.has("units"), "no row has a column units; {NAME_UNITS}");
         Ok(())
     }
 
-    /// `None` if the row needs units and has none.
-    fn event(&mut self, line: u64, row: &Row, shape: &Shape) -> Result<Option<Value>> {
+    /// The inner error rejects the row.
+    fn judge(&mut self, line: u64, row: &Row, metrics: &mut Metrics) -> Result<Result<Vec<Value>>> {
+        self.survey.see(row);
+        // A row of totals has other faults too, which would hide what it is.
+        let suspicion = match self.check_total(row) {
+            Ok(suspicion) => suspicion,
+            Err(why) => return Ok(Err(why)),
+        };
+        let events = match self.mappers[0].metric(row) {
+            Ok(metric) => metrics.get(&metric)?.and_then(|shape| self.events(line, row, shape)),
+            Err(why) => Err(why),
+        };
+        Ok(events.map_err(|why| suspicion.explain(why)))
+    }
+
+    fn check_total(&mut self, row: &Row) -> Result<Suspicion> {
+        let units = self.mappers.iter().filter_map(|mapper| mapper.units(row)).reduce(|sum, units| sum + units);
+        let key = self.mappers[0].field(row, "idempotency_key", Reading::of(row))?;
+        self.totals.check(row, units, key.as_deref())
+    }
+
+    /// All of a row's events or none, since mending one value can change the keys of all.
+    fn events(&mut self, line: u64, row: &Row, shape: &Shape) -> Result<Vec<Value>> {
+        let mappers = self.mappers;
+        mappers[0].columns.check_fields(shape)?;
+        let mut events = Vec::new();
+        for mapper in mappers {
+            events.extend(self.event(mapper, row, shape)?.map(|event| (mapper, event)));
+        }
+        if let Some((mapper, event)) = events.first() {
+            if self.lacks(event, "timestamp") {
+                self.report.line(line, "it has no timestamp, so it is dated now");
+            }
+            mapper.ignored(row, shape).for_each(|column| self.report.ignore(column));
+        }
+        let with_key = |(mapper, mut event): (&Mapper, Value)| {
+            event["idempotency_key"] = self.keys.of(mapper, row, shape, &event)?.into();
+            Ok(event)
+        };
+        events.into_iter().map(with_key).collect()
+    }
+
+    /// `None` if it needs units and has none.
+    fn event(&self, mapper: &Mapper, row: &Row, shape: &Shape) -> Result<Option<Value>> {
         let reading = Reading::of(row);
-        self.mapper.columns.check_fields(shape)?;
-        if shape.needs_units && self.mapper.field(row, "units", reading)?.is_none() {
+        if (shape.needs_units || mapper.columns.split.is_some()) && mapper.field(row, "units", reading)?.is_none() {
             return Ok(None);
         }
-        let mut event = self.mapper.event(row, shape, reading)?;
+        let event = mapper.event(row, shape, reading)?;
         // Falling back on the caller, or on now, would put the usage in the wrong place.
-        let lacks = |field| event[field].is_null() && self.survey.has(field);
-        ensure!(!lacks("user_id"), "its user_id is empty; fill it in, or pass --user for the rows that have none");
-        if lacks("timestamp") {
-            ensure!(!row.is_csv(), "its timestamp is empty; fill it in, or remove the row");
-            self.report.line(line, "it has no timestamp, so it is dated now");
+        ensure!(
+            !self.lacks(&event, "user_id"),
+            "its user_id is empty; fill it in, or pass --user for the rows that have none"
+        );
+        ensure!(
+            !(row.is_csv() && self.lacks(&event, "timestamp")),
+            "its timestamp is empty; fill it in, or remove the row"
+        );
+        for Split { dimension, value, .. } in mapper.columns.splits() {
+            let own = &event["dimensions"][dimension];
+            ensure!(own == value, "its {dimension} is {own}, and --split makes it {value:?}; rename that column");
+            // The meter would refuse this event, and take the row's others.
+            ensure!(mapper.units(row) >= Some(0.0), "its units for {dimension}={value} are negative");
         }
-        if event["idempotency_key"].is_null() {
-            event["idempotency_key"] = self.keys.make(&self.mapper, row, shape, &event)?.into();
-            self.totals.check(row, &event)?;
-        }
-        self.mapper.ignored(row, shape).for_each(|column| self.report.ignore(column));
-        self.has_assumed_caller |= event["user_id"].is_null();
         Ok(Some(event))
     }
 
-    /// The survey sees only the start of a pipe, and a file can grow.
-    fn check_assumption(&mut self, line: u64) -> Result<()> {
-        if self.has_assumed_caller && self.survey.has("user_id") {
-            let unsent = self.batch.abandon().unwrap_or(line);
-            bail!(
-                "line {line}: this row has a user_id and none before it had, so those above line {unsent} were \
-                 recorded for you, and no more were sent. Load this from a file, which is checked first, or pass --user"
-            );
-        }
-        Ok(())
+    /// Whether the file has this field, and the event does not.
+    fn lacks(&self, event: &Value, field: &str) -> bool {
+        event[field].is_null() && self.survey.has(field)
     }
 }

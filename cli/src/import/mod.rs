@@ -7,6 +7,8 @@ mod columns;
 mod csv_rows;
 mod events;
 mod head;
+mod header;
+mod ids;
 mod json_rows;
 mod keys;
 mod layout;
@@ -26,12 +28,13 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::Result;
+use encoding_rs::{Encoding, UTF_8};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use self::batch::Batch;
-use self::columns::Columns;
+use self::columns::{Columns, Split};
 use self::events::{Mapper, Notation};
 use self::layout::Format;
 use self::loader::Loader;
@@ -49,6 +52,9 @@ pub struct FileOptions {
     /// Take a field or dimension from a column with another name, or a nested key such as usage.total (repeatable)
     #[arg(long = "column", value_name = "FIELD=HEADER", value_parser = pair, requires = "file")]
     columns: Vec<(String, String)>,
+    /// Make an event of this column's units, with this value of a dimension (repeatable)
+    #[arg(long = "split", value_name = "COLUMN:DIMENSION=VALUE", requires = "file")]
+    splits: Vec<Split>,
     /// Make the keys of rows that have none from these columns [default: all]
     #[arg(long = "key-column", value_name = "NAME", num_args = 1.., requires = "file")]
     key_columns: Vec<String>,
@@ -64,9 +70,21 @@ pub struct FileOptions {
     /// Lines above the header to pass over
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip_lines: u64,
+    /// The encoding of a file with no byte-order mark, such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding, requires = "file")]
+    encoding: Option<&'static Encoding>,
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or("name one such as windows-1252, shift_jis or utf-16le")
 }
 
 impl FileOptions {
+    /// The error says which options contradict each other.
+    pub fn columns(&self) -> Result<Columns, String> {
+        Columns::new(&self.columns, &self.splits, &self.key_columns)
+    }
+
     pub fn time(&self, text: &str) -> Result<String> {
         Ok(times::time(text, &self.timezone, self.time_format.as_deref())?.to_string())
     }
@@ -88,15 +106,21 @@ pub struct Imported {
 }
 
 /// `defaults` is the event that the command line describes. After an error, nothing has been sent.
-pub fn file(api: &Api, path: &Path, options: &FileOptions, defaults: &Value, backfill: bool) -> Result<Imported> {
+pub fn file(
+    api: &Api,
+    path: &Path,
+    options: &FileOptions,
+    columns: &Columns,
+    defaults: &Value,
+    backfill: bool,
+) -> Result<Imported> {
     let style = ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}, {eta} left")?;
     let progress = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    let mut source = Source::open(path, &progress)?;
+    let mut source = Source::open(path, options.encoding.filter(|&encoding| encoding != UTF_8), &progress)?;
     let mut metrics = Metrics::new(api);
     let shape = defaults["metric"].as_str().map(|name| metrics.get(name)?.cloned()).transpose()?;
-    let columns = Columns::new(&options.columns, &options.key_columns);
 
-    let mut survey = Survey::new(&columns);
+    let mut survey = Survey::new(columns);
     let units = shape.as_ref().is_some_and(|shape| shape.needs_units).then_some("units");
     let user = defaults["user_id"].is_null().then_some("user_id");
     let fields: Vec<_> = units.into_iter().chain(user).collect();
@@ -108,10 +132,10 @@ pub fn file(api: &Api, path: &Path, options: &FileOptions, defaults: &Value, bac
     let judge = |names: &[String]| columns.check_header(names, shape.as_ref());
     let layout = layout::find(source.whole(&progress)?, options.skip_lines, &judge)?;
     let mut report = Report::new(progress.clone());
-    layout.titles.iter().for_each(|&line| report.line(line, "passed over, as a title above the header"));
-    let mapper = Mapper { columns: &columns, notation: options.notation(&layout.format), defaults };
-    let mut loader = Loader::new(mapper, survey, Batch::new(api, backfill), &mut report);
-    let read = layout.read(&mut |line, row| loader.take(line, row, &mut metrics).map(ControlFlow::Continue));
+    let notation = options.notation(&layout.format);
+    let mappers: Vec<_> = columns.of_each_event().map(|columns| Mapper::new(columns, notation, defaults)).collect();
+    let mut loader = Loader::new(&mappers, survey, Batch::new(api, backfill), &mut report);
+    let read = layout.read(&mut |line, entry| loader.take(line, entry, &mut metrics).map(ControlFlow::Continue));
     let ended = loader.finish().and(read);
     progress.finish_and_clear();
     Ok(Imported { tally: report.tally, ended })

@@ -1,4 +1,4 @@
-//! A stream whose start can be read more than once, so that a pipe can be looked into like a file.
+//! A stream whose start can be read more than once.
 
 use std::io::{self, BufRead, Cursor, Read};
 
@@ -14,7 +14,7 @@ impl<R: Read> Replay<R> {
         Self { stream, kept: Cursor::default(), limit }
     }
 
-    pub fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.kept.get_ref().len() >= self.limit
     }
 

@@ -17,6 +17,9 @@ pub struct Tally {
     /// Those of the rejected that were not merely over budget.
     #[serde(skip)]
     pub invalid: u64,
+    /// Those of the duplicates that are not what was stored, and so are usage that was not recorded.
+    #[serde(skip)]
+    pub differing: u64,
 }
 
 pub struct Report {
@@ -42,6 +45,11 @@ impl Report {
         self.tally.rejected += 1;
         self.tally.invalid += 1;
         self.line(line, &format!("rejected_invalid: {why}"));
+    }
+
+    pub fn differs(&mut self, line: u64) {
+        self.tally.differing += 1;
+        self.line(line, "duplicate, but its units or dimensions differ from the first one's, which stands");
     }
 
     pub fn over_quota(&mut self, line: u64) {

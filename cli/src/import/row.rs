@@ -8,14 +8,39 @@ use indexmap::IndexMap;
 use crate::json::Json;
 
 pub const MAX_ROW_BYTES: usize = 1 << 20;
-pub const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8 (in Excel, \"CSV UTF-8\")";
+pub const NOT_UTF8: &str = "the text is not UTF-8; name its encoding, such as --encoding windows-1252 or utf-16le";
+pub const UNSENT: &str = "no row from here on was sent";
+pub const BOM: char = '\u{feff}';
 /// A row with all of these is one that `snug meter events` wrote.
 pub const EXPORTED: [&str; 7] =
     ["metric", "user_id", "idempotency_key", "timestamp", "units", "allow_overage", "voided"];
 const DIMENSIONS: &str = "dimensions";
 
-/// Takes each row with its line. An error in the row rejects only that row.
-pub type Sink<'a> = dyn FnMut(u64, Result<Row>) -> Result<ControlFlow<()>> + 'a;
+/// What a reader finds on a line.
+pub enum Entry {
+    Row(Row),
+    Title,
+    /// This rejects only that row.
+    Unreadable(anyhow::Error),
+}
+
+impl From<Result<Row>> for Entry {
+    fn from(row: Result<Row>) -> Self {
+        row.map_or_else(Self::Unreadable, Self::Row)
+    }
+}
+
+/// Takes each entry with its line.
+pub type Sink<'a> = dyn FnMut(u64, Entry) -> Result<ControlFlow<()>> + 'a;
+
+/// A CSV value without the byte-order mark that a joined file brought, behind which the parser sees no quotes.
+pub fn unmarked(value: &str) -> &str {
+    value.strip_prefix(BOM).map_or(value, |rest| rest.trim_start_matches(BOM).trim().trim_matches('"'))
+}
+
+pub fn starts_with_digit(value: &str) -> bool {
+    value.trim_start().starts_with(|c: char| c.is_ascii_digit())
+}
 
 /// `User ID` and `user-id` both name `user_id`.
 pub fn fold(name: &str) -> String {
@@ -68,7 +93,7 @@ impl Row {
     }
 
     pub fn is_exported(&self) -> bool {
-        EXPORTED.iter().all(|name| self.cells.iter().any(|cell| !cell.is_dimension && cell.folded == *name))
+        EXPORTED.iter().all(|name| self.has_own(name))
     }
 
     /// Whether the column is there, even with no value.
@@ -76,11 +101,19 @@ impl Row {
         self.cells.iter().any(|cell| cell.folded == column) || !self.below(column).is_empty()
     }
 
-    /// The trimmed value of a column.
+    /// The same, outside JSON's `dimensions`.
+    pub fn has_own(&self, column: &str) -> bool {
+        self.cells.iter().any(|cell| cell.folded == column && !cell.is_dimension)
+    }
+
+    /// The trimmed value of a column outside JSON's `dimensions`.
+    pub fn own(&self, column: &str) -> Result<Option<String>> {
+        self.trimmed(column, self.cells.iter().filter(|cell| !cell.is_dimension))
+    }
+
+    /// The trimmed value of any column.
     pub fn flat(&self, column: &str) -> Result<Option<String>> {
-        let values = self.cells.iter().filter(|cell| cell.folded == column).map(|cell| cell.text.trim());
-        // JSON's null is the same as no column.
-        only(column, values.filter(|value| self.is_csv() || !value.is_empty()))
+        self.trimmed(column, self.cells.iter())
     }
 
     /// The same, or else that of a path such as `usage.total`.
@@ -95,6 +128,12 @@ impl Row {
     pub fn exact(&self, column: &str, is_it: impl Fn(&Cell) -> bool) -> Result<Option<String>> {
         let values = self.cells.iter().filter(|cell| is_it(cell)).map(|cell| cell.text.as_str());
         only(column, values.map(|text| text.strip_prefix('\'').filter(|_| self.is_csv()).unwrap_or(text)))
+    }
+
+    fn trimmed<'a>(&self, column: &str, cells: impl Iterator<Item = &'a Cell>) -> Result<Option<String>> {
+        let values = cells.filter(|cell| cell.folded == column).map(|cell| cell.text.trim());
+        // JSON's null is the same as no column.
+        only(column, values.filter(|value| self.is_csv() || !value.is_empty()))
     }
 
     fn below(&self, path: &str) -> Vec<String> {
@@ -126,7 +165,8 @@ fn descend<'a>(json: &'a Json, path: &str) -> Vec<&'a Json> {
     }
 }
 
-fn only<'a>(column: &str, mut values: impl Iterator<Item = &'a str>) -> Result<Option<String>> {
+/// The value that a column has, however often it is there.
+pub fn only<'a>(column: &str, mut values: impl Iterator<Item = &'a str>) -> Result<Option<String>> {
     let value = values.next();
     ensure!(values.all(|other| Some(other) == value), "two columns are called {column} and differ; rename one");
     Ok(value.filter(|value| !value.is_empty()).map(str::to_owned))

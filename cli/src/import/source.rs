@@ -1,63 +1,105 @@
-//! The bytes of a file or a pipe, which are read twice: to see what columns there are, and to send the rows.
+//! The text of a file or a pipe, which is read twice: to see what columns there are, and to send the rows.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 use indicatif::ProgressBar;
+use tempfile::SpooledTempFile;
 
-use super::replay::Replay;
+use crate::input;
 
-pub const PIPE_PREVIEW_MIB: usize = 16;
-const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// More of a pipe than this is kept in a temporary file.
+const MAX_KEPT_IN_MEMORY: usize = 16 << 20;
+const GZIP: &[u8] = b"\x1f\x8b";
+/// By their first bytes. Each would otherwise be taken for text in some other encoding.
+const NOT_TEXT: [(&[u8], &str); 6] = [
+    (b"PK\x03\x04", "a workbook or a zip archive; save it as CSV, or unpack it"),
+    (b"\xd0\xcf\x11\xe0", "a workbook; save it as CSV"),
+    (b"PAR1", "Parquet; save it as CSV"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it"),
+    (b"\xfd7zX", "compressed with xz; unpack it"),
+    (b"BZh9", "compressed with bzip2; unpack it"),
+];
 
-pub enum Source {
-    File { file: File, start: u64 },
-    Pipe(Replay<File>),
+pub struct Source {
+    bytes: Bytes,
+    encoding: Option<&'static Encoding>,
+}
+
+enum Bytes {
+    /// Both readings stop at `length`, so that they see the same rows of a file that grows.
+    File {
+        file: File,
+        start: u64,
+        length: u64,
+    },
+    Pipe(Pipe),
 }
 
 impl Source {
-    pub fn open(path: &Path, progress: &ProgressBar) -> Result<Self> {
-        let path = if path == "-" { Path::new("/dev/stdin") } else { path };
-        let mut file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    pub fn open(path: &Path, encoding: Option<&'static Encoding>, progress: &ProgressBar) -> Result<Self> {
+        let mut file = input::open(path)?;
         let metadata = file.metadata()?;
         progress.set_length(metadata.len());
-        if metadata.is_file() {
-            Ok(Self::File { start: file.stream_position()?, file })
+        let bytes = if metadata.is_file() {
+            let start = file.stream_position()?;
+            Bytes::File { file, start, length: metadata.len().saturating_sub(start) }
         } else {
-            Ok(Self::Pipe(Replay::new(file, PIPE_PREVIEW_MIB << 20)))
-        }
+            Bytes::Pipe(Pipe { rest: file, kept: SpooledTempFile::new(MAX_KEPT_IN_MEMORY) })
+        };
+        Ok(Self { bytes, encoding })
     }
 
-    /// All of a file, or the start of a pipe.
-    pub fn preview(&mut self) -> Result<Box<dyn Read + '_>> {
-        match self {
-            Self::File { file, .. } => unpacked(file),
-            Self::Pipe(pipe) => unpacked(pipe),
-        }
+    /// The first reading, which may stop anywhere.
+    pub fn preview(&mut self) -> Result<impl Read> {
+        let bytes = match &mut self.bytes {
+            Bytes::File { file, length, .. } => unpacked(file.take(*length)),
+            Bytes::Pipe(pipe) => unpacked(pipe),
+        };
+        Ok(input::decoded(bytes?, self.encoding))
     }
 
-    pub fn preview_was_cut(&self) -> bool {
-        matches!(self, Self::Pipe(pipe) if pipe.is_full())
-    }
-
-    pub fn whole(self, progress: &ProgressBar) -> Result<Box<dyn Read>> {
-        match self {
-            Self::File { mut file, start } => {
+    pub fn whole(self, progress: &ProgressBar) -> Result<impl Read + use<>> {
+        let bytes = match self.bytes {
+            Bytes::File { mut file, start, length } => {
                 file.seek(SeekFrom::Start(start))?;
-                unpacked(progress.wrap_read(file))
+                unpacked(progress.wrap_read(file.take(length)))
             }
-            Self::Pipe(pipe) => unpacked(progress.wrap_read(pipe.resume_at(0))),
-        }
+            Bytes::Pipe(Pipe { rest, mut kept }) => {
+                kept.rewind()?;
+                unpacked(progress.wrap_read(kept.chain(rest)))
+            }
+        };
+        Ok(input::decoded(bytes?, self.encoding))
+    }
+}
+
+/// Keeps what is read from it.
+struct Pipe {
+    rest: File,
+    kept: SpooledTempFile,
+}
+
+impl Read for Pipe {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.rest.read(into)?;
+        let kept = self.kept.write_all(&into[..length]);
+        kept.map_err(|error| io::Error::other(format!("the pipe cannot be kept in TMPDIR ({error})")))?;
+        Ok(length)
     }
 }
 
 fn unpacked<'a>(mut bytes: impl Read + 'a) -> Result<Box<dyn Read + 'a>> {
     let mut magic = Vec::new();
-    bytes.by_ref().take(2).read_to_end(&mut magic).context("cannot read the file")?;
-    let is_gzip = magic == GZIP;
+    bytes.by_ref().take(4).read_to_end(&mut magic).context("cannot read the file")?;
+    if let Some((_, what)) = NOT_TEXT.iter().find(|(start, _)| magic == *start) {
+        bail!("the file is {what}");
+    }
+    let is_gzip = magic.starts_with(GZIP);
     let bytes = Cursor::new(magic).chain(bytes);
     Ok(if is_gzip { Box::new(Gzip(MultiGzDecoder::new(bytes))) } else { Box::new(bytes) })
 }

@@ -8,8 +8,8 @@ use anyhow::{Result, bail, ensure};
 use super::columns::{Columns, NAME_UNITS, listed};
 use super::layout::{self, Format};
 use super::metrics::Shape;
-use super::row::Row;
-use super::source::{PIPE_PREVIEW_MIB, Source};
+use super::row::{Entry, Row};
+use super::source::Source;
 
 /// Which of the columns that matter the file has.
 pub struct Survey<'a> {
@@ -30,7 +30,9 @@ impl<'a> Survey<'a> {
     }
 
     pub fn see(&mut self, row: &Row) {
-        self.missing.retain(|column| !row.has(column));
+        // A field is in JSON's `dimensions` only where the command line says so.
+        let is_named = |column: &String| self.columns.named().any(|name| name == column);
+        self.missing.retain(|column| !if is_named(column) { row.has(column) } else { row.has_own(column) });
         self.first_names.get_or_insert_with(|| row.cells.iter().map(|cell| cell.folded.clone()).collect());
     }
 
@@ -42,24 +44,20 @@ impl<'a> Survey<'a> {
             self.missing.retain(|column| !names.contains(column));
             return Ok(());
         }
-        let read = layout.read(&mut |_, row| {
-            row.iter().for_each(|row| self.see(row));
+        layout.read(&mut |_, entry| {
+            if let Entry::Row(row) = entry {
+                self.see(&row);
+            }
             let is_done = fields.iter().all(|field| self.has(field)) && self.unmatched().is_none();
             Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        });
-        let scope = if source.preview_was_cut() {
-            format!(" in the first {PIPE_PREVIEW_MIB} MiB of the pipe")
-        } else {
-            read?;
-            String::new()
-        };
+        })?;
         let Some(found) = self.first_names.as_deref().map(listed) else { return Ok(()) };
         if let Some(column) = self.unmatched() {
-            bail!("no row{scope} has a column {column:?}; the first has: {found}");
+            bail!("no row has a column {column:?}; the first has: {found}");
         }
         // Rows that name their own metrics may need none.
         let lacks_units = fields.contains(&"units") && !self.has("units") && !self.has("metric");
-        ensure!(!lacks_units, "no row{scope} has a column units; the first has: {found}; {NAME_UNITS}");
+        ensure!(!lacks_units, "no row has a column units; the first has: {found}; {NAME_UNITS}");
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Reads times as files hold them. What could mean two things is refused, with the way to say which.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::{self, BrokenDownTime};
@@ -54,17 +54,20 @@ fn formatted(text: &str, format: &str) -> Result<Option<Written>> {
     Ok(parsed.to_datetime().ok().map(|local| Written::on_a_clock(local, own)))
 }
 
-fn unix(text: &str, seconds: f64) -> Result<Timestamp> {
-    ensure!(
-        !(seconds.is_finite() && seconds > 1e11),
-        "timestamp {text:?} is in milliseconds or a smaller unit; give Unix seconds, such as 1773396000.123"
-    );
-    // A spreadsheet's day number and 20260313 both fall outside.
-    ensure!(
-        (1e8..1e10).contains(&seconds) && !text.contains(['e', 'E']),
-        "timestamp {text:?} is not Unix seconds; write it like 2026-03-13 10:00"
-    );
-    Ok(Timestamp::from_microsecond((seconds * 1e6).round() as i64)?)
+/// Its size tells its unit. A spreadsheet's day number, 20260313 and 202603131000 all fall outside.
+fn unix(text: &str, number: f64) -> Result<Timestamp> {
+    ensure!(!text.contains(['e', 'E']), "timestamp {text:?} was rounded as a number; save that column as text");
+    let nanoseconds_each: u32 = match number {
+        1e8..1e10 => return Ok(Timestamp::from_microsecond((number * 1e6).round() as i64)?),
+        1e12..1e13 => 1_000_000,
+        1e15..1e16 => 1_000,
+        1e18..1e19 => 1,
+        _ => bail!("timestamp {text:?} is not a Unix time; write it like 2026-03-13 10:00, or pass --time-format"),
+    };
+    // A float has too few digits for the whole of it.
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let part = format!("0.{fraction}").parse::<f64>()? * f64::from(nanoseconds_each);
+    Ok(Timestamp::from_nanosecond(whole.parse::<i128>()? * i128::from(nanoseconds_each) + part.round() as i128)?)
 }
 
 fn iso(text: &str) -> Option<Written> {
@@ -149,6 +152,13 @@ mod tests {
             ("2026/03/13 10:00:00 UTC", None, Some("2026-03-13T10:00:00Z")),
             ("2026-03-13 10:00:00 -0500", None, Some("2026-03-13T15:00:00Z")),
             ("1773396000", None, Some("2026-03-13T10:00:00Z")),
+            ("1773396000250", None, Some("2026-03-13T10:00:00.25Z")),
+            ("1773396000250.5", Some("%s"), Some("2026-03-13T10:00:00.2505Z")),
+            ("1773396000250001", None, Some("2026-03-13T10:00:00.250001Z")),
+            ("1773396000123456789", None, Some("2026-03-13T10:00:00.123456789Z")),
+            ("202603131000", None, None),
+            ("20260313100000", None, None),
+            ("1.7734E+12", None, None),
             ("03/04/2026", Some("%d/%m/%Y"), Some("2026-04-02T22:00:00Z")),
             ("2026-03-13 10:00:00.5 +0000 UTC", None, Some("2026-03-13T10:00:00.5Z")),
             ("2026-03-13 10:00:00.123456789 -0700 PDT m=+0.001", None, Some("2026-03-13T17:00:00.123456789Z")),

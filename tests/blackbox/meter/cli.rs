@@ -76,16 +76,16 @@ fn an_export_of_events_is_read_back_as_the_same_events() {
     let path = EMBEDDED.deployment.dir.path().join(unique("file"));
     let load = |text: &str| {
         std::fs::write(&path, text).unwrap();
-        let loaded = EMBEDDED.cli(&admin, &format!("meter ingest --file {}", path.display()));
-        loaded.prints(json!({"accepted": 0, "duplicates": texts.len()}));
-        loaded.stderr
+        EMBEDDED.cli(&admin, &format!("meter ingest --file {}", path.display()))
     };
     for format in ["csv", "jsonl"] {
         let line = format!("meter events --metric {metric} --all-users --all --page-size 4 --format {format}");
         let exported = EMBEDDED.cli(&admin, &line).stdout;
         assert_eq!(exported.contains(",'=1+1,"), format == "csv");
-        assert_eq!(load(&exported), "");
-        assert!(load(&exported.replacen("0.000000001", "2", 1)).contains("differ"));
+        let loaded = load(&exported);
+        loaded.prints(json!({"accepted": 0, "duplicates": texts.len()}));
+        assert_eq!(loaded.stderr, "");
+        load(&exported.replacen("0.000000001", "2", 1)).fails(1, "differ");
 
         let copy = admin.metric(json!({"dimensions": ["units", "User ID", "a.b"]}));
         std::fs::write(&path, exported.replace(&metric, &copy)).unwrap();

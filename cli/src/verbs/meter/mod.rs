@@ -18,7 +18,7 @@ use reqwest::blocking::RequestBuilder;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Force, Session, given, pair, unless_empty};
+use super::{Force, Session, WrongCall, given, pair, unless_empty};
 use crate::api::{Api, EVENTS, METRICS, segment};
 use crate::import::{self, FileOptions};
 
@@ -34,7 +34,8 @@ pub enum Verb {
 Examples:
   snug meter ingest --metric llm.tokens --units 620 --idempotency-key req-790 --dimension model=small
   snug meter ingest --metric llm.tokens --file usage.csv --column units=ContextTokens --backfill
-  snug meter ingest --metric llm.tokens --file log.jsonl.gz --column units=usage.total --key-column request_id")]
+  snug meter ingest --metric llm.tokens --file log.jsonl.gz --column units=usage.total --key-column request_id
+  snug meter ingest --metric llm.tokens --file calls.csv --split input:kind=input --split output:kind=output")]
     Ingest(Ingest),
     /// Take an event out of usage and quota (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter void --metric llm.tokens --idempotency-key req-790 -f")]
@@ -215,7 +216,9 @@ impl Ingest {
             ensure!(fault.is_empty(), "rejected_invalid: {fault}");
             return Ok(());
         };
-        let import::Imported { tally, ended } = import::file(api, &path, &self.reading, &event, self.backfill)?;
+        let columns = self.reading.columns().map_err(WrongCall)?;
+        let import::Imported { tally, ended } =
+            import::file(api, &path, &self.reading, &columns, &event, self.backfill)?;
         // A reader that has left must not hide a failure.
         let shown = output.record(&serde_json::from_str(&serde_json::to_string(&tally)?)?);
         ended?;
@@ -223,6 +226,11 @@ impl Ingest {
             tally.invalid == 0,
             "rejected_invalid: {} row(s) above; mend them and run this again, which adds only those",
             tally.invalid
+        );
+        ensure!(
+            tally.differing == 0,
+            "{} row(s) above were not recorded, as their keys are those of other events; give new usage new keys",
+            tally.differing
         );
         shown
     }

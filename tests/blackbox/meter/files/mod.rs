@@ -1,6 +1,12 @@
 //! `snug meter ingest --file`.
 
+mod columns;
+mod saved;
+
 use std::io::Write;
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 use flate2::Compression;
@@ -14,17 +20,25 @@ fn gzip(text: &str) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// Through a socket, as Node.js makes for a pipe.
 fn ingest_pipe(me: &User, metric: &str, bytes: &[u8]) -> Ran {
     let url = format!("http://127.0.0.1:{}", me.http);
     let mut command = EMBEDDED.deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", &me.token)]);
     command.args(["meter", "ingest", "--metric", metric, "--file", "-"]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut input = child.stdin.take().unwrap();
+    let (mut input, stdin) = UnixStream::pair().unwrap();
+    let child = command.stdin(OwnedFd::from(stdin)).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(command);
     std::thread::scope(|scope| {
         // It stops reading when it refuses the input.
-        scope.spawn(move || input.write_all(bytes).ok());
+        scope.spawn(move || input.write_all(bytes).and_then(|()| input.shutdown(Shutdown::Write)).ok());
         child.wait_with_output().unwrap().into()
     })
+}
+
+#[track_caller]
+fn assert_groups(me: &User, metric: &str, by: &str, wanted: &[(&str, f64)]) {
+    let entries: Vec<_> = wanted.iter().map(|(key, value)| json!({"key": key, "value": value})).collect();
+    me.meter("top", metric, json!({"by": by, "from": "2020-01-01"})).has(json!({"entries": entries}));
 }
 
 #[track_caller]
@@ -93,16 +107,28 @@ fn what_is_ambiguous_is_refused_with_its_line_and_the_way_out() {
         (b"n,kind\n1,a\n\nunits,model\n1,a\n", 1, "--skip-lines"),
         (b"Usage\ntokens,model\n1,a\n", 2, "--column units="),
         (b"Usage\n{\"units\": 1}", 2, "--skip-lines 1"),
-        (b"timestamp,units\r\r1773396000000,1\r", 3, "milliseconds"),
+        (b"timestamp,units\r\r1.7734E+12,1\r", 3, "rounded"),
         (b"timestamp,units\n13-Mar-26,1\n", 2, "--time-format"),
         (b"sep=;\nunits\n1.000\n", 3, "--decimal-mark"),
-        (b"units,model\n1,caf\xe9\n", 2, "UTF-8"),
-        (b"\xff\xfeu\0n\0", 1, "UTF-8"),
+        (b"units,model\n1,caf\xe9\n", 2, "--encoding"),
+        (b"\xef\xbb\xbfunits,model\n1,caf\xe9\n", 2, "--encoding"),
+        (b"{\"units\": 1, \"model\": \"caf\xe9\"}", 1, "--encoding"),
+        (b"[{\"units\": 1, \"model\": \"caf\xe9\"}]", 1, "--encoding"),
+        (b"u\0n\0", 1, "--encoding"),
+        (b"{\0}\0", 1, "--encoding"),
+        (b"units,model\n(2 rows)\n", 2, "a note"),
+        (b"units,model,dimensions.model\n1,a,b\n", 2, "two columns"),
+        (b"{\"units\": 1, \"dimensions\": {\"user_id\": \"ada\"}}", 1, "among its dimensions"),
         (b"units,note\n1,\"open\n2,b\n", 2, "never closed"),
         (b"units,Units\n1,2\n", 2, "rename"),
-        (b"{\"units\": 1}{\"units\": 1}", 1, "jq"),
+        (b"{\"units\": 1,\n\"model\": \"a\"}", 1, "jq"),
+        (b"{\"units\": 1,}", 1, "trailing comma"),
+        (b"{\"units\": 1},", 1, "\",\" is not a JSON object"),
+        (b"[\n// {\"units\": 1}\n]", 2, "is not a JSON object"),
+        (b"[\n{\"units\": 1,}]", 2, "trailing comma"),
         (b"\n[\n  {\"units\":\n \"x\"},\n  {\"units\":\n \"1,5\"}]", 5, "--decimal-mark"),
-        (b"[{\"units\": 1},\n{\"units\": 2", 2, "array"),
+        (b"[{\"units\": 1},\n{\"units\": 2", 2, "cut short"),
+        (b"[{\"units\": 1},\n", 1, "cut short"),
     ] {
         let ran = ingest_file(&me, &metric, bytes, "");
         ran.fails(1, &format!("line {line}: "));
@@ -225,22 +251,15 @@ fn a_row_with_no_user_is_never_the_callers_where_others_have_one() {
     ingest_pipe(&me, &metric, format!("{{\"units\": 5}}\n{ada}").as_bytes()).fails(1, "line 1: ");
     ingest_file(&me, &metric, b"{\"units\": 5}\n{\"by\": {\"id\": \"ada\"}}", "--column user_id=by.id")
         .fails(1, "--user");
-    let beyond_the_preview = format!("{{\"units\": 5}}\n{}{ada}", format!("{}\n", " ".repeat(1 << 19)).repeat(33));
-    ingest_pipe(&me, &metric, beyond_the_preview.as_bytes()).fails(1, "line 35: ");
+    let more_than_memory_keeps = format!("{{\"units\": 5}}\n{}{ada}", format!("{}\n", " ".repeat(1 << 19)).repeat(33));
+    ingest_pipe(&me, &metric, more_than_memory_keeps.as_bytes())
+        .fails(1, "line 1: rejected_invalid: its user_id is empty");
     assert_total(&me, &metric, 0.0);
 
     ingest_file(&me, &metric, format!("{{\"units\": 5}}\n{ada}").as_bytes(), "--user bob")
         .prints(json!({"accepted": 1}));
     let entries = json!([{"key": "bob", "value": 5}, {"key": "ada", "value": 1}]);
     me.meter("top", &metric, json!({})).has(json!({"entries": entries}));
-}
-
-#[test]
-fn a_row_of_totals_is_not_usage() {
-    let me = EMBEDDED.user();
-    let metric = me.metric(json!({}));
-    ingest_file(&me, &metric, b"job,units\na,1\nb,2\nc,3\nsum,4\nTotal:,10\n", "").fails(1, "line 6: ");
-    assert_total(&me, &metric, 10.0);
 }
 
 #[test]
@@ -256,7 +275,7 @@ fn key_columns_choose_what_makes_a_row_the_same() {
     ingest_file(&me, &metric, b"id,units\n,1\n", "--key-column id").fails(1, "line 2: ");
 }
 
-/// The keys are those that release 0.1.0 made for these files.
+/// The keys are those that earlier releases made for these files.
 #[test]
 fn rows_get_the_keys_that_they_always_got() {
     let me = EMBEDDED.user();
@@ -271,6 +290,16 @@ fn rows_get_the_keys_that_they_always_got() {
                 "row-3f81587dcf46316d7e1a94d0dc7225d4-2",
                 "row-cbad584bf94ff356ad6b19e1d33d98b4-1",
             ][..],
+        ),
+        ("model,units\nTRUE,1\n", "", &["row-ed8adb3fa91a9dbf2b4190bd7573be62-1"]),
+        (
+            "model,units\na,1\n\u{feff}model,units\na,1\n\u{feff}b,2\n",
+            "",
+            &[
+                "row-8557ffad855076475d7f76da67c4db44-1",
+                "row-8557ffad855076475d7f76da67c4db44-2",
+                "row-9bfffc72f181fcf490b393d2ff3518a1-1",
+            ],
         ),
         (nested, "", &["row-671073facc02609483d969568133500c-1"]),
         (
