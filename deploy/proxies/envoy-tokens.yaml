@@ -22,6 +22,8 @@ static_resources:
                     - name: api
                       domains: ["*"]
                       routes: [{ match: { prefix: / }, route: { cluster: backend } }]
+                      # WSGI and CGI would read these as x-api-key.
+                      request_headers_to_remove: [x_api_key, x_api-key, x-api_key]
                       typed_per_filter_config:
                         envoy.filters.http.ratelimit:
                           "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimitPerRoute
@@ -30,13 +32,28 @@ static_resources:
                             - hits_addend: { number: 0 }
                               actions:
                                 - request_headers: { header_name: x-api-key, descriptor_key: sha256(key) }
-                            # After the response: charge what it used, into debt if need be.
+                            # After the response: charge what it used, into debt if need be. If the backend was reached, but
+                            # the caller left or time ran out before it said, charge 4096. Make that the most a call can use.
                             - apply_on_stream_done: true
-                              hits_addend: { format: "%RESP(x-tokens-used)%" }
+                              hits_addend:
+                                format: >-
+                                  %COALESCE({"operators": [{"command": "RESP", "param": "x-tokens-used"},
+                                  {"command": "CEL", "param": "response.flags != 0 && has(upstream.local_address) ? 4096 : null"}]})%
                               actions:
                                 - request_headers: { header_name: x-api-key, descriptor_key: sha256(key) }
                                 - generic_key: { descriptor_key: snug_force, descriptor_value: "true" }
                 http_filters:
+                  # Only the first of several keys would be limited, and the backend might read another.
+                  - name: envoy.filters.http.lua
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                      default_source_code:
+                        inline_string: |
+                          function envoy_on_request(request)
+                            if request:headers():getNumValues("x-api-key") > 1 then
+                              request:respond({ [":status"] = "400" }, "send one x-api-key")
+                            end
+                          end
                   - name: envoy.filters.http.ratelimit
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit

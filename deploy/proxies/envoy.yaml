@@ -28,6 +28,8 @@ static_resources:
                     - name: api
                       domains: ["*"]
                       routes: [{ match: { prefix: / }, route: { cluster: backend } }]
+                      # WSGI and CGI would read these as x-api-key.
+                      request_headers_to_remove: [x_api_key, x_api-key, x-api_key]
                       # A request fits only one of these. With two, the one that allows would spend while the other denies.
                       rate_limits:
                         - actions: [{ request_headers: { header_name: x-api-key, descriptor_key: sha256(key) } }]
@@ -39,6 +41,17 @@ static_resources:
                                 headers: [{ name: x-api-key, present_match: false }]
                             - remote_address: {}
                 http_filters:
+                  # Only the first of several keys would be limited, and the backend might read another.
+                  - name: envoy.filters.http.lua
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                      default_source_code:
+                        inline_string: |
+                          function envoy_on_request(request)
+                            if request:headers():getNumValues("x-api-key") > 1 then
+                              request:respond({ [":status"] = "400" }, "send one x-api-key")
+                            end
+                          end
                   - name: envoy.filters.http.ratelimit
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit

@@ -107,14 +107,16 @@ async fn authorize(
 }
 
 fn forwarded_line<'a>(headers: &'a HeaderMap, own: RequestLine<'a>) -> Reply<RequestLine<'a>> {
-    let method = forwarded(headers, ["X-Forwarded-Method", "X-Original-Method"])?.filter(|method| !method.is_empty());
-    let path = forwarded(headers, ["X-Forwarded-Uri", "X-Original-URI"])?;
+    // The backend might read another token than the one that is metered.
+    forwarded(headers, &["Authorization"])?;
+    let method = forwarded(headers, &["X-Forwarded-Method", "X-Original-Method"])?.filter(|method| !method.is_empty());
+    let path = forwarded(headers, &["X-Forwarded-Uri", "X-Original-URI"])?;
     Ok(RequestLine { method: method.unwrap_or(own.method), path: path.unwrap_or(own.path) })
 }
 
-/// A proxy sets one of the two headers, and may let its client set the other.
-fn forwarded<'a>(headers: &'a HeaderMap, names: [&str; 2]) -> Reply<Option<&'a [u8]>> {
-    let mut values = names.into_iter().flat_map(|name| headers.get_all(name));
+/// The one value of these headers. A proxy sets one of them, and may let its client add more.
+fn forwarded<'a>(headers: &'a HeaderMap, names: &[&str]) -> Reply<Option<&'a [u8]>> {
+    let mut values = names.iter().flat_map(|&name| headers.get_all(name));
     let Some(first) = values.next() else { return Ok(None) };
     if values.any(|other| other != first) {
         return Err(Error::invalid(format!("the values of {} differ", names.join(" and "))).into());

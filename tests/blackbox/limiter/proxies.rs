@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
+use std::sync::mpsc;
 
 use snug_testkit::{Process, find_program, free_port, is_listening};
 
@@ -49,7 +50,7 @@ impl Proxy {
             ),
         };
         let shipped = std::fs::read_to_string(format!("{}/deploy/proxies/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let ports = [(":4000", snug), (":3000", port_of(&backend)), (":8080", port)];
+        let ports = [(":4000", snug), (":3000", port_of(&backend)), (":8080", port), (":8081", free_port())];
         let moved = |line: &str| match ports.iter().find(|(example, _)| line.contains(example)) {
             Some((example, port)) => line.replace(example, &format!(":{port}")),
             None => line.to_owned(),
@@ -122,6 +123,38 @@ fn meters_the_real_request(kind: Proxy) {
     }
 }
 
+fn passes_snug_only_the_headers_that_it_names(kind: Proxy) {
+    let others = ["x-user", "x_user", "x-forwarded-user", "x-original-uri", "cookie", "user-agent", "idempotency-key"];
+    let (asked, questions) = mpsc::channel();
+    let recorder = http_server(move |headers, _| (asked.send(headers).map_or(500, |()| 200), String::new()));
+    let proxy = kind.start(port_of(&recorder));
+    let me = EMBEDDED.user();
+    for (token, authorization) in [("secret", json!("Bearer secret")), ("", Value::Null)] {
+        let client = User { http: proxy.port, ..me.with_token(token.into()) };
+        let request = others.iter().fold(client.request("GET", "/a?b"), |request, name| request.header(*name, "mine"));
+        assert_eq!(Answer::from(request).status, 200);
+        let headers = questions.try_iter().last().unwrap();
+        assert!(!headers.to_string().contains("mine"), "{headers}");
+        let wanted = json!({"authorization": authorization, "x-forwarded-for": "127.0.0.1", "access-control-request-method": null});
+        assert_holds(&headers, &wanted);
+    }
+}
+
+fn lets_no_caller_choose_who_is_limited(kind: Proxy) {
+    let deployment = embedded();
+    let env = [("RATE_LIMIT_TRUSTED_PROXIES", "127.0.0.1"), ("RATE_LIMIT_PRINCIPAL_HEADER", "X-User")];
+    let server = deployment.serve(&[], &env);
+    let proxy = kind.start(server.http);
+    let (me, vip) = (User::new(&server), User::new(&server));
+    me.assign(2, json!({}));
+    vip.assign(2, json!({"bypass": true}));
+    let send = |client: &User, name: &str, value: &str| {
+        Answer::from(User { http: proxy.port, ..client.clone() }.request("GET", "/").header(name, value)).status
+    };
+    assert_eq!([(); 3].map(|()| send(&me, "x-user", &vip.sub)), [200, 200, 429]);
+    assert_eq!(send(&vip, "authorization", &format!("Bearer {}", me.token)), 400, "a spent token behind another");
+}
+
 /// Takes the only place that the gateway has, until it is dropped.
 fn overload(me: &User) -> TcpStream {
     let mut upload = TcpStream::connect(("127.0.0.1", me.http)).unwrap();
@@ -170,6 +203,25 @@ fn caddy_meters_the_real_request() {
 #[ignore = "Debian lacks Traefik, so .ci/run runs it"]
 fn traefik_meters_the_real_request() {
     meters_the_real_request(Proxy::Traefik);
+}
+
+#[test]
+fn nginx_passes_only_named_headers_so_no_caller_names_its_principal() {
+    passes_snug_only_the_headers_that_it_names(Proxy::Nginx);
+    lets_no_caller_choose_who_is_limited(Proxy::Nginx);
+}
+
+#[test]
+fn caddy_passes_only_named_headers_so_no_caller_names_its_principal() {
+    passes_snug_only_the_headers_that_it_names(Proxy::Caddy);
+    lets_no_caller_choose_who_is_limited(Proxy::Caddy);
+}
+
+#[test]
+#[ignore = "Debian lacks Traefik, so .ci/run runs it"]
+fn traefik_passes_only_named_headers_so_no_caller_names_its_principal() {
+    passes_snug_only_the_headers_that_it_names(Proxy::Traefik);
+    lets_no_caller_choose_who_is_limited(Proxy::Traefik);
 }
 
 #[test]
