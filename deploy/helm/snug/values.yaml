@@ -24,8 +24,16 @@ tls:
   # A Secret with ca.crt: the private CA of the services, Redis and PostgreSQL.
   caSecret: ""
 
-# Any other setting, for every part. Behind an Ingress, set RATE_LIMIT_TRUSTED_PROXIES.
+# Any other setting, for every part: a value, or a `valueFrom` as in a Pod. Behind an Ingress, set RATE_LIMIT_TRUSTED_PROXIES.
 env: {}
+
+serviceAccount:
+  create: false
+  # Defaults to the release's name if it is created, and else to the namespace's default account.
+  name: ""
+  annotations: {}
+  # Whether the services get its token. The gateway never does.
+  automount: false
 
 # What each part gets, unless its own entry under `parts` differs.
 defaults:
@@ -41,6 +49,11 @@ defaults:
     limits: { memory: 1Gi }
   nodeSelector: {}
   tolerations: []
+  podAnnotations: {}
+  # An account of yours, in place of the one above.
+  serviceAccountName: ""
+  # On top of the settings above. Give a secret only to the part that reads it.
+  env: {}
 
 parts:
   gateway: {}

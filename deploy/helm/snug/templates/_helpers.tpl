@@ -3,6 +3,16 @@ app.kubernetes.io/name: snug
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{/* Nothing, for the namespace's default. */}}
+{{- define "snug.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (ternary .Release.Name "" .Values.serviceAccount.create) }}
+{{- end }}
+
+{{/* A scalar as a quoted string. `quote` alone would write a million as 1e+06. */}}
+{{- define "snug.text" -}}
+{{ kindIs "string" . | ternary . (toJson .) | quote }}
+{{- end }}
+
 {{/* These take a list of the root context and a part's name. */}}
 {{- define "snug.selector" -}}
 {{ include "snug.release" (first .) }}

@@ -17,7 +17,12 @@ kind: PrometheusRule
 metadata:
   name: {{ include "snug.name" (list $ "alerts") }}
   labels: {{ toJson .Values.prometheusRule.labels }}
-spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- $own := printf "namespace=%q" .Release.Namespace }}
+{{- /* A ServiceMonitor labels each series with its Service, which tells two releases in one namespace apart. */}}
+{{- if .Values.serviceMonitor.enabled }}
+{{- $own = printf "%s, service=~%q" $own (include "snug.name" (list $ (keys .Values.parts | sortAlpha | join "|" | printf "(%s)"))) }}
+{{- end }}
+spec: {{- .Files.Get "files/alerts.yaml" | replace `namespace=~".*"` $own | nindent 2 }}
 {{- end }}
 {{- if .Values.grafanaDashboard.enabled }}
 ---

@@ -2,7 +2,13 @@
 {{- $part := mergeOverwrite (deepCopy $.Values.defaults) $own }}
 {{- $this := list $ $name }}
 {{- $gateway := eq $name "gateway" }}
-{{- $env := mergeOverwrite (include "snug.env" $this | fromYaml) $.Values.env }}
+{{- $env := include "snug.env" $this | fromYaml }}
+{{- /* A later setting replaces an earlier one whole, and the file that would have held it. */}}
+{{- range $settings := list $.Values.env $.Values.defaults.env $own.env }}
+{{- range $key, $value := $settings }}
+{{- $_ := set (unset $env (print $key "_FILE")) $key $value }}
+{{- end }}
+{{- end }}
 {{- $mounts := dict }}
 {{- with $.Values.tls.caSecret }}{{ $_ := set $mounts "ca" (list . "/run/secrets/snug-ca") }}{{ end }}
 {{- if not $gateway }}
@@ -26,8 +32,17 @@ spec:
   template:
     metadata:
       labels: {{- include "snug.selector" $this | nindent 8 }}
+      {{- with $part.podAnnotations }}
+      annotations:
+        {{- range $key, $value := . }}
+        {{ $key | quote }}: {{ include "snug.text" $value }}
+        {{- end }}
+      {{- end }}
     spec:
-      automountServiceAccountToken: false
+      {{- with $part.serviceAccountName | default (include "snug.serviceAccount" $) }}
+      serviceAccountName: {{ . | quote }}
+      {{- end }}
+      automountServiceAccountToken: {{ and $.Values.serviceAccount.automount (not $gateway) }}
       # Service links would add SNUG_* variables of their own.
       enableServiceLinks: false
       # After the delay, calls and then background work get 10 seconds each to finish, and traces 2.
@@ -51,9 +66,18 @@ spec:
           image: {{ $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}
           args: [serve, {{ $name }}]
           env:
+            {{- /* These come first, so that a value can name one as $(NAME). */}}
             {{- range $key, $value := $env }}
+            {{- if kindIs "map" $value }}
             - name: {{ $key }}
-              value: {{ ternary (int64 $value) $value (kindIs "float64" $value) | quote }}
+              valueFrom: {{ toJson $value.valueFrom }}
+            {{- end }}
+            {{- end }}
+            {{- range $key, $value := $env }}
+            {{- if not (kindIs "map" $value) }}
+            - name: {{ $key }}
+              value: {{ include "snug.text" $value }}
+            {{- end }}
             {{- end }}
           ports:
             - { name: {{ ternary "http" "grpc" $gateway }}, containerPort: {{ ternary 4000 50051 $gateway }} }
