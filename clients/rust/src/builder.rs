@@ -1,28 +1,34 @@
 //! The client's settings.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::{FutureExt, TryFutureExt};
 use tokio::runtime::Handle;
-use tokio_util::task::TaskTracker;
-use tonic::metadata::AsciiMetadataValue;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
+use tower::BoxError;
 
+use crate::background::{self, Background};
 use crate::coalesce::Checker;
 use crate::error::{Error, Result};
-use crate::link::{ATTEMPT, Bearer, Link, Transport};
+use crate::link::{ATTEMPT, Link, PATIENCE};
 use crate::proto::meter::Event;
 use crate::recorder::{Callback, Recorder, Undelivered};
 use crate::snug::Snug;
+use crate::token::{Source, Token};
+use crate::transport::Transport;
 
 const DEFAULT_URL: &str = "http://localhost:50051";
 /// Finds a connection whose other end has vanished.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 
+type Connect = Box<dyn Fn() -> Channel + Send + Sync>;
+
 #[must_use]
 pub struct Builder {
     url: Option<String>,
-    token: Option<String>,
-    channel: Option<Channel>,
+    token: Source,
+    connect: Option<Connect>,
     check_timeout: Duration,
     fail_open: bool,
     buffer: usize,
@@ -39,8 +45,8 @@ impl Snug {
         let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         Builder {
             url: setting("SNUG_GRPC_URL"),
-            token: setting("SNUG_API_TOKEN"),
-            channel: None,
+            token: Source::Text(setting("SNUG_API_TOKEN").unwrap_or_default()),
+            connect: None,
             check_timeout: Duration::from_millis(250),
             fail_open: true,
             buffer: 10_000,
@@ -55,17 +61,32 @@ impl Builder {
         Self { url: Some(url.into()), ..self }
     }
 
-    /// In place of a URL: for a private certificate authority, or to balance over replicas.
+    /// In place of a URL: for a private certificate authority, or to balance over replicas. It is called twice, since
+    /// events go over a channel of their own, which outlives your runtime.
+    pub fn channel_fn(self, connect: impl Fn() -> Channel + Send + Sync + 'static) -> Self {
+        Self { connect: Some(Box::new(connect)), ..self }
+    }
+
+    /// As [`Self::channel_fn`], with one channel for everything. It ends with its runtime, so [`Snug::close`] first.
     pub fn channel(self, channel: Channel) -> Self {
-        Self { channel: Some(channel), ..self }
+        self.channel_fn(move || channel.clone())
     }
 
     /// An API key or a JWT. Defaults to `SNUG_API_TOKEN`.
     pub fn token(self, token: impl Into<String>) -> Self {
-        Self { token: Some(token.into()), ..self }
+        Self { token: Source::Text(token.into()), ..self }
     }
 
-    /// How long a check may take before it is degraded. Defaults to 250 ms.
+    /// For a token that lapses. The function is asked at the start, and again whenever Snug refuses what it last gave.
+    pub fn token_fn<F, E>(self, ask: impl FnOnce() -> F + Clone + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, E>> + Send + 'static,
+        E: Into<BoxError> + 'static,
+    {
+        Self { token: Source::Function(Arc::new(move || ask.clone()().map_err(E::into).boxed())), ..self }
+    }
+
+    /// How long Snug may take to answer before a check is degraded. Defaults to 250 ms.
     pub fn check_timeout(self, check_timeout: Duration) -> Self {
         Self { check_timeout, ..self }
     }
@@ -86,16 +107,22 @@ impl Builder {
     }
 
     pub fn build(self) -> Result<Snug> {
-        let runtime = Handle::try_current().map_err(|_| invalid("make the client inside a Tokio runtime"))?;
-        let bearer = bearer(self.token.as_deref().unwrap_or_default().trim())?;
-        let channel = match self.channel {
-            Some(channel) => channel,
-            None => connect(self.url.as_deref().unwrap_or(DEFAULT_URL).trim())?,
+        let host = Handle::try_current().map_err(|_| invalid("make the client inside a Tokio runtime"))?;
+        let own = background::runtime()?;
+        let connect = match self.connect {
+            Some(connect) => connect,
+            None => connector(self.url.as_deref().unwrap_or(DEFAULT_URL).trim())?,
         };
-        let link = Link { transport: Transport::new(channel, bearer), runtime, tasks: TaskTracker::new() };
+        let token = Arc::new(Token::new(self.token, own.clone())?);
+        let link_on = |runtime: &Handle| {
+            let _inside = runtime.enter();
+            Link::new(Transport::new(connect(), token.clone()), runtime.clone())
+        };
+        let link = link_on(&host);
+        let background = Background::new(link_on(&own), host);
         let checker = Checker::new(link.clone(), self.check_timeout, self.fail_open);
-        let recorder = Recorder::new(link.clone(), self.buffer, self.on_undelivered);
-        Ok(Snug { link, checker, recorder })
+        let recorder = Recorder::new(background.clone(), self.buffer, self.on_undelivered);
+        Ok(Snug { link, background, checker, recorder })
     }
 }
 
@@ -103,25 +130,21 @@ fn invalid(message: impl Into<String>) -> Error {
     Error::Invalid(message.into())
 }
 
-fn bearer(token: &str) -> Result<Bearer> {
-    if token.is_empty() {
-        return Err(invalid("SNUG_API_TOKEN is not set; `snug key create` makes a key for it"));
-    }
-    let value = AsciiMetadataValue::try_from(format!("Bearer {token}"));
-    let mut value = value.map_err(|_| invalid("SNUG_API_TOKEN holds a character that a header cannot"))?;
-    value.set_sensitive(true);
-    Ok(Bearer(value))
-}
-
-fn connect(url: &str) -> Result<Channel> {
-    // Without this, the mistake would look like an outage, and checks would fail open.
-    if !url.starts_with("http://") && !url.starts_with("https://") {
-        return Err(invalid(format!("SNUG_GRPC_URL must be a URL such as {DEFAULT_URL}, not {url:?}")));
-    }
-    let endpoint = Endpoint::new(url.to_owned()).map_err(|error| invalid(format!("SNUG_GRPC_URL: {error:?}")))?;
-    Ok(endpoint
+fn connector(url: &str) -> Result<Connect> {
+    let endpoint = Endpoint::from_shared(url.to_owned());
+    let endpoint = match url.split_once("://") {
+        Some(("http", _)) => endpoint,
+        Some(("https", _)) => {
+            endpoint.and_then(|it| it.tls_config(ClientTlsConfig::new().with_enabled_roots().timeout(PATIENCE)))
+        }
+        // Without this, the mistake would look like an outage, and checks would fail open.
+        _ => return Err(invalid(format!("SNUG_GRPC_URL must be a URL such as {DEFAULT_URL}, not {url:?}"))),
+    };
+    let endpoint = endpoint
+        .map_err(|error| invalid(format!("SNUG_GRPC_URL: {error:?}")))?
         .connect_timeout(ATTEMPT)
         .http2_keep_alive_interval(PING_INTERVAL)
-        .keep_alive_timeout(ATTEMPT)
-        .connect_lazy())
+        .keep_alive_while_idle(true)
+        .keep_alive_timeout(ATTEMPT);
+    Ok(Box::new(move || endpoint.connect_lazy()))
 }

@@ -7,6 +7,7 @@ use backon::Retryable;
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
+use crate::background::Background;
 use crate::coalesce::Checker;
 use crate::decision::Decision;
 use crate::error::{Error, Result};
@@ -14,10 +15,11 @@ use crate::link::BACKOFF;
 use crate::proto::throttle::CheckRequest;
 use crate::slot::Slot;
 
-/// Await it for a [`Decision`]. It is never sent twice, and an outage makes it `degraded` and is no error.
+/// Await it for a [`Decision`]. It is never charged twice, and an outage makes it `degraded` and is no error.
 #[must_use = "a check is sent when it is awaited"]
 pub struct Check {
     pub(crate) checker: Arc<Checker>,
+    pub(crate) background: Arc<Background>,
     pub(crate) request: CheckRequest,
 }
 
@@ -60,16 +62,17 @@ impl Check {
         attempts.adjust(|_, pause| Some(pause?.min(left()))).await
     }
 
-    /// In a task of its own, so that a slot whose caller has left is released.
+    /// It goes on if its caller leaves, so that a slot which it took is released.
     async fn take_slot(&self) -> Result<Slot> {
         let checker = self.checker.clone();
+        let background = self.background.clone();
         let request = self.request.clone();
         let take = async move {
             let decision = checker.decide(request.clone()).await?;
             if !decision.allowed {
                 return Err(Error::RateLimited(decision.into()));
             }
-            Ok(Slot::new(checker.link.clone(), request, decision))
+            Ok(Slot::new(background, checker.denials.clone(), request, decision))
         };
         self.checker.link.finish(take).await
     }

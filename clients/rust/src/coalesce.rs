@@ -1,146 +1,199 @@
 //! Sends checks. Those that would wait anyway share one call, and there is no timer, so a lone one goes at once.
+//!
+//! Only a call has a time limit, so no length of queue degrades a check. A wait is still bounded: while any check waits
+//! a lane is open, and a call that fails answers all that wait.
 
 use std::collections::VecDeque;
+use std::error::Error as _;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use prost::Message;
 use tokio::sync::oneshot;
-use tokio::time::timeout;
+use tonic::{Response, Status};
 
 use crate::decision::Decision;
+use crate::denials::{Denials, Recalled};
 use crate::error::{Error, Result};
-use crate::link::{Link, late, within};
+use crate::link::{Link, new_key};
+use crate::lock;
 use crate::proto::throttle::{BatchCheckRequest, CheckRequest, CheckResponse, CheckResult};
 
 /// Calls in flight. With more than one, a slow call does not stop the rest.
 const LANES: usize = 4;
-const MAX_BATCH: usize = 250;
+const MAX_BATCH: usize = 100;
 const MAX_WAITING: usize = 10_000;
-/// Over any valid check's size. A larger one goes alone, since it could get a whole batch refused.
-const MAX_SHARING_BYTES: usize = 2048;
+/// Over any valid check's size. A far larger one would get its whole batch refused.
+const MAX_CHECK_BYTES: usize = 2048;
+/// A connection that has been quiet for this long may have been closed without this process seeing it.
+const QUIET: Duration = Duration::from_secs(1);
 
 pub(crate) struct Checker {
     pub link: Link,
+    pub denials: Arc<Denials>,
     limit: Duration,
     fail_open: bool,
     /// So that an outage is logged once.
     degraded: AtomicBool,
+    /// When the last call ended, unless it met an outage.
+    answered_at: Mutex<Option<Instant>>,
     queue: Mutex<Queue>,
 }
 
 #[derive(Default)]
 struct Queue {
-    busy_lanes: usize,
+    open_lanes: usize,
     waiting: VecDeque<Waiting>,
 }
 
 struct Waiting {
     check: CheckRequest,
+    made_at: Instant,
     answer: oneshot::Sender<Result<CheckResponse>>,
 }
 
-enum Turn {
-    Now(CheckRequest, Lane),
-    Later(oneshot::Receiver<Result<CheckResponse>>),
+/// Makes one call after another, until no check waits.
+struct Lane {
+    checker: Arc<Checker>,
+    is_open: bool,
 }
-
-/// However its call ends, it goes on to those who are waiting, or is freed.
-struct Lane(Arc<Checker>);
 
 impl Checker {
     pub fn new(link: Link, limit: Duration, fail_open: bool) -> Arc<Self> {
-        Arc::new(Self { link, limit, fail_open, degraded: AtomicBool::new(false), queue: Mutex::default() })
+        let (degraded, answered_at, queue) = Default::default();
+        Arc::new(Self { link, denials: Arc::new(Denials::new()), limit, fail_open, degraded, answered_at, queue })
     }
 
     pub async fn decide(self: &Arc<Self>, check: CheckRequest) -> Result<Decision> {
-        match self.ask(check).await {
+        if check.encoded_len() > MAX_CHECK_BYTES {
+            return Err(Error::Invalid("the check's plan, subject, action or key is far too long".into()));
+        }
+        let made_at = Instant::now();
+        let lanes = match self.denials.recall(&check, made_at) {
+            Recalled::Fresh(denial) => return denial.map(Decision::new),
+            // A call in flight may be asking the same, and then this check shares its denial.
+            Recalled::Stale => 1,
+            Recalled::Nothing => LANES,
+        };
+        let (answer, reply) = oneshot::channel();
+        if !self.join(Waiting { check, made_at, answer }, lanes) {
+            return Ok(Decision::overloaded());
+        }
+        match reply.await {
+            Ok(Err(Error::Unavailable(_))) | Err(_) => Ok(Decision::assumed(self.fail_open)),
+            Ok(reply) => reply.map(Decision::new),
+        }
+    }
+
+    /// Opens a lane if fewer than `lanes` are open. Returns whether the queue had room.
+    fn join(self: &Arc<Self>, waiting: Waiting, lanes: usize) -> bool {
+        let mut queue = lock(&self.queue);
+        if queue.waiting.len() >= MAX_WAITING {
+            return false;
+        }
+        queue.waiting.push_back(waiting);
+        if queue.open_lanes < lanes {
+            queue.open_lanes += 1;
+            drop(queue);
+            self.link.runtime.spawn(Lane { checker: self.clone(), is_open: true }.run());
+        }
+        true
+    }
+
+    /// Gives the check back if it must be sent. One whose caller has left never is.
+    fn unless_known(&self, waiting: Waiting) -> Option<Waiting> {
+        if let Recalled::Fresh(denial) = self.denials.recall(&waiting.check, waiting.made_at) {
+            _ = waiting.answer.send(*denial);
+            return None;
+        }
+        Some(waiting).filter(|waiting| !waiting.answer.is_closed())
+    }
+
+    async fn send(&self, mut batch: Vec<Waiting>) {
+        let asked_at = Instant::now();
+        let checks = batch.iter().map(|waiting| waiting.check.clone()).collect();
+        let outcome = self.link.within(self.limit, self.ask(checks)).await;
+        let is_outage = outcome.as_ref().is_err_and(Error::is_outage);
+        *lock(&self.answered_at) = (!is_outage).then(Instant::now);
+        if is_outage {
+            batch.extend(lock(&self.queue).waiting.drain(..));
+        }
+        let replies = outcome.unwrap_or_else(|error| vec![Err(error); batch.len()]);
+        for (Waiting { check, answer, .. }, reply) in batch.into_iter().zip(replies) {
+            _ = answer.send(self.consider(&check, asked_at, reply));
+        }
+    }
+
+    fn consider(&self, check: &CheckRequest, asked_at: Instant, reply: Result<CheckResponse>) -> Result<CheckResponse> {
+        match reply {
             Err(outage) if outage.is_outage() => {
                 if !self.degraded.swap(true, Ordering::Relaxed) {
                     tracing::warn!(%outage, allowed = self.fail_open, "checks are degraded");
                 }
-                Ok(Decision::assumed(self.fail_open))
+                self.denials.recall_in_outage(check).unwrap_or(Err(outage))
             }
             reply => {
                 self.degraded.store(false, Ordering::Relaxed);
-                reply.map(Decision::new)
+                self.denials.learn(check, asked_at, &reply);
+                reply
             }
         }
     }
 
-    async fn ask(self: &Arc<Self>, check: CheckRequest) -> Result<CheckResponse> {
-        if check.encoded_len() > MAX_SHARING_BYTES {
-            return self.alone(check).await;
-        }
-        match self.join(check)? {
-            Turn::Now(check, _lane) => self.alone(check).await,
-            Turn::Later(answer) => match timeout(self.limit, answer).await {
-                Ok(Ok(reply)) => reply,
-                _ => Err(late(self.limit)),
-            },
-        }
-    }
-
-    async fn alone(&self, check: CheckRequest) -> Result<CheckResponse> {
-        within(self.limit, self.link.throttle().check(check)).await
-    }
-
-    fn join(self: &Arc<Self>, check: CheckRequest) -> Result<Turn> {
-        let mut queue = self.queue();
-        if queue.busy_lanes < LANES {
-            queue.busy_lanes += 1;
-            return Ok(Turn::Now(check, Lane(self.clone())));
-        }
-        if queue.waiting.len() >= MAX_WAITING {
-            return Err(Error::Unavailable(format!("{MAX_WAITING} checks are waiting already")));
-        }
-        let (answer, later) = oneshot::channel();
-        queue.waiting.push_back(Waiting { check, answer });
-        Ok(Turn::Later(later))
-    }
-
-    /// Frees the caller's lane if no one is waiting. A check whose caller has left is never sent.
-    fn next_batch(&self) -> Option<Vec<Waiting>> {
-        let mut queue = self.queue();
-        let waiting = std::iter::from_fn(|| queue.waiting.pop_front());
-        let batch: Vec<_> = waiting.filter(|one| !one.answer.is_closed()).take(MAX_BATCH).collect();
-        if batch.is_empty() {
-            queue.busy_lanes -= 1;
-            return None;
-        }
-        Some(batch)
-    }
-
-    async fn send(&self, batch: Vec<Waiting>) {
-        let (checks, answers): (_, Vec<_>) = batch.into_iter().map(|one| (one.check, one.answer)).unzip();
-        let request = BatchCheckRequest { checks, ..Default::default() };
-        match within(self.limit, self.link.throttle().batch_check(request)).await {
-            Ok(reply) => {
-                for (answer, CheckResult { decision, error, msg }) in answers.into_iter().zip(reply.results) {
-                    _ = answer.send(decision.ok_or_else(|| Error::coded(error, msg)));
-                }
+    /// A key costs Snug memory and time, so only checks that may meet a stale connection get one, to be sent again under.
+    async fn ask(&self, mut checks: Vec<CheckRequest>) -> Result<Response<Vec<Result<CheckResponse>>>, Status> {
+        if lock(&self.answered_at).is_some_and(|at| at.elapsed() > QUIET) {
+            for check in checks.iter_mut().filter(|check| check.idempotency_key.is_empty()) {
+                check.idempotency_key = new_key();
             }
-            Err(error) => answers.into_iter().for_each(|answer| _ = answer.send(Err(error.clone()))),
+            match self.call(checks.clone()).await {
+                // Only a failure of the transport has a source.
+                Err(status) if status.source().is_some() => {}
+                answered => return answered,
+            }
         }
+        self.call(checks).await
     }
 
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    async fn call(&self, checks: Vec<CheckRequest>) -> Result<Response<Vec<Result<CheckResponse>>>, Status> {
+        let checks = match <[_; 1]>::try_from(checks) {
+            Ok([lone]) => return Ok(self.link.throttle().check(lone).await?.map(|reply| vec![Ok(reply)])),
+            Err(checks) => checks,
+        };
+        let reply = self.link.throttle().batch_check(BatchCheckRequest { checks, ..Default::default() }).await?;
+        let own = |CheckResult { decision, error, msg }| decision.ok_or_else(|| Error::coded(error, msg));
+        Ok(reply.map(|reply| reply.results.into_iter().map(own).collect()))
     }
 }
 
+impl Lane {
+    async fn run(mut self) {
+        while let Some(batch) = self.next_batch() {
+            self.checker.send(batch).await;
+        }
+    }
+
+    /// Closes the lane if no check waits.
+    fn next_batch(&mut self) -> Option<Vec<Waiting>> {
+        let mut queue = lock(&self.checker.queue);
+        let waiting = std::iter::from_fn(|| queue.waiting.pop_front());
+        let batch: Vec<_> = waiting.filter_map(|one| self.checker.unless_known(one)).take(MAX_BATCH).collect();
+        if batch.is_empty() {
+            queue.open_lanes -= 1;
+            self.is_open = false;
+        }
+        self.is_open.then_some(batch)
+    }
+}
+
+/// A lane that is dropped open has lost its runtime, so nothing will answer those who wait.
 impl Drop for Lane {
     fn drop(&mut self) {
-        let mut next = self.0.next_batch();
-        if next.is_some() {
-            let checker = self.0.clone();
-            self.0.link.runtime.spawn(async move {
-                while let Some(batch) = next {
-                    checker.send(batch).await;
-                    next = checker.next_batch();
-                }
-            });
+        if self.is_open {
+            let mut queue = lock(&self.checker.queue);
+            queue.open_lanes -= 1;
+            queue.waiting.clear();
         }
     }
 }

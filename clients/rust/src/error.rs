@@ -1,5 +1,7 @@
 //! Why a call failed.
 
+use std::error::Error as _;
+
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
@@ -20,6 +22,12 @@ pub enum Error {
     /// An outage. The call may have taken effect.
     #[error("Snug is unavailable: {0}")]
     Unavailable(String),
+    /// The token function failed.
+    #[error("could not get a token: {0}")]
+    Token(String),
+    /// The server did not say who is connected, so a caller's address cannot be known.
+    #[error("to limit by address, serve the app with `into_make_service_with_connect_info::<snug_client::Peer>()`")]
+    NoPeer,
     /// No slot came free in time.
     #[error("rate limited for {} s", .0.reset_after_seconds)]
     RateLimited(Box<Decision>),
@@ -49,10 +57,17 @@ impl Error {
     pub(crate) fn is_outage(&self) -> bool {
         matches!(self, Self::Unavailable(_))
     }
+
+    pub(crate) fn is_refusal(&self, wanted: &str) -> bool {
+        matches!(self, Self::Refused { code, .. } if code == wanted)
+    }
 }
 
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
+        if let Some(own) = status.source().and_then(|source| source.downcast_ref::<Self>()) {
+            return own.clone();
+        }
         let message = status.message().to_owned();
         let Some(mut info) = status.get_details_error_info() else {
             // It is from the transport, or from a proxy.

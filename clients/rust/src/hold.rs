@@ -6,25 +6,26 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use crate::error::{Error, Result};
-use crate::link::{Link, persist};
-use crate::proto::meter::{CommitRequest, CommitResponse, Event, ReserveRequest, ReserveResponse};
+use crate::id::{Id, check_user, user_id};
+use crate::proto::meter::{
+    Aggregation, CommitRequest, CommitResponse, Event, GetMetricRequest, ReserveRequest, ReserveResponse,
+};
 use crate::recorder::{Recorder, now};
-use crate::usage::{Usage, summed};
+use crate::usage::{Tally, Usage};
 
 const MAX_COMMITTED_EVENTS: usize = 100;
 
 /// Await it for a [`Hold`], or [`crate::Error::QuotaExceeded`]. It is repeated through an outage, and never fails open.
 #[must_use = "a reservation is made when it is awaited"]
 pub struct Reserve {
-    pub(crate) link: Link,
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) request: ReserveRequest,
 }
 
 impl Reserve {
-    /// Defaults to the token's own `sub`.
-    pub fn user(mut self, user: impl Into<String>) -> Self {
-        self.request.user_id = user.into();
+    /// Defaults to the token's own `sub`. An empty one is an error.
+    pub fn user<Kind>(mut self, user: impl Id<Kind>) -> Self {
+        self.request.user_id = user_id(user);
         self
     }
 
@@ -35,11 +36,13 @@ impl Reserve {
     }
 
     async fn send(self) -> Result<Hold> {
-        let Self { link, recorder, request } = self;
-        let reservation = persist(|| async { link.meter().reserve(request.clone()).await }).await?;
+        let Self { recorder, request } = self;
+        check_user(&request.user_id)?;
+        let link = &recorder.background.link;
+        let reservation = link.persist(|| async { link.meter().reserve(request.clone()).await }).await?;
         let ReserveRequest { metric, user_id: user, .. } = request;
         let id = reservation.reservation_id.clone();
-        Ok(Hold { reservation, tab: Some(Tab { link, recorder, metric, user, id, made_at: now(), used: Vec::new() }) })
+        Ok(Hold { reservation, tab: Some(Tab { recorder, metric, user, id, made_at: now(), used: Tally::default() }) })
     }
 }
 
@@ -47,13 +50,15 @@ impl IntoFuture for Reserve {
     type Output = Result<Hold>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
-    /// In a task of its own, so that a hold whose caller has left is freed.
+    /// In the background, so that a hold whose caller has left is freed.
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { self.link.clone().finish(self.send()).await })
+        Box::pin(async move { self.recorder.background.clone().finish(self.send()).await })
     }
 }
 
 /// What is added to it is committed, even if it is dropped. The work is done by then, so no limit refuses it.
+///
+/// Move it into a streamed reply, and it ends with that.
 #[must_use = "dropping it frees the reservation"]
 pub struct Hold {
     pub reservation: ReserveResponse,
@@ -62,26 +67,24 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// Each is an event. Past the 100 that a commit takes, those that are alike add up, so it can be called for each token.
+    /// Each is an event. Past the 100 that a commit takes, those of a `sum` metric add up, so it can be called for each token.
     pub fn add(&mut self, usage: Usage) {
-        let Some(Tab { used, .. }) = &mut self.tab else { return };
-        used.push(usage);
-        if used.len() == MAX_COMMITTED_EVENTS + 1 {
-            *used = summed(std::mem::take(used));
+        if let Some(tab) = &mut self.tab {
+            tab.used.add(usage);
         }
     }
 
     /// As dropping it does, and waits for the answer. After an error, each event is still stored or goes to the callback.
     pub async fn commit(mut self) -> Result<CommitResponse> {
         let tab = self.tab.take().expect("only this and the drop take it");
-        tab.link.clone().finish(tab.settle()).await
+        tab.recorder.background.clone().finish(tab.settle()).await
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
         let Some(tab) = self.tab.take() else { return };
-        tab.link.clone().spawn(async move {
+        tab.recorder.background.clone().spawn(async move {
             if let Err(error) = tab.settle().await {
                 tracing::warn!(%error, "could not commit a reservation");
             }
@@ -90,35 +93,48 @@ impl Drop for Hold {
 }
 
 struct Tab {
-    link: Link,
     recorder: Arc<Recorder>,
     metric: String,
     user: String,
     id: String,
     made_at: String,
-    used: Vec<Usage>,
+    used: Tally,
 }
 
 impl Tab {
     async fn settle(mut self) -> Result<CommitResponse> {
-        if self.used.len() > MAX_COMMITTED_EVENTS {
-            self.used = summed(std::mem::take(&mut self.used));
+        if self.used.usages().count() > MAX_COMMITTED_EVENTS {
+            self.sum().await;
         }
-        let fitting = self.used.len().min(MAX_COMMITTED_EVENTS);
-        let committed = self.commit(&self.used[..fitting]).await;
+        let fitting: Vec<_> = self.used.usages().take(MAX_COMMITTED_EVENTS).cloned().collect();
+        let committed = self.commit(&fitting).await;
         if committed.as_ref().is_err_and(Error::is_outage) {
             return committed;
         }
         // One bad event fails a whole commit. The others are then ingested, and the hold is freed.
-        let first_left = if committed.is_ok() { fitting } else { 0 };
+        let first_left = if committed.is_ok() { fitting.len() } else { 0 };
         let lost = self.recorder.send_now(&self.events_from(first_left)).await;
-        self.used.clear();
+        self.used = Tally::default();
         match committed {
             Err(_) => _ = self.commit(&[]).await,
             Ok(_) if lost > 0 => return Err(Error::Undelivered(lost)),
             Ok(_) => {}
         }
         committed
+    }
+
+    /// Only where Snug says that a metric sums its units: any other, such as a count, would come out wrong.
+    async fn sum(&mut self) {
+        let link = &self.recorder.background.link;
+        for name in self.used.metrics() {
+            let request = GetMetricRequest { name };
+            let reply = link.persist(|| async { link.meter().get_metric(request.clone()).await }).await;
+            match reply.map(|reply| reply.metric.map(|metric| metric.aggregation())) {
+                Ok(Some(Aggregation::Sum)) => self.used.sum(&request.name),
+                Err(error) if error.is_outage() => return,
+                _ => {}
+            }
+        }
     }
 
     async fn commit(&self, used: &[Usage]) -> Result<CommitResponse> {
@@ -131,7 +147,8 @@ impl Tab {
             allow_overage: true,
             ..Default::default()
         };
-        persist(|| async { self.link.meter().commit(request.clone()).await }).await
+        let link = &self.recorder.background.link;
+        link.persist(|| async { link.meter().commit(request.clone()).await }).await
     }
 
     /// With the keys and the time that a commit gives them, so that none counts twice if the commit did arrive.
@@ -139,14 +156,15 @@ impl Tab {
         let event = |(index, usage): (usize, &Usage)| Event {
             idempotency_key: format!("{}:{index}", self.id),
             timestamp: self.made_at.clone(),
+            user_id: self.user.clone(),
             allow_overage: true,
-            ..usage.clone().user(&self.user)
+            ..usage.clone().into()
         };
-        self.used.iter().enumerate().skip(first).map(event).collect()
+        self.used.usages().enumerate().skip(first).map(event).collect()
     }
 }
 
-/// What an outage or a stopping runtime has left unsettled goes the way of recorded events.
+/// What an outage has left unsettled goes the way of recorded events.
 impl Drop for Tab {
     fn drop(&mut self) {
         self.events_from(0).into_iter().for_each(|event| self.recorder.record(event));

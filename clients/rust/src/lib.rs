@@ -1,17 +1,22 @@
 #![doc = include_str!("../README.md")]
 
+mod background;
 mod builder;
 mod check;
 mod coalesce;
 mod decision;
+mod denials;
 mod error;
 mod hold;
+mod id;
 mod layer;
 mod link;
 mod recorder;
 mod slot;
 mod snug;
 mod subject;
+mod token;
+mod transport;
 mod usage;
 
 pub use builder::Builder;
@@ -19,13 +24,19 @@ pub use check::Check;
 pub use decision::Decision;
 pub use error::{Error, Result};
 pub use hold::{Hold, Reserve};
-pub use layer::{RateLimit, RateLimitLayer};
-pub use link::Transport;
+pub use id::Id;
+pub use layer::{Peer, RateLimit, RateLimitLayer, by_address};
 pub use recorder::Undelivered;
 pub use slot::Slot;
 pub use snug::Snug;
-pub use subject::subject;
+pub use subject::{Subject, subject};
+pub use transport::Transport;
 pub use usage::{Amount, Usage};
+
+/// No lock here is held across a user's code, so a poisoned one still guards a whole value.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
 
 /// Every message and client of the contracts.
 pub mod proto {

@@ -1,13 +1,16 @@
 //! Buffers events, and sends them in batches. Each ends up stored, or in the callback.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use tokio::sync::watch;
 
+use crate::background::Background;
 use crate::error::{Error, Result};
-use crate::link::{Link, new_key, persist};
+use crate::id::check_user;
+use crate::link::new_key;
+use crate::lock;
 use crate::proto::meter::{Event, EventResult, EventStatus, IngestRequest};
 
 const MAX_BATCH: usize = 1000;
@@ -29,7 +32,7 @@ pub enum Undelivered {
 pub(crate) type Callback = Box<dyn Fn(Event, Undelivered) + Send + Sync>;
 
 pub(crate) struct Recorder {
-    link: Link,
+    pub background: Arc<Background>,
     capacity: usize,
     callback: Callback,
     buffer: Mutex<Buffer>,
@@ -39,15 +42,18 @@ pub(crate) struct Recorder {
 
 #[derive(Default)]
 struct Buffer {
-    /// The batch on its way is still at the front, so that it is not lost if the runtime stops.
+    /// The batch on its way is still at the front, so that the callback gets it if its sender is abandoned.
     events: VecDeque<Event>,
     taken: u64,
     closed: bool,
 }
 
+/// Closes the recorder if it is dropped before it has emptied the buffer.
+struct Sender(Option<Arc<Recorder>>);
+
 impl Recorder {
-    pub fn new(link: Link, capacity: usize, callback: Callback) -> Arc<Self> {
-        Arc::new(Self { link, capacity, callback, buffer: Mutex::default(), settled: watch::Sender::new(0) })
+    pub fn new(background: Arc<Background>, capacity: usize, callback: Callback) -> Arc<Self> {
+        Arc::new(Self { background, capacity, callback, buffer: Mutex::default(), settled: watch::Sender::new(0) })
     }
 
     pub fn record(self: &Arc<Self>, mut event: Event) {
@@ -57,7 +63,10 @@ impl Recorder {
         if event.timestamp.is_empty() {
             event.timestamp = now();
         }
-        let mut buffer = self.buffer();
+        if let Err(error) = check_user(&event.user_id) {
+            return self.give_up(event, Undelivered::Failed(error));
+        }
+        let mut buffer = lock(&self.buffer);
         if buffer.closed || buffer.events.len() >= self.capacity {
             let why = if buffer.closed { Undelivered::Closed } else { Undelivered::BufferFull };
             drop(buffer);
@@ -68,7 +77,7 @@ impl Recorder {
         // A sender runs for as long as the buffer holds anything.
         if buffer.events.len() == 1 {
             drop(buffer);
-            self.link.spawn(self.clone().drain());
+            self.background.spawn(Sender(Some(self.clone())).run());
         }
     }
 
@@ -85,13 +94,13 @@ impl Recorder {
 
     /// Ends when all that has been recorded so far is settled.
     pub async fn settle(&self) {
-        let taken = self.buffer().taken;
+        let taken = lock(&self.buffer).taken;
         _ = self.settled.subscribe().wait_for(|&settled| settled >= taken).await;
     }
 
     /// Gives up on what is left, and takes no more.
     pub fn close(&self) {
-        let mut buffer = self.buffer();
+        let mut buffer = lock(&self.buffer);
         buffer.closed = true;
         let left = std::mem::take(&mut buffer.events);
         self.settled.send_replace(buffer.taken);
@@ -99,13 +108,13 @@ impl Recorder {
         left.into_iter().for_each(|event| self.give_up(event, Undelivered::Closed));
     }
 
-    async fn drain(self: Arc<Self>) {
+    async fn drain(&self) {
         loop {
-            let batch: Vec<_> = self.buffer().events.iter().take(MAX_BATCH).cloned().collect();
+            let batch: Vec<_> = lock(&self.buffer).events.iter().take(MAX_BATCH).cloned().collect();
             let count = batch.len();
             let failures = self.deliver(batch).await;
             let is_last = {
-                let mut buffer = self.buffer();
+                let mut buffer = lock(&self.buffer);
                 if buffer.closed {
                     return;
                 }
@@ -141,22 +150,30 @@ impl Recorder {
 
     async fn ingest(&self, events: &[Event]) -> Result<Vec<EventResult>> {
         let request = || IngestRequest { events: events.to_vec(), ..Default::default() };
-        Ok(persist(|| async { self.link.meter().ingest(request()).await }).await?.results)
+        let link = &self.background.link;
+        Ok(link.persist(|| async { link.meter().ingest(request()).await }).await?.results)
     }
 
     /// A callback that panics must not stop the sender.
     fn give_up(&self, event: Event, why: Undelivered) {
         _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| (self.callback)(event, why)));
     }
+}
 
-    fn buffer(&self) -> MutexGuard<'_, Buffer> {
-        self.buffer.lock().unwrap_or_else(PoisonError::into_inner)
+impl Sender {
+    async fn run(mut self) {
+        if let Some(recorder) = &self.0 {
+            recorder.drain().await;
+        }
+        self.0 = None;
     }
 }
 
-impl Drop for Recorder {
+impl Drop for Sender {
     fn drop(&mut self) {
-        self.close();
+        if let Some(recorder) = &self.0 {
+            recorder.close();
+        }
     }
 }
 

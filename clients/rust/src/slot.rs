@@ -1,60 +1,136 @@
 //! Keeps an allowed check's slots for as long as its work runs.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::task::JoinHandle;
+use bytes::Bytes;
+use http::Response;
+use http_body_util::BodyExt;
+use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
+use tonic::body::Body;
+use tower::BoxError;
 
+use crate::background::Background;
 use crate::decision::Decision;
-use crate::link::{ATTEMPT, Link, persist, within};
+use crate::denials::{Bucket, Denials};
+use crate::error::Error;
+use crate::link::{ATTEMPT, Link};
+use crate::lock;
 use crate::proto::throttle::{CheckRequest, ReleaseRequest, RenewRequest};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
-/// Renews its slots until it is released or dropped. A failure of either is logged, and the slots then lapse.
+/// Renews its slots until it is released, or its last clone is dropped. A failure of either is logged, and the slots
+/// then lapse.
+#[derive(Clone)]
 #[must_use = "dropping it releases the slot"]
 pub struct Slot {
     pub decision: Decision,
-    link: Link,
-    /// `None` once released, or if there is nothing to give back.
-    claim: Option<RenewRequest>,
+    shared: Arc<Shared>,
+}
+
+/// `None` once released, or if there is nothing to give back.
+struct Shared(Mutex<Option<Claim>>);
+
+struct Claim {
+    background: Arc<Background>,
+    denials: Arc<Denials>,
+    bucket: Bucket,
+    consume_token: String,
     refund: Option<i64>,
-    _renewal: Option<AbortOnDropHandle<()>>,
+    /// `None` if the plan has no slots.
+    renewal: Option<AbortOnDropHandle<()>>,
 }
 
 impl Slot {
-    pub(crate) fn new(link: Link, check: CheckRequest, decision: Decision) -> Self {
-        let CheckRequest { plan_id, subject, action, .. } = check;
-        let claim = RenewRequest { plan_id, subject, action, consume_token: decision.consume_token.clone() };
-        let renew = |lease| link.runtime.spawn(renew(link.clone(), claim.clone(), lease));
-        let renewal = lease(&decision).map(renew).map(AbortOnDropHandle::new);
-        let claim = Some(claim).filter(|claim| !claim.consume_token.is_empty());
-        Self { decision, link, claim, refund: None, _renewal: renewal }
+    pub(crate) fn new(
+        background: Arc<Background>,
+        denials: Arc<Denials>,
+        check: CheckRequest,
+        decision: Decision,
+    ) -> Self {
+        let claim = (!decision.consume_token.is_empty()).then(|| {
+            let bucket = Bucket { plan_id: check.plan_id, subject: check.subject, action: check.action };
+            let consume_token = decision.consume_token.clone();
+            let mut claim = Claim { background, denials, bucket, consume_token, refund: None, renewal: None };
+            claim.renewal = lease(&decision).map(|lease| claim.start_renewal(lease));
+            claim
+        });
+        Self { decision, shared: Arc::new(Shared(Mutex::new(claim))) }
+    }
+
+    /// For what needs no check.
+    pub(crate) fn free() -> Self {
+        Self { decision: Decision::free(), shared: Arc::new(Shared(Mutex::new(None))) }
     }
 
     /// Has the release give back this much of the check's cost.
-    pub fn refund(&mut self, cost: u32) {
-        self.refund = Some(cost.into());
+    pub fn refund(&self, cost: u32) {
+        if let Some(claim) = &mut *lock(&self.shared.0) {
+            claim.refund = Some(cost.into());
+        }
     }
 
-    /// As dropping it does, and waits until Snug has heard.
-    pub async fn release(mut self) {
-        if let Some(releasing) = self.start_release() {
+    /// Releases it now, for its clones too, and waits until Snug has heard.
+    pub async fn release(self) {
+        if let Some(releasing) = self.shared.start_release() {
             _ = releasing.await;
         }
     }
 
-    fn start_release(&mut self) -> Option<JoinHandle<()>> {
-        let is_needed = self.decision.slot_expires_at.is_some() || self.refund.is_some();
-        let RenewRequest { plan_id, subject, action, consume_token } = self.claim.take().filter(|_| is_needed)?;
-        let request = ReleaseRequest { plan_id, subject, action, consume_token, cost: self.refund };
-        Some(self.link.spawn(release(self.link.clone(), request)))
+    /// Has a response keep the slot until its body has ended or is broken off.
+    pub fn hand_to<B>(self, response: Response<B>) -> Response<Body>
+    where
+        B: tonic::codegen::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+    {
+        let shared = self.shared;
+        // The closure is dropped with the body.
+        let keep = move |error| {
+            let _ = &shared;
+            error
+        };
+        response.map(|body| Body::new(body.map_err(keep)))
     }
 }
 
-impl Drop for Slot {
+impl Shared {
+    fn start_release(&self) -> Option<oneshot::Receiver<()>> {
+        let claim = lock(&self.0).take().filter(|claim| claim.renewal.is_some() || claim.refund.is_some())?;
+        claim.denials.forget(&claim.bucket);
+        Some(claim.background.clone().spawn(claim.release()))
+    }
+}
+
+impl Drop for Shared {
     fn drop(&mut self) {
         self.start_release();
+    }
+}
+
+impl Claim {
+    fn start_renewal(&self, lease: Duration) -> AbortOnDropHandle<()> {
+        let Bucket { plan_id, subject, action } = self.bucket.clone();
+        let request = RenewRequest { plan_id, subject, action, consume_token: self.consume_token.clone() };
+        let link = &self.background.link;
+        AbortOnDropHandle::new(link.runtime.spawn(renew(link.clone(), request, lease)))
+    }
+
+    async fn release(self) {
+        drop(self.renewal);
+        let Bucket { plan_id, subject, action } = self.bucket.clone();
+        let mut request =
+            ReleaseRequest { plan_id, subject, action, consume_token: self.consume_token, cost: self.refund };
+        let link = &self.background.link;
+        while let Err(error) = link.persist(|| async { link.throttle().release(request.clone()).await }).await {
+            tracing::warn!(%error, plan = request.plan_id, "could not release a slot");
+            // A refund of more than was spent fails the whole call, which must not keep the slot.
+            if error.is_outage() || request.cost.take().is_none() {
+                break;
+            }
+        }
+        // A check may have been denied while the release was on its way.
+        self.denials.forget(&self.bucket);
     }
 }
 
@@ -65,25 +141,15 @@ fn lease(decision: &Decision) -> Option<Duration> {
     Some(Duration::from_secs(seconds.try_into().unwrap_or_default()))
 }
 
-async fn renew(link: Link, claim: RenewRequest, lease: Duration) {
+async fn renew(link: Link, request: RenewRequest, lease: Duration) {
     let pause = (lease / 3).max(SHORTEST_PAUSE);
     loop {
         tokio::time::sleep(pause).await;
-        if let Err(error) = within(ATTEMPT, link.throttle().renew(claim.clone())).await {
-            tracing::warn!(%error, plan = claim.plan_id, "could not renew a slot");
-            if !error.is_outage() {
+        if let Err(error) = link.within(ATTEMPT, link.throttle().renew(request.clone())).await {
+            tracing::warn!(%error, plan = request.plan_id, "could not renew a slot");
+            if matches!(error, Error::Refused { .. }) {
                 return;
             }
-        }
-    }
-}
-
-async fn release(link: Link, mut request: ReleaseRequest) {
-    while let Err(error) = persist(|| async { link.throttle().release(request.clone()).await }).await {
-        tracing::warn!(%error, plan = request.plan_id, "could not release a slot");
-        // A refund of more than was spent fails the whole call, which must not keep the slot.
-        if error.is_outage() || request.cost.take().is_none() {
-            return;
         }
     }
 }

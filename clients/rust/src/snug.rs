@@ -1,15 +1,16 @@
 //! The client.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::timeout;
 
+use crate::background::{Background, LAST_WAIT};
 use crate::check::Check;
 use crate::coalesce::Checker;
 use crate::error::Result;
 use crate::hold::Reserve;
-use crate::link::{Link, Transport, late, new_key};
+use crate::id::Id;
+use crate::link::{Link, late, new_key};
 use crate::proto::keys::key_service_client::KeyServiceClient;
 use crate::proto::meter::meter_service_client::MeterServiceClient;
 use crate::proto::meter::{Event, ReserveRequest};
@@ -17,24 +18,23 @@ use crate::proto::platform_limiter::platform_limiter_service_client::PlatformLim
 use crate::proto::throttle::CheckRequest;
 use crate::proto::throttle::throttle_service_client::ThrottleServiceClient;
 use crate::recorder::Recorder;
+use crate::transport::Transport;
 use crate::usage::{Amount, Usage};
 
-/// A little over one call's retries.
-const LAST_WAIT: Duration = Duration::from_secs(15);
-
-/// Cheap to clone. Clones share one connection and one buffer.
+/// Cheap to clone. Clones share their connections, queue and buffer.
 #[derive(Clone)]
 pub struct Snug {
     pub(crate) link: Link,
+    pub(crate) background: Arc<Background>,
     pub(crate) checker: Arc<Checker>,
     pub(crate) recorder: Arc<Recorder>,
 }
 
 impl Snug {
     /// Spends from a subject's limits. [`crate::subject`] makes a valid subject of any text.
-    pub fn check(&self, plan: impl Into<String>, subject: impl Into<String>) -> Check {
-        let request = CheckRequest { plan_id: plan.into(), subject: subject.into(), ..Default::default() };
-        Check { checker: self.checker.clone(), request }
+    pub fn check<Kind>(&self, plan: impl Into<String>, subject: impl Id<Kind>) -> Check {
+        let request = CheckRequest { plan_id: plan.into(), subject: subject.into_text(), ..Default::default() };
+        Check { checker: self.checker.clone(), background: self.background.clone(), request }
     }
 
     /// Holds units of a metric or a budget.
@@ -50,12 +50,18 @@ impl Snug {
 
     fn reservation(&self, request: ReserveRequest) -> Reserve {
         let request = ReserveRequest { idempotency_key: new_key(), ..request };
-        Reserve { link: self.link.clone(), recorder: self.recorder.clone(), request }
+        Reserve { recorder: self.recorder.clone(), request }
     }
 
-    /// Buffers an event, and returns at once. One that is not stored goes to [`crate::Builder::on_undelivered`].
+    /// Buffers an event, and returns at once. The work is done, so it is stored even past a limit. One that is not stored
+    /// goes to [`crate::Builder::on_undelivered`].
     pub fn record(&self, event: impl Into<Event>) {
-        self.recorder.record(event.into());
+        self.recorder.record(Event { allow_overage: true, ..event.into() });
+    }
+
+    /// As [`Self::record`], but an event that would pass a hard limit is rejected.
+    pub fn record_within_limits(&self, event: impl Into<Event>) {
+        self.recorder.record(Event { allow_overage: false, ..event.into() });
     }
 
     /// Waits until each event so far is stored or has gone to the callback, for 15 seconds at most.
@@ -63,21 +69,21 @@ impl Snug {
         timeout(LAST_WAIT, self.recorder.settle()).await.map_err(|_| late(LAST_WAIT))
     }
 
-    /// Call it before the program ends. It waits up to 15 seconds for events, commits and releases that are on their way,
-    /// and hands the events that are left, and any later ones, to the callback.
+    /// Waits up to 15 seconds for events, commits and releases that are on their way, as the runtime does when it shuts
+    /// down. Then it hands the events that are left, and any later ones, to the callback.
     pub async fn close(&self) {
-        self.link.tasks.close();
-        _ = timeout(LAST_WAIT, self.link.tasks.wait()).await;
+        _ = timeout(LAST_WAIT, self.background.idle()).await;
         self.recorder.close();
     }
 
     /// The generated client, with the token. It has no time limit or retries, and neither have the three below.
     pub fn throttle(&self) -> ThrottleServiceClient<Transport> {
-        self.link.throttle().max_decoding_message_size(usize::MAX)
+        let transport = self.link.transport.clone().reporting_to(self.checker.denials.clone());
+        ThrottleServiceClient::new(transport).max_decoding_message_size(usize::MAX)
     }
 
     pub fn meter(&self) -> MeterServiceClient<Transport> {
-        self.link.meter().max_decoding_message_size(usize::MAX)
+        self.link.meter()
     }
 
     pub fn platform_limiter(&self) -> PlatformLimiterServiceClient<Transport> {

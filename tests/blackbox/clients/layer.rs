@@ -2,16 +2,20 @@
 
 use std::convert::Infallible;
 
-use axum::Router;
 use axum::body::Body;
+use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::routing::get;
+use axum::{Extension, Router};
 use futures_util::{StreamExt, stream};
-use snug_client::{RateLimitLayer, Usage};
+use snug_client::{Decision, RateLimitLayer, Slot, Usage, by_address};
 use tokio::net::TcpListener;
+use tokio::sync::Notify;
 use tonic::transport::server::TcpIncoming;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 
+use super::hosts::{hello, serve};
 use super::usage::balance;
 use super::*;
 use crate::throttle::{FOR_EVER, limit};
@@ -19,18 +23,6 @@ use crate::throttle::{FOR_EVER, limit};
 /// Limits by the query, and lets a request with none through.
 fn by_query(snug: Snug, plan: &str) -> RateLimitLayer {
     RateLimitLayer::new(snug, plan, |request| request.uri.query().map(str::to_owned))
-}
-
-/// Returns a caller of the app.
-fn serve(app: Router) -> User {
-    let listener = wait(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let http = listener.local_addr().unwrap().port();
-    RUNTIME.spawn(axum::serve(listener, app).into_future());
-    User { http, ..EMBEDDED.user() }
-}
-
-fn hello(layer: RateLimitLayer) -> User {
-    serve(Router::new().route("/", get(async || "hello")).layer(layer))
 }
 
 #[test]
@@ -79,11 +71,110 @@ fn a_stream_that_the_caller_drops_frees_its_slot_and_is_billed() {
 }
 
 #[test]
-fn a_tonic_server_is_limited_in_grpcs_own_words() {
+fn a_handler_can_keep_its_slot_past_its_response_as_a_websocket_does() {
     let me = EMBEDDED.user();
-    let layer = RateLimitLayer::new(client(&me), &me.plan(1, FOR_EVER, json!({})), |_| Some("everyone"));
+    let plan = me.plan_of(&[limit("concurrency", 1, json!({"window_seconds": 600}))]);
+    let closed = Arc::new(Notify::new());
+    let closing = closed.clone();
+    let upgrade = async move |Extension(slot): Extension<Slot>| {
+        tokio::spawn(async move {
+            closing.notified().await;
+            drop(slot);
+        });
+        (StatusCode::SWITCHING_PROTOCOLS, [("connection", "upgrade"), ("upgrade", "websocket")])
+    };
+    let caller = serve(Router::new().route("/", get(upgrade)).layer(by_query(client(&me), &plan)));
+    let handshake = || {
+        let request = caller.request("GET", "/?a").header("connection", "upgrade").header("upgrade", "websocket");
+        request.send().unwrap().status().as_u16()
+    };
+    assert_eq!([handshake(), handshake()], [101, 429]);
+    assert_eq!(me.remaining(&plan, "a"), 0);
+    closed.notify_one();
+    until(10, "it is released", || me.remaining(&plan, "a") == 1);
+    assert_eq!(handshake(), 101);
+}
+
+#[test]
+fn a_subject_is_text_an_integer_a_uuid_or_the_address_and_may_come_from_an_async_function() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let (snug, uuid) = (client(&me), uuid::Uuid::new_v4());
+    let looked_up = async |request: Parts| {
+        tokio::task::yield_now().await;
+        request.uri.query().map_or_else(|| by_address(&request), |name| Ok(format!("user:{name}")))
+    };
+    let looked_up = RateLimitLayer::new_async(snug.clone(), &plan, looked_up).cost_async(async |_| 3);
+    let layers = [
+        (RateLimitLayer::new(snug.clone(), &plan, |request| request.headers.get("x-user").cloned()), "/", "ada", 9),
+        (RateLimitLayer::new(snug.clone(), &plan, |_| 42_u64), "/", "42", 9),
+        (RateLimitLayer::new(snug.clone(), &plan, move |_| Some(uuid)), "/", &uuid.to_string(), 9),
+        (looked_up.clone(), "/?grace", "user:grace", 7),
+        (looked_up, "/", "127.0.0.1", 7),
+    ];
+    for (layer, path, subject, remaining) in layers {
+        assert_eq!(Answer::from(hello(layer).request("GET", path).header("x-user", "ada")).text, "hello");
+        assert_eq!(me.remaining(&plan, subject), remaining, "{subject}");
+    }
+    assert_eq!([wait(snug.check(&plan, 42)), wait(snug.check(&plan, uuid))].map(|one| one.unwrap().remaining), [8, 8]);
+}
+
+#[test]
+fn each_shared_subject_is_the_one_that_is_charged() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let snug = client(&me);
+    for case in shared_cases("subjects") {
+        let text = case["text"].as_str().unwrap().to_owned();
+        let caller = hello(RateLimitLayer::new(snug.clone(), &plan, move |_| text.clone()));
+        let request = caller.request(if case["preflight"] == true { "OPTIONS" } else { "GET" }, "/");
+        request.header("origin", "null").header("access-control-request-method", "PUT").send().unwrap();
+        assert_eq!(me.remaining(&plan, case["subject"].as_str().unwrap()), 9, "{case}");
+    }
+}
+
+#[test]
+fn a_subject_that_fails_or_a_cost_that_is_no_cost_is_a_500_that_tells_nothing() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let costing = |cost: f64| by_query(client(&me), &plan).fractional_cost(move |_| cost);
+    let failing = RateLimitLayer::new(client(&me), &plan, |_| Err::<u64, _>("a secret"));
+    for layer in [costing(-0.5), costing(f64::NAN), failing] {
+        let reply = hello(layer).get("/?a");
+        assert!(
+            reply.status == 500 && reply.body["error"] == "internal" && !reply.text.contains("secret"),
+            "{reply:?}"
+        );
+    }
+    assert_eq!(me.remaining(&plan, "a"), 10);
+}
+
+#[test]
+fn a_handler_has_a_decision_even_if_there_was_no_check() {
+    let me = EMBEDDED.user();
+    let cost = |request: &Parts| request.uri.query().unwrap().parse().unwrap();
+    let layer = by_query(client(&me), &me.plan(10, FOR_EVER, json!({}))).cost(cost);
+    let tell = async |Extension(decision): Extension<Decision>| format!("{} {}", decision.allowed, decision.remaining);
+    let caller = serve(Router::new().route("/", get(tell)).layer(layer));
+    assert_eq!(["/?4", "/?0", "/"].map(|path| caller.get(path).text), ["true 6", "true 0", "true 0"]);
+}
+
+#[test]
+fn two_limiters_never_mix_their_dialects() {
+    let me = EMBEDDED.user();
+    let layer = |max, mode| by_query(client(&me), &me.plan(max, FOR_EVER, json!({"headers_mode": mode})));
+    let app = Router::new().route("/", get(async || "hello")).layer(layer(10, "legacy")).layer(layer(2, "standard"));
+    let reply = serve(app).get("/?a");
+    assert_eq!([reply.header("ratelimit-remaining"), reply.header("x-ratelimit-remaining")], [Some("1"), None]);
+}
+
+#[test]
+fn a_tonic_server_is_limited_by_address_in_grpcs_own_words() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(1, FOR_EVER, json!({}));
+    let layer = RateLimitLayer::by_address(client(&me), &plan);
     let listener = wait(TcpListener::bind("127.0.0.1:0")).unwrap();
-    let caller = User { grpc: listener.local_addr().unwrap().port(), ..me };
+    let caller = User { grpc: listener.local_addr().unwrap().port(), ..me.clone() };
     let server =
         tonic::transport::Server::builder().layer(layer).add_service(tonic_health::server::health_reporter().1);
     RUNTIME.spawn(server.serve_with_incoming(TcpIncoming::from(listener)));
@@ -93,4 +184,5 @@ fn a_tonic_server_is_limited_in_grpcs_own_words() {
     assert_eq!(allowed.metadata().get("ratelimit-remaining").unwrap(), "0");
     let denied = wait(health.check(HealthCheckRequest::default())).unwrap_err();
     assert!(denied.code() == tonic::Code::ResourceExhausted && denied.metadata().contains_key("retry-after"));
+    assert_eq!(me.remaining(&plan, "127.0.0.1"), 0);
 }

@@ -1,9 +1,12 @@
 //! The Rust client's checks and slots.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use futures_util::future::join_all;
 use snug_client::{Error, subject};
+use tokio::sync::Semaphore;
+use tonic::transport::Endpoint;
 
 use super::*;
 use crate::throttle::{FOR_EVER, limit};
@@ -44,7 +47,7 @@ fn waiting_checks_share_calls_and_each_gets_its_own_answer() {
 
     let mut outcomes = wait(join_all(checks));
     assert_eq!(outcomes.pop().unwrap().unwrap().remaining, 99);
-    assert!(!outcomes.pop().unwrap().is_ok_and(|decision| !decision.degraded));
+    assert!(matches!(outcomes.pop().unwrap(), Err(Error::Invalid(_))));
     assert_eq!(code(outcomes.pop().unwrap()), "plan_not_found");
     assert_eq!(outcomes.into_iter().filter(|outcome| outcome.as_ref().unwrap().allowed).count(), 100);
     assert!(server.metric("snug_rpc_duration_seconds_count{method=\"ThrottleService/") < 20.0);
@@ -84,7 +87,7 @@ fn it_degrades_while_snug_is_frozen_or_stopped_and_then_recovers() {
 }
 
 #[test]
-fn a_check_whose_reply_is_lost_is_not_sent_again() {
+fn a_check_whose_reply_is_lost_is_charged_once() {
     let me = EMBEDDED.user();
     let plan = me.plan(10, FOR_EVER, json!({}));
     let (proxied, faults) = behind_a_proxy(&me);
@@ -94,8 +97,66 @@ fn a_check_whose_reply_is_lost_is_not_sent_again() {
     let checking = RUNTIME.spawn(snug.check(&plan, "a").into_future());
     until(10, "it has arrived", || me.remaining(&plan, "a") == 8);
     faults.swallow_replies.store(false, SeqCst);
-    assert!(wait(checking).unwrap().unwrap().degraded);
+    let decision = wait(checking).unwrap().unwrap();
+    assert!(decision.degraded || decision.replayed);
     assert_eq!(me.remaining(&plan, "a"), 8);
+}
+
+#[test]
+fn a_check_that_meets_a_stale_connection_is_sent_again_and_charged_once() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let (proxied, faults) = behind_a_proxy(&me);
+    let snug = client(&proxied);
+    wait(snug.check(&plan, "a")).unwrap();
+    // Longer than the client trusts a quiet connection.
+    std::thread::sleep(Duration::from_millis(1100));
+    faults.swallow_replies.store(true, SeqCst);
+    let checking = RUNTIME.spawn(snug.check(&plan, "a").into_future());
+    until(10, "it has arrived", || me.remaining(&plan, "a") == 8);
+    faults.swallow_replies.store(false, SeqCst);
+    let decision = wait(checking).unwrap().unwrap();
+    assert!(!decision.degraded && decision.remaining == 8 && me.remaining(&plan, "a") == 8);
+}
+
+#[test]
+fn a_process_that_was_frozen_while_snug_restarted_is_served_at_once() {
+    let deployment = embedded();
+    let mut server = deployment.serve(&[], &[]);
+    let me = User::new(&server);
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let runtime = one_thread();
+    let snug = runtime.block_on(async { builder(&me).build().unwrap() });
+    let check = || runtime.block_on(snug.check(&plan, "a").into_future()).unwrap();
+    check();
+    server.process.stop("KILL");
+    server.start_again();
+    std::thread::sleep(Duration::from_millis(1100));
+    assert!(!check().degraded);
+}
+
+#[test]
+fn a_connection_that_opens_too_slowly_for_a_check_is_finished_and_used_by_the_next() {
+    let me = EMBEDDED.user();
+    let plan = me.plan(10, FOR_EVER, json!({}));
+    let (handshake, opened) = (Arc::new(Semaphore::new(0)), Arc::new(AtomicUsize::new(0)));
+    let (gate, count, port) = (handshake.clone(), opened.clone(), me.grpc);
+    let connector = tower::service_fn(move |_| {
+        let (gate, count) = (gate.clone(), count.clone());
+        async move {
+            gate.acquire().await.unwrap().forget();
+            let stream = tokio::net::TcpStream::connect(("127.0.0.1", port)).await;
+            count.fetch_add(1, SeqCst);
+            stream.map(hyper_util::rt::TokioIo::new)
+        }
+    });
+    let connect = move || Endpoint::from_static("http://127.0.0.1").connect_with_connector_lazy(connector.clone());
+    let snug = build(builder(&me).channel_fn(connect).check_timeout(Duration::from_millis(250)));
+    assert!(wait(snug.check(&plan, "a")).unwrap().degraded);
+    handshake.add_permits(1);
+    until(10, "it opens while no check waits", || opened.load(SeqCst) == 1);
+    until(20, "a check is served", || !wait(snug.check(&plan, "b")).unwrap().degraded);
+    assert_eq!(me.remaining(&plan, "a"), 10);
 }
 
 #[test]
@@ -105,14 +166,15 @@ fn a_slot_is_renewed_waited_for_and_released_with_its_refund() {
     let plan = me.plan_of(&[limit("token_bucket", 100, json!({})), slots]);
     let snug = client(&me);
     let take = |seconds| snug.check(&plan, "a").cost(10).slot(Duration::from_secs(seconds));
-    let mut first = wait(take(0)).unwrap();
+    let first = wait(take(0)).unwrap();
     // Longer than the slot lasts unless it is renewed.
     assert!(matches!(wait(take(4)), Err(Error::RateLimited(_))));
     let waiting = RUNTIME.spawn(take(30));
     first.refund(4);
     wait(first.release());
-    let mut second = wait(waiting).unwrap().unwrap();
-    assert_eq!(second.decision.limits[0].remaining, 84);
+    let second = wait(waiting).unwrap().unwrap();
+    // Its own decision may be from between the release and the refund.
+    me.throttle("peek", &plan, json!({"subject": "a"})).has(json!({"limits": [{"remaining": 84}, {"remaining": 0}]}));
     second.refund(11);
     wait(second.release());
     assert_eq!(wait(take(0)).unwrap().decision.limits[0].remaining, 74);

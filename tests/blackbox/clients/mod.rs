@@ -1,8 +1,16 @@
 //! The clients against a real server. Python's and TypeScript's tests are in their own folders.
 
+mod addresses;
+mod cases;
+mod denials;
+mod endings;
+mod hosts;
 mod layer;
 mod limits;
+mod load;
+mod tokens;
 mod usage;
+mod wire;
 
 use std::process::Command;
 use std::sync::Arc;
@@ -29,6 +37,19 @@ fn client(me: &User) -> Snug {
 
 fn wait<F: IntoFuture>(work: F) -> F::Output {
     RUNTIME.block_on(work.into_future())
+}
+
+/// A runtime that runs only while a test blocks on it.
+fn one_thread() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap()
+}
+
+/// A section of the table that all the clients share.
+fn shared_cases(section: &str) -> Vec<Value> {
+    let table: Value = serde_json::from_str(include_str!("../../../clients/cases.json")).unwrap();
+    let sections: Vec<_> = table.as_object().unwrap().keys().collect();
+    assert_eq!(sections, ["addresses", "subjects", "requests"], "each section needs a test");
+    table[section].as_array().unwrap().clone()
 }
 
 /// The same principal, through a proxy that can lose replies.

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, channel};
 
-use snug_client::proto::meter::{Event, EventStatus};
+use snug_client::proto::meter::{Event, EventStatus, IngestRequest};
 use snug_client::{Error, Undelivered, Usage};
 
 use super::*;
@@ -50,6 +50,58 @@ fn a_hold_that_is_dropped_is_billed_or_freed_however_many_its_events() {
     drop((few, many, unused));
     wait(snug.close());
     assert_eq!(balance(&me, &calls), ["153", "0"]);
+}
+
+#[test]
+fn a_hold_sums_only_what_its_metric_sums() {
+    let me = EMBEDDED.user();
+    let priced = |aggregation| me.metric(json!({"aggregation": aggregation, "price": {"per_unit": 1}}));
+    let [tokens, calls] = ["sum", "count"].map(priced);
+    let spend = me.cost_budget(&[&tokens, &calls], json!({}));
+    let mut hold = wait(client(&me).reserve(&spend, 5)).unwrap();
+    for units in 0..150 {
+        hold.add(Usage::new(&tokens, units % 3 + 1));
+        hold.add(Usage::new(&calls, units % 2 + 1));
+    }
+    wait(hold.commit()).unwrap();
+    assert_eq!(
+        [&tokens, &calls, &spend].map(|metric| balance(&me, metric)),
+        [["300", "0"], ["150", "0"], ["450", "0"]]
+    );
+    me.meter("events", &tokens, json!({})).has(json!({"events": [{"units": 300}]}));
+}
+
+#[test]
+fn what_is_recorded_is_stored_past_a_limit() {
+    let me = EMBEDDED.user();
+    let metric = me.metric(json!({"quota": {"hard_limit": 10}}));
+    let snug = client(&me);
+    snug.record(Usage::new(&metric, 11));
+    snug.record(Event { metric: metric.clone(), units: "2".into(), ..Default::default() });
+    wait(snug.flush()).unwrap();
+    assert_eq!(balance(&me, &metric), ["13", "0"]);
+}
+
+#[test]
+fn a_user_is_text_an_integer_or_a_uuid_and_an_empty_one_is_billed_to_nobody() {
+    let me = EMBEDDED.user().with_scope("meter:delegate");
+    let metric = me.metric(json!({}));
+    let (snug, undelivered) = with_callback(builder(&me));
+    let (uuid, usage) = (uuid::Uuid::new_v4(), || Usage::new(&metric, 1));
+    for event in [usage().user(42), usage().user(uuid), usage().user("")] {
+        snug.record(event);
+    }
+    let mut hold = wait(snug.reserve(&metric, 5).user(42_u64)).unwrap();
+    hold.add(usage());
+    wait(hold.commit()).unwrap();
+    assert!(matches!(wait(snug.reserve(&metric, 5).user(String::new())), Err(Error::Invalid(_))));
+    wait(snug.flush()).unwrap();
+
+    let (event, why) = undelivered.try_recv().unwrap();
+    assert!(matches!(why, Undelivered::Failed(Error::Invalid(_))));
+    _ = wait(snug.meter().ingest(IngestRequest { events: vec![event], ..Default::default() }));
+    let used = |sub| balance(&User { sub, ..me.clone() }.with_scope(""), &metric);
+    assert_eq!(["42".into(), uuid.to_string(), me.sub.clone()].map(used), [["2", "0"], ["1", "0"], ["0", "0"]]);
 }
 
 #[test]
@@ -104,7 +156,7 @@ fn each_event_that_is_not_stored_goes_to_the_callback_and_takes_no_other() {
     let (snug, undelivered) = with_callback(builder(&me));
     let overlong = (0..101).fold(Usage::new(&metric, 2), |usage, n| usage.dimension(n.to_string(), "a"));
     for usage in [Usage::new(&metric, 1), overlong, Usage::new(&metric, 50), Usage::new(&metric, 4)] {
-        snug.record(usage);
+        snug.record_within_limits(usage);
     }
     wait(snug.flush()).unwrap();
     assert_eq!(balance(&me, &metric), ["5", "0"]);
@@ -130,21 +182,4 @@ fn events_wait_out_a_restart_in_a_bounded_buffer_and_closing_sends_them() {
     assert_eq!(balance(&me, &metric), ["3", "0"]);
     snug.record(Usage::new(&metric, 1));
     assert!(matches!(undelivered.try_recv(), Ok((_, Undelivered::Closed))));
-}
-
-#[test]
-fn a_runtime_that_stops_first_hands_over_what_was_waiting() {
-    let me = EMBEDDED.user();
-    let metric = me.metric(json!({}));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (sender, undelivered) = channel();
-    let builder = builder(&me).on_undelivered(move |event, _| sender.send(event.units).unwrap());
-    runtime.block_on(async {
-        let snug = builder.build().unwrap();
-        let mut hold = snug.reserve(&metric, 9).await.unwrap();
-        hold.add(Usage::new(&metric, 2));
-        snug.record(Usage::new(&metric, 1));
-    });
-    drop(runtime);
-    assert_eq!(undelivered.try_iter().collect::<Vec<_>>(), ["1", "2"]);
 }
