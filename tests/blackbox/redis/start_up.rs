@@ -64,6 +64,38 @@ fn a_server_that_is_no_cluster_stops_start_up() {
 }
 
 #[test]
+fn a_server_that_lacks_a_command_stops_start_up_and_it_is_named() {
+    for command in ["TIME", "MGET", "SETEX", "HINCRBY", "UNLINK", "EVALSHA"] {
+        let deployment = on(RedisServers::single_of("redis-server", &["--rename-command", command, ""]));
+        let log = refusal(&deployment, &[], &[]);
+        assert!(log.contains(command) && log.contains("docs/redis.md"), "{log}");
+    }
+}
+
+#[test]
+fn so_does_a_refusal_in_words_that_snug_does_not_know() {
+    // `SAVE` is one of the commands that a script may not call.
+    let swapped = ["--rename-command", "TIME", "", "--rename-command", "SAVE", "TIME"];
+    let log = refusal(&on(RedisServers::single_of("redis-server", &swapped)), &[], &[]);
+    assert!(log.contains("TIME in a script failed: it refuses") && log.contains("not allowed"), "{log}");
+}
+
+#[test]
+fn a_server_that_takes_no_writes_for_now_does_not() {
+    let deployment = on(RedisServers::single());
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    for (change, cause) in [
+        ("config set min-replicas-to-write 1", "good replicas"),
+        (&format!("replicaof 127.0.0.1 {}", silent.local_addr().unwrap().port()), "read only"),
+        ("config set replica-serve-stale-data no", "MASTER is down"),
+    ] {
+        tell_all(servers(&deployment), change);
+        let log = deployment.serve(&[], &[]).process.log();
+        assert!(log.contains(cause) && log.contains("trying again"), "{log}");
+    }
+}
+
+#[test]
 fn a_server_that_is_full_for_now_does_not() {
     let deployment = on(RedisServers::single_of("redis-server", &["--maxmemory", "1"]));
     let server = deployment.serve(&[], &[]);

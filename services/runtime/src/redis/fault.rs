@@ -14,9 +14,35 @@ const ACL: &str = "its ACL must allow the commands and keys in docs/redis.md";
 const VERSION: &str = "Snug needs Redis 7 or later, or Valkey";
 const CLIENT_CERTIFICATE: &str =
     "it wants a client certificate that it trusts, in SNUG_REDIS_CERT_FILE and SNUG_REDIS_KEY_FILE";
+const COMMANDS: &str = "it must have the commands in docs/redis.md, under their own names";
 
-/// Words of lasting errors, in lower case, and the advice for each. Many have no code but `ERR`, which a proxy also gives
-/// while its servers are down, so an error that is not here is taken to pass.
+/// How a refusal starts if waiting may cure it, in lower case. Any other refusal is taken to last.
+const PASSING: &[&str] = &[
+    "ask ",
+    "busy ",
+    "clusterdown ",
+    "loading ",
+    "masterdown ",
+    "misconf ",
+    "moved ",
+    "noreplicas ",
+    "oom ",
+    "readonly ",
+    "tryagain ",
+    "max number of clients",
+    // A slot that moves, or a cluster that fails, under a script.
+    "script attempted to access a non local key",
+    "script attempted to execute a command while the cluster is down",
+    "script attempted to execute a write command while the cluster is down",
+    // A proxy whose servers are down: Envoy, and then those that pass on the system's error.
+    "no upstream host",
+    "upstream failure",
+    "connection ",
+    "broken pipe",
+    "no route to host",
+];
+
+/// Words of lasting errors, in lower case, and the advice for each.
 const ADVICE: &[(&str, &str)] = &[
     ("noauth", LOGIN),
     ("wrongpass", LOGIN),
@@ -29,6 +55,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("cluster support disabled", "SNUG_REDIS_CLUSTER is true, but the server is not part of a cluster"),
     ("unknown command 'cluster'", "SNUG_REDIS_CLUSTER is true, but the server has no cluster commands"),
     ("unknown command 'sentinel'", "SNUG_REDIS_SENTINEL_URL must lead to Sentinels"),
+    ("command called from script", COMMANDS),
     ("unknown command", "it lacks a command in docs/redis.md; a Sentinel belongs in SNUG_REDIS_SENTINEL_URL"),
     ("syntax error", VERSION),
     ("wrong number of arguments", VERSION),
@@ -57,6 +84,13 @@ pub fn is_cross_slot(error: &RedisError) -> bool {
     error.code() == Some("CROSSSLOT") || error.detail().is_some_and(|detail| detail.starts_with("CROSSSLOT"))
 }
 
+/// Whether the server replied with an error that is not known to pass. Some proxies put the code after `ERR`.
+fn is_refusal_for_good(error: &RedisError) -> bool {
+    let Some(code) = error.code() else { return false };
+    let reply = format!("{code} {}", error.detail().unwrap_or_default()).to_lowercase();
+    !PASSING.iter().any(|start| reply.trim_start_matches("err ").starts_with(start))
+}
+
 impl Fault {
     /// Says what was being tried.
     pub fn during(self, step: impl fmt::Display) -> Self {
@@ -82,6 +116,7 @@ impl From<RedisError> for Fault {
         });
         match advice {
             Some(advice) => Self::Lasting(format!("{advice} ({text})")),
+            None if is_refusal_for_good(&error) => Self::Lasting(format!("it refuses ({text})")),
             None => Self::Passing(text),
         }
     }

@@ -71,6 +71,7 @@ async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[Stri
     if ["redis_mode", "server_mode"].into_iter().any(|name| field(name).is_some_and(|mode| mode == "sentinel")) {
         return Err(Fault::Lasting("it is a Sentinel, which belongs in SNUG_REDIS_SENTINEL_URL".into()));
     }
+    let mut mixing = Ok(());
     if router.config.is_cluster() {
         // A service that never replies `ASK` need not know the command, so only an ACL's refusal counts.
         if let Err(error) = router.send(&redis::cmd("ASKING"), Some(primary)).await
@@ -80,8 +81,9 @@ async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[Stri
         }
     } else {
         let claims_cluster = field("cluster_enabled").is_some_and(|enabled| enabled == "1");
+        mixing = mix_tags(router, keys).await;
         if (claims_cluster && router.send(redis::cmd("CLUSTER").arg("SLOTS"), Some(primary)).await.is_ok())
-            || redirects(router, keys).await?
+            || (router.is_sharded() && redirects(router, keys).await)
         {
             return Err(Fault::Lasting("it is part of a cluster: set SNUG_REDIS_CLUSTER=true".into()));
         }
@@ -89,6 +91,8 @@ async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[Stri
     for step in STEPS {
         step.run(router, primary, key).await?;
     }
+    // Only now, since a step names the command that a server lacks.
+    mixing?;
     let by_hash = script_call("EVALSHA", redis::Script::new(SCRIPT).get_hash(), &[key]).arg("TIME").take();
     match router.send(&by_hash, Some(primary)).await {
         Err(error) if error.kind() != ErrorKind::Server(ServerErrorKind::NoScript) => {
@@ -98,23 +102,20 @@ async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[Stri
     }
 }
 
-/// Mixes hash tags in one call, from whose refusal the router learns that the server is sharded. Such a server must
-/// then take every key itself, which a cluster's node does not.
-async fn redirects(router: &Router, keys: &[String]) -> Result<bool, Fault> {
+/// Mixes hash tags in one call, from whose refusal the router learns that the server is sharded.
+async fn mix_tags(router: &Router, keys: &[String]) -> Result<(), Fault> {
     let mixed = script_call("EVAL", SCRIPT, keys).arg("MGET").arg(keys).take();
-    // A lasting fault is left to the steps, which name the command.
-    if let Err(error) = router.send(&mixed, None).await
-        && !fault::is_cross_slot(&error)
-        && !fault::is_lasting(&error)
-    {
-        return Err(error.into());
+    match router.send(&mixed, None).await {
+        Err(error) if !fault::is_cross_slot(&error) => Err(Fault::from(error).during("a script with several keys")),
+        _ => Ok(()),
     }
-    if !router.is_sharded() {
-        return Ok(false);
-    }
+}
+
+/// A sharded server must take every key itself, which a cluster's node does not.
+async fn redirects(router: &Router, keys: &[String]) -> bool {
     let gets: Vec<_> = keys.iter().map(Cmd::get).collect();
     let replies = join_all(gets.iter().map(|get| router.send(get, None))).await;
-    Ok(replies.iter().any(|reply| reply.as_ref().is_err_and(|error| error.redirect_node().is_some())))
+    replies.iter().any(|reply| reply.as_ref().is_err_and(|error| error.redirect_node().is_some()))
 }
 
 /// A seed has answered, and is one of the nodes that it announced. So if none of them can be reached, they are not down:
