@@ -7,6 +7,7 @@ mod faults;
 mod identity;
 mod keys;
 mod postgres;
+mod postgres_url;
 mod providers;
 mod relay;
 mod telemetry;

@@ -1,13 +1,12 @@
 //! PostgreSQL as it is rented: with other users' locks, failovers, odd defaults, a pooler and TLS.
 
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::os::unix::fs::{MetadataExt, chown};
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::*;
 
-fn on_postgres() -> Deployment {
+pub fn on_postgres() -> Deployment {
     let mut deployment = embedded();
     let postgres = Postgres::start();
     deployment.env.extend(postgres.settings());
@@ -55,22 +54,28 @@ struct Name {
     port: u16,
     target: Arc<AtomicU16>,
     open: Arc<Mutex<Vec<TcpStream>>>,
+    /// So many of the first connections get no more replies, as if their server had vanished.
+    silenced: Arc<AtomicUsize>,
 }
 
 impl Name {
     fn leading_to(target: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let name =
-            Self { port: listener.local_addr().unwrap().port(), target: Arc::new(target.into()), open: Arc::default() };
-        let target = name.target.clone();
-        let open = name.open.clone();
+        let port = listener.local_addr().unwrap().port();
+        let name = Self { port, target: Arc::new(target.into()), open: Arc::default(), silenced: Arc::default() };
+        let (target, open, silenced) = (name.target.clone(), name.open.clone(), name.silenced.clone());
         std::thread::spawn(move || {
-            for client in listener.incoming().flatten() {
+            for (number, client) in listener.incoming().flatten().enumerate() {
                 let Ok(server) = TcpStream::connect(("127.0.0.1", target.load(Relaxed))) else { return };
-                for [from, to] in [[&client, &server], [&server, &client]] {
-                    to.set_nodelay(true).unwrap();
-                    proxy::relay(from, to, |_| true);
-                }
+                client.set_nodelay(true).and(server.set_nodelay(true)).unwrap();
+                proxy::relay(&client, &server, |_| true);
+                let silenced = silenced.clone();
+                proxy::relay(&server, &client, move |_| {
+                    while number < silenced.load(Relaxed) {
+                        std::thread::park();
+                    }
+                    true
+                });
                 open.lock().unwrap().push(client);
             }
         });
@@ -81,6 +86,67 @@ impl Name {
 fn takes_events(me: &User, metric: &str) -> bool {
     let event = || json!({"events": [{"metric": metric, "units": 1, "idempotency_key": unique("key")}]});
     in_parallel(32, |_| me.meter("ingest", "", event()).is_ok()).into_iter().all(|taken| taken)
+}
+
+#[test]
+fn commits_that_wait_for_a_standby_keep_their_places_and_are_not_cancelled() {
+    let deployment = on_postgres();
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let server = deployment.serve(&[], &[("SNUG_DATABASE_CONNECTIONS", "4")]);
+    let me = User::new(&server);
+    let metric = me.metric(json!({}));
+    let name_standby = |name: &str| {
+        postgres.sql(&format!("ALTER SYSTEM SET synchronous_standby_names = '{name}'"));
+        postgres.sql("SELECT pg_reload_conf()");
+    };
+    let stalled = |seconds: u32| {
+        let since = format!("query_start <= now() - interval '{seconds} seconds'");
+        postgres
+            .sql(&format!("SELECT count(*) {CLIENTS} AND wait_event = 'SyncRep' AND {since}"))
+            .parse::<u32>()
+            .unwrap()
+    };
+    name_standby("absent");
+    // Twice as long as any other statement could keep its place.
+    until(90, "commits have waited for long", || {
+        in_parallel(8, |_| {
+            let user = me.other("");
+            user.meter("ingest", "", json!({"events": [{"metric": metric, "units": 1, "idempotency_key": "k"}]}));
+            user.throttle("create", "", json!({"id": "a", "limits": {"max_requests": 1, "window_seconds": 1}}))
+        });
+        assert!(stalled(0) <= 4, "{} backends wait", stalled(0));
+        stalled(16) > 0
+    });
+    assert!(server.process.log().contains("synchronous standby"));
+    assert!(!postgres.process.log().contains("canceling wait"), "{}", postgres.process.log());
+    name_standby("");
+    until(20, "writes work again", || takes_events(&me, &metric));
+}
+
+#[test]
+fn connections_whose_server_has_vanished_give_up_their_places() {
+    let deployment = on_postgres();
+    let postgres = deployment.postgres.as_ref().unwrap();
+    let name = Name::leading_to(postgres.port);
+    let url = postgres.url().replace(&postgres.port.to_string(), &name.port.to_string());
+    let server = deployment.serve(&[], &[("SNUG_DATABASE_URL", &url), ("SNUG_DATABASE_CONNECTIONS", "4")]);
+    let me = User::new(&server);
+    let metric = me.metric(json!({}));
+    let lock = postgres.hold("LOCK TABLE throttle_plans");
+    let mut waiting = String::new();
+    std::thread::scope(|scope| {
+        until(20, "a connection is in use", || {
+            scope.spawn(|| me.other("").get(PLANS));
+            waiting =
+                postgres.sql(&format!("SELECT string_agg(pid::text, ',') {CLIENTS} AND wait_event_type = 'Lock'"));
+            !waiting.is_empty()
+        });
+        name.silenced.store(name.open.lock().unwrap().len(), Relaxed);
+    });
+    drop(lock);
+    let left = format!("SELECT count(*) {CLIENTS} AND pid IN ({waiting})");
+    until(30, "it is closed", || postgres.sql(&left) == "0");
+    until(30, "writes work again", || takes_events(&me, &metric));
 }
 
 #[test]
@@ -164,44 +230,4 @@ fn pgbouncer_works_with_its_default_settings_and_no_session_is_left_changed() {
         let psql = Command::new(Postgres::program("psql")).args(["-XAtd", &url, "-c", left]).output().unwrap();
         assert!(psql.status.success() && psql.stdout.is_empty(), "{psql:?}");
     }
-}
-
-#[test]
-fn a_certificate_is_checked_when_psql_would_check_it() {
-    let deployment = on_postgres();
-    let postgres = deployment.postgres.as_ref().unwrap();
-    let dir = postgres.dir.path();
-    let new_key = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-    for name in ["right", "wrong"] {
-        openssl(dir, &format!("{new_key} -keyout {name}.key -out {name} -subj /CN={name}"));
-    }
-    let signed = "-CA right -CAkey right.key -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE";
-    openssl(dir, &format!("{new_key} -keyout data/server.key -out data/server.crt -subj /CN=snug {signed}"));
-    chown(dir.join("data/server.key"), Some(dir.metadata().unwrap().uid()), None).unwrap();
-    postgres.sql("ALTER SYSTEM SET ssl = on");
-    std::fs::write(dir.join("data/pg_hba.conf"), "hostssl all all all trust\n").unwrap();
-    postgres.sql("SELECT pg_reload_conf()");
-    until(10, "TLS is on", || postgres.sql("SHOW ssl") == "on");
-
-    let [right, wrong] = ["right", "wrong"].map(|name| dir.join(name).display().to_string());
-    let ca = |file| vec![("SNUG_TLS_CA_FILE", file)];
-    // The host, the URL's parameters, other settings, and what the log must say.
-    let cases = [
-        ("127.0.0.1", "sslmode=allow".to_owned(), vec![], "is ready"),
-        ("127.0.0.1", "sslmode=require".into(), vec![], "is ready"),
-        ("127.0.0.1", format!("sslmode=require&sslrootcert={right}"), vec![], "is ready"),
-        ("127.0.0.1", format!("sslmode=require&sslrootcert={wrong}"), vec![], "UnknownIssuer"),
-        ("127.0.0.1", "sslmode=require".into(), ca(&*wrong), "UnknownIssuer"),
-        ("127.0.0.1", String::new(), ca(&wrong), "certificate is not checked"),
-        ("127.0.0.1", "sslmode=verify-full".into(), ca(&right), "not valid for name"),
-        ("localhost", format!("sslmode=verify-full&sslrootcert={right}"), ca(&wrong), "is ready"),
-        ("localhost", "sslmode=verify-full".into(), vec![("SSL_CERT_FILE", &right)], "is ready"),
-        ("localhost", "sslrootcert=system".into(), vec![("SSL_CERT_FILE", &wrong)], "UnknownIssuer"),
-    ];
-    in_parallel(cases.len(), |case| {
-        let (host, parameters, env, wanted) = &cases[case];
-        let url = format!("postgres://snug@{host}:{}/postgres?{parameters}", postgres.port);
-        let server = deployment.spawn(&["meter"], &[&env[..], &[("SNUG_DATABASE_URL", &url)]].concat());
-        until(30, &format!("{url}: {wanted}"), || server.process.log().contains(wanted));
-    });
 }

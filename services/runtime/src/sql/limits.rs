@@ -6,6 +6,8 @@ use crate::telemetry::{self, Store};
 use crate::{Error, Result};
 
 pub const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(1);
+/// For a connection that is not the pool's, with its one question.
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const START_PATIENCE: Duration = Duration::from_secs(5);
 const START_PAUSE: Duration = Duration::from_millis(200);
 /// As in [`TRANSACTION`].

@@ -1,21 +1,27 @@
 //! A pool of connections to PostgreSQL that never exceeds its size, and that finds the primary again after a failover.
 
 mod address;
+mod parameters;
+mod silence;
+mod tls;
 
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use sea_orm::sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use futures_util::FutureExt;
+use sea_orm::sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgSslMode};
 use sea_orm::sqlx::{self, ConnectOptions, Connection, PgConnection, PgPool, Row};
 use tokio::time::timeout;
 
-use super::limits::{ACQUIRE_TIMEOUT, STATEMENT_TIMEOUT, at_start_up};
+use self::silence::Silent;
+use super::limits::{ACQUIRE_TIMEOUT, CONNECT_TIMEOUT, at_start_up};
 use crate::{Settings, Tasks};
 
+/// A backend's caches only grow.
+const LIFE: Duration = Duration::from_secs(30 * 60);
 /// While no server takes writes, a connection still serves reads for this long before it is replaced.
 const READ_ONLY_LIFE: Duration = Duration::from_secs(1);
 const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Opened {
     pub pool: PgPool,
@@ -27,26 +33,27 @@ pub async fn open(url: &str, connections: u32, settings: &Settings, tasks: &Task
     let servers = address::servers(url, settings)?;
     let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.get_host(), server.get_port())).collect();
     let place = format!("PostgreSQL at {}", hosts.join(", "));
-    let primary = at_start_up(|| find_primary(&servers)).await.with_context(|| format!("cannot connect to {place}"))?;
-    let pool = pool_options(connections).connect_lazy_with(primary.clone());
+    let is_checked = servers.iter().any(|it| matches!(it.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull));
+    let how = if is_checked { " with TLS and a checked certificate (see sslmode in docs/postgresql.md)" } else { "" };
+    let primary = at_start_up(|| find_primary(&servers)).await;
+    let primary = primary.with_context(|| format!("cannot connect to {place}{how}"))?;
+    let silent = Silent::default();
+    let pool = pool_options(connections, silent.clone()).connect_lazy_with(primary.clone());
+    tasks.spawn_until_stopped(silent.inquire(pool.clone()));
     if servers.len() > 1 {
         tasks.spawn_until_stopped(follow_primary(pool.clone(), servers));
     }
     Ok(Opened { pool, place })
 }
 
-fn pool_options(connections: u32) -> PgPoolOptions {
-    let options = PgPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT);
+fn pool_options(connections: u32, silent: Silent) -> PgPoolOptions {
+    // sqlx would end an old connection's life as it is released, while its backend may still be busy.
+    let options = PgPoolOptions::new().max_connections(connections).acquire_timeout(ACQUIRE_TIMEOUT).max_lifetime(None);
     // A server that has been demoted still answers a ping.
     let options = options.test_before_acquire(false).before_acquire(|connection, about| {
-        Box::pin(async move { Ok(takes_writes(connection).await? || about.age < READ_ONLY_LIFE) })
+        Box::pin(async move { Ok(about.age < if takes_writes(connection).await? { LIFE } else { READ_ONLY_LIFE }) })
     });
-    // A backend that waits for a lock does not notice its client leave. So its place is given up only once the server
-    // must have ended the statement, or else has vanished.
-    options.after_release(|connection, _| {
-        let ping = timeout(STATEMENT_TIMEOUT + ACQUIRE_TIMEOUT, connection.ping());
-        Box::pin(async { Ok(matches!(ping.await, Ok(Ok(())))) })
-    })
+    options.after_release(move |connection, _| Box::pin(silent.clone().answers(connection).map(Ok)))
 }
 
 async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
