@@ -6,6 +6,7 @@ mod collectors;
 mod faults;
 mod identity;
 mod keys;
+mod kubernetes;
 mod postgres;
 mod postgres_url;
 mod providers;

@@ -77,6 +77,69 @@ fn cognitos_client_id_names_the_audience_only_where_a_setting_says_so() {
 }
 
 #[test]
+fn several_audiences_take_cognitos_app_clients_and_its_tokens_for_a_resource() {
+    let deployment = embedded();
+    let signer = Signer::new(&deployment);
+    let env = [("SNUG_JWT_AUDIENCE_CLAIM", "client_id"), ("SNUG_JWT_AUDIENCE", "web, mobile,https://api.example")];
+    let server = serve(&deployment, &publish(json!([signer.jwk()])), &env);
+    for (claims, status) in [
+        (json!({"client_id": "web"}), 200),
+        (json!({"client_id": "mobile"}), 200),
+        (json!({"client_id": "mobile", "aud": "https://api.example"}), 200),
+        (json!({"client_id": "other", "aud": "https://api.example"}), 401),
+        (json!({"client_id": "web", "aud": "https://other.example"}), 401),
+        (json!({"client_id": ""}), 401),
+    ] {
+        assert_eq!(signer.user(&server, claims.clone()).get(PLANS).status, status, "{claims}");
+    }
+}
+
+#[test]
+fn while_the_keys_cannot_be_fetched_an_unknown_one_is_a_503_and_a_known_one_works() {
+    let deployment = embedded();
+    let [old, new, never] = ["old", "new", "never"].map(|id| Signer { id, ..Signer::new(&deployment) });
+    let reply = Arc::new(RwLock::new((200, json!({"keys": [old.jwk()]}).to_string())));
+    let served = reply.clone();
+    let server = serve(&deployment, &http_server(move |_, _| served.read().unwrap().clone()), &[]);
+    let list = |signer: &Signer| signer.user(&server, json!({"aud": "snug"})).get(PLANS);
+    assert_eq!(server.metric("snug_jwks_failures_total"), 0.0);
+
+    *reply.write().unwrap() = (503, String::new());
+    until(10, "a fetch fails", || list(&new).status == 503);
+    // Those that come too soon for a fetch of their own, too.
+    (0..5).for_each(|_| list(&new).fails(503, "unavailable", "identity provider"));
+    list(&old).data();
+    assert!(server.metric("snug_jwks_failures_total") > 0.0);
+
+    *reply.write().unwrap() = (200, json!({"keys": [new.jwk()]}).to_string());
+    until(10, "the new key is known", || list(&new).is_ok());
+    list(&never).fails(401, "unauthorized", "key");
+}
+
+#[test]
+fn a_token_for_the_key_set_is_read_from_its_file_for_each_fetch() {
+    let deployment = embedded();
+    let signer = Signer::new(&deployment);
+    let keys = json!({"keys": [signer.jwk()]}).to_string();
+    let url = http_server(move |headers, _| match headers["authorization"].as_str() {
+        Some("Bearer renewed") => (200, keys.clone()),
+        _ => (403, String::new()),
+    });
+    let file = deployment.dir.path().join("token");
+    let env = [("SNUG_JWT_JWKS_TOKEN_FILE", file.to_str().unwrap()), ("SNUG_JWT_JWKS_URL", &url)];
+    assert!(crate::serve::refusal(&deployment, &[], &env).contains("SNUG_JWT_JWKS_TOKEN_FILE: cannot read"));
+
+    std::fs::write(&file, "hunter2").unwrap();
+    let server = serve(&deployment, &url, &env);
+    let me = signer.user(&server, json!({"aud": "snug"}));
+    me.get(PLANS).fails(503, "unavailable", "identity provider");
+    let log = server.process.log();
+    assert!(log.contains("SNUG_JWT_JWKS_TOKEN_FILE") && !log.contains("hunter2"), "{log}");
+    std::fs::write(&file, "renewed\n").unwrap();
+    until(10, "the keys are fetched", || me.get(PLANS).is_ok());
+}
+
+#[test]
 fn an_owner_can_be_under_a_dotted_name_or_a_number_and_scopes_in_two_claims() {
     let deployment = embedded();
     let signer = Signer::new(&deployment);

@@ -45,12 +45,13 @@ impl Layout {
         claims
     }
 
-    pub fn check_audience(&self, claims: &Value, audience: &str) -> Result<()> {
+    pub fn check_audience(&self, claims: &Value, audiences: &[String]) -> Result<()> {
+        let is_ours = |one: &Value| audiences.iter().any(|audience| one == audience);
         let path = &self.audience;
         match find(claims, path) {
             None => Err(Error::invalid(format!("the token has no {path} claim"))),
-            Some(Value::String(one)) if one == audience => Ok(()),
-            Some(Value::Array(several)) if several.iter().any(|one| one == audience) => Ok(()),
+            Some(one) if is_ours(one) => Ok(()),
+            Some(Value::Array(several)) if several.iter().any(is_ours) => Ok(()),
             Some(_) => Err(Error::invalid(format!("the token's {path} claim is not this server's audience"))),
         }
     }

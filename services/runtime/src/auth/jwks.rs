@@ -3,54 +3,51 @@
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::bail;
 use jsonwebtoken::Algorithm;
+use opentelemetry::metrics::BoundCounter;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::key::{Issuer, Key};
-use crate::{Error, Result, Settings, Tasks, USER_AGENT, tls};
+use super::key_set::KeySet;
+use crate::{Error, Result, Settings, Tasks, telemetry};
 
 /// A stream of made-up key ids fetches no more often than this.
 const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(1);
-const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a call waits for a fetch, which leaves it time to answer before its deadline.
 const CALL_PATIENCE: Duration = Duration::from_millis(1400);
-const MAX_BYTES: usize = 1 << 20;
 
 pub(super) struct Provider {
-    client: reqwest::Client,
-    url: reqwest::Url,
+    key_set: KeySet,
     pub issuer: Issuer,
-    /// `None` until the first fetch has worked.
-    keys: RwLock<Option<Vec<Arc<Key>>>>,
+    keys: RwLock<Vec<Arc<Key>>>,
     /// Held through a fetch.
     last: Arc<Mutex<LastFetch>>,
+    failures: BoundCounter<u64>,
 }
 
 #[derive(Default)]
 struct LastFetch {
     ended_at: Option<Instant>,
+    worked: bool,
     /// The keys as the provider last listed them, those that cannot be used too.
     listed: Vec<Value>,
 }
 
 impl Provider {
     pub fn start(settings: &Settings, tasks: &Tasks) -> anyhow::Result<Option<Arc<Self>>> {
-        let url = |text: &str| reqwest::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = settings.read("SNUG_JWT_JWKS_URL", "an https:// or http:// URL", url)?;
-        let (url, issuer) = match (url, settings.text("SNUG_JWT_ISSUER")?, settings.text("SNUG_JWT_AUDIENCE")?) {
-            (Some(url), Some(name), Some(audience)) => (url, Issuer { name: name.into(), audience: audience.into() }),
+        let audiences = settings.read("SNUG_JWT_AUDIENCE", "one or more names, with commas", |text| {
+            let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
+            Some(names.map(str::to_owned).collect::<Vec<_>>()).filter(|names| !names.is_empty())
+        })?;
+        let (key_set, issuer) = match (KeySet::new(settings)?, settings.text("SNUG_JWT_ISSUER")?, audiences) {
+            (Some(key_set), Some(name), Some(audiences)) => (key_set, Issuer { name: name.into(), audiences }),
             (None, None, None) => return Ok(None),
             _ => bail!("set all of SNUG_JWT_JWKS_URL, SNUG_JWT_ISSUER and SNUG_JWT_AUDIENCE, or none"),
         };
-        let client = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .timeout(FETCH_TIMEOUT)
-            .tls_certs_merge(tls::http_roots(settings)?)
-            .build()
-            .context("SNUG_JWT_JWKS_URL")?;
-        let provider = Arc::new(Self { client, url, issuer, keys: RwLock::default(), last: Arc::default() });
+        let failures = telemetry::counter("snug_jwks_failures", "Failed fetches of the identity provider's keys", &[]);
+        let provider = Arc::new(Self { key_set, issuer, keys: RwLock::default(), last: Arc::default(), failures });
 
         let kept = provider.clone();
         let interval = settings.seconds("SNUG_JWT_JWKS_REFRESH_SECONDS", 60, 1..=86_400)?;
@@ -67,62 +64,56 @@ impl Provider {
     pub async fn candidates(self: &Arc<Self>, id: Option<&str>, algorithm: Algorithm) -> Result<Vec<Arc<Key>>> {
         let fits =
             |key: &&Arc<Key>| key.validation.algorithms == [algorithm] && (id.is_none() || key.id.as_deref() == id);
-        let find = || self.keys().as_ref().map(|keys| keys.iter().filter(fits).cloned().collect::<Vec<_>>());
-        let unavailable = || Error::unavailable("the identity provider's keys cannot be fetched; try again shortly");
-        if find().is_none_or(|keys| keys.is_empty()) {
-            tokio::time::timeout(CALL_PATIENCE, self.refresh()).await.map_err(|_| unavailable())?;
+        let find = || self.keys().iter().filter(fits).cloned().collect::<Vec<_>>();
+        // Without the provider's word, a key that is not known cannot be called wrong.
+        if find().is_empty() && tokio::time::timeout(CALL_PATIENCE, self.refresh()).await != Ok(true) {
+            return Err(Error::unavailable("the identity provider's keys cannot be fetched; try again shortly"));
         }
-        find().ok_or_else(unavailable)
+        Ok(find())
     }
 
     /// Whether the provider still lists a key.
     pub fn lists(&self, key: &Arc<Key>) -> bool {
-        self.keys().iter().flatten().any(|listed| Arc::ptr_eq(listed, key))
+        self.keys().iter().any(|listed| Arc::ptr_eq(listed, key))
     }
 
-    fn keys(&self) -> std::sync::RwLockReadGuard<'_, Option<Vec<Arc<Key>>>> {
+    fn keys(&self) -> std::sync::RwLockReadGuard<'_, Vec<Arc<Key>>> {
         self.keys.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// If the provider is down, the keys that it last gave stay in use.
-    pub async fn refresh(self: &Arc<Self>) {
+    /// Returns whether the last fetch worked. If not, the keys that the provider last gave stay in use.
+    pub async fn refresh(self: &Arc<Self>) -> bool {
         let mut last = self.last.clone().lock_owned().await;
         if last.ended_at.is_some_and(|at| at.elapsed() < MIN_FETCH_INTERVAL) {
-            return;
+            return last.worked;
         }
         let provider = self.clone();
         // A task, so that a caller with little patience does not cancel the fetch.
         let fetch = tokio::spawn(async move {
-            match provider.fetch().await {
-                Ok(listed) if listed == last.listed && provider.keys().is_some() => {}
+            let fetched = provider.key_set.fetch().await;
+            last.worked = fetched.is_ok();
+            last.ended_at = Some(Instant::now());
+            match fetched {
+                Ok(listed) if listed == last.listed => {}
                 Ok(listed) => {
                     let keys = listed.iter().filter_map(|jwk| provider.key(jwk)).collect();
-                    *provider.keys.write().unwrap_or_else(PoisonError::into_inner) = Some(keys);
+                    *provider.keys.write().unwrap_or_else(PoisonError::into_inner) = keys;
                     last.listed = listed;
                 }
-                Err(error) => tracing::warn!(error = format!("{error:#}"), "cannot fetch SNUG_JWT_JWKS_URL"),
+                Err(error) => {
+                    provider.failures.add(1);
+                    tracing::warn!(error = format!("{error:#}"), "cannot fetch SNUG_JWT_JWKS_URL");
+                }
             }
-            last.ended_at = Some(Instant::now());
+            last.worked
         });
-        let _ = fetch.await;
-    }
-
-    async fn fetch(&self) -> anyhow::Result<Vec<Value>> {
-        let response = self.client.get(self.url.clone()).send().await.and_then(reqwest::Response::error_for_status);
-        let mut response = response.map_err(reqwest::Error::without_url)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            bytes.extend_from_slice(&chunk);
-            ensure!(bytes.len() <= MAX_BYTES, "the reply is over 1 MiB");
-        }
-        let set: Value = serde_json::from_slice(&bytes)?;
-        set["keys"].as_array().cloned().context("the reply has no list of keys")
+        fetch.await.unwrap_or(false)
     }
 
     /// `None` for a key that is not for signatures, or that cannot be used.
     fn key(&self, jwk: &Value) -> Option<Arc<Key>> {
         // The same `Arc`, so that the tokens that it has verified stay in the cache.
-        if let Some(known) = self.keys().iter().flatten().find(|known| known.jwk == *jwk) {
+        if let Some(known) = self.keys().iter().find(|known| known.jwk == *jwk) {
             return Some(known.clone());
         }
         if jwk["use"].as_str().is_some_and(|purpose| purpose != "sig") {

@@ -107,7 +107,7 @@ impl Jwts {
     /// Judges the claims of a token whose signature is good.
     fn accept(&self, claims: &Value, signer: Option<Arc<Key>>) -> Result<Verified> {
         if let (Some(provider), Some(_)) = (&self.provider, &signer) {
-            self.layout.check_audience(claims, &provider.issuer.audience)?;
+            self.layout.check_audience(claims, &provider.issuer.audiences)?;
         }
         let principal = Arc::new(self.layout.principal(claims)?);
         let verified = Verified { principal, expires_at: claims["exp"].as_f64().unwrap_or_default() as u64, signer };

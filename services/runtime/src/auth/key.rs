@@ -29,7 +29,7 @@ impl Key {
         validation.set_issuer(&[&issuer.name]);
         // Even where another claim names the audience, an `aud` that names someone else is refused.
         validation.validate_aud = true;
-        validation.set_audience(&[&issuer.audience]);
+        validation.set_audience(&issuer.audiences);
         let decoding = DecodingKey::from_jwk(&serde_json::from_value::<Jwk>(jwk.clone())?)?;
         Ok(Self { id: jwk["kid"].as_str().map(str::to_owned), decoding, validation, jwk: jwk.clone() })
     }
@@ -38,7 +38,8 @@ impl Key {
 /// Whom a provider's tokens must be from, and for.
 pub(super) struct Issuer {
     pub name: String,
-    pub audience: String,
+    /// Any one will do. Never empty.
+    pub audiences: Vec<String>,
 }
 
 fn validation(algorithm: Algorithm) -> Validation {

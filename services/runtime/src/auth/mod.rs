@@ -4,6 +4,7 @@ mod claims;
 mod jwks;
 mod jwt;
 mod key;
+mod key_set;
 mod secret;
 mod verifier;
 
