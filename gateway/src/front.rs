@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::extract::{MatchedPath, Request, State};
+use axum::extract::{Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::BoundHistogram;
 use snug_runtime::server::Load;
-use snug_runtime::{Result, Settings, telemetry};
+use snug_runtime::{Result, Settings, telemetry, tls};
 use tracing::Instrument;
 
 use crate::drain;
@@ -31,6 +31,7 @@ pub struct Front {
     load: Arc<Load>,
     gate: Arc<Gate>,
     identities: Identities,
+    scheme: &'static str,
     /// By the first digit of the status, from 1.
     durations: [BoundHistogram<f64>; 5],
 }
@@ -40,7 +41,13 @@ impl Front {
         let duration = telemetry::durations("snug_http_duration_seconds", "Time to answer a REST request");
         let durations =
             ["1xx", "2xx", "3xx", "4xx", "5xx"].map(|class| duration.bind(&[KeyValue::new("status", class)]));
-        Ok(Arc::new(Self { load: Load::new(settings, "http")?, gate, identities, durations }))
+        Ok(Arc::new(Self {
+            load: Load::new(settings, "http")?,
+            gate,
+            identities,
+            scheme: tls::scheme(settings)?,
+            durations,
+        }))
     }
 
     async fn serve(&self, request: Request, next: Next) -> Result<Response> {
@@ -69,12 +76,11 @@ impl Identities {
 }
 
 pub async fn surround(State(front): State<Arc<Front>>, request: Request, next: Next) -> Response {
-    let route = || format!("{} {}", request.method(), request.extensions().get().map_or("", MatchedPath::as_str));
     let started = Instant::now();
-    let span = telemetry::server_span(request.headers(), route);
+    let span = telemetry::http_span(&request, front.scheme);
     let response = front.serve(request, next).instrument(span.clone()).await;
     let response = response.unwrap_or_else(|overloaded| Failure(overloaded).into_response());
-    telemetry::finish_span(&span, response.status().as_str(), response.status().is_server_error());
+    telemetry::finish_http_span(&span, response.status());
     front.durations[usize::from(response.status().as_u16() / 100).min(5) - 1].record(started.elapsed().as_secs_f64());
     response
 }

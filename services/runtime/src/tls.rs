@@ -38,6 +38,11 @@ pub fn http_roots(settings: &Settings) -> Result<Vec<reqwest::Certificate>> {
     Ok(reqwest::Certificate::from_pem_bundle(&private_ca(settings)?.unwrap_or_default())?)
 }
 
+/// Of the listeners' URLs.
+pub fn scheme(settings: &Settings) -> Result<&'static str> {
+    Ok(if settings.text("SNUG_TLS_CERT_FILE")?.is_some() { "https" } else { "http" })
+}
+
 /// A certificate chain and its key, in PEM.
 pub struct Identity {
     pub(crate) chain: Vec<u8>,

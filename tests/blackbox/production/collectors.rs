@@ -128,8 +128,13 @@ fn the_standard_variables_apply_or_are_named_in_a_warning() {
     let ignored = "OTEL_EXPORTER_OTLP_PROTOCOL=http/json, OTEL_PROPAGATORS, OTEL_TRACES_EXPORTER=console";
     assert!(exports.contains("snug-gateway") && log.contains(ignored), "{exports}{log}");
 
+    for unknown in ["no", "1"] {
+        let (exports, log) = run(&[("OTEL_SDK_DISABLED", unknown)]);
+        assert!(exports.contains("snug-gateway") && log.contains(&format!("OTEL_SDK_DISABLED={unknown}")), "{log}");
+    }
+
     for off in
-        [("OTEL_TRACES_EXPORTER", "console"), ("OTEL_SDK_DISABLED", "true"), ("OTEL_TRACES_SAMPLER", "always_off")]
+        [("OTEL_TRACES_EXPORTER", "console"), ("OTEL_SDK_DISABLED", "True"), ("OTEL_TRACES_SAMPLER", "always_off")]
     {
         assert_eq!(run(&[off]).0, "[]");
     }

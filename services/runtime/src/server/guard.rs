@@ -56,7 +56,7 @@ impl Guard {
             let party = self.admission.identify(&mut request).await?;
             party.runs(method(request)).await
         };
-        self.watch(telemetry::inner_span(&self.full_name), self.deadline, call, |_| None).await
+        self.watch(telemetry::inner_rpc_span(&self.full_name), self.deadline, call, |_| None).await
     }
 
     /// Guards a call that came with others, from a gateway that waits for no longer than `patience`.
@@ -70,7 +70,7 @@ impl Guard {
     where
         F: Future<Output = Result<T, Status>>,
     {
-        let span = telemetry::server_span(request.metadata().as_ref(), || self.full_name.clone());
+        let span = telemetry::rpc_span(request.metadata().as_ref(), &self.full_name);
         let call = async {
             let (party, _ticket) = self.admission.admit_decoded(&mut request, seat).await?;
             party.runs(method(request)).await
@@ -108,16 +108,16 @@ impl Guard {
         let reply = tokio::time::timeout_at(started + deadline, call).instrument(span.clone()).await;
         let reply = reply.unwrap_or_else(late);
         self.duration.record(started.elapsed().as_secs_f64());
-        if let Some(status) = reply.as_ref().map_or_else(|status| Some(status.clone()), failure) {
-            self.record_failure(&span, &status);
+        let failure = reply.as_ref().map_or_else(|status| Some(status.clone()), failure);
+        telemetry::finish_rpc_span(&span, failure.as_ref().map_or(Code::Ok, Status::code));
+        if let Some(status) = failure {
+            self.record_failure(&status);
         }
         reply
     }
 
-    fn record_failure(&self, span: &Span, status: &Status) {
-        let name = format!("{:?}", status.code());
-        telemetry::finish_span(span, &name, matches!(status.code(), Code::Internal | Code::Unavailable));
-        self.failures.add(1, &[self.label.clone(), KeyValue::new("code", name)]);
+    fn record_failure(&self, status: &Status) {
+        self.failures.add(1, &[self.label.clone(), KeyValue::new("code", format!("{:?}", status.code()))]);
         if self.warning.as_ref().is_some_and(Occasionally::is_due) {
             let error = status.message();
             tracing::warn!(error, "a call from Envoy failed, so it may let requests through unlimited");
@@ -180,7 +180,7 @@ where
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let method = request.uri().path().rsplit('/').next().unwrap_or_default();
         let Some(guard) = self.guards.get(method).cloned() else { return Box::pin(self.inner.call(request)) };
-        let span = telemetry::server_span(request.headers(), || guard.full_name.clone());
+        let span = telemetry::rpc_span(request.headers(), &guard.full_name);
         let service = self.inner.clone();
         // Only a failed call has its status among the headers.
         let failure = |reply: &Self::Response| Status::from_header_map(reply.headers());

@@ -9,6 +9,8 @@ use tonic::transport::{Certificate, ClientTlsConfig};
 use crate::{Settings, tls};
 
 const EXPORTERS: &str = "OTEL_TRACES_EXPORTER";
+const DISABLED: &str = "OTEL_SDK_DISABLED";
+const INSECURE: &str = "OTEL_EXPORTER_OTLP_INSECURE";
 const ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 const PROTOCOL: &str = "OTEL_EXPORTER_OTLP_PROTOCOL";
 const CERTIFICATE: &str = "OTEL_EXPORTER_OTLP_CERTIFICATE";
@@ -21,9 +23,9 @@ const HONOURED: &[&str] = &[
     PROTOCOL,
     CERTIFICATE,
     TIMEOUT,
+    DISABLED,
+    INSECURE,
     "OTEL_EXPORTER_OTLP_HEADERS",
-    "OTEL_EXPORTER_OTLP_INSECURE",
-    "OTEL_SDK_DISABLED",
     "OTEL_SERVICE_NAME",
     "OTEL_RESOURCE_ATTRIBUTES",
     "OTEL_TRACES_SAMPLER",
@@ -54,9 +56,10 @@ pub(super) fn build(settings: &Settings) -> Result<Option<SpanExporter>> {
 pub(super) fn ignored(settings: &Settings) -> Result<Vec<String>> {
     let others = exporters(settings)?.into_iter().filter(|name| name != "otlp" && name != "none");
     let mut ignored: Vec<_> = others.map(|name| format!("{EXPORTERS}={name}")).collect();
+    ignored.extend(unknown_choice(settings, DISABLED, ["true", "false"])?);
     if is_on(settings)? {
-        let protocol = option(settings, PROTOCOL)?.filter(|name| name != "grpc" && name != "http/protobuf");
-        ignored.extend(protocol.map(|name| format!("{}={name}", deciding(settings, PROTOCOL))));
+        ignored.extend(unknown_choice(settings, INSECURE, ["true", "false"])?);
+        ignored.extend(unknown_choice(settings, PROTOCOL, ["grpc", "http/protobuf"])?);
         let is_standard = |name: &&str| name.split('_').next() == Some("OTEL");
         let is_honoured = |name: &str| HONOURED.iter().any(|&known| name == known || name == for_traces(known));
         ignored.extend(settings.names().filter(is_standard).filter(|name| !is_honoured(name)).map(str::to_owned));
@@ -65,10 +68,17 @@ pub(super) fn ignored(settings: &Settings) -> Result<Vec<String>> {
     Ok(ignored)
 }
 
+/// The variable with its value, if that is neither choice. The standard has such a value count as unset.
+fn unknown_choice(settings: &Settings, name: &str, choices: [&str; 2]) -> Result<Option<String>> {
+    let value = option(settings, name)?.filter(|value| !choices.contains(&value.as_str()));
+    Ok(value.map(|value| format!("{}={value}", deciding(settings, name))))
+}
+
 fn is_on(settings: &Settings) -> Result<bool> {
     let exporters = exporters(settings)?;
     let implied = exporters.is_empty() && option(settings, ENDPOINT)?.is_some();
-    Ok(!settings.flag("OTEL_SDK_DISABLED", false)? && (implied || exporters.iter().any(|name| name == "otlp")))
+    let is_disabled = option(settings, DISABLED)?.is_some_and(|value| value == "true");
+    Ok(!is_disabled && (implied || exporters.iter().any(|name| name == "otlp")))
 }
 
 fn exporters(settings: &Settings) -> Result<Vec<String>> {

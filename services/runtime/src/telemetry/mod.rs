@@ -1,6 +1,7 @@
 //! Logs, metrics and traces. No label takes a value that a user chooses.
 
 mod exporter;
+mod spans;
 mod traces;
 
 use std::fmt::Display;
@@ -20,7 +21,7 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub use self::traces::{finish_span, inner_span, propagate, server_span, store_span};
+pub use self::spans::{finish_http_span, finish_rpc_span, http_span, inner_rpc_span, propagate, rpc_span, store_span};
 use crate::Settings;
 use crate::principal::Principal;
 use crate::time::{SECOND, system_time};
@@ -52,7 +53,7 @@ pub fn init(settings: &Settings, service: &str) -> anyhow::Result<Telemetry> {
             .with_tracer(provider.tracer("snug"))
             .with_location(false)
             .with_threads(false);
-        layer.with_tracked_inactivity(false).with_filter(Targets::new().with_target(traces::TARGET, Level::DEBUG))
+        layer.with_tracked_inactivity(false).with_filter(Targets::new().with_target(spans::TARGET, Level::DEBUG))
     });
     tracing_subscriber::registry().with(logs.with_filter(filter)).with(spans).init();
     let ignored = exporter::ignored(settings)?;
