@@ -14,7 +14,7 @@ use snug_proto::platform_limiter::platform_limiter_service_server::{
 };
 use snug_proto::throttle::throttle_service_server::{ThrottleService, ThrottleServiceServer};
 use snug_runtime::auth::SecretSource;
-use snug_runtime::server::{self, Readiness, Services, Stage};
+use snug_runtime::server::{self, KeepAlive, Readiness, Services, Stage};
 use snug_runtime::time::Clock;
 use snug_runtime::tls::Identity;
 use snug_runtime::{Context, MAX_MESSAGE_BYTES, Settings, Tasks, telemetry};
@@ -91,6 +91,7 @@ impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
         let identity = Identity::load(&settings)?;
         let acceptor = identity.as_ref().map(Identity::acceptor).transpose()?;
+        let keep_alive = KeepAlive::new(&settings, self.readiness.clone())?;
         let mut throttle = None;
         let mut limiter = None;
         let mut keys = None;
@@ -136,13 +137,8 @@ impl Server {
                 meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };
             let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
-            server::serve_http(
-                listener,
-                "http",
-                snug_gateway::routes(&settings, upstreams)?,
-                acceptor,
-                &self.listeners,
-            );
+            let routes = snug_gateway::routes(&settings, upstreams)?;
+            server::serve_http(listener, "http", routes, acceptor, keep_alive.clone(), &self.listeners);
             let url = format!("http{}://{address}", if identity.is_some() { "s" } else { "" });
             self.summary.push(("REST", format!("{url}  (try each route at /docs/)")));
             self.summary.push(("Console", format!("{url}/console/")));
@@ -154,7 +150,8 @@ impl Server {
             self.summary.push(("gRPC", address.to_string()));
         }
         let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
-        server::serve_http(listener, "ops", server::ops_routes(self.readiness.clone()), None, &self.background);
+        let routes = server::ops_routes(self.readiness.clone());
+        server::serve_http(listener, "ops", routes, None, keep_alive, &self.background);
         self.summary.push(("Operations", format!("http://{address}  (/healthz, /readyz, /metrics)")));
 
         if settings.text("SNUG_LOG_FORMAT")? == Some("json") {

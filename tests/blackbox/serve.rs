@@ -25,7 +25,9 @@ fn a_bad_setting_stops_start_up_and_is_named() {
     for (name, value) in [
         ("SNUG_HTTP_ADDR", "4000"),
         ("SNUG_GRPC_ADDR", &taken),
+        ("SNUG_HTTP_IDLE_SECONDS", "0"),
         ("SNUG_JWT_SECRET", "hunter2"),
+        ("SNUG_JWT_AUDIENCE", ","),
         ("SNUG_DATABASE_URL", "mysql://a:hunter2@127.0.0.1/a"),
         ("SNUG_DATABASE_URL", "postgres://a:hunter2@127.0.0.1:port/a"),
         ("SNUG_REDIS_URL", "reddis://a:hunter2@127.0.0.1"),

@@ -40,13 +40,10 @@ fn a_replica_that_has_not_heard_of_a_change_decides_by_it_all_the_same() {
 #[test]
 #[cfg(target_os = "linux")]
 fn replicas_whose_clocks_differ_agree_on_now() {
-    let library = std::process::Command::new(snug_testkit::find_program("faketime"))
-        .args(["-m", "now", "printenv", "LD_PRELOAD"])
-        .output();
-    let library = Ran::from(library.unwrap()).stdout;
+    let library = faketime_library();
     let deployment = with_redis(RedisServers::single());
     let servers = ["-20m", "+20m"].map(|offset| {
-        let faked = [("LD_PRELOAD", library.trim()), ("FAKETIME", offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")];
+        let faked = [("LD_PRELOAD", library.as_str()), ("FAKETIME", offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")];
         deployment.serve(&["meter"], &faked)
     });
     let behind = User::new(&servers[0]).over_grpc();

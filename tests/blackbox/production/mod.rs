@@ -5,6 +5,7 @@ mod chart;
 mod collectors;
 mod faults;
 mod identity;
+mod keep_alive;
 mod keys;
 mod kubernetes;
 mod postgres;

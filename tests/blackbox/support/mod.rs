@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 pub use client::{Answer, User};
 pub use exact::{decimal, parse_exactly};
 use jsonwebtoken::{EncodingKey, Header};
-pub use peers::{http_server, http_server_with, python, python_command};
+pub use peers::{faketime_library, http_server, http_server_with, python, python_command};
 pub use serde_json::{Value, json};
 pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, until};
 

@@ -2,8 +2,9 @@
 
 use std::io::{self, IoSlice};
 use std::net::IpAddr;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ use crate::telemetry::Occasionally;
 const STEP_BYTES: usize = 4 << 10;
 /// After reading this much in one go, a connection lets the others run. It can be hundreds of new streams.
 const BURST_BYTES: usize = 16 << 10;
+/// The most connections that the kernel keeps waiting for a listener.
+const BACKLOG: usize = 4096;
 /// `ENFILE` and `EMFILE`, which have no `ErrorKind`.
 const OUT_OF_FILES: [i32; 2] = [23, 24];
 
@@ -40,12 +43,23 @@ pub(super) struct Connection {
     stream: TcpStream,
     pub peer: IpAddr,
     pub seat: Seat,
+    pub received: Received,
     /// Bytes read since the last were written.
     unanswered: usize,
     /// Bytes read since reading last had to wait.
     burst: usize,
     buffers: usize,
     max_buffers: usize,
+}
+
+/// Counts the bytes that a connection has read.
+#[derive(Clone, Default)]
+pub(super) struct Received(Arc<AtomicUsize>);
+
+impl Received {
+    pub fn bytes(&self) -> usize {
+        self.0.load(Relaxed)
+    }
 }
 
 impl Acceptor {
@@ -56,17 +70,30 @@ impl Acceptor {
     pub async fn accept(&self) -> Connection {
         loop {
             match self.listener.accept().await {
-                Ok((stream, peer)) => return self.seat(stream, peer.ip()),
+                Ok((stream, peer)) => return Connection::new(stream, peer.ip(), self.seats.take(), self.footprint),
                 Err(error) => self.recover(&error).await,
             }
         }
     }
 
-    fn seat(&self, stream: TcpStream, peer: IpAddr) -> Connection {
-        _ = stream.set_nodelay(true);
-        let seat = self.seats.take();
-        seat.grow(self.footprint.idle);
-        Connection { stream, peer, seat, unanswered: 0, burst: 0, buffers: 0, max_buffers: self.footprint.buffers }
+    /// Closing a listener resets the connections that wait in its backlog, so those are served too.
+    pub async fn serve_until(self, stopping: impl Future<Output = ()>, serve: impl Fn(Connection)) {
+        let mut stopping = pin!(stopping);
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut stopping => break,
+                connection = self.accept() => serve(connection),
+            }
+        }
+        let Ok(listener) = self.listener.into_std() else { return };
+        let waiting: Vec<_> = (0..BACKLOG).map_while(|_| listener.accept().ok()).collect();
+        drop(listener);
+        for (stream, peer) in waiting {
+            if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
+                serve(Connection::new(stream, peer.ip(), self.seats.take(), self.footprint));
+            }
+        }
     }
 
     async fn recover(&self, error: &io::Error) {
@@ -81,6 +108,13 @@ impl Acceptor {
 }
 
 impl Connection {
+    fn new(stream: TcpStream, peer: IpAddr, seat: Seat, footprint: Footprint) -> Self {
+        _ = stream.set_nodelay(true);
+        seat.grow(footprint.idle);
+        let received = Received::default();
+        Self { stream, peer, seat, received, unanswered: 0, burst: 0, buffers: 0, max_buffers: footprint.buffers }
+    }
+
     fn while_seated<T>(
         &mut self,
         context: &mut Context<'_>,
@@ -104,6 +138,7 @@ impl AsyncRead for Connection {
         let before = into.filled().len();
         let polled = self.while_seated(context, |stream, context| stream.poll_read(context, into));
         let read = into.filled().len() - before;
+        self.received.0.fetch_add(read, Relaxed);
         self.burst = if polled.is_pending() { 0 } else { self.burst + read };
         self.unanswered = (self.unanswered + read).min(self.max_buffers);
         // A buffer doubles as it grows.
