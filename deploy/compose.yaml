@@ -7,7 +7,7 @@ name: snug
 x-redis: &redis
   image: redis:7.4
   restart: unless-stopped
-  command: [redis-server, --cluster-enabled, "yes", --appendonly, "yes", --maxmemory-policy, noeviction]
+  command: [redis-server, --cluster-enabled, "yes", --appendonly, "yes", --maxmemory, 1gb, --maxmemory-policy, noeviction]
   healthcheck: { test: [CMD, redis-cli, ping], interval: 1s, retries: 30 }
 
 x-service: &service

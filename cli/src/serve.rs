@@ -69,6 +69,7 @@ impl Serve {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
+            () = server.background.vital_failure() => {}
         }
         let background = server.background.clone();
         server.stop(delay).await;
@@ -187,6 +188,9 @@ impl Server {
             text += &format!("  {}\n", token::export_line());
             text += &format!("  {snug} throttle create-plan --id api --max 10 --window 60\n");
             text += &format!("  {snug} throttle check --plan api --subject user:42\n");
+            text += &format!(
+                "  {snug} key create --name my-app --access use --scope meter:delegate    # your app's token\n"
+            );
         }
         // A closed output is no reason to stop serving.
         let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());

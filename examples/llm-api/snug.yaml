@@ -6,8 +6,6 @@ plans:
       - {name: streams, algorithm: concurrency, max_requests: 2, window_seconds: 30}
     max_cost: 20000
     refund_window_seconds: 600  # longer than the slowest call
-users:
-  - {principal_id: backend, bypass: true}  # or the platform limits the API's own calls
 metrics:
   - name: llm.tokens
     dimensions: [model, kind]

@@ -26,6 +26,7 @@ export interface components {
     "keys.Access": "read" | "use" | "full";
     "keys.CreateKeyRequest": {
       access?: components["schemas"]["keys.Access"];
+      bypass?: boolean | null;
       expires_at?: string | null;
       name?: string;
       scopes?: string[];
@@ -33,6 +34,7 @@ export interface components {
     };
     "keys.Key": {
       access?: components["schemas"]["keys.Access"];
+      bypass?: boolean;
       created_at?: string | null;
       created_by?: string;
       expires_at?: string | null;
@@ -53,6 +55,8 @@ export interface components {
       total: number;
     };
     "keys.RevokeKeyResponse": {
+      also_revoked: number;
+      kept: number;
       revoked: boolean;
     };
     "meter.Aggregation": "sum" | "count" | "max" | "latest" | "unique_count";

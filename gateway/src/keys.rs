@@ -41,9 +41,14 @@ async fn get_key(mut keys: Keys, caller: Caller, Path(id): Path<String>) -> Repl
     ok(call(keys.get_key(caller.asks(GetKeyRequest { id }))).await?.key)
 }
 
-/// Revoke a key, and those that were made with it
-#[utoipa::path(delete, path = "/api/v1/keys/{id}", tag = TAG,
+/// Revoke a key, and those that were made with it, but for customers' keys
+#[utoipa::path(delete, path = "/api/v1/keys/{id}", tag = TAG, params(RevokeKeyRequest),
     responses((status = 200, description = "Revoked", body = Envelope<RevokeKeyResponse>)))]
-async fn revoke_key(mut keys: Keys, caller: Caller, Path(id): Path<String>) -> Reply {
-    ok(call(keys.revoke_key(caller.asks(RevokeKeyRequest { id }))).await?)
+async fn revoke_key(
+    mut keys: Keys,
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(request): Query<RevokeKeyRequest>,
+) -> Reply {
+    ok(call(keys.revoke_key(caller.asks(RevokeKeyRequest { id, ..request }))).await?)
 }

@@ -1,12 +1,13 @@
 //! API keys, and their client.
 
 use prost_reflect::DescriptorPool;
+use snug_proto::keys::RevokeKeyRequest;
 use snug_proto::keys::key_service_client::KeyServiceClient;
 use snug_proto::options;
 
 use crate::support::grpc::{answer, message};
 use crate::support::*;
-use crate::throttle::FOR_EVER;
+use crate::throttle::{FOR_EVER, PLANS};
 
 const KEYS: &str = "/api/v1/keys";
 
@@ -24,11 +25,14 @@ impl User {
             ("create", false) => self.rest("POST", KEYS, fields),
             ("list", false) => self.rest("GET", KEYS, fields),
             ("get", false) => self.get(&path),
-            ("revoke", false) => self.request("DELETE", &path).into(),
+            ("revoke", false) => self.rest("DELETE", &path, fields),
             ("create", true) => answer(client.create_key(self.asks(message(fields)))),
             ("list", true) => answer(client.list_keys(self.asks(message(fields)))),
             ("get", true) => answer(client.get_key(self.asks(message(fields)))),
-            ("revoke", true) => answer(client.revoke_key(self.asks(message(fields)))),
+            ("revoke", true) => {
+                let request = RevokeKeyRequest { id: fields["id"].as_str().unwrap().into(), ..message(fields) };
+                answer(client.revoke_key(self.asks(request)))
+            }
             _ => panic!("keys have no verb {verb}"),
         }
     }
@@ -133,6 +137,62 @@ fn a_key_takes_its_offspring_with_it(me: &User) {
     sibling.holder.keys("list", json!({})).has(json!({"total": 4}));
 }
 
+fn only_a_key_from_a_rate_limit_admin_has_a_bypass(me: &User) {
+    let create =
+        |scope, fields| me.with_scope(scope).keys("create", merged(json!({"name": "a", "access": "use"}), fields));
+    create("keys:admin", json!({"bypass": true})).fails(403, "forbidden", "rate-limit:admin");
+    for (scope, fields, bypass) in [
+        ("admin", json!({}), true),
+        ("keys:admin rate-limit:admin", json!({"sub": me.sub}), true),
+        ("admin", json!({"access": "full", "sub": unique("other"), "bypass": true}), true),
+        ("keys:admin", json!({}), false),
+        ("admin", json!({"bypass": false}), false),
+        ("admin", json!({"access": "read"}), false),
+        ("admin", json!({"access": "full"}), false),
+        ("admin", json!({"sub": unique("other")}), false),
+    ] {
+        let made = create(scope, fields).has(json!({"bypass": bypass}));
+        let holder = me.with_token(made["secret"].as_str().unwrap().into());
+        assert_eq!(holder.get(PLANS).header("ratelimit-limit").is_none(), bypass, "{made}");
+        assert_eq!(holder.budget("/")["bypass"], bypass);
+    }
+    assert!(me.get(PLANS).header("ratelimit-limit").is_some());
+}
+
+fn revoking_spares_customers_keys_unless_all_are_asked_for(me: &User) {
+    let admin = me.with_scope("admin");
+    let backend = admin.key(json!({"scopes": ["admin"]}));
+    let worker = backend.holder.key(json!({"scopes": ["admin"]}));
+    let customers_key = json!({"sub": unique("customer"), "access": "read"});
+    let [first, second, third] = [&backend, &worker, &worker].map(|maker| maker.holder.key(customers_key.clone()));
+    let stronger = [json!({"access": "use"}), json!({"scopes": ["meter:delegate"]}), json!({"sub": me.sub})]
+        .map(|fields| backend.holder.key(merged(customers_key.clone(), fields)));
+    let works = |key: &Key| key.holder.get(PLANS).is_ok();
+    let revoke = |key: &Key, all| admin.keys("revoke", json!({"id": key.id, "all": all}));
+
+    revoke(&third, false).has(json!({"also_revoked": 0, "kept": 0}));
+    revoke(&backend, false).has(json!({"revoked": true, "also_revoked": 4, "kept": 2}));
+    assert!(works(&first) && works(&second));
+    assert!(!stronger.iter().chain([&backend, &worker, &third]).any(works));
+    revoke(&backend, false).has(json!({"also_revoked": 0, "kept": 2}));
+    revoke(&backend, true).has(json!({"also_revoked": 2, "kept": 0}));
+    assert!(!works(&first) && !works(&second));
+}
+
+fn keys_are_searched_in_any_alphabet_and_sorted_by_use(me: &User) {
+    let maker = me.with_scope("keys:admin");
+    let [used, _, _] = ["Straße ÉTÉ", "100%_sure", "STRASSE"].map(|name| maker.key(json!({"name": name})));
+    for (q, total) in [("strasse", 2), ("straße", 2), ("été", 1), ("0%_S", 1), ("%", 1), ("1_0", 0)] {
+        maker.keys("list", json!({"q": q})).has(json!({"total": total}));
+    }
+    used.holder.get(PLANS).data();
+    let by_use = |order| maker.keys("list", json!({"sort_by": "last_used_at", "sort_order": order})).data();
+    until(10, "the used key leads", || by_use("desc")["keys"][0]["id"] == used.id);
+    assert_eq!(by_use("asc")["keys"][2]["id"], used.id);
+    maker.keys("list", json!({"page": 2, "page_size": 2})).has(json!({"total": 3, "keys": [{"id": used.id}]}));
+    maker.keys("list", json!({"page": i64::MAX})).has(json!({"total": 3, "keys": []}));
+}
+
 fn only_an_admin_lists_the_keys_of_others(me: &User) {
     let maker = me.with_scope("keys:admin");
     let [first, second] = ["Zeta", "Alpha"].map(|name| maker.key(json!({"name": name})).id);
@@ -149,6 +209,9 @@ everywhere!(
     a_key_for_a_customer_has_its_usage_and_never_its_plans,
     access_holds_whatever_the_scopes,
     a_key_takes_its_offspring_with_it,
+    only_a_key_from_a_rate_limit_admin_has_a_bypass,
+    revoking_spares_customers_keys_unless_all_are_asked_for,
+    keys_are_searched_in_any_alphabet_and_sorted_by_use,
     only_an_admin_lists_the_keys_of_others,
 );
 
@@ -181,6 +244,41 @@ fn the_cli_makes_lists_and_revokes_keys_and_no_secret_is_logged() {
     EMBEDDED.cli(&holder, "key list").fails(1, "revoked");
     let log = EMBEDDED.server.process.log();
     assert!(log.contains(id) && !log.contains(&holder.token));
+}
+
+#[test]
+fn the_cli_gives_a_backend_its_bypass_and_revokes_customers_keys_when_asked() {
+    let admin = EMBEDDED.user().with_scope("admin");
+    let create = |flags| EMBEDDED.cli(&admin, &format!("key create --name my-app {flags}"));
+    create("--access use --scope meter:delegate").prints(json!({"bypass": true}));
+    create("--access use --bypass=false").prints(json!({"bypass": false}));
+    let made = create("--scope admin --bypass").prints(json!({"bypass": true}));
+    admin.with_token(made["secret"].as_str().unwrap().into()).key(json!({"sub": unique("customer"), "access": "read"}));
+    let revoke = |flags| EMBEDDED.cli(&admin, &format!("key revoke --id {} {flags}", made["id"]));
+    revoke("-f").prints(json!({"also_revoked": 0, "kept": 1}));
+    revoke("-f --all").prints(json!({"also_revoked": 1, "kept": 0}));
+}
+
+#[test]
+fn a_maker_at_its_limit_can_still_reach_every_customers_key() {
+    let deployment = on_postgres();
+    let server = deployment.serve(&[], &[]);
+    let admin = User::new(&server).with_scope("admin");
+    let strong = json!({"scopes": ["admin"]});
+    let root = admin.key(strong.clone());
+    let middle = root.holder.key(strong.clone());
+    let last = middle.holder.key(strong);
+    last.holder.key(json!({"sub": "customer", "access": "read"}));
+    admin.keys("revoke", json!({"id": middle.id})).has(json!({"also_revoked": 1, "kept": 1}));
+    deployment.postgres.as_ref().unwrap().sql(&format!(
+        "INSERT INTO auth_keys (id, digest, hint, name, sub, owner, scopes, access, created_by, created_at, changed_at) \
+         SELECT n, '', '', '', '', '', '', 1, '{}', n, n FROM generate_series(5, 10000) AS n",
+        admin.sub
+    ));
+    admin.key(json!({}));
+    admin.keys("get", json!({"id": middle.id})).fails(404, "not_found", "");
+    admin.keys("create", json!({"name": "a"})).fails(400, "invalid_value", "10000 keys");
+    admin.keys("revoke", json!({"id": root.id, "all": true})).has(json!({"also_revoked": 1}));
 }
 
 #[test]

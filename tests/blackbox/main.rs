@@ -13,6 +13,7 @@ mod gateway;
 mod imports;
 mod keys;
 mod limiter;
+mod lists;
 mod manual;
 mod meter;
 mod neighbours;

@@ -68,7 +68,7 @@ fn with_no_settings_it_makes_a_secret_and_prints_commands_that_work() {
     assert_eq!(secret.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let commands = server.process.log().split_once("another terminal:").unwrap().1.to_owned();
     let ran = Ran::from(std::process::Command::new("/bin/sh").env_clear().args(["-ec", &commands]).output().unwrap());
-    assert!(ran.stdout.contains(r#""remaining": 9"#), "{ran:?}");
+    assert!(ran.stdout.contains(r#""remaining": 9"#) && ran.stdout.contains(r#""bypass": true"#), "{ran:?}");
 }
 
 #[test]

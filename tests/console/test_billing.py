@@ -138,3 +138,17 @@ def test_a_key_is_seen_once_and_revoked(page: Page, staff: Principal) -> None:
         for _ in range(100):
             key.call("GET", "/keys")
             page.wait_for_timeout(50)
+
+
+def test_a_key_has_a_bypass_and_its_customers_keys_are_revoked_later(page: Page, staff: Principal) -> None:
+    staff.open(page, "keys")
+    press(page, "New key")
+    submit(page, "Create", {"Name": staff.sub, "Access": "full", "Scopes": "admin", "Platform limits": "true"})
+    backend = Principal(staff.sub, page.get_by_label("Secret").input_value())
+    press(page, "Done")
+    expect(page.get_by_role("row").filter(has_text=staff.sub)).to_contain_text("fulladminbypass")
+    backend.call("POST", "/keys", {"name": "a customer's", "sub": "customer", "access": "read"})
+    for verb, outcome in [("Revoke", "0 more. Customers' keys kept: 1"), ("Revoke all", "1 more")]:
+        press(page, f"{verb} {staff.sub}")
+        submit(page, "Revoke", {})
+        expect(page.get_by_text(outcome)).to_be_visible()

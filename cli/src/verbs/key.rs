@@ -31,11 +31,14 @@ Examples:
     /// Show a key
     #[command(after_help = "Example:\n  snug key get --id 7c9e6679-7425-40de-944b-e07fc1f90ae7")]
     Get(Id),
-    /// End a key, and every key that was made with it
+    /// End a key, and those that were made with it, but for customers' keys
     #[command(after_help = "Example:\n  snug key revoke --id 7c9e6679-7425-40de-944b-e07fc1f90ae7 -f")]
     Revoke {
         #[command(flatten)]
         key: Id,
+        /// End its customers' keys too: those for another sub, with no scope and read access
+        #[arg(long)]
+        all: bool,
         #[command(flatten)]
         force: Force,
     },
@@ -55,6 +58,9 @@ pub struct Wish {
     /// `read` changes nothing; `use` adds checks, events and reservations [default: full]
     #[arg(long, value_parser = ["read", "use", "full"])]
     access: Option<String>,
+    /// Spend no platform budget. Needs rate-limit:admin [default: with that scope, for your own `use` key]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    bypass: Option<bool>,
     /// When it lapses [default: never]
     #[arg(long, value_name = "TIME", value_parser = instant)]
     expires_at: Option<Timestamp>,
@@ -82,14 +88,25 @@ impl Verb {
                 if secret_only { print(made.text("secret")) } else { session.output.record(&made) }
             }
             Self::List(search) => {
-                let columns =
-                    ["id", "name", "hint", "sub", "scopes", "access", "last_used_at", "expires_at", "revoked_at"];
+                let columns = [
+                    "id",
+                    "name",
+                    "hint",
+                    "sub",
+                    "scopes",
+                    "access",
+                    "bypass",
+                    "last_used_at",
+                    "expires_at",
+                    "revoked_at",
+                ];
                 session.list(api.get(KEYS).query(&search), "keys", &columns)
             }
             Self::Get(key) => session.show(api.get(&key.path())),
-            Self::Revoke { key, force } => {
-                force.confirm(&format!("Revoke the key {:?}, and every key that was made with it?", key.id))?;
-                session.show(api.request(Method::DELETE, &key.path()))
+            Self::Revoke { key, all, force } => {
+                let spared = if all { "" } else { " but for customers' keys" };
+                force.confirm(&format!("Revoke the key {:?}, and every key that was made with it{spared}?", key.id))?;
+                session.show(api.request(Method::DELETE, &key.path()).query(&[("all", all)]))
             }
         }
     }

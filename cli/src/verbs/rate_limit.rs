@@ -118,7 +118,7 @@ pub enum Verb {
     )]
     CreateUser(With<Principal, Assignment>),
     /// Replace a principal's whole assignment; what is left out is removed
-    #[command(after_help = "Example:\n  snug rate-limit update-user --principal backend --bypass")]
+    #[command(after_help = "Example:\n  snug rate-limit update-user --principal alice --tier enterprise")]
     UpdateUser(With<Principal, Assignment>),
     /// Return a principal to the default tier
     #[command(after_help = "Example:\n  snug rate-limit delete-user --principal alice -f")]

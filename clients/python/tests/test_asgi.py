@@ -159,7 +159,7 @@ def test_a_slot_is_freed_by_a_crash_and_before_background_tasks_end(server):
 def test_the_platforms_limit_is_a_503_and_is_logged(server, caplog):
     with calling(application(plan="api", snug=server.async_client(token=server.exhausted_token()))) as http:
         assert http.get("/?user=ada").status_code == 503
-    assert "--bypass" in caplog.text
+    assert "snug key create" in caplog.text
 
 
 def test_a_missing_plan_lets_no_one_through(server, caplog):

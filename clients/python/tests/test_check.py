@@ -75,7 +75,7 @@ def test_a_client_needs_a_token_and_a_whole_url(server):
 
 
 def test_the_platforms_limit_says_how_to_lift_it(server):
-    with pytest.raises(PlatformLimited, match="snug rate-limit create-user --principal NAME --bypass"):
+    with pytest.raises(PlatformLimited, match="snug key create --name NAME --access use"):
         server.client(token=server.exhausted_token()).check("api", "ada")
 
 

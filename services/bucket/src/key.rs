@@ -45,10 +45,18 @@ impl Space {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key(String);
 
+/// Whose share a key counts against.
+pub(crate) enum Holder<'a> {
+    Owner(&'a str),
+    /// Whoever owns this.
+    Space(Space),
+}
+
 const SPACE_AT: std::ops::Range<usize> = 10..26;
 const KIND_AT: usize = 27;
 
 impl Key {
+    pub(crate) const PREFIX: &str = "snug:";
     pub(crate) const PATTERN: &str = "snug:{??}:*";
 
     pub fn bucket(stripe: Stripe, space: Space, who: &str, what: &str) -> Self {
@@ -82,7 +90,7 @@ impl Key {
         Self::new(Stripe::of(&[&space.0.to_string(), name]), space, format_args!("r{name}"))
     }
 
-    /// Where a value is [pinned](crate::Store::pin).
+    /// Where a value is [pinned](crate::Store::pin). `who` is its owner in a space that owners share, and otherwise empty.
     pub fn pin(space: Space, who: &str, what: &str) -> Self {
         Self::new(Stripe::of(&[who, what]), space, format_args!("p{}:{who}{what}", who.len()))
     }
@@ -116,7 +124,23 @@ impl Key {
 
     /// Whose bucket this is, if it is one.
     pub(crate) fn bucket_holder(&self) -> Option<&str> {
-        let (length, parts) = self.0.get(KIND_AT..)?.strip_prefix(['b', 't'])?.split_once(':')?;
+        self.who(&['b', 't'])
+    }
+
+    pub(crate) fn holder(&self) -> Option<Holder<'_>> {
+        match self.who(&['p']) {
+            None | Some("") => self.space().map(Holder::Space),
+            Some(owner) => Some(Holder::Owner(owner)),
+        }
+    }
+
+    /// Whether it is a pin, a memo or a marker.
+    pub(crate) fn is_receipt(&self) -> bool {
+        self.0.get(KIND_AT..).is_some_and(|rest| rest.starts_with(['p', 'm', 'n']))
+    }
+
+    fn who(&self, kinds: &[char]) -> Option<&str> {
+        let (length, parts) = self.0.get(KIND_AT..)?.strip_prefix(kinds)?.split_once(':')?;
         parts.get(..length.parse().ok()?)
     }
 }

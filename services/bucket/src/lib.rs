@@ -5,6 +5,7 @@
 //! - No bucket admits more than its capacity, plus refill, plus refunds. No window or set of slots admits more than it has
 //!   room for.
 //! - A limit whose key is absent holds nothing, so a key is kept for as long as that would be untrue.
+//! - Nothing in use is evicted. An owner that holds its share of the store is refused instead, and no other is.
 
 mod key;
 mod kinds;
@@ -13,7 +14,9 @@ mod operation;
 mod outcome;
 mod remote;
 mod rule;
+mod shares;
 mod store;
+mod survey;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -23,4 +26,5 @@ pub use operation::{Claim, Effect, MemoFormat, Once, Operation, Step, Ticket};
 pub use outcome::{Counters, Lack, Outcome, Reading};
 pub use rule::{Calendar, Limits, Policy, Rule};
 pub use store::Store;
+pub use survey::Owners;
 pub use sweep::Sweeps;

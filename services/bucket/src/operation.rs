@@ -1,5 +1,6 @@
 //! What a store is asked.
 
+use snug_runtime::Party;
 use snug_runtime::time::Micros;
 
 use crate::{Key, Rule, Space, Stripe};
@@ -12,6 +13,8 @@ pub struct Operation {
     pub stripe: Stripe,
     pub steps: Vec<Step>,
     pub once: Option<Once>,
+    /// Whose share of the store it takes. With none, only a store that is full refuses it.
+    pub owner: Option<Party>,
 }
 
 /// One effect on one or more limits, such as a check of all of a plan's.
@@ -76,11 +79,17 @@ pub enum MemoFormat {
 
 impl Operation {
     pub fn single(stripe: Stripe, step: Step) -> Self {
-        Self { stripe, steps: vec![step], once: None }
+        Self { stripe, steps: vec![step], once: None, owner: None }
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
         self.steps.iter().flat_map(|step| &step.claims)
+    }
+
+    /// The claims that can add a limit. What gives back or renews follows a charge that had room.
+    pub(crate) fn adding_claims(&self) -> impl Iterator<Item = &Claim> {
+        let adds = |step: &&Step| step.effect.is_charge() || step.effect == Effect::Fill;
+        self.steps.iter().filter(adds).flat_map(|step| &step.claims)
     }
 
     /// The room that a claim of a step needs: its own, and what earlier steps take from the same limit.

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use snug_runtime::telemetry::store_span;
-use snug_runtime::{Context, Error, Result};
+use snug_runtime::{Context, Error, Party, Result, Tasks};
 
 use crate::local::Local;
 use crate::remote::Remote;
-use crate::{Counters, Key, Operation, Outcome, Space, Sweeps};
+use crate::survey::{self, Node, Surveyor};
+use crate::{Counters, Key, Operation, Outcome, Owners, Space, Sweeps};
 
 pub struct Store(pub(crate) Backend);
 
@@ -19,11 +20,30 @@ pub(crate) enum Backend {
 
 impl Store {
     /// Redis if the process has it, or else this process's memory, saved in the data directory under `name`.
-    pub fn open(context: &Context, name: &'static str) -> anyhow::Result<Self> {
+    pub async fn open(context: &Context, name: &'static str) -> anyhow::Result<Self> {
         Ok(Self(match &context.redis {
             Some(redis) => Backend::Remote(Remote::new(redis.clone(), context.clock.clone()).watched(name)),
-            None => Backend::Local(Local::open(context, name)?),
+            None => Backend::Local(Local::open(context, name).await?),
         }))
+    }
+
+    /// Keeps each owner to its share from now on.
+    pub fn share_among(self: &Arc<Self>, owners: impl Owners, tasks: &Tasks) {
+        let store = self.clone();
+        let mut surveyor = Surveyor::new(owners);
+        tasks.spawn_until_stopped(async move {
+            loop {
+                surveyor.survey(store.nodes()).await;
+                tokio::time::sleep(survey::INTERVAL).await;
+            }
+        });
+    }
+
+    pub(crate) fn nodes(&self) -> Vec<Node<'_>> {
+        match &self.0 {
+            Backend::Local(local) => vec![Node::Local(local)],
+            Backend::Remote(remote) => remote.primaries().into_iter().map(Node::Primary).collect(),
+        }
     }
 
     pub async fn run(&self, operation: Operation) -> Result<Outcome> {
@@ -31,7 +51,7 @@ impl Store {
             Backend::Local(local) => store_span("memory", "decide").in_scope(|| local.run(&operation)),
             Backend::Remote(remote) => {
                 let mut outcomes = remote.run_together(vec![operation]).await?;
-                outcomes.pop().ok_or_else(|| Error::internal("an operation had no outcome"))
+                outcomes.pop().ok_or_else(|| Error::internal("an operation had no outcome"))?
             }
         }
     }
@@ -45,10 +65,10 @@ impl Store {
     }
 
     /// Stores `value` unless the key has one already, and returns that one if so.
-    pub async fn pin(&self, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub async fn pin(&self, owner: Party, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         match &self.0 {
-            Backend::Local(local) => local.pin(key, value, keep),
-            Backend::Remote(remote) => remote.pin(&key, value, keep).await,
+            Backend::Local(local) => local.pin(owner, key, value, keep),
+            Backend::Remote(remote) => remote.pin(owner, &key, value, keep).await,
         }
     }
 
@@ -62,13 +82,14 @@ impl Store {
     /// Replaces a record with what `change` makes of it, in one step. `change` may run more than once.
     pub async fn revise(
         &self,
+        owner: Party,
         key: Key,
         keep: Duration,
         change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
     ) -> Result<()> {
         match &self.0 {
             Backend::Local(local) => local.revise(key, keep, change),
-            Backend::Remote(remote) => remote.revise(&key, keep, change).await,
+            Backend::Remote(remote) => remote.revise(owner, &key, keep, change).await,
         }
     }
 

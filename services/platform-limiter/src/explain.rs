@@ -73,7 +73,7 @@ pub fn denial(found: &Resolution<'_>, step: usize, wait: i64) -> String {
     let window = policy.limits.window_seconds();
     // A newcomer meets this one first, and may not know that Snug limits the calls that are made to it.
     let remedy = if source == Source::Default {
-        ". An admin can lift it: `snug rate-limit create-user --principal <your sub> --bypass`, or `--tier premium`"
+        ". An admin's key for its own backend has no such limit: `snug key create --name my-app --access use`"
     } else {
         ""
     };

@@ -43,10 +43,10 @@ impl Grpc {
         }
         let caller = self.verifier.caller(metadata);
         if address.is_empty() {
-            return Ok(Metered::named(caller.await?.id.clone()));
+            return Ok(Metered::caller(&*caller.await?));
         }
         match tokio::time::timeout(KEY_PATIENCE, caller).await {
-            Ok(Ok(caller)) => Ok(Metered::named(caller.id.clone())),
+            Ok(Ok(caller)) => Ok(Metered::caller(&caller)),
             _ => address.parse().map(Metered::address).map_err(|_| Error::invalid("address must be an IP address")),
         }
     }

@@ -26,7 +26,7 @@ pub struct Limiter {
 impl Limiter {
     pub async fn start(context: &Context) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
-        let buckets = Store::open(context, "platform-limiter")?;
+        let buckets = Store::open(context, "platform-limiter").await?;
         Ok(Self {
             catalog: Catalog::open(context, &config).await?,
             config,

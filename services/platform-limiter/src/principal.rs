@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use snug_runtime::auth::Principal;
 use snug_runtime::{Error, Result, text};
 
 const ADDRESS_PREFIX: &str = "ip:";
@@ -10,11 +11,17 @@ pub struct Metered {
     /// As it is shown, and as an admin assigns it.
     pub id: String,
     pub anonymous: bool,
+    /// The request came with a key that spends no budget.
+    pub bypass: bool,
 }
 
 impl Metered {
     pub fn named(id: String) -> Self {
-        Self { id, anonymous: false }
+        Self { id, anonymous: false, bypass: false }
+    }
+
+    pub fn caller(caller: &Principal) -> Self {
+        Self { bypass: caller.has_bypass(), ..Self::named(caller.id.clone()) }
     }
 
     /// One subscriber has a whole IPv6 /64, so that is one caller.
@@ -23,7 +30,7 @@ impl Metered {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
-        Self { id: format!("{ADDRESS_PREFIX}{address}"), anonymous: true }
+        Self { id: format!("{ADDRESS_PREFIX}{address}"), anonymous: true, bypass: false }
     }
 
     /// The principal that an admin means by `id`.

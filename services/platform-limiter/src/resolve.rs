@@ -3,6 +3,7 @@
 use snug_bucket::Policy;
 use snug_proto::platform_limiter::Source;
 
+use crate::custom::CustomLimit;
 use crate::principal::Metered;
 use crate::rules::{Assignment, Kind, Rule, Rules};
 use crate::strictness::by_strictness;
@@ -54,7 +55,7 @@ pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, target: &Target) -> Re
     let base = tier_of(rules, user);
     let tier = Some(base.name).filter(|_| base.source == Source::Tier);
     let alone = |base| Resolution { tier, base, specific: Vec::new() };
-    if user.is_some_and(|user| user.bypass) {
+    if principal.bypass || user.is_some_and(|user| user.bypass) {
         return alone(Applied { source: Source::Bypass, ..base });
     }
     if target.preflight {
@@ -84,14 +85,15 @@ pub fn tier_of<'a>(rules: &'a Rules, user: Option<&Assignment>) -> Applied<'a> {
     limit
 }
 
-/// Those of the user's own limits that match. One can be generous, so only the path's plain reading counts.
+/// Those of the user's own limits that match. One can be generous, so it must match however a server reads the path.
 pub fn custom_limits<'a>(user: &'a Assignment, target: &Target) -> Vec<Applied<'a>> {
     if user.custom_limits.is_empty() {
         return Vec::new();
     }
-    let path = target.path.segments();
+    let readings: Vec<_> = target.path.readings().collect();
+    let matches = |custom: &&CustomLimit| readings.iter().all(|reading| custom.pattern.matches_exactly(reading));
     let for_method = user.custom_limits.iter().filter(|custom| custom.pattern.methods.contains(target.method));
-    let applied = for_method.filter(|custom| custom.pattern.matches_exactly(&path)).map(|custom| Applied {
+    let applied = for_method.filter(matches).map(|custom| Applied {
         source: Source::CustomLimit,
         name: &custom.endpoint,
         policy: Policy { limits: custom.limits, since: user.updated_at },
@@ -117,7 +119,6 @@ mod tests {
     use snug_bucket::Limits;
 
     use super::*;
-    use crate::custom::CustomLimit;
     use crate::pattern::Pattern;
 
     fn rules() -> Rules {
@@ -170,7 +171,7 @@ mod tests {
                 created_at: 0,
                 updated_at: 0,
             };
-            rules.users.insert(id.into(), user.into());
+            rules.set_user(id.into(), Some(user));
         }
         rules
     }
@@ -186,6 +187,11 @@ mod tests {
             (named("free"), "/api/v1/meter/x", &[]),
             (named("custom"), "/api/v1/meter/m/top", &[(CustomLimit, 9000)]),
             (named("custom"), "/api/v1/meter/x", &[(CustomLimit, 7), (CustomLimit, 9000)]),
+            (named("custom"), "/api/v1/meter/a;v=1/b.c", &[(CustomLimit, 9000)]),
+            (named("custom"), "/api/v1/meter/..;/generous", &[(Tier, 1000), (Module, 50), (Module, 500)]),
+            (named("custom"), "/api/v1/generous/../meter/y", &[(Tier, 1000), (Module, 50), (Module, 500)]),
+            (named("custom"), "/api/v1/meter%2Fy", &[(Tier, 1000), (Module, 50)]),
+            (Metered { bypass: true, ..named("custom") }, "/api/v1/meter/x", &[]),
             (named("custom"), "/api/v1/METER/x", &[(Tier, 1000), (Module, 50)]),
             (named("custom"), "/api/v1/generous", &[(Tier, 1000), (Module, 500)]),
             (named("anyone"), "/api/v1/generous", &[(Default, 100)]),

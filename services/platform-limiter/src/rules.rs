@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use snug_bucket::{Limits, Policy};
 use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_runtime::{Error, Result, Views};
 
 use crate::custom::CustomLimit;
 use crate::index::Index;
@@ -86,18 +86,45 @@ pub struct Assignment {
 pub struct Rules {
     /// Its time also moves when an assignment is deleted, so that the time of a principal's limits never goes back.
     pub default: Policy,
-    pub users: HashMap<String, Arc<Assignment>>,
+    pub lists: Lists,
+    users: HashMap<String, Arc<Assignment>>,
     by_id: [HashMap<String, Arc<Rule>>; 3],
     by_pattern: Index<Arc<Rule>>,
 }
 
+/// Each is replaced when its collection changes.
+#[derive(Default)]
+pub struct Lists {
+    pub rules: [Views<Arc<Rule>>; 3],
+    pub users: Views<Arc<Assignment>>,
+    pub bypassing_users: Views<Arc<Assignment>>,
+}
+
 impl Rules {
     pub fn new(default: Policy) -> Self {
-        Self { default, users: HashMap::new(), by_id: Default::default(), by_pattern: Index::default() }
+        Self {
+            default,
+            lists: Lists::default(),
+            users: HashMap::new(),
+            by_id: Default::default(),
+            by_pattern: Index::default(),
+        }
     }
 
     pub fn of(&self, kind: Kind) -> &HashMap<String, Arc<Rule>> {
         &self.by_id[kind as usize]
+    }
+
+    pub fn users(&self) -> &HashMap<String, Arc<Assignment>> {
+        &self.users
+    }
+
+    pub fn set_user(&mut self, id: String, user: Option<Assignment>) {
+        (self.lists.users, self.lists.bypassing_users) = Default::default();
+        match user {
+            Some(user) => self.users.insert(id, Arc::new(user)),
+            None => self.users.remove(&id),
+        };
     }
 
     pub fn assignment_of(&self, principal: &Metered) -> Option<&Assignment> {
@@ -105,6 +132,7 @@ impl Rules {
     }
 
     pub fn set(&mut self, kind: Kind, id: String, rule: Option<Rule>) {
+        self.lists.rules[kind as usize] = Views::default();
         if let Some(old) = self.by_id[kind as usize].remove(&id)
             && let Some(pattern) = &old.pattern
         {

@@ -30,11 +30,6 @@ impl Context {
         let redis = Redis::open(&settings, &tasks).await?;
         let sql = Sql::open(&settings, &data_dir, &tasks).await?;
         let clock = sql.shared_clock(clock, &tasks).await?;
-        if sql.is_postgres() && redis.is_none() {
-            tracing::warn!(
-                "SNUG_DATABASE_URL is PostgreSQL but SNUG_REDIS_URL is not set: replicas would not share limits"
-            );
-        }
         let keys = Keyring::open(&sql, &clock, &tasks).await?;
         jwts.wait_for_keys().await;
         let verifier = Arc::new(Verifier::new(jwts, keys.clone()));

@@ -22,6 +22,7 @@ pub mod text;
 pub mod time;
 pub mod tls;
 pub mod turns;
+mod views;
 pub mod zone;
 
 pub use by_pattern::ByPattern;
@@ -31,6 +32,7 @@ pub use error::{Code, Error, Headroom, Result};
 pub use party::Party;
 pub use settings::Settings;
 pub use tasks::Tasks;
+pub use views::Views;
 
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;

@@ -20,6 +20,13 @@ impl Page {
     pub fn offset(self) -> i64 {
         (self.number - 1).saturating_mul(self.size)
     }
+
+    /// This part of a list that is in order, and the length of the whole.
+    pub fn of<T>(self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> (Vec<T>, i64) {
+        let items = items.into_iter();
+        let total = items.len() as i64;
+        (items.skip(self.offset().min(total) as usize).take(self.size as usize).collect(), total)
+    }
 }
 
 /// A checked list request.
@@ -58,6 +65,11 @@ impl Listing {
         Ok(Self { words: q.split_whitespace().map(fold_case).collect(), sort_by, descending, page })
     }
 
+    /// Those of `q`, in lower case.
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
     /// Whether each word of `q` occurs in `text`. It is done here because SQLite folds only ASCII letters.
     pub fn matches(&self, text: &str) -> bool {
         self.words.is_empty() || {
@@ -69,22 +81,22 @@ impl Listing {
     /// Sorts the matches, and returns the page with their number.
     pub fn page_of<T>(&self, mut items: Vec<T>, ascending: impl Fn(&T, &T) -> Ordering) -> (Vec<T>, i64) {
         items.sort_by(|a, b| if self.descending { ascending(b, a) } else { ascending(a, b) });
-        let total = items.len() as i64;
-        let skipped = self.page.offset().min(total) as usize;
-        (items.into_iter().skip(skipped).take(self.page.size as usize).collect(), total)
+        self.page.of(items)
     }
 
     /// As [`Self::page_of`], by the key that `sort_by` names. The name breaks ties.
     pub fn page_by_name_or_time<T>(&self, items: Vec<T>, keys: impl Fn(&T) -> SortKeys<'_>) -> (Vec<T>, i64) {
-        self.page_of(items, |a, b| {
-            let [a, b] = [keys(a), keys(b)];
-            let by_time = match self.sort_by {
-                "created_at" => a.created_at.cmp(&b.created_at),
-                "updated_at" => a.updated_at.cmp(&b.updated_at),
-                _ => Ordering::Equal,
-            };
-            by_time.then(a.name.cmp(b.name))
-        })
+        self.page_of(items, |a, b| self.compare(keys(a), keys(b)))
+    }
+
+    /// In ascending order of the key that `sort_by` names, and then of the name.
+    pub fn compare(&self, a: SortKeys<'_>, b: SortKeys<'_>) -> Ordering {
+        let by_time = match self.sort_by {
+            "created_at" => a.created_at.cmp(&b.created_at),
+            "updated_at" => a.updated_at.cmp(&b.updated_at),
+            _ => Ordering::Equal,
+        };
+        by_time.then(a.name.cmp(b.name))
     }
 }
 

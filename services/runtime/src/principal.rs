@@ -22,7 +22,7 @@ pub const NO_OWNER: &str = "";
 #[derive(Debug)]
 pub(crate) enum Bearer {
     Jwt,
-    Key { id: String, access: Access },
+    Key { id: String, access: Access, bypass: bool },
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +71,11 @@ impl Principal {
             Bearer::Jwt => None,
             Bearer::Key { id, .. } => Some(id),
         }
+    }
+
+    /// Whether the caller used a key that spends no platform budget.
+    pub fn has_bypass(&self) -> bool {
+        matches!(self.bearer, Bearer::Key { bypass: true, .. })
     }
 
     pub fn has(&self, scope: Scope) -> bool {

@@ -13,6 +13,7 @@ use tokio_util::task::TaskTracker;
 pub struct Tasks {
     tracker: TaskTracker,
     stopping: CancellationToken,
+    failed: CancellationToken,
     vital: Arc<Mutex<Vec<Vital>>>,
 }
 
@@ -30,8 +31,16 @@ impl Tasks {
     /// As [`Self::spawn`], for work without whose end the process has not stopped cleanly.
     pub fn spawn_vital(&self, what: String, work: impl Future<Output = anyhow::Result<()>> + Send + 'static) {
         let (outcome, ended) = oneshot::channel();
-        self.spawn(async move { _ = outcome.send(work.await) });
+        let failed = self.failed.clone();
+        self.spawn(async move {
+            _ = outcome.send(work.await.inspect_err(|_| failed.cancel()));
+        });
         self.vital.lock().unwrap_or_else(PoisonError::into_inner).push(Vital { what, ended });
+    }
+
+    /// Ends once vital work has failed, after which the process must stop.
+    pub async fn vital_failure(&self) {
+        self.failed.cancelled().await;
     }
 
     /// After [`Self::stop`]: whether all vital work ended well.

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use snug_bucket::{Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Code, Error, Result, text};
+use snug_runtime::{Code, Error, Party, Result, text};
 
 use crate::decision::Seen;
 use crate::limit::Limit;
@@ -125,7 +125,8 @@ impl Throttle {
     async fn pin_all(&self, owner: &str, key: &str, checks: &mut Vec<Prepared>) -> Result<Attempt> {
         let asks = checks.iter().map(|Prepared { plan, check, .. }| (plan.id.clone(), check.ask.clone())).collect();
         let terms = checks.iter().map(|prepared| prepared.check.terms.clone()).collect();
-        let Pinned::<Vec<_>> { asks, attempt } = self.pin(Key::pin(OWNERS_SPACE, owner, key), asks, terms).await?;
+        let Pinned::<Vec<_>> { asks, attempt } =
+            self.pin(Party::of(owner), Key::pin(OWNERS_SPACE, owner, key), asks, terms).await?;
         let plans = self.plans.get_all(owner, asks.iter().map(|(id, _)| id.as_str()).collect()).await;
         let pinned = |(place, (plan, (_, ask))): (usize, (Result<Arc<Plan>>, _))| {
             let plan = plan?;
@@ -150,7 +151,9 @@ impl Throttle {
         if let Some(key) = text::idempotency_key(key)? {
             let Prepared { plan, check: Check { ask, terms }, .. } = &prepared;
             // Boxed, so that a check without a key does not carry its state.
-            let pinned = Box::pin(self.pin(Key::pin(plan.space, "", &key), ask.clone(), vec![terms.clone()])).await?;
+            let pinned =
+                Box::pin(self.pin(plan.party, Key::pin(plan.space, "", &key), ask.clone(), vec![terms.clone()]))
+                    .await?;
             prepared.check = pinned.attempt.check(0, plan, pinned.asks);
             attempt = Some(pinned.attempt);
         }
@@ -176,7 +179,7 @@ impl Throttle {
         let outcome = seen.outcome;
         if !outcome.replayed {
             self.decisions.count(outcome.applied);
-            self.activity.note(plan.space, outcome.now, &check.ask.target.subject, blocker.map(Limit::name));
+            self.activity.note(plan, outcome.now, &check.ask.target.subject, blocker.map(Limit::name));
         }
         let mut decision = seen.decision(plan, check);
         if *with_headers {

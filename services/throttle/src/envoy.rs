@@ -88,7 +88,7 @@ impl Grpc {
                 let seen = Seen::new(outcome, &terms.limits, 0)?;
                 // It is no check, but someone was turned away.
                 if let Some(limit) = seen.blocker() {
-                    self.throttle.activity.note(plan.space, outcome.now, &target.subject, Some(limit.name()));
+                    self.throttle.activity.note(plan, outcome.now, &target.subject, Some(limit.name()));
                 }
                 Ok(seen.look(plan))
             }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use snug_proto::throttle as proto;
 use snug_runtime::list::Listing;
 use snug_runtime::time::Micros;
-use snug_runtime::{ByPattern, Code, Error, Result, text};
+use snug_runtime::{ByPattern, Code, Error, Result, Views, text};
 
 use crate::limit::LimitSet;
 use crate::subject::check_subject;
@@ -37,6 +37,8 @@ pub struct Entry {
 #[derive(Clone, Default)]
 pub struct Overrides {
     entries: ByPattern<Entry>,
+    /// Of the subjects.
+    views: Views<Arc<str>>,
     pub latest: Micros,
 }
 
@@ -83,6 +85,7 @@ impl Overrides {
     pub fn set(&mut self, pattern: &str, entry: Entry) {
         self.latest = self.latest.max(entry.changed_at);
         self.entries.insert(pattern, entry);
+        self.views = Views::default();
     }
 
     pub fn len(&self) -> usize {
@@ -107,11 +110,14 @@ impl Overrides {
 
     /// A page of those that are not deleted, and their number.
     pub fn list(&self, listing: &Listing) -> (Vec<proto::Override>, i64) {
-        let matches = self.live().filter(|live| listing.matches(&live.subject)).collect();
-        let (page, total) = listing.page_of(matches, |a: &Live, b: &Live| {
-            if listing.sort_by == "subject" { a.subject.cmp(&b.subject) } else { a.changed_at.cmp(&b.changed_at) }
+        let (subjects, total) = self.views.page(listing, || {
+            let mut matches: Vec<_> = self.live().filter(|live| listing.matches(&live.subject)).collect();
+            matches.sort_unstable_by(|a, b| {
+                if listing.sort_by == "subject" { a.subject.cmp(&b.subject) } else { a.changed_at.cmp(&b.changed_at) }
+            });
+            matches.into_iter().map(|live| live.subject.into()).collect()
         });
-        (page.iter().map(|live| live.choice.message(&live.subject)).collect(), total)
+        (subjects.iter().filter_map(|subject| Some(self.get(subject)?.message(subject))).collect(), total)
     }
 
     fn live(&self) -> impl Iterator<Item = Live<'_>> {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use snug_bucket::{Key, MemoFormat, Once, Space, Stripe};
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Result};
+use snug_runtime::{Error, Party, Result};
 
 use crate::limit::{Limit, LimitSet};
 use crate::plan::Plan;
@@ -40,6 +40,7 @@ struct Addition {
 impl Throttle {
     pub async fn pin<Asks: Serialize + DeserializeOwned>(
         &self,
+        owner: Party,
         key: Key,
         asks: Asks,
         terms: Vec<Terms>,
@@ -49,7 +50,7 @@ impl Throttle {
         let (id, addition) = (rand::random::<u128>(), Addition { terms });
         let mut ours = postcard::to_stdvec(&(Some(id), &asks)).map_err(Error::internal)?;
         ours.extend(versioned::write(&addition)?.into_bytes());
-        let Some(first) = self.buckets.pin(key, &ours, ttl).await? else {
+        let Some(first) = self.buckets.pin(owner, key, &ours, ttl).await? else {
             return Ok(Pinned { asks, attempt: Attempt { id, terms: addition.terms, keep } });
         };
         let ((id, asks), rest): ((Option<u128>, Asks), _) =

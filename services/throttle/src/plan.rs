@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
 use snug_runtime::time::{DAY_SECONDS, Micros};
-use snug_runtime::{Code, Error, Result, mask, text};
+use snug_runtime::{Code, Error, Party, Result, mask, text};
 
 use crate::config::Config;
 use crate::limit::{Limit, LimitSet};
@@ -24,6 +24,8 @@ const MAX_TAG_BYTES: usize = 128;
 /// A stored plan.
 pub struct Plan {
     pub owner: String,
+    /// The owner, as the bucket store knows it.
+    pub party: Party,
     pub id: String,
     pub definition: Definition,
     /// The definition's own, ready to be shared with checks.

@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::decision::Seen;
 use crate::limit::Limit;
 use crate::plan::Plan;
-use crate::store::{self, Plans};
+use crate::store::{self, PlanOwners, Plans};
 use crate::subject::Target;
 use crate::terms::{Part, Terms};
 
@@ -30,8 +30,9 @@ pub struct Throttle {
 impl Throttle {
     pub async fn start(context: &Context) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
-        let buckets = Arc::new(Store::open(context, "throttle")?);
+        let buckets = Arc::new(Store::open(context, "throttle").await?);
         let plans = Plans::open(context, &config).await?;
+        buckets.share_among(PlanOwners(context.sql.clone()), &context.tasks);
         store::start_sweeper(context, buckets.clone());
         Ok(Self {
             activity: Activity::start(context, buckets.clone()),
@@ -62,7 +63,8 @@ impl Throttle {
         let limits = terms.limits.all();
         let mut claims = Vec::with_capacity(limits.len());
         claims.extend(limits.iter().filter_map(claim));
-        Operation::single(stripe, Step { effect, claims, counted_in: Some(plan.space) })
+        let step = Step { effect, claims, counted_in: Some(plan.space) };
+        Operation { owner: Some(plan.party), ..Operation::single(stripe, step) }
     }
 
     /// Reads each limit, and whether it has room for `need`.

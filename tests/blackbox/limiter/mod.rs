@@ -97,7 +97,7 @@ impl User {
         answer(PlatformLimiterServiceClient::new(self.channel()).resolve(self.asks(message::<ResolveRequest>(fields))))
     }
 
-    fn budget(&self, endpoint: &str) -> Value {
+    pub fn budget(&self, endpoint: &str) -> Value {
         self.budget_for("", endpoint)
     }
 

@@ -96,14 +96,18 @@ fn a_path_meets_a_rule_however_a_server_might_read_it(me: &User) {
     let root = format!("/{}", unique("x"));
     me.add_rule("endpoints", 1, json!({"endpoint": format!("{root}/*/login")}));
     me.add_rule("endpoints", 9, json!({"endpoint": format!("{root}/*/LOGIN")}));
-    me.assign(99, json!({"custom_limits": [limit_on(&format!("{root}/free/*"), 99, 60)]}));
+    me.assign(99, json!({"custom_limits": [limit_on(&format!("{root}/free/**"), 99, 60)]}));
     assert_eq!(me.passes(&format!("{root}/a/login"), 2), 1);
     let deep = format!("/a{}{}/login", "/%2F;.".repeat(4000), "/..".repeat(4000));
     for path in ["/a/Login", "/a/login;x=1", "/a%2Fb/login", "/a%2Flogin", "/FREE/login", "/free;/login", &deep] {
         assert_eq!(me.passes(&format!("{root}{path}"), 1), 0, "{path}");
     }
-    assert_eq!(me.passes(&format!("{root}/free/..%2Fa%2Flogin"), 1), 0);
+    // One reading of each meets the custom limit, and another the rule.
+    for path in ["/free/..%2Fa%2Flogin", "/free/..;/a/login", "/free/%2e%2e%3B/a/login", "/a/../free/login"] {
+        assert_eq!(me.passes(&format!("{root}{path}"), 1), 0, "{path}");
+    }
     assert_eq!(me.passes(&format!("{root}/free/login"), 2), 2);
+    assert_eq!(me.passes(&format!("{root}/free/login;v=1.0"), 2), 2);
     assert_holds(&me.budget(&format!("{root}/a/LOGIN")), &json!({"limit": 1}));
 }
 

@@ -4,6 +4,7 @@ mod holding;
 mod lists;
 mod made_up;
 mod raw;
+mod store;
 
 use crate::support::*;
 use crate::throttle::FOR_EVER;

@@ -8,6 +8,7 @@ mod identity;
 mod keep_alive;
 mod keys;
 mod kubernetes;
+mod lease;
 mod postgres;
 mod postgres_url;
 mod providers;

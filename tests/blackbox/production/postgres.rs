@@ -6,14 +6,6 @@ use std::sync::{Arc, Mutex};
 
 use super::*;
 
-pub fn on_postgres() -> Deployment {
-    let mut deployment = embedded();
-    let postgres = Postgres::start();
-    deployment.env.extend(postgres.settings());
-    deployment.postgres = Some(postgres);
-    deployment
-}
-
 const CLIENTS: &str = "FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'psql'";
 
 #[test]
@@ -188,10 +180,7 @@ fn of_several_hosts_the_one_that_takes_writes_is_used() {
 
 /// Everything that is done at once must work, and be exact.
 fn works_under_contention(deployment: &Deployment, env: &[(&str, &str)]) {
-    let servers = ["a", "b"].map(|name| {
-        let own = deployment.dir.path().join(unique(name)).display().to_string();
-        deployment.serve(&[], &[env, &[("SNUG_DATA_DIR", &own)]].concat())
-    });
+    let servers = [(); 2].map(|()| deployment.serve(&[], env));
     let admin = User::new(&servers[0]).with_scope("admin");
     let metric = admin.metric(json!({"quota": {"hard_limit": 20}}));
     let statuses = in_parallel(6, |call| {
@@ -208,7 +197,7 @@ fn works_under_contention(deployment: &Deployment, env: &[(&str, &str)]) {
 
 #[test]
 fn any_default_isolation_level_works() {
-    let deployment = on_postgres();
+    let deployment = with_redis(RedisServers::single());
     for level in ["repeatable read", "serializable"] {
         let alter = format!("ALTER DATABASE postgres SET default_transaction_isolation = '{level}'");
         deployment.postgres.as_ref().unwrap().sql(&alter);
@@ -218,7 +207,7 @@ fn any_default_isolation_level_works() {
 
 #[test]
 fn pgbouncer_works_with_its_default_settings_and_no_session_is_left_changed() {
-    let deployment = on_postgres();
+    let deployment = with_redis(RedisServers::single());
     // Without its reset, the next client meets whatever the last one left.
     for settings in ["", "server_reset_query = DEALLOCATE ALL"] {
         let (_pooler, url) = deployment.postgres.as_ref().unwrap().pooler(settings);

@@ -2,7 +2,6 @@
 
 use std::os::unix::fs::{MetadataExt, chown};
 
-use super::postgres::on_postgres;
 use super::*;
 use crate::serve::refusal;
 

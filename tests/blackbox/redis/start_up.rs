@@ -25,7 +25,7 @@ fn the_manuals_acl_is_enough_and_draws_no_warning() {
         for port in servers(&deployment).ports() {
             let log = RedisServers::ask(port, &["acl", "log"]);
             let mut denied = log.split("object\n").skip(1);
-            assert!(denied.all(|name| name.starts_with("info\n") || name.starts_with("client|setinfo\n")), "{log}");
+            assert!(denied.all(|name| name.starts_with("client|setinfo\n")), "{log}");
         }
     }
 }
@@ -37,7 +37,8 @@ fn an_acl_that_lacks_any_of_the_manuals_commands_stops_start_up_and_it_is_named(
     let url = as_snug(redis);
     let acl = manuals_acl();
     let said = |env: &[_]| refusal(&deployment, &[], &[&[("SNUG_REDIS_URL", url.as_str())], env].concat());
-    for command in acl.split(' ').filter_map(|rule| rule.strip_prefix('+')) {
+    let (needed, _for_shares) = acl.split_once(" +info").unwrap();
+    for command in needed.split(' ').filter_map(|rule| rule.strip_prefix('+')) {
         tell_all(redis, &format!("{acl} -{command}"));
         let log = said(&[]);
         assert!(log.contains("ACL") && log.to_lowercase().contains(command) && !log.contains("PASSWORD"), "{log}");
@@ -48,6 +49,16 @@ fn an_acl_that_lacks_any_of_the_manuals_commands_stops_start_up_and_it_is_named(
     assert!(said(&[("SNUG_REDIS_CLUSTER", "false")]).contains("set SNUG_REDIS_CLUSTER=true"));
     tell_all(redis, "acl setuser snug resetpass >other");
     assert!(said(&[]).contains("user or password"));
+}
+
+#[test]
+fn an_acl_that_hides_the_memory_works_and_draws_a_warning() {
+    let deployment = on(RedisServers::single());
+    tell_all(servers(&deployment), &format!("{} -info", manuals_acl()));
+    let server = deployment.serve(&[], &[("SNUG_REDIS_URL", &as_snug(servers(&deployment)))]);
+    until(10, "the warning", || server.process.log().contains("one owner can fill"));
+    let me = User::new(&server);
+    me.spend(&me.plan(10, FOR_EVER, json!({})), json!({})).has(json!({"remaining": 9}));
 }
 
 #[test]

@@ -22,6 +22,11 @@ pub fn embedded() -> Deployment {
     Deployment::new(BINARY, None, None)
 }
 
+/// With buckets in each process.
+pub fn on_postgres() -> Deployment {
+    Deployment::new(BINARY, None, Some(Postgres::start()))
+}
+
 pub fn with_redis(redis: RedisServers) -> Deployment {
     Deployment::new(BINARY, Some(redis), Some(Postgres::start()))
 }

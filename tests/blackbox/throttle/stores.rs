@@ -38,8 +38,9 @@ fn a_check_is_one_script_call_that_stores_only_its_bucket() {
     me.spend(&plan, json!({})).data();
     RedisServers::ask(port, &["config", "resetstat"]);
     (0..50).for_each(|_| _ = me.spend(&plan, json!({})).data());
-    assert!(RedisServers::ask(port, &["info", "commandstats"]).contains("cmdstat_evalsha:calls=50,"));
-    assert_eq!(redis.keys().len(), 2, "a bucket and the counters");
+    // Activity is saved each second, by a script that has no `MGET`.
+    assert!(RedisServers::ask(port, &["info", "commandstats"]).contains("cmdstat_mget:calls=50,"));
+    assert_eq!(redis.keys().iter().filter(|key| !key.contains(":rh")).count(), 2, "a bucket and the counters");
 
     RedisServers::ask(port, &["script", "flush"]);
     me.spend(&plan, json!({})).has(json!({"remaining": 948}));

@@ -40,7 +40,7 @@ class PlatformLimited(ApiError):
     def __str__(self) -> str:
         return (
             f"{super().__str__()}. This is Snug's limit on your token's own calls: use a key that has a bypass, "
-            "or lift it with `snug rate-limit create-user --principal NAME --bypass`"
+            "such as an admin's from `snug key create --name NAME --access use`"
         )
 
 

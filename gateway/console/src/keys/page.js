@@ -1,14 +1,15 @@
 // API keys: making one, seeing its secret once, and revoking it.
 
 import { call, path, session } from "../api.js";
-import { ask, confirm, rowTool, show } from "../ui/dialog.js";
+import { ask, rowTool, show } from "../ui/dialog.js";
 import { badge, button, empty, h, heading, name, note } from "../ui/dom.js";
-import { field, timeField } from "../ui/form.js";
+import { checkbox, field, timeField } from "../ui/form.js";
 import { moment } from "../ui/format.js";
 import { fromApi, pagedList } from "../ui/list.js";
 
 const KEYS = "/api/v1/keys";
 const ACCESS = { use: "Use: checks, events and reads", read: "Read: changes and spends nothing", full: "Full" };
+const BYPASS = { "": "Default", true: "Bypass them", false: "Apply them" };
 
 /** @param {Api.Key} key */
 function state({ revoked_at, expires_at }) {
@@ -16,6 +17,10 @@ function state({ revoked_at, expires_at }) {
   if (!expires_at) return badge("active", "good");
   return Date.parse(expires_at) > Date.now() ? badge(`until ${moment(expires_at)}`, "good") : badge("expired");
 }
+
+/** @param {Api.Key} key */
+const powers = ({ access, scopes, bypass }) =>
+  h("span", {}, ...[access, ...scopes].map((word) => badge(word)), bypass && badge("bypass", "warn"));
 
 /** @param {Api.Key} key */
 function reveal({ name, secret }) {
@@ -44,7 +49,9 @@ function createKey(changed) {
   async function submit(values) {
     const texts = Object.fromEntries(["name", "access", "sub"].map((name) => [name, values.text(name)]));
     const scopes = values.text("scopes").match(/[^\s,]+/g) ?? [];
-    const key = await call("POST", KEYS, { body: { ...texts, scopes, expires_at: values.time("expires_at") } });
+    const bypass = values.text("bypass") ? values.text("bypass") === "true" : null;
+    const body = { ...texts, scopes, bypass, expires_at: values.time("expires_at") };
+    const key = await call("POST", KEYS, { body });
     // Even if the user has gone to another page, since there is no second chance.
     reveal(key);
   }
@@ -56,20 +63,37 @@ function createKey(changed) {
       placeholder: session.principal,
       hint: "Only an admin can name another, such as a customer.",
     }),
+    field("Platform limits", "bypass", {
+      choices: Object.entries(BYPASS),
+      hint: "Bypassing needs rate-limit:admin, and is then the default for a use key that acts as you.",
+    }),
     timeField("Expires", "expires_at", "never"),
   ];
   ask({ title: "New key", fields, verb: "Create", submit, done: changed });
 }
 
-export function keysPage() {
-  /** @param {Api.Key} key */
-  function revoking({ id, name, revoked_at }) {
-    const effect = "It stops working within a second, and so does every key that was made with it.";
-    const revoke = () => call("DELETE", KEYS + path`/${id}`);
-    return (
-      !revoked_at && rowTool("Revoke", name, () => confirm("Revoke", `the key ${name}`, effect, revoke, list.reload))
-    );
+/** A key that is revoked already can still have customers' keys. @param {Api.Key} key @param {() => unknown} changed */
+function revokeKey({ id, name, revoked_at }, changed) {
+  /** @param {import("../ui/values.js").Values} values */
+  async function submit(values) {
+    const query = { all: Boolean(revoked_at) || values.flag("all") };
+    const { also_revoked, kept } = await call("DELETE", KEYS + path`/${id}`, { query });
+    return `Revoked the key ${name}, and ${also_revoked} more. Customers' keys kept: ${kept}.`;
   }
+  const effect =
+    "It stops working within a second, and so do the keys that were made with it, but for customers' keys.";
+  const fields = revoked_at
+    ? [h("p", {}, "The customers' keys that were made with it stop working within a second.")]
+    : [h("p", {}, effect), checkbox("End its customers' keys too, as after a leak", "all", false)];
+  const title = `Revoke ${revoked_at ? "all keys made with" : "the key"} ${name}?`;
+  ask({ title, fields, verb: "Revoke", submit, done: changed, style: "destructive" });
+}
+
+export function keysPage() {
+  /** Only an admin's key makes customers' keys. @param {Api.Key} key */
+  const revoking = (key) =>
+    (!key.revoked_at || key.scopes.includes("admin")) &&
+    rowTool(key.revoked_at ? "Revoke all" : "Revoke", key.name, () => revokeKey(key, list.reload));
   /** @type {ReturnType<typeof pagedList>} */
   const list = pagedList({
     things: "keys",
@@ -78,7 +102,7 @@ export function keysPage() {
     columns: [
       ["Key", (key) => h("div", {}, key.name, note(name(key.hint)))],
       ["Acts as", (key) => name(key.sub)],
-      ["May", (key) => h("span", {}, ...[key.access, ...key.scopes].map((word) => badge(word)))],
+      ["May", powers],
       ["State", state, "whole"],
       ["Last used", (key) => (key.last_used_at ? moment(key.last_used_at) : "Never"), "whole"],
       ["Actions", revoking, "tools"],

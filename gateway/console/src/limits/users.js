@@ -12,7 +12,7 @@ export const USERS = {
   title: "Users",
   things: "users",
   noun: "user",
-  invitation: "Everyone is on the default tier. Add a user to give your backend a higher tier or a bypass.",
+  invitation: "Everyone is on the default tier. Add a user to give someone a higher tier, or limits of their own.",
   effect: "The principal returns to the default tier.",
   id: (user) => user.principal_id,
   label: (user) => user.principal_id,

@@ -57,7 +57,7 @@ export function ask({ title, fields, verb, submit, done, style }) {
 
 /**
  * Asks before something that cannot be undone.
- * @param {"Delete" | "Void" | "Revoke"} verb @param {string} what @param {string} effect
+ * @param {"Delete" | "Void"} verb @param {string} what @param {string} effect
  * @param {() => Promise<unknown>} act @param {() => unknown} done
  */
 export function confirm(verb, what, effect, act, done) {

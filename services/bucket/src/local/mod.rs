@@ -3,37 +3,46 @@
 mod decide;
 mod file;
 mod format_1;
+mod lease;
 mod shard;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use snug_runtime::redis::Memory;
 use snug_runtime::telemetry::{self, Store};
 use snug_runtime::time::{Clock, Micros};
-use snug_runtime::{Context, Error, Result};
+use snug_runtime::{Context, Error, Party, Result};
 use tokio_util::task::TaskTracker;
 
 use self::file::SaveFile;
 use self::shard::{Shard, live};
+use crate::shares::{self, Holding, Shares};
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+const SAMPLE_SIZE: usize = 4096;
 
 pub(crate) struct Local {
     /// One for each stripe, so that an operation takes one lock and saving stops little.
     shards: Vec<Mutex<Shard>>,
     entries: AtomicUsize,
     max_entries: usize,
+    pub shares: Shares,
     unsaved: AtomicBool,
     clock: Clock,
     pub last_writers: TaskTracker,
 }
 
 impl Local {
-    pub fn open(context: &Context, name: &str) -> anyhow::Result<Arc<Self>> {
+    pub async fn open(context: &Context, name: &'static str) -> anyhow::Result<Arc<Self>> {
         let max_entries = context.settings.number("SNUG_MAX_LOCAL_BUCKETS", 1_000_000, 1..=100_000_000)?;
         let file = Arc::new(SaveFile::lock(&context.data_dir, name)?);
+        // SQLite is in the data directory, so the file's lock covers it.
+        if context.sql.is_postgres() {
+            lease::hold(context, name).await?;
+        }
         let local = Arc::new(Self::new(file.read()?.unwrap_or_default(), max_entries, context.clock.clone()));
 
         let saved = local.clone();
@@ -64,6 +73,7 @@ impl Local {
             shards: shards.into_iter().map(Mutex::new).collect(),
             entries,
             max_entries,
+            shares: Shares::default(),
             unsaved: false.into(),
             clock,
             last_writers: TaskTracker::new(),
@@ -72,17 +82,28 @@ impl Local {
 
     pub fn run(&self, operation: &Operation) -> Result<Outcome> {
         self.change(operation.stripe, |shard, now| {
-            self.make_room(|| shard.would_grow(operation))?;
-            Ok(shard.run(operation, now))
+            if self.is_crowded() {
+                self.admit(operation.owner, shard.room_for(operation))?;
+            }
+            let before = shard.holding();
+            let outcome = shard.run(operation, now);
+            let after = shard.holding();
+            if let Some(owner) = operation.owner.filter(|_| after != before) {
+                let added =
+                    Holding { subjects: after.subjects - before.subjects, receipts: after.receipts - before.receipts };
+                self.shares.add(owner, added);
+            }
+            Ok(outcome)
         })
     }
 
-    pub fn pin(&self, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub fn pin(&self, owner: Party, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         self.change(key.stripe(), |shard, now| {
             if let Some(pinned) = live(&shard.pins, &key, now) {
                 return Ok(Some(pinned.clone()));
             }
-            self.make_room(|| true)?;
+            self.admit(Some(owner), Holding::RECEIPT)?;
+            self.shares.add(owner, Holding::RECEIPT);
             shard.pins.insert(key, (value.to_vec(), now + keep.as_micros() as Micros));
             Ok(None)
         })
@@ -114,7 +135,7 @@ impl Local {
 
     /// Drops what has expired and, when room is short, the limits that hold nothing.
     pub fn tidy(&self) {
-        let crowded = self.entries.load(Relaxed) >= self.max_entries - self.max_entries / 10;
+        let crowded = self.is_crowded();
         for stripe in Stripe::all() {
             let mut shard = self.shard(stripe);
             let now = self.clock.now();
@@ -138,15 +159,39 @@ impl Local {
         })
     }
 
+    /// In entries.
+    pub fn memory(&self) -> Memory {
+        let amount = |entries: usize| entries.try_into().unwrap_or(i64::MAX);
+        Memory { used: amount(self.entries.load(Relaxed)), max: amount(self.max_entries), evictable: 0 }
+    }
+
+    /// Some keys, each with the number that it stands for.
+    pub fn draw(&self) -> Vec<(Key, i64)> {
+        let step = 1 + self.entries.load(Relaxed) / SAMPLE_SIZE;
+        let mut keys = Vec::new();
+        Stripe::all().for_each(|stripe| keys.extend(self.shard(stripe).draw(step)));
+        keys
+    }
+
+    fn is_crowded(&self) -> bool {
+        let Memory { used, max, .. } = self.memory();
+        shares::is_crowded(used, max)
+    }
+
     /// Evicting a bucket that is in use would hand its subject a fresh quota, so newcomers wait instead.
-    fn make_room(&self, needed: impl FnOnce() -> bool) -> Result<()> {
-        if self.entries.load(Relaxed) < self.max_entries || !needed() {
+    fn admit(&self, owner: Option<Party>, wanted: Holding) -> Result<()> {
+        const REMEDY: &str = "raise SNUG_MAX_LOCAL_BUCKETS, or use Redis";
+        if wanted.total() == 0 {
             return Ok(());
         }
-        let max = self.max_entries;
-        let error = Error::unavailable(format!(
-            "all {max} in-process buckets are in use: raise SNUG_MAX_LOCAL_BUCKETS, or use Redis"
-        ));
+        let Memory { used, max, .. } = self.memory();
+        let error = if used >= max {
+            Error::unavailable(format!("all {max} in-process buckets are in use: {REMEDY}"))
+        } else if owner.and_then(|owner| self.shares.allowance(owner)).is_some_and(|may| !may.covers(wanted)) {
+            shares::refusal(&format!("the {max} in-process buckets: {REMEDY}"))
+        } else {
+            return Ok(());
+        };
         telemetry::store_failed(Store::InProcess, &error);
         Err(error)
     }

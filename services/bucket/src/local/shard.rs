@@ -7,8 +7,9 @@ use snug_runtime::time::{Micros, SECOND};
 
 use crate::kinds::State;
 use crate::outcome::is_time;
+use crate::shares::Holding;
 use crate::sweep::Fate;
-use crate::{Counters, Effect, Key, Operation, Outcome, Space, Step, Sweeps};
+use crate::{Counters, Key, Operation, Outcome, Space, Sweeps};
 
 /// Its serialised form is the save file's format.
 #[derive(Default, Serialize, Deserialize)]
@@ -34,17 +35,31 @@ pub(super) fn live<'a, V>(map: &'a Expiring<V>, key: &Key, now: Micros) -> Optio
     map.get(key).filter(|(_, until)| now <= *until).map(|(value, _)| value)
 }
 
+/// A map's order is random, so its first keys are a fair sample.
+fn draw<V>(map: &Expiring<V>, step: usize) -> impl Iterator<Item = (Key, i64)> {
+    let firsts = (0..map.len()).step_by(step);
+    map.keys().zip(firsts).map(move |(key, first)| (key.clone(), step.min(map.len() - first) as i64))
+}
+
 impl Shard {
     pub fn len(&self) -> usize {
         self.limits.len() + self.memos.len() + self.pins.len()
     }
 
-    /// What gives back or renews adds no limit, since it follows a charge that had room. A refund's marker does count.
-    pub fn would_grow(&self, operation: &Operation) -> bool {
-        let adds = |step: &&Step| step.effect.is_charge() || step.effect == Effect::Fill;
-        let mut claims = operation.steps.iter().filter(adds).flat_map(|step| &step.claims);
-        operation.once.as_ref().is_some_and(|once| !self.memos.contains_key(once.key()))
-            || claims.any(|claim| !self.limits.contains_key(&claim.key))
+    pub fn holding(&self) -> Holding {
+        Holding { subjects: self.limits.len() as i64, receipts: (self.memos.len() + self.pins.len()) as i64 }
+    }
+
+    /// The entries that an operation can add.
+    pub fn room_for(&self, operation: &Operation) -> Holding {
+        let limits = operation.adding_claims().filter(|claim| !self.limits.contains_key(&claim.key));
+        let memos = operation.once.iter().filter(|once| !self.memos.contains_key(once.key()));
+        Holding { subjects: limits.count() as i64, receipts: memos.count() as i64 }
+    }
+
+    /// About one key in `step`, each with the number that it stands for.
+    pub fn draw(&self, step: usize) -> impl Iterator<Item = (Key, i64)> {
+        draw(&self.limits, step).chain(draw(&self.memos, step)).chain(draw(&self.pins, step))
     }
 
     /// A damaged file can decode to numbers that no operation makes.

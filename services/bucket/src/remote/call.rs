@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use snug_runtime::time::Micros;
 
+use super::room::{self, Condition};
+use crate::shares::Shares;
 use crate::{Claim, Effect, Key, MemoFormat, Once, Operation, Rule, Space, Stripe, kinds};
 
 /// The keys and the first argument of one script call.
@@ -18,26 +20,44 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(stripe: Stripe, operations: impl Iterator<Item = &'a Operation>) -> Self {
+    pub fn new(stripe: Stripe, operations: impl Iterator<Item = &'a Operation>, shares: &Shares) -> Self {
         let mut call =
             Self { keys: Vec::new(), packed: Vec::new(), stripe, positions: HashMap::new(), counters: Vec::new() };
-        operations.for_each(|operation| call.add(operation));
+        operations.for_each(|operation| call.add(operation, &room::conditions(shares, operation)));
         call
     }
 
-    fn add(&mut self, operation: &'a Operation) {
+    fn add(&mut self, operation: &'a Operation, conditions: &[Condition<'a>]) {
         let memo = operation.once.as_ref().map_or(0, |once| self.position(once.key()));
         self.put((operation.steps.len() as u16).to_le_bytes()).put(memo.to_le_bytes());
+        self.put((conditions.len() as u16).to_le_bytes());
+        if conditions.is_empty() {
+            return self.add_body(operation);
+        }
+        for condition in conditions {
+            let key = match *condition {
+                Condition::Exists(key) => self.position(key),
+                Condition::Never => 0,
+            };
+            self.put(key.to_le_bytes());
+        }
+        self.add_with_length(|call| call.add_body(operation));
+    }
+
+    fn add_body(&mut self, operation: &'a Operation) {
         let (form, when) = match operation.once {
             None => return self.add_steps(operation),
             Some(Once::Memo { format: MemoFormat::Buckets, keep, .. }) => (0, keep),
             Some(Once::Memo { format: MemoFormat::Records, keep, .. }) => (1, keep),
             Some(Once::Marker { deadline, .. }) => (2, deadline),
         };
-        // The length of the steps goes here, so that a repeat can skip them.
-        self.put([form]).put(time(when)).put([0; 4]);
-        let start = self.packed.len();
-        self.add_steps(operation);
+        self.put([form]).put(time(when)).add_with_length(|call| call.add_steps(operation));
+    }
+
+    /// The length goes first, so that the script can skip what a repeat or a refusal does not need.
+    fn add_with_length(&mut self, add: impl FnOnce(&mut Self)) {
+        let start = self.put([0; 4]).packed.len();
+        add(self);
         let length = (self.packed.len() - start) as u32;
         self.packed[start - 4..start].copy_from_slice(&length.to_le_bytes());
     }

@@ -8,7 +8,8 @@
 
 local pack, unpack_at, max = struct.pack, struct.unpack, math.max
 
-local OPERATION = '<I2I2' -- steps, memo key or 0
+local OPERATION = '<I2I2I2' -- steps, memo key or 0, conditions
+local CONDITION, LENGTH = '<I2', '<I4' -- a key that must exist, or 0; after the last, the bytes of the operation's rest
 local ONCE = '<BdI4' -- form, time to keep or deadline, bytes of the steps
 local STEP = '<I2BdI2' -- claims, effect, ticket or time in which it is refundable, counters key or 0
 local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
@@ -24,6 +25,8 @@ end
 
 -- The reply is a list of records, each with a tag. An outcome starts with one of these, and its readings follow.
 local APPLIED, REFUSED, REPLAYED = 'O' .. pack('<dB', now, 1), 'O' .. pack('<dB', now, 0), 'R'
+-- In place of an outcome.
+local NO_ROOM = 'X'
 
 -- MGET refuses an empty list, which is what freeing the slots of a plan that has none comes to.
 local input, stored = ARGV[1], KEYS[1] and redis.call('MGET', unpack(KEYS))
@@ -143,8 +146,21 @@ end
 
 local position = 1
 while position <= #input do
-  local steps, memo, following = unpack_at(OPERATION, input, position)
-  position = memo == 0 and decide(steps, following) or decide_once(steps, memo, following)
+  local steps, memo, conditions, following = unpack_at(OPERATION, input, position)
+  local met, key, bytes = true, nil, nil
+  if conditions > 0 then
+    for _ = 1, conditions do
+      key, following = unpack_at(CONDITION, input, following)
+      met = met and (stored[key] or changed[key])
+    end
+    bytes, following = unpack_at(LENGTH, input, following)
+  end
+  if met or stored[memo] then
+    position = memo == 0 and decide(steps, following) or decide_once(steps, memo, following)
+  else
+    replies = replies + 1
+    reply[replies], position = NO_ROOM, following + bytes
+  end
 end
 
 -- Redis would format a number anew for each command, which is slow.

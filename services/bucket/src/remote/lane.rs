@@ -10,6 +10,7 @@ use snug_runtime::{Error, Result};
 
 use super::call::Call;
 use super::reply::Reply;
+use crate::shares::Shares;
 use crate::{Claim, Operation, Outcome, Rule, Step, Stripe, kinds};
 
 static DECIDE: LazyLock<Script> =
@@ -30,16 +31,21 @@ pub(super) const CAPACITY: Capacity = Capacity {
 /// Operations that share a stripe, unless Redis is not sharded.
 pub(super) type Job = Arc<Vec<Operation>>;
 
+/// What became of each of a job's operations.
+pub(super) type Results = Vec<Result<Outcome>>;
+
+/// For one primary.
 #[derive(Clone)]
 pub(super) struct Decider {
     pub redis: Redis,
     pub clock: Clock,
+    pub shares: Arc<Shares>,
 }
 
 impl Decider {
     /// For a job that its lane did not run. It follows its keys, while the lane goes on.
-    pub async fn run_alone(&self, job: &Job) -> Result<Vec<Outcome>> {
-        let call = Call::new(self.stripe_of(job), job.iter());
+    pub async fn run_alone(&self, job: &Job) -> Result<Results> {
+        let call = Call::new(self.stripe_of(job), job.iter(), &self.shares);
         let reply: Vec<u8> = self.redis.eval(&DECIDE, |command| self.add_arguments(command, &call)).await?;
         outcomes(&mut Reply(&reply), job)
     }
@@ -58,8 +64,8 @@ impl Decider {
     }
 }
 
-fn outcomes(reply: &mut Reply<'_>, job: &Job) -> Result<Vec<Outcome>> {
-    let outcomes: Option<_> = job.iter().map(|_| reply.outcome()).collect();
+fn outcomes(reply: &mut Reply<'_>, job: &Job) -> Result<Results> {
+    let outcomes: Option<_> = job.iter().map(|_| reply.result()).collect();
     outcomes.ok_or_else(|| Error::internal("the script's reply cannot be read"))
 }
 
@@ -80,7 +86,7 @@ fn entries(step: &Step, claim: &Claim) -> usize {
 
 impl Worker for Decider {
     type Job = Job;
-    type Answer = Tried<Vec<Outcome>>;
+    type Answer = Tried<Results>;
     const STORE: &str = "Redis";
 
     fn weight(operations: &Job) -> usize {
@@ -94,7 +100,7 @@ impl Worker for Decider {
         let command = |slot: &[(Stripe, usize)]| {
             let mut command = DECIDE.call();
             let operations = slot.iter().flat_map(|&(_, place)| jobs[place].iter());
-            self.add_arguments(&mut command, &Call::new(slot[0].0, operations));
+            self.add_arguments(&mut command, &Call::new(slot[0].0, operations, &self.shares));
             command
         };
         let replies = self.redis.try_each::<Vec<u8>>(slots().map(command).collect()).await?;

@@ -5,6 +5,7 @@ mod lane;
 mod pins;
 mod records;
 mod reply;
+mod room;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,34 +15,35 @@ use futures_util::future::{join_all, try_join_all};
 use snug_runtime::batch::Batcher;
 use snug_runtime::redis::{Redis, Tried};
 use snug_runtime::time::Clock;
-use snug_runtime::{Result, telemetry};
+use snug_runtime::{Party, Result, telemetry};
 use tracing::Instrument;
 
-use self::lane::{CAPACITY, Decider, MAX_JOB_WEIGHT};
+use self::lane::{CAPACITY, Decider, MAX_JOB_WEIGHT, Results};
 use self::pins::Pinner;
+pub(crate) use self::room::Primary;
 use crate::sweep::Fate;
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 pub(crate) struct Remote {
     redis: Redis,
-    decider: Decider,
     /// By the number of their primary, so that a slow one holds up no other.
     lanes: Arc<[Lanes; Stripe::COUNT]>,
 }
 
 struct Lanes {
+    decider: Decider,
     decisions: Arc<Batcher<Decider>>,
     pins: Arc<Batcher<Pinner>>,
 }
 
 impl Remote {
     pub fn new(redis: Redis, clock: Clock) -> Self {
-        let decider = Decider { redis: redis.clone(), clock };
-        let lanes = |_| Lanes {
-            decisions: Batcher::new(decider.clone(), CAPACITY),
-            pins: Batcher::new(Pinner(redis.clone()), CAPACITY),
+        let lanes = |_| {
+            let decider = Decider { redis: redis.clone(), clock: clock.clone(), shares: Arc::default() };
+            let decisions = Batcher::new(decider.clone(), CAPACITY);
+            Lanes { decider, decisions, pins: Batcher::new(Pinner(redis.clone()), CAPACITY) }
         };
-        Self { lanes: Arc::new(std::array::from_fn(lanes)), decider, redis }
+        Self { lanes: Arc::new(std::array::from_fn(lanes)), redis }
     }
 
     /// Reports the claims and pins that are waiting or under way as the queue `name`.
@@ -51,18 +53,24 @@ impl Remote {
         self
     }
 
+    pub fn primaries(&self) -> Vec<Primary<'_>> {
+        let primaries = self.redis.known_primaries().into_iter().zip(self.lanes.iter());
+        primaries.map(|(address, to)| Primary { redis: &self.redis, address, shares: &to.decider.shares }).collect()
+    }
+
     fn lanes_to(&self, stripe: Stripe) -> &Lanes {
         &self.lanes[self.redis.shard_of(&stripe.tag()) % Stripe::COUNT]
     }
 
     /// One script call. There is at least one operation, and all share a slot.
-    pub async fn run_together(&self, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
+    pub async fn run_together(&self, operations: Vec<Operation>) -> Result<Results> {
         let job = Arc::new(operations);
         let decide = async {
-            match self.lanes_to(job[0].stripe).decisions.run(job.clone()).await? {
+            let lanes = self.lanes_to(job[0].stripe);
+            match lanes.decisions.run(job.clone()).await? {
                 Tried::Ran(outcomes) => outcomes,
                 // Boxed, so that a check does not carry the state of what is so rare.
-                Tried::NotRun => Box::pin(self.decider.run_alone(&job)).await,
+                Tried::NotRun => Box::pin(lanes.decider.run_alone(&job)).await,
             }
         };
         decide.instrument(telemetry::store_span("redis", "decide")).await
@@ -80,7 +88,7 @@ impl Remote {
             });
             let later = operations.split_off(too_many.unwrap_or(operations.len()).max(1));
             match self.run_together(std::mem::replace(&mut operations, later)).await {
-                Ok(outcomes) => results.extend(outcomes.into_iter().map(Ok)),
+                Ok(outcomes) => results.extend(outcomes),
                 Err(error) => {
                     results.resize(count, Err(error));
                     break;
@@ -104,11 +112,16 @@ impl Remote {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    pub async fn pin(&self, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub async fn pin(&self, owner: Party, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+        let lanes = self.lanes_to(key.stripe());
+        if !room::admits_pin(&lanes.decider.shares, owner, key, value) {
+            let first: Option<Vec<u8>> = Box::pin(self.redis.query(&redis::Cmd::get(key.as_str()))).await?;
+            return first.ok_or_else(room::refusal).map(Some);
+        }
         let mut set = redis::cmd("SET");
         set.arg(key.as_str()).arg(value).arg(&["NX", "GET", "PX"]).arg(keep.as_millis() as u64);
         let set = Arc::new(set);
-        match self.lanes_to(key.stripe()).pins.run(set.clone()).await? {
+        match lanes.pins.run(set.clone()).await? {
             Tried::Ran(first) => first,
             Tried::NotRun => Box::pin(self.redis.query(&set)).await,
         }
@@ -120,10 +133,14 @@ impl Remote {
 
     pub async fn revise(
         &self,
+        owner: Party,
         key: &Key,
         keep: Duration,
         change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
     ) -> Result<()> {
+        if self.lanes_to(key.stripe()).decider.shares.allowance(owner).is_some_and(|may| !may.growth) {
+            return Err(room::refusal());
+        }
         records::revise(&self.redis, key, keep, change).await
     }
 

@@ -1,8 +1,10 @@
 //! Unpacks what `decide.lua` answers. Each record has a tag, so one outcome is never read as part of another, however
 //! many readings a replayed one has.
 
+use snug_runtime::Result;
 use snug_runtime::time::Micros;
 
+use super::room;
 use crate::kinds::{Algorithm, Level};
 use crate::{Lack, Limits, Outcome, Policy, Reading};
 
@@ -10,12 +12,20 @@ use crate::{Lack, Limits, Outcome, Policy, Reading};
 pub(super) struct Reply<'a>(pub &'a [u8]);
 
 impl Reply<'_> {
-    pub fn outcome(&mut self) -> Option<Outcome> {
-        let [b'O'] = self.take()? else { return None };
+    /// What became of the next operation, or `None` if that cannot be read.
+    pub fn result(&mut self) -> Option<Result<Outcome>> {
+        match self.take()? {
+            [b'O'] => self.outcome().map(Ok),
+            [b'X'] => Some(Err(room::refusal())),
+            _ => None,
+        }
+    }
+
+    fn outcome(&mut self) -> Option<Outcome> {
         let now = self.time()?;
         let [applied] = self.take()?;
         let mut outcome = Outcome { now, applied: applied == 1, replayed: false, readings: Vec::with_capacity(1) };
-        while self.0.first().is_some_and(|&tag| tag != b'O') {
+        while self.0.first().is_some_and(|tag| !b"OX".contains(tag)) {
             match self.take()? {
                 [b'b'] => outcome.readings.push(self.bucket(|_, max| Some(max))?),
                 [b'B'] => outcome.readings.push(self.bucket(|reply, _| reply.number())?),

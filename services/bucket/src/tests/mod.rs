@@ -3,6 +3,7 @@
 mod buckets;
 mod model;
 mod picture;
+mod shares;
 mod twins;
 
 use proptest::prelude::*;

@@ -110,6 +110,7 @@ fn the_script_and_the_in_process_store_agree() {
                     stripe: STRIPE,
                     steps: steps.into_iter().map(step).collect(),
                     once: once.map(|id| any_once(space, id)),
+                    owner: None,
                 }
             };
             let outcomes = twins.agree(&stores, &operations.into_iter().map(operation).collect::<Vec<_>>())?;
@@ -130,7 +131,7 @@ fn a_stored_pin_that_was_never_decided_is_decided_once() {
     let bucket = [Rule::bucket(Policy { limits: Limits { max: 5, window: 60 }, since: START })];
     let steps = vec![step(Space(1), "a", &bucket, Action::Try(2)), step(Space(1), "b", &bucket, Action::Try(6))];
     let once = Once::memo(STRIPE, Space(1), 1, MemoFormat::Buckets, 60 * SECOND);
-    let keyed = Operation { stripe: STRIPE, steps, once: Some(once) };
+    let keyed = Operation { stripe: STRIPE, steps, once: Some(once), owner: None };
     let outcomes = twins.agree(&stores, &[keyed.clone(), keyed]).unwrap();
     assert_eq!(outcomes[1], Outcome { replayed: true, ..outcomes[0].clone() });
 }

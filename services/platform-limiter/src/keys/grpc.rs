@@ -10,6 +10,7 @@ use snug_runtime::server::Reply;
 use snug_runtime::telemetry::audit;
 use tonic::Request;
 
+use super::revocation::{Reach, Tally};
 use super::store::{Made, Store};
 use super::wish::Wish;
 
@@ -40,9 +41,10 @@ impl KeyService for Grpc {
 
     async fn revoke_key(&self, request: Request<RevokeKeyRequest>) -> Reply<RevokeKeyResponse> {
         let (caller, request) = open_with(Scope::KeysAdmin, request)?;
-        let key = self.0.revoke(&caller, &request.id).await?;
+        let reach = if request.all { Reach::All } else { Reach::AllButCustomers };
+        let (key, Tally { also_revoked, kept }) = self.0.revoke(&caller, &request.id, reach).await?;
         audit(&caller, "key", &request.id, Some(message(key)), None);
-        Ok(RevokeKeyResponse { revoked: true }.into())
+        Ok(RevokeKeyResponse { revoked: true, also_revoked, kept }.into())
     }
 }
 
@@ -55,6 +57,7 @@ fn message(row: Model) -> Key {
         hint: row.hint,
         sub: row.sub,
         access: row.access,
+        bypass: row.bypass,
         created_by: row.created_by,
         parent_id: row.parent_id,
         created_at: timestamp(row.created_at),

@@ -1,6 +1,7 @@
-//! `KeyService`. A key never allows more than its maker could do, or lasts longer than a key that made it.
+//! `KeyService`. A key never allows more than its maker could do, or expires later than a key that made it.
 
 mod grpc;
+mod revocation;
 mod store;
 mod wish;
 

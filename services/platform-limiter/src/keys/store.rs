@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sea_orm::sea_query::Expr;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, IntoActiveModel, PaginatorTrait,
     QueryFilter, QueryOrder, Select,
@@ -10,20 +11,14 @@ use snug_runtime::auth::{Principal, Scope};
 use snug_runtime::keys::row::{Column, Entity, Model};
 use snug_runtime::keys::{KeySecret, Keyring};
 use snug_runtime::list::Listing;
-use snug_runtime::sql::{Change, Sql};
+use snug_runtime::sql::{Change, Sql, lists};
 use snug_runtime::{Code, Error, Result};
 use uuid::Uuid;
 
+use super::revocation::{self, Reach, Tally};
 use super::wish::Wish;
 
 const MAX_KEYS_OF_A_MAKER: u64 = 10_000;
-
-const REVOKE_WITH_OFFSPRING: &str = "\
-    WITH RECURSIVE family (id) AS (
-        SELECT id FROM auth_keys WHERE id = $1
-        UNION ALL SELECT child.id FROM auth_keys child JOIN family ON child.parent_id = family.id
-    )
-    UPDATE auth_keys SET revoked_at = $2, changed_at = $2 WHERE revoked_at IS NULL AND id IN (SELECT id FROM family)";
 
 pub struct Store {
     pub ring: Arc<Keyring>,
@@ -55,6 +50,7 @@ impl Store {
             owner: wish.owner,
             scopes: wish.scopes.join(" "),
             access: wish.access.into(),
+            bypass: wish.bypass,
             created_by: maker.id.clone(),
             parent_id: maker.key_id().map(str::to_owned),
             created_at: change.at,
@@ -68,17 +64,28 @@ impl Store {
         Ok(Made { key, secret: secret.reveal() })
     }
 
-    /// At the limit, the oldest key that no longer works is forgotten. Those that it made have ended too.
+    /// At the limit, the oldest key that no longer works is forgotten. One whose customers' keys still work stays, so
+    /// that they can be revoked through it.
     async fn make_room(&self, change: &mut Change, maker: &Principal) -> Result<()> {
         let made = Entity::find().filter(Column::CreatedBy.eq(&maker.id));
         if made.clone().count(&change.transaction).await? < MAX_KEYS_OF_A_MAKER {
             return Ok(());
         }
-        let ended = made.filter(Column::RevokedAt.is_not_null().or(Column::ExpiresAt.lte(change.at)));
-        let oldest = ended.order_by_asc(Column::CreatedAt).one(&change.transaction).await?;
+        let now = change.at;
+        let ended = made.filter(Column::RevokedAt.is_not_null().or(Column::ExpiresAt.lte(now)));
+        let has_no_working_child = Expr::cust(format!(
+            "NOT EXISTS (SELECT 1 FROM auth_keys child WHERE child.parent_id = auth_keys.id \
+             AND child.revoked_at IS NULL AND (child.expires_at IS NULL OR child.expires_at > {now}))"
+        ));
+        let oldest =
+            ended.filter(has_no_working_child).order_by_asc(Column::CreatedAt).one(&change.transaction).await?;
         let full =
             || Error::invalid(format!("you have {MAX_KEYS_OF_A_MAKER} keys, which is the limit; revoke one first"));
-        self.ring.delete(change, oldest.ok_or_else(full)?).await
+        let oldest = oldest.ok_or_else(full)?;
+        // Its parent takes its children, and so still reaches theirs.
+        let adopt = Entity::update_many().col_expr(Column::ParentId, oldest.parent_id.clone().into());
+        adopt.filter(Column::ParentId.eq(&oldest.id)).exec(&change.transaction).await?;
+        self.ring.delete(change, oldest).await
     }
 
     pub async fn get(&self, caller: &Principal, id: &str) -> Result<Model> {
@@ -86,26 +93,28 @@ impl Store {
     }
 
     pub async fn list(&self, caller: &Principal, listing: &Listing) -> Result<(Vec<Model>, i64)> {
-        let mut keys = visible_to(caller).all(self.sql.reader()).await?;
+        let order: &[_] = match listing.sort_by {
+            "name" => &["name", "created_at"],
+            "last_used_at" => &["COALESCE(last_used_at, 0)", "created_at"],
+            _ => &["created_at"],
+        };
+        if listing.words().is_empty() {
+            return lists::page(self.sql.reader(), visible_to(caller), order, listing).await;
+        }
+        let candidates =
+            visible_to(caller).filter(lists::may_hold("name || ' ' || sub || ' ' || hint", listing.words()));
+        let mut keys = lists::sorted(candidates, order, listing).all(self.sql.reader()).await?;
         keys.retain(|key| listing.matches(&format!("{} {} {}", key.name, key.sub, key.hint)));
-        Ok(listing.page_of(keys, |a, b| {
-            let by_age = a.created_at.cmp(&b.created_at);
-            match listing.sort_by {
-                "name" => a.name.cmp(&b.name).then(by_age),
-                "last_used_at" => a.last_used_at.cmp(&b.last_used_at).then(by_age),
-                _ => by_age,
-            }
-        }))
+        Ok(listing.page.of(keys))
     }
 
     /// Returns the key as it was.
-    pub async fn revoke(&self, caller: &Principal, id: &str) -> Result<Model> {
+    pub async fn revoke(&self, caller: &Principal, id: &str, reach: Reach) -> Result<(Model, Tally)> {
         let change = self.ring.begin().await?;
         let key = find(&change.transaction, caller, id).await?;
-        let revoke = self.sql.statement(REVOKE_WITH_OFFSPRING, [id.into(), change.at.into()]);
-        change.transaction.execute_raw(revoke).await?;
+        let tally = revocation::revoke(&self.sql, &change, id, reach).await?;
         self.ring.commit(change).await?;
-        Ok(key)
+        Ok((key, tally))
     }
 }
 

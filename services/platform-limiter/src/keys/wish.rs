@@ -14,6 +14,7 @@ pub struct Wish {
     pub owner: String,
     pub scopes: Vec<String>,
     pub access: Access,
+    pub bypass: bool,
     pub expires_at: Option<Micros>,
 }
 
@@ -36,8 +37,13 @@ impl Wish {
         scopes.sort();
         scopes.dedup();
         let access = text::choice("access", request.access, Access::Full)?;
+        let is_for_own_backend = access == Access::Use && sub == maker.id;
+        let bypass = request.bypass.unwrap_or(is_for_own_backend && maker.has(Scope::RateLimitAdmin));
+        if bypass {
+            maker.require(Scope::RateLimitAdmin)?;
+        }
         let expires_at = zone::instant("expires_at", request.expires_at)?;
-        Ok(Self { name: request.name, sub, owner, scopes, access, expires_at })
+        Ok(Self { name: request.name, sub, owner, scopes, access, bypass, expires_at })
     }
 }
 

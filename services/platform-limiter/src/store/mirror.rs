@@ -116,10 +116,8 @@ impl Mirror {
 }
 
 fn set_user(rules: &mut Rules, id: String, row: Option<user::Model>) {
-    match row.and_then(|row| usable(&id, Assignment::try_from(row))) {
-        Some(user) => rules.users.insert(id, Arc::new(user)),
-        None => rules.users.remove(&id),
-    };
+    let user = row.and_then(|row| usable(&id, Assignment::try_from(row)));
+    rules.set_user(id, user);
 }
 
 /// One row that was spoilt by hand must not keep the others from loading.

@@ -56,29 +56,37 @@ impl Catalog {
     }
 
     pub fn user(&self, id: &str) -> Result<Arc<Assignment>> {
-        self.rules().users.get(id).cloned().ok_or_else(|| not_found(mirror::USER, id))
+        self.rules().users().get(id).cloned().ok_or_else(|| not_found(mirror::USER, id))
     }
 
     pub fn list_rules(&self, kind: Kind, listing: &Listing) -> (Vec<Arc<Rule>>, i64) {
-        let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
-        rules.retain(|rule| listing.matches(&rule.name));
-        listing.page_by_name_or_time(rules, |rule| SortKeys {
-            name: &rule.name,
-            created_at: rule.created_at,
-            updated_at: rule.updated_at,
+        fn keys(rule: &Rule) -> SortKeys<'_> {
+            SortKeys { name: &rule.name, created_at: rule.created_at, updated_at: rule.updated_at }
+        }
+        // No decision waits for a sort, so the lock is not held through one.
+        let views = self.rules().lists.rules[kind as usize].clone();
+        views.page(listing, || {
+            let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
+            rules.retain(|rule| listing.matches(&rule.name));
+            rules.sort_unstable_by(|a, b| listing.compare(keys(a), keys(b)));
+            rules
         })
     }
 
     pub fn list_users(&self, listing: &Listing, only_bypasses: bool) -> (Vec<Arc<Assignment>>, i64) {
-        let mut users: Vec<_> = self.rules().users.values().cloned().collect();
-        users.retain(|user| user.bypass || !only_bypasses);
-        users.retain(|user| {
-            listing.matches(&format!("{} {}", user.principal_id, user.tier.as_deref().unwrap_or_default()))
-        });
-        listing.page_by_name_or_time(users, |user| SortKeys {
-            name: &user.principal_id,
-            created_at: user.created_at,
-            updated_at: user.updated_at,
+        fn keys(user: &Assignment) -> SortKeys<'_> {
+            SortKeys { name: &user.principal_id, created_at: user.created_at, updated_at: user.updated_at }
+        }
+        let views =
+            if only_bypasses { self.rules().lists.bypassing_users.clone() } else { self.rules().lists.users.clone() };
+        views.page(listing, || {
+            let mut users: Vec<_> = self.rules().users().values().cloned().collect();
+            users.retain(|user| user.bypass || !only_bypasses);
+            users.retain(|user| {
+                listing.matches(&format!("{} {}", user.principal_id, user.tier.as_deref().unwrap_or_default()))
+            });
+            users.sort_unstable_by(|a, b| listing.compare(keys(a), keys(b)));
+            users
         })
     }
 }

@@ -8,7 +8,10 @@ pub struct Tables;
 
 impl Schema for Tables {
     const PREFIX: &str = "auth";
-    const MIGRATIONS: &[(&str, &str)] = &[("0001_keys", include_str!("../../migrations/0001_keys.sql"))];
+    const MIGRATIONS: &[(&str, &str)] = &[
+        ("0001_keys", include_str!("../../migrations/0001_keys.sql")),
+        ("0002_bypass_and_orders", include_str!("../../migrations/0002_bypass_and_orders.sql")),
+    ];
 }
 
 #[derive(Clone, Debug, DeriveEntityModel)]
@@ -23,6 +26,7 @@ pub struct Model {
     pub owner: String,
     pub scopes: String,
     pub access: i32,
+    pub bypass: bool,
     pub created_by: String,
     pub parent_id: Option<String>,
     pub created_at: i64,

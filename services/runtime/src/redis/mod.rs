@@ -9,6 +9,7 @@ mod dial;
 mod discovery;
 mod fault;
 mod links;
+mod memory;
 mod router;
 mod slots;
 mod trial;
@@ -22,6 +23,7 @@ use redis::{Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind, Value}
 use self::config::Config;
 pub use self::dial::Address;
 use self::fault::Fault;
+pub use self::memory::{Memory, Sample};
 use self::router::Router;
 use crate::telemetry::{self, Store};
 use crate::{Error, Result, Settings, Tasks};

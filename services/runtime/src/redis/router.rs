@@ -70,6 +70,10 @@ impl Router {
         map.as_ref().map_or(0, |map| map.shard_of(key))
     }
 
+    pub fn known_primaries(&self) -> Vec<Address> {
+        self.map().map(|map| map.primaries()).unwrap_or_default()
+    }
+
     fn home_of(&self, command: &Cmd) -> RedisResult<Address> {
         Ok(self.map().ok_or((ErrorKind::Io, "no primary is known"))?.primary_of(key_of(command)).clone())
     }
@@ -114,7 +118,7 @@ impl Router {
 
     /// The heartbeat: replaces connections that fail, and looks for new primaries if there is reason to.
     pub async fn mend(&self) -> RedisResult<()> {
-        let primaries = self.map().map(|map| map.primaries()).unwrap_or_default();
+        let primaries = self.known_primaries();
         let pings = join_all(primaries.iter().map(|primary| self.links.mend(primary))).await;
         let health = pings.into_iter().collect::<RedisResult<()>>();
         let troubled = self.doubted.swap(false, Relaxed) || health.is_err() || primaries.is_empty();

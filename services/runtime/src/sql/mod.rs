@@ -4,6 +4,7 @@ mod changes;
 mod clock;
 mod errors;
 mod limits;
+pub mod lists;
 mod migrate;
 mod pool;
 mod postgres;

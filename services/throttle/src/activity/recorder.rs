@@ -7,10 +7,11 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use snug_bucket::{Space, Store};
 use snug_runtime::time::{Clock, Micros};
-use snug_runtime::{Context, Result};
+use snug_runtime::{Context, Party, Result};
 
 use super::ranking::Ranking;
 use super::records::{self, Denial, Fingerprint, Minute, Summary};
+use crate::plan::Plan;
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 pub(super) const RECORDS_AT_ONCE: usize = 32;
@@ -22,8 +23,8 @@ pub struct Activity {
 }
 
 /// One plan's checks in one minute.
-#[derive(Default)]
 struct Tally {
+    owner: Party,
     summary: Summary,
     denials: Ranking<Denial>,
 }
@@ -46,11 +47,12 @@ impl Activity {
     }
 
     /// `blocker` is the name of the limit that denied the check, if one did.
-    pub fn note(&self, space: Space, at: Micros, subject: &str, blocker: Option<&str>) {
+    pub fn note(&self, plan: &Plan, at: Micros, subject: &str, blocker: Option<&str>) {
         let minute = Minute::of(at);
         let denial = blocker.map(|limit| Denial { subject: Fingerprint::of(subject), limit: limit.to_owned() });
         let mut unsaved = self.unsaved();
-        let Tally { summary, denials } = unsaved.entry((space, minute)).or_default();
+        let empty = || Tally { owner: plan.party, summary: Summary::default(), denials: Ranking::default() };
+        let Tally { summary, denials, .. } = unsaved.entry((plan.space, minute)).or_insert_with(empty);
         let totals = summary.series.entry(minute).or_default();
         if let Some(denial) = denial {
             totals.denied += 1;
@@ -70,11 +72,11 @@ impl Activity {
     }
 
     /// The denials go first, so that a minute whose total shows has them too.
-    async fn save(&self, space: Space, minute: Minute, Tally { summary, denials }: Tally) -> Result<()> {
+    async fn save(&self, space: Space, minute: Minute, Tally { owner, summary, denials }: Tally) -> Result<()> {
         if !denials.is_empty() {
-            records::add(&self.store, space, minute, &denials).await?;
+            records::add(&self.store, owner, space, minute, &denials).await?;
         }
-        records::add(&self.store, space, minute, &summary).await
+        records::add(&self.store, owner, space, minute, &summary).await
     }
 
     fn unsaved(&self) -> MutexGuard<'_, HashMap<(Space, Minute), Tally>> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use snug_bucket::{Key, Space, Store};
 use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Result};
+use snug_runtime::{Error, Party, Result};
 
 use super::ranking::Ranking;
 
@@ -114,13 +114,13 @@ pub async fn read<R: Record>(store: &Store, space: Space, minute: Minute) -> Res
     decode(store.record(&R::key(space, minute)).await?.as_deref())
 }
 
-pub async fn add<R: Record>(store: &Store, space: Space, minute: Minute, added: &R) -> Result<()> {
+pub async fn add<R: Record>(store: &Store, owner: Party, space: Space, minute: Minute, added: &R) -> Result<()> {
     let change = |stored: Option<&[u8]>| {
         let mut record: R = decode(stored)?;
         record.merge(added);
         postcard::to_extend(&record, vec![FORMAT]).map_err(Error::internal)
     };
-    store.revise(R::key(space, minute), KEEP, change).await
+    store.revise(owner, R::key(space, minute), KEEP, change).await
 }
 
 fn decode<R: Record>(stored: Option<&[u8]>) -> Result<R> {

@@ -2,11 +2,13 @@
 
 mod load;
 mod overrides;
+mod owners;
 mod plans;
 mod row;
 mod sweeper;
 mod sweeps;
 
+pub use owners::PlanOwners;
 pub use plans::Plans;
 pub use sweeper::start_sweeper;
 
@@ -20,5 +22,6 @@ impl snug_runtime::sql::Schema for Tables {
         ("0003_sweeps", include_str!("../../migrations/0003_sweeps.sql")),
         ("0004_override_choices", include_str!("../../migrations/0004_override_choices.sql")),
         ("0005_choices_alone", include_str!("../../migrations/0005_choices_alone.sql")),
+        ("0006_list_orders", include_str!("../../migrations/0006_list_orders.sql")),
     ];
 }

@@ -9,8 +9,8 @@ use snug_bucket::Space;
 use snug_proto::throttle as proto;
 use snug_runtime::auth::Principal;
 use snug_runtime::cache::Cache;
-use snug_runtime::list::{Listing, SortKeys};
-use snug_runtime::sql::{Change, ChangeLog, Sql};
+use snug_runtime::list::Listing;
+use snug_runtime::sql::{Change, ChangeLog, Sql, lists};
 use snug_runtime::telemetry::audit;
 use snug_runtime::{Code, Context, Result};
 
@@ -48,18 +48,20 @@ impl Plans {
         keys.into_iter().zip(ids).map(|(key, id)| plan(key).unwrap_or_else(|| Err(not_found(id)))).collect()
     }
 
-    /// An owner has few plans, so they are searched and sorted here, the same way on every database.
     pub async fn list(&self, owner: &str, tag: &str, listing: &Listing) -> Result<(Vec<Plan>, i64)> {
-        let rows = row::Entity::find().filter(row::Column::Owner.eq(owner)).all(self.sql.reader()).await?;
-        let mut plans: Vec<Plan> = rows.into_iter().map(Plan::try_from).collect::<Result<_>>()?;
+        let owned = row::Entity::find().filter(row::Column::Owner.eq(owner));
+        let order: &[_] = if listing.sort_by == "id" { &["id"] } else { &[listing.sort_by, "id"] };
+        let read = |rows: Vec<row::Model>| rows.into_iter().map(Plan::try_from).collect::<Result<Vec<_>>>();
+        if tag.is_empty() && listing.words().is_empty() {
+            let (rows, total) = lists::page(self.sql.reader(), owned, order, listing).await?;
+            return Ok((read(rows)?, total));
+        }
+        let candidates = owned.filter(lists::may_hold("definition", &[&[tag.to_owned()], listing.words()].concat()));
+        let mut plans = read(lists::sorted(candidates, order, listing).all(self.sql.reader()).await?)?;
         plans.retain(|Plan { definition, .. }| {
             (tag.is_empty() || definition.tags.iter().any(|own| own == tag)) && listing.matches(&definition.description)
         });
-        Ok(listing.page_by_name_or_time(plans, |plan| SortKeys {
-            name: &plan.id,
-            created_at: plan.created_at,
-            updated_at: plan.updated_at,
-        }))
+        Ok(listing.page.of(plans))
     }
 
     pub async fn create(&self, caller: &Principal, id: String, definition: Definition) -> Result<Plan> {

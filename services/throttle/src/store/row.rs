@@ -2,7 +2,7 @@
 
 use sea_orm::entity::prelude::*;
 use snug_bucket::Space;
-use snug_runtime::Error;
+use snug_runtime::{Error, Party};
 
 use crate::plan::{Definition, Plan};
 use crate::token::Signer;
@@ -34,6 +34,7 @@ impl TryFrom<Model> for Plan {
     fn try_from(row: Model) -> Result<Self, Error> {
         let definition: Definition = versioned::read(row.definition.as_bytes())?;
         Ok(Self {
+            party: Party::of(&row.owner),
             owner: row.owner,
             id: row.id,
             limits: definition.limit_set(),

@@ -1,0 +1,133 @@
+//! How much of one store, or of one primary, each owner may take: some multiple of what it leaves free.
+//!
+//! So the owner that holds most is refused first, and however many take their share, some room is left. Amounts are entries
+//! in this process, and bytes on Redis.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use snug_runtime::{Error, Party};
+
+/// An owner that is alone stops at four fifths of the store.
+const SUBJECTS_FACTOR: i64 = 4;
+/// At two thirds. They are counted apart, so that neither crowds out the other.
+const RECEIPTS_FACTOR: i64 = 2;
+/// This stops the subjects that an owner has, so it comes last.
+const GROWTH_FACTOR: i64 = 16;
+
+/// Below this, no owner can have its share, so no one need find out who holds what.
+pub(crate) fn is_crowded(used: i64, cap: i64) -> bool {
+    used >= cap / 2
+}
+
+/// `store` names it, and says how to get more.
+pub(crate) fn refusal(store: &str) -> Error {
+    Error::unavailable(format!("this needs more room, and your plans hold their share of {store}"))
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Holding {
+    /// Limits, and on Redis a plan's counters and activity.
+    pub subjects: i64,
+    /// Pins, memos and markers, whose number follows calls.
+    pub receipts: i64,
+}
+
+/// What an owner may add.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Allowance {
+    pub subjects: bool,
+    pub receipts: bool,
+    /// Entries in a log that it has, and activity.
+    pub growth: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub free: i64,
+    pub held: HashMap<Party, Holding>,
+}
+
+/// The last survey, and what this process has added since.
+#[derive(Default)]
+pub(crate) struct Shares(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// `None` if the store has no cap that is known.
+    tally: Option<Tally>,
+    /// What the survey under way may miss.
+    recent: Tally,
+}
+
+impl Holding {
+    pub const RECEIPT: Self = Self { subjects: 0, receipts: 1 };
+
+    pub fn total(self) -> i64 {
+        self.subjects + self.receipts
+    }
+}
+
+impl std::ops::AddAssign for Holding {
+    fn add_assign(&mut self, more: Self) {
+        self.subjects += more.subjects;
+        self.receipts += more.receipts;
+    }
+}
+
+impl Allowance {
+    pub const ALL: Self = Self { subjects: true, receipts: true, growth: true };
+
+    pub fn of(held: Holding, free: i64) -> Self {
+        let within = |amount: i64, factor: i64| amount / factor < free;
+        Self {
+            subjects: within(held.subjects, SUBJECTS_FACTOR),
+            receipts: within(held.receipts, RECEIPTS_FACTOR),
+            growth: within(held.subjects, GROWTH_FACTOR),
+        }
+    }
+
+    pub fn covers(self, wanted: Holding) -> bool {
+        (self.subjects || wanted.subjects == 0) && (self.receipts || wanted.receipts == 0)
+    }
+}
+
+impl Tally {
+    fn add(&mut self, owner: Party, added: Holding) {
+        self.free -= added.total();
+        *self.held.entry(owner).or_default() += added;
+    }
+}
+
+impl Shares {
+    /// `None` if the store has no cap.
+    pub fn allowance(&self, owner: Party) -> Option<Allowance> {
+        let state = self.state();
+        let Tally { free, held } = state.tally.as_ref()?;
+        Some(Allowance::of(held.get(&owner).copied().unwrap_or_default(), *free))
+    }
+
+    pub fn add(&self, owner: Party, added: Holding) {
+        let State { tally, recent } = &mut *self.state();
+        if let Some(tally) = tally {
+            tally.add(owner, added);
+            recent.add(owner, added);
+        }
+    }
+
+    pub fn begin_survey(&self) {
+        self.state().recent = Tally::default();
+    }
+
+    pub fn end_survey(&self, mut found: Option<Tally>) {
+        let mut state = self.state();
+        if let Some(found) = &mut found {
+            state.recent.held.iter().for_each(|(&owner, &added)| found.add(owner, added));
+        }
+        state.tally = found;
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
