@@ -7,8 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::{IF_MATCH, IF_NONE_MATCH};
 use reqwest::{Method, StatusCode, Url};
-use snug_runtime::{Settings, USER_AGENT, tls};
+use snug_runtime::{Code, Settings, USER_AGENT, tls};
 
 use crate::json::Json;
 use crate::token;
@@ -21,6 +22,9 @@ pub const METRICS: &str = "/api/v1/meter/metrics";
 pub const EVENTS: &str = "/api/v1/meter/events";
 const MAX_RETRIES: u32 = 20;
 const MAX_WAIT_SECONDS: u64 = 3600;
+const MAX_EDIT_RETRIES: u32 = 8;
+/// A replica learns of another's change in about this time.
+const EDIT_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Api {
     client: Client,
@@ -51,6 +55,31 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+/// A failure's body, or an entry of a dry run, as an error.
+pub fn refusal(body: &Json) -> anyhow::Error {
+    Refusal { code: body.text("error"), message: body.text("msg"), reason: body.text("reason"), retry_after: None }
+        .into()
+}
+
+/// Makes a write depend on the version that was read. With no etag, the thing must still not exist.
+pub fn if_unchanged(request: RequestBuilder, etag: Option<&str>) -> RequestBuilder {
+    match etag {
+        Some(etag) => request.header(IF_MATCH, format!("\"{etag}\"")),
+        None => request.header(IF_NONE_MATCH, "*"),
+    }
+}
+
+/// Runs a read and a write that is [`if_unchanged`]. If someone's change came between them, both are made again.
+pub fn on_latest<T>(edit: impl Fn() -> Result<T>) -> Result<T> {
+    for _ in 0..MAX_EDIT_RETRIES {
+        match edit() {
+            Err(error) if is_refusal(&error, Code::PreconditionFailed.name()) => std::thread::sleep(EDIT_PAUSE),
+            outcome => return outcome,
+        }
+    }
+    edit()
+}
 
 /// Whether the server refused with this code, or for this finer reason.
 pub fn is_refusal(error: &anyhow::Error, cause: &str) -> bool {

@@ -66,7 +66,7 @@ enum Command {
     /// Record usage, hold it to budgets, and bill for it
     #[command(subcommand)]
     Meter(Box<verbs::meter::Verb>),
-    /// Print the plans, tiers, rules and metrics that your token may manage, as YAML
+    /// Print the plans, tiers, rules, metrics and prices that your token may manage, as YAML
     #[command(after_help = "Example:\n  snug export > snug.yaml")]
     Export,
     Apply(config_file::Apply),

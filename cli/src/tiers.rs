@@ -24,13 +24,12 @@ impl fmt::Display for Removed {
     }
 }
 
-/// `changes` is the body of an update to the metric `stored`.
-pub fn removed(api: &Api, stored: &Value, changes: &Value) -> Result<Vec<Removed>> {
-    let Some(quota) = changes.get("quota") else { return Ok(Vec::new()) };
+/// `tiers` replace those of the metric `stored`.
+pub fn removed(api: &Api, stored: &Value, tiers: &Value) -> Result<Vec<Removed>> {
     let path = format!("{METRICS}/{}/users", segment(stored["name"].as_str().unwrap_or_default()));
     let had = stored["quota"]["tiers"].as_object().into_iter().flat_map(|tiers| tiers.keys());
     let mut removed = Vec::new();
-    for tier in had.filter(|tier| quota["tiers"].get(tier).is_none()) {
+    for tier in had.filter(|tier| tiers.get(tier).is_none()) {
         let page = api.send_patiently(|| api.get(&path).query(&[("tier", tier.as_str()), ("page_size", "1")]))?;
         removed.push(Removed { tier: tier.clone(), users: page.text("total").parse()? });
     }

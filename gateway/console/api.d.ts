@@ -80,6 +80,12 @@ export interface components {
       start?: string | null;
       value?: Api.Amount | null;
     };
+    "meter.Change": {
+      delete?: boolean;
+      metric?: components["schemas"]["meter.Metric"] | null;
+      metric_name?: string;
+      price?: components["schemas"]["meter.DatedPrice"] | null;
+    };
     "meter.Charge": {
       amount?: Api.Amount | null;
       created_at?: string | null;
@@ -185,6 +191,7 @@ export interface components {
     "meter.DatedPrice": {
       currency?: string;
       effective_from?: string | null;
+      etag?: string;
       id?: string;
       mode?: components["schemas"]["meter.StepMode"];
       per_unit?: Api.Amount | null;
@@ -197,9 +204,16 @@ export interface components {
     };
     "meter.DeletePriceResponse": {
       deleted: boolean;
+      etag: string;
     };
     "meter.DeleteUserResponse": {
       deleted: boolean;
+    };
+    "meter.DryRunRequest": {
+      changes?: components["schemas"]["meter.Change"][];
+    };
+    "meter.DryRunResponse": {
+      refusals: components["schemas"]["meter.Refusal"][];
     };
     "meter.Entry": {
       key?: string;
@@ -308,6 +322,7 @@ export interface components {
       total: number;
     };
     "meter.ListPricesResponse": {
+      etag: string;
       prices: components["schemas"]["meter.DatedPrice"][];
     };
     "meter.ListStatementsResponse": {
@@ -329,8 +344,10 @@ export interface components {
       delegates_only?: boolean;
       description?: string;
       dimensions?: string[];
+      etag?: string;
       name?: string;
       nested?: boolean;
+      next_price_at?: string | null;
       price?: components["schemas"]["meter.Price"] | null;
       quota?: components["schemas"]["meter.Quota"] | null;
       sources?: components["schemas"]["meter.Sources"] | null;
@@ -379,6 +396,12 @@ export interface components {
       units?: Api.Amount | null;
       user_id?: string;
       voided?: boolean;
+    };
+    "meter.Refusal": {
+      error?: string;
+      index?: number;
+      msg?: string;
+      reason?: string;
     };
     "meter.ReportLine": {
       amount?: Api.Amount | null;
@@ -465,6 +488,7 @@ export interface components {
     };
     "meter.User": {
       billing_anchor?: string | null;
+      etag?: string;
       hard_limit?: Api.Amount | null;
       soft_limit?: Api.Amount | null;
       tier?: string | null;
@@ -488,6 +512,14 @@ export interface components {
       voided: boolean;
     };
     "meter.Window": "day" | "month" | "billing_cycle" | "prepaid" | "week";
+    "platform_limiter.Change": {
+      default_tier?: components["schemas"]["platform_limiter.Limit"] | null;
+      delete?: boolean;
+      endpoint?: components["schemas"]["platform_limiter.EndpointRule"] | null;
+      module?: components["schemas"]["platform_limiter.ModuleRule"] | null;
+      tier?: components["schemas"]["platform_limiter.Tier"] | null;
+      user?: components["schemas"]["platform_limiter.User"] | null;
+    };
     "platform_limiter.ClearCacheResponse": {
       cleared: boolean;
     };
@@ -508,10 +540,17 @@ export interface components {
     "platform_limiter.DeleteUserResponse": {
       deleted: boolean;
     };
+    "platform_limiter.DryRunRequest": {
+      changes?: components["schemas"]["platform_limiter.Change"][];
+    };
+    "platform_limiter.DryRunResponse": {
+      refusals: components["schemas"]["platform_limiter.Refusal"][];
+    };
     "platform_limiter.EndpointRule": {
       always?: boolean;
       created_at?: string | null;
       endpoint?: string;
+      etag?: string;
       id?: string;
       ignored_for?: string[];
       max_requests?: number;
@@ -531,6 +570,7 @@ export interface components {
       window_seconds: number;
     };
     "platform_limiter.Limit": {
+      etag?: string;
       max_requests?: number;
       window_seconds?: number;
     };
@@ -570,11 +610,18 @@ export interface components {
     "platform_limiter.ModuleRule": {
       always?: boolean;
       created_at?: string | null;
+      etag?: string;
       ignored_for?: string[];
       max_requests?: number;
       module?: string;
       updated_at?: string | null;
       window_seconds?: number;
+    };
+    "platform_limiter.Refusal": {
+      error?: string;
+      index?: number;
+      msg?: string;
+      reason?: string;
     };
     "platform_limiter.ResolveResponse": {
       bypass: boolean;
@@ -585,6 +632,7 @@ export interface components {
     "platform_limiter.Source": "bypass" | "custom_limit" | "tier" | "default" | "module" | "endpoint";
     "platform_limiter.Tier": {
       created_at?: string | null;
+      etag?: string;
       max_requests?: number;
       name?: string;
       updated_at?: string | null;
@@ -594,6 +642,7 @@ export interface components {
       bypass?: boolean;
       created_at?: string | null;
       custom_limits?: components["schemas"]["platform_limiter.CustomLimit"][];
+      etag?: string;
       principal_id?: string;
       tier?: string | null;
       updated_at?: string | null;
@@ -614,6 +663,12 @@ export interface components {
     "throttle.BatchCheckResponse": {
       allowed: boolean;
       results: components["schemas"]["throttle.CheckResult"][];
+    };
+    "throttle.Change": {
+      delete?: boolean;
+      entry?: components["schemas"]["throttle.Override"] | null;
+      plan?: components["schemas"]["throttle.Plan"] | null;
+      plan_id?: string;
     };
     "throttle.CheckRequest": {
       action?: string;
@@ -656,6 +711,12 @@ export interface components {
       count?: number;
       limit?: string;
       start?: string | null;
+    };
+    "throttle.DryRunRequest": {
+      changes?: components["schemas"]["throttle.Change"][];
+    };
+    "throttle.DryRunResponse": {
+      refusals: components["schemas"]["throttle.Refusal"][];
     };
     "throttle.Enforcement": "soft" | "hard";
     "throttle.GetActivityResponse": {
@@ -702,6 +763,7 @@ export interface components {
       total: number;
     };
     "throttle.Override": {
+      etag?: string;
       extra_limits?: components["schemas"]["throttle.Limits"][];
       limits?: components["schemas"]["throttle.Limits"] | null;
       subject: string;
@@ -721,6 +783,7 @@ export interface components {
       created_at?: string | null;
       description?: string;
       enforcement?: components["schemas"]["throttle.Enforcement"];
+      etag?: string;
       extra_limits?: components["schemas"]["throttle.Limits"][];
       headers_mode?: components["schemas"]["throttle.HeadersMode"];
       id?: string;
@@ -746,6 +809,12 @@ export interface components {
     "throttle.RefundResponse": {
       cost_refunded: number;
       refunded: boolean;
+    };
+    "throttle.Refusal": {
+      error?: string;
+      index?: number;
+      msg?: string;
+      reason?: string;
     };
     "throttle.ReleaseRequest": {
       action?: string;

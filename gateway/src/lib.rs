@@ -4,6 +4,7 @@ mod caller;
 mod console;
 mod docs;
 mod drain;
+mod edit;
 mod front;
 mod keys;
 mod limiter;

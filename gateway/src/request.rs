@@ -6,9 +6,8 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use prost_types::FieldMask;
-use serde::de::{Deserialize, DeserializeOwned, IgnoredAny};
-use snug_proto::bounded::Map;
-use snug_runtime::Error;
+use serde::de::{Deserialize, DeserializeOwned};
+use snug_runtime::{Error, mask};
 
 use crate::pass::Pass;
 use crate::reply::{Failure, Reply};
@@ -94,13 +93,12 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
 /// A body with some of a resource's fields, and the names of those.
 pub struct Patch<T>(pub T, pub FieldMask);
 
-impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Patch<T> {
+impl<T: DeserializeOwned + prost::Name, S: Sync> FromRequest<S> for Patch<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
         let bytes = read(request).await?;
-        let Map::<IgnoredAny>(fields) = parse_object(&bytes)?;
-        Ok(Self(parse_object(&bytes)?, FieldMask { paths: fields.into_keys().collect() }))
+        Ok(Self(parse_object(&bytes)?, mask::of_json::<T>(&bytes)))
     }
 }
 

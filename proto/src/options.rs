@@ -33,6 +33,11 @@ pub fn is_set_by_server(field: &FieldDescriptor) -> bool {
     is_set(&field.options(), "set_by_server")
 }
 
+/// The message in a field whose own fields an update can change one by one.
+pub fn merged(field: &FieldDescriptor) -> Option<MessageDescriptor> {
+    field.kind().as_message().filter(|_| is_set(&field.options(), "merged")).cloned()
+}
+
 /// The most entries that a list or map may have in a request.
 pub fn max_entries(field: &FieldDescriptor) -> usize {
     let max = value(&field.options(), "max_entries").as_u32().filter(|&max| max > 0);

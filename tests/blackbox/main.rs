@@ -9,6 +9,7 @@ mod cli;
 mod clients;
 mod config_file;
 mod console;
+mod edits;
 mod gateway;
 mod imports;
 mod keys;

@@ -36,6 +36,52 @@ def test_a_bypass_that_was_revoked_meanwhile_stays_revoked(page: Page, admin: Pr
     assert (stored["tier"], stored["bypass"]) == ("premium", False)
 
 
+def test_of_two_editors_who_save_at_once_the_later_is_told_and_loses_nothing(page: Page, staff: Principal) -> None:
+    staff.call("POST", "/meter/metrics", {"name": "shared", "quota": {"hard_limit": 10}})
+    other = page.context.new_page()
+    for editor in (page, other):
+        staff.open(editor, "metrics/shared")
+        press(editor, "Edit quota")
+        expect(editor.get_by_role("dialog")).to_be_visible()
+
+    # The other saves while this one's change is already on its way.
+    held: list[Route] = []
+    page.route("**/meter/metrics/shared", lambda route: held.append(route), times=1)
+    submit(page, "Save", {"Soft limit": "8"})
+    expect(page.get_by_text("Saving…")).to_be_visible()
+    assert held[0].request.method == "PATCH"
+    submit(other, "Save", {"Hard limit": "20"})
+    expect(region(other, "Quota")).to_contain_text("20")
+    held[0].continue_()
+    expect(page.get_by_role("alert")).to_contain_text("hard limit10.0 → 20.0")
+
+    # A change that the form does not show stops nothing.
+    staff.call("POST", "/meter/metrics/shared/prices", {"per_unit": 1})
+    submit(page, "Save", {})
+    expect(page.locator("#notices")).to_have_text("Saved the quota of shared.")
+    quota = staff.call("GET", "/meter/metrics/shared")["quota"]
+    assert (quota["soft_limit"], quota["hard_limit"]) == (8, 20)
+
+    press(other, "Delete metric")
+    submit(other, "Delete", {})
+    expect(other.get_by_role("alert")).to_contain_text("precondition_failed")
+    press(other, "Cancel")
+    expect(region(other, "Prices")).to_contain_text("$1.00")
+
+
+def test_a_new_price_waits_for_a_look_at_one_that_was_set_meanwhile(page: Page, staff: Principal) -> None:
+    staff.call("POST", "/meter/metrics", {"name": "priced", "price": {"per_unit": 1}})
+    staff.open(page, "metrics/priced")
+    press(page, "New price")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    staff.call("POST", "/meter/metrics/priced/prices", {"per_unit": 2})
+    submit(page, "Save", {"Price of a unit": "3"})
+    expect(page.get_by_role("alert")).to_contain_text("someone has set $2.00")
+    assert staff.call("GET", "/meter/metrics/priced")["price"]["per_unit"] == 2
+    submit(page, "Save", {})
+    expect(region(page, "Prices").locator("tbody tr").first).to_contain_text("$3.00")
+
+
 def test_a_slow_save_says_so_and_its_failure_follows_the_user(page: Page, admin: Principal) -> None:
     admin.open(page, "keys")
     page.get_by_role("link", name="Plans").click()

@@ -5,12 +5,11 @@ use std::fmt;
 
 use anyhow::Result;
 use serde_json::Value;
-use snug_proto::options;
-use snug_runtime::mask;
 
-use super::kinds::{Kind, unset_fields};
+use super::begun::Begun;
+use super::kinds::Kind;
 use super::order::{self, Parents};
-use crate::api::Api;
+use super::remote::Remote;
 use crate::tiers;
 use crate::yaml::Document;
 
@@ -69,7 +68,7 @@ impl fmt::Display for Change {
             (_, None) => "- delete",
             _ => "~ update",
         };
-        write!(f, "{verb} {} {}", self.kind.section().trim_end_matches('s'), self.name())?;
+        write!(f, "{verb} {} {}", self.kind.noun(), self.name())?;
         if self.kind == Kind::Metric && self.after.is_none() {
             f.write_str(", unless it has usage")?;
         }
@@ -98,8 +97,8 @@ fn write_difference(f: &mut fmt::Formatter<'_>, path: &str, old: &Value, new: &V
 }
 
 /// Deletions come last, in the reverse order of kinds, since they cannot be wholly undone. Only the removal of
-/// plans' tiers follows them.
-pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
+/// plans' tiers follows them. Prices that are set ahead go first, since they can stand in a metric's way.
+pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<Change>> {
     let no_sections = || source.error(&[], "the file must have sections such as plans:, as `snug export` writes them");
     let sections = source.value.as_object().ok_or_else(no_sections)?;
     if let Some(name) = sections.keys().find(|name| Kind::ALL.iter().all(|kind| kind.section() != *name)) {
@@ -107,6 +106,7 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
             source.error(&[name], format!("{name:?} is not a section; they are {:?}", Kind::ALL.map(Kind::section)))
         );
     }
+    let begun = Begun::find(remote, source)?;
     let mut changes = Vec::new();
     let mut deletions = Vec::new();
     for kind in Kind::ALL {
@@ -117,11 +117,11 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
             (Some(Value::Array(items)), _) => items,
             _ => return Err(source.error(&[section], format!("{section} must be a list; write [] for none"))),
         };
-        let stored = kind
-            .fetch(api)?
+        let stored = remote
+            .fetch(kind)?
             .ok_or_else(|| source.error(&[section], format!("forbidden: this token may not manage {section}")))?;
         let mut stored: BTreeMap<_, _> = stored.into_iter().map(|item| (kind.name_of(&item), item)).collect();
-        let parents = Parents::of(api, source, kind, prune)?;
+        let parents = Parents::of(remote, source, kind, prune)?;
         let mut seen = BTreeSet::new();
         for (index, item) in items.iter().enumerate() {
             let fault = |message: String| {
@@ -129,6 +129,8 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
                 let field = first_named(&message, item).map(|named| named.path).unwrap_or_default();
                 source.error(&[&[section, &index.to_string()], &field[..]].concat(), message)
             };
+            let item = &if kind == Kind::Metric { begun.repriced(item) } else { Ok(item.clone()) }
+                .map_err(|error| fault(error.to_string()))?;
             let mut after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
             let name = kind.name_of(&after);
             if !seen.insert(name.clone()) {
@@ -138,17 +140,16 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
                 return Err(fault(missing));
             }
             let before = stored.remove(&name);
-            if let Some(before) = &before {
-                keep_currency(item, before, &mut after);
+            match (kind, &before) {
+                (Kind::Price, _) if begun.indices.contains(&index) => continue,
+                (Kind::Price, _) => keep_currency(item, before.as_ref().unwrap_or(&Value::Null), &mut after),
+                (Kind::Metric, Some(before)) => keep_currency(&item["price"], &before["price"], &mut after["price"]),
+                _ => {}
             }
-            let removed_tiers = before.as_ref().map_or(Ok(Vec::new()), |before| tiers::removed(api, before, &after))?;
+            let removed_tiers = before
+                .as_ref()
+                .map_or(Ok(Vec::new()), |before| tiers::removed(remote.api, before, &after["quota"]["tiers"]))?;
             let mut change = Change { kind, before, after: Some(after), index: Some(index), removed_tiers };
-            let changed = change.differences().into_iter();
-            if let Some(field) =
-                changed.filter_map(|(name, ..)| kind.message().get_field_by_name(name)).find(options::is_immutable)
-            {
-                return Err(fault(mask::unchangeable(&field).message));
-            }
             // The server's default for this is a setting of its own.
             if let (Some(before), Some(after)) = (&change.before, &mut change.after)
                 && after.get("refund_window_seconds").is_some_and(Value::is_null)
@@ -162,23 +163,28 @@ pub fn plan(api: &Api, source: &Document, prune: bool) -> Result<Vec<Change>> {
     }
     let wanted_metrics = source.value["metrics"].as_array().map_or(&[][..], Vec::as_slice);
     let sources = order::sources_of(wanted_metrics);
-    let turn =
-        |change: &Change| Some(order::turn(change.after.as_ref().filter(|_| change.kind == Kind::Metric)?, &sources));
-    changes.sort_by_key(turn);
+    changes.sort_by_key(|change| order::turn(change.kind, change.after.as_ref()?, &sources));
+    let first: Vec<_> = deletions.extract_if(.., |change| change.kind == Kind::Price).collect();
     deletions.sort_by_key(|change| change.before.as_ref().is_some_and(order::is_budget));
     let last: Vec<_> = changes.iter_mut().filter_map(Change::put_off_removing_tiers).collect();
     changes.retain(|change| change.before.is_none() || !change.differences().is_empty());
-    Ok(changes.into_iter().chain(deletions.into_iter().rev()).chain(last).collect())
+    Ok(first.into_iter().chain(changes).chain(deletions.into_iter().rev()).chain(last).collect())
 }
 
-/// A price that names no currency has its metric's, where `after` has been given a new metric's.
+/// A price that names no currency keeps the one that it had, or else gets its metric's from the server.
 fn keep_currency(written: &Value, before: &Value, after: &mut Value) {
-    let is_named = written["price"]["currency"].as_str().is_some_and(|name| !name.is_empty());
-    let Some(price) = after.get_mut("price").and_then(Value::as_object_mut).filter(|_| !is_named) else { return };
-    match before["price"].get("currency") {
+    let is_named = written["currency"].as_str().is_some_and(|name| !name.is_empty());
+    let Some(price) = after.as_object_mut().filter(|_| !is_named) else { return };
+    match before.get("currency") {
         Some(currency) => price.insert("currency".into(), currency.clone()),
         None => price.shift_remove("currency"),
     };
+}
+
+/// The fields that are set before and not after, which JSON then leaves out. An endpoint rule's `id` is the server's.
+fn unset_fields<'a>(before: &'a Value, after: &'a Value) -> impl Iterator<Item = &'a String> {
+    let fields = before.as_object().into_iter().flat_map(|fields| fields.keys());
+    fields.filter(|field| *field != "id" && after.get(field).is_none())
 }
 
 /// A field that a message names.

@@ -1,30 +1,20 @@
-//! The kinds of thing that a configuration file holds, and the calls that read and write each.
+//! The kinds of thing that a configuration file holds, and the form in which two of a kind are compared.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use prost_reflect::MessageDescriptor;
-use reqwest::Method;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use snug_proto::options::descriptor;
 use snug_proto::{meter, platform_limiter, throttle};
-use snug_runtime::Code;
 
-use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, is_refusal, segment};
-use crate::ignored;
+use super::numbers::read_whole_numbers;
 use crate::json::Json;
 
-/// What a call that was sent again is told, if its first try did the work and only the answer was lost.
-const ALREADY_DONE: [Code; 6] = [
-    Code::AlreadyExists,
-    Code::PlanAlreadyExists,
-    Code::MetricAlreadyExists,
-    Code::NotFound,
-    Code::PlanNotFound,
-    Code::MetricNotFound,
-];
+const SERVER_FIELDS: [&str; 7] =
+    ["owner", "ignored_for", "created_at", "updated_at", "etag", "next_price_at", "user_id"];
 
 /// In the order in which they can be created.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Plan,
     Override,
@@ -34,11 +24,22 @@ pub enum Kind {
     Endpoint,
     User,
     Metric,
+    /// One of a metric's that is set ahead.
+    Price,
 }
 
 impl Kind {
-    pub const ALL: [Self; 8] =
-        [Self::Plan, Self::Override, Self::Default, Self::Tier, Self::Module, Self::Endpoint, Self::User, Self::Metric];
+    pub const ALL: [Self; 9] = [
+        Self::Plan,
+        Self::Override,
+        Self::Default,
+        Self::Tier,
+        Self::Module,
+        Self::Endpoint,
+        Self::User,
+        Self::Metric,
+        Self::Price,
+    ];
 
     /// Its section in the file, and the fields that name one.
     fn row(self) -> (&'static str, &'static [&'static str]) {
@@ -51,11 +52,16 @@ impl Kind {
             Self::Endpoint => ("endpoints", &["endpoint"]),
             Self::User => ("users", &["principal_id"]),
             Self::Metric => ("metrics", &["name"]),
+            Self::Price => ("prices", &["metric", "effective_from"]),
         }
     }
 
     pub fn section(self) -> &'static str {
         self.row().0
+    }
+
+    pub fn noun(self) -> &'static str {
+        self.section().trim_end_matches('s')
     }
 
     pub fn message(self) -> MessageDescriptor {
@@ -68,157 +74,76 @@ impl Kind {
             Self::Endpoint => descriptor::<platform_limiter::EndpointRule>(),
             Self::User => descriptor::<platform_limiter::User>(),
             Self::Metric => descriptor::<meter::Metric>(),
+            Self::Price => descriptor::<meter::DatedPrice>(),
         }
     }
 
+    pub fn naming_fields(self) -> &'static [&'static str] {
+        self.row().1
+    }
+
     pub fn name_of(self, item: &Value) -> String {
-        self.row().1.iter().filter_map(|field| item[field].as_str()).collect::<Vec<_>>().join(" ")
+        self.naming_fields().iter().filter_map(|field| item[field].as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The field that says whose an item is, where the API has that in the path.
+    fn parent_field(self) -> Option<&'static str> {
+        matches!(self, Self::Override | Self::Price).then(|| self.naming_fields()[0])
+    }
+
+    pub fn parent_of(self, item: &Value) -> &str {
+        self.parent_field().and_then(|field| item[field].as_str()).unwrap_or_default()
+    }
+
+    pub fn with_parent(self, parent: &str, body: Value) -> Value {
+        let (Some(field), Value::Object(fields)) = (self.parent_field(), &body) else { return body };
+        [(field.to_owned(), parent.into())].into_iter().chain(fields.clone()).collect()
+    }
+
+    /// An item as the API has it.
+    pub fn body_of(self, item: &Value) -> Value {
+        self.parent_field().map_or(item.clone(), |field| without(item.clone(), field))
     }
 
     /// Checks an item by its service's own rules, and gives it as the server would, with its defaults filled in.
     pub fn normalised(self, item: &Value) -> Result<Value> {
         fn through<T: DeserializeOwned + Serialize>(
-            item: &Value,
+            body: Value,
             check: fn(T) -> snug_runtime::Result<T>,
         ) -> Result<Value> {
-            let checked = check(serde_path_to_error::deserialize(item.clone())?)?;
+            let checked = check(serde_path_to_error::deserialize(body)?)?;
             Ok(without_server_fields(&serde_json::from_str(&serde_json::to_string(&checked)?)?))
         }
         use snug_platform_limiter::normalise as limiter;
-        match self {
-            Self::Plan => through(item, snug_throttle::normalise::plan),
-            Self::Override => {
-                let mut rest = item.clone();
-                let plan = rest.as_object_mut().and_then(|fields| fields.shift_remove("plan")).unwrap_or_default();
-                through(&rest, snug_throttle::normalise::an_override).map(|rest| with_plan(plan, rest))
+        let mut body = self.body_of(item);
+        read_whole_numbers(&self.message(), &mut body)?;
+        let checked = match self {
+            Self::Plan => through(body, snug_throttle::normalise::plan),
+            Self::Override => through(body, snug_throttle::normalise::an_override),
+            Self::Default => through(body, limiter::limit),
+            Self::Tier => through(body, limiter::tier),
+            Self::Module => through(body, limiter::module),
+            Self::Endpoint => through(body, limiter::endpoint).map(|rule| without(rule, "id")),
+            Self::User => through(body, limiter::user),
+            Self::Metric => through(body, snug_meter::normalise),
+            Self::Price => {
+                ensure!(item["user_id"].is_null(), "user_id: a user's own prices are not part of the file");
+                ensure!(!item["effective_from"].is_null(), "effective_from is required");
+                through(body, snug_meter::normalise_price)
             }
-            Self::Default => through(item, limiter::limit),
-            Self::Tier => through(item, limiter::tier),
-            Self::Module => through(item, limiter::module),
-            Self::Endpoint => through(item, limiter::endpoint).map(without_id),
-            Self::User => through(item, limiter::user),
-            Self::Metric => through(item, snug_meter::normalise),
+        }?;
+        if let Some(field) = self.parent_field() {
+            item[field].as_str().with_context(|| format!("{field} is required, as text"))?;
         }
-    }
-
-    fn collection(self, item: &Value) -> String {
-        match self {
-            Self::Plan => PLANS.into(),
-            Self::Override => format!("{PLANS}/{}/overrides", segment(item["plan"].as_str().unwrap_or_default())),
-            Self::Default => format!("{ADMIN}/default"),
-            Self::Metric => METRICS.into(),
-            _ => format!("{ADMIN}/{}", self.section()),
-        }
-    }
-
-    fn member(self, item: &Value) -> String {
-        let collection = self.collection(item);
-        match self {
-            Self::Override => format!("{collection}?subject={}", escaped(item["subject"].as_str().unwrap_or_default())),
-            _ => format!("{collection}/{}", segment(item["id"].as_str().unwrap_or(&self.name_of(item)))),
-        }
-    }
-
-    /// What the server has, or `None` if the token may not manage it. An endpoint rule keeps its `id`.
-    pub fn fetch(self, api: &Api) -> Result<Option<Vec<Value>>> {
-        let items = match self {
-            Self::Default => api
-                .send_patiently(|| api.get(&self.collection(&Value::Null)))
-                .map(|limit| vec![without_server_fields(&limit)]),
-            Self::Override => pages(api, PLANS, "plans", "id")?.into_iter().try_fold(Vec::new(), |mut all, plan| {
-                let path = self.collection(&with_plan(plan["id"].clone(), Value::Null));
-                all.extend(
-                    pages(api, &path, "overrides", "subject")?
-                        .into_iter()
-                        .map(|item| with_plan(plan["id"].clone(), item)),
-                );
-                Ok(all)
-            }),
-            // Anyone may read metrics, so a route for admins shows whether this token may write them.
-            Self::Metric => match api.send_patiently(|| api.get(&format!("{METRICS}/-/users"))) {
-                Err(error) if !is_refusal(&error, "metric_not_found") => Err(error),
-                _ => pages(api, METRICS, "metrics", "name"),
-            },
-            _ => pages(api, &self.collection(&Value::Null), self.section(), self.row().1[0]),
-        };
-        match items {
-            Err(error) if is_refusal(&error, "forbidden") => Ok(None),
-            items => items.map(Some),
-        }
-    }
-
-    /// Turns `before` into `after`, either of which may be nothing, and returns what the server then has.
-    pub fn write(self, api: &Api, before: Option<&Value>, after: Option<&Value>) -> Result<Option<Value>> {
-        let Some(item) = before.or(after) else { return Ok(None) };
-        let written = match after {
-            Some(after) => self.save(api, before, after).map(Some),
-            None => self.delete(api, item).map(|()| None),
-        };
-        let may_be_done = |error| ALREADY_DONE.iter().any(|code| is_refusal(error, code.name()));
-        if !written.as_ref().is_err_and(may_be_done) {
-            return written;
-        }
-        let all = self.fetch(api)?.unwrap_or_default();
-        let found = all.into_iter().find(|other| self.name_of(other) == self.name_of(item));
-        let is_done = found.clone().map(without_id) == after.cloned().map(without_id);
-        if is_done { Ok(found) } else { written }
-    }
-
-    fn save(self, api: &Api, before: Option<&Value>, after: &Value) -> Result<Value> {
-        let mut body = after.as_object().cloned().unwrap_or_default();
-        body.shift_remove("plan");
-        let (method, path) = match (self, before) {
-            (Self::Override | Self::Default, _) => (Method::PUT, self.collection(after)),
-            (_, None) => (Method::POST, self.collection(after)),
-            (Self::Plan | Self::Metric, Some(before)) => {
-                body.extend(unset_fields(before, after).map(|field| (field.clone(), Value::Null)));
-                (Method::PATCH, self.member(before))
-            }
-            (_, Some(before)) => (Method::PUT, self.member(before)),
-        };
-        let stored = api.send_patiently(|| api.request(method.clone(), &path).json(&body))?;
-        ignored::warn(&stored, "`always: true`");
-        Ok(if self == Self::Endpoint { without_server_fields(&stored) } else { after.clone() })
-    }
-
-    fn delete(self, api: &Api, item: &Value) -> Result<()> {
-        api.send_patiently(|| api.request(Method::DELETE, &self.member(item))).map(drop)
+        Ok(self.with_parent(self.parent_of(item), checked))
     }
 }
 
-/// The fields that are set before and not after, which JSON then leaves out. An endpoint rule's `id` is the server's.
-pub fn unset_fields<'a>(before: &'a Value, after: &'a Value) -> impl Iterator<Item = &'a String> {
-    let fields = before.as_object().into_iter().flat_map(|fields| fields.keys());
-    fields.filter(|field| *field != "id" && after.get(field).is_none())
+pub fn without_server_fields(item: &Json) -> Value {
+    SERVER_FIELDS.into_iter().fold(item.to_exact_value(), without)
 }
 
-fn pages(api: &Api, path: &str, things: &str, sort_by: &str) -> Result<Vec<Value>> {
-    let mut items = Vec::new();
-    for page in 1.. {
-        let reply = api.send_patiently(|| {
-            api.get(path).query(&[("page", page), ("page_size", 100)]).query(&[("sort_by", sort_by)])
-        })?;
-        items.extend(reply.items(things).iter().map(without_server_fields));
-        if reply.items(things).len() < 100 {
-            break;
-        }
-    }
-    Ok(items)
-}
-
-fn without_server_fields(item: &Json) -> Value {
-    let mut item = item.to_exact_value();
-    if let Some(fields) = item.as_object_mut() {
-        fields.retain(|name, _| !["owner", "ignored_for", "created_at", "updated_at"].contains(&name.as_str()));
-    }
+pub fn without(mut item: Value, field: &str) -> Value {
+    item.as_object_mut().map(|fields| fields.shift_remove(field));
     item
-}
-
-pub fn without_id(mut rule: Value) -> Value {
-    rule.as_object_mut().map(|fields| fields.shift_remove("id"));
-    rule
-}
-
-fn with_plan(plan: Value, item: Value) -> Value {
-    [("plan".to_owned(), plan)].into_iter().chain(item.as_object().cloned().unwrap_or_default()).collect()
 }

@@ -1,8 +1,12 @@
 //! `snug export` and `snug apply`: the configuration as one YAML file.
 
+mod begun;
 mod changes;
+mod dry_run;
 mod kinds;
+mod numbers;
 mod order;
+mod remote;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -11,18 +15,20 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use self::changes::Change;
-use self::kinds::{Kind, without_id};
+use self::kinds::{Kind, without};
+use self::remote::Remote;
 use crate::api::{Api, is_refusal};
 use crate::output::{print, printable};
 use crate::yaml::Document;
 
 pub fn export(api: &Api) -> Result<()> {
     let mut file = serde_json::Map::new();
+    let mut remote = Remote::new(api);
     for kind in Kind::ALL {
-        let Some(mut items) = kind.fetch(api)? else { continue };
+        let Some(mut items) = remote.fetch(kind)? else { continue };
         let section = match kind {
             Kind::Default => items.pop().unwrap_or_default(),
-            Kind::Endpoint => items.into_iter().map(without_id).collect(),
+            Kind::Endpoint | Kind::Price => items.into_iter().map(|item| without(item, "id")).collect(),
             _ => Value::Array(items),
         };
         file.insert(kind.section().into(), section);
@@ -37,7 +43,7 @@ pub struct Apply {
     /// The YAML file, or - for standard input
     #[arg(long, short)]
     file: PathBuf,
-    /// Show the changes, and make none
+    /// Show the changes, have the server check them, and make none
     #[arg(long)]
     dry_run: bool,
     /// Delete what the file's sections leave out, but never a metric that has usage
@@ -48,8 +54,17 @@ pub struct Apply {
 impl Apply {
     pub fn run(self, api: &Api) -> Result<()> {
         let source = Document::read(&self.file).context("nothing was changed")?;
-        let changes = changes::plan(api, &source, self.prune).context("nothing was changed")?;
+        let mut remote = Remote::new(api);
+        let changes = changes::plan(&mut remote, &source, self.prune).context("nothing was changed")?;
+        let mut kept = Vec::new();
+        for (change, error) in dry_run::refusals(api, &changes).context("nothing was changed")? {
+            match why_kept(change, &error) {
+                Some(why) => kept.push(format!("Would keep the metric {}, which {why}.", change.name())),
+                None => return Err(error.context(change.place(&source)).context("nothing was changed")),
+            }
+        }
         changes.iter().for_each(|change| tell(&change.to_string()));
+        kept.iter().filter(|_| self.dry_run).for_each(|line| tell(line));
         if changes.is_empty() || self.dry_run {
             return print(if changes.is_empty() { "No changes." } else { "A dry run: nothing was changed." });
         }
@@ -59,19 +74,16 @@ impl Apply {
 
         let mut made = Vec::new();
         for change @ Change { kind, before, after, .. } in &changes {
-            match kind.write(api, before.as_ref(), after.as_ref()) {
+            match remote.write(*kind, before.as_ref(), after.as_ref()) {
                 Ok(stored) => made.push((change, stored)),
-                Err(error) if after.is_none() && is_refusal(&error, "has_usage") => {
-                    tell(&format!("Kept the metric {}, which has usage.", change.name()));
+                Err(error) if let Some(why) = why_kept(change, &error) => {
+                    tell(&format!("Kept the metric {}, which {why}.", change.name()));
                 }
-                Err(error) if after.is_none() && is_refusal(&error, "metric_in_use") => {
-                    tell(&format!("Kept the metric {}, which feeds a budget.", change.name()));
-                }
-                // The server's own settings can refuse what the rules allow.
+                // Someone else has changed something since the dry run.
                 Err(error) => {
                     let place = change.place(&source);
                     for (earlier, stored) in made.iter().rev() {
-                        let undone = earlier.kind.write(api, stored.as_ref(), earlier.before.as_ref());
+                        let undone = remote.write(earlier.kind, stored.as_ref(), earlier.before.as_ref());
                         undone.with_context(|| format!("{place}: {error}; and undoing `{earlier}` failed"))?;
                     }
                     return Err(error.context(format!("{place}; the changes before it were undone")));
@@ -80,6 +92,13 @@ impl Apply {
         }
         print(format!("Made {} change(s).", made.len()))
     }
+}
+
+/// A metric that cannot be pruned stops nothing else.
+fn why_kept(change: &Change, error: &anyhow::Error) -> Option<&'static str> {
+    let causes = [("has_usage", "has usage"), ("metric_in_use", "feeds a budget")];
+    let (_, why) = causes.into_iter().find(|(cause, _)| is_refusal(error, cause))?;
+    (change.kind == Kind::Metric && change.after.is_none()).then_some(why)
 }
 
 /// The changes are made even if the reader has left, as `head` does.

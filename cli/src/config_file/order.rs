@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::kinds::Kind;
-use crate::api::Api;
+use super::remote::Remote;
 use crate::yaml::Document;
 
 /// What the items of one kind may name.
@@ -15,7 +15,7 @@ pub struct Parents {
     names: BTreeSet<String>,
 }
 
-/// When a metric is written. A budget needs its sources to be fit first, and a former source is free only afterwards.
+/// When a metric is written, and then its prices. A budget needs its sources to be fit first, and a former source is free only afterwards.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
     Source,
@@ -25,15 +25,16 @@ pub enum Turn {
 
 impl Parents {
     /// `None` for a kind that names nothing.
-    pub fn of(api: &Api, file: &Document, kind: Kind, prune: bool) -> Result<Option<Self>> {
+    pub fn of(remote: &mut Remote, file: &Document, kind: Kind, prune: bool) -> Result<Option<Self>> {
         let (field, parent) = match kind {
             Kind::Override => ("plan", Kind::Plan),
             Kind::User => ("tier", Kind::Tier),
             Kind::Metric => ("sources", Kind::Metric),
+            Kind::Price => ("metric", Kind::Metric),
             _ => return Ok(None),
         };
         let wanted = file.value[parent.section()].as_array();
-        let kept = if prune && wanted.is_some() { Vec::new() } else { parent.fetch(api)?.unwrap_or_default() };
+        let kept = if prune && wanted.is_some() { Vec::new() } else { remote.fetch(parent)?.unwrap_or_default() };
         let names = kept.iter().chain(wanted.into_iter().flatten()).map(|item| parent.name_of(item)).collect();
         Ok(Some(Self { field, names }))
     }
@@ -55,12 +56,14 @@ pub fn sources_of(metrics: &[Value]) -> BTreeSet<&str> {
 }
 
 /// `sources` are those of all the budgets that are wanted.
-pub fn turn(metric: &Value, sources: &BTreeSet<&str>) -> Turn {
-    match metric["name"].as_str() {
-        _ if is_budget(metric) => Turn::Budget,
-        Some(name) if sources.contains(name) => Turn::Source,
-        _ => Turn::Other,
-    }
+pub fn turn(kind: Kind, item: &Value, sources: &BTreeSet<&str>) -> Option<Turn> {
+    let metric = match kind {
+        Kind::Metric if is_budget(item) => return Some(Turn::Budget),
+        Kind::Metric => item["name"].as_str()?,
+        Kind::Price => kind.parent_of(item),
+        _ => return None,
+    };
+    Some(if sources.contains(metric) { Turn::Source } else { Turn::Other })
 }
 
 fn sources(metric: &Value) -> impl Iterator<Item = &str> {

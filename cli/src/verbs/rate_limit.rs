@@ -8,9 +8,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Force, Limits, Search, Session, given};
-use crate::api::{ADMIN, segment};
+use crate::api::{ADMIN, if_unchanged, on_latest, segment};
 use crate::ignored;
-use crate::json::Json;
 
 #[derive(Subcommand)]
 #[command(after_help = "\
@@ -287,12 +286,15 @@ fn write(session: &Session, request: RequestBuilder) -> Result<()> {
 }
 
 /// The API replaces a rule whole, and a change of its numbers must not lift it.
-fn update_rule(session: &Session, path: &str, mut body: Value) -> Result<()> {
-    let stored = session.api.send(session.api.get(path))?;
-    for field in ["endpoint", "always"] {
-        if let (None, Some(kept)) = (body.get(field), stored.get(field).map(Json::to_exact_value)) {
-            body[field] = kept;
+fn update_rule(session: &Session, path: &str, body: Value) -> Result<()> {
+    on_latest(|| {
+        let stored = session.api.send(session.api.get(path))?.to_exact_value();
+        let mut body = body.clone();
+        for field in ["endpoint", "always"] {
+            if let (None, Some(kept)) = (body.get(field), stored.get(field)) {
+                body[field] = kept.clone();
+            }
         }
-    }
-    write(session, session.api.request(Method::PUT, path).json(&body))
+        write(session, if_unchanged(session.api.request(Method::PUT, path).json(&body), stored["etag"].as_str()))
+    })
 }

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use libyaml_safer::{EventData, Parser};
 
 const MAX_DEPTH: usize = 64;
@@ -33,7 +33,12 @@ struct Survey {
     aliased: Size,
 }
 
-pub fn check(text: &str) -> Result<()> {
+pub struct Fault {
+    pub line: usize,
+    pub message: String,
+}
+
+pub fn check(text: &str) -> Result<(), Fault> {
     // The parser panics where a block of text ends the file, and where a comma ends a tag. Neither change moves a line.
     let space_tags = |line: &str| match line.split_once('!') {
         Some((before, rest)) => format!("{before}!{}\n", rest.replace(',', " ,")),
@@ -46,17 +51,17 @@ pub fn check(text: &str) -> Result<()> {
     let mut survey = Survey::default();
     for event in parser {
         let event = event.map_err(|error| explain(&error))?;
-        let line = event.start_mark.line + 1;
-        survey.read(event.data).with_context(|| format!("line {line}"))?;
+        let line = event.start_mark.line as usize + 1;
+        survey.read(event.data).map_err(|error| Fault { line, message: error.to_string() })?;
     }
     Ok(())
 }
 
-fn explain(error: &libyaml_safer::Error) -> anyhow::Error {
-    let Some(place) = error.problem_mark() else { return anyhow!("{error}") };
+fn explain(error: &libyaml_safer::Error) -> Fault {
+    let Some(place) = error.problem_mark() else { return Fault { line: 1, message: error.to_string() } };
     let within = error.context().zip(error.context_mark());
     let within = within.map(|(context, start)| format!(", {context} at line {}", start.line + 1));
-    anyhow!("line {}: {}{}", place.line + 1, error.problem(), within.unwrap_or_default())
+    Fault { line: place.line as usize + 1, message: format!("{}{}", error.problem(), within.unwrap_or_default()) }
 }
 
 impl Survey {

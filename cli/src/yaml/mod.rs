@@ -3,13 +3,17 @@
 mod bounds;
 mod exact;
 mod seek;
+mod slips;
+mod text;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
+
+use self::bounds::Fault;
+use crate::input;
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -22,20 +26,25 @@ pub struct Document {
 impl Document {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
-        let path = if path == "-" { Path::new("/dev/stdin") } else { path };
-        let mut text = String::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        let bytes = read.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
-        ensure!(bytes as u64 <= MAX_BYTES, "the file is over the limit of {} MiB", MAX_BYTES >> 20);
-        let text = text.trim_start_matches('\u{feff}').to_owned();
-        bounds::check(&text)?;
+        let mut bytes = Vec::new();
+        let read = input::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+        read.with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(bytes.len() as u64 <= MAX_BYTES, "the file is over the limit of {} MiB", MAX_BYTES >> 20);
+        let text = text::decode(&bytes)?;
+        if let Err(fault) = bounds::check(&text) {
+            let Fault { line, message } = slips::blame(&text, fault);
+            bail!("line {line}: {message}");
+        }
         let mut tree = exact::load(&text)?;
+        ensure!(!tree.is_null(), "the file is empty");
         tree.apply_merge()?;
         Ok(Self { value: serde_json::to_value(tree)?, text })
     }
 
     /// An error about the value at `path`, whose steps are keys, and indices written as text.
     pub fn error(&self, path: &[&str], message: impl std::fmt::Display) -> anyhow::Error {
-        anyhow!("line {}: {message}", seek::line(&self.text, path))
+        let line = seek::line(&self.text, path);
+        let slip = self.text.lines().nth(line - 1).and_then(slips::unseen_in).map(|slip| format!("; {slip}"));
+        anyhow!("line {line}: {message}{}", slip.unwrap_or_default())
     }
 }

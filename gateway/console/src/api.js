@@ -50,7 +50,13 @@ export const hasCode = (error, code) => error instanceof ApiError && error.code 
 
 /**
  * @typedef {Record<string, string | number | boolean | undefined>} Query
- * @typedef {{ query?: Query, body?: unknown, token?: string, signal?: AbortSignal, onlyReads?: boolean }} Options
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {unknown} [body]
+ * @property {string | null} [etag] The version that a change is for, or null if the thing should not exist yet.
+ * @property {string} [token]
+ * @property {AbortSignal} [signal]
+ * @property {boolean} [onlyReads]
  */
 
 /** A URL would lose `.` or `..`, so the gateway takes those after a mark. @param {string} name */
@@ -73,15 +79,19 @@ export const newKey = () => `console-${crypto.getRandomValues(new BigUint64Array
  * @param {string} method @param {string} route @param {Options} options
  */
 export async function send(method, route, options = {}) {
-  const { query = {}, body, token = session.token ?? "", signal, onlyReads = method === "GET" } = options;
+  const { query = {}, body, etag, token = session.token ?? "", signal, onlyReads = method === "GET" } = options;
   // Relative, so that it also works under a proxy's prefix.
   const url = new URL(`..${route}`, location.href);
   for (const [name, value] of Object.entries(query)) {
     if (value) url.searchParams.set(name, String(value));
   }
+  /** @type {Record<string, string>} */
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  if (etag) headers["if-match"] = `"${etag}"`;
+  if (etag === null) headers["if-none-match"] = "*";
   const response = await fetch(url, {
     method,
-    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    headers,
     body: JSON.stringify(body),
     cache: "no-store",
     signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),

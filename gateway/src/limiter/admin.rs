@@ -6,7 +6,8 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::LimiterClient;
 use crate::caller::Caller;
-use crate::reply::{Envelope, Reply, created, ok};
+use crate::edit::{Editor, created_tagged, ok_tagged};
+use crate::reply::{Envelope, Reply, ok};
 use crate::request::{Body, Path, Query};
 use crate::upstream::call;
 
@@ -22,6 +23,7 @@ pub fn routes(client: LimiterClient) -> OpenApiRouter {
         .merge(endpoints())
         .merge(users())
         .routes(routes!(resolve))
+        .routes(routes!(try_rules))
         .routes(routes!(clear_cache))
         .with_state(client)
 }
@@ -29,15 +31,15 @@ pub fn routes(client: LimiterClient) -> OpenApiRouter {
 /// Read the default tier
 #[utoipa::path(get, path = "/default", tag = TAG, responses((status = 200, description = "The limit", body = Envelope<Limit>)))]
 async fn get_default(mut limiter: Limiter, caller: Caller) -> Reply {
-    ok(call(limiter.get_default(caller.asks(GetDefaultRequest {}))).await?.limit)
+    ok_tagged(call(limiter.get_default(caller.asks(GetDefaultRequest {}))).await?.limit)
 }
 
 /// Replace the default tier
-#[utoipa::path(put, path = "/default", tag = TAG,
+#[utoipa::path(put, path = "/default", tag = TAG, params(Editor),
     request_body(content = Limit, example = json!({"max_requests": 200, "window_seconds": 60})),
     responses((status = 200, description = "The limit", body = Envelope<Limit>)))]
-async fn update_default(mut limiter: Limiter, caller: Caller, Body(limit): Body<Limit>) -> Reply {
-    ok(call(limiter.update_default(caller.asks(UpdateDefaultRequest { limit: Some(limit) }))).await?.limit)
+async fn update_default(mut limiter: Limiter, caller: Editor, Body(limit): Body<Limit>) -> Reply {
+    ok_tagged(call(limiter.update_default(caller.asks(UpdateDefaultRequest { limit: Some(limit) }))).await?.limit)
 }
 
 /// Say which limits apply to a principal at a path, and why
@@ -45,6 +47,14 @@ async fn update_default(mut limiter: Limiter, caller: Caller, Body(limit): Body<
     responses((status = 200, description = "The limits that match", body = Envelope<ResolveResponse>)))]
 async fn resolve(mut limiter: Limiter, caller: Caller, Query(request): Query<ResolveRequest>) -> Reply {
     ok(call(limiter.resolve(caller.asks(request))).await?)
+}
+
+/// Say which of some changes would be refused, and make none
+#[utoipa::path(post, path = "/dry-run", tag = TAG,
+    request_body(content = DryRunRequest, example = json!({"changes": [{"tier": {"name": "gold"}, "delete": true}]})),
+    responses((status = 200, description = "The refusals, if any", body = Envelope<DryRunResponse>)))]
+async fn try_rules(mut limiter: Limiter, caller: Caller, Body(request): Body<DryRunRequest>) -> Reply {
+    ok(call(limiter.dry_run(caller.asks(request))).await?)
 }
 
 /// Make every replica read its configuration again
@@ -67,7 +77,7 @@ macro_rules! collection {
         #[utoipa::path(post, path = $path, tag = TAG, request_body(content = $thing, example = json!($example)),
                                     responses((status = 201, description = "As stored", body = Envelope<$thing>)))]
         async fn $create(mut limiter: Limiter, caller: Caller, Body(thing): Body<$thing>) -> Reply {
-            created(call(limiter.$create(caller.asks($Create { $field: Some(thing) }))).await?.$field)
+            created_tagged(call(limiter.$create(caller.asks($Create { $field: Some(thing) }))).await?.$field)
         }
 
         /// List them
@@ -81,25 +91,25 @@ macro_rules! collection {
         #[utoipa::path(get, path = $member, tag = TAG,
                                     responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
         async fn $get(mut limiter: Limiter, caller: Caller, Path($key): Path<String>) -> Reply {
-            ok(call(limiter.$get(caller.asks($Get { $key }))).await?.$field)
+            ok_tagged(call(limiter.$get(caller.asks($Get { $key }))).await?.$field)
         }
 
         /// Replace one
-        #[utoipa::path(put, path = $member, tag = TAG, request_body(content = $thing, example = json!($example)),
+        #[utoipa::path(put, path = $member, tag = TAG, params(Editor), request_body(content = $thing, example = json!($example)),
                                     responses((status = 200, description = "As stored", body = Envelope<$thing>)))]
         async fn $update(
             mut limiter: Limiter,
-            caller: Caller,
+            caller: Editor,
             Path($key): Path<String>,
             Body(thing): Body<$thing>,
         ) -> Reply {
-            ok(call(limiter.$update(caller.asks($Update { $key, $field: Some(thing) }))).await?.$field)
+            ok_tagged(call(limiter.$update(caller.asks($Update { $key, $field: Some(thing) }))).await?.$field)
         }
 
         /// Delete one
-        #[utoipa::path(delete, path = $member, tag = TAG,
+        #[utoipa::path(delete, path = $member, tag = TAG, params(Editor),
                                     responses((status = 200, description = "Deleted", body = Envelope<$Deleted>)))]
-        async fn $delete(mut limiter: Limiter, caller: Caller, Path($key): Path<String>) -> Reply {
+        async fn $delete(mut limiter: Limiter, caller: Editor, Path($key): Path<String>) -> Reply {
             ok(call(limiter.$delete(caller.asks($Delete { $key }))).await?)
         }
     };

@@ -9,7 +9,8 @@ use super::csv::{self, FormatQuery};
 use super::grant_body::GrantBody;
 use super::{Meter, MeterClient};
 use crate::caller::Caller;
-use crate::reply::{Envelope, Reply, created, enveloped, ok};
+use crate::edit::{Editor, created_tagged, ok_tagged};
+use crate::reply::{Envelope, Reply, enveloped, ok};
 use crate::request::{Body, Path, Query};
 use crate::upstream::call;
 
@@ -27,16 +28,18 @@ pub fn routes() -> OpenApiRouter<MeterClient> {
 }
 
 /// Add a price for a metric, or for one of its users (needs `meter:admin`)
-#[utoipa::path(post, path = "/metrics/{name}/prices", tag = TAG,
+#[utoipa::path(post, path = "/metrics/{name}/prices", tag = TAG, params(Editor),
     request_body(content = DatedPrice, example = json!({"per_unit": "0.000003", "effective_from": "2027-01-01T00:00:00Z"})),
     responses((status = 201, description = "The price", body = Envelope<DatedPrice>)))]
 async fn create_price(
     mut meter: Meter,
-    caller: Caller,
+    caller: Editor,
     Path(metric): Path<String>,
     Body(price): Body<DatedPrice>,
 ) -> Reply {
-    created(call(meter.create_price(caller.asks(CreatePriceRequest { metric, price: Some(price) }))).await?.price)
+    created_tagged(
+        call(meter.create_price(caller.asks(CreatePriceRequest { metric, price: Some(price) }))).await?.price,
+    )
 }
 
 /// List a metric's prices, or a user's own
@@ -48,14 +51,14 @@ async fn list_prices(
     Path(metric): Path<String>,
     Query(request): Query<ListPricesRequest>,
 ) -> Reply {
-    ok(call(meter.list_prices(caller.asks(ListPricesRequest { metric, ..request }))).await?)
+    ok_tagged(Some(call(meter.list_prices(caller.asks(ListPricesRequest { metric, ..request }))).await?))
 }
 
 /// Delete a price (needs `meter:admin`)
-#[utoipa::path(delete, path = "/metrics/{name}/prices/{id}", tag = TAG,
+#[utoipa::path(delete, path = "/metrics/{name}/prices/{id}", tag = TAG, params(Editor),
     responses((status = 200, description = "Deleted", body = Envelope<DeletePriceResponse>)))]
-async fn delete_price(mut meter: Meter, caller: Caller, Path((metric, id)): Path<(String, String)>) -> Reply {
-    ok(call(meter.delete_price(caller.asks(DeletePriceRequest { metric, id }))).await?)
+async fn delete_price(mut meter: Meter, caller: Editor, Path((metric, id)): Path<(String, String)>) -> Reply {
+    ok_tagged(Some(call(meter.delete_price(caller.asks(DeletePriceRequest { metric, id }))).await?))
 }
 
 /// Give a user credit (needs `meter:admin`)

@@ -10,7 +10,8 @@ use snug_proto::throttle::*;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::caller::Caller;
-use crate::reply::{Envelope, Reply, created, ok, ok_again_if};
+use crate::edit::{Editor, created_tagged, ok_tagged};
+use crate::reply::{Envelope, Reply, ok, ok_again_if};
 use crate::request::{Body, IdempotencyKey, Patch, Path, Query};
 use crate::upstream::{Transport, Upstream, call};
 
@@ -25,6 +26,7 @@ pub fn routes(upstream: Upstream<dyn ThrottleService>) -> OpenApiRouter {
         .merge(check)
         .routes(routes!(batch_check))
         .routes(routes!(set_override, list_overrides, delete_override))
+        .routes(routes!(try_plans))
         .routes(routes!(peek))
         .routes(routes!(refund))
         .routes(routes!(release))
@@ -40,7 +42,7 @@ pub fn routes(upstream: Upstream<dyn ThrottleService>) -> OpenApiRouter {
     request_body(content = Plan, example = json!({"id": "api", "limits": {"max_requests": 10, "window_seconds": 60}})),
     responses((status = 201, description = "The plan", body = Envelope<Plan>)))]
 async fn create_plan(mut throttle: Throttle, caller: Caller, Body(plan): Body<Plan>) -> Reply {
-    created(call(throttle.create_plan(caller.asks(CreatePlanRequest { plan: Some(plan) }))).await?.plan)
+    created_tagged(call(throttle.create_plan(caller.asks(CreatePlanRequest { plan: Some(plan) }))).await?.plan)
 }
 
 /// List your plans
@@ -54,27 +56,27 @@ async fn list_plans(mut throttle: Throttle, caller: Caller, Query(request): Quer
 #[utoipa::path(get, path = "/api/v1/throttle/plans/{id}", tag = "Throttle",
     responses((status = 200, description = "The plan", body = Envelope<Plan>)))]
 async fn get_plan(mut throttle: Throttle, caller: Caller, Path(id): Path<String>) -> Reply {
-    ok(call(throttle.get_plan(caller.asks(GetPlanRequest { id }))).await?.plan)
+    ok_tagged(call(throttle.get_plan(caller.asks(GetPlanRequest { id }))).await?.plan)
 }
 
 /// Replace some of a plan's fields
-#[utoipa::path(patch, path = "/api/v1/throttle/plans/{id}", tag = "Throttle",
+#[utoipa::path(patch, path = "/api/v1/throttle/plans/{id}", tag = "Throttle", params(Editor),
     request_body(content = Plan, example = json!({"limits": {"max_requests": 20, "window_seconds": 60}})),
     responses((status = 200, description = "The plan", body = Envelope<Plan>)))]
 async fn update_plan(
     mut throttle: Throttle,
-    caller: Caller,
+    caller: Editor,
     Path(id): Path<String>,
     Patch(plan, mask): Patch<Plan>,
 ) -> Reply {
     let request = UpdatePlanRequest { id, plan: Some(plan), update_mask: Some(mask) };
-    ok(call(throttle.update_plan(caller.asks(request))).await?.plan)
+    ok_tagged(call(throttle.update_plan(caller.asks(request))).await?.plan)
 }
 
 /// Delete a plan, with its buckets and counters
-#[utoipa::path(delete, path = "/api/v1/throttle/plans/{id}", tag = "Throttle",
+#[utoipa::path(delete, path = "/api/v1/throttle/plans/{id}", tag = "Throttle", params(Editor),
     responses((status = 200, description = "Deleted", body = Envelope<DeletePlanResponse>)))]
-async fn delete_plan(mut throttle: Throttle, caller: Caller, Path(id): Path<String>) -> Reply {
+async fn delete_plan(mut throttle: Throttle, caller: Editor, Path(id): Path<String>) -> Reply {
     ok(call(throttle.delete_plan(caller.asks(DeletePlanRequest { id }))).await?)
 }
 
@@ -165,16 +167,16 @@ async fn batch_check(
 }
 
 /// Give a subject, or a prefix that ends in `*`, a tier or limits of its own
-#[utoipa::path(put, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle",
+#[utoipa::path(put, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle", params(Editor),
     request_body(content = Override, example = json!({"subject": "org:*", "limits": {"max_requests": 50, "window_seconds": 60}})),
     responses((status = 200, description = "The override", body = Envelope<Override>)))]
 async fn set_override(
     mut throttle: Throttle,
-    caller: Caller,
+    caller: Editor,
     Path(plan_id): Path<String>,
     Body(entry): Body<Override>,
 ) -> Reply {
-    ok(call(throttle.set_override(caller.asks(SetOverrideRequest { plan_id, entry: Some(entry) }))).await?.entry)
+    ok_tagged(call(throttle.set_override(caller.asks(SetOverrideRequest { plan_id, entry: Some(entry) }))).await?.entry)
 }
 
 /// List a plan's overrides
@@ -190,13 +192,21 @@ async fn list_overrides(
 }
 
 /// Delete an override
-#[utoipa::path(delete, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle", params(DeleteOverrideRequest),
+#[utoipa::path(delete, path = "/api/v1/throttle/plans/{id}/overrides", tag = "Throttle", params(Editor, DeleteOverrideRequest),
     responses((status = 200, description = "Deleted", body = Envelope<DeleteOverrideResponse>)))]
 async fn delete_override(
     mut throttle: Throttle,
-    caller: Caller,
+    caller: Editor,
     Path(plan_id): Path<String>,
     Query(request): Query<DeleteOverrideRequest>,
 ) -> Reply {
     ok(call(throttle.delete_override(caller.asks(DeleteOverrideRequest { plan_id, ..request }))).await?)
+}
+
+/// Say which of some changes would be refused, and make none
+#[utoipa::path(post, path = "/api/v1/throttle/dry-run", tag = "Throttle",
+    request_body(content = DryRunRequest, example = json!({"changes": [{"plan": {"id": "api"}, "delete": true}]})),
+    responses((status = 200, description = "The refusals, if any", body = Envelope<DryRunResponse>)))]
+async fn try_plans(mut throttle: Throttle, caller: Caller, Body(request): Body<DryRunRequest>) -> Reply {
+    ok(call(throttle.dry_run(caller.asks(request))).await?)
 }

@@ -51,7 +51,7 @@ CREATE TABLE meter_metrics (
     fields TEXT NOT NULL,
     -- JSON: for a budget, the metrics that feed it or have.
     links TEXT NOT NULL,
-    has_own_prices BIGINT NOT NULL,
+    own_prices_version BIGINT NOT NULL,
     updated_at BIGINT NOT NULL,
     prices_version BIGINT NOT NULL,
     -- JSON.

@@ -29,6 +29,7 @@ use snug_proto::meter::meter_service_server::MeterService;
 use snug_runtime::Context;
 
 pub use crate::api::metrics::normalise;
+pub use crate::api::prices::normalise_price;
 
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::*;
-use snug_runtime::auth::{self, Principal, Scope, Verifier};
+use snug_runtime::auth::{Scope, Verifier};
 use snug_runtime::list::Listing;
 use snug_runtime::server::Reply;
-use snug_runtime::{Error, Result, listing, text};
+use snug_runtime::{Editor, Error, Result, listing, refusals, text};
 use tonic::Request;
 use tonic::metadata::MetadataMap;
 
@@ -28,8 +28,8 @@ pub struct Grpc {
     pub verifier: Arc<Verifier>,
 }
 
-fn open<T>(request: Request<T>) -> Result<(Arc<Principal>, T)> {
-    auth::open_with(Scope::RateLimitAdmin, request)
+fn open<T>(request: Request<T>) -> Result<(Editor, T)> {
+    Editor::open_with(Scope::RateLimitAdmin, request)
 }
 
 impl Grpc {
@@ -52,7 +52,7 @@ impl Grpc {
     }
 
     /// Replaces the rule `id`, or else creates one.
-    async fn put<M: RuleMessage>(&self, admin: &Principal, id: Option<String>, rule: Option<M>) -> Result<Option<M>> {
+    async fn put<M: RuleMessage>(&self, admin: &Editor, id: Option<String>, rule: Option<M>) -> Result<Option<M>> {
         let write = if id.is_some() { Write::Replace } else { Write::Create };
         let rule = rule.unwrap_or_default().into_rule(id)?;
         Ok(Some(self.show(&self.limiter.catalog.put_rule(admin, write, rule).await?)))
@@ -71,7 +71,7 @@ impl Grpc {
         (rules.iter().map(|rule| self.show(rule)).collect(), total, listing.page.number, listing.page.size)
     }
 
-    async fn put_user(&self, admin: &Principal, write: Write, user: User) -> Result<Option<User>> {
+    async fn put_user(&self, admin: &Editor, write: Write, user: User) -> Result<Option<User>> {
         Ok(Some(User::from(&self.limiter.catalog.put_user(admin, write, Assignment::try_from(user)?).await?)))
     }
 }
@@ -99,14 +99,16 @@ impl PlatformLimiterService for Grpc {
 
     async fn get_default(&self, request: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {
         open(request)?;
-        Ok(GetDefaultResponse { limit: Some(messages::limit(self.limiter.catalog.rules().default.limits)) }.into())
+        Ok(GetDefaultResponse { limit: Some(messages::default_tier(self.limiter.catalog.rules().default.limits)) }
+            .into())
     }
 
     async fn update_default(&self, request: Request<UpdateDefaultRequest>) -> Reply<UpdateDefaultResponse> {
         let (admin, request) = open(request)?;
-        let Limit { max_requests, window_seconds } = request.limit.unwrap_or_default();
-        self.limiter.catalog.set_default(&admin, Limits::new(max_requests, window_seconds)?).await?;
-        Ok(UpdateDefaultResponse { limit: request.limit }.into())
+        let Limit { max_requests, window_seconds, .. } = request.limit.unwrap_or_default();
+        let limits = Limits::new(max_requests, window_seconds)?;
+        self.limiter.catalog.set_default(&admin, limits).await?;
+        Ok(UpdateDefaultResponse { limit: Some(messages::default_tier(limits)) }.into())
     }
 
     async fn create_tier(&self, request: Request<CreateTierRequest>) -> Reply<CreateTierResponse> {
@@ -217,6 +219,13 @@ impl PlatformLimiterService for Grpc {
         let (admin, request) = open(request)?;
         self.limiter.catalog.delete_user(&admin, &Metered::from_id(request.principal_id)?.id).await?;
         Ok(DeleteUserResponse { deleted: true }.into())
+    }
+
+    async fn dry_run(&self, request: Request<DryRunRequest>) -> Reply<DryRunResponse> {
+        let (_, request) = open(request)?;
+        let mut run = self.limiter.catalog.dry_run().await?;
+        let refusals = refusals!(Refusal, for change in request.changes => run.make(change));
+        Ok(DryRunResponse { refusals }.into())
     }
 
     async fn clear_cache(&self, request: Request<ClearCacheRequest>) -> Reply<ClearCacheResponse> {

@@ -3,12 +3,12 @@
 use snug_bucket::Limits;
 use snug_proto::platform_limiter as proto;
 use snug_proto::timestamp;
-use snug_runtime::{Error, Result, text};
+use snug_runtime::{Error, Etag, Result, text};
 
 use crate::custom::CustomLimit;
 use crate::pattern::Pattern;
 use crate::principal::Metered;
-use crate::rules::{Assignment, Kind, Rule, Rules};
+use crate::rules::{Assignment, Kind, Rule, Rules, default_etag};
 
 const MAX_CUSTOM_LIMITS: usize = 100;
 
@@ -66,14 +66,13 @@ impl RuleMessage for proto::Tier {
 
 impl From<&Rule> for proto::Tier {
     fn from(rule: &Rule) -> Self {
-        let proto::Limit { max_requests, window_seconds } = limit(rule.limits);
-        let created_at = timestamp(rule.created_at);
         Self {
             name: rule.name.clone(),
-            max_requests,
-            window_seconds,
-            created_at,
+            max_requests: rule.limits.max_requests().into(),
+            window_seconds: rule.limits.window_seconds().into(),
+            created_at: timestamp(rule.created_at),
             updated_at: timestamp(rule.updated_at),
+            etag: Etag::of(&rule.updated_at).into(),
         }
     }
 }
@@ -105,6 +104,7 @@ macro_rules! rule_message {
                     ignored_for: Vec::new(),
                     created_at: timestamp(rule.created_at),
                     updated_at: timestamp(rule.updated_at),
+                    etag: Etag::of(&rule.updated_at).into(),
                 }
             }
         }
@@ -114,8 +114,12 @@ macro_rules! rule_message {
 rule_message!(ModuleRule, Module, module);
 rule_message!(EndpointRule, Endpoint, endpoint, id);
 
-pub fn limit(limits: Limits) -> proto::Limit {
-    proto::Limit { max_requests: limits.max_requests().into(), window_seconds: limits.window_seconds().into() }
+pub fn default_tier(limits: Limits) -> proto::Limit {
+    proto::Limit {
+        max_requests: limits.max_requests().into(),
+        window_seconds: limits.window_seconds().into(),
+        etag: default_etag(limits).into(),
+    }
 }
 
 impl TryFrom<proto::User> for Assignment {
@@ -151,9 +155,10 @@ impl TryFrom<proto::CustomLimit> for CustomLimit {
 
 impl From<&Assignment> for proto::User {
     fn from(user: &Assignment) -> Self {
-        let custom = |custom: &CustomLimit| {
-            let proto::Limit { max_requests, window_seconds } = limit(custom.limits);
-            proto::CustomLimit { endpoint: custom.endpoint.clone(), max_requests, window_seconds }
+        let custom = |custom: &CustomLimit| proto::CustomLimit {
+            endpoint: custom.endpoint.clone(),
+            max_requests: custom.limits.max_requests().into(),
+            window_seconds: custom.limits.window_seconds().into(),
         };
         Self {
             principal_id: user.principal_id.clone(),
@@ -162,6 +167,7 @@ impl From<&Assignment> for proto::User {
             custom_limits: user.custom_limits.iter().map(custom).collect(),
             created_at: timestamp(user.created_at),
             updated_at: timestamp(user.updated_at),
+            etag: Etag::of(&user.updated_at).into(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use snug_bucket::{Limits, Policy};
 use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result, Views};
+use snug_runtime::{Error, Etag, Result, Views};
 
 use crate::custom::CustomLimit;
 use crate::index::Index;
@@ -98,6 +98,11 @@ pub struct Lists {
     pub rules: [Views<Arc<Rule>>; 3],
     pub users: Views<Arc<Assignment>>,
     pub bypassing_users: Views<Arc<Assignment>>,
+}
+
+/// It is of the limit, since the default tier's time moves without an edit.
+pub fn default_etag(limits: Limits) -> Etag {
+    Etag::of(&(limits.max_requests(), limits.window_seconds()))
 }
 
 impl Rules {

@@ -48,10 +48,6 @@ impl<V> ByPattern<V> {
         self.exact.len() + self.prefixes.len()
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.exact.values().chain(self.prefixes.values())
-    }
-
     /// Each pattern as it was written, with its value.
     pub fn iter(&self) -> impl Iterator<Item = (String, &V)> {
         let exact = self.exact.iter().map(|(name, value)| (name.to_string(), value));

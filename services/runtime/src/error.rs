@@ -50,6 +50,7 @@ codes! {
     MetricInUse = "metric_in_use", 409, FailedPrecondition;
     PeriodClosed = "period_closed", 409, FailedPrecondition;
     PeriodGap = "period_gap", 409, FailedPrecondition;
+    PreconditionFailed = "precondition_failed", 412, Aborted;
     PayloadTooLarge = "payload_too_large", 413, OutOfRange;
     RateLimited = "rate_limited", 429, ResourceExhausted;
     QuotaExceeded = "quota_exceeded", 429, ResourceExhausted;

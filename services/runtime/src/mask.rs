@@ -1,42 +1,77 @@
 //! Partial updates of any message, by the options on its fields.
 
 use prost::Name;
-use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, Value};
+use prost_reflect::{DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage, Value};
 use prost_types::FieldMask;
+use serde_json::value::RawValue;
+use snug_proto::bounded::Map;
 use snug_proto::options;
 
 use crate::{Error, Result};
 
-/// `stored`, with the top-level fields that `mask` names taken from `changes`. The caller checks the result.
+/// `stored`, with the fields that `mask` names taken from `changes`. The caller checks the result.
 ///
 /// The mask may name a field that the server sets, or an immutable one that is unchanged, so that a thing can be read,
 /// edited and sent back whole.
 pub fn apply<M: Name + Default>(stored: M, changes: M, mask: &FieldMask) -> Result<M> {
-    let descriptor = options::descriptor::<M>();
     let mut message = dynamic(&stored)?;
     let changes = dynamic(&changes)?;
-    for path in &mask.paths {
-        let Some(field) = descriptor.get_field_by_name(path) else {
-            return Err(Error::invalid(format!("{path:?} is not one of {}'s top-level fields", noun(&descriptor))));
-        };
-        if options::is_set_by_server(&field) {
-            continue;
-        }
-        if options::is_immutable(&field) {
-            if meaning(&changes, &field) != meaning(&message, &field) {
-                return Err(unchangeable(&field));
-            }
-        } else if changes.has_field(&field) {
-            message.set_field(&field, changes.get_field(&field).into_owned());
-        } else {
-            message.clear_field(&field);
-        }
-    }
+    mask.paths.iter().try_for_each(|path| copy(&changes, &mut message, path))?;
     message.transcode_to().map_err(Error::internal)
 }
 
-/// The refusal of a change to an immutable field.
-pub fn unchangeable(field: &FieldDescriptor) -> Error {
+/// The mask that replaces a message whole.
+pub fn all<M: Name>() -> FieldMask {
+    FieldMask { paths: options::descriptor::<M>().fields().map(|field| field.name().to_owned()).collect() }
+}
+
+/// The mask of a `PATCH`: the fields that its body holds.
+pub fn of_json<M: Name>(body: &[u8]) -> FieldMask {
+    FieldMask { paths: paths_in(&options::descriptor::<M>(), body).unwrap_or_default() }
+}
+
+/// `None` if it is not an object.
+fn paths_in(message: &MessageDescriptor, json: &[u8]) -> Option<Vec<String>> {
+    let Map::<&RawValue>(fields) = serde_json::from_slice(json).ok()?;
+    let paths = |(name, value): (String, &RawValue)| {
+        let merged = message.get_field_by_name(&name).and_then(|field| options::merged(&field));
+        match merged.and_then(|inner| paths_in(&inner, value.get().as_bytes())) {
+            Some(inner) => inner.iter().map(|path| format!("{name}.{path}")).collect(),
+            None => vec![name],
+        }
+    };
+    Some(fields.into_iter().flat_map(paths).collect())
+}
+
+fn copy(from: &DynamicMessage, to: &mut DynamicMessage, path: &str) -> Result<()> {
+    let descriptor = to.descriptor();
+    let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+    let Some(field) = descriptor.get_field_by_name(name) else {
+        return Err(Error::invalid(format!("{name:?} is not one of {}'s fields", noun(&descriptor))));
+    };
+    if let Some(rest) = rest {
+        let inner = from.get_field(&field);
+        return match (options::merged(&field), inner.as_message(), to.get_field_mut(&field).as_message_mut()) {
+            (Some(_), Some(from), Some(to)) => copy(from, to, rest),
+            _ => Err(Error::invalid(format!("{name} is replaced whole, so a mask cannot name {path:?}"))),
+        };
+    }
+    if options::is_set_by_server(&field) {
+        return Ok(());
+    }
+    if options::is_immutable(&field) {
+        if meaning(from, &field) != meaning(to, &field) {
+            return Err(unchangeable(&field));
+        }
+    } else if from.has_field(&field) {
+        to.set_field(&field, from.get_field(&field).into_owned());
+    } else {
+        to.clear_field(&field);
+    }
+    Ok(())
+}
+
+fn unchangeable(field: &FieldDescriptor) -> Error {
     Error::invalid(format!("{}'s {} cannot be changed", noun(field.parent_message()), field.name()))
 }
 
@@ -98,8 +133,34 @@ mod tests {
     }
 
     #[test]
-    fn a_nested_path_is_refused() {
-        let refusal = Error::invalid(r#""quota.window" is not one of a metric's top-level fields"#);
-        assert_eq!(apply(Metric::default(), Metric::default(), &mask(&["quota.window"])), Err(refusal));
+    fn a_body_changes_only_the_fields_of_a_quota_that_it_holds() {
+        let read = |json: &str| serde_json::from_str::<Metric>(json).unwrap();
+        let stored = r#"{"quota": {"hard_limit": 9, "member": {"hard_limit": 3}}}"#;
+        for (body, wanted) in [
+            (r#"{"quota": {}}"#, stored),
+            (r#"{"quota": null}"#, "{}"),
+            (r#"{"quota": {"hard_limit": null, "member": null}}"#, r#"{"quota": {}}"#),
+            (
+                r#"{"quota": {"soft_limit": 8, "member": {"soft_limit": 2}}}"#,
+                r#"{"quota": {"soft_limit": 8, "hard_limit": 9, "member": {"soft_limit": 2, "hard_limit": 3}}}"#,
+            ),
+        ] {
+            assert_eq!(
+                apply(read(stored), read(body), &of_json::<Metric>(body.as_bytes())),
+                Ok(read(wanted)),
+                "{body}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_path_into_anything_else_is_refused() {
+        for (path, why) in [
+            ("price.per_unit", r#"price is replaced whole, so a mask cannot name "price.per_unit""#),
+            ("quota.tiers.pro", r#"tiers is replaced whole, so a mask cannot name "tiers.pro""#),
+            ("quota.limit", r#""limit" is not one of a quota's fields"#),
+        ] {
+            assert_eq!(apply(Metric::default(), Metric::default(), &mask(&[path])), Err(Error::invalid(why)));
+        }
     }
 }

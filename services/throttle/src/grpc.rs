@@ -2,9 +2,9 @@
 
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
-use snug_runtime::auth::{self, NO_OWNER};
+use snug_runtime::auth;
 use snug_runtime::server::Reply;
-use snug_runtime::{Code, Error, listing};
+use snug_runtime::{Editor, Error, listing, refusals};
 use tonic::Request;
 
 use crate::overrides::{Choice, check_pattern};
@@ -20,16 +20,9 @@ pub struct Grpc {
 impl ThrottleService for Grpc {
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<CreatePlanResponse> {
         let (caller, request) = auth::open(request)?;
-        if caller.owner == NO_OWNER {
-            return Err(Code::Forbidden.because("a key that an admin made for another sub can have no plans").into());
-        }
-        if let Some(scope) = &self.throttle.config.plan_scope {
-            caller.require_named(scope)?;
-        }
         let plan = request.plan.unwrap_or_default();
-        plan::check_id(&plan.id)?;
         let id = plan.id.clone();
-        let definition = Definition::new(plan, &self.throttle.config)?;
+        let definition = Definition::first(&caller, plan, &self.throttle.config)?;
         let plan = self.throttle.plans.create(&caller, id, definition).await?;
         Ok(CreatePlanResponse { plan: Some(Plan::from(&plan)) }.into())
     }
@@ -52,7 +45,7 @@ impl ThrottleService for Grpc {
     }
 
     async fn update_plan(&self, request: Request<UpdatePlanRequest>) -> Reply<UpdatePlanResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = Editor::open(request)?;
         let mask = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
         let patch = |plan: &plan::Plan| plan.patched(request.plan.unwrap_or_default(), &mask, &self.throttle.config);
         let plan = self.throttle.plans.update(&caller, &request.id, patch).await?;
@@ -60,7 +53,7 @@ impl ThrottleService for Grpc {
     }
 
     async fn delete_plan(&self, request: Request<DeletePlanRequest>) -> Reply<DeletePlanResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = Editor::open(request)?;
         self.throttle.plans.delete(&caller, &request.id).await?;
         Ok(DeletePlanResponse { deleted: true }.into())
     }
@@ -76,12 +69,11 @@ impl ThrottleService for Grpc {
     }
 
     async fn set_override(&self, request: Request<SetOverrideRequest>) -> Reply<SetOverrideResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = Editor::open(request)?;
         let entry = request.entry.unwrap_or_default();
         let subject = entry.subject.clone();
         let choice = Choice::new(entry)?;
-        let entry = Some(choice.message(&subject));
-        self.throttle.plans.set_override(&caller, &request.plan_id, &subject, Some(choice)).await?;
+        let entry = self.throttle.plans.set_override(&caller, &request.plan_id, &subject, Some(choice)).await?;
         Ok(SetOverrideResponse { entry }.into())
     }
 
@@ -94,10 +86,17 @@ impl ThrottleService for Grpc {
     }
 
     async fn delete_override(&self, request: Request<DeleteOverrideRequest>) -> Reply<DeleteOverrideResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = Editor::open(request)?;
         check_pattern(&request.subject)?;
         self.throttle.plans.set_override(&caller, &request.plan_id, &request.subject, None).await?;
         Ok(DeleteOverrideResponse { deleted: true }.into())
+    }
+
+    async fn dry_run(&self, request: Request<DryRunRequest>) -> Reply<DryRunResponse> {
+        let (caller, request) = auth::open(request)?;
+        let mut run = self.throttle.plans.dry_run(&caller, &self.throttle.config).await?;
+        let refusals = refusals!(Refusal, for change in request.changes => run.make(change).await);
+        Ok(DryRunResponse { refusals }.into())
     }
 
     async fn peek(&self, request: Request<PeekRequest>) -> Reply<PeekResponse> {

@@ -1,17 +1,20 @@
 //! Limits that replace a plan's for one subject, or for all that share a prefix.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_proto::throttle as proto;
 use snug_runtime::list::Listing;
 use snug_runtime::time::Micros;
-use snug_runtime::{ByPattern, Code, Error, Result, Views, text};
+use snug_runtime::{ByPattern, Code, Error, Etag, Result, Views, text};
 
 use crate::limit::LimitSet;
 use crate::subject::check_subject;
 
 pub const MAX_TIER_BYTES: usize = 64;
+/// For a plan. As many deleted ones are remembered.
+pub const MAX_OVERRIDES: usize = 10_000;
 
 /// What an override puts in place of the plan's limits.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,14 +42,25 @@ pub struct Overrides {
     entries: ByPattern<Entry>,
     /// Of the subjects.
     views: Views<Arc<str>>,
+    live_count: usize,
     pub latest: Micros,
 }
 
 /// An override that is not deleted.
-struct Live<'a> {
+pub struct Live<'a> {
     subject: String,
     choice: &'a Choice,
     changed_at: Micros,
+}
+
+impl Live<'_> {
+    pub fn etag(&self) -> Etag {
+        Etag::of(&self.changed_at)
+    }
+
+    pub fn message(&self) -> proto::Override {
+        proto::Override { etag: self.etag().into(), ..self.choice.message(&self.subject) }
+    }
 }
 
 pub fn check_pattern(pattern: &str) -> Result<()> {
@@ -84,6 +98,8 @@ impl Choice {
 impl Overrides {
     pub fn set(&mut self, pattern: &str, entry: Entry) {
         self.latest = self.latest.max(entry.changed_at);
+        let was_live = self.entries.get(pattern).is_some_and(|old| old.choice.is_some());
+        self.live_count = self.live_count + usize::from(entry.choice.is_some()) - usize::from(was_live);
         self.entries.insert(pattern, entry);
         self.views = Views::default();
     }
@@ -92,16 +108,41 @@ impl Overrides {
         self.entries.count()
     }
 
-    pub fn get(&self, pattern: &str) -> Option<&Choice> {
-        self.entries.get(pattern)?.choice.as_ref()
+    pub fn get(&self, pattern: &str) -> Option<Live<'_>> {
+        let Entry { choice, changed_at } = self.entries.get(pattern)?;
+        Some(Live { choice: choice.as_ref()?, subject: pattern.to_owned(), changed_at: *changed_at })
     }
 
-    pub fn live_count(&self) -> usize {
-        self.entries.values().filter(|entry| entry.choice.is_some()).count()
+    /// Whether a plan with these tiers can have an override set, or with `None` deleted.
+    pub fn check_change(
+        &self,
+        subject: &str,
+        choice: Option<&Choice>,
+        tiers: &BTreeMap<String, LimitSet>,
+    ) -> Result<()> {
+        match (self.get(subject), choice) {
+            (None, None) => Err(Code::NotFound.because(format!("the plan has no override for {subject:?}"))),
+            (None, _) if self.live_count >= MAX_OVERRIDES => {
+                Err(Error::invalid(format!("a plan may have at most {MAX_OVERRIDES} overrides")))
+            }
+            (_, Some(Choice::Tier(name))) if !tiers.contains_key(&**name) => {
+                Err(Error::invalid(format!("the plan has no tier {name:?}; its tiers are {:?}", tiers.keys())))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses the removal of tiers if an override is on one.
+    pub fn check_unused(&self, tiers: &[&str]) -> Result<()> {
+        match tiers.iter().find_map(|name| Some((name, self.on_tier(name)?))) {
+            Some((name, subject)) => Err(Code::TierInUse
+                .because(format!("the tier {name:?} is in use, as by the override for {subject:?}; move those first"))),
+            None => Ok(()),
+        }
     }
 
     /// The subject of an override that is on this tier, if any is.
-    pub fn on_tier(&self, name: &str) -> Option<String> {
+    fn on_tier(&self, name: &str) -> Option<String> {
         self.live()
             .filter(|live| matches!(live.choice, Choice::Tier(tier) if **tier == *name))
             .map(|live| live.subject)
@@ -117,7 +158,7 @@ impl Overrides {
             });
             matches.into_iter().map(|live| live.subject.into()).collect()
         });
-        (subjects.iter().filter_map(|subject| Some(self.get(subject)?.message(subject))).collect(), total)
+        (subjects.iter().filter_map(|subject| Some(self.get(subject)?.message())).collect(), total)
     }
 
     fn live(&self) -> impl Iterator<Item = Live<'_>> {

@@ -7,8 +7,9 @@ use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
+use snug_runtime::auth::{NO_OWNER, Principal};
 use snug_runtime::time::{DAY_SECONDS, Micros};
-use snug_runtime::{Code, Error, Party, Result, mask, text};
+use snug_runtime::{Code, Error, Etag, Party, Result, mask, text};
 
 use crate::config::Config;
 use crate::limit::{Limit, LimitSet};
@@ -51,7 +52,8 @@ macro_rules! definition {
         impl From<Definition> for proto::Plan {
             fn from(Definition { $($name),* }: Definition) -> Self {
                 $($(let $name = $to_message($name);)?)*
-                Self { $($name,)* id: String::new(), owner: String::new(), created_at: None, updated_at: None }
+                let (id, owner, etag) = Default::default();
+                Self { $($name,)* id, owner, etag, created_at: None, updated_at: None }
             }
         }
     };
@@ -155,12 +157,33 @@ impl Definition {
         })
     }
 
+    /// Checks a plan that `caller` would create.
+    pub fn first(caller: &Principal, plan: proto::Plan, config: &Config) -> Result<Self> {
+        if caller.owner == NO_OWNER {
+            return Err(Code::Forbidden.because("a key that an admin made for another sub can have no plans"));
+        }
+        if let Some(scope) = &config.plan_scope {
+            caller.require_named(scope)?;
+        }
+        check_id(&plan.id)?;
+        Self::new(plan, config)
+    }
+
+    /// The names of its tiers that `new` lacks.
+    pub fn tiers_missing_from(&self, new: &Self) -> Vec<&str> {
+        self.tiers.keys().filter(|name| !new.tiers.contains_key(*name)).map(String::as_str).collect()
+    }
+
     pub fn limit_set(&self) -> LimitSet {
         LimitSet::of(self.limits.clone(), &self.extra_limits)
     }
 }
 
 impl Plan {
+    pub fn etag(&self) -> Etag {
+        Etag::of(&self.updated_at)
+    }
+
     /// A subject's limits, for a usual check.
     pub fn terms(&self, subject: &str) -> Terms {
         let (choice, changed_at) = self.overrides.closest(subject);
@@ -220,6 +243,7 @@ impl From<&Plan> for proto::Plan {
             owner: plan.owner.clone(),
             created_at: snug_proto::timestamp(plan.created_at),
             updated_at: snug_proto::timestamp(plan.updated_at),
+            etag: plan.etag().into(),
             ..plan.definition.clone().into()
         }
     }

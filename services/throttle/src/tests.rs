@@ -38,7 +38,7 @@ impl World {
     async fn change(&self, fields: Value) {
         let mask = prost_types::FieldMask { paths: fields.as_object().unwrap().keys().cloned().collect() };
         let patch = |plan: &Plan| plan.patched(message(fields), &mask, &self.throttle.config);
-        self.throttle.plans.update(&Principal::named("me"), "p", patch).await.unwrap();
+        self.throttle.plans.update(&Principal::named("me").into(), "p", patch).await.unwrap();
     }
 
     async fn check(&self, cost: i64, key: &str) -> CheckResponse {

@@ -81,7 +81,7 @@ fn a_change_of_window_or_zone_forgives_nothing(me: &User) {
     let changes =
         [json!({"timezone": "Pacific/Auckland"}), json!({"window": "day"}), json!({"window": "prepaid"}), json!({})];
     for (used, change) in (80..).zip(changes) {
-        me.change(&metric, json!({"quota": merged(json!({"hard_limit": 100}), change)}));
+        me.change(&metric, json!({"quota": merged(json!({"window": null, "timezone": null}), change)}));
         assert_eq!(me.ingest(&metric, json!([11, 1])), "rejected_quota accepted");
         me.meter("check", &metric, json!({})).has(json!({"current_usage": used + 1, "reserved_units": 10}));
     }

@@ -186,7 +186,7 @@ fn a_metric_is_updated_and_deleted_with_care(me: &User) {
         "Mars/Base",
     );
     admin
-        .meter("update", &metric, json!({"quota": {"hard_limit": 6}}))
+        .meter("update", &metric, json!({"quota": {"enabled": null, "hard_limit": 6}}))
         .has(json!({"quota": {"enabled": true, "window": "month"}}));
     assert_eq!(me.ingest(&metric, json!([2, 1])), "rejected_quota accepted");
     me.meter("list", "", json!({"q": metric})).has(json!({"total": 1}));

@@ -23,7 +23,7 @@ fn json_is_refused_at_the_first_entry_too_many() {
         ("POST", EVENTS, "", format!(r#"{{"specversion":"1.0","data":{{{}"z":1}}}}"#, fields(100)), 100),
         ("POST", "/api/v1/throttle/check", "", format!(r#"{{"checks":[{items}"#), 1000),
         ("POST", PLANS, "", format!(r#"{{"tags":[{}"#, "\"\",".repeat(1001)), 1000),
-        ("PATCH", &plan, "", format!("{{{}", fields(1001)), 1000),
+        ("PATCH", &plan, "", format!(r#"{{"extra_limits":[{items}"#), 1000),
     ] {
         let answer = Answer::from(me.request(method, path).header("content-type", kind).body(body));
         answer.fails(400, "invalid_value", "limit of");

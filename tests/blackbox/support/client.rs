@@ -21,12 +21,14 @@ pub struct User {
     pub grpc: u16,
     /// Whether the calls that have both forms go over gRPC.
     pub uses_grpc: bool,
+    /// For every call.
+    pub headers: Vec<(&'static str, String)>,
 }
 
 impl User {
     pub fn new(server: &Server) -> Self {
-        Self { sub: unique("user"), token: String::new(), http: server.http, grpc: server.grpc, uses_grpc: false }
-            .with_scope("")
+        let (sub, token, headers) = (unique("user"), String::new(), Vec::new());
+        Self { sub, token, http: server.http, grpc: server.grpc, uses_grpc: false, headers }.with_scope("")
     }
 
     pub fn over_grpc(self) -> Self {
@@ -42,6 +44,10 @@ impl User {
         Self { token, ..self.clone() }
     }
 
+    pub fn with_header(&self, name: &'static str, value: &str) -> Self {
+        Self { headers: [self.headers.clone(), vec![(name, value.to_owned())]].concat(), ..self.clone() }
+    }
+
     /// Another principal on the same server.
     pub fn other(&self, scope: &str) -> Self {
         Self { sub: unique("user"), ..self.clone() }.with_scope(scope)
@@ -54,6 +60,7 @@ impl User {
 
     pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
         let request = HTTP.request(method.parse().unwrap(), format!("http://127.0.0.1:{}{path}", self.http));
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         if self.token.is_empty() { request } else { request.bearer_auth(&self.token) }
     }
 

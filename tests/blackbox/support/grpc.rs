@@ -16,9 +16,13 @@ pub fn message<T: DeserializeOwned>(fields: Value) -> T {
     serde_json::from_value(fields).unwrap()
 }
 
-/// The names of an object's fields, as an update's mask.
+/// An update's mask, which names a quota's fields as REST would.
 pub fn mask(fields: &Value) -> Option<prost_types::FieldMask> {
-    Some(prost_types::FieldMask { paths: fields.as_object().unwrap().keys().cloned().collect() })
+    let paths = |(name, value): (&String, &Value)| match value.as_object().filter(|_| name == "quota") {
+        Some(quota) => quota.keys().map(|field| format!("quota.{field}")).collect(),
+        None => vec![name.clone()],
+    };
+    Some(prost_types::FieldMask { paths: fields.as_object().unwrap().iter().flat_map(paths).collect() })
 }
 
 impl User {
@@ -30,6 +34,9 @@ impl User {
     pub fn asks<T>(&self, message: T) -> Request<T> {
         let mut request = Request::new(message);
         request.metadata_mut().insert("authorization", format!("Bearer {}", self.token).parse().unwrap());
+        for (name, value) in &self.headers {
+            request.metadata_mut().append(*name, value.parse().unwrap());
+        }
         request
     }
 }
@@ -47,6 +54,7 @@ pub fn answer<T: Serialize>(call: impl Future<Output = Result<Response<T>, Statu
                 Code::PermissionDenied => 403,
                 Code::NotFound => 404,
                 Code::AlreadyExists | Code::FailedPrecondition => 409,
+                Code::Aborted => 412,
                 Code::ResourceExhausted => 429,
                 Code::Unavailable => 503,
                 _ => 0,

@@ -19,8 +19,8 @@ fn an_override_follows_its_tier_which_cannot_then_go(me: &User) {
     set(json!({"tier": "gold"})).fails(400, "invalid_value", r#"["pro", "unused"]"#);
     set(json!({"tier": "pro", "limits": limits(1, 1)})).fails(400, "invalid_value", "not both");
     set(json!({"tier": "pro"})).data();
-    let listed = me.throttle("overrides", &plan, json!({})).data();
-    assert_eq!(listed["overrides"], json!([{"subject": "user:*", "tier": "pro"}]));
+    let listed = json!([{"subject": "user:*", "tier": "pro", "limits": null, "extra_limits": null}]);
+    me.throttle("overrides", &plan, json!({})).has(json!({"overrides": listed}));
     me.spend(&plan, json!({})).has(json!({"limit": 50, "remaining": 45}));
 
     let update = |tiers: Value| me.throttle("update", &plan, json!({"tiers": tiers}));
@@ -38,7 +38,7 @@ fn an_override_replaces_all_of_the_plans_limits(me: &User) {
     me.spend(&plan, json!({})).data();
     let plain = json!({"subject": "user:1", "limits": limits(20, FOR_EVER)});
     let with_slots = merged(plain.clone(), json!({"extra_limits": slots(3)}));
-    assert_eq!(me.throttle("override", &plan, with_slots.clone()).data(), with_slots);
+    me.throttle("override", &plan, with_slots.clone()).has(with_slots);
     me.spend(&plan, json!({})).has(json!({"limits": [{"limit": 20, "remaining": 8}, {"remaining": 1}]}));
     me.throttle("override", &plan, plain).data();
     me.spend(&plan, json!({})).has(json!({"remaining": 7, "limits": null, "slot_expires_at": null}));

@@ -5,9 +5,9 @@ use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
-use super::prices::Price;
+use super::prices::{Price, PriceOptions};
 use super::{Limits, path};
-use crate::api::METRICS;
+use crate::api::{METRICS, if_unchanged, on_latest};
 use crate::output::printable;
 use crate::tiers;
 use crate::verbs::{Force, Search, Session, changes, given, pair, unless_empty};
@@ -30,6 +30,8 @@ Examples:
         unique_by: Option<String>,
         #[command(flatten)]
         fields: Fields,
+        #[command(flatten)]
+        price: Price,
     },
     /// Show a metric
     #[command(after_help = "Example:\n  snug meter get-metric --name llm.tokens")]
@@ -46,6 +48,8 @@ Examples:
         name: Name,
         #[command(flatten)]
         fields: Fields,
+        #[command(flatten)]
+        price: Price,
         /// Remove a field (repeatable)
         #[arg(long, value_name = "FIELD", value_parser = ["description", "unit", "dimensions", "quota", "price", "sources"])]
         clear: Vec<String>,
@@ -110,8 +114,6 @@ pub struct Fields {
     /// Let only tokens with meter:delegate ingest, reserve and commit
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     delegates_only: Option<bool>,
-    #[command(flatten)]
-    price: Price,
     /// Make it a budget, which counts this metric's events (repeatable)
     #[arg(long = "source", value_name = "METRIC")]
     sources: Vec<String>,
@@ -124,21 +126,21 @@ pub struct Fields {
     /// Read / in a user id as a team: acme/ada also counts for acme
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     nested: Option<bool>,
-    /// The limits of each who is below a team's root
+    /// The limits of each who is below a team's root; `none` for no limit
     #[arg(long, value_name = "[SOFT/]HARD")]
     member: Option<String>,
 }
 
 impl Fields {
-    /// The API replaces a quota, a price or the sources whole, so the options go on top of those in `stored`.
-    fn json(mut self, stored: &Value) -> Result<Value> {
-        let limits = |text: String| {
-            let (soft, hard) = text.split_once('/').map_or((None, &*text), |(soft, hard)| (Some(soft), hard));
+    /// The API replaces tiers, a price or the sources whole, so the options go on top of those in `stored`.
+    fn json(&self, mut price: PriceOptions, stored: &Value) -> Result<Value> {
+        let limits = |text: &str| {
+            let (soft, hard) = text.split_once('/').map_or((None, text), |(soft, hard)| (Some(soft), hard));
             given(json!({ "soft_limit": soft, "hard_limit": hard }))
         };
-        let over = |field: &str, options: Value| {
+        let over = |kept: &Value, options: Value| {
             let Value::Object(options) = given(options) else { return None };
-            let kept = stored[field].as_object().cloned().unwrap_or_default();
+            let kept = kept.as_object().cloned().unwrap_or_default();
             (!options.is_empty()).then(|| Value::Object(kept.into_iter().chain(options).collect()))
         };
         let changes_tiers = !self.tiers.is_empty() || !self.removed_tiers.is_empty();
@@ -146,7 +148,7 @@ impl Fields {
         for name in &self.removed_tiers {
             ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
         }
-        tiers.extend(self.tiers.into_iter().map(|(name, text)| (name, limits(text))));
+        tiers.extend(self.tiers.iter().map(|(name, text)| (name.clone(), limits(text))));
         let quota = json!({
             "enabled": self.enabled,
             "window": self.window,
@@ -154,21 +156,22 @@ impl Fields {
             "hard_limit": self.limits.hard_limit,
             "timezone": self.timezone,
             "tiers": changes_tiers.then_some(tiers),
-            "alert_percents": unless_empty(self.alert_percents),
+            "alert_percents": unless_empty(self.alert_percents.clone()),
             "rearm_alerts": self.rearm_alerts,
             "alert_on_reserve": self.alert_on_reserve,
-            "member": self.member.map(limits),
+            "member": self.member.as_deref().map(limits),
         });
         let is_budget = !self.sources.is_empty() || stored["sources"].is_object();
-        let currency = self.price.currency.take_if(|_| is_budget);
-        let sources = json!({ "metrics": unless_empty(self.sources), "measure": self.measure, "currency": currency });
+        let currency = price.currency.take_if(|_| is_budget);
+        let sources =
+            json!({ "metrics": unless_empty(self.sources.clone()), "measure": self.measure, "currency": currency });
         Ok(json!({
             "description": self.description,
             "unit": self.unit,
-            "dimensions": unless_empty(self.dimensions),
-            "quota": over("quota", quota),
-            "price": self.price.over(&stored["price"])?,
-            "sources": over("sources", sources),
+            "dimensions": unless_empty(self.dimensions.clone()),
+            "quota": over(&Value::Null, quota),
+            "price": price.over(&stored["price"]),
+            "sources": over(&stored["sources"], sources),
             "wallet": self.wallet,
             "nested": self.nested,
             "delegates_only": self.delegates_only,
@@ -180,8 +183,8 @@ impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         let api = &session.api;
         match self {
-            Self::CreateMetric { name, aggregation, unique_by, fields } => {
-                let mut metric = fields.json(&Value::Null)?;
+            Self::CreateMetric { name, aggregation, unique_by, fields, price } => {
+                let mut metric = fields.json(price.read()?, &Value::Null)?;
                 metric["name"] = json!(name.name);
                 metric["aggregation"] = json!(aggregation);
                 metric["unique_by"] = json!(unique_by);
@@ -193,11 +196,17 @@ impl Verb {
                     ["name", "aggregation", "quota.window", "quota.soft_limit", "quota.hard_limit", "description"];
                 session.list(api.get(METRICS).query(&search), "metrics", &columns)
             }
-            Self::UpdateMetric { name: Name { name }, fields, clear } => {
-                let stored = api.send(api.get(&path(&name)))?.to_exact_value();
-                let changes = changes(fields.json(&stored)?, &clear)?;
-                let warnings = tiers::removed(api, &stored, &changes)?;
-                session.show(api.request(Method::PATCH, &path(&name)).json(&changes))?;
+            Self::UpdateMetric { name: Name { name }, fields, price, clear } => {
+                let price = price.read()?;
+                let warnings = on_latest(|| {
+                    let stored = api.send(api.get(&path(&name)))?.to_exact_value();
+                    let changes = changes(fields.json(price.clone(), &stored)?, &clear)?;
+                    let new_tiers =
+                        changes.get("quota").and_then(|quota| quota.get("tiers").or(quota.is_null().then_some(quota)));
+                    let warnings = new_tiers.map_or(Ok(Vec::new()), |tiers| tiers::removed(api, &stored, tiers))?;
+                    let request = api.request(Method::PATCH, &path(&name)).json(&changes);
+                    session.show(if_unchanged(request, stored["etag"].as_str())).map(|()| warnings)
+                })?;
                 warnings.iter().for_each(|warning| eprintln!("{}", printable(&warning.to_string())));
                 Ok(())
             }

@@ -57,30 +57,42 @@ pub struct Price {
     price_file: Option<PathBuf>,
     /// The currency of the price, or of a budget [default: the metric's, or else USD]
     #[arg(long)]
-    pub currency: Option<String>,
+    currency: Option<String>,
 }
 
 impl Price {
-    /// `stored` with these options on top, or `None` if there are none.
-    pub fn over(self, stored: &Value) -> Result<Option<Value>> {
-        if self.price.is_none() && self.price_file.is_none() && self.currency.is_none() {
-            return Ok(None);
-        }
-        let mut price = stored.clone();
-        if let Some(path) = self.price_file {
-            let file = Document::read(&path)?;
+    pub fn read(self) -> Result<PriceOptions> {
+        let file = self.price_file.map(|path| Document::read(&path)).transpose()?;
+        if let Some(file) = &file {
             ensure!(file.value.is_object(), file.error(&[], "the file must be a price, with per_unit, steps or rules"));
-            price = file.value;
-            price["currency"] = price.get("currency").unwrap_or(&stored["currency"]).clone();
         }
-        if let Some(per_unit) = self.price {
+        Ok(PriceOptions { per_unit: self.price, file: file.map(|file| file.value), currency: self.currency })
+    }
+}
+
+/// [`Price`], with its file read.
+#[derive(Clone)]
+pub struct PriceOptions {
+    per_unit: Option<String>,
+    file: Option<Value>,
+    pub currency: Option<String>,
+}
+
+impl PriceOptions {
+    /// `stored` with these options on top, or `None` if there are none. The server fills in the metric's currency.
+    pub fn over(self, stored: &Value) -> Option<Value> {
+        if self.per_unit.is_none() && self.file.is_none() && self.currency.is_none() {
+            return None;
+        }
+        let mut price = self.file.unwrap_or_else(|| stored.clone());
+        if let Some(per_unit) = self.per_unit {
             price["per_unit"] = per_unit.into();
             price["steps"] = Value::Null;
         }
         if let Some(currency) = self.currency {
             price["currency"] = currency.into();
         }
-        Ok(Some(given(price)))
+        Some(given(price))
     }
 }
 
@@ -89,9 +101,7 @@ impl Verb {
         let Session { api, output } = session;
         match self {
             Self::CreatePrice { account, price, effective_from } => {
-                let metric = api.send(api.get(&super::path(&account.metric.metric)))?;
-                let usual = json!({ "currency": metric.get("price.currency").map(Json::to_string) });
-                let mut price = price.over(&usual)?.unwrap_or_default();
+                let mut price = price.read()?.over(&Value::Null).unwrap_or_default();
                 let options = [("user_id", json!(account.user)), ("effective_from", json!(effective_from))];
                 options.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(name, value)| price[name] = value);
                 session.show(api.post(&account.metric.path("prices")).json(&price))

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use snug_proto::meter::INHERIT;
 
 use super::{Limits, MetricName, User};
-use crate::api::{is_refusal, segment};
+use crate::api::{if_unchanged, is_refusal, on_latest, segment};
 use crate::output::printable;
 use crate::verbs::{Force, Search, Session, changes, given};
 
@@ -96,7 +96,7 @@ impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         let api = &session.api;
         match self {
-            Self::SetUser { user, terms } => replace(session, &user, &given(json!(terms))),
+            Self::SetUser { user, terms } => on_latest(|| replace(session, &user, &given(json!(terms)))),
             Self::UpdateUser { user, terms, clear } => {
                 let mut changes = changes(json!(terms), &clear)?;
                 // For a limit, `null` would lift it.
@@ -131,7 +131,7 @@ fn replace(session: &Session, user: &User, terms: &Value) -> Result<()> {
         Err(error) if is_refusal(&error, "not_found") => Value::Null,
         Err(error) => return Err(error),
     };
-    session.show(api.request(Method::PUT, &user.path()).json(terms))?;
+    session.show(if_unchanged(api.request(Method::PUT, &user.path()).json(terms), before["etag"].as_str()))?;
     let dropped =
         FIELDS.into_iter().filter(|field| terms.get(field).is_none()).filter_map(|field| match before.get(field)? {
             Value::String(value) => Some(format!("{field} ({value})")),

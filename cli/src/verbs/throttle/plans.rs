@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::limits::{self, Extra, Kind, Tiers};
 use super::path;
-use crate::api::PLANS;
+use crate::api::{PLANS, if_unchanged, on_latest};
 use crate::verbs::{Force, Limits, Search, Session, changes, given, unless_empty};
 
 #[derive(Subcommand)]
@@ -131,9 +131,9 @@ pub struct Fields {
 }
 
 impl Fields {
-    fn json(&self, Extra { extra_limits }: Extra) -> Value {
+    fn json(&self, Extra { extra_limits }: &Extra) -> Value {
         let mut body = json!(self);
-        body["extra_limits"] = json!(unless_empty(extra_limits));
+        body["extra_limits"] = json!(unless_empty(extra_limits.clone()));
         body
     }
 }
@@ -155,7 +155,7 @@ impl Verb {
         let api = &session.api;
         match self {
             Self::CreatePlan { id, limits, kind, extra, tiers, fields } => {
-                let mut plan = given(fields.json(extra));
+                let mut plan = given(fields.json(&extra));
                 plan["limits"] = kind.over(json!(limits));
                 if tiers.is_given() {
                     plan["tiers"] = tiers.over(Value::Null).into();
@@ -169,7 +169,7 @@ impl Verb {
                     ["id", "limits.max_requests", "limits.window_seconds", "enforcement", "tags", "description"];
                 session.list(api.get(PLANS).query(&search).query(&[("tag", tag)]), "plans", &columns)
             }
-            Self::UpdatePlan(update) => update.run(session),
+            Self::UpdatePlan(update) => on_latest(|| update.run(session)),
             Self::DeletePlan { id: Id { id }, force } => {
                 session.delete(&path(&id), &format!("plan {id:?}, with its buckets and counters"), &force)
             }
@@ -178,19 +178,21 @@ impl Verb {
 }
 
 impl Update {
-    fn run(self, session: &Session) -> Result<()> {
+    fn run(&self, session: &Session) -> Result<()> {
         let api = &session.api;
         let path = path(&self.id.id);
         let (of_limit, of_plan): (Vec<_>, Vec<_>) =
-            self.clear.into_iter().partition(|field| limits::CLEARABLE.contains(&field.as_str()));
+            self.clear.iter().cloned().partition(|field| limits::CLEARABLE.contains(&field.as_str()));
         let changes_limit = self.max.is_some() || self.kind.is_given() || !of_limit.is_empty();
         let changes_tiers = self.tiers.is_given() || !self.remove_tier.is_empty();
         // The API replaces a field whole, so what these options leave alone is read first.
         let mut stored = Value::Null;
+        let mut request = api.request(Method::PATCH, &path);
         if changes_limit || changes_tiers {
             stored = api.send(api.get(&path))?.to_exact_value();
+            request = if_unchanged(request, stored["etag"].as_str());
         }
-        let mut body = self.fields.json(self.extra);
+        let mut body = self.fields.json(&self.extra);
         if changes_limit {
             let mut limit = stored["limits"].take();
             of_limit.iter().for_each(|field| limit[field] = Value::Null);
@@ -207,6 +209,6 @@ impl Update {
             }
             body["tiers"] = tiers.into();
         }
-        session.show(api.request(Method::PATCH, &path).json(&changes(body, &of_plan)?))
+        session.show(request.json(&changes(body, &of_plan)?))
     }
 }

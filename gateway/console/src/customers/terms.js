@@ -55,7 +55,8 @@ export function termsCard(metric, user, changed) {
         ...readOwnLimits(values),
         billing_anchor: values.time("billing_anchor"),
       }),
-      save: ({ whole }) => (isPlain(whole) ? call("DELETE", route) : call("PUT", route, { body: whole })),
+      save: ({ whole, etag }) =>
+        isPlain(whole) ? call("DELETE", route, { etag }) : call("PUT", route, { body: whole, etag }),
       done: () => [reload(), changed()],
     });
   return card("Terms", [action("Edit terms", change)], element);

@@ -39,9 +39,9 @@ export function collectionCard(collection, changed) {
   /** For one form. @param {string} method @param {string} place */
   function writer(method, place) {
     const warn = warnings();
-    return async (/** @type {any} */ member) => {
+    return async (/** @type {any} */ member, /** @type {string | null} */ etag = null) => {
       warn(warning?.(member));
-      const stored = await call(method, place, { body: member });
+      const stored = await call(method, place, { body: member, etag });
       const text = caution?.(stored);
       notice.replaceChildren(...(text ? [note(text)] : []));
       return stored;
@@ -66,11 +66,11 @@ export function collectionCard(collection, changed) {
         read: () => call("GET", own),
         fields: await form(),
         body,
-        save: ({ whole }) => write(whole),
+        save: ({ whole, etag }) => write(whole, etag),
         done,
       });
     }
-    const remove = () => call("DELETE", own).then(() => notice.replaceChildren());
+    const remove = () => call("DELETE", own, { etag: member.etag }).then(() => notice.replaceChildren());
     return rowTools(label(member), change, () => confirm("Delete", what, effect, remove, done));
   }
 

@@ -55,9 +55,9 @@ function defaultCard(first, changed) {
       read: () => call("GET", DEFAULT),
       fields: (/** @type {Api.Limits} */ limit) => [row(...limitFields(limit))],
       body: (values) => values.limits(),
-      async save({ whole }) {
+      async save({ whole, etag }) {
         warn(lockOut(/** @type {Api.Limits} */ (whole)));
-        show(await call("PUT", DEFAULT, { body: whole }));
+        show(await call("PUT", DEFAULT, { body: whole, etag }));
       },
       done: changed,
     });

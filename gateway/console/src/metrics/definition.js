@@ -106,7 +106,7 @@ export const editMetric = (name, done) =>
     read: async () => ({ ...(await call("GET", metricRoute({ name }))), quota: null, price: null }),
     fields,
     body,
-    save: ({ changed }) => call("PATCH", metricRoute({ name }), { body: changed }),
+    save: ({ changed, etag }) => call("PATCH", metricRoute({ name }), { body: changed, etag }),
     done,
   });
 

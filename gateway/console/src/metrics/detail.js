@@ -13,11 +13,11 @@ import { definitionFacts, editMetric } from "./definition.js";
 import { pricesCard } from "./prices.js";
 import { editQuota, quotaFacts } from "./quota.js";
 
-/** @param {string} name */
-function deleteMetric(name) {
+/** @param {Api.Metric} metric */
+function deleteMetric({ name, etag }) {
   /** @param {import("../ui/values.js").Values} values */
   async function submit(values) {
-    await call("DELETE", metricRoute({ name }), { query: { force: values.flag("force") } });
+    await call("DELETE", metricRoute({ name }), { query: { force: values.flag("force") }, etag });
     return `Deleted the metric ${name}.`;
   }
   const effect = "Its quota and prices go with it, and its events will be refused. Statements stay.";
@@ -33,7 +33,7 @@ export function metricPage(name) {
     const metric = await read(metricRoute({ name }));
     const tools = [
       action("Edit metric", () => editMetric(name, page.reload)),
-      button("Delete metric", () => deleteMetric(name)),
+      button("Delete metric", () => deleteMetric(metric)),
     ];
     const quotaTool = action(metric.quota ? "Edit quota" : "Set a quota", () => editQuota(metric, page.reload));
     return [
@@ -41,7 +41,7 @@ export function metricPage(name) {
         card("Definition", tools, definitionFacts(metric)),
         addsUp(metric) && card("Quota", [quotaTool], quotaFacts(metric)),
       ),
-      !metric.sources && pricesCard(metric, ""),
+      !metric.sources && pricesCard(metric, "", page.reload),
     ];
   });
   const usage = h("a", { href: addressOf("usage", { metric: name }) }, "See its usage");

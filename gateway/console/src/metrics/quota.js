@@ -124,14 +124,15 @@ function fields({ nested }, quota) {
 /** @param {Values} values */
 function read(values) {
   if (values.text("state") === "none") return null;
-  const member = readOwnLimits(values, "Member");
+  // A limit that is left out would be kept.
+  const member = Object.entries(readOwnLimits(values, "Member")).map(([name, limit]) => [name, limit ?? null]);
   return {
     enabled: values.text("state") === "on",
     soft_limit: values.amount("soft_limit"),
     hard_limit: values.amount("hard_limit"),
     window: values.text("window"),
     timezone: values.text("timezone"),
-    member: Object.values(member).some((limit) => limit !== undefined) ? member : undefined,
+    member: member.some(([, limit]) => limit) ? Object.fromEntries(member) : null,
     tiers: values.named("tier", (row) => readOwnLimits(row)),
     alert_percents: (values.text("alert_percents").match(/\d+/g) ?? []).map(Number),
     alert_on_reserve: values.flag("alert_on_reserve"),
@@ -155,13 +156,13 @@ export function editQuota(metric, done) {
   const [route, warn] = [metricRoute(metric), warnings()];
   return edit({
     what: `the quota of ${metric.name}`,
-    read: async () => ({ quota: (await call("GET", route)).quota }),
+    read: () => call("GET", route).then(({ quota, etag }) => ({ quota, etag })),
     fields: ({ quota }) => fields(metric, quota ?? {}),
     body: (values) => ({ quota: read(values) }),
-    async save({ changed, stored }) {
+    async save({ changed, stored, etag }) {
       const removed = Object.keys(stored.quota?.tiers ?? {}).filter((tier) => !changed.quota?.tiers?.[tier]);
       warn(await stranded(route, removed));
-      await call("PATCH", route, { body: changed });
+      await call("PATCH", route, { body: changed, etag });
     },
     done,
   });

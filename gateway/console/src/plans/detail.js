@@ -26,7 +26,7 @@ export function planPage(id) {
         "Delete",
         `the plan ${id}`,
         "Its buckets, overrides and counters go with it, and checks of it will fail.",
-        () => call("DELETE", route),
+        () => call("DELETE", route, { etag: plan.etag }),
         () => (location.hash = "#/plans"),
       );
     const tools = [action("Edit plan", () => editPlan(id, page.reload)), button("Delete plan", remove)];

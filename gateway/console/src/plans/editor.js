@@ -41,7 +41,7 @@ export function editPlan(id, done) {
     read: () => call("GET", route),
     fields,
     body,
-    save: ({ changed }) => call("PATCH", route, { body: changed }),
+    save: ({ changed, etag }) => call("PATCH", route, { body: changed, etag }),
     done,
     style: "wide",
   });

@@ -6,7 +6,7 @@ import { extraLimitFields, firstLimitFields, readLimits } from "./limits.js";
 
 /**
  * @typedef {import("../ui/values.js").Values} Values
- * @typedef {Exclude<keyof Api.Plan, "id" | "owner" | "created_at" | "updated_at">} Name
+ * @typedef {Exclude<keyof Api.Plan, "id" | "owner" | "created_at" | "updated_at" | "etag">} Name
  * @typedef {object} PlanField
  * @property {(name: Name, plan: Partial<Api.Plan>) => import("../ui/dom.js").Child} input
  * @property {(name: Name, values: Values) => unknown} read

@@ -55,12 +55,13 @@ export function overridesCard(plan, planRoute, changed) {
     async function submit(values) {
       const subject = values.text("subject");
       const namespaces = plan.subject_namespaces.join(", ");
+      const existing = await find(subject);
       const notes = [
         !canApply(plan, subject) && `It can never apply: the plan takes only subjects in ${namespaces}.`,
-        (await find(subject)) && `${subject} has an override, which this replaces.`,
+        existing && `${subject} has an override, which this replaces.`,
       ];
       warn(notes.filter(Boolean).join(" "));
-      await call("PUT", route, { body: { ...body(values), subject } });
+      await call("PUT", route, { body: { ...body(values), subject }, etag: existing?.etag ?? null });
       return `Set the override for ${subject}.`;
     }
     const subject = field("Subject", "subject", { required: true, hint: "One subject, or a prefix that ends in *." });
@@ -75,7 +76,7 @@ export function overridesCard(plan, planRoute, changed) {
   }
 
   /** @param {Api.Override} override */
-  function tools({ subject }) {
+  function tools({ subject, etag }) {
     const what = `the override for ${subject}`;
     const read = async () => (await find(subject)) ?? Promise.reject(new Error(`${what} has been deleted`));
     const change = () =>
@@ -84,12 +85,12 @@ export function overridesCard(plan, planRoute, changed) {
         read,
         fields: (override) => fields(plan, override),
         body,
-        save: ({ whole }) => call("PUT", route, { body: { ...whole, subject } }),
+        save: ({ whole, etag }) => call("PUT", route, { body: { ...whole, subject }, etag }),
         done,
         style: "wide",
       });
     const effect = "A shorter prefix's limits, or else the plan's, will apply.";
-    const remove = () => call("DELETE", route, { query: { subject } });
+    const remove = () => call("DELETE", route, { query: { subject }, etag });
     return rowTools(subject, change, () => confirm("Delete", what, effect, remove, done));
   }
 

@@ -1,6 +1,6 @@
 // Forms that open over the page.
 
-import { ApiError } from "../api.js";
+import { ApiError, hasCode } from "../api.js";
 import { refresh } from "./address.js";
 import { button, h } from "./dom.js";
 import { form } from "./form.js";
@@ -37,7 +37,7 @@ export function ask({ title, fields, verb, submit, done, style }) {
       const outcome = await submit(values);
       if (outcome) announce(outcome);
     } catch (error) {
-      inDoubt ||= error instanceof ApiError && error.mayHaveHappened;
+      inDoubt ||= (error instanceof ApiError && error.mayHaveHappened) || hasCode(error, "precondition_failed");
       throw error;
     } finally {
       sending = false;

@@ -1,5 +1,6 @@
-// Edits something that others may be changing too. The form opens on a fresh read, and reads again before it saves.
+// Edits something that others may be changing too. The form opens on a fresh read, and saves only over that version.
 
+import { hasCode } from "../api.js";
 import { ask } from "./dialog.js";
 import { Caution } from "./problem.js";
 import { table } from "./table.js";
@@ -8,7 +9,9 @@ import { Values } from "./values.js";
 /** @typedef {Record<string, any>} Fields */
 
 /** The server sets these. */
-const UNOWNED = ["created_at", "updated_at", "ignored_for"];
+const UNOWNED = ["created_at", "updated_at", "ignored_for", "etag", "next_price_at"];
+/** Of one press of a button. */
+const MAX_TRIES = 3;
 
 /** @param {unknown} a @param {unknown} b */
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -64,13 +67,30 @@ function conflict(theirs, mine) {
 }
 
 /**
+ * Makes a change that names an etag. That is also refused for a change that the form does not show, so it is made again
+ * after `catchUp`, which reads the thing and throws if the user must see what it finds.
+ * @template T
+ * @param {() => Promise<T>} write @param {() => Promise<unknown>} catchUp
+ */
+export async function onLatest(write, catchUp) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!hasCode(error, "precondition_failed") || tries === MAX_TRIES) throw error;
+    }
+    await catchUp();
+  }
+}
+
+/**
  * @template {Fields} T
  * @param {object} editor
  * @param {string} editor.what Such as "the tier gold".
  * @param {() => Promise<T>} editor.read
  * @param {(stored: T) => import("./dom.js").Child[]} editor.fields
  * @param {(values: Values) => Fields} editor.body
- * @param {(edited: { whole: Fields, changed: Fields, stored: T }) => Promise<unknown>} editor.save
+ * @param {(edited: { whole: Fields, changed: Fields, stored: T, etag: string | null }) => Promise<unknown>} editor.save
  *   `whole` is for a `PUT`, and `changed` for a `PATCH`.
  * @param {() => unknown} editor.done
  * @param {"wide"} [editor.style]
@@ -83,15 +103,19 @@ export async function edit({ what, read, fields, body, save, done, style }) {
   /** @param {Values} values */
   async function submit(values) {
     const mine = body(values);
-    const stored = await read();
-    const theirs = changes(seen, stored);
-    seen = stored;
-    if (theirs.size) throw conflict(theirs, changes(before, mine));
-    const merged = merge(before, mine, stored);
-    const pick = (/** @type {string[]} */ names) => Object.fromEntries(names.map((name) => [name, merged[name]]));
     const changed = Object.keys(mine).filter((name) => !same(before[name], mine[name]));
     if (!changed.length) return "Nothing was changed.";
-    await save({ whole: pick(Object.keys(mine)), changed: pick(changed), stored });
+    function write() {
+      const merged = merge(before, mine, seen);
+      const pick = (/** @type {string[]} */ names) => Object.fromEntries(names.map((name) => [name, merged[name]]));
+      return save({ whole: pick(Object.keys(mine)), changed: pick(changed), stored: seen, etag: seen.etag ?? null });
+    }
+    await onLatest(write, async () => {
+      const stored = await read();
+      const theirs = changes(seen, stored);
+      seen = stored;
+      if (theirs.size) throw conflict(theirs, changes(before, mine));
+    });
     return `Saved ${what}.`;
   }
   const dialog = ask({ title: `Edit ${what}`, fields: fields(seen), verb: "Save", submit, done, style });

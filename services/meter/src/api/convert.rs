@@ -81,6 +81,7 @@ pub fn terms(user: proto::User) -> Result<AccountTerms> {
 
 pub fn user_message(user: &UserId, terms: AccountTerms) -> proto::User {
     proto::User {
+        etag: terms.etag().into(),
         user_id: user.into(),
         soft_limit: own_text(terms.limits.soft),
         hard_limit: own_text(terms.limits.hard),

@@ -38,8 +38,11 @@ pub fn draft(metric: proto::Metric, usual: &Currency) -> Result<NewMetric> {
 
 /// Its price is the one in force at `now`, or at its last change if that is later.
 pub fn metric_message(metric: &Metric, now: Micros) -> proto::Metric {
+    let now = now.max(metric.updated_at);
     proto::Metric {
-        price: metric.prices.at(now.max(metric.updated_at)).tariff.map(price_message),
+        price: metric.prices.at(now).tariff.map(price_message),
+        next_price_at: metric.prices.ahead(now).nth(1).and_then(|next| snug_proto::timestamp(next.from?)),
+        etag: metric.etag(now).into(),
         ..unpriced_message(metric)
     }
 }
@@ -61,6 +64,8 @@ pub fn unpriced_message(metric: &Metric) -> proto::Metric {
         dimensions: definition.dimensions,
         quota: definition.quota.map(quota_message),
         price: None,
+        next_price_at: None,
+        etag: String::new(),
         sources: definition.sources.map(sources_message),
         nested: definition.nested,
         wallet: metric.is_wallet(),
@@ -91,4 +96,14 @@ fn sources_message(Sources { metrics, measure }: Sources) -> proto::Sources {
     let currency = measure.currency().map(|currency| currency.name().to_owned());
     let measure = if currency.is_some() { proto::Measure::Cost } else { proto::Measure::Units };
     proto::Sources { metrics, measure: measure.into(), currency: currency.unwrap_or_default() }
+}
+
+#[test]
+fn a_metric_gets_a_new_etag_as_a_price_begins() {
+    let mut metric = draft(proto::Metric::default(), &Currency::default()).unwrap().into_metric("calls".into(), 1);
+    let price = tariff(proto::Price { per_unit: "2".into(), ..Default::default() }, &Currency::default()).unwrap();
+    std::sync::Arc::make_mut(&mut metric.prices).set(100, Some(price), 1).unwrap();
+    let [early, late, begun] = [2, 99, 100].map(|now| metric_message(&metric, now));
+    assert_eq!((&early, late.next_price_at), (&late, snug_proto::timestamp(100)));
+    assert!(begun.etag != late.etag && begun.price.is_some() && begun.next_price_at.is_none());
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
-use snug_runtime::Result;
-use snug_runtime::auth::{self, Principal, Scope, open as anyone};
+use snug_runtime::auth::{Scope, open as anyone};
 use snug_runtime::server::Reply;
+use snug_runtime::{Editor, Result};
 use tonic::Request;
 
-use super::{alarms, charges, check, events, grants, ingest, metrics, prices, reads, reservations, statements};
+use super::{
+    alarms, charges, check, dry_run, events, grants, ingest, metrics, prices, reads, reservations, statements,
+};
 use super::{user_list, users, webhooks};
 use crate::engine::Engine;
 
@@ -17,8 +19,8 @@ pub struct Grpc {
     pub engine: Arc<Engine>,
 }
 
-fn admin<T>(request: Request<T>) -> Result<(Arc<Principal>, T)> {
-    auth::open_with(Scope::MeterAdmin, request)
+fn admin<T>(request: Request<T>) -> Result<(Editor, T)> {
+    Editor::open_with(Scope::MeterAdmin, request)
 }
 
 macro_rules! calls {
@@ -39,6 +41,7 @@ calls! {
     list_metrics(ListMetricsRequest) -> ListMetricsResponse, for anyone, by metrics::list;
     update_metric(UpdateMetricRequest) -> UpdateMetricResponse, for admin, by metrics::update;
     delete_metric(DeleteMetricRequest) -> DeleteMetricResponse, for admin, by metrics::delete;
+    dry_run(DryRunRequest) -> DryRunResponse, for admin, by dry_run::answer;
     ingest(IngestRequest) -> IngestResponse, for anyone, by ingest::ingest;
     void(VoidRequest) -> VoidResponse, for admin, by ingest::void;
     check(CheckRequest) -> CheckResponse, for anyone, by check::check;

@@ -3,32 +3,36 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use prost_types::FieldMask;
 use snug_proto::meter::{
     self as proto, CreateMetricRequest, CreateMetricResponse, DeleteMetricRequest, DeleteMetricResponse,
     GetMetricRequest, GetMetricResponse, ListMetricsRequest, ListMetricsResponse, UpdateMetricRequest,
     UpdateMetricResponse,
 };
 use snug_runtime::auth::Principal;
-use snug_runtime::{Error, Result, listing, mask, telemetry};
+use snug_runtime::{Editor, Error, Result, listing, mask, telemetry};
 
 use super::definitions::{draft, metric_message, unpriced_message};
 use crate::engine::Engine;
+use crate::store::Edit;
 use crate::values::catalog::{Catalog, Order};
 use crate::values::metric::{Metric, NewMetric, check_name};
 use crate::values::money::Currency;
 
 /// Checks a metric without a server, and gives it as one would store it.
 pub fn normalise(message: proto::Metric) -> Result<proto::Metric> {
+    let (name, new) = new_metric(message)?;
+    Ok(metric_message(&new.into_metric(name, 0), 0))
+}
+
+pub(super) fn new_metric(message: proto::Metric) -> Result<(String, NewMetric)> {
     check_name(&message.name)?;
-    let name = message.name.clone();
-    Ok(metric_message(&draft(message, &Currency::default())?.into_metric(name, 0), 0))
+    Ok((message.name.clone(), draft(message, &Currency::default())?))
 }
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateMetricRequest) -> Result<CreateMetricResponse> {
-    let message = request.metric.unwrap_or_default();
-    check_name(&message.name)?;
-    let metric =
-        engine.catalog.create(message.name.clone(), draft(message, &Currency::default())?, audit(admin)).await?;
+    let (name, new) = new_metric(request.metric.unwrap_or_default())?;
+    let metric = engine.catalog.create(name, new, audit(admin)).await?;
     Ok(CreateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
 }
 
@@ -55,10 +59,15 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListMetricsRequest) -
     Ok(ListMetricsResponse { metrics, total, page: listing.page.number, page_size: listing.page.size })
 }
 
-pub async fn update(engine: &Engine, admin: &Principal, request: UpdateMetricRequest) -> Result<UpdateMetricResponse> {
+pub async fn update(engine: &Engine, admin: &Editor, request: UpdateMetricRequest) -> Result<UpdateMetricResponse> {
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
-    let changes = request.metric.unwrap_or_default();
-    let patch = |stored: &Metric, _: &Catalog, now| {
+    let edit = patch(request.metric.unwrap_or_default(), fields);
+    let metric = engine.catalog.update(admin, &request.name, edit, audit(admin)).await?;
+    Ok(UpdateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
+}
+
+pub(super) fn patch(changes: proto::Metric, fields: FieldMask) -> impl Edit {
+    move |stored: &Metric, _: &Catalog, now| {
         // A large price is left alone unless it is named.
         let has_price = fields.paths.iter().any(|path| path == "price");
         let patched = mask::apply(unpriced_message(stored), changes, &fields)?;
@@ -69,13 +78,11 @@ pub async fn update(engine: &Engine, admin: &Principal, request: UpdateMetricReq
         }
         prices.ahead(now).filter_map(|dated| dated.tariff).try_for_each(|tariff| definition.check_tariff(tariff))?;
         Ok((definition, prices))
-    };
-    let metric = engine.catalog.update(&request.name, patch, audit(admin)).await?;
-    Ok(UpdateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
+    }
 }
 
-pub async fn delete(engine: &Engine, admin: &Principal, request: DeleteMetricRequest) -> Result<DeleteMetricResponse> {
-    engine.catalog.delete(&request.name, request.force, audit(admin)).await?;
+pub async fn delete(engine: &Engine, admin: &Editor, request: DeleteMetricRequest) -> Result<DeleteMetricResponse> {
+    engine.catalog.delete(admin, &request.name, request.force, audit(admin)).await?;
     Ok(DeleteMetricResponse { deleted: true })
 }
 

@@ -8,6 +8,7 @@ pub mod check;
 mod convert;
 mod cursor;
 mod definitions;
+mod dry_run;
 pub mod events;
 pub mod grants;
 mod grpc;

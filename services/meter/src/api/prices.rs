@@ -10,74 +10,150 @@ use snug_proto::meter::{
 use snug_runtime::auth::Principal;
 use snug_runtime::time::Micros;
 use snug_runtime::zone::instant;
-use snug_runtime::{Result, telemetry};
+use snug_runtime::{Editor, Error, Result, telemetry};
 
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
 use crate::engine::{Engine, price_guard};
+use crate::store::DryRun;
 use crate::values::catalog::Catalog;
-use crate::values::history::Dated;
-use crate::values::metric::Metric;
+use crate::values::history::{Dated, PriceHistory};
+use crate::values::metric::{Definition, Metric};
+use crate::values::money::Currency;
 use crate::values::names::{UserId, Whose};
-use crate::values::price_change::{PriceChange, no_such_price};
+use crate::values::price_change::{PriceChange, PriceChanged, no_such_price};
+use crate::values::tariff::Tariff;
 
-pub async fn create(engine: &Engine, admin: &Principal, request: CreatePriceRequest) -> Result<CreatePriceResponse> {
-    let DatedPrice { effective_from, user_id, per_unit, currency, rules, steps, mode, .. } =
-        request.price.unwrap_or_default();
+/// A price as an admin writes it.
+struct NewPrice {
+    user: Option<UserId>,
+    from: Option<Micros>,
+    tariff: Tariff,
+}
+
+impl NewPrice {
+    /// One that names no currency is in `usual`.
+    fn new(price: DatedPrice, usual: &Currency) -> Result<Self> {
+        let DatedPrice { effective_from, user_id, per_unit, currency, rules, steps, mode, .. } = price;
+        Ok(Self {
+            tariff: tariff(proto::Price { per_unit, currency, rules, steps, mode }, usual)?,
+            user: user_id.map(|id| UserId::parse("user_id", id)).transpose()?,
+            from: instant("effective_from", effective_from)?,
+        })
+    }
+}
+
+/// Checks a price without a server, and gives it as one would store it.
+pub fn normalise_price(price: DatedPrice) -> Result<DatedPrice> {
+    let NewPrice { user, from, tariff } = NewPrice::new(price, &Currency::default())?;
+    Ok(message(user.as_ref(), Dated { from, tariff: Some(&tariff) }))
+}
+
+pub async fn create(engine: &Engine, admin: &Editor, request: CreatePriceRequest) -> Result<CreatePriceResponse> {
     let usual = engine.catalog.fresh().await?.named(&request.metric)?.currency(engine.clock.now());
-    let tariff = tariff(proto::Price { per_unit, currency, rules, steps, mode }, &usual)?;
-    let user = user_id.map(|id| UserId::parse("user_id", id)).transpose()?;
-    let set = PriceChange::Set { from: instant("effective_from", effective_from)?, tariff: tariff.clone() };
-    let from = change(engine, &request.metric, user.as_ref(), set).await?;
-    let price = message(user.as_ref(), Dated { from, tariff: Some(&tariff) });
+    let NewPrice { user, from, tariff } = NewPrice::new(request.price.unwrap_or_default(), &usual)?;
+    let set = PriceChange::Set { from, tariff: tariff.clone() };
+    let PriceChanged { start, etag } = change(engine, admin, &request.metric, user.as_ref(), set).await?;
+    let price = message(user.as_ref(), Dated { from: start, tariff: Some(&tariff) });
     telemetry::audit(admin, "meter price", &request.metric, None, Some(&price));
-    Ok(CreatePriceResponse { price: Some(price) })
+    Ok(CreatePriceResponse { price: Some(DatedPrice { etag: etag.into(), ..price }) })
 }
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListPricesRequest) -> Result<ListPricesResponse> {
     let user = (!request.user_id.is_empty()).then(|| acting_for(caller, request.user_id)).transpose()?;
     let metric = engine.catalog.get(&request.metric).await?;
+    let etag = metric.etag(engine.clock.now()).into();
     let Some(user) = user else {
-        return Ok(ListPricesResponse { prices: metric.prices.all().map(|dated| message(None, dated)).collect() });
+        return Ok(ListPricesResponse {
+            prices: metric.prices.all().map(|dated| message(None, dated)).collect(),
+            etag,
+        });
     };
     let own = engine.catalog.own_prices.of(engine.sql.reader(), &metric, &Whose::User(user.clone())).await?;
     let own = own.0.iter().filter(|(id, _)| id.user == user).flat_map(|(_, prices)| prices.all());
-    Ok(ListPricesResponse { prices: own.map(|dated| message(Some(&user), dated)).collect() })
+    Ok(ListPricesResponse { prices: own.map(|dated| message(Some(&user), dated)).collect(), etag })
 }
 
-pub async fn delete(engine: &Engine, admin: &Principal, request: DeletePriceRequest) -> Result<DeletePriceResponse> {
+pub async fn delete(engine: &Engine, admin: &Editor, request: DeletePriceRequest) -> Result<DeletePriceResponse> {
     let PriceId { user, from } = PriceId::parse(&request.id).ok_or_else(no_such_price)?;
-    change(engine, &request.metric, user.as_ref(), PriceChange::Delete { from }).await?;
+    let changed = change(engine, admin, &request.metric, user.as_ref(), PriceChange::Delete { from }).await?;
     telemetry::audit(admin, "meter price", &request.metric, Some(&request.id), None);
-    Ok(DeletePriceResponse { deleted: true })
+    Ok(DeletePriceResponse { deleted: true, etag: changed.etag.into() })
 }
 
-/// Returns the price's start.
-async fn change(engine: &Engine, name: &str, user: Option<&UserId>, change: PriceChange) -> Result<Option<Micros>> {
+/// Adds one of a metric's prices in a dry run, or deletes it.
+pub(super) async fn try_out(
+    engine: &Engine,
+    run: &mut DryRun<'_>,
+    proto::Change { delete, price, metric_name, .. }: proto::Change,
+) -> Result<()> {
+    let (price, metric) = (price.unwrap_or_default(), run.catalog.named(&metric_name)?);
+    let (user, change) = if delete {
+        let PriceId { user, from } = PriceId::parse(&price.id).ok_or_else(no_such_price)?;
+        (user, PriceChange::Delete { from })
+    } else {
+        let NewPrice { user, from, tariff } = NewPrice::new(price, &metric.currency(run.now))?;
+        (user, PriceChange::Set { from, tariff })
+    };
+    if user.is_some() {
+        return Err(Error::invalid("a dry run takes a metric's prices, and not a user's own"));
+    }
+    check(engine, &run.catalog, metric, None, &change).await?;
+    run.update(&metric_name, |metric: &Metric, catalog: &Catalog, now| edit(metric, catalog, now, change, &mut None))
+        .await
+}
+
+async fn change(
+    engine: &Engine,
+    admin: &Editor,
+    name: &str,
+    user: Option<&UserId>,
+    change: PriceChange,
+) -> Result<PriceChanged> {
     let catalog = engine.catalog.fresh().await?;
-    let metric = catalog.named(name)?;
-    user.map_or(Ok(()), |user| metric.check_root(user, "a price of its own"))?;
-    change.check(metric, &catalog)?;
-    price_guard::check(engine, &catalog, metric, user, &change).await?;
+    check(engine, &catalog, catalog.named(name)?, user, &change).await?;
     if let Some(user) = user {
-        return engine.catalog.change_own_prices(name, user, change).await;
+        return engine.catalog.change_own_prices(admin, name, user, change).await;
     }
     let mut start = None;
-    let edit = |metric: &Metric, catalog: &Catalog, now| {
-        change.check(metric, catalog)?;
-        let mut prices = metric.prices.clone();
-        start = change.apply(Arc::make_mut(&mut prices), now)?;
-        Ok((metric.definition.clone(), prices))
-    };
-    engine.catalog.update(name, edit, |_: Option<&Metric>, _: Option<&Metric>| ()).await?;
-    Ok(start)
+    let edit = |metric: &Metric, catalog: &Catalog, now| edit(metric, catalog, now, change, &mut start);
+    let metric = engine.catalog.update(admin, name, edit, |_: Option<&Metric>, _: Option<&Metric>| ()).await?;
+    Ok(PriceChanged { start, etag: metric.etag(metric.updated_at) })
+}
+
+/// It can read much usage, so it comes before the transaction.
+async fn check(
+    engine: &Engine,
+    catalog: &Catalog,
+    metric: &Metric,
+    user: Option<&UserId>,
+    change: &PriceChange,
+) -> Result<()> {
+    user.map_or(Ok(()), |user| metric.check_root(user, "a price of its own"))?;
+    change.check(metric, catalog)?;
+    price_guard::check(engine, catalog, metric, user, change).await
+}
+
+/// Sets `start` to the price's.
+fn edit(
+    metric: &Metric,
+    catalog: &Catalog,
+    now: Micros,
+    change: PriceChange,
+    start: &mut Option<Micros>,
+) -> Result<(Definition, Arc<PriceHistory>)> {
+    change.check(metric, catalog)?;
+    let mut prices = metric.prices.clone();
+    *start = change.apply(Arc::make_mut(&mut prices), now)?;
+    Ok((metric.definition.clone(), prices))
 }
 
 fn message(user: Option<&UserId>, Dated { from, tariff }: Dated<'_>) -> DatedPrice {
     let proto::Price { per_unit, currency, rules, steps, mode } = tariff.map(price_message).unwrap_or_default();
     let id = PriceId { user: user.cloned(), from }.text();
     let effective_from = from.and_then(snug_proto::timestamp);
-    DatedPrice { id, effective_from, user_id: user.map(String::from), per_unit, currency, rules, steps, mode }
+    let user_id = user.map(String::from);
+    DatedPrice { id, effective_from, user_id, per_unit, currency, rules, steps, mode, etag: String::new() }
 }
 
 /// A price is known by whose it is and when it starts, so its id says just that.

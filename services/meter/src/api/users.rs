@@ -5,7 +5,7 @@ use snug_proto::meter::{
     SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
 };
 use snug_runtime::auth::Principal;
-use snug_runtime::{Code, Error, Result, mask, telemetry};
+use snug_runtime::{Code, Editor, Error, Result, mask, telemetry};
 
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, erasure};
@@ -22,7 +22,7 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Res
     Ok(GetUserResponse { user: Some(user_message(&account.user, terms)) })
 }
 
-pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) -> Result<SetUserResponse> {
+pub async fn set(engine: &Engine, admin: &Editor, request: SetUserRequest) -> Result<SetUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let wanted = body_for(&user, request.user)?;
     let replace = move |_: Option<&AccountTerms>, quota: &Quota| {
@@ -33,7 +33,7 @@ pub async fn set(engine: &Engine, admin: &Principal, request: SetUserRequest) ->
     Ok(SetUserResponse { user: change(engine, admin, &request.metric, user, replace).await? })
 }
 
-pub async fn update(engine: &Engine, admin: &Principal, request: UpdateUserRequest) -> Result<UpdateUserResponse> {
+pub async fn update(engine: &Engine, admin: &Editor, request: UpdateUserRequest) -> Result<UpdateUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let changes = body_for(&user, request.user)?;
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
@@ -50,7 +50,7 @@ pub async fn update(engine: &Engine, admin: &Principal, request: UpdateUserReque
     Ok(UpdateUserResponse { user: change(engine, admin, &request.metric, user, patch).await? })
 }
 
-pub async fn delete(engine: &Engine, admin: &Principal, request: DeleteUserRequest) -> Result<DeleteUserResponse> {
+pub async fn delete(engine: &Engine, admin: &Editor, request: DeleteUserRequest) -> Result<DeleteUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let missing = no_terms(&user);
     let remove = move |stored: Option<&AccountTerms>, _: &Quota| stored.map(|_| None).ok_or_else(|| missing.clone());
@@ -77,12 +77,17 @@ fn body_for(user: &UserId, body: Option<User>) -> Result<User> {
 /// Returns the terms that result.
 async fn change(
     engine: &Engine,
-    admin: &Principal,
+    admin: &Editor,
     metric: &str,
     user: UserId,
     edit: impl Fn(Option<&AccountTerms>, &Quota) -> Result<Option<AccountTerms>> + Send + Sync + 'static,
 ) -> Result<Option<User>> {
     let account = AccountId::new(engine.catalog.get(metric).await?.id, &user);
+    let (editor, what) = (admin.clone(), format!("the user {:?}", user.as_ref()));
+    let edit = move |stored: Option<&AccountTerms>, quota: &Quota| {
+        let terms = edit(stored, quota)?;
+        editor.check(&what, stored.map(AccountTerms::etag)).map(|()| terms)
+    };
     let changed = engine.ledger.run(ChangeTerms { account, edit }).await?;
     let before = changed.before.map(|terms| user_message(&user, terms));
     let after = changed.after.map(|terms| user_message(&user, terms));

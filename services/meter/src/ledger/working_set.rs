@@ -46,7 +46,8 @@ pub struct WorkingSet {
 
 impl OwnPrices {
     pub fn of<'a>(&'a self, metric: &'a Metric, user: &UserId) -> Prices<'a> {
-        let own = metric.has_own_prices.then(|| self.0.get(&AccountId { metric: metric.id, user: metric.payer(user) }));
+        let own =
+            metric.has_own_prices().then(|| self.0.get(&AccountId { metric: metric.id, user: metric.payer(user) }));
         Prices { metric, own: own.flatten().map(|own| &**own) }
     }
 

@@ -22,7 +22,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub struct CatalogStore {
     pub(super) sql: Sql,
-    /// An entry's key is a metric's id, or empty for a change to a user's prices or for a close.
+    /// An entry's key is a metric's id, or empty for the end of a change.
     pub(super) log: ChangeLog<Tables>,
     pub own_prices: PriceCache,
     copy: RwLock<Arc<Catalog>>,

@@ -41,7 +41,7 @@ impl PriceCache {
         wanted: Vec<(&Metric, &UserId)>,
         into: &mut OwnPrices,
     ) -> Result<()> {
-        let wanted = wanted.into_iter().filter(|(metric, _)| metric.has_own_prices);
+        let wanted = wanted.into_iter().filter(|(metric, _)| metric.has_own_prices());
         let ids: HashSet<_> =
             wanted.map(|(metric, user)| AccountId { metric: metric.id, user: metric.payer(user) }).collect();
         self.load_accounts(on, ids.into_iter().filter(|id| !into.0.contains_key(id)).collect(), into).await
@@ -51,7 +51,7 @@ impl PriceCache {
         let mut prices = OwnPrices::default();
         match whose {
             Whose::User(user) | Whose::Team(user) => self.load(on, vec![(metric, user)], &mut prices).await?,
-            Whose::Everyone if metric.has_own_prices => {
+            Whose::Everyone if metric.has_own_prices() => {
                 self.load_accounts(on, own_prices::accounts(on, metric.id).await?, &mut prices).await?;
             }
             Whose::Everyone => {}

@@ -16,7 +16,7 @@ use sea_orm::ConnectionTrait;
 use serde::de::DeserializeOwned;
 use snug_runtime::auth::{Principal, Scope, SecretSource};
 use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Context, Tasks};
+use snug_runtime::{Context, Editor, Tasks};
 use snug_testkit::{Env, Postgres};
 use tokio::runtime::Runtime;
 
@@ -33,8 +33,8 @@ const TABLES: &str =
 
 type Outcome = Result<(), TestCaseError>;
 
-fn admin() -> Principal {
-    Principal::named("admin").with(Scope::MeterAdmin)
+fn admin() -> Editor {
+    Principal::named("admin").with(Scope::MeterAdmin).into()
 }
 
 fn rfc3339(at: Micros) -> String {

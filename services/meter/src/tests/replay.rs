@@ -242,7 +242,7 @@ impl Replay<'_> {
         let event = proto::Event { user_id, idempotency_key, timestamp, allow_overage, ..message(event(entry.usage)) };
         let backfill = self.model.now - entry.at > Micros::from(engine.config.max_event_age_days) * DAY;
         let request = proto::IngestRequest { events: vec![event], backfill, ..Default::default() };
-        let caller = if entry.by_user { Principal::named(&self.id(entry.usage.user)) } else { admin() };
+        let caller = if entry.by_user { Principal::named(&self.id(entry.usage.user)).into() } else { admin() };
         let result = api::ingest::ingest(engine, &caller, request).await?.results.remove(0);
         assert_ne!(result.status(), proto::EventStatus::RejectedInvalid, "{result:?}");
         Ok(message(json!(result.status())))

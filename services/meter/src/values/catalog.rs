@@ -34,17 +34,33 @@ pub enum Order {
 impl Catalog {
     pub fn new(metrics: impl Iterator<Item = Arc<Metric>>, version: Micros, closed_until: Micros) -> Self {
         let mut catalog = Self { version, closed_until, ..Self::default() };
-        for metric in metrics {
-            for link in metric.links.sources.iter().filter(|link| link.is_current) {
-                catalog.feeds.entry(link.source).or_default().0.push(metric.id);
-            }
-            if !metric.links.is_retired {
-                catalog.by_name.insert(metric.name.clone(), metric.id);
-            }
-            catalog.by_id.insert(metric.id, metric);
-        }
-        catalog.feeds.values_mut().for_each(|feeds| feeds.0.sort());
+        metrics.for_each(|metric| catalog.put(metric));
         catalog
+    }
+
+    /// Adds a metric, or replaces the one with its id.
+    pub fn put(&mut self, metric: Arc<Metric>) {
+        self.remove(metric.id);
+        for link in metric.links.sources.iter().filter(|link| link.is_current) {
+            let Feeds(budgets) = self.feeds.entry(link.source).or_default();
+            budgets.push(metric.id);
+            budgets.sort();
+        }
+        if !metric.links.is_retired {
+            self.by_name.insert(metric.name.clone(), metric.id);
+        }
+        self.by_id.insert(metric.id, metric);
+    }
+
+    pub fn remove(&mut self, id: MetricId) {
+        self.sorted = Default::default();
+        let Some(metric) = self.by_id.remove(&id) else { return };
+        for link in &metric.links.sources {
+            self.feeds.entry(link.source).and_modify(|feeds| feeds.0.retain(|&budget| budget != id));
+        }
+        if !metric.links.is_retired {
+            self.by_name.remove(&metric.name);
+        }
     }
 
     pub fn get(&self, id: MetricId) -> Option<&Arc<Metric>> {

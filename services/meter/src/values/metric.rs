@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result, text};
+use snug_runtime::{Code, Error, Etag, Result, text};
 
 use super::dimensions::Dimensions;
 use super::history::PriceHistory;
@@ -27,8 +27,8 @@ pub struct Metric {
     pub id: MetricId,
     pub definition: Definition,
     pub prices: Arc<PriceHistory>,
-    /// Whether any user has had a price of its own.
-    pub has_own_prices: bool,
+    /// It rises with each change to a user's own prices, and is 0 until the first.
+    pub own_prices_version: Micros,
     pub links: Links,
     pub updated_at: Micros,
 }
@@ -152,11 +152,21 @@ impl NewMetric {
     pub fn into_metric(self, name: String, now: Micros) -> Metric {
         let prices = Arc::new(PriceHistory::opening_with(self.price));
         let (id, links) = (MetricId(now), Links::default());
-        Metric { name, id, definition: self.definition, prices, has_own_prices: false, links, updated_at: now }
+        Metric { name, id, definition: self.definition, prices, own_prices_version: 0, links, updated_at: now }
     }
 }
 
 impl Metric {
+    /// It changes as a price begins too, or an edit that was made for the old price would bring that back.
+    pub fn etag(&self, now: Micros) -> Etag {
+        Etag::of(&(self.updated_at, self.own_prices_version, self.prices.at(now.max(self.updated_at)).from))
+    }
+
+    /// Whether any user has had a price of its own.
+    pub fn has_own_prices(&self) -> bool {
+        self.own_prices_version > 0
+    }
+
     /// What it counts, if it is a budget.
     pub fn measure(&self) -> Option<&Measure> {
         self.definition.sources.as_ref().map(|sources| &sources.measure)

@@ -1,7 +1,7 @@
 //! A change to a history of prices, and what a metric and its budgets allow.
 
 use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result};
+use snug_runtime::{Code, Error, Etag, Result};
 
 use super::catalog::Catalog;
 use super::history::PriceHistory;
@@ -14,6 +14,13 @@ pub enum PriceChange {
     Set { from: Option<Micros>, tariff: Tariff },
     /// The price with this start.
     Delete { from: Option<Micros> },
+}
+
+pub struct PriceChanged {
+    /// Of the price that was set or deleted.
+    pub start: Option<Micros>,
+    /// The metric's new one.
+    pub etag: Etag,
 }
 
 impl PriceChange {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
+use snug_runtime::Etag;
 use snug_runtime::time::Micros;
 
 use super::calendar::{Calendar, Period};
@@ -54,6 +55,12 @@ pub struct AccountTerms {
     pub limits: OwnLimits,
     pub anchor: Option<Micros>,
     pub tier: Option<String>,
+}
+
+impl AccountTerms {
+    pub fn etag(&self) -> Etag {
+        Etag::of(self)
+    }
 }
 
 impl Quota {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use sea_orm::EntityTrait;
+use sea_orm::{ConnectionTrait, EntityTrait};
 use snug_runtime::Result;
 use snug_runtime::sql::{Change, ChangeLog};
 use snug_runtime::time::Micros;
@@ -32,6 +32,19 @@ pub struct Endpoint {
 }
 
 impl Census {
+    pub async fn read(on: &impl ConnectionTrait) -> Result<Self> {
+        let mut census = Self::default();
+        for row in rule::Entity::find().all(on).await? {
+            let Some(kind) = Kind::named(&row.kind) else { continue };
+            census.set(kind, &row.id, Some(row.name));
+        }
+        Ok(census)
+    }
+
+    pub fn has(&self, kind: Kind, id: &str) -> bool {
+        self.by_id[kind as usize].contains_key(id)
+    }
+
     pub fn count(&self, kind: Kind) -> usize {
         self.by_id[kind as usize].len()
     }
@@ -50,17 +63,13 @@ impl Census {
                 self.set(kind, id, find_rule(change, kind.name(), id).await?.map(|row| row.name));
             }
         } else {
-            *self = Self::default();
-            for row in rule::Entity::find().all(&change.transaction).await? {
-                let Some(kind) = Kind::named(&row.kind) else { continue };
-                self.set(kind, &row.id, Some(row.name));
-            }
+            *self = Self::read(&change.transaction).await?;
         }
         self.as_of = latest.first().map(|entry| entry.at);
         Ok(())
     }
 
-    fn set(&mut self, kind: Kind, id: &str, name: Option<String>) {
+    pub fn set(&mut self, kind: Kind, id: &str, name: Option<String>) {
         // Another rule may have taken its old pattern since.
         if let Some(Some(old)) = self.by_id[kind as usize].remove(id)
             && self.endpoints.get(&old).is_some_and(|endpoint| endpoint.id == id)

@@ -57,6 +57,11 @@ impl Mirror {
         self.rules.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The limit that the default tier's row stands for.
+    pub fn default_of(&self, row: &rule::Model) -> Limits {
+        row.limits().unwrap_or(self.fallback)
+    }
+
     /// Reads everything, without holding up decisions or writes meanwhile.
     pub async fn reload(&self) -> Result<()> {
         let _alone = self.reloading.lock().await;
@@ -108,7 +113,7 @@ impl Mirror {
                 rules.set(kind, id, rule);
             }
             (None, Some(row)) if kind == DEFAULT => {
-                rules.default = Policy { limits: row.limits().unwrap_or(self.fallback), since: row.updated_at };
+                rules.default = Policy { limits: self.default_of(&row), since: row.updated_at };
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! The configuration in SQL. Reads come from this replica's copy, and writes are in `writes.rs`.
 
 mod census;
+mod dry_run;
 mod mirror;
 mod rows;
 mod writes;
@@ -8,7 +9,7 @@ mod writes;
 use std::sync::{Arc, RwLockReadGuard};
 
 use snug_runtime::list::{Listing, SortKeys};
-use snug_runtime::sql::{ChangeLog, Schema};
+use snug_runtime::sql::{ChangeLog, Schema, Sql};
 use snug_runtime::{Code, Context, Error, Result};
 use tokio::sync::Mutex;
 
@@ -29,6 +30,7 @@ impl Schema for Tables {
 }
 
 pub struct Catalog {
+    sql: Sql,
     log: ChangeLog<Tables>,
     mirror: Arc<Mirror>,
     census: Mutex<Census>,
@@ -44,7 +46,7 @@ impl Catalog {
         writes::seed(&log, config).await?;
         let mirror = Mirror::open(context.sql.clone(), config.default, config.cache_ttl, &context.tasks).await?;
         log.follow(mirror.clone(), &context.tasks);
-        Ok(Self { log, mirror, census: Mutex::default() })
+        Ok(Self { sql: context.sql.clone(), log, mirror, census: Mutex::default() })
     }
 
     pub fn rules(&self) -> RwLockReadGuard<'_, Rules> {

@@ -6,13 +6,14 @@ use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, Pagin
 use snug_bucket::Limits;
 use snug_runtime::auth::Principal;
 use snug_runtime::sql::{Change, ChangeLog, Follower};
-use snug_runtime::{Code, Error, Result};
+use snug_runtime::{Code, Editor, Error, Etag, Result};
 
+use super::census::Census;
 use super::mirror::{EVERYTHING, USER};
 use super::rows::{DEFAULT, find_rule, rule, user};
 use super::{Catalog, Tables, not_found};
 use crate::config::Config;
-use crate::rules::{Assignment, Kind, Rule};
+use crate::rules::{Assignment, Kind, Rule, default_etag};
 
 const MAX_RULES_OF_A_KIND: usize = 10_000;
 
@@ -23,7 +24,7 @@ pub enum Write {
 }
 
 impl Write {
-    fn expects(self, exists: bool, what: &str, id: &str) -> Result<()> {
+    pub(super) fn expects(self, exists: bool, what: &str, id: &str) -> Result<()> {
         match (self, exists) {
             (Self::Create, true) => Err(already_exists(what, id)),
             (Self::Replace, false) => Err(not_found(what, id)),
@@ -34,6 +35,33 @@ impl Write {
 
 fn already_exists(what: &str, id: &str) -> Error {
     Code::AlreadyExists.because(format!("the {what} {id:?} already exists"))
+}
+
+/// Refuses one rule too many, and a second spelling of a pattern.
+pub(super) fn check_room(census: &Census, write: Write, rule: &Rule) -> Result<()> {
+    let kind = rule.kind.name();
+    let pattern = rule.pattern.as_ref().filter(|_| rule.kind == Kind::Endpoint);
+    if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern))
+        && other.id != rule.id
+    {
+        return Err(already_exists(kind, &other.name));
+    }
+    if write == Write::Create && census.count(rule.kind) >= MAX_RULES_OF_A_KIND {
+        return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));
+    }
+    Ok(())
+}
+
+/// Refuses the deletion of a tier that has users.
+pub(super) fn check_unused(tier: &str, users: u64) -> Result<()> {
+    if users == 0 {
+        return Ok(());
+    }
+    Err(Code::TierInUse.because(format!("the tier {tier:?} is assigned to {users} user(s); move them first")))
+}
+
+pub(super) fn no_such_tier(tier: &str) -> Error {
+    Error::invalid(format!("there is no tier {tier:?}"))
 }
 
 /// The default tier's row marks a database as seeded, so a tier that was deleted stays deleted.
@@ -53,20 +81,26 @@ pub(super) async fn seed(log: &ChangeLog<Tables>, config: &Config) -> Result<()>
 }
 
 impl Catalog {
-    pub async fn set_default(&self, admin: &Principal, limits: Limits) -> Result<()> {
+    pub async fn set_default(&self, admin: &Editor, limits: Limits) -> Result<()> {
         let change = self.log.begin().await?;
         let before = find_rule(&change, DEFAULT, "").await?;
+        let current = before.as_ref().map(|row| default_etag(self.mirror.default_of(row)));
+        admin.check("the default tier", current)?;
         let row = rule::Model::new(DEFAULT, "", "", Some(limits), change.at);
         row.clone().into_active_model().reset_all().update(&change.transaction).await?;
         self.commit(change, admin, (DEFAULT, ""), before, Some(row)).await
     }
 
-    pub async fn put_rule(&self, admin: &Principal, write: Write, rule: Rule) -> Result<Rule> {
+    pub async fn put_rule(&self, admin: &Editor, write: Write, rule: Rule) -> Result<Rule> {
         let change = self.log.begin().await?;
         let kind = rule.kind.name();
         let before = find_rule(&change, kind, &rule.id).await?;
         write.expects(before.is_some(), kind, &rule.id)?;
-        self.check_room(&change, write, &rule).await?;
+        admin.check(format_args!("the {kind} {:?}", rule.id), before.as_ref().map(|row| Etag::of(&row.updated_at)))?;
+        let mut census = self.census.lock().await;
+        census.catch_up(&self.log, &change).await?;
+        check_room(&census, write, &rule)?;
+        drop(census);
 
         let mut row = rule::Model::new(kind, &rule.id, &rule.name, Some(rule.limits), change.at);
         row.always_applies = rule.always;
@@ -80,46 +114,27 @@ impl Catalog {
         row.into_rule(rule.kind)
     }
 
-    /// Refuses one rule too many, and a second spelling of a pattern.
-    async fn check_room(&self, change: &Change, write: Write, rule: &Rule) -> Result<()> {
-        let kind = rule.kind.name();
-        let mut census = self.census.lock().await;
-        census.catch_up(&self.log, change).await?;
-        let pattern = rule.pattern.as_ref().filter(|_| rule.kind == Kind::Endpoint);
-        if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern))
-            && other.id != rule.id
-        {
-            return Err(already_exists(kind, &other.name));
-        }
-        if write == Write::Create && census.count(rule.kind) >= MAX_RULES_OF_A_KIND {
-            return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));
-        }
-        Ok(())
-    }
-
-    pub async fn delete_rule(&self, admin: &Principal, kind: Kind, id: &str) -> Result<()> {
+    pub async fn delete_rule(&self, admin: &Editor, kind: Kind, id: &str) -> Result<()> {
         let change = self.log.begin().await?;
         let before = find_rule(&change, kind.name(), id).await?.ok_or_else(|| not_found(kind.name(), id))?;
+        admin.check(format_args!("the {} {id:?}", kind.name()), Some(Etag::of(&before.updated_at)))?;
         if kind == Kind::Tier {
-            let users = user::Entity::find().filter(user::Column::Tier.eq(id)).count(&change.transaction).await?;
-            if users > 0 {
-                return Err(
-                    Code::TierInUse.because(format!("the tier {id:?} is assigned to {users} user(s); move them first"))
-                );
-            }
+            check_unused(id, user::Entity::find().filter(user::Column::Tier.eq(id)).count(&change.transaction).await?)?;
         }
         before.clone().into_active_model().delete(&change.transaction).await?;
         self.commit(change, admin, (kind.name(), id), Some(before), None).await
     }
 
-    pub async fn put_user(&self, admin: &Principal, write: Write, mut user: Assignment) -> Result<Assignment> {
+    pub async fn put_user(&self, admin: &Editor, write: Write, mut user: Assignment) -> Result<Assignment> {
         let change = self.log.begin().await?;
         let before = user::Entity::find_by_id(&user.principal_id).one(&change.transaction).await?;
         write.expects(before.is_some(), USER, &user.principal_id)?;
+        let current = before.as_ref().map(|row| Etag::of(&row.updated_at));
+        admin.check(format_args!("the user {:?}", user.principal_id), current)?;
         if let Some(tier) = &user.tier
             && find_rule(&change, Kind::Tier.name(), tier).await?.is_none()
         {
-            return Err(Error::invalid(format!("there is no tier {tier:?}")));
+            return Err(no_such_tier(tier));
         }
 
         user.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
@@ -134,9 +149,10 @@ impl Catalog {
         Ok(user)
     }
 
-    pub async fn delete_user(&self, admin: &Principal, id: &str) -> Result<()> {
+    pub async fn delete_user(&self, admin: &Editor, id: &str) -> Result<()> {
         let change = self.log.begin().await?;
         let before = user::Entity::find_by_id(id).one(&change.transaction).await?.ok_or_else(|| not_found(USER, id))?;
+        admin.check(format_args!("the user {id:?}"), Some(Etag::of(&before.updated_at)))?;
         before.clone().into_active_model().delete(&change.transaction).await?;
         let touch = rule::Entity::update_many().col_expr(rule::Column::UpdatedAt, change.at.into());
         touch.filter(rule::Column::Kind.eq(DEFAULT)).exec(&change.transaction).await?;

@@ -8,12 +8,9 @@ use snug_runtime::sql::Sql;
 use snug_runtime::{Code, Error, Result};
 
 use super::row;
-use crate::overrides::{Entry, Overrides, StoredChoice};
+use crate::overrides::{Entry, MAX_OVERRIDES, Overrides, StoredChoice};
 use crate::plan::{self, Plan};
 use crate::versioned;
-
-/// For a plan. As many deleted ones are remembered.
-pub(super) const MAX_OVERRIDES: i64 = 10_000;
 
 pub(super) struct Loader(pub Sql);
 
@@ -62,7 +59,7 @@ pub(super) async fn overrides(
     plan: &Plan,
     known: Option<&Plan>,
 ) -> Result<Overrides> {
-    let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES as usize);
+    let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES);
     let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
     let select = "SELECT subject, choice, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
     for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {

@@ -1,5 +1,6 @@
 //! What Throttle keeps in SQL.
 
+mod dry_run;
 mod load;
 mod overrides;
 mod owners;

@@ -1,61 +1,52 @@
 //! Overrides in SQL.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::auth::Principal;
+use snug_proto::throttle as proto;
 use snug_runtime::sql::Change;
 use snug_runtime::telemetry::audit;
-use snug_runtime::{Code, Error, Result};
+use snug_runtime::{Editor, Result};
 
-use super::load::{self, MAX_OVERRIDES, find};
+use super::load::{self, find};
 use super::plans::Plans;
 use super::sweeps::{self, Sweep};
-use crate::overrides::{Choice, Entry, StoredChoice};
+use crate::overrides::{Choice, Entry, MAX_OVERRIDES, StoredChoice};
 use crate::plan::Plan;
 use crate::versioned;
 
 impl Plans {
-    /// Sets an override, or with `None` deletes it.
+    /// Sets an override, or with `None` deletes it, and returns it as it is stored.
     pub async fn set_override(
         &self,
-        caller: &Principal,
+        caller: &Editor,
         id: &str,
         subject: &str,
         choice: Option<Choice>,
-    ) -> Result<()> {
+    ) -> Result<Option<proto::Override>> {
         let known = self.get(&caller.owner, id).await.ok();
         let change = self.log.begin().await?;
         let sql = &self.sql;
         let mut plan = Plan::try_from(find(&change.transaction, &caller.owner, id).await?)?;
         plan.overrides = load::overrides(sql, &change.transaction, &plan, known.as_deref()).await?;
-        let before = plan.overrides.get(subject).map(|choice| choice.message(subject));
-        let after = choice.as_ref().map(|choice| choice.message(subject));
-        match (&before, &after) {
-            (None, None) => return Err(Code::NotFound.because(format!("the plan has no override for {subject:?}"))),
-            (None, _) if plan.overrides.live_count() >= MAX_OVERRIDES as usize => {
-                return Err(Error::invalid(format!("a plan may have at most {MAX_OVERRIDES} overrides")));
-            }
-            _ => {}
-        }
+        plan.overrides.check_change(subject, choice.as_ref(), &plan.definition.tiers)?;
+        caller.check(format_args!("the override for {subject:?}"), plan.overrides.get(subject).map(|it| it.etag()))?;
         match &choice {
             Some(choice) => self.write_override(&change, &plan, subject, choice).await?,
             None => self.write_deletion(&change, &plan, subject).await?,
         }
 
-        let earlier = plan.terms(subject).limits;
+        let message = |plan: &Plan| plan.overrides.get(subject).map(|live| live.message());
+        let (before, earlier) = (message(&plan), plan.terms(subject).limits);
         plan.overrides.set(subject, Entry { choice, changed_at: change.at });
         if let Some(seconds) = plan.terms(subject).limits.slower_than(&earlier) {
             sweeps::queue(sql, &change, plan.space, Sweep::KeepSubject { subject, seconds }).await?;
         }
-        self.publish(change, caller, id, || audit(caller, "throttle override", id, before, after)).await
+        let after = message(&plan);
+        let log = || audit(caller, "throttle override", id, before.as_ref(), after.as_ref());
+        self.publish(change, caller, id, log).await?;
+        Ok(after)
     }
 
     async fn write_override(&self, change: &Change, plan: &Plan, subject: &str, choice: &Choice) -> Result<()> {
-        let tiers = &plan.definition.tiers;
-        if let Choice::Tier(name) = choice
-            && !tiers.contains_key(&**name)
-        {
-            return Err(Error::invalid(format!("the plan has no tier {name:?}; its tiers are {:?}", tiers.keys())));
-        }
         let json = versioned::write(&StoredChoice { choice: choice.clone() })?;
         let upsert = "INSERT INTO throttle_overrides (space, subject, choice, changed_at) VALUES ($1, $2, $3, $4) \
             ON CONFLICT (space, subject) DO UPDATE SET choice = excluded.choice, changed_at = excluded.changed_at";

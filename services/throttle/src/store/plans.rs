@@ -12,7 +12,7 @@ use snug_runtime::cache::Cache;
 use snug_runtime::list::Listing;
 use snug_runtime::sql::{Change, ChangeLog, Sql, lists};
 use snug_runtime::telemetry::audit;
-use snug_runtime::{Code, Context, Result};
+use snug_runtime::{Code, Context, Editor, Result};
 
 use super::load::{self, Loader, cache_key, find, not_found};
 use super::sweeps::{self, Sweep};
@@ -64,17 +64,27 @@ impl Plans {
         Ok(listing.page.of(plans))
     }
 
+    /// Without their overrides.
+    pub(super) async fn owned_by(&self, owner: &str) -> Result<Vec<Plan>> {
+        let rows = row::Entity::find().filter(row::Column::Owner.eq(owner)).all(self.sql.reader()).await?;
+        rows.into_iter().map(Plan::try_from).collect()
+    }
+
+    /// Whether an owner that has this many plans can have one more.
+    pub(super) fn check_room(&self, owned: u64) -> Result<()> {
+        if owned < self.max_per_owner {
+            return Ok(());
+        }
+        Err(Code::PlanLimitExceeded.because(format!("an owner may have at most {} plans", self.max_per_owner)))
+    }
+
     pub async fn create(&self, caller: &Principal, id: String, definition: Definition) -> Result<Plan> {
         let change = self.log.begin().await?;
         let owned = row::Entity::find().filter(row::Column::Owner.eq(&caller.owner));
         if owned.clone().filter(row::Column::Id.eq(&id)).count(&change.transaction).await? > 0 {
             return Err(Code::PlanAlreadyExists.because(format!("you already have a plan {id:?}")));
         }
-        if owned.count(&change.transaction).await? >= self.max_per_owner {
-            return Err(
-                Code::PlanLimitExceeded.because(format!("an owner may have at most {} plans", self.max_per_owner))
-            );
-        }
+        self.check_room(owned.count(&change.transaction).await?)?;
         let row = row::Model {
             owner: caller.owner.clone(),
             id,
@@ -92,7 +102,7 @@ impl Plans {
 
     pub async fn update(
         &self,
-        caller: &Principal,
+        caller: &Editor,
         id: &str,
         patch: impl FnOnce(&Plan) -> Result<Definition>,
     ) -> Result<Plan> {
@@ -100,8 +110,12 @@ impl Plans {
         let change = self.log.begin().await?;
         let mut row = find(&change.transaction, &caller.owner, id).await?;
         let before = Plan::try_from(row.clone())?;
+        caller.check(format_args!("the plan {id:?}"), Some(before.etag()))?;
         let definition = patch(&before)?;
-        self.keep_tiers_in_use(&change, &before, &definition, known.as_deref()).await?;
+        let removed = before.definition.tiers_missing_from(&definition);
+        if !removed.is_empty() {
+            load::overrides(&self.sql, &change.transaction, &before, known.as_deref()).await?.check_unused(&removed)?;
+        }
         let limits = definition.limit_set();
         if limits != before.limits || definition.tiers != before.definition.tiers {
             row.limits_since = change.at;
@@ -118,34 +132,16 @@ impl Plans {
         Ok(plan)
     }
 
-    /// `known` is the plan as it is cached, if it is.
-    async fn keep_tiers_in_use(
-        &self,
-        change: &Change,
-        plan: &Plan,
-        new: &Definition,
-        known: Option<&Plan>,
-    ) -> Result<()> {
-        let removed: Vec<_> = plan.definition.tiers.keys().filter(|name| !new.tiers.contains_key(*name)).collect();
-        if removed.is_empty() {
-            return Ok(());
-        }
-        let overrides = load::overrides(&self.sql, &change.transaction, plan, known).await?;
-        match removed.into_iter().find_map(|name| Some((name, overrides.on_tier(name)?))) {
-            Some((name, subject)) => Err(Code::TierInUse
-                .because(format!("the tier {name:?} is in use, as by the override for {subject:?}; move those first"))),
-            None => Ok(()),
-        }
-    }
-
-    pub async fn delete(&self, caller: &Principal, id: &str) -> Result<()> {
+    pub async fn delete(&self, caller: &Editor, id: &str) -> Result<()> {
         let change = self.log.begin().await?;
         let row = find(&change.transaction, &caller.owner, id).await?;
+        let before = Plan::try_from(row.clone())?;
+        caller.check(format_args!("the plan {id:?}"), Some(before.etag()))?;
         row.clone().into_active_model().delete(&change.transaction).await?;
         let forget = self.sql.statement("DELETE FROM throttle_overrides WHERE space = $1", [row.space.into()]);
         change.transaction.execute_raw(forget).await?;
         sweeps::queue(&self.sql, &change, Space(row.space), Sweep::Delete).await?;
-        self.commit(change, caller, Some(&row.try_into()?), None).await
+        self.commit(change, caller, Some(&before), None).await
     }
 
     async fn commit(

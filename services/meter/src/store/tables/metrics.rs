@@ -20,7 +20,7 @@ row! {
         name: String,
         fields: String,
         links: String,
-        has_own_prices: i64,
+        own_prices_version: i64,
         updated_at: i64,
         prices_version: i64,
         /// Empty for a history that has not changed.
@@ -42,7 +42,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
     let join = bulk::join(on, TABLE, "stored", "stored.id = given.id");
     let select = |given: &str| {
         format!(
-            "SELECT stored.id, name, fields, links, has_own_prices, updated_at, stored.prices_version, \
+            "SELECT stored.id, name, fields, links, own_prices_version, updated_at, stored.prices_version, \
              CASE WHEN stored.prices_version = given.prices_version THEN '' ELSE prices END, given.place FROM {given} {join}"
         )
     };
@@ -58,7 +58,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
                 name: row.name,
                 definition: from_json(&row.fields)?,
                 prices: known.map_or_else(|| from_json(&row.prices).map(Arc::new), Ok)?,
-                has_own_prices: row.has_own_prices != 0,
+                own_prices_version: row.own_prices_version,
                 links: from_json_or_empty(&row.links)?,
                 updated_at: row.updated_at,
             })
@@ -75,12 +75,12 @@ pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool)
         name: metric.name.clone(),
         fields: to_json(&metric.definition)?,
         links: to_json_or_empty(&metric.links)?,
-        has_own_prices: metric.has_own_prices.into(),
+        own_prices_version: metric.own_prices_version,
         updated_at: metric.updated_at,
         prices_version: prices.revisions.latest(),
         prices: if with_prices { off_thread(move || to_json(&prices)).await? } else { String::new() },
     };
-    let columns = ["prices", "prices_version", "fields", "links", "has_own_prices", "updated_at"];
+    let columns = ["prices", "prices_version", "fields", "links", "own_prices_version", "updated_at"];
     bulk::insert(on, TABLE, vec![row], &bulk::replacing("id", &columns[usize::from(!with_prices)..])).await
 }
 

@@ -54,7 +54,7 @@ pub async fn copy(on: &DatabaseTransaction, now: Micros) -> Result<()> {
         let metric = Metric {
             id,
             prices: Arc::new(prices(&old, now)?),
-            has_own_prices: priced.iter().any(|priced| priced.number == id.0),
+            own_prices_version: priced.iter().any(|priced| priced.number == id.0).into(),
             links: Links { sources: linked.iter().filter_map(link).collect(), ..Links::default() },
             name: old.name,
             definition: from_json(&old.definition)?,

@@ -1,0 +1,32 @@
+//! Says which changes to metrics and their prices would be refused.
+
+use snug_proto::meter::{Change, DryRunRequest, DryRunResponse, Metric, Refusal};
+use snug_runtime::auth::Principal;
+use snug_runtime::dry_run::check_one_thing;
+use snug_runtime::{Result, mask, refusals};
+
+use super::{metrics, prices};
+use crate::engine::Engine;
+use crate::store::DryRun;
+
+pub async fn answer(engine: &Engine, _: &Principal, request: DryRunRequest) -> Result<DryRunResponse> {
+    let mut run = engine.catalog.dry_run(engine.clock.now()).await?;
+    let refusals = refusals!(Refusal, for change in request.changes => make(engine, &mut run, change).await);
+    Ok(DryRunResponse { refusals })
+}
+
+async fn make(engine: &Engine, run: &mut DryRun<'_>, mut change: Change) -> Result<()> {
+    check_one_thing(&[change.metric.is_some(), change.price.is_some()])?;
+    match change.metric.take() {
+        None => prices::try_out(engine, run, change).await,
+        Some(metric) if change.delete => run.delete(&metric.name).await,
+        Some(metric) if run.catalog.has(&metric.name) => {
+            let name = metric.name.clone();
+            run.update(&name, metrics::patch(metric, mask::all::<Metric>())).await
+        }
+        Some(metric) => {
+            let (name, new) = metrics::new_metric(metric)?;
+            run.create(name, new).await
+        }
+    }
+}
