@@ -147,11 +147,11 @@ end
 local position = 1
 while position <= #input do
   local steps, memo, conditions, following = unpack_at(OPERATION, input, position)
-  local met, key, bytes = true, nil, nil
+  local met, bytes = true, nil
   if conditions > 0 then
     for _ = 1, conditions do
-      key, following = unpack_at(CONDITION, input, following)
-      met = met and (stored[key] or changed[key])
+      local key, after = unpack_at(CONDITION, input, following)
+      met, following = met and (stored[key] or changed[key]), after
     end
     bytes, following = unpack_at(LENGTH, input, following)
   end
