@@ -89,7 +89,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path?: never;
         cookie?: never;
       };
@@ -126,6 +131,67 @@ export interface paths {
       };
     };
     post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/admin/rate-limits/dry-run": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Say which of some changes would be refused, and make none */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "changes": [
+           *         {
+           *           "tier": {
+           *             "name": "gold"
+           *           },
+           *           "delete": true
+           *         }
+           *       ]
+           *     }
+           */
+          "application/json": components["schemas"]["platform_limiter.DryRunRequest"];
+        };
+      };
+      responses: {
+        /** @description The refusals, if any */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_platform_limiter.DryRunResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
     delete?: never;
     options?: never;
     head?: never;
@@ -273,7 +339,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -317,7 +388,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -491,7 +567,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           module: string;
         };
@@ -535,7 +616,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           module: string;
         };
@@ -761,7 +847,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
         };
@@ -805,7 +896,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
         };
@@ -980,7 +1076,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           principal_id: string;
         };
@@ -1023,7 +1124,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           principal_id: string;
         };
@@ -1194,10 +1300,16 @@ export interface paths {
     };
     put?: never;
     post?: never;
-    /** Revoke a key, and those that were made with it */
+    /** Revoke a key, and those that were made with it, but for customers' keys */
     delete: {
       parameters: {
-        query?: never;
+        query?: {
+          /**
+           * @description Also end the customers' keys that were made with it: those for another `sub`, with no scope and `read` access. The key
+           *     may have been revoked already.
+           */
+          all?: boolean;
+        };
         header?: never;
         path: {
           id: string;
@@ -1313,6 +1425,67 @@ export interface paths {
           };
           content: {
             "application/json": components["schemas"]["Envelope_meter.CreateChargeResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/dry-run": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Say which of some changes would be refused, and make none (needs `meter:admin`) */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "changes": [
+           *         {
+           *           "metric": {
+           *             "name": "llm.tokens"
+           *           },
+           *           "delete": true
+           *         }
+           *       ]
+           *     }
+           */
+          "application/json": components["schemas"]["meter.DryRunRequest"];
+        };
+      };
+      responses: {
+        /** @description The refusals, if any */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.DryRunResponse"];
           };
         };
         /** @description A failure */
@@ -1609,7 +1782,12 @@ export interface paths {
           /** @description Needed if anything has been recorded under it. */
           force?: boolean;
         };
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
         };
@@ -1643,7 +1821,12 @@ export interface paths {
     patch: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
         };
@@ -2141,7 +2324,12 @@ export interface paths {
     post: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
         };
@@ -2202,7 +2390,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
           id: string;
@@ -2448,6 +2641,8 @@ export interface paths {
           page_size?: number;
           /** @description Only the users on this tier. */
           tier?: string;
+          /** @description The `next_cursor` of the page before, in place of `page`. */
+          cursor?: string;
         };
         header?: never;
         path: {
@@ -2532,7 +2727,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
           user_id: string;
@@ -2575,7 +2775,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
           user_id: string;
@@ -2610,7 +2815,12 @@ export interface paths {
     patch: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           name: string;
           user_id: string;
@@ -2937,6 +3147,51 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/meter/webhooks/resend": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Send the webhook every message that was given up (needs `meter:admin`) */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description They are waiting to be delivered */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ResendWebhooksResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/rate-limits/authorize": {
     parameters: {
       query?: never;
@@ -3109,6 +3364,67 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/throttle/dry-run": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Say which of some changes would be refused, and make none */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "changes": [
+           *         {
+           *           "plan": {
+           *             "id": "api"
+           *           },
+           *           "delete": true
+           *         }
+           *       ]
+           *     }
+           */
+          "application/json": components["schemas"]["throttle.DryRunRequest"];
+        };
+      };
+      responses: {
+        /** @description The refusals, if any */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_throttle.DryRunResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/throttle/plans": {
     parameters: {
       query?: never;
@@ -3256,7 +3572,12 @@ export interface paths {
     delete: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -3290,7 +3611,12 @@ export interface paths {
     patch: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -3515,7 +3841,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -3564,7 +3895,12 @@ export interface paths {
           /** @description As it was set. */
           subject: string;
         };
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -3981,6 +4317,8 @@ export interface components {
       /** @description An API key. */
       data: {
         access?: components["schemas"]["keys.Access"];
+        /** @description What is sent with it spends no platform budget. */
+        bypass?: boolean;
         /** Format: date-time */
         created_at?: string | null;
         /** @description The `sub` that made it. */
@@ -4039,6 +4377,16 @@ export interface components {
     "Envelope_keys.RevokeKeyResponse": {
       /** @description The key no longer works. */
       data: {
+        /**
+         * Format: int64
+         * @description How many working keys that were made with it this call has ended.
+         */
+        also_revoked: number;
+        /**
+         * Format: int64
+         * @description How many customers' keys that were made with it still work.
+         */
+        kept: number;
         revoked: boolean;
       };
       msg: string;
@@ -4203,6 +4551,8 @@ export interface components {
          * @description Defaults to now. A metric's first price then has none, and covers earlier times for the events that arrive after it.
          */
         effective_from?: string | null;
+        /** @description Set by the server, on a price that has just been added: the metric's new `etag`. */
+        etag?: string;
         /** @description Set by the server. */
         id?: string;
         /** @description For steps. Defaults to graduated, or in a rule to its price's. */
@@ -4244,6 +4594,8 @@ export interface components {
       /** @description Confirms a deletion. */
       data: {
         deleted: boolean;
+        /** @description The metric's new one. */
+        etag: string;
       };
       msg: string;
       /**
@@ -4257,6 +4609,19 @@ export interface components {
       /** @description Confirms a deletion. */
       data: {
         deleted: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.DryRunResponse": {
+      /** @description What a dry run found. */
+      data: {
+        refusals: components["schemas"]["meter.Refusal"][];
       };
       msg: string;
       /**
@@ -4461,6 +4826,8 @@ export interface components {
     "Envelope_meter.ListPricesResponse": {
       /** @description Prices, oldest first. */
       data: {
+        /** @description The metric's, which a change of prices names in `if-match`. */
+        etag: string;
         prices: components["schemas"]["meter.DatedPrice"][];
       };
       msg: string;
@@ -4494,6 +4861,8 @@ export interface components {
     "Envelope_meter.ListUsersResponse": {
       /** @description One page of users. */
       data: {
+        /** @description Unset on the last page. */
+        next_cursor?: string | null;
         /** Format: int64 */
         page: number;
         /** Format: int64 */
@@ -4528,10 +4897,17 @@ export interface components {
         description?: string;
         /** @description Up to 8 names by which events can be told apart. */
         dimensions?: string[];
+        /** @description Set by the server: the version to name in `if-match`. It also changes with anyone's prices, and when one begins. */
+        etag?: string;
         /** @description Up to 128 of `a-z`, `0-9`, `.`, `_` and `-`. Required. */
         name?: string;
         /** @description Reads `/` in a user id as a tree, up to 4 deep: what a user uses also counts for those above it. */
         nested?: boolean;
+        /**
+         * Format: date-time
+         * @description Set by the server: when the next price begins, if one is set ahead.
+         */
+        next_price_at?: string | null;
         price?: components["schemas"]["meter.Price"] | null;
         quota?: components["schemas"]["meter.Quota"] | null;
         sources?: components["schemas"]["meter.Sources"] | null;
@@ -4546,6 +4922,23 @@ export interface components {
         updated_at?: string | null;
         /** @description For a budget of cost: its grants are money, which pays first and is credited on statements. */
         wallet?: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.ResendWebhooksResponse": {
+      /** @description Confirms that the messages are waiting to be delivered again. */
+      data: {
+        /**
+         * Format: int64
+         * @description How many had been given up.
+         */
+        resent: number;
       };
       msg: string;
       /**
@@ -4611,6 +5004,8 @@ export interface components {
          * @description The instant from which billing cycles run.
          */
         billing_anchor?: string | null;
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** Format: double */
         hard_limit?: Amount | null;
         /** Format: double */
@@ -4730,6 +5125,19 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_platform_limiter.DryRunResponse": {
+      /** @description What a dry run found. */
+      data: {
+        refusals: components["schemas"]["platform_limiter.Refusal"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_platform_limiter.EndpointRule": {
       /** @description A limit on the paths that match a pattern. It applies on top of a tier that is less strict. */
       data: {
@@ -4745,6 +5153,8 @@ export interface components {
          *     methods, as in `PUT,PATCH /items/*`.
          */
         endpoint?: string;
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** @description Set by the server. */
         id?: string;
         /** @description Set by the server: the tiers under which it does nothing, with `default` for the default tier. */
@@ -4770,6 +5180,8 @@ export interface components {
     "Envelope_platform_limiter.Limit": {
       /** @description A bucket holds `max_requests` tokens, and regains that many evenly over `window_seconds`. */
       data: {
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /**
          * Format: int64
          * @description 1 to 1,000,000,000.
@@ -4887,6 +5299,8 @@ export interface components {
          * @description Set by the server.
          */
         created_at?: string | null;
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** @description Set by the server: the tiers under which it does nothing, with `default` for the default tier. */
         ignored_for?: string[];
         /** Format: int64 */
@@ -4935,6 +5349,8 @@ export interface components {
          * @description Set by the server.
          */
         created_at?: string | null;
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** Format: int64 */
         max_requests?: number;
         /** @description Up to 64 letters, digits, `.`, `_` and `-`. */
@@ -4967,6 +5383,8 @@ export interface components {
         created_at?: string | null;
         /** @description Up to 100. Those that match replace the tier and every rule. */
         custom_limits?: components["schemas"]["platform_limiter.CustomLimit"][];
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** @description A token's `sub`, or `ip:<address>` for anonymous callers. */
         principal_id?: string;
         /** @description The name of a tier. Without one, the default applies. */
@@ -5085,6 +5503,19 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_throttle.DryRunResponse": {
+      /** @description What a dry run found. */
+      data: {
+        refusals: components["schemas"]["throttle.Refusal"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_throttle.GetStatsResponse": {
       /** @description Counters over all of a plan's subjects and actions. A replay moves none. */
       data: {
@@ -5155,6 +5586,8 @@ export interface components {
     "Envelope_throttle.Override": {
       /** @description Limits that replace all of a plan's for some subjects. */
       data: {
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** @description As in a plan. */
         extra_limits?: components["schemas"]["throttle.Limits"][];
         limits?: components["schemas"]["throttle.Limits"] | null;
@@ -5221,6 +5654,8 @@ export interface components {
         description?: string;
         /** @description How REST answers a denial. Defaults to soft. */
         enforcement?: components["schemas"]["throttle.Enforcement"];
+        /** @description Set by the server: the version to name in `if-match`. */
+        etag?: string;
         /** @description Up to 4 more limits, each with a name. A check is charged to all or to none. */
         extra_limits?: components["schemas"]["throttle.Limits"][];
         /** @description Which headers describe a decision. Defaults to both. */
@@ -5374,6 +5809,11 @@ export interface components {
       /** @description Defaults to `full`. */
       access?: components["schemas"]["keys.Access"];
       /**
+       * @description Whether what is sent with it spends no platform budget, which needs `rate-limit:admin`. It is the default for a `use`
+       *     key that such a caller makes for its own `sub`.
+       */
+      bypass?: boolean | null;
+      /**
        * Format: date-time
        * @description Defaults to never. A key cannot make one that outlives it.
        */
@@ -5388,6 +5828,8 @@ export interface components {
     /** @description An API key. */
     "keys.Key": {
       access?: components["schemas"]["keys.Access"];
+      /** @description What is sent with it spends no platform budget. */
+      bypass?: boolean;
       /** Format: date-time */
       created_at?: string | null;
       /** @description The `sub` that made it. */
@@ -5428,6 +5870,16 @@ export interface components {
     };
     /** @description The key no longer works. */
     "keys.RevokeKeyResponse": {
+      /**
+       * Format: int64
+       * @description How many working keys that were made with it this call has ended.
+       */
+      also_revoked: number;
+      /**
+       * Format: int64
+       * @description How many customers' keys that were made with it still work.
+       */
+      kept: number;
       revoked: boolean;
     };
     /**
@@ -5479,6 +5931,14 @@ export interface components {
       start?: string | null;
       /** Format: double */
       value?: Amount | null;
+    };
+    /** @description One thing to create, to replace whole, or to delete. */
+    "meter.Change": {
+      /** @description Only the fields that name the thing are then read. */
+      delete?: boolean;
+      metric?: components["schemas"]["meter.Metric"] | null;
+      metric_name?: string;
+      price?: components["schemas"]["meter.DatedPrice"] | null;
     };
     /** @description An amount on a user's statement, or for the next. */
     "meter.Charge": {
@@ -5686,6 +6146,8 @@ export interface components {
        * @description Defaults to now. A metric's first price then has none, and covers earlier times for the events that arrive after it.
        */
       effective_from?: string | null;
+      /** @description Set by the server, on a price that has just been added: the metric's new `etag`. */
+      etag?: string;
       /** @description Set by the server. */
       id?: string;
       /** @description For steps. Defaults to graduated, or in a rule to its price's. */
@@ -5709,10 +6171,21 @@ export interface components {
     /** @description Confirms a deletion. */
     "meter.DeletePriceResponse": {
       deleted: boolean;
+      /** @description The metric's new one. */
+      etag: string;
     };
     /** @description Confirms a deletion. */
     "meter.DeleteUserResponse": {
       deleted: boolean;
+    };
+    /** @description The changes to try. */
+    "meter.DryRunRequest": {
+      /** @description Up to 20,000. Each sees those before it that were not refused. */
+      changes?: components["schemas"]["meter.Change"][];
+    };
+    /** @description What a dry run found. */
+    "meter.DryRunResponse": {
+      refusals: components["schemas"]["meter.Refusal"][];
     };
     /** @description A place in a ranking. */
     "meter.Entry": {
@@ -5932,6 +6405,8 @@ export interface components {
     };
     /** @description Prices, oldest first. */
     "meter.ListPricesResponse": {
+      /** @description The metric's, which a change of prices names in `if-match`. */
+      etag: string;
       prices: components["schemas"]["meter.DatedPrice"][];
     };
     /** @description One page of statements. */
@@ -5947,6 +6422,8 @@ export interface components {
     };
     /** @description One page of users. */
     "meter.ListUsersResponse": {
+      /** @description Unset on the last page. */
+      next_cursor?: string | null;
       /** Format: int64 */
       page: number;
       /** Format: int64 */
@@ -5977,10 +6454,17 @@ export interface components {
       description?: string;
       /** @description Up to 8 names by which events can be told apart. */
       dimensions?: string[];
+      /** @description Set by the server: the version to name in `if-match`. It also changes with anyone's prices, and when one begins. */
+      etag?: string;
       /** @description Up to 128 of `a-z`, `0-9`, `.`, `_` and `-`. Required. */
       name?: string;
       /** @description Reads `/` in a user id as a tree, up to 4 deep: what a user uses also counts for those above it. */
       nested?: boolean;
+      /**
+       * Format: date-time
+       * @description Set by the server: when the next price begins, if one is set ahead.
+       */
+      next_price_at?: string | null;
       price?: components["schemas"]["meter.Price"] | null;
       quota?: components["schemas"]["meter.Quota"] | null;
       sources?: components["schemas"]["meter.Sources"] | null;
@@ -6073,6 +6557,19 @@ export interface components {
       user_id?: string;
       voided?: boolean;
     };
+    /** @description The failure that a change would meet. */
+    "meter.Refusal": {
+      /** @description An error code. */
+      error?: string;
+      /**
+       * Format: int64
+       * @description The change's place, from 0.
+       */
+      index?: number;
+      msg?: string;
+      /** @description A finer cause, where one code has several. */
+      reason?: string;
+    };
     /** @description The usage that one rule of one price applied to. */
     "meter.ReportLine": {
       /** Format: double */
@@ -6088,6 +6585,14 @@ export interface components {
       when?: {
         [key: string]: string;
       };
+    };
+    /** @description Confirms that the messages are waiting to be delivered again. */
+    "meter.ResendWebhooksResponse": {
+      /**
+       * Format: int64
+       * @description How many had been given up.
+       */
+      resent: number;
     };
     /**
      * @description Where a reservation stands.
@@ -6250,6 +6755,8 @@ export interface components {
        * @description The instant from which billing cycles run.
        */
       billing_anchor?: string | null;
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** Format: double */
       hard_limit?: Amount | null;
       /** Format: double */
@@ -6296,6 +6803,16 @@ export interface components {
      * @enum {string}
      */
     "meter.Window": "day" | "month" | "billing_cycle" | "prepaid" | "week";
+    /** @description One thing to create, to replace whole, or to delete. */
+    "platform_limiter.Change": {
+      default_tier?: components["schemas"]["platform_limiter.Limit"] | null;
+      /** @description Only the fields that name the thing are then read. */
+      delete?: boolean;
+      endpoint?: components["schemas"]["platform_limiter.EndpointRule"] | null;
+      module?: components["schemas"]["platform_limiter.ModuleRule"] | null;
+      tier?: components["schemas"]["platform_limiter.Tier"] | null;
+      user?: components["schemas"]["platform_limiter.User"] | null;
+    };
     /** @description Confirms that the replicas have been told. */
     "platform_limiter.ClearCacheResponse": {
       cleared: boolean;
@@ -6325,6 +6842,15 @@ export interface components {
     "platform_limiter.DeleteUserResponse": {
       deleted: boolean;
     };
+    /** @description The changes to try. */
+    "platform_limiter.DryRunRequest": {
+      /** @description Up to 20,000. Each sees those before it that were not refused. */
+      changes?: components["schemas"]["platform_limiter.Change"][];
+    };
+    /** @description What a dry run found. */
+    "platform_limiter.DryRunResponse": {
+      refusals: components["schemas"]["platform_limiter.Refusal"][];
+    };
     /** @description A limit on the paths that match a pattern. It applies on top of a tier that is less strict. */
     "platform_limiter.EndpointRule": {
       /** @description It applies whatever the tier. A bypass or a custom limit still beats it. */
@@ -6339,6 +6865,8 @@ export interface components {
        *     methods, as in `PUT,PATCH /items/*`.
        */
       endpoint?: string;
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** @description Set by the server. */
       id?: string;
       /** @description Set by the server: the tiers under which it does nothing, with `default` for the default tier. */
@@ -6375,6 +6903,8 @@ export interface components {
     };
     /** @description A bucket holds `max_requests` tokens, and regains that many evenly over `window_seconds`. */
     "platform_limiter.Limit": {
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /**
        * Format: int64
        * @description 1 to 1,000,000,000.
@@ -6466,6 +6996,8 @@ export interface components {
        * @description Set by the server.
        */
       created_at?: string | null;
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** @description Set by the server: the tiers under which it does nothing, with `default` for the default tier. */
       ignored_for?: string[];
       /** Format: int64 */
@@ -6479,6 +7011,19 @@ export interface components {
       updated_at?: string | null;
       /** Format: int64 */
       window_seconds?: number;
+    };
+    /** @description The failure that a change would meet. */
+    "platform_limiter.Refusal": {
+      /** @description An error code. */
+      error?: string;
+      /**
+       * Format: int64
+       * @description The change's place, from 0.
+       */
+      index?: number;
+      msg?: string;
+      /** @description A finer cause, where one code has several. */
+      reason?: string;
     };
     /** @description The limits that match a principal at a path. */
     "platform_limiter.ResolveResponse": {
@@ -6501,6 +7046,8 @@ export interface components {
        * @description Set by the server.
        */
       created_at?: string | null;
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** Format: int64 */
       max_requests?: number;
       /** @description Up to 64 letters, digits, `.`, `_` and `-`. */
@@ -6524,6 +7071,8 @@ export interface components {
       created_at?: string | null;
       /** @description Up to 100. Those that match replace the tier and every rule. */
       custom_limits?: components["schemas"]["platform_limiter.CustomLimit"][];
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** @description A token's `sub`, or `ip:<address>` for anonymous callers. */
       principal_id?: string;
       /** @description The name of a tier. Without one, the default applies. */
@@ -6569,6 +7118,14 @@ export interface components {
       allowed: boolean;
       /** @description One for each check, in order. */
       results: components["schemas"]["throttle.CheckResult"][];
+    };
+    /** @description One thing to create, to replace whole, or to delete. */
+    "throttle.Change": {
+      /** @description Only the fields that name the thing are then read. */
+      delete?: boolean;
+      entry?: components["schemas"]["throttle.Override"] | null;
+      plan?: components["schemas"]["throttle.Plan"] | null;
+      plan_id?: string;
     };
     /** @description A request to spend from one subject's limits. */
     "throttle.CheckRequest": {
@@ -6665,6 +7222,15 @@ export interface components {
       limit?: string;
       /** Format: date-time */
       start?: string | null;
+    };
+    /** @description The changes to try. */
+    "throttle.DryRunRequest": {
+      /** @description Up to 20,000. Each sees those before it that were not refused. */
+      changes?: components["schemas"]["throttle.Change"][];
+    };
+    /** @description What a dry run found. */
+    "throttle.DryRunResponse": {
+      refusals: components["schemas"]["throttle.Refusal"][];
     };
     /**
      * @description How REST answers a denial.
@@ -6779,6 +7345,8 @@ export interface components {
     };
     /** @description Limits that replace all of a plan's for some subjects. */
     "throttle.Override": {
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** @description As in a plan. */
       extra_limits?: components["schemas"]["throttle.Limits"][];
       limits?: components["schemas"]["throttle.Limits"] | null;
@@ -6827,6 +7395,8 @@ export interface components {
       description?: string;
       /** @description How REST answers a denial. Defaults to soft. */
       enforcement?: components["schemas"]["throttle.Enforcement"];
+      /** @description Set by the server: the version to name in `if-match`. */
+      etag?: string;
       /** @description Up to 4 more limits, each with a name. A check is charged to all or to none. */
       extra_limits?: components["schemas"]["throttle.Limits"][];
       /** @description Which headers describe a decision. Defaults to both. */
@@ -6886,6 +7456,19 @@ export interface components {
        */
       cost_refunded: number;
       refunded: boolean;
+    };
+    /** @description The failure that a change would meet. */
+    "throttle.Refusal": {
+      /** @description An error code. */
+      error?: string;
+      /**
+       * Format: int64
+       * @description The change's place, from 0.
+       */
+      index?: number;
+      msg?: string;
+      /** @description A finer cause, where one code has several. */
+      reason?: string;
     };
     /** @description The check whose work has ended. */
     "throttle.ReleaseRequest": {

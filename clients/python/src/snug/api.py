@@ -22,10 +22,22 @@ class Api:
         call = Call("GET", path("/admin/rate-limits/default"))
         return cast(models.PlatformLimiterLimit, self._send(call))
 
-    def update_default(self, body: models.PlatformLimiterLimit) -> models.PlatformLimiterLimit:
+    def update_default(
+        self, body: models.PlatformLimiterLimit, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterLimit:
         """Replace the default tier"""
-        call = Call("PUT", path("/admin/rate-limits/default"), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/default"),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterLimit, self._send(call))
+
+    def try_rules(self, body: models.PlatformLimiterDryRunRequest) -> models.PlatformLimiterDryRunResponse:
+        """Say which of some changes would be refused, and make none"""
+        call = Call("POST", path("/admin/rate-limits/dry-run"), body)
+        return cast(models.PlatformLimiterDryRunResponse, self._send(call))
 
     def list_endpoints(
         self,
@@ -49,9 +61,15 @@ class Api:
         call = Call("POST", path("/admin/rate-limits/endpoints"), body)
         return cast(models.PlatformLimiterEndpointRule, self._send(call))
 
-    def delete_endpoint(self, id: str) -> models.PlatformLimiterDeleteEndpointResponse:
+    def delete_endpoint(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteEndpointResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/endpoints/{}", id))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/endpoints/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteEndpointResponse, self._send(call))
 
     def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
@@ -59,9 +77,21 @@ class Api:
         call = Call("GET", path("/admin/rate-limits/endpoints/{}", id))
         return cast(models.PlatformLimiterEndpointRule, self._send(call))
 
-    def update_endpoint(self, id: str, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
+    def update_endpoint(
+        self,
+        id: str,
+        body: models.PlatformLimiterEndpointRule,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterEndpointRule:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/endpoints/{}", id), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/endpoints/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterEndpointRule, self._send(call))
 
     def list_modules(
@@ -86,9 +116,15 @@ class Api:
         call = Call("POST", path("/admin/rate-limits/modules"), body)
         return cast(models.PlatformLimiterModuleRule, self._send(call))
 
-    def delete_module(self, module: str) -> models.PlatformLimiterDeleteModuleResponse:
+    def delete_module(
+        self, module: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteModuleResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/modules/{}", module))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/modules/{}", module),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteModuleResponse, self._send(call))
 
     def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
@@ -96,9 +132,21 @@ class Api:
         call = Call("GET", path("/admin/rate-limits/modules/{}", module))
         return cast(models.PlatformLimiterModuleRule, self._send(call))
 
-    def update_module(self, module: str, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
+    def update_module(
+        self,
+        module: str,
+        body: models.PlatformLimiterModuleRule,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterModuleRule:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/modules/{}", module), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/modules/{}", module),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterModuleRule, self._send(call))
 
     def resolve(
@@ -134,9 +182,15 @@ class Api:
         call = Call("POST", path("/admin/rate-limits/tiers"), body)
         return cast(models.PlatformLimiterTier, self._send(call))
 
-    def delete_tier(self, name: str) -> models.PlatformLimiterDeleteTierResponse:
+    def delete_tier(
+        self, name: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteTierResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/tiers/{}", name))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/tiers/{}", name),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteTierResponse, self._send(call))
 
     def get_tier(self, name: str) -> models.PlatformLimiterTier:
@@ -144,9 +198,21 @@ class Api:
         call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
         return cast(models.PlatformLimiterTier, self._send(call))
 
-    def update_tier(self, name: str, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+    def update_tier(
+        self,
+        name: str,
+        body: models.PlatformLimiterTier,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterTier:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/tiers/{}", name), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/tiers/{}", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterTier, self._send(call))
 
     def list_users(
@@ -179,9 +245,15 @@ class Api:
         call = Call("POST", path("/admin/rate-limits/users"), body)
         return cast(models.PlatformLimiterUser, self._send(call))
 
-    def delete_user(self, principal_id: str) -> models.PlatformLimiterDeleteUserResponse:
+    def delete_user(
+        self, principal_id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteUserResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/users/{}", principal_id))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/users/{}", principal_id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteUserResponse, self._send(call))
 
     def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
@@ -189,9 +261,21 @@ class Api:
         call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
         return cast(models.PlatformLimiterUser, self._send(call))
 
-    def update_user(self, principal_id: str, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+    def update_user(
+        self,
+        principal_id: str,
+        body: models.PlatformLimiterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterUser:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/users/{}", principal_id), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/users/{}", principal_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterUser, self._send(call))
 
     def list_keys(
@@ -216,9 +300,9 @@ class Api:
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, self._send(call))
 
-    def revoke_key(self, id: str) -> models.KeysRevokeKeyResponse:
-        """Revoke a key, and those that were made with it"""
-        call = Call("DELETE", path("/api/v1/keys/{}", id))
+    def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
+        """Revoke a key, and those that were made with it, but for customers' keys"""
+        call = Call("DELETE", path("/api/v1/keys/{}", id), query={"all": all})
         return cast(models.KeysRevokeKeyResponse, self._send(call))
 
     def get_key(self, id: str) -> models.KeysKey:
@@ -239,6 +323,11 @@ class Api:
         """Put an amount on a user's next statement (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, self._send(call))
+
+    def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
+        """Say which of some changes would be refused, and make none (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/dry-run"), body)
+        return cast(models.MeterDryRunResponse, self._send(call))
 
     def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
         """Remove all that the meter holds about a user (needs `meter:admin`)"""
@@ -272,9 +361,16 @@ class Api:
         call = Call("POST", path("/api/v1/meter/metrics"), body)
         return cast(models.MeterMetric, self._send(call))
 
-    def delete_metric(self, name: str, *, force: bool | None = None) -> models.MeterDeleteMetricResponse:
+    def delete_metric(
+        self, name: str, *, if_match: str | None = None, if_none_match: str | None = None, force: bool | None = None
+    ) -> models.MeterDeleteMetricResponse:
         """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}", name), query={"force": force})
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}", name),
+            query={"force": force},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeleteMetricResponse, self._send(call))
 
     def get_metric(self, name: str) -> models.MeterMetric:
@@ -282,9 +378,16 @@ class Api:
         call = Call("GET", path("/api/v1/meter/metrics/{}", name))
         return cast(models.MeterMetric, self._send(call))
 
-    def update_metric(self, name: str, body: models.MeterMetric) -> models.MeterMetric:
+    def update_metric(
+        self, name: str, body: models.MeterMetric, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterMetric:
         """Replace some of a metric's fields (needs `meter:admin`)"""
-        call = Call("PATCH", path("/api/v1/meter/metrics/{}", name), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/metrics/{}", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterMetric, self._send(call))
 
     def alarms(
@@ -375,14 +478,27 @@ class Api:
         call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
         return cast(models.MeterListPricesResponse, self._send(call))
 
-    def create_price(self, name: str, body: models.MeterDatedPrice) -> models.MeterDatedPrice:
+    def create_price(
+        self, name: str, body: models.MeterDatedPrice, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDatedPrice:
         """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
-        call = Call("POST", path("/api/v1/meter/metrics/{}/prices", name), body)
+        call = Call(
+            "POST",
+            path("/api/v1/meter/metrics/{}/prices", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDatedPrice, self._send(call))
 
-    def delete_price(self, name: str, id: str) -> models.MeterDeletePriceResponse:
+    def delete_price(
+        self, name: str, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeletePriceResponse:
         """Delete a price (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}/prices/{}", name, id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}/prices/{}", name, id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeletePriceResponse, self._send(call))
 
     def reserve(
@@ -462,6 +578,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
         tier: str | None = None,
+        cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
         """List the users that have limits of their own (needs `meter:admin`)"""
         call = Call(
@@ -474,13 +591,20 @@ class Api:
                 "page": page,
                 "page_size": page_size,
                 "tier": tier,
+                "cursor": cursor,
             },
         )
         return cast(models.MeterListUsersResponse, self._send(call))
 
-    def delete_metric_user(self, name: str, user_id: str) -> models.MeterDeleteUserResponse:
+    def delete_metric_user(
+        self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeleteUserResponse:
         """Return a user to the metric's limits (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeleteUserResponse, self._send(call))
 
     def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
@@ -488,14 +612,40 @@ class Api:
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, self._send(call))
 
-    def update_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+    def update_metric_user(
+        self,
+        name: str,
+        user_id: str,
+        body: models.MeterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterUser:
         """Replace some of a user's own limits (needs `meter:admin`)"""
-        call = Call("PATCH", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterUser, self._send(call))
 
-    def set_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+    def set_metric_user(
+        self,
+        name: str,
+        user_id: str,
+        body: models.MeterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterUser:
         """Replace a user's own limits (needs `meter:admin`)"""
-        call = Call("PUT", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterUser, self._send(call))
 
     def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
@@ -628,6 +778,11 @@ class Api:
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, self._send(call))
 
+    def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
+        """Send the webhook every message that was given up (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/webhooks/resend"))
+        return cast(models.MeterResendWebhooksResponse, self._send(call))
+
     def authorize(
         self,
         *,
@@ -655,6 +810,11 @@ class Api:
         """Make several checks, each on its own or all or nothing"""
         call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.ThrottleBatchCheckResponse, self._send(call))
+
+    def try_plans(self, body: models.ThrottleDryRunRequest) -> models.ThrottleDryRunResponse:
+        """Say which of some changes would be refused, and make none"""
+        call = Call("POST", path("/api/v1/throttle/dry-run"), body)
+        return cast(models.ThrottleDryRunResponse, self._send(call))
 
     def list_plans(
         self,
@@ -686,9 +846,15 @@ class Api:
         call = Call("POST", path("/api/v1/throttle/plans"), body)
         return cast(models.ThrottlePlan, self._send(call))
 
-    def delete_plan(self, id: str) -> models.ThrottleDeletePlanResponse:
+    def delete_plan(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottleDeletePlanResponse:
         """Delete a plan, with its buckets and counters"""
-        call = Call("DELETE", path("/api/v1/throttle/plans/{}", id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/throttle/plans/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleDeletePlanResponse, self._send(call))
 
     def get_plan(self, id: str) -> models.ThrottlePlan:
@@ -696,9 +862,16 @@ class Api:
         call = Call("GET", path("/api/v1/throttle/plans/{}", id))
         return cast(models.ThrottlePlan, self._send(call))
 
-    def update_plan(self, id: str, body: models.ThrottlePlan) -> models.ThrottlePlan:
+    def update_plan(
+        self, id: str, body: models.ThrottlePlan, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottlePlan:
         """Replace some of a plan's fields"""
-        call = Call("PATCH", path("/api/v1/throttle/plans/{}", id), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/throttle/plans/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottlePlan, self._send(call))
 
     def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
@@ -726,9 +899,16 @@ class Api:
         )
         return cast(models.ThrottleCheckResponse, self._send(call))
 
-    def delete_override(self, id: str, *, subject: str | None = None) -> models.ThrottleDeleteOverrideResponse:
+    def delete_override(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None, subject: str | None = None
+    ) -> models.ThrottleDeleteOverrideResponse:
         """Delete an override"""
-        call = Call("DELETE", path("/api/v1/throttle/plans/{}/overrides", id), query={"subject": subject})
+        call = Call(
+            "DELETE",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            query={"subject": subject},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleDeleteOverrideResponse, self._send(call))
 
     def list_overrides(
@@ -749,9 +929,16 @@ class Api:
         )
         return cast(models.ThrottleListOverridesResponse, self._send(call))
 
-    def set_override(self, id: str, body: models.ThrottleOverride) -> models.ThrottleOverride:
+    def set_override(
+        self, id: str, body: models.ThrottleOverride, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottleOverride:
         """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
-        call = Call("PUT", path("/api/v1/throttle/plans/{}/overrides", id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleOverride, self._send(call))
 
     def peek(self, id: str, *, subject: str | None = None, action: str | None = None) -> models.ThrottlePeekResponse:
@@ -799,10 +986,22 @@ class AsyncApi:
         call = Call("GET", path("/admin/rate-limits/default"))
         return cast(models.PlatformLimiterLimit, await self._send(call))
 
-    async def update_default(self, body: models.PlatformLimiterLimit) -> models.PlatformLimiterLimit:
+    async def update_default(
+        self, body: models.PlatformLimiterLimit, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterLimit:
         """Replace the default tier"""
-        call = Call("PUT", path("/admin/rate-limits/default"), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/default"),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterLimit, await self._send(call))
+
+    async def try_rules(self, body: models.PlatformLimiterDryRunRequest) -> models.PlatformLimiterDryRunResponse:
+        """Say which of some changes would be refused, and make none"""
+        call = Call("POST", path("/admin/rate-limits/dry-run"), body)
+        return cast(models.PlatformLimiterDryRunResponse, await self._send(call))
 
     async def list_endpoints(
         self,
@@ -826,9 +1025,15 @@ class AsyncApi:
         call = Call("POST", path("/admin/rate-limits/endpoints"), body)
         return cast(models.PlatformLimiterEndpointRule, await self._send(call))
 
-    async def delete_endpoint(self, id: str) -> models.PlatformLimiterDeleteEndpointResponse:
+    async def delete_endpoint(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteEndpointResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/endpoints/{}", id))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/endpoints/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteEndpointResponse, await self._send(call))
 
     async def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
@@ -837,10 +1042,20 @@ class AsyncApi:
         return cast(models.PlatformLimiterEndpointRule, await self._send(call))
 
     async def update_endpoint(
-        self, id: str, body: models.PlatformLimiterEndpointRule
+        self,
+        id: str,
+        body: models.PlatformLimiterEndpointRule,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
     ) -> models.PlatformLimiterEndpointRule:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/endpoints/{}", id), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/endpoints/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterEndpointRule, await self._send(call))
 
     async def list_modules(
@@ -865,9 +1080,15 @@ class AsyncApi:
         call = Call("POST", path("/admin/rate-limits/modules"), body)
         return cast(models.PlatformLimiterModuleRule, await self._send(call))
 
-    async def delete_module(self, module: str) -> models.PlatformLimiterDeleteModuleResponse:
+    async def delete_module(
+        self, module: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteModuleResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/modules/{}", module))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/modules/{}", module),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteModuleResponse, await self._send(call))
 
     async def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
@@ -876,10 +1097,20 @@ class AsyncApi:
         return cast(models.PlatformLimiterModuleRule, await self._send(call))
 
     async def update_module(
-        self, module: str, body: models.PlatformLimiterModuleRule
+        self,
+        module: str,
+        body: models.PlatformLimiterModuleRule,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
     ) -> models.PlatformLimiterModuleRule:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/modules/{}", module), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/modules/{}", module),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterModuleRule, await self._send(call))
 
     async def resolve(
@@ -915,9 +1146,15 @@ class AsyncApi:
         call = Call("POST", path("/admin/rate-limits/tiers"), body)
         return cast(models.PlatformLimiterTier, await self._send(call))
 
-    async def delete_tier(self, name: str) -> models.PlatformLimiterDeleteTierResponse:
+    async def delete_tier(
+        self, name: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteTierResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/tiers/{}", name))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/tiers/{}", name),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteTierResponse, await self._send(call))
 
     async def get_tier(self, name: str) -> models.PlatformLimiterTier:
@@ -925,9 +1162,21 @@ class AsyncApi:
         call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
         return cast(models.PlatformLimiterTier, await self._send(call))
 
-    async def update_tier(self, name: str, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
+    async def update_tier(
+        self,
+        name: str,
+        body: models.PlatformLimiterTier,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterTier:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/tiers/{}", name), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/tiers/{}", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterTier, await self._send(call))
 
     async def list_users(
@@ -960,9 +1209,15 @@ class AsyncApi:
         call = Call("POST", path("/admin/rate-limits/users"), body)
         return cast(models.PlatformLimiterUser, await self._send(call))
 
-    async def delete_user(self, principal_id: str) -> models.PlatformLimiterDeleteUserResponse:
+    async def delete_user(
+        self, principal_id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.PlatformLimiterDeleteUserResponse:
         """Delete one"""
-        call = Call("DELETE", path("/admin/rate-limits/users/{}", principal_id))
+        call = Call(
+            "DELETE",
+            path("/admin/rate-limits/users/{}", principal_id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterDeleteUserResponse, await self._send(call))
 
     async def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
@@ -970,9 +1225,21 @@ class AsyncApi:
         call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
         return cast(models.PlatformLimiterUser, await self._send(call))
 
-    async def update_user(self, principal_id: str, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
+    async def update_user(
+        self,
+        principal_id: str,
+        body: models.PlatformLimiterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.PlatformLimiterUser:
         """Replace one"""
-        call = Call("PUT", path("/admin/rate-limits/users/{}", principal_id), body)
+        call = Call(
+            "PUT",
+            path("/admin/rate-limits/users/{}", principal_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.PlatformLimiterUser, await self._send(call))
 
     async def list_keys(
@@ -997,9 +1264,9 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, await self._send(call))
 
-    async def revoke_key(self, id: str) -> models.KeysRevokeKeyResponse:
-        """Revoke a key, and those that were made with it"""
-        call = Call("DELETE", path("/api/v1/keys/{}", id))
+    async def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
+        """Revoke a key, and those that were made with it, but for customers' keys"""
+        call = Call("DELETE", path("/api/v1/keys/{}", id), query={"all": all})
         return cast(models.KeysRevokeKeyResponse, await self._send(call))
 
     async def get_key(self, id: str) -> models.KeysKey:
@@ -1020,6 +1287,11 @@ class AsyncApi:
         """Put an amount on a user's next statement (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, await self._send(call))
+
+    async def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
+        """Say which of some changes would be refused, and make none (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/dry-run"), body)
+        return cast(models.MeterDryRunResponse, await self._send(call))
 
     async def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
         """Remove all that the meter holds about a user (needs `meter:admin`)"""
@@ -1055,9 +1327,16 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/meter/metrics"), body)
         return cast(models.MeterMetric, await self._send(call))
 
-    async def delete_metric(self, name: str, *, force: bool | None = None) -> models.MeterDeleteMetricResponse:
+    async def delete_metric(
+        self, name: str, *, if_match: str | None = None, if_none_match: str | None = None, force: bool | None = None
+    ) -> models.MeterDeleteMetricResponse:
         """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}", name), query={"force": force})
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}", name),
+            query={"force": force},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeleteMetricResponse, await self._send(call))
 
     async def get_metric(self, name: str) -> models.MeterMetric:
@@ -1065,9 +1344,16 @@ class AsyncApi:
         call = Call("GET", path("/api/v1/meter/metrics/{}", name))
         return cast(models.MeterMetric, await self._send(call))
 
-    async def update_metric(self, name: str, body: models.MeterMetric) -> models.MeterMetric:
+    async def update_metric(
+        self, name: str, body: models.MeterMetric, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterMetric:
         """Replace some of a metric's fields (needs `meter:admin`)"""
-        call = Call("PATCH", path("/api/v1/meter/metrics/{}", name), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/metrics/{}", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterMetric, await self._send(call))
 
     async def alarms(
@@ -1158,14 +1444,27 @@ class AsyncApi:
         call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
         return cast(models.MeterListPricesResponse, await self._send(call))
 
-    async def create_price(self, name: str, body: models.MeterDatedPrice) -> models.MeterDatedPrice:
+    async def create_price(
+        self, name: str, body: models.MeterDatedPrice, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDatedPrice:
         """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
-        call = Call("POST", path("/api/v1/meter/metrics/{}/prices", name), body)
+        call = Call(
+            "POST",
+            path("/api/v1/meter/metrics/{}/prices", name),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDatedPrice, await self._send(call))
 
-    async def delete_price(self, name: str, id: str) -> models.MeterDeletePriceResponse:
+    async def delete_price(
+        self, name: str, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeletePriceResponse:
         """Delete a price (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}/prices/{}", name, id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}/prices/{}", name, id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeletePriceResponse, await self._send(call))
 
     async def reserve(
@@ -1245,6 +1544,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
         tier: str | None = None,
+        cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
         """List the users that have limits of their own (needs `meter:admin`)"""
         call = Call(
@@ -1257,13 +1557,20 @@ class AsyncApi:
                 "page": page,
                 "page_size": page_size,
                 "tier": tier,
+                "cursor": cursor,
             },
         )
         return cast(models.MeterListUsersResponse, await self._send(call))
 
-    async def delete_metric_user(self, name: str, user_id: str) -> models.MeterDeleteUserResponse:
+    async def delete_metric_user(
+        self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeleteUserResponse:
         """Return a user to the metric's limits (needs `meter:admin`)"""
-        call = Call("DELETE", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterDeleteUserResponse, await self._send(call))
 
     async def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
@@ -1271,14 +1578,40 @@ class AsyncApi:
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, await self._send(call))
 
-    async def update_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+    async def update_metric_user(
+        self,
+        name: str,
+        user_id: str,
+        body: models.MeterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterUser:
         """Replace some of a user's own limits (needs `meter:admin`)"""
-        call = Call("PATCH", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterUser, await self._send(call))
 
-    async def set_metric_user(self, name: str, user_id: str, body: models.MeterUser) -> models.MeterUser:
+    async def set_metric_user(
+        self,
+        name: str,
+        user_id: str,
+        body: models.MeterUser,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterUser:
         """Replace a user's own limits (needs `meter:admin`)"""
-        call = Call("PUT", path("/api/v1/meter/metrics/{}/users/{}", name, user_id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterUser, await self._send(call))
 
     async def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
@@ -1411,6 +1744,11 @@ class AsyncApi:
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, await self._send(call))
 
+    async def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
+        """Send the webhook every message that was given up (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/webhooks/resend"))
+        return cast(models.MeterResendWebhooksResponse, await self._send(call))
+
     async def authorize(
         self,
         *,
@@ -1440,6 +1778,11 @@ class AsyncApi:
         """Make several checks, each on its own or all or nothing"""
         call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.ThrottleBatchCheckResponse, await self._send(call))
+
+    async def try_plans(self, body: models.ThrottleDryRunRequest) -> models.ThrottleDryRunResponse:
+        """Say which of some changes would be refused, and make none"""
+        call = Call("POST", path("/api/v1/throttle/dry-run"), body)
+        return cast(models.ThrottleDryRunResponse, await self._send(call))
 
     async def list_plans(
         self,
@@ -1471,9 +1814,15 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/throttle/plans"), body)
         return cast(models.ThrottlePlan, await self._send(call))
 
-    async def delete_plan(self, id: str) -> models.ThrottleDeletePlanResponse:
+    async def delete_plan(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottleDeletePlanResponse:
         """Delete a plan, with its buckets and counters"""
-        call = Call("DELETE", path("/api/v1/throttle/plans/{}", id))
+        call = Call(
+            "DELETE",
+            path("/api/v1/throttle/plans/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleDeletePlanResponse, await self._send(call))
 
     async def get_plan(self, id: str) -> models.ThrottlePlan:
@@ -1481,9 +1830,16 @@ class AsyncApi:
         call = Call("GET", path("/api/v1/throttle/plans/{}", id))
         return cast(models.ThrottlePlan, await self._send(call))
 
-    async def update_plan(self, id: str, body: models.ThrottlePlan) -> models.ThrottlePlan:
+    async def update_plan(
+        self, id: str, body: models.ThrottlePlan, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottlePlan:
         """Replace some of a plan's fields"""
-        call = Call("PATCH", path("/api/v1/throttle/plans/{}", id), body)
+        call = Call(
+            "PATCH",
+            path("/api/v1/throttle/plans/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottlePlan, await self._send(call))
 
     async def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
@@ -1511,9 +1867,16 @@ class AsyncApi:
         )
         return cast(models.ThrottleCheckResponse, await self._send(call))
 
-    async def delete_override(self, id: str, *, subject: str | None = None) -> models.ThrottleDeleteOverrideResponse:
+    async def delete_override(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None, subject: str | None = None
+    ) -> models.ThrottleDeleteOverrideResponse:
         """Delete an override"""
-        call = Call("DELETE", path("/api/v1/throttle/plans/{}/overrides", id), query={"subject": subject})
+        call = Call(
+            "DELETE",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            query={"subject": subject},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleDeleteOverrideResponse, await self._send(call))
 
     async def list_overrides(
@@ -1534,9 +1897,16 @@ class AsyncApi:
         )
         return cast(models.ThrottleListOverridesResponse, await self._send(call))
 
-    async def set_override(self, id: str, body: models.ThrottleOverride) -> models.ThrottleOverride:
+    async def set_override(
+        self, id: str, body: models.ThrottleOverride, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.ThrottleOverride:
         """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
-        call = Call("PUT", path("/api/v1/throttle/plans/{}/overrides", id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/throttle/plans/{}/overrides", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.ThrottleOverride, await self._send(call))
 
     async def peek(

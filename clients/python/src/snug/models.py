@@ -12,14 +12,27 @@ class PlatformLimiterClearCacheResponse(TypedDict, total=False):
 
 
 class PlatformLimiterLimit(TypedDict, total=False):
+    etag: str
     max_requests: int
     window_seconds: int
+
+
+class PlatformLimiterRefusal(TypedDict, total=False):
+    error: str
+    index: int
+    msg: str
+    reason: str
+
+
+class PlatformLimiterDryRunResponse(TypedDict, total=False):
+    refusals: Required[list[PlatformLimiterRefusal]]
 
 
 class PlatformLimiterEndpointRule(TypedDict, total=False):
     always: bool
     created_at: str | None
     endpoint: str
+    etag: str
     id: str
     ignored_for: list[str]
     max_requests: int
@@ -41,6 +54,7 @@ class PlatformLimiterDeleteEndpointResponse(TypedDict, total=False):
 class PlatformLimiterModuleRule(TypedDict, total=False):
     always: bool
     created_at: str | None
+    etag: str
     ignored_for: list[str]
     max_requests: int
     module: str
@@ -81,6 +95,7 @@ class PlatformLimiterResolveResponse(TypedDict, total=False):
 
 class PlatformLimiterTier(TypedDict, total=False):
     created_at: str | None
+    etag: str
     max_requests: int
     name: str
     updated_at: str | None
@@ -108,6 +123,7 @@ class PlatformLimiterUser(TypedDict, total=False):
     bypass: bool
     created_at: str | None
     custom_limits: list[PlatformLimiterCustomLimit]
+    etag: str
     principal_id: str
     tier: str | None
     updated_at: str | None
@@ -129,6 +145,7 @@ KeysAccess: TypeAlias = Literal["read", "use", "full"]
 
 class KeysKey(TypedDict, total=False):
     access: KeysAccess
+    bypass: bool
     created_at: str | None
     created_by: str
     expires_at: str | None
@@ -151,6 +168,8 @@ class KeysListKeysResponse(TypedDict, total=False):
 
 
 class KeysRevokeKeyResponse(TypedDict, total=False):
+    also_revoked: Required[int]
+    kept: Required[int]
     revoked: Required[bool]
 
 
@@ -181,6 +200,17 @@ class MeterCreateChargeResponse(TypedDict, total=False):
     idempotency_key: Required[str]
     statement_id: str | None
     user_id: Required[str]
+
+
+class MeterRefusal(TypedDict, total=False):
+    error: str
+    index: int
+    msg: str
+    reason: str
+
+
+class MeterDryRunResponse(TypedDict, total=False):
+    refusals: Required[list[MeterRefusal]]
 
 
 class MeterEraseResponse(TypedDict, total=False):
@@ -274,8 +304,10 @@ class MeterMetric(TypedDict, total=False):
     delegates_only: bool
     description: str
     dimensions: list[str]
+    etag: str
     name: str
     nested: bool
+    next_price_at: str | None
     price: MeterPrice | None
     quota: MeterQuota | None
     sources: MeterSources | None
@@ -408,6 +440,7 @@ class MeterVoidGrantResponse(TypedDict, total=False):
 class MeterDatedPrice(TypedDict, total=False):
     currency: str
     effective_from: str | None
+    etag: str
     id: str
     mode: MeterStepMode
     per_unit: Decimal | None
@@ -417,11 +450,13 @@ class MeterDatedPrice(TypedDict, total=False):
 
 
 class MeterListPricesResponse(TypedDict, total=False):
+    etag: Required[str]
     prices: Required[list[MeterDatedPrice]]
 
 
 class MeterDeletePriceResponse(TypedDict, total=False):
     deleted: Required[bool]
+    etag: Required[str]
 
 
 class MeterReserveResponse(TypedDict, total=False):
@@ -462,6 +497,7 @@ class MeterGetUsageResponse(TypedDict, total=False):
 
 class MeterUser(TypedDict, total=False):
     billing_anchor: str | None
+    etag: str
     hard_limit: Decimal | None
     soft_limit: Decimal | None
     tier: str | None
@@ -469,6 +505,7 @@ class MeterUser(TypedDict, total=False):
 
 
 class MeterListUsersResponse(TypedDict, total=False):
+    next_cursor: str | None
     page: Required[int]
     page_size: Required[int]
     total: Required[int]
@@ -552,6 +589,10 @@ class MeterCloseStatementsResponse(TypedDict, total=False):
     total: Required[int]
 
 
+class MeterResendWebhooksResponse(TypedDict, total=False):
+    resent: Required[int]
+
+
 class PlatformLimiterGetBudgetResponse(TypedDict, total=False):
     bypass: Required[bool]
     endpoint: Required[str]
@@ -596,6 +637,17 @@ class ThrottleBatchCheckResponse(TypedDict, total=False):
     results: Required[list[ThrottleCheckResult]]
 
 
+class ThrottleRefusal(TypedDict, total=False):
+    error: str
+    index: int
+    msg: str
+    reason: str
+
+
+class ThrottleDryRunResponse(TypedDict, total=False):
+    refusals: Required[list[ThrottleRefusal]]
+
+
 class ThrottleAction(TypedDict, total=False):
     cost: int | None
 
@@ -630,6 +682,7 @@ class ThrottlePlan(TypedDict, total=False):
     created_at: str | None
     description: str
     enforcement: ThrottleEnforcement
+    etag: str
     extra_limits: list[ThrottleLimits]
     headers_mode: ThrottleHeadersMode
     id: str
@@ -707,6 +760,7 @@ class ThrottleDeleteOverrideResponse(TypedDict, total=False):
 
 
 class ThrottleOverride(TypedDict, total=False):
+    etag: str
     extra_limits: list[ThrottleLimits]
     limits: ThrottleLimits | None
     subject: Required[str]
@@ -753,8 +807,22 @@ class ThrottleGetStatsResponse(TypedDict, total=False):
     total_refunded: Required[int]
 
 
+class PlatformLimiterChange(TypedDict, total=False):
+    default_tier: PlatformLimiterLimit | None
+    delete: bool
+    endpoint: PlatformLimiterEndpointRule | None
+    module: PlatformLimiterModuleRule | None
+    tier: PlatformLimiterTier | None
+    user: PlatformLimiterUser | None
+
+
+class PlatformLimiterDryRunRequest(TypedDict, total=False):
+    changes: list[PlatformLimiterChange]
+
+
 class KeysCreateKeyRequest(TypedDict, total=False):
     access: KeysAccess
+    bypass: bool | None
     expires_at: str | None
     name: str
     scopes: list[str]
@@ -767,6 +835,17 @@ class MeterCreateChargeRequest(TypedDict, total=False):
     description: str
     idempotency_key: str
     user_id: str
+
+
+class MeterChange(TypedDict, total=False):
+    delete: bool
+    metric: MeterMetric | None
+    metric_name: str
+    price: MeterDatedPrice | None
+
+
+class MeterDryRunRequest(TypedDict, total=False):
+    changes: list[MeterChange]
 
 
 class MeterEraseRequest(TypedDict, total=False):
@@ -859,6 +938,17 @@ class ThrottleCheckRequest(TypedDict, total=False):
 class ThrottleBatchCheckRequest(TypedDict, total=False):
     all_or_nothing: bool
     checks: list[ThrottleCheckRequest]
+
+
+class ThrottleChange(TypedDict, total=False):
+    delete: bool
+    entry: ThrottleOverride | None
+    plan: ThrottlePlan | None
+    plan_id: str
+
+
+class ThrottleDryRunRequest(TypedDict, total=False):
+    changes: list[ThrottleChange]
 
 
 class CheckBody(TypedDict, total=False):
