@@ -61,7 +61,8 @@ pub(super) struct Admitted {
     pub request: http::Request<Body>,
     pub party: Party,
     pub ticket: Ticket,
-    pub turn: Option<Turn>,
+    /// The method's, and a large message's.
+    pub turns: [Option<Turn>; 2],
 }
 
 impl Door {
@@ -113,12 +114,13 @@ impl Admission {
         head.headers = metadata.into_headers();
         let work = self.measure(&mut head, &mut body)?;
         // Boxed, so that a check does not carry the state of a wait.
-        let turn = match &self.turns {
+        let of_method = match &self.turns {
             Some(turns) => Some(Box::pin(turns.take(party)).await?),
-            None if Load::is_large(work) => Some(Box::pin(load.turn(party, work)).await?),
             None => None,
         };
-        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), party, ticket, turn })
+        let of_message = if Load::is_large(work) { Some(Box::pin(load.turn(party, work)).await?) } else { None };
+        let turns = [of_method, of_message];
+        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), party, ticket, turns })
     }
 
     /// All that is left to do for a request that this process's gateway has admitted.

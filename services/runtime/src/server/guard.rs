@@ -82,7 +82,7 @@ impl Guard {
     where
         S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible>,
     {
-        let Admitted { request, party, mut ticket, turn: _turn } = self.admission.admit(request).await?;
+        let Admitted { request, party, mut ticket, turns: _turns } = self.admission.admit(request).await?;
         let Ok(reply) = party.runs(service.oneshot(request)).await;
         let (head, mut rest) = reply.into_parts();
         // The first frame is the whole message. It keeps the ticket, since the client may never read it.
