@@ -79,7 +79,8 @@ impl Allowance {
     pub const ALL: Self = Self { subjects: true, receipts: true, growth: true };
 
     pub fn of(held: Holding, free: i64) -> Self {
-        let within = |amount: i64, factor: i64| amount / factor < free;
+        // Whoever holds nothing is left to the store's own cap, which may have been raised since the survey.
+        let within = |amount: i64, factor: i64| amount == 0 || amount / factor < free;
         Self {
             subjects: within(held.subjects, SUBJECTS_FACTOR),
             receipts: within(held.receipts, RECEIPTS_FACTOR),
