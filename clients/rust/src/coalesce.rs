@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use prost::Message;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 use tonic::{Response, Status};
 
 use crate::decision::Decision;
@@ -39,6 +39,8 @@ pub(crate) struct Checker {
     /// When the last call ended, unless it met an outage.
     answered_at: Mutex<Option<Instant>>,
     queue: Mutex<Queue>,
+    /// Has one permit, for a check that is sent from its caller's task.
+    alone: Semaphore,
 }
 
 #[derive(Default)]
@@ -62,7 +64,8 @@ struct Lane {
 impl Checker {
     pub fn new(link: Link, limit: Duration, fail_open: bool) -> Arc<Self> {
         let (degraded, answered_at, queue) = Default::default();
-        Arc::new(Self { link, denials: Arc::new(Denials::new()), limit, fail_open, degraded, answered_at, queue })
+        let (denials, alone) = (Arc::new(Denials::new()), Semaphore::new(1));
+        Arc::new(Self { link, denials, limit, fail_open, degraded, answered_at, queue, alone })
     }
 
     pub async fn decide(self: &Arc<Self>, check: CheckRequest) -> Result<Decision> {
@@ -70,20 +73,28 @@ impl Checker {
             return Err(Error::Invalid("the check's plan, subject, action or key is far too long".into()));
         }
         let made_at = Instant::now();
-        let lanes = match self.denials.recall(&check, made_at) {
+        let (lanes, alone) = match self.denials.recall(&check, made_at) {
             Recalled::Fresh(denial) => return denial.map(Decision::new),
             // A call in flight may be asking the same, and then this check shares its denial.
-            Recalled::Stale => 1,
-            Recalled::Nothing => LANES,
+            Recalled::Stale => (1, None),
+            Recalled::Nothing => (LANES, self.go_alone()),
         };
         let (answer, reply) = oneshot::channel();
-        if !self.join(Waiting { check, made_at, answer }, lanes) {
+        let waiting = Waiting { check, made_at, answer };
+        if let Some(_alone) = alone {
+            self.send(vec![waiting]).await;
+        } else if !self.join(waiting, lanes) {
             return Ok(Decision::overloaded());
         }
         match reply.await {
             Ok(Err(Error::Unavailable(_))) | Err(_) => Ok(Decision::assumed(self.fail_open)),
             Ok(reply) => reply.map(Decision::new),
         }
+    }
+
+    /// A lone check saves the switch to a lane's task and back. No other waits for it, since its caller may stop polling.
+    fn go_alone(&self) -> Option<SemaphorePermit<'_>> {
+        self.alone.try_acquire().ok().filter(|_| lock(&self.queue).open_lanes == 0)
     }
 
     /// Opens a lane if fewer than `lanes` are open. Returns whether the queue had room.

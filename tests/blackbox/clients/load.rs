@@ -51,10 +51,10 @@ fn time_for_which_the_runtime_is_blocked_degrades_no_check() {
 fn a_full_queue_is_a_denial_and_a_503() {
     let me = EMBEDDED.user();
     let plan = me.plan(10, FOR_EVER, json!({}));
-    // Nothing is sent until this task yields.
+    // Nothing is sent until this task yields. The first check goes alone, and takes no place in the queue.
     one_thread().block_on(tokio::task::unconstrained(async {
         let snug = builder(&me).build().unwrap();
-        let mut waiting: Vec<_> = (0..10_000).map(|_| snug.check(&plan, "a").into_future()).collect();
+        let mut waiting: Vec<_> = (0..=10_000).map(|_| snug.check(&plan, "a").into_future()).collect();
         assert!(waiting.iter_mut().all(|check| check.now_or_never().is_none()));
 
         let decision = snug.check(&plan, "b").await.unwrap();
@@ -80,5 +80,5 @@ fn a_call_that_times_out_answers_all_that_wait() {
         join_all((0..5000).map(|number| snug.check(&plan, number).into_future())).await
     });
     assert_eq!(counts(outcomes), [5000, 5000]);
-    assert!(wire.tries() <= 400, "only the first calls were made");
+    assert!(wire.tries() <= 401, "only the first calls were made");
 }
