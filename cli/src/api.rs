@@ -9,7 +9,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{IF_MATCH, IF_NONE_MATCH};
 use reqwest::{Method, StatusCode, Url};
-use snug_runtime::{Code, Settings, USER_AGENT, tls};
+use snug_api::Code;
+use snug_base::{Settings, USER_AGENT, tls};
 
 use crate::json::Json;
 use crate::token;

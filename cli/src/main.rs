@@ -78,7 +78,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    snug_runtime::tls::init();
+    snug_base::tls::init();
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has seen enough, as `head` does.

@@ -5,7 +5,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use snug_api::MAX_MESSAGE_BYTES;
+use snug_auth::{Jwts, SecretSource, Verifier};
+use snug_base::time::Clock;
+use snug_base::tls::Identity;
+use snug_base::{Settings, Tasks};
+use snug_bucket::Redis;
 use snug_gateway::{Upstream, Upstreams};
+use snug_keys::Keyring;
 use snug_proto::envoy::rate_limit_service_server::RateLimitServiceServer;
 use snug_proto::keys::key_service_server::KeyServiceServer;
 use snug_proto::meter::meter_service_server::MeterServiceServer;
@@ -13,11 +20,8 @@ use snug_proto::platform_limiter::platform_limiter_service_server::{
     PlatformLimiterService, PlatformLimiterServiceServer,
 };
 use snug_proto::throttle::throttle_service_server::{ThrottleService, ThrottleServiceServer};
-use snug_runtime::auth::SecretSource;
-use snug_runtime::server::{self, KeepAlive, Readiness, Services, Stage};
-use snug_runtime::time::Clock;
-use snug_runtime::tls::Identity;
-use snug_runtime::{Context, MAX_MESSAGE_BYTES, Settings, Tasks, telemetry};
+use snug_server::{KeepAlive, Readiness, Services, Stage};
+use snug_sql::Context;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{api, token};
@@ -60,7 +64,7 @@ impl Serve {
     async fn serve(self, settings: Arc<Settings>) -> Result<()> {
         let names =
             self.parts.iter().filter_map(ValueEnum::to_possible_value).map(|part| format!("-{}", part.get_name()));
-        let telemetry = telemetry::init(&settings, &format!("snug{}", names.collect::<String>()))?;
+        let telemetry = snug_telemetry::init(&settings, &format!("snug{}", names.collect::<String>()))?;
         let delay = settings.seconds("SNUG_SHUTDOWN_DELAY_SECONDS", 0, 0..=600)?;
         let mut terminate = signal(SignalKind::terminate())?;
         let mut interrupt = signal(SignalKind::interrupt())?;
@@ -88,6 +92,14 @@ struct Server {
     summary: Vec<(&'static str, String)>,
 }
 
+/// What the services are started with. The gateway needs none of it.
+struct Stores {
+    context: Context,
+    redis: Option<Redis>,
+    keyring: Arc<Keyring>,
+    verifier: Arc<Verifier>,
+}
+
 impl Server {
     async fn start(&mut self, chosen: &Serve, settings: Arc<Settings>) -> Result<()> {
         let identity = Identity::load(&settings)?;
@@ -99,10 +111,10 @@ impl Server {
         let mut meter = None;
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
-            let context = self.open_stores(chosen, &settings).await?;
-            let services = services.insert(Services::new(&context)?);
+            let Stores { context, redis, keyring, verifier } = self.open_stores(chosen, &settings).await?;
+            let services = services.insert(Services::new(&settings, verifier.clone())?);
             if chosen.runs(Part::Throttle) {
-                let service = snug_throttle::start(&context).await?;
+                let service = snug_throttle::start(&context, redis.clone()).await?;
                 services.add(
                     RateLimitServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES),
                 );
@@ -113,13 +125,13 @@ impl Server {
                 throttle = Some((guarded, service as _));
             }
             if chosen.runs(Part::PlatformLimiter) {
-                let service = snug_platform_limiter::start(&context).await?;
+                let service = snug_platform_limiter::start(&context, redis, verifier).await?;
                 let server = PlatformLimiterServiceServer::from_arc(service.clone())
                     .max_decoding_message_size(MAX_MESSAGE_BYTES);
                 let guarded = services.add(server);
                 services.relay(&guarded, "Admit", &service, |service, request| service.admit(request));
                 limiter = Some((guarded, service as _));
-                keys = Some(services.add(KeyServiceServer::new(snug_platform_limiter::key_service(&context))));
+                keys = Some(services.add(KeyServiceServer::new(snug_platform_limiter::key_service(&context, keyring))));
             }
             if chosen.runs(Part::Meter) {
                 let service = snug_meter::start(&context).await?;
@@ -137,22 +149,23 @@ impl Server {
                     .and(keys),
                 meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };
-            let (listener, address) = server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
+            let (listener, address) = snug_server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;
             let routes = snug_gateway::routes(&settings, upstreams)?;
-            server::serve_http(listener, "http", routes, acceptor, keep_alive.clone(), &self.listeners);
+            snug_server::serve_http(listener, "http", routes, acceptor, keep_alive.clone(), &self.listeners);
             let url = format!("http{}://{address}", if identity.is_some() { "s" } else { "" });
             self.summary.push(("REST", format!("{url}  (try each route at /docs/)")));
             self.summary.push(("Console", format!("{url}/console/")));
             gateway = Some(url);
         }
         if let Some(services) = services {
-            let (listener, address) = server::bind(&settings, "SNUG_GRPC_ADDR", "127.0.0.1:50051").await?;
-            server::serve_grpc(listener, services, identity.as_ref(), self.readiness.clone(), &self.listeners).await?;
+            let (listener, address) = snug_server::bind(&settings, "SNUG_GRPC_ADDR", "127.0.0.1:50051").await?;
+            snug_server::serve_grpc(listener, services, identity.as_ref(), self.readiness.clone(), &self.listeners)
+                .await?;
             self.summary.push(("gRPC", address.to_string()));
         }
-        let (listener, address) = server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
-        let routes = server::ops_routes(self.readiness.clone());
-        server::serve_http(listener, "ops", routes, None, keep_alive, &self.background);
+        let (listener, address) = snug_server::bind(&settings, "SNUG_OPS_ADDR", "127.0.0.1:9464").await?;
+        let routes = snug_server::ops_routes(self.readiness.clone());
+        snug_server::serve_http(listener, "ops", routes, None, keep_alive, &self.background);
         self.summary.push(("Operations", format!("http://{address}  (/healthz, /readyz, /metrics)")));
 
         if settings.text("SNUG_LOG_FORMAT")? == Some("json") {
@@ -164,14 +177,21 @@ impl Server {
         Ok(())
     }
 
-    async fn open_stores(&mut self, chosen: &Serve, settings: &Arc<Settings>) -> Result<Context> {
+    async fn open_stores(&mut self, chosen: &Serve, settings: &Arc<Settings>) -> Result<Stores> {
         let whole = Part::value_variants().iter().all(|&part| chosen.runs(part));
         let secret = if whole { SecretSource::SettingsOrGenerated } else { SecretSource::SettingsOnly };
-        let context = Context::open(settings.clone(), secret, Clock::default(), self.background.clone()).await?;
-        let buckets =
-            context.redis.as_ref().map_or("in this process, saved in the data directory", |redis| redis.place());
-        self.summary.extend([("Database", context.sql.place.clone()), ("Buckets", buckets.to_owned())]);
-        Ok(context)
+        let jwts = Jwts::new(settings, secret, &self.background)?;
+        let has_buckets = chosen.runs(Part::Throttle) || chosen.runs(Part::PlatformLimiter);
+        let redis = if has_buckets { Redis::open(settings, &self.background).await? } else { None };
+        let context = Context::open(settings.clone(), Clock::default(), self.background.clone()).await?;
+        let keyring = Keyring::open(&context).await?;
+        let verifier = Arc::new(Verifier::start(jwts, keyring.clone()).await);
+        self.summary.push(("Database", context.sql.place.clone()));
+        if has_buckets {
+            let place = redis.as_ref().map_or("in this process, saved in the data directory", Redis::place);
+            self.summary.push(("Buckets", place.to_owned()));
+        }
+        Ok(Stores { context, redis, keyring, verifier })
     }
 
     fn announce(&self, gateway: Option<String>) {

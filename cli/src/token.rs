@@ -4,8 +4,9 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use snug_runtime::auth::{Secret, SecretSource};
-use snug_runtime::{Settings, text};
+use snug_api::text;
+use snug_auth::{Secret, SecretSource};
+use snug_base::Settings;
 
 /// Print a token, signed with the local secret
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct Token {
     ttl: Duration,
 }
 
-fn principal(sub: &str) -> snug_runtime::Result<String> {
+fn principal(sub: &str) -> snug_api::Result<String> {
     text::name("sub", sub, text::MAX_PRINCIPAL_BYTES).map(|()| sub.to_owned())
 }
 

@@ -4,7 +4,7 @@ use axum::extract::FromRequestParts;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue};
-use snug_runtime::Code;
+use snug_api::Code;
 use tonic::metadata::MetadataMap;
 
 use crate::reply::{Failure, Reply};

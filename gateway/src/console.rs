@@ -7,7 +7,7 @@ use axum::http::header::{
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::get;
 use include_dir::{Dir, include_dir};
-use snug_runtime::Code;
+use snug_api::Code;
 
 use crate::reply::Reply;
 use crate::request::Path;

@@ -7,8 +7,8 @@ use std::task::{Context, Poll, ready};
 use axum::body::{Body, Bytes, HttpBody};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Frame, SizeHint};
-use snug_runtime::MAX_MESSAGE_BYTES;
-use snug_runtime::server::SMALL_BYTES;
+use snug_api::MAX_MESSAGE_BYTES;
+use snug_server::SMALL_BYTES;
 
 use crate::pass::BODY_TIMEOUT;
 

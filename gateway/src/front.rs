@@ -9,8 +9,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::BoundHistogram;
-use snug_runtime::server::Load;
-use snug_runtime::{Result, Settings, telemetry, tls};
+use snug_api::Result;
+use snug_base::{Settings, tls};
+use snug_server::Load;
 use tracing::Instrument;
 
 use crate::drain;
@@ -38,7 +39,7 @@ pub struct Front {
 
 impl Front {
     pub fn new(settings: &Settings, gate: Arc<Gate>, identities: Identities) -> anyhow::Result<Arc<Self>> {
-        let duration = telemetry::durations("snug_http_duration_seconds", "Time to answer a REST request");
+        let duration = snug_telemetry::durations("snug_http_duration_seconds", "Time to answer a REST request");
         let durations =
             ["1xx", "2xx", "3xx", "4xx", "5xx"].map(|class| duration.bind(&[KeyValue::new("status", class)]));
         Ok(Arc::new(Self {
@@ -77,10 +78,10 @@ impl Identities {
 
 pub async fn surround(State(front): State<Arc<Front>>, request: Request, next: Next) -> Response {
     let started = Instant::now();
-    let span = telemetry::http_span(&request, front.scheme);
+    let span = snug_telemetry::http_span(&request, front.scheme);
     let response = front.serve(request, next).instrument(span.clone()).await;
     let response = response.unwrap_or_else(|overloaded| Failure(overloaded).into_response());
-    telemetry::finish_http_span(&span, response.status());
+    snug_telemetry::finish_http_span(&span, response.status());
     front.durations[usize::from(response.status().as_u16() / 100).min(5) - 1].record(started.elapsed().as_secs_f64());
     response
 }

@@ -17,10 +17,11 @@ mod upstream;
 
 use axum::Router;
 use axum::http::{Method, Uri};
+use snug_api::Code;
+use snug_base::Settings;
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
-use snug_runtime::{Code, Settings};
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::reply::Failure;

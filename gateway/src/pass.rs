@@ -8,9 +8,10 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::http::HeaderValue;
 use axum::response::Response;
 use http_body_util::BodyExt;
-use snug_runtime::server::{Intake, Load, SMALL_BYTES, Seat, Ticket, accounted, too_large};
-use snug_runtime::turns::Turn;
-use snug_runtime::{Code, Error, MAX_MESSAGE_BYTES, Party, Result};
+use snug_api::{Code, Error, MAX_MESSAGE_BYTES, Result};
+use snug_queue::Party;
+use snug_queue::turns::Turn;
+use snug_server::{Intake, Load, SMALL_BYTES, Seat, Ticket, accounted, too_large};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 

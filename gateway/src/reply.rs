@@ -4,8 +4,8 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
+use snug_api::{Code, Error};
 use snug_proto::meter::BlockedBy;
-use snug_runtime::{Code, Error};
 use utoipa::ToSchema;
 
 pub type Reply<T = Response> = Result<T, Failure>;

@@ -7,7 +7,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use prost_types::FieldMask;
 use serde::de::{Deserialize, DeserializeOwned};
-use snug_runtime::{Error, mask};
+use snug_api::{Error, mask};
 
 use crate::pass::Pass;
 use crate::reply::{Failure, Reply};

@@ -47,7 +47,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 ];
 
 fn main() {
-    snug_runtime::tls::init();
+    snug_base::tls::init();
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
     let chosen: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| wanted(name)).collect();

@@ -36,7 +36,7 @@ fn it_names_itself_to_the_server() {
     let deployment = embedded();
     let mut command = deployment.command(&[("SNUG_API_URL", &url), ("SNUG_API_TOKEN", "a")]);
     Ran::from(command.args(["throttle", "get-plan", "--id", "a"]).output().unwrap())
-        .prints(json!({"user-agent": snug_runtime::USER_AGENT}));
+        .prints(json!({"user-agent": snug_base::USER_AGENT}));
 }
 
 #[test]

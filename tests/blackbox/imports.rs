@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 /// The segments of a path from its crate's root.
 type Name = Vec<String>;
@@ -14,7 +15,8 @@ type Imports = BTreeMap<Name, Vec<Name>>;
 fn no_sibling_modules_import_each_other_in_a_circle() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let others = ["cli/src", "gateway/src", "proto/src", "tests/bench", "tests/blackbox", "tests/kit/src"];
-    let services = fs::read_dir(root.join("services")).unwrap().map(|entry| entry.unwrap().path().join("src"));
+    let crates = ["services", "services/runtime"].into_iter().flat_map(|path| fs::read_dir(root.join(path)).unwrap());
+    let services = crates.map(|entry| entry.unwrap().path().join("src"));
     let mut found = Vec::new();
     for directory in services.chain(others.map(|path| root.join(path))) {
         let mut imports = Imports::new();
@@ -105,5 +107,30 @@ fn the_meters_layers_import_only_those_below_them() {
     assert!(in_layers.len() > LAYERS.len());
     for (module, names) in in_layers {
         assert_eq!(names.iter().find(|name| height(name) > height(module)), None, "{module:?}");
+    }
+}
+
+/// The crates that one is built from, at any depth.
+fn dependencies(package: &str) -> BTreeSet<String> {
+    let mut tree = Command::new(env!("CARGO"));
+    tree.args(["tree", "--frozen", "--edges", "normal", "--prefix", "none", "--format", "{p}", "--package", package]);
+    let output = tree.current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().flat_map(|line| line.split(' ').next()).map(Into::into).collect()
+}
+
+#[test]
+fn the_gateway_links_no_store_the_meter_no_redis_and_no_service_another() {
+    let services = ["snug-meter", "snug-platform-limiter", "snug-throttle"];
+    for (package, barred) in [
+        ("snug-gateway", &["redis", "sea-orm", "sqlx"][..]),
+        ("snug-meter", &["redis"]),
+        ("snug-platform-limiter", &[]),
+        ("snug-throttle", &[]),
+    ] {
+        let linked = dependencies(package);
+        assert!(linked.contains("tonic"));
+        let mut barred = barred.iter().chain(&services).filter(|&&name| name != package);
+        assert_eq!(barred.find(|&&name| linked.contains(name)), None, "{package}");
     }
 }

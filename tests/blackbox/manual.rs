@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use snug_runtime::Code;
+use snug_api::Code;
 
 use crate::support::*;
 

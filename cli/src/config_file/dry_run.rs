@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use snug_api::MAX_MESSAGE_BYTES;
 use snug_proto::options::{descriptor, max_entries};
 use snug_proto::throttle::DryRunRequest;
-use snug_runtime::MAX_MESSAGE_BYTES;
 
 use super::changes::Change;
 use super::kinds::Kind;

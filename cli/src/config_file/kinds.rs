@@ -107,10 +107,7 @@ impl Kind {
 
     /// Checks an item by its service's own rules, and gives it as the server would, with its defaults filled in.
     pub fn normalised(self, item: &Value) -> Result<Value> {
-        fn through<T: DeserializeOwned + Serialize>(
-            body: Value,
-            check: fn(T) -> snug_runtime::Result<T>,
-        ) -> Result<Value> {
+        fn through<T: DeserializeOwned + Serialize>(body: Value, check: fn(T) -> snug_api::Result<T>) -> Result<Value> {
             let checked = check(serde_path_to_error::deserialize(body)?)?;
             Ok(without_server_fields(&serde_json::from_str(&serde_json::to_string(&checked)?)?))
         }

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use prost_reflect::MessageDescriptor;
 use reqwest::Method;
 use serde_json::Value;
+use snug_api::Code;
 use snug_proto::options;
-use snug_runtime::Code;
 
 use super::kinds::{Kind, without, without_server_fields};
 use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, if_unchanged, is_refusal, segment};

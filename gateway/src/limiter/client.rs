@@ -5,8 +5,8 @@ use std::sync::Once;
 
 use axum::http::{HeaderMap, HeaderName};
 use ipnet::IpNet;
+use snug_base::Settings;
 use snug_proto::platform_limiter::Client;
-use snug_runtime::Settings;
 
 pub struct Proxies {
     trusted: Vec<IpNet>,

@@ -8,11 +8,12 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use opentelemetry::metrics::BoundCounter;
+use snug_api::{Code, Error};
+use snug_base::Settings;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{AdmitRequest, AdmitResponse, Client};
-use snug_runtime::server::Peer;
-use snug_runtime::telemetry::{self, Occasionally};
-use snug_runtime::{Code, Error, Settings};
+use snug_server::Peer;
+use snug_telemetry::Occasionally;
 use tokio::time::timeout;
 
 use super::client::Proxies;
@@ -61,7 +62,7 @@ impl Gate {
             enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
             fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
             timeout,
-            errors: telemetry::counter(
+            errors: snug_telemetry::counter(
                 "snug_rate_limit_errors",
                 "Requests that the platform limiter could not decide",
                 &[],

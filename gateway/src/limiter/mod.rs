@@ -13,11 +13,12 @@ use axum::routing::any;
 use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::json;
+use snug_api::Error;
+use snug_base::Settings;
 use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{GetBudgetRequest, GetBudgetResponse};
-use snug_runtime::server::Peer;
-use snug_runtime::{Error, Settings};
+use snug_server::Peer;
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 

@@ -7,11 +7,11 @@ use percent_encoding::percent_decode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
+use snug_api::Error;
+use snug_api::text::MAX_KEY_BYTES;
 use snug_proto::bounded::Map;
 use snug_proto::json::{null_as_default, text_or_number};
 use snug_proto::meter::Event;
-use snug_runtime::Error;
-use snug_runtime::text::MAX_KEY_BYTES;
 
 use crate::reply::Reply;
 use crate::request::parse_object;

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use serde::Deserialize;
+use snug_api::Error;
 use snug_proto::meter::{Row, Statement, StatementLine};
-use snug_runtime::Error;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::reply::Reply;

@@ -2,9 +2,9 @@
 
 use axum::extract::{FromRequest, Request};
 use serde_json::value::RawValue;
+use snug_api::Error;
 use snug_proto::bounded::Map;
 use snug_proto::meter::CreateGrantRequest;
-use snug_runtime::Error;
 
 use crate::reply::{Failure, Reply};
 use crate::request::{parse_object, read};

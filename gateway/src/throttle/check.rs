@@ -7,10 +7,10 @@ use axum::extract::State;
 use axum::http::{HeaderValue, StatusCode, header::RETRY_AFTER};
 use axum::response::IntoResponse;
 use serde::Deserialize;
+use snug_api::Error;
 use snug_proto::json;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::{CheckRequest, CheckResponse, Enforcement};
-use snug_runtime::Error;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::HeaderValue;
+use snug_api::Result;
+use snug_auth::Verifier;
 use snug_proto::caller::IdentifyRequest;
 use snug_proto::caller::caller_service_client::CallerServiceClient;
-use snug_runtime::auth::Verifier;
-use snug_runtime::{Party, Result};
+use snug_queue::Party;
 
 use super::transport::{Transport, call};
 use crate::caller::Caller;

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
-use snug_runtime::server::{Guard, Guarded, Guards};
-use snug_runtime::{Error, Settings, Tasks, telemetry, tls};
+use snug_api::Error;
+use snug_base::{Settings, Tasks, tls};
+use snug_server::{Guard, Guarded, Guards};
 use tonic::Status;
 use tonic::body::Body;
 use tonic::server::NamedService;
@@ -106,7 +107,7 @@ impl<S: ?Sized> Upstream<S> {
         T: Clone + Send + Sync + 'static,
     {
         let service = service.map_request(|mut request: Request<Body>| {
-            telemetry::propagate(request.headers_mut());
+            snug_telemetry::propagate(request.headers_mut());
             request
         });
         let transport = Transport::new(service.map_err(|error| Status::from_error(error.into())));

@@ -8,10 +8,10 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::uri::PathAndQuery;
 use axum::http::{HeaderMap, HeaderValue};
 use prost::Message;
+use snug_api::Error;
 use snug_proto::codec::Codec;
 use snug_proto::relay::relay_service_client::RelayServiceClient;
 use snug_proto::relay::{Call, MAX_BYTES, MAX_CALLS, RelayRequest};
-use snug_runtime::{Error, telemetry};
 use tokio::sync::{mpsc, oneshot};
 use tonic::{Request, Response, Status};
 
@@ -91,7 +91,7 @@ impl Relay {
 
     fn enqueue(&self, request: &Request<impl Message>) -> Option<oneshot::Receiver<End>> {
         let mut trace = HeaderMap::new();
-        telemetry::propagate(&mut trace);
+        snug_telemetry::propagate(&mut trace);
         let call = Call {
             message: request.get_ref().encode_to_vec().into(),
             authorization: None,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::http::{Request, Response};
-use snug_runtime::Error;
-use snug_runtime::server::SLOW_DEADLINE;
+use snug_api::Error;
+use snug_server::SLOW_DEADLINE;
 use tonic::Status;
 use tonic::body::Body;
 use tower::util::BoxCloneSyncService;

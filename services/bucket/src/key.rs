@@ -14,7 +14,7 @@ impl Stripe {
     pub(crate) const COUNT: usize = 256;
 
     pub fn of(parts: &[&str]) -> Self {
-        let hash = snug_runtime::stable_hash(parts.iter().map(|part| part.as_bytes()));
+        let hash = snug_base::stable_hash(parts.iter().map(|part| part.as_bytes()));
         Self(hash.to_le_bytes().into_iter().fold(0, |folded, byte| folded ^ byte))
     }
 

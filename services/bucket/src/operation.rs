@@ -1,7 +1,7 @@
 //! What a store is asked.
 
-use snug_runtime::Party;
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
+use snug_queue::Party;
 
 use crate::{Key, Rule, Space, Stripe};
 

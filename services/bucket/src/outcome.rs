@@ -1,7 +1,7 @@
 //! What a store answers.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 /// From 1970 until far enough ahead, with room to add any wait.
 pub(crate) fn is_time(time: Micros) -> bool {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
-use snug_runtime::{Result, text, zone};
+use snug_api::{Result, text, zone};
+use snug_base::time::{DAY_SECONDS, Micros, SECOND};
 
 pub(crate) const MAX_WINDOW_SECONDS: u32 = 366 * DAY_SECONDS;
 /// The most that any wait or any key's life is counted as. Times then stay exact as doubles.

@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use snug_runtime::{Error, Party};
+use snug_api::Error;
+use snug_queue::Party;
 
 /// An owner that is alone stops at four fifths of the store.
 const SUBJECTS_FACTOR: i64 = 4;

@@ -3,10 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use snug_runtime::telemetry::store_span;
-use snug_runtime::{Context, Error, Party, Result, Tasks};
+use snug_api::{Error, Result};
+use snug_base::Tasks;
+use snug_queue::Party;
+use snug_sql::Context;
+use snug_telemetry::store_span;
 
 use crate::local::Local;
+use crate::redis::Redis;
 use crate::remote::Remote;
 use crate::survey::{self, Node, Surveyor};
 use crate::{Counters, Key, Operation, Outcome, Owners, Space, Sweeps};
@@ -19,10 +23,10 @@ pub(crate) enum Backend {
 }
 
 impl Store {
-    /// Redis if the process has it, or else this process's memory, saved in the data directory under `name`.
-    pub async fn open(context: &Context, name: &'static str) -> anyhow::Result<Self> {
-        Ok(Self(match &context.redis {
-            Some(redis) => Backend::Remote(Remote::new(redis.clone(), context.clock.clone()).watched(name)),
+    /// `redis` if there is one, or else this process's memory, saved in the data directory under `name`.
+    pub async fn open(context: &Context, redis: Option<Redis>, name: &'static str) -> anyhow::Result<Self> {
+        Ok(Self(match redis {
+            Some(redis) => Backend::Remote(Remote::new(redis, context.clock.clone()).watched(name)),
             None => Backend::Local(Local::open(context, name).await?),
         }))
     }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use snug_runtime::redis::Memory;
-use snug_runtime::telemetry::Occasionally;
-use snug_runtime::{Party, Result};
+use snug_api::Result;
+use snug_queue::Party;
+use snug_telemetry::Occasionally;
 
 use crate::key::Holder;
 use crate::local::Local;
+use crate::redis::Memory;
 use crate::remote::Primary;
 use crate::shares::{Allowance, Holding, Shares, Tally, is_crowded};
 use crate::{Key, Space};

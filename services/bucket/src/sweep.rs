@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use snug_runtime::ByPattern;
+use snug_base::ByPattern;
 
 use crate::{Key, Space};
 

@@ -26,7 +26,7 @@ mod values;
 use std::sync::Arc;
 
 use snug_proto::meter::meter_service_server::MeterService;
-use snug_runtime::Context;
+use snug_sql::Context;
 
 pub use crate::api::metrics::normalise;
 pub use crate::api::prices::normalise_price;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use snug_base::Settings;
+use snug_base::time::DAY_SECONDS;
 use snug_bucket::Limits;
-use snug_runtime::Settings;
-use snug_runtime::time::DAY_SECONDS;
 
 use crate::rules::Kind;
 

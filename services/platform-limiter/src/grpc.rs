@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use snug_api::list::Listing;
+use snug_api::principal::Scope;
+use snug_api::{Editor, Error, Reply, Result, listing, refusals, text};
+use snug_auth::Verifier;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::*;
-use snug_runtime::auth::{Scope, Verifier};
-use snug_runtime::list::Listing;
-use snug_runtime::server::Reply;
-use snug_runtime::{Editor, Error, Result, listing, refusals, text};
 use tonic::Request;
 use tonic::metadata::MetadataMap;
 

@@ -26,15 +26,22 @@ mod target;
 
 use std::sync::Arc;
 
+use snug_auth::Verifier;
+use snug_bucket::Redis;
+use snug_keys::Keyring;
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
-use snug_runtime::Context;
+use snug_sql::Context;
 
 /// Opens the stores, starts the background work, and returns the service.
-pub async fn start(context: &Context) -> anyhow::Result<Arc<impl PlatformLimiterService + use<>>> {
-    Ok(Arc::new(grpc::Grpc { limiter: limiter::Limiter::start(context).await?, verifier: context.verifier.clone() }))
+pub async fn start(
+    context: &Context,
+    redis: Option<Redis>,
+    verifier: Arc<Verifier>,
+) -> anyhow::Result<Arc<impl PlatformLimiterService + use<>>> {
+    Ok(Arc::new(grpc::Grpc { limiter: limiter::Limiter::start(context, redis).await?, verifier }))
 }
 
-pub fn key_service(context: &Context) -> impl KeyService + use<> {
-    keys::Grpc(keys::Store { ring: context.keys.clone(), sql: context.sql.clone() })
+pub fn key_service(context: &Context, ring: Arc<Keyring>) -> impl KeyService + use<> {
+    keys::Grpc(keys::Store { ring, sql: context.sql.clone() })
 }

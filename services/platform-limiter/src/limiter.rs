@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use snug_bucket::{Claim, Effect, Key, Operation, Outcome, Reading, Rule, Space, Step, Store, Stripe};
+use snug_api::{Error, Result};
+use snug_base::time::{Micros, ceil_seconds};
+use snug_bucket::{Claim, Effect, Key, Operation, Outcome, Reading, Redis, Rule, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
-use snug_runtime::telemetry::Decisions;
-use snug_runtime::time::{Micros, ceil_seconds};
-use snug_runtime::{Context, Error, Result};
+use snug_sql::Context;
+use snug_telemetry::Decisions;
 
 use crate::config::Config;
 use crate::explain::{self, Verdict};
@@ -24,9 +25,9 @@ pub struct Limiter {
 }
 
 impl Limiter {
-    pub async fn start(context: &Context) -> anyhow::Result<Self> {
+    pub async fn start(context: &Context, redis: Option<Redis>) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
-        let buckets = Store::open(context, "platform-limiter").await?;
+        let buckets = Store::open(context, redis, "platform-limiter").await?;
         Ok(Self {
             catalog: Catalog::open(context, &config).await?,
             config,

@@ -1,9 +1,9 @@
 //! Converts between the configuration and its messages.
 
+use snug_api::{Error, Etag, Result, text};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter as proto;
 use snug_proto::timestamp;
-use snug_runtime::{Error, Etag, Result, text};
 
 use crate::custom::CustomLimit;
 use crate::pattern::Pattern;

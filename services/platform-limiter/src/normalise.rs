@@ -1,8 +1,8 @@
 //! Checks messages without a server, and gives them as one would store them.
 
+use snug_api::Result;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::{EndpointRule, Limit, ModuleRule, Tier, User};
-use snug_runtime::Result;
 
 use crate::messages::RuleMessage;
 use crate::rules::Assignment;

@@ -1,6 +1,6 @@
 //! The patterns of rules and custom limits.
 
-use snug_runtime::{Error, Result, text};
+use snug_api::{Error, Result, text};
 
 use crate::method::Methods;
 use crate::path::{MAX_SEGMENTS, Path};

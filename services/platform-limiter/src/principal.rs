@@ -2,8 +2,8 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
-use snug_runtime::auth::Principal;
-use snug_runtime::{Error, Result, text};
+use snug_api::principal::Principal;
+use snug_api::{Error, Result, text};
 
 const ADDRESS_PREFIX: &str = "ip:";
 

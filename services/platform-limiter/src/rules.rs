@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use snug_api::{Error, Etag, Result, Views};
+use snug_base::time::Micros;
 use snug_bucket::{Limits, Policy};
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Etag, Result, Views};
 
 use crate::custom::CustomLimit;
 use crate::index::Index;

@@ -1,6 +1,6 @@
 //! What a request asks for, as far as limits depend on it.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use crate::method::Method;
 use crate::path::Path;

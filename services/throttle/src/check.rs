@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use snug_api::{Code, Error, Result, text};
+use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Code, Error, Party, Result, text};
+use snug_queue::Party;
 
 use crate::decision::Seen;
 use crate::limit::Limit;

@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
+use snug_api::{Error, Result};
+use snug_base::time::{Micros, SECOND, ceil_seconds};
 use snug_bucket::{Lack, Outcome, Reading};
 use snug_proto::throttle::{CheckResponse, LimitStatus, PeekResponse};
-use snug_runtime::time::{Micros, SECOND, ceil_seconds};
-use snug_runtime::{Error, Result};
 
 use crate::limit::{Limit, LimitSet};
 use crate::plan::Plan;

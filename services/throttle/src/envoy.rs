@@ -4,14 +4,14 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
+use snug_api::{Reply, Result, principal};
 use snug_bucket::{Limits, Outcome};
 use snug_proto::envoy::rate_limit_response::rate_limit::Unit;
 use snug_proto::envoy::rate_limit_response::{Code, DescriptorStatus, RateLimit};
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::envoy::{HeaderValue, RateLimitDescriptor, RateLimitRequest, RateLimitResponse};
 use snug_proto::throttle::CheckResponse;
-use snug_runtime::server::{Overlong, Reply};
-use snug_runtime::{Result, auth};
+use snug_server::Overlong;
 use tonic::Request;
 
 use crate::check::Prepared;
@@ -40,7 +40,7 @@ enum Errand {
 impl RateLimitService for Grpc {
     async fn should_rate_limit(&self, request: Request<RateLimitRequest>) -> Reply<RateLimitResponse> {
         let is_overlong = request.extensions().get::<Overlong>().is_some();
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         if is_overlong {
             return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());
         }

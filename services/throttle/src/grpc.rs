@@ -1,10 +1,8 @@
 //! The gRPC edge: it finds the caller, and converts.
 
+use snug_api::{Editor, Error, Reply, listing, principal, refusals};
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::*;
-use snug_runtime::auth;
-use snug_runtime::server::Reply;
-use snug_runtime::{Editor, Error, listing, refusals};
 use tonic::Request;
 
 use crate::overrides::{Choice, check_pattern};
@@ -19,7 +17,7 @@ pub struct Grpc {
 #[tonic::async_trait]
 impl ThrottleService for Grpc {
     async fn create_plan(&self, request: Request<CreatePlanRequest>) -> Reply<CreatePlanResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let plan = request.plan.unwrap_or_default();
         let id = plan.id.clone();
         let definition = Definition::first(&caller, plan, &self.throttle.config)?;
@@ -28,13 +26,13 @@ impl ThrottleService for Grpc {
     }
 
     async fn get_plan(&self, request: Request<GetPlanRequest>) -> Reply<GetPlanResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let plan = self.throttle.plans.get(&caller.owner, &request.id).await?;
         Ok(GetPlanResponse { plan: Some(Plan::from(&*plan)) }.into())
     }
 
     async fn list_plans(&self, request: Request<ListPlansRequest>) -> Reply<ListPlansResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         if request.page.is_some_and(|page| page < 1) {
             return Err(Error::invalid("page must be 1 or more").into());
         }
@@ -59,12 +57,12 @@ impl ThrottleService for Grpc {
     }
 
     async fn check(&self, request: Request<CheckRequest>) -> Reply<CheckResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.check(&caller.owner, request).await?.into())
     }
 
     async fn batch_check(&self, request: Request<BatchCheckRequest>) -> Reply<BatchCheckResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.batch(&caller.owner, request).await?.into())
     }
 
@@ -78,7 +76,7 @@ impl ThrottleService for Grpc {
     }
 
     async fn list_overrides(&self, request: Request<ListOverridesRequest>) -> Reply<ListOverridesResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let listing = listing!(request, &["subject", "updated_at"])?;
         let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
         let (overrides, total) = plan.overrides.list(&listing);
@@ -93,53 +91,53 @@ impl ThrottleService for Grpc {
     }
 
     async fn dry_run(&self, request: Request<DryRunRequest>) -> Reply<DryRunResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let mut run = self.throttle.plans.dry_run(&caller, &self.throttle.config).await?;
         let refusals = refusals!(Refusal, for change in request.changes => run.make(change).await);
         Ok(DryRunResponse { refusals }.into())
     }
 
     async fn peek(&self, request: Request<PeekRequest>) -> Reply<PeekResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.peek(&caller.owner, request).await?.into())
     }
 
     async fn refund(&self, request: Request<RefundRequest>) -> Reply<RefundResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.refund(&caller.owner, request).await?.into())
     }
 
     async fn release(&self, request: Request<ReleaseRequest>) -> Reply<ReleaseResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.release(&caller.owner, request).await?.into())
     }
 
     async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.renew(&caller.owner, request).await?.into())
     }
 
     async fn get_activity(&self, request: Request<GetActivityRequest>) -> Reply<GetActivityResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
         Ok(self.throttle.activity.overview(plan.space, request.minutes).await?.into())
     }
 
     async fn list_denials(&self, request: Request<ListDenialsRequest>) -> Reply<ListDenialsResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         let plan = self.throttle.plans.get(&caller.owner, &request.plan_id).await?;
         let Target { subject, .. } = Target::new(request.subject, String::new())?;
         Ok(self.throttle.activity.denials(plan.space, request.minutes, &subject).await?.into())
     }
 
     async fn reset(&self, request: Request<ResetRequest>) -> Reply<ResetResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         self.throttle.reset(&caller, request).await?;
         Ok(ResetResponse { reset: true }.into())
     }
 
     async fn get_stats(&self, request: Request<GetStatsRequest>) -> Reply<GetStatsResponse> {
-        let (caller, request) = auth::open(request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(self.throttle.stats(&caller.owner, &request.plan_id).await?.into())
     }
 }

@@ -28,11 +28,15 @@ mod versioned;
 
 use std::sync::Arc;
 
+use snug_bucket::Redis;
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
-use snug_runtime::Context;
+use snug_sql::Context;
 
 /// Opens the stores, starts the background work, and returns the service, which speaks Envoy's protocol too.
-pub async fn start(context: &Context) -> anyhow::Result<Arc<impl ThrottleService + RateLimitService + use<>>> {
-    Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context).await? }))
+pub async fn start(
+    context: &Context,
+    redis: Option<Redis>,
+) -> anyhow::Result<Arc<impl ThrottleService + RateLimitService + use<>>> {
+    Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context, redis).await? }))
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
+use snug_api::{Error, Result, text, zone};
+use snug_base::time::{Clock, DAY_SECONDS, Micros};
 use snug_bucket::{Calendar, Key, Limits, Policy, Rule, Space, Stripe};
 use snug_proto::throttle::{self as proto, Algorithm, Counts};
-use snug_runtime::time::{Clock, DAY_SECONDS, Micros};
-use snug_runtime::{Error, Result, text, zone};
 
 use crate::subject::Target;
 

@@ -1,7 +1,7 @@
 //! Checks messages without a server, and gives them as one would store them.
 
+use snug_api::Result;
 use snug_proto::throttle as proto;
-use snug_runtime::Result;
 
 use crate::config::Config;
 use crate::overrides::Choice;

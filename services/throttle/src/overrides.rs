@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use snug_api::list::Listing;
+use snug_api::{Code, Error, Etag, Result, Views, text};
+use snug_base::ByPattern;
+use snug_base::time::Micros;
 use snug_proto::throttle as proto;
-use snug_runtime::list::Listing;
-use snug_runtime::time::Micros;
-use snug_runtime::{ByPattern, Code, Error, Etag, Result, Views, text};
 
 use crate::limit::LimitSet;
 use crate::subject::check_subject;

@@ -5,9 +5,10 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use snug_api::{Error, Result};
+use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Key, MemoFormat, Once, Space, Stripe};
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Party, Result};
+use snug_queue::Party;
 
 use crate::limit::{Limit, LimitSet};
 use crate::plan::Plan;

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 
 use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
+use snug_api::principal::{NO_OWNER, Principal};
+use snug_api::{Code, Error, Etag, Result, mask, text};
+use snug_base::time::{DAY_SECONDS, Micros};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
-use snug_runtime::auth::{NO_OWNER, Principal};
-use snug_runtime::time::{DAY_SECONDS, Micros};
-use snug_runtime::{Code, Error, Etag, Party, Result, mask, text};
+use snug_queue::Party;
 
 use crate::config::Config;
 use crate::limit::{Limit, LimitSet};

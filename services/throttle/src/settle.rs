@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use snug_api::{Code, Error, Result, text};
+use snug_base::time::Micros;
 use snug_bucket::{Effect, Once, Operation, Outcome};
 use snug_proto::throttle::{
     RefundRequest, RefundResponse, ReleaseRequest, ReleaseResponse, RenewRequest, RenewResponse,
 };
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result, text};
 use uuid::Uuid;
 
 use crate::limit::Limit;

@@ -1,7 +1,7 @@
 //! Whom and what a check is about.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Code, Result, text};
+use snug_api::{Code, Result, text};
 
 pub const MAX_SUBJECT_BYTES: usize = 256;
 pub const MAX_ACTION_BYTES: usize = 128;

@@ -1,7 +1,7 @@
 //! What a check asks, and the limits that it is held to.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::limit::{Limit, LimitSet};
 use crate::subject::Target;

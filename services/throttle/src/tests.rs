@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use snug_api::Code;
+use snug_api::principal::Principal;
+use snug_base::Tasks;
+use snug_base::time::{Clock, SECOND};
 use snug_proto::throttle::{self as proto, CheckRequest, CheckResponse, RefundRequest, ReleaseRequest, RenewRequest};
-use snug_runtime::auth::{Principal, SecretSource};
-use snug_runtime::time::{Clock, SECOND};
-use snug_runtime::{Code, Context, Tasks};
+use snug_sql::Context;
 
 use crate::plan::{Definition, Plan};
 use crate::throttle::Throttle;
@@ -27,8 +29,8 @@ impl World {
         let dir = tempfile::tempdir().unwrap();
         let clock = Clock::stopped_at(1_800_000_000 * SECOND);
         let settings = Arc::new([("SNUG_DATA_DIR", dir.path())].into_iter().collect());
-        let context = Context::open(settings, SecretSource::SettingsOrGenerated, clock.clone(), Tasks::default()).await;
-        let throttle = Throttle::start(&context.unwrap()).await.unwrap();
+        let context = Context::open(settings, clock.clone(), Tasks::default()).await;
+        let throttle = Throttle::start(&context.unwrap(), None).await.unwrap();
         let limits = Some(proto::Limits { max_requests: 10, window_seconds: 60, ..Default::default() });
         let definition = Definition::new(proto::Plan { limits, ..Default::default() }, &throttle.config).unwrap();
         throttle.plans.create(&Principal::named("me"), "p".into(), definition).await.unwrap();

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use snug_bucket::{Claim, Effect, Operation, Step, Store, Stripe};
+use snug_api::principal::{Principal, Scope};
+use snug_api::{Error, Result};
+use snug_base::time::Clock;
+use snug_bucket::{Claim, Effect, Operation, Redis, Step, Store, Stripe};
 use snug_proto::throttle::{GetStatsResponse, PeekRequest, PeekResponse, ResetRequest};
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::telemetry::Decisions;
-use snug_runtime::time::Clock;
-use snug_runtime::{Context, Error, Result};
+use snug_sql::Context;
+use snug_telemetry::Decisions;
 
 use crate::activity::Activity;
 use crate::config::Config;
@@ -28,9 +29,9 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    pub async fn start(context: &Context) -> anyhow::Result<Self> {
+    pub async fn start(context: &Context, redis: Option<Redis>) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
-        let buckets = Arc::new(Store::open(context, "throttle").await?);
+        let buckets = Arc::new(Store::open(context, redis, "throttle").await?);
         let plans = Plans::open(context, &config).await?;
         buckets.share_among(PlanOwners(context.sql.clone()), &context.tasks);
         store::start_sweeper(context, buckets.clone());

@@ -4,7 +4,7 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 use uuid::Uuid;
 
 use crate::subject::Target;

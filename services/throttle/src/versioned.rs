@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 /// Raise it for a field that an older release must not ignore. None stands for 1.
 const FORMAT: u32 = 2;
@@ -37,5 +37,5 @@ pub fn read<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
 fn a_newer_format_is_refused_and_one_with_no_number_is_read() {
     let read = |json: &str| read::<serde_json::Value>(json.as_bytes()).map_err(|error| error.code);
     assert!(read("{}").is_ok() && read(&write(&serde_json::json!({"a": 1})).unwrap()).is_ok());
-    assert_eq!(read(r#"{"format": 3}"#), Err(snug_runtime::Code::Unavailable));
+    assert_eq!(read(r#"{"format": 3}"#), Err(snug_api::Code::Unavailable));
 }

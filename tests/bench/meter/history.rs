@@ -34,7 +34,7 @@ fn with_a_wallet() -> Meter {
 
 /// The starts of the last `count` months or days, oldest first. The last is that of the one under way.
 fn starts(count: usize, are_months: bool) -> Vec<Timestamp> {
-    let today = snug_runtime::zone::local(Timestamp::now().as_microsecond(), &TimeZone::UTC).date();
+    let today = snug_api::zone::local(Timestamp::now().as_microsecond(), &TimeZone::UTC).date();
     let start = |back: i64| if are_months { today.first_of_month() - back.months() } else { today - back.days() };
     (0..count as i64).rev().map(|back| TimeZone::UTC.to_timestamp(start(back).into()).unwrap()).collect()
 }

@@ -71,7 +71,7 @@ impl Database {
     fn fill(&self, after: i64, last: i64) {
         let long = format!("'{}' || (n + 100000)", "x".repeat(200));
         let hourly = format!("{START} + CAST(n AS BIGINT) * 3600000000");
-        let [ada, acme] = ["ada", "acme"].map(|root| snug_runtime::stable_hash([root.as_bytes()]));
+        let [ada, acme] = ["ada", "acme"].map(|root| snug_base::stable_hash([root.as_bytes()]));
         let event = |customer, user, at| format!("{customer}, id, '{user}', {long}, {at}, '1', '', '', '', '', 0, 0");
         let sum = |customer, user, step: i64| {
             format!("{customer}, id, '{user}', {START} + CAST(n AS BIGINT) * {step}, '', '', '', 1, 0, 1, 0, {long}")

@@ -116,7 +116,7 @@ fn an_alarm_reaches_the_webhook_signed_with_both_secrets_after_a_failure_and_a_c
         server.start_again();
 
         let (headers, body) = next();
-        assert_eq!(headers["user-agent"], snug_runtime::USER_AGENT);
+        assert_eq!(headers["user-agent"], snug_base::USER_AGENT);
         let wanted = json!({"type": "meter.alarm", "data": {"alarm_id": first["webhook-id"], "threshold": "percent_90", "usage": 9}});
         for key in [KEY, OLD_KEY] {
             python("tests/peers/verify_webhook.py", &[key, &headers.to_string(), &body]).prints(wanted.clone());

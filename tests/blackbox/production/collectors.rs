@@ -5,7 +5,7 @@ use std::sync::mpsc::{Sender, channel};
 use opentelemetry_proto::tonic::collector::trace::v1::trace_service_server::{TraceService, TraceServiceServer};
 use opentelemetry_proto::tonic::collector::trace::v1::{ExportTraceServiceRequest, ExportTraceServiceResponse};
 use prost::Message;
-use snug_runtime::server::Reply;
+use snug_api::Reply;
 use tokio::net::{TcpListener, TcpStream};
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, ServerTlsConfig};
@@ -36,7 +36,7 @@ impl Collector {
 
     fn over_https(self, cert: &str, key: &str) -> String {
         let settings = [("SNUG_TLS_CERT_FILE", cert), ("SNUG_TLS_KEY_FILE", key)].into_iter().collect();
-        let acceptor = snug_runtime::tls::Identity::load(&settings).unwrap().unwrap().acceptor().unwrap();
+        let acceptor = snug_base::tls::Identity::load(&settings).unwrap().unwrap().acceptor().unwrap();
         let plain = self.over_http().replace("http://", "");
         let (listener, address) = listen();
         RUNTIME.spawn(async move {
@@ -75,7 +75,7 @@ fn trace(env: &[(&str, &str)]) -> String {
 
 #[test]
 fn spans_reach_a_collector_over_tls_if_its_ca_is_trusted() {
-    snug_runtime::tls::init();
+    snug_base::tls::init();
     let dirs = [(); 2].map(|()| snug_testkit::scratch_dir());
     let [ca, cert, key] = certificates(dirs[0].path());
     let [other_ca, ..] = certificates(dirs[1].path());

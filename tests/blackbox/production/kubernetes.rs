@@ -31,7 +31,7 @@ fn a_service_accounts_token_works_once_snug_has_one_to_fetch_the_keys_with() {
     );
     let _api = start(dir, "kube-apiserver", &options);
 
-    snug_runtime::tls::init();
+    snug_base::tls::init();
     let root = reqwest::Certificate::from_pem(&std::fs::read(&ca).unwrap()).unwrap();
     let client = reqwest::blocking::Client::builder().no_proxy().tls_certs_only([root]).build().unwrap();
     until(120, "the API server is ready", || Answer::from(client.get(format!("{url}/readyz"))).is_ok());

@@ -36,7 +36,7 @@ impl Signer {
 /// As a firewall might, it refuses a request that names no program.
 fn publish(keys: Value) -> String {
     http_server(move |headers, _| match headers["user-agent"].as_str() {
-        Some(snug_runtime::USER_AGENT) => (200, json!({"keys": keys}).to_string()),
+        Some(snug_base::USER_AGENT) => (200, json!({"keys": keys}).to_string()),
         _ => (403, String::new()),
     })
 }

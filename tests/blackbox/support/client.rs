@@ -8,7 +8,7 @@ use reqwest::header::HeaderMap;
 use super::{SECRET, Server, Value, assert_holds, json, now, parse_exactly, sign, unique};
 
 static HTTP: LazyLock<Client> = LazyLock::new(|| {
-    snug_runtime::tls::init();
+    snug_base::tls::init();
     // Without a pool, a test that restarts a server meets no stale connection.
     Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap()
 });

@@ -1,6 +1,6 @@
 //! What the driver asks of each kind of limit. Each Lua twin is a table of functions with these names.
 
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::{Reading, Ticket};
 

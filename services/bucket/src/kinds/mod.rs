@@ -6,7 +6,7 @@ mod sliding_window;
 mod token_bucket;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 pub(crate) use self::algorithm::Algorithm;
 use self::fixed_window::FixedWindow;

@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{Micros, ceil_seconds};
+use snug_base::time::{Micros, ceil_seconds};
 
 use super::algorithm::Algorithm;
 use crate::outcome::is_time;

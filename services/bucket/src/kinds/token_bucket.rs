@@ -1,7 +1,7 @@
 //! Tokens that come back evenly. They are stored as a double, so the twins take the same steps in the same order.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 use super::algorithm::Algorithm;
 use crate::outcome::is_time;

@@ -1,6 +1,6 @@
 //! Runs an operation on a shard. It is the twin of `decide.lua`, and a property test holds the two together.
 
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 use super::shard::{Held, Shard, live};
 use crate::kinds::State;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
-use snug_runtime::DataDir;
+use snug_base::DataDir;
 
 use super::format_1;
 use super::shard::Shard;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::shard::{self, Expiring, Held};
 use crate::kinds::{self, Algorithm, State};

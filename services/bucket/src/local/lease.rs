@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
 use sea_orm::ConnectionTrait;
-use snug_runtime::sql::{Schema, Sql, in_time};
-use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Context, Result};
+use snug_api::Result;
+use snug_base::time::{Clock, Micros, SECOND};
+use snug_sql::{Context, Schema, Sql, in_time};
 
 /// A process that has crashed holds up its successor for this long.
 const TERM: Micros = 5 * SECOND;

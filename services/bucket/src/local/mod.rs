@@ -10,14 +10,16 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use snug_runtime::redis::Memory;
-use snug_runtime::telemetry::{self, Store};
-use snug_runtime::time::{Clock, Micros};
-use snug_runtime::{Context, Error, Party, Result};
+use snug_api::{Error, Result};
+use snug_base::time::{Clock, Micros};
+use snug_queue::Party;
+use snug_sql::Context;
+use snug_telemetry::Store;
 use tokio_util::task::TaskTracker;
 
 use self::file::SaveFile;
 use self::shard::{Shard, live};
+use crate::redis::Memory;
 use crate::shares::{self, Holding, Shares};
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
@@ -155,7 +157,7 @@ impl Local {
         }
         file.write(Stripe::all().map(|stripe| self.shard(stripe))).inspect_err(|error| {
             self.unsaved.store(true, Relaxed);
-            telemetry::store_failed(Store::InProcess, &format_args!("{error:#}"));
+            snug_telemetry::store_failed(Store::InProcess, &format_args!("{error:#}"));
         })
     }
 
@@ -192,7 +194,7 @@ impl Local {
         } else {
             return Ok(());
         };
-        telemetry::store_failed(Store::InProcess, &error);
+        snug_telemetry::store_failed(Store::InProcess, &error);
         Err(error)
     }
 

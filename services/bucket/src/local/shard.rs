@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 use crate::kinds::State;
 use crate::outcome::is_time;

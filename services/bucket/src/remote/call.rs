@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::room::{self, Condition};
 use crate::shares::Shares;

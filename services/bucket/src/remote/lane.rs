@@ -3,13 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use redis::Cmd;
-use snug_runtime::batch::{Capacity, Recovery, Worker};
-use snug_runtime::redis::{Redis, Script, Tried};
-use snug_runtime::time::Clock;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Clock;
+use snug_queue::batch::{Capacity, Recovery, Worker};
 
 use super::call::Call;
 use super::reply::Reply;
+use crate::redis::{Redis, Script, Tried};
 use crate::shares::Shares;
 use crate::{Claim, Operation, Outcome, Rule, Step, Stripe, kinds};
 

@@ -12,15 +12,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
-use snug_runtime::batch::Batcher;
-use snug_runtime::redis::{Redis, Tried};
-use snug_runtime::time::Clock;
-use snug_runtime::{Party, Result, telemetry};
+use snug_api::Result;
+use snug_base::time::Clock;
+use snug_queue::Party;
+use snug_queue::batch::Batcher;
 use tracing::Instrument;
 
 use self::lane::{CAPACITY, Decider, MAX_JOB_WEIGHT, Results};
 use self::pins::Pinner;
 pub(crate) use self::room::Primary;
+use crate::redis::{Redis, Tried};
 use crate::sweep::Fate;
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
@@ -49,7 +50,7 @@ impl Remote {
     /// Reports the claims and pins that are waiting or under way as the queue `name`.
     pub fn watched(self, name: &'static str) -> Self {
         let lanes = self.lanes.clone();
-        telemetry::queue_depth(name, move || lanes.iter().map(|to| to.decisions.depth() + to.pins.depth()).sum());
+        snug_telemetry::queue_depth(name, move || lanes.iter().map(|to| to.decisions.depth() + to.pins.depth()).sum());
         self
     }
 
@@ -73,7 +74,7 @@ impl Remote {
                 Tried::NotRun => Box::pin(lanes.decider.run_alone(&job)).await,
             }
         };
-        decide.instrument(telemetry::store_span("redis", "decide")).await
+        decide.instrument(snug_telemetry::store_span("redis", "decide")).await
     }
 
     /// All share a slot. They go in as many trips as their weight calls for, so that other callers get a turn between.

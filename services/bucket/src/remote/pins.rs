@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use redis::Cmd;
-use snug_runtime::batch::{Recovery, Worker};
-use snug_runtime::redis::{Redis, Tried};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_queue::batch::{Recovery, Worker};
+
+use crate::redis::{Redis, Tried};
 
 pub(super) struct Pinner(pub Redis);
 

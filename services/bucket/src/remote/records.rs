@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use snug_runtime::redis::{Redis, Script};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use crate::Key;
+use crate::redis::{Redis, Script};
 
 static SWAP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("swap.lua")));
 

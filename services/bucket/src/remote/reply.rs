@@ -1,8 +1,8 @@
 //! Unpacks what `decide.lua` answers. Each record has a tag, so one outcome is never read as part of another, however
 //! many readings a replayed one has.
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::room;
 use crate::kinds::{Algorithm, Level};

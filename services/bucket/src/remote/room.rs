@@ -1,9 +1,10 @@
 //! Keeps owners to their shares of a primary's memory.
 
-use snug_runtime::redis::{Address, Memory, Redis};
-use snug_runtime::telemetry::{self, Store};
-use snug_runtime::{Error, Party};
+use snug_api::Error;
+use snug_queue::Party;
+use snug_telemetry::Store;
 
+use crate::redis::{Address, Memory, Redis};
 use crate::shares::{self, Holding, Shares};
 use crate::{Key, Operation, Rule};
 
@@ -81,6 +82,6 @@ pub(super) fn admits_pin(shares: &Shares, owner: Party, key: &Key, value: &[u8])
 
 pub(super) fn refusal() -> Error {
     let error = shares::refusal("Redis's memory: raise its maxmemory");
-    telemetry::store_failed(Store::Redis, &error);
+    snug_telemetry::store_failed(Store::Redis, &error);
     error
 }

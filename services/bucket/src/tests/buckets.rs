@@ -1,6 +1,6 @@
 //! What a token bucket promises.
 
-use snug_runtime::Code;
+use snug_api::Code;
 
 use super::*;
 

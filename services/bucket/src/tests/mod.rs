@@ -8,7 +8,7 @@ mod twins;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use snug_runtime::time::{Clock, DAY_SECONDS, Micros, SECOND};
+use snug_base::time::{Clock, DAY_SECONDS, Micros, SECOND};
 
 use crate::local::Local;
 use crate::*;

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use snug_runtime::redis::Redis;
-use snug_runtime::{Code, Party, Result, Settings, Tasks};
+use snug_api::{Code, Result};
+use snug_base::{Settings, Tasks};
+use snug_queue::Party;
 use snug_testkit::RedisServers;
 
 use super::*;
+use crate::redis::Redis;
 use crate::remote::Remote;
 use crate::store::Backend;
 use crate::survey::Surveyor;

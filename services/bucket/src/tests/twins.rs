@@ -1,11 +1,11 @@
 //! The script and the in-process store give the same answers.
 
-use snug_runtime::redis::Redis;
-use snug_runtime::{Settings, Tasks};
+use snug_base::{Settings, Tasks};
 use snug_testkit::RedisServers;
 use tokio::runtime::Runtime;
 
 use super::*;
+use crate::redis::Redis;
 use crate::remote::Remote;
 use crate::store::Backend;
 

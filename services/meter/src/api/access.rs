@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::{Code, Error, Result};
+use snug_api::principal::{Principal, Scope};
+use snug_api::{Code, Error, Result};
 
 use crate::engine::Engine;
 use crate::values::metric::Metric;

@@ -1,9 +1,9 @@
 //! Alarms, as a list and as the webhook's messages.
 
+use snug_api::Result;
+use snug_api::list::Page;
+use snug_api::principal::Principal;
 use snug_proto::meter::{self as proto, ListAlarmsRequest, ListAlarmsResponse};
-use snug_runtime::Result;
-use snug_runtime::auth::Principal;
-use snug_runtime::list::Page;
 
 use super::access::read;
 use super::announcement::webhook_body;

@@ -1,8 +1,8 @@
 //! The form of the webhook's messages.
 
 use serde::Serialize;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 pub fn webhook_body(kind: &str, at: Micros, data: &impl Serialize) -> Result<String> {
     let time = jiff::Timestamp::from_microsecond(at).map_err(Error::internal)?;

@@ -1,11 +1,11 @@
 //! Putting an amount on a user's next statement, and listing those.
 
+use snug_api::list::Page;
+use snug_api::principal::Principal;
+use snug_api::{Error, Result, text};
 use snug_proto::meter::{
     self as proto, CreateChargeRequest, CreateChargeResponse, ListChargesRequest, ListChargesResponse,
 };
-use snug_runtime::auth::Principal;
-use snug_runtime::list::Page;
-use snug_runtime::{Error, Result, telemetry, text};
 
 use super::access::acting_for;
 use crate::engine::Engine;
@@ -42,7 +42,7 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
     }
     charges::save(&transaction, std::slice::from_ref(&charge)).await?;
     transaction.commit().await?;
-    telemetry::audit(admin, "meter charge", charge.user.as_ref(), None, Some(message(&charge)));
+    snug_api::audit(admin, "meter charge", charge.user.as_ref(), None, Some(message(&charge)));
     Ok(created(&charge, false))
 }
 

@@ -1,8 +1,8 @@
 //! Whether some units would fit a user's budget.
 
+use snug_api::Result;
+use snug_api::principal::Principal;
 use snug_proto::meter::{CheckRequest, CheckResponse};
-use snug_runtime::Result;
-use snug_runtime::auth::Principal;
 
 use super::access::read_one;
 use super::convert::{blocked_by, limit_text};

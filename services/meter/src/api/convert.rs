@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use snug_api::zone::{self, instant};
+use snug_api::{Result, text};
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
-use snug_runtime::zone::{self, instant};
-use snug_runtime::{Result, text};
 
 use crate::ledger::Blocker;
 use crate::values::calendar::Period;

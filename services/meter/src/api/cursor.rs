@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 /// The cursor of a list that has a total. The first page counts it, and hands it on to the others.
 #[derive(Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! Metrics, to and from their messages.
 
+use snug_api::{Error, Result, text};
+use snug_base::time::Micros;
 use snug_proto::meter as proto;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result, text};
 
 use super::convert::{quota, quota_message};
 use super::tariffs::{price_message, tariff};

@@ -1,9 +1,9 @@
 //! Says which changes to metrics and their prices would be refused.
 
+use snug_api::dry_run::check_one_thing;
+use snug_api::principal::Principal;
+use snug_api::{Result, mask, refusals};
 use snug_proto::meter::{Change, DryRunRequest, DryRunResponse, Metric, Refusal};
-use snug_runtime::auth::Principal;
-use snug_runtime::dry_run::check_one_thing;
-use snug_runtime::{Result, mask, refusals};
 
 use super::{metrics, prices};
 use crate::engine::Engine;

@@ -1,10 +1,10 @@
 //! Listing events.
 
 use serde::{Deserialize, Serialize};
+use snug_api::principal::Principal;
+use snug_api::{Result, zone};
+use snug_base::time::Micros;
 use snug_proto::meter::{ListEventsRequest, ListEventsResponse, RecordedEvent};
-use snug_runtime::auth::Principal;
-use snug_runtime::time::Micros;
-use snug_runtime::{Result, zone};
 
 use super::access::read;
 use super::cursor;

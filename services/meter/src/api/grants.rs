@@ -1,15 +1,15 @@
 //! Giving credit, listing it, and taking it back.
 
+use snug_api::list::Page;
+use snug_api::principal::Principal;
+use snug_api::zone::time_or_date;
+use snug_api::{Code, Result, text};
+use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, CreateGrantRequest, CreateGrantResponse, ListGrantsRequest, ListGrantsResponse, VoidGrantRequest,
     VoidGrantResponse,
 };
 use snug_proto::timestamp;
-use snug_runtime::auth::Principal;
-use snug_runtime::list::Page;
-use snug_runtime::time::Micros;
-use snug_runtime::zone::time_or_date;
-use snug_runtime::{Code, Result, telemetry, text};
 
 use super::access::read_one;
 use crate::engine::Engine;
@@ -40,7 +40,7 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
     if !granted.duplicate {
         let before = granted.total.minus(granted.grant.units)?;
         let id = format!("{} {user}", request.metric);
-        telemetry::audit(admin, "meter grants", &id, Some(before), Some(granted.total));
+        snug_api::audit(admin, "meter grants", &id, Some(before), Some(granted.total));
     }
     let grant = granted.grant;
     Ok(CreateGrantResponse {
@@ -75,7 +75,7 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidGrantRequest)
     let own = AccountKey::new(&AccountId::new(metric.id, &user), &key);
     let taken = engine.ledger.run(VoidGrant(own.clone())).await?;
     let taken = taken.ok_or_else(|| Code::NotFound.because(format!("this user has no grant {:?}", key.as_ref())))?;
-    telemetry::audit(admin, "meter grant", &format!("{} {user} {key}", request.metric), Some(taken), None);
+    snug_api::audit(admin, "meter grant", &format!("{} {user} {key}", request.metric), Some(taken), None);
     let grant = states(engine, &own.account, vec![own.clone()]).await?.pop();
     Ok(VoidGrantResponse { voided: true, taken_back: taken.into(), grant })
 }

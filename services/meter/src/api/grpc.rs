@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
+use snug_api::principal::{Scope, open as anyone};
+use snug_api::{Editor, Reply, Result};
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
-use snug_runtime::auth::{Scope, open as anyone};
-use snug_runtime::server::Reply;
-use snug_runtime::{Editor, Result};
 use tonic::Request;
 
 use super::{

@@ -1,12 +1,12 @@
 //! Recording events, and voiding one.
 
 use jiff::tz::TimeZone;
+use snug_api::principal::{Principal, Scope};
+use snug_api::{Code, Error, Result, text, zone};
+use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
 };
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::{acting_for, author};
 use super::convert::blocked_by;
@@ -171,7 +171,7 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> R
     let id = format!("{} {user} {key}", metric.name);
     match engine.ledger.run(Void(AccountKey::new(&AccountId { metric: metric.id, user }, &key))).await? {
         Voided::Done { units } => {
-            telemetry::audit(admin, "meter event", &id, Some(units), None);
+            snug_api::audit(admin, "meter event", &id, Some(units), None);
             Ok(VoidResponse { voided: true, units: units.into() })
         }
         Voided::NoSuchEvent => Err(Code::NotFound.because(format!("this user has no event {:?}", key.as_ref()))),

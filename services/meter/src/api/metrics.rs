@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use prost_types::FieldMask;
+use snug_api::principal::Principal;
+use snug_api::{Editor, Error, Result, listing, mask};
 use snug_proto::meter::{
     self as proto, CreateMetricRequest, CreateMetricResponse, DeleteMetricRequest, DeleteMetricResponse,
     GetMetricRequest, GetMetricResponse, ListMetricsRequest, ListMetricsResponse, UpdateMetricRequest,
     UpdateMetricResponse,
 };
-use snug_runtime::auth::Principal;
-use snug_runtime::{Editor, Error, Result, listing, mask, telemetry};
 
 use super::definitions::{draft, metric_message, unpriced_message};
 use crate::engine::Engine;
@@ -91,6 +91,6 @@ fn audit(admin: &Principal) -> impl FnOnce(Option<&Metric>, Option<&Metric>) {
         let name = before.or(after).map_or("", |metric| &metric.name);
         let now = after.or(before).map_or(0, |metric| metric.updated_at);
         let message = |metric| metric_message(metric, now);
-        telemetry::audit(admin, "meter metric", name, before.map(message), after.map(message));
+        snug_api::audit(admin, "meter metric", name, before.map(message), after.map(message));
     }
 }

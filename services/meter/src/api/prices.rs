@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use snug_api::principal::Principal;
+use snug_api::zone::instant;
+use snug_api::{Editor, Error, Result};
+use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, CreatePriceRequest, CreatePriceResponse, DatedPrice, DeletePriceRequest, DeletePriceResponse,
     ListPricesRequest, ListPricesResponse,
 };
-use snug_runtime::auth::Principal;
-use snug_runtime::time::Micros;
-use snug_runtime::zone::instant;
-use snug_runtime::{Editor, Error, Result, telemetry};
 
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
@@ -55,7 +55,7 @@ pub async fn create(engine: &Engine, admin: &Editor, request: CreatePriceRequest
     let set = PriceChange::Set { from, tariff: tariff.clone() };
     let PriceChanged { start, etag } = change(engine, admin, &request.metric, user.as_ref(), set).await?;
     let price = message(user.as_ref(), Dated { from: start, tariff: Some(&tariff) });
-    telemetry::audit(admin, "meter price", &request.metric, None, Some(&price));
+    snug_api::audit(admin, "meter price", &request.metric, None, Some(&price));
     Ok(CreatePriceResponse { price: Some(DatedPrice { etag: etag.into(), ..price }) })
 }
 
@@ -77,7 +77,7 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListPricesReques
 pub async fn delete(engine: &Engine, admin: &Editor, request: DeletePriceRequest) -> Result<DeletePriceResponse> {
     let PriceId { user, from } = PriceId::parse(&request.id).ok_or_else(no_such_price)?;
     let changed = change(engine, admin, &request.metric, user.as_ref(), PriceChange::Delete { from }).await?;
-    telemetry::audit(admin, "meter price", &request.metric, Some(&request.id), None);
+    snug_api::audit(admin, "meter price", &request.metric, Some(&request.id), None);
     Ok(DeletePriceResponse { deleted: true, etag: changed.etag.into() })
 }
 

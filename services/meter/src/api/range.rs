@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::zone::END_OF_TIME;
-use snug_runtime::{Error, Result};
+use snug_api::zone::END_OF_TIME;
+use snug_api::{Error, Result};
+use snug_base::time::{Micros, SECOND};
 
 use crate::values::calendar::{self, DAY};
 

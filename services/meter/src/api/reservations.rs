@@ -1,11 +1,11 @@
 //! Holding units, and settling them.
 
+use snug_api::principal::Principal;
+use snug_api::{Code, Error, Headroom, Result, text};
+use snug_base::time::{Micros, SECOND};
 use snug_proto::meter::{
     CommitRequest, CommitResponse, ReservationStatus, ReserveRequest, ReserveResponse, ReservedEvent,
 };
-use snug_runtime::auth::Principal;
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Code, Error, Headroom, Result, text};
 
 use super::access::{acting_for, author};
 use super::convert::blocked_by;

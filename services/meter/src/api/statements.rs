@@ -1,13 +1,13 @@
 //! Closing periods, and reading the statements that result.
 
+use snug_api::list::Page;
+use snug_api::principal::{Principal, Scope};
+use snug_api::{Code, Error, Result, text, zone};
 use snug_proto::meter::{
     self as proto, CloseStatementsRequest, CloseStatementsResponse, GetStatementRequest, GetStatementResponse,
     ListStatementsRequest, ListStatementsResponse,
 };
 use snug_proto::timestamp;
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::list::Page;
-use snug_runtime::{Code, Error, Result, telemetry, text, zone};
 
 use super::access::whose;
 use super::announcement::webhook_body;
@@ -57,7 +57,7 @@ pub async fn close(
     };
     if !request.dry_run {
         let who = if let Whose::User(user) = &whose { user.as_ref() } else { "all users" };
-        telemetry::audit(
+        snug_api::audit(
             admin,
             "meter period",
             who,

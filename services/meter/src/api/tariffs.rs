@@ -1,7 +1,7 @@
 //! Prices, to and from their messages.
 
+use snug_api::{Error, Result, text};
 use snug_proto::meter::{self as proto, PriceRule, StepMode};
-use snug_runtime::{Error, Result, text};
 
 use super::convert::limit_text;
 use crate::values::dimensions::Dimensions;

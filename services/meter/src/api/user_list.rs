@@ -1,10 +1,10 @@
 //! Listing the users that have terms of their own.
 
+use snug_api::list::Listing;
+use snug_api::principal::Principal;
+use snug_api::{Result, listing};
 use snug_proto::meter::{ListUsersRequest, ListUsersResponse};
-use snug_runtime::auth::Principal;
-use snug_runtime::list::Listing;
-use snug_runtime::sql::Scan;
-use snug_runtime::{Result, listing};
+use snug_sql::Scan;
 
 use super::convert::user_message;
 use super::cursor::{self, Counted};

@@ -1,11 +1,11 @@
 //! The terms that admins set for single users, and erasing a user.
 
+use snug_api::principal::Principal;
+use snug_api::{Code, Editor, Error, Result, mask};
 use snug_proto::meter::{
     DeleteUserRequest, DeleteUserResponse, EraseRequest, EraseResponse, GetUserRequest, GetUserResponse,
     SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
 };
-use snug_runtime::auth::Principal;
-use snug_runtime::{Code, Editor, Error, Result, mask, telemetry};
 
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, erasure};
@@ -61,7 +61,7 @@ pub async fn delete(engine: &Engine, admin: &Editor, request: DeleteUserRequest)
 pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) -> Result<EraseResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     // Logged first, since an erasure that is cut short has still removed something.
-    telemetry::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
+    snug_api::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
     erasure::erase(engine, &user).await?;
     Ok(EraseResponse { erased: true })
 }
@@ -91,7 +91,7 @@ async fn change(
     let changed = engine.ledger.run(ChangeTerms { account, edit }).await?;
     let before = changed.before.map(|terms| user_message(&user, terms));
     let after = changed.after.map(|terms| user_message(&user, terms));
-    telemetry::audit(admin, "meter user", &format!("{metric} {user}"), before.as_ref(), after.as_ref());
+    snug_api::audit(admin, "meter user", &format!("{metric} {user}"), before.as_ref(), after.as_ref());
     Ok(after)
 }
 

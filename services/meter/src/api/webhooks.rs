@@ -1,8 +1,8 @@
 //! Sending again what the webhook never took.
 
+use snug_api::principal::Principal;
+use snug_api::{Error, Result};
 use snug_proto::meter::{ResendWebhooksRequest, ResendWebhooksResponse};
-use snug_runtime::auth::Principal;
-use snug_runtime::{Error, Result, telemetry};
 
 use crate::engine::Engine;
 use crate::store::tables::outbox;
@@ -12,6 +12,6 @@ pub async fn resend(engine: &Engine, admin: &Principal, _: ResendWebhooksRequest
         return Err(Error::invalid("there is no webhook to send to; set METER_WEBHOOK_URL"));
     }
     let resent = outbox::resend(&engine.sql, engine.clock.now()).await?;
-    telemetry::audit(admin, "meter webhook", "resend", None, Some(resent));
+    snug_api::audit(admin, "meter webhook", "resend", None, Some(resent));
     Ok(ResendWebhooksResponse { resent })
 }

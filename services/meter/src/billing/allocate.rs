@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::credit::{Credit, Draw, Settlement};
 use crate::values::amount::Amount;

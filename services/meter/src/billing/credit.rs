@@ -3,7 +3,7 @@
 use std::ops::{Add, Sub};
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;

@@ -1,7 +1,7 @@
 //! Which periods are closed for whom, and where the next one starts.
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result};
+use snug_api::{Code, Error, Result};
+use snug_base::time::Micros;
 
 use crate::values::calendar::{Window, rfc3339};
 use crate::values::names::{Customer, UserId};

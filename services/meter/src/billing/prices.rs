@@ -1,8 +1,8 @@
 //! Finds the rate that holds for some usage.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
+use snug_api::zone::END_OF_TIME;
+use snug_base::time::Micros;
 
 use crate::values::calendar::Window;
 use crate::values::dimensions::Dimensions;

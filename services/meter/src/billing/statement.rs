@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::credit::Settlement;
 use super::wallet::{Usage, Wallet};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::{from_value, json};
-use snug_runtime::Code;
-use snug_runtime::time::Micros;
+use snug_api::Code;
+use snug_base::time::Micros;
 
 use super::*;
 use crate::values::amount::Amount;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::allocate::{Allocation, Cost, allocate};
 use super::credit::{Credit, Draw, Rise, Settlement, SourceCost};

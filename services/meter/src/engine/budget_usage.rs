@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use snug_runtime::sql::Scan;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
+use snug_sql::Scan;
 
 use super::rating::priced_tallies;
 use super::running::Engine;

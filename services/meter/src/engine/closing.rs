@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use sea_orm::DatabaseTransaction;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::erasure;
 use super::running::Engine;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use snug_runtime::Settings;
-use snug_runtime::time::DAY_SECONDS;
+use snug_base::Settings;
+use snug_base::time::DAY_SECONDS;
 
 pub const MAX_RESERVATION_SECONDS: u32 = 7 * DAY_SECONDS;
 

@@ -1,7 +1,7 @@
 //! Removes all that is stored about a user and those below it. A member's usage stays with its team, under no name.
 
-use snug_runtime::Result;
-use snug_runtime::sql::in_time;
+use snug_api::Result;
+use snug_sql::in_time;
 
 use super::running::Engine;
 use crate::store::removal;

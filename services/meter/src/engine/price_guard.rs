@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Result};
+use snug_api::{Code, Result};
+use snug_base::time::Micros;
 
 use super::rating::priced_tallies;
 use super::running::Engine;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
-use snug_runtime::sql::in_time;
-use snug_runtime::{Code, Error, Result, telemetry};
+use snug_api::{Code, Error, Result};
+use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
+use snug_sql::in_time;
 use tracing::Instrument;
 
 use crate::ledger::actions::{Look, Seen};
@@ -30,7 +30,9 @@ impl Ledger {
         let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
         let lanes: Vec<_> = (0..count).map(|_| Batcher::new(Lane(store.clone()), capacity)).collect();
         let watched: Vec<_> = lanes.iter().map(Arc::downgrade).collect();
-        telemetry::queue_depth("ledger", move || watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum());
+        snug_telemetry::queue_depth("ledger", move || {
+            watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum()
+        });
         let reads = Batcher::new(
             Reads(store.clone()),
             Capacity { batches_at_once: 2, batch_weight: 500, total_weight: 16_384 },
@@ -53,7 +55,7 @@ impl Ledger {
             lane_of.push(lane);
         }
         let answers = self.lanes.iter().zip(shares).map(|(lane, share)| run_share(lane, share));
-        let mut answers = try_join_all(answers).instrument(telemetry::store_span(self.system, "ledger")).await?;
+        let mut answers = try_join_all(answers).instrument(snug_telemetry::store_span(self.system, "ledger")).await?;
         Ok(lane_of.into_iter().filter_map(|lane| answers[lane].next()).map(AnyOutcome::of::<A>).collect())
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use snug_runtime::sql::Scan;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
+use snug_sql::Scan;
 
 use super::running::Engine;
 use crate::billing::{Prices, Rated, Rating};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use snug_runtime::Context;
-use snug_runtime::sql::{Scans, Sql};
-use snug_runtime::telemetry::Decisions;
-use snug_runtime::time::{Clock, Micros};
+use snug_base::time::{Clock, Micros};
+use snug_sql::{Context, Scans, Sql};
+use snug_telemetry::Decisions;
 
 use super::config::Config;
 use super::queue::Ledger;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use snug_runtime::sql::in_time;
-use snug_runtime::{Result, Tasks};
+use snug_api::Result;
+use snug_base::Tasks;
+use snug_sql::in_time;
 
 use super::erasure;
 use super::running::Engine;

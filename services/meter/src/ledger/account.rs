@@ -1,7 +1,7 @@
 //! One user's part of one metric, and what a transaction needs of it.
 
-use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
+use snug_api::zone::END_OF_TIME;
+use snug_base::time::Micros;
 
 use super::balance::Balance;
 use super::rules::{GrantTotals, Rules};

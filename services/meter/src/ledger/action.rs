@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use snug_runtime::{Code, Error, Result};
+use snug_api::{Code, Error, Result};
 
 use super::draft::Draft;
 use super::working_set::WorkingSet;

@@ -3,8 +3,8 @@
 //! It is only a cache of the sums, the grants and the settlements. What is paid is derived from it, and never stored.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::rules::{Measured, Rules};
 use crate::billing::{Allocation, Cost, Credit, Paid, Quote, allocate, rate, rate_at_most};

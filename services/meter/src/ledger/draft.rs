@@ -1,7 +1,7 @@
 //! One action's changes, before any is posted. It carries usage to every budget and every level of a team.
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount};
 use super::alarms::{self, Tripped};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 pub struct Loaded<K, V> {
     rows: HashMap<K, Row<V>>,

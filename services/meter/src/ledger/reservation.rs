@@ -1,7 +1,7 @@
 //! A reservation, open or not.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::values::dimensions::Dimensions;
 use crate::values::names::{Author, Customer, Key, MetricId, ReservationId, UserId};

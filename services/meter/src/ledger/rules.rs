@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::billing::{Paid, Prices, Quote};
 use crate::values::amount::Amount;

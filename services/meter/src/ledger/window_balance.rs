@@ -1,7 +1,7 @@
 //! How an account stands in one window, and whether that is within its limit.
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::balance::Balance;
 use super::rules::Rules;

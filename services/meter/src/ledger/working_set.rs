@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
-use snug_runtime::{Code, Error, Result};
+use snug_api::zone::END_OF_TIME;
+use snug_api::{Code, Error, Result};
+use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount, Reading};
 use super::alarms::Tripped;

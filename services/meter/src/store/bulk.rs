@@ -4,7 +4,7 @@
 
 use sea_orm::sea_query::ArrayType;
 use sea_orm::{ConnectionTrait, DbBackend, QueryResult, Statement, Value};
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::query::Row;
 

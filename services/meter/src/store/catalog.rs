@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use snug_runtime::sql::{ChangeLog, Sql, in_time};
-use snug_runtime::time::Micros;
-use snug_runtime::{Context, Result};
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::{ChangeLog, Context, Sql, in_time};
 use tokio::sync::Mutex;
 
 use super::price_cache::PriceCache;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use sea_orm::DatabaseTransaction;
-use snug_runtime::sql::{Change, in_time};
-use snug_runtime::time::Micros;
-use snug_runtime::{Editor, Result};
+use snug_api::{Editor, Result};
+use snug_base::time::Micros;
+use snug_sql::{Change, in_time};
 
 use super::catalog::CatalogStore;
 use super::locks;

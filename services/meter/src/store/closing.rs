@@ -5,9 +5,9 @@
 use std::collections::HashSet;
 
 use sea_orm::DatabaseTransaction;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
+use snug_api::Result;
+use snug_api::zone::END_OF_TIME;
+use snug_base::time::Micros;
 
 use super::price_cache::PriceCache;
 use super::rated;

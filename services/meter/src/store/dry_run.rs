@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use snug_runtime::Result;
-use snug_runtime::sql::Pool;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Pool;
 
 use super::catalog::CatalogStore;
 use super::proposal::{Deletion, Edit, Proposal};

@@ -5,9 +5,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Sql;
 
 use super::bulk;
 use super::query::{self, Row, row};

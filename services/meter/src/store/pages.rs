@@ -1,9 +1,9 @@
 //! Reads a page of a list from indexes that have its order, so that it costs what it holds.
 
 use sea_orm::DatabaseTransaction;
-use snug_runtime::Result;
-use snug_runtime::list::Page;
-use snug_runtime::sql::{Scan, Sql};
+use snug_api::Result;
+use snug_api::list::Page;
+use snug_sql::{Scan, Sql};
 
 use super::query::{self, Number, Parameters, Row};
 

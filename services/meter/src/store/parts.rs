@@ -1,6 +1,6 @@
 //! Units as three integers, which both databases can sum exactly over billions of events.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::query::row;
 use crate::values::units::Units;

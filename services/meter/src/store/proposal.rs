@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Result};
+use snug_api::{Code, Error, Result};
+use snug_base::time::Micros;
 
 use super::price_cache::PriceCache;
 use super::tables::{accounts, events, grants, reservations, sums};

@@ -1,8 +1,8 @@
 //! Named rows, and the statements that read them.
 
 use sea_orm::{ConnectionTrait, QueryResult, Statement, Value};
-use snug_runtime::sql::Scan;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_sql::Scan;
 
 use crate::values::names::Whose;
 
@@ -32,7 +32,7 @@ macro_rules! row {
         impl $crate::store::query::Row for $Name {
             const COLUMNS: &[&str] = &[$(stringify!($column)),*];
 
-            fn read(found: &sea_orm::QueryResult) -> snug_runtime::Result<Self> {
+            fn read(found: &sea_orm::QueryResult) -> snug_api::Result<Self> {
                 let mut places = 0_usize..;
                 Ok(Self { $($column: found.try_get_by_index(places.next().unwrap_or_default())?,)* })
             }

@@ -1,8 +1,8 @@
 //! Reads what some payers have used over some ranges, and rates it.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::spans::{self, Span};
 use crate::billing::{Rating, Usage};

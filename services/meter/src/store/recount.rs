@@ -3,8 +3,8 @@
 //! So a change of calendar, price or link needs no job and no word to other replicas, and forgives nothing.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::price_cache::PriceCache;
 use super::rated::{self, Used};

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 
 use sea_orm::DatabaseTransaction;
 use sha2::{Digest, Sha256};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
+use snug_api::Result;
+use snug_sql::Sql;
 
 use super::bulk;
 use super::catalog::CatalogStore;

@@ -1,6 +1,6 @@
 //! The meter's migrations.
 
-use snug_runtime::sql::Schema;
+use snug_sql::Schema;
 
 pub struct Tables;
 

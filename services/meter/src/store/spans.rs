@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use sea_orm::{ConnectionTrait, DbBackend};
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::bulk::{self, Found};
 use super::parts::Parts;

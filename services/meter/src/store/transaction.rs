@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::{Clock, Micros};
+use snug_api::Result;
+use snug_base::time::{Clock, Micros};
+use snug_sql::Sql;
 
 use super::catalog::CatalogStore;
 use super::locks::{self, Locked, Patience};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use snug_runtime::Result;
-use snug_runtime::sql::{Scan, Sql};
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::{Scan, Sql};
 
 use super::pages;
 use super::parts::Parts;
@@ -189,7 +189,7 @@ fn value_of(scan: &Scan, dimension: &str, parameters: &mut Parameters) -> String
 }
 
 impl TryFrom<TallyRow> for Tally {
-    type Error = snug_runtime::Error;
+    type Error = snug_api::Error;
 
     fn try_from(row: TallyRow) -> Result<Self> {
         let TallyRow { key, payer, member, at, price, feeds, dimensions, counted, billions, ones, billionths, ranking } =

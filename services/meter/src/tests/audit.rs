@@ -6,9 +6,9 @@ use bigdecimal::{BigDecimal, ToPrimitive};
 use proptest::prelude::*;
 use sea_orm::ConnectionTrait;
 use serde_json::json;
+use snug_api::{Code, Result};
+use snug_base::time::{Micros, SECOND};
 use snug_proto::meter as proto;
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Code, Result};
 
 use super::history::{LIMITED, Metric, ROOTS, SOURCES, USERS, User};
 use super::model::{ENDLESS, Kind, Model, Span, holds, root};

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::{collection, option};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::{DAY, HOUR, MINUTE};
 

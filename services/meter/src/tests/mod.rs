@@ -14,9 +14,11 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use sea_orm::ConnectionTrait;
 use serde::de::DeserializeOwned;
-use snug_runtime::auth::{Principal, Scope, SecretSource};
-use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Context, Editor, Tasks};
+use snug_api::Editor;
+use snug_api::principal::{Principal, Scope};
+use snug_base::Tasks;
+use snug_base::time::{Clock, Micros, SECOND};
+use snug_sql::Context;
 use snug_testkit::{Env, Postgres};
 use tokio::runtime::Runtime;
 
@@ -63,12 +65,7 @@ impl Replicas {
         let dir = snug_testkit::scratch_dir();
         env.push(("SNUG_DATA_DIR".into(), dir.path().display().to_string()));
         let clock = Clock::stopped_at(1_800_000_000 * SECOND);
-        let opening = Context::open(
-            Arc::new(env.into_iter().collect()),
-            SecretSource::SettingsOrGenerated,
-            clock,
-            Tasks::default(),
-        );
+        let opening = Context::open(Arc::new(env.into_iter().collect()), clock, Tasks::default());
         let context = runtime.block_on(opening).unwrap();
         let engines = [(); 2].map(|()| Arc::new(runtime.block_on(Engine::open(&context, ANNOUNCERS)).unwrap()));
         Self { runtime, context, engines, _stores: Box::new((dir, servers)) }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::history::{LIMITED, Metric, Rate, Usage, User};
 use super::{DAY, HOUR, MINUTE};

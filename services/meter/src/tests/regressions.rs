@@ -1,6 +1,6 @@
 //! Histories that chance seldom finds.
 
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::history::{Above, Act, History, Metric, Rate, Step, Usage};
 use super::{DAY, HOUR, MINUTE, Replicas, steps};

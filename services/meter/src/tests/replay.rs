@@ -8,10 +8,10 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use snug_api::principal::Principal;
+use snug_api::{Code, Result};
+use snug_base::time::Micros;
 use snug_proto::meter as proto;
-use snug_runtime::auth::Principal;
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Result};
 
 use super::history::{Act, Metric, Pick, Usage, User};
 use super::model::{Entry, Grant, Kind, Model, root};

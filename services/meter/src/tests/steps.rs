@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use proptest::prop_assert_eq;
 use serde_json::{Value, json};
+use snug_api::{Code, Result};
+use snug_base::time::Micros;
 use snug_proto::meter as proto;
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Result};
 
 use super::history::{History, LIMITED, Metric, OLDEST, ROOTS, Rate, SOURCES, Step, User};
 use super::model::{ALERT_PERCENT, Kind, MEMBER_LIMIT, Model, Price, ROOT_LIMIT, SOFT_LIMIT, ZONE, is_within, root};

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 use std::str::FromStr;
 
 use ethnum::I256;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::decimal::{self, as_text};
 use super::units::Units;

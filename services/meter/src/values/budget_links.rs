@@ -1,7 +1,7 @@
 //! Keeps budgets and their sources fit for each other, as either is changed.
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::calendar::{DAY, Period};
 use super::catalog::Catalog;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::{DAY_SECONDS, Micros, SECOND};
-use snug_runtime::zone::{self, END_OF_TIME, local};
-use snug_runtime::{Error, Result};
+use snug_api::zone::{self, END_OF_TIME, local};
+use snug_api::{Error, Result};
+use snug_base::time::{DAY_SECONDS, Micros, SECOND};
 
 use super::units::Units;
 
@@ -45,7 +45,7 @@ impl Calendar {
     /// It changes whenever the windows do.
     pub fn fingerprint(&self) -> u32 {
         let zone = self.zone.iana_name().unwrap_or_default();
-        snug_runtime::stable_hash([&[self.period as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
+        snug_base::stable_hash([&[self.period as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
     }
 }
 

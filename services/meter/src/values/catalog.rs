@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::metric::{Metric, not_found};
 use super::names::MetricId;

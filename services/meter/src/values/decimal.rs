@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive, Zero};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 pub const MAX: u64 = 10_u64.pow(15);
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
-use snug_runtime::{Result, text};
+use snug_api::{Result, text};
 
 const MAX_VALUE_BYTES: usize = 128;
 /// No name or value holds a control character, so these cannot be mistaken.

@@ -1,6 +1,6 @@
 //! Usage events.
 
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 use super::dimensions::Dimensions;
 use super::metric::Aggregation;

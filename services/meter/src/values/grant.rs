@@ -1,8 +1,8 @@
 //! A grant of credit, and the times that it covers.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
-use snug_runtime::zone::END_OF_TIME;
+use snug_api::zone::END_OF_TIME;
+use snug_base::time::Micros;
 
 use super::amount::Amount;
 use super::calendar::Window;

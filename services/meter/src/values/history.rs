@@ -1,8 +1,8 @@
 //! The prices of a metric, or of one of its users, over time. It is stored as JSON.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::revisions::Revisions;
 use super::tariff::Tariff;

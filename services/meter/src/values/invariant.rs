@@ -1,6 +1,6 @@
 //! Checks what must always hold.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 /// A breach is an error and no panic, so that it fails one caller alone.
 pub fn assert(holds: bool, invariant: &str) -> Result<()> {

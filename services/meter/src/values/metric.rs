@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Etag, Result, text};
+use snug_api::{Code, Error, Etag, Result, text};
+use snug_base::time::Micros;
 
 use super::dimensions::Dimensions;
 use super::history::PriceHistory;

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Result, text};
+use snug_api::{Result, text};
 
 use super::amount::{Amount, arithmetic};
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Result, text};
+use snug_api::{Result, text};
 
 macro_rules! names {
     ($($(#[$doc:meta])* $Name:ident, at most $max:expr;)*) => {$(
@@ -76,7 +76,7 @@ impl UserId {
     }
 
     pub fn customer(&self) -> Customer {
-        Customer(snug_runtime::stable_hash([self.root().as_bytes()]))
+        Customer(snug_base::stable_hash([self.root().as_bytes()]))
     }
 
     pub fn is_below(&self, other: &str) -> bool {

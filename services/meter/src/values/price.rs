@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::amount::Amount;
 use super::decimal::{self, as_text};

@@ -1,7 +1,7 @@
 //! A change to a history of prices, and what a metric and its budgets allow.
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Code, Error, Etag, Result};
+use snug_api::{Code, Error, Etag, Result};
+use snug_base::time::Micros;
 
 use super::catalog::Catalog;
 use super::history::PriceHistory;

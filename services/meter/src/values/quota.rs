@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
-use snug_runtime::Etag;
-use snug_runtime::time::Micros;
+use snug_api::Etag;
+use snug_base::time::Micros;
 
 use super::calendar::{Calendar, Period};
 use super::units::Units;

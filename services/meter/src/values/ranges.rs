@@ -1,7 +1,7 @@
 //! A set of times.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use super::calendar::Window;
 

@@ -1,7 +1,7 @@
 //! What some units cost: each the same, or in steps.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::{Error, Result, text};
+use snug_api::{Error, Result, text};
 
 use super::money::Money;
 use super::price::Price;

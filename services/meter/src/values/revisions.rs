@@ -1,7 +1,7 @@
 //! How far back in time the changes to something have reached, so that only what they touch is worked out again.
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 /// Both `version` and `from` ascend.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

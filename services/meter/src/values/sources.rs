@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result, text};
+use snug_api::{Error, Result, text};
+use snug_base::time::Micros;
 
 use super::money::Currency;
 use super::names::MetricId;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::dimensions::Dimensions;
 use super::event::Rank;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
-use snug_runtime::{Error, Result, text};
+use snug_api::{Error, Result, text};
 
 use super::dimensions::Dimensions;
 use super::money::Currency;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::decimal::{self, as_text};
 

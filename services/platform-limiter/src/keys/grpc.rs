@@ -1,13 +1,11 @@
 //! The gRPC edge: it finds the caller, and converts.
 
+use snug_api::principal::{Scope, open_with};
+use snug_api::{Reply, audit, listing};
+use snug_keys::row::Model;
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::keys::*;
 use snug_proto::timestamp;
-use snug_runtime::auth::{Scope, open_with};
-use snug_runtime::keys::row::Model;
-use snug_runtime::listing;
-use snug_runtime::server::Reply;
-use snug_runtime::telemetry::audit;
 use tonic::Request;
 
 use super::revocation::{Reach, Tally};

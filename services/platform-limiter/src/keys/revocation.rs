@@ -1,9 +1,9 @@
 //! Ends a key, and the keys that were made with it, directly or not.
 
 use sea_orm::ConnectionTrait;
+use snug_api::Result;
 use snug_proto::keys::Access;
-use snug_runtime::Result;
-use snug_runtime::sql::{Change, Sql};
+use snug_sql::{Change, Sql};
 
 const OFFSPRING: &str = "\
     WITH RECURSIVE offspring (id) AS (

@@ -7,12 +7,13 @@ use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, IntoActiveModel, PaginatorTrait,
     QueryFilter, QueryOrder, Select,
 };
-use snug_runtime::auth::{Principal, Scope};
-use snug_runtime::keys::row::{Column, Entity, Model};
-use snug_runtime::keys::{KeySecret, Keyring};
-use snug_runtime::list::Listing;
-use snug_runtime::sql::{Change, Sql, lists};
-use snug_runtime::{Code, Error, Result};
+use snug_api::list::Listing;
+use snug_api::principal::{Principal, Scope};
+use snug_api::{Code, Error, Result};
+use snug_auth::KeySecret;
+use snug_keys::Keyring;
+use snug_keys::row::{Column, Entity, Model};
+use snug_sql::{Change, Sql, lists};
 use uuid::Uuid;
 
 use super::revocation::{self, Reach, Tally};

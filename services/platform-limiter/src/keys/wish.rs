@@ -1,9 +1,9 @@
 //! What a caller asks of a new key, checked against what the caller has.
 
+use snug_api::principal::{NO_OWNER, Principal, Scope};
+use snug_api::{Error, Result, text, zone};
+use snug_base::time::Micros;
 use snug_proto::keys::{Access, CreateKeyRequest};
-use snug_runtime::auth::{NO_OWNER, Principal, Scope};
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result, text, zone};
 
 const MAX_NAME_BYTES: usize = 256;
 const MAX_SCOPE_BYTES: usize = 128;

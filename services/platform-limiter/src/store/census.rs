@@ -4,9 +4,9 @@
 use std::collections::HashMap;
 
 use sea_orm::{ConnectionTrait, EntityTrait};
-use snug_runtime::Result;
-use snug_runtime::sql::{Change, ChangeLog};
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::{Change, ChangeLog};
 
 use super::Tables;
 use super::mirror::EVERYTHING;

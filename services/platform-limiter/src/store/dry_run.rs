@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use sea_orm::EntityTrait;
+use snug_api::dry_run::check_one_thing;
+use snug_api::{Error, Result};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter as proto;
-use snug_runtime::dry_run::check_one_thing;
-use snug_runtime::{Error, Result};
 
 use super::census::Census;
 use super::mirror::USER;

@@ -4,9 +4,10 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
 use sea_orm::EntityTrait;
+use snug_api::Result;
+use snug_base::Tasks;
 use snug_bucket::{Limits, Policy};
-use snug_runtime::sql::{Follower, Sql};
-use snug_runtime::{Result, Tasks};
+use snug_sql::{Follower, Sql};
 use tokio::sync::{Mutex, Notify};
 
 use super::rows::{DEFAULT, rule, user};

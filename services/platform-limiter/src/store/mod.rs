@@ -8,9 +8,9 @@ mod writes;
 
 use std::sync::{Arc, RwLockReadGuard};
 
-use snug_runtime::list::{Listing, SortKeys};
-use snug_runtime::sql::{ChangeLog, Schema, Sql};
-use snug_runtime::{Code, Context, Error, Result};
+use snug_api::list::{Listing, SortKeys};
+use snug_api::{Code, Error, Result};
+use snug_sql::{ChangeLog, Context, Schema, Sql};
 use tokio::sync::Mutex;
 
 use self::census::Census;

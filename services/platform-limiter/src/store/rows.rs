@@ -1,10 +1,10 @@
 //! The tables' rows.
 
 use sea_orm::EntityTrait;
+use snug_api::{Error, Result};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::User;
-use snug_runtime::sql::Change;
-use snug_runtime::{Error, Result};
+use snug_sql::Change;
 
 use crate::custom::{BucketClaim, CustomLimit, share_buckets};
 use crate::rules::{Assignment, Kind, Rule};

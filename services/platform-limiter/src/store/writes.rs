@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter};
+use snug_api::principal::Principal;
+use snug_api::{Code, Editor, Error, Etag, Result};
 use snug_bucket::Limits;
-use snug_runtime::auth::Principal;
-use snug_runtime::sql::{Change, ChangeLog, Follower};
-use snug_runtime::{Code, Editor, Error, Etag, Result};
+use snug_sql::{Change, ChangeLog, Follower};
 
 use super::census::Census;
 use super::mirror::{EVERYTHING, USER};
@@ -175,7 +175,7 @@ impl Catalog {
     ) -> Result<()> {
         let key = format!("{kind} {id}");
         self.log.commit(change, &key).await?;
-        snug_runtime::telemetry::audit(admin, &format!("rate-limit {kind}"), id, before, after);
+        snug_api::audit(admin, &format!("rate-limit {kind}"), id, before, after);
         // The change is stored. If it cannot be read back now, the next poll brings it.
         let _ = self.mirror.changed(&key).await;
         Ok(())

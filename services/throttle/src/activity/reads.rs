@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use snug_api::{Result, text};
 use snug_bucket::Space;
 use snug_proto::throttle::{self as proto, GetActivityResponse, ListDenialsResponse, SubjectCount};
 use snug_proto::timestamp;
-use snug_runtime::{Result, text};
 
 use super::ranking::Ranking;
 use super::recorder::{Activity, RECORDS_AT_ONCE};

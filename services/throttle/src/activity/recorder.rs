@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use snug_api::Result;
+use snug_base::time::{Clock, Micros};
 use snug_bucket::{Space, Store};
-use snug_runtime::time::{Clock, Micros};
-use snug_runtime::{Context, Party, Result};
+use snug_queue::Party;
+use snug_sql::Context;
 
 use super::ranking::Ranking;
 use super::records::{self, Denial, Fingerprint, Minute, Summary};

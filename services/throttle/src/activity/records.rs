@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use snug_api::{Error, Result};
+use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Key, Space, Store};
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Party, Result};
+use snug_queue::Party;
 
 use super::ranking::Ranking;
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use snug_api::Result;
+use snug_api::dry_run::check_one_thing;
+use snug_api::principal::Principal;
 use snug_proto::throttle as proto;
-use snug_runtime::Result;
-use snug_runtime::auth::Principal;
-use snug_runtime::dry_run::check_one_thing;
 
 use super::load::{self, not_found};
 use super::plans::Plans;

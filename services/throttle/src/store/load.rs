@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use sea_orm::{ConnectionTrait, EntityTrait};
-use snug_runtime::cache::Source;
-use snug_runtime::sql::Sql;
-use snug_runtime::{Code, Error, Result};
+use snug_api::{Code, Error, Result};
+use snug_sql::Sql;
+use snug_sql::cache::Source;
 
 use super::row;
 use crate::overrides::{Entry, MAX_OVERRIDES, Overrides, StoredChoice};

@@ -15,7 +15,7 @@ pub use sweeper::start_sweeper;
 
 struct Tables;
 
-impl snug_runtime::sql::Schema for Tables {
+impl snug_sql::Schema for Tables {
     const PREFIX: &str = "throttle";
     const MIGRATIONS: &[(&str, &str)] = &[
         ("0001_plans", include_str!("../../migrations/0001_plans.sql")),

@@ -1,10 +1,9 @@
 //! Overrides in SQL.
 
 use sea_orm::ConnectionTrait;
+use snug_api::{Editor, Result, audit};
 use snug_proto::throttle as proto;
-use snug_runtime::sql::Change;
-use snug_runtime::telemetry::audit;
-use snug_runtime::{Editor, Result};
+use snug_sql::Change;
 
 use super::load::{self, find};
 use super::plans::Plans;

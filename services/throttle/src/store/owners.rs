@@ -1,9 +1,9 @@
 //! Whose each space of the bucket store is.
 
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
+use snug_api::Result;
 use snug_bucket::{Owners, Space};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
+use snug_sql::Sql;
 
 use super::row::{Column, Entity};
 

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter,
 };
+use snug_api::list::Listing;
+use snug_api::principal::Principal;
+use snug_api::{Code, Editor, Result, audit};
 use snug_bucket::Space;
 use snug_proto::throttle as proto;
-use snug_runtime::auth::Principal;
-use snug_runtime::cache::Cache;
-use snug_runtime::list::Listing;
-use snug_runtime::sql::{Change, ChangeLog, Sql, lists};
-use snug_runtime::telemetry::audit;
-use snug_runtime::{Code, Context, Editor, Result};
+use snug_sql::cache::Cache;
+use snug_sql::{Change, ChangeLog, Context, Sql, lists};
 
 use super::load::{self, Loader, cache_key, find, not_found};
 use super::sweeps::{self, Sweep};

@@ -1,8 +1,9 @@
 //! A plan's row.
 
 use sea_orm::entity::prelude::*;
+use snug_api::Error;
 use snug_bucket::Space;
-use snug_runtime::{Error, Party};
+use snug_queue::Party;
 
 use crate::plan::{Definition, Plan};
 use crate::token::Signer;

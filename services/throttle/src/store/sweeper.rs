@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sea_orm::ConnectionTrait;
+use snug_api::Result;
+use snug_base::time::{Clock, Micros, SECOND};
 use snug_bucket::Store;
-use snug_runtime::sql::{Sql, in_time};
-use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Context, Result};
+use snug_sql::{Context, Sql, in_time};
 
 use super::sweeps;
 

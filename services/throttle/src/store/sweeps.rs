@@ -1,10 +1,10 @@
 //! Work on a plan's keys, queued with the change that calls for it.
 
 use sea_orm::ConnectionTrait;
+use snug_api::Result;
+use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Space, Sweeps};
-use snug_runtime::Result;
-use snug_runtime::sql::{Change, Sql, in_time};
-use snug_runtime::time::{Micros, SECOND};
+use snug_sql::{Change, Sql, in_time};
 
 /// By then every replica has heard of a deletion, and writes no more keys.
 const DELETE_DELAY: Micros = 3 * SECOND;

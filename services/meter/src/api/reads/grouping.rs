@@ -1,6 +1,6 @@
 //! What a read tells usage apart by.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use crate::store::usage::Grouping;
 use crate::values::metric::Metric;

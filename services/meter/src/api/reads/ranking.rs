@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use snug_runtime::{Result, text};
+use snug_api::{Result, text};
 
 use crate::values::metric::Aggregation;
 use crate::values::tally::{Held, Tally, Total};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use snug_api::principal::Principal;
+use snug_api::{Error, Result, zone};
 use snug_proto::meter::{GetReportRequest, GetReportResponse, ReportLine, Row};
-use snug_runtime::auth::Principal;
-use snug_runtime::{Error, Result, zone};
 
 use crate::api::access::whose;
 use crate::api::range::{default_start, range};

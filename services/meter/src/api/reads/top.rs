@@ -1,8 +1,8 @@
 //! The users, or a dimension's values, with the most usage.
 
+use snug_api::principal::Principal;
+use snug_api::{Result, zone};
 use snug_proto::meter::{Entry, GetTopRequest, GetTopResponse};
-use snug_runtime::auth::Principal;
-use snug_runtime::{Result, zone};
 
 use super::grouping::{by_user, grouping};
 use super::ranking::{Leader, Ranking};

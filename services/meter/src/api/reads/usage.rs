@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::tz::TimeZone;
+use snug_api::principal::Principal;
+use snug_api::{Error, Result, zone};
+use snug_base::time::{Micros, SECOND};
 use snug_proto::meter::{Bucket, GetUsageRequest, GetUsageResponse, Group};
-use snug_runtime::auth::Principal;
-use snug_runtime::time::{Micros, SECOND};
-use snug_runtime::{Error, Result, zone};
 
 use super::grouping::grouping;
 use super::ranking::Ranking;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
-use snug_runtime::sql::{Sql, in_time};
-use snug_runtime::{Context, Result, telemetry};
+use snug_api::Result;
+use snug_sql::{Context, Sql, in_time};
 
 use crate::store::tables::outbox;
 
@@ -21,9 +21,9 @@ struct Backlog {
 pub fn watch(context: &Context) {
     let backlog = Arc::new(Backlog { sql: context.sql.clone(), waiting: 0.into(), given_up: 0.into() });
     let watched = backlog.clone();
-    telemetry::queue_depth("webhook", move || watched.waiting.load(Relaxed) as usize);
+    snug_telemetry::queue_depth("webhook", move || watched.waiting.load(Relaxed) as usize);
     let watched = backlog.clone();
-    telemetry::meter()
+    snug_telemetry::meter()
         .i64_observable_gauge("snug_webhook_messages_given_up")
         .with_description("Messages that the webhook never took, and that are kept to be resent")
         .with_callback(move |gauge| gauge.observe(watched.given_up.load(Relaxed), &[]))

@@ -10,8 +10,8 @@ use reqwest::StatusCode;
 use reqwest::header::RETRY_AFTER;
 use reqwest::redirect::Policy;
 use sha2::Sha256;
-use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Settings, USER_AGENT, tls};
+use snug_base::time::{Clock, Micros, SECOND};
+use snug_base::{Settings, USER_AGENT, tls};
 
 use crate::store::tables::outbox::Message;
 

@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use opentelemetry::metrics::BoundCounter;
-use snug_runtime::batch::{Batcher, Capacity, Recovery, Worker};
-use snug_runtime::sql::{Sql, in_time};
-use snug_runtime::telemetry::{self, Occasionally};
-use snug_runtime::time::{Clock, Micros, SECOND};
-use snug_runtime::{Context, Error, Result, Tasks};
+use snug_api::{Error, Result};
+use snug_base::Tasks;
+use snug_base::time::{Clock, Micros, SECOND};
+use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
+use snug_sql::{Context, Sql, in_time};
+use snug_telemetry::Occasionally;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
@@ -58,7 +59,7 @@ pub fn start(context: &Context) -> anyhow::Result<bool> {
         slow: Semaphore::new(MAX_SLOW),
         pace: Mutex::default(),
         notes: Batcher::new(Notes(context.sql.clone()), capacity),
-        failures: telemetry::counter("snug_webhook_failures", "Deliveries to the webhook that failed", &[]),
+        failures: snug_telemetry::counter("snug_webhook_failures", "Deliveries to the webhook that failed", &[]),
         log: Occasionally::default(),
     });
     context.tasks.repeat(POLL_INTERVAL, move || webhook.clone().deliver_due());

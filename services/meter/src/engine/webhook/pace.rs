@@ -3,7 +3,7 @@
 //! An overload pauses all posts. A pause alone would serve only receivers that take bursts, so posts are then also spaced
 //! out. The gap widens at each pause, and narrows ever faster while posts are taken.
 
-use snug_runtime::time::{Micros, SECOND};
+use snug_base::time::{Micros, SECOND};
 
 const MIN_PAUSE: Micros = SECOND / 4;
 /// If the receiver does not say for how long.

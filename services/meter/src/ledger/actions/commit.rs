@@ -1,6 +1,6 @@
 //! Settles a reservation, at the time when it was made.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::expire;
 use super::usage::{Kind, Usage, Writer, take_out};

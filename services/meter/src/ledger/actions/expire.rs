@@ -1,6 +1,6 @@
 //! Takes back the units of a reservation that was left. Any number of sweepers may ask.
 
-use snug_runtime::Result;
+use snug_api::Result;
 
 use crate::ledger::action::Action;
 use crate::ledger::balance::{Column, Direction};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use crate::billing::Allocation;
 use crate::ledger::account::{OpenAccount, Reading};

@@ -1,7 +1,7 @@
 //! Records an event, once, if it fits everywhere.
 
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::usage::{Kind, Writer, take_out};
 use crate::ledger::account::Reading;

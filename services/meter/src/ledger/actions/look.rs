@@ -1,6 +1,6 @@
 //! Says whether some units would fit. It changes nothing.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::usage::{Kind, Writer};
 use crate::ledger::account::Reading;

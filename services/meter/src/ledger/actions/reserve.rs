@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::expire;
 use super::usage::{Kind, Usage, Writer};

@@ -1,6 +1,6 @@
 //! Changes a user's terms. It is the ledger's work, since decisions depend on them.
 
-use snug_runtime::Result;
+use snug_api::Result;
 
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;

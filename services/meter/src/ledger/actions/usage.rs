@@ -1,7 +1,7 @@
 //! New usage, whether it is recorded, held or only planned: who may write it, and what prices it.
 
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use crate::billing::{Origin, Prices};
 use crate::ledger::balance::{Column, Direction};

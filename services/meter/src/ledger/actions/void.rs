@@ -1,6 +1,6 @@
 //! Takes an event out of usage, quota and budgets. Its key stays used, so that a late retry cannot bring it back.
 
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
 
 use super::usage::take_out;
 use crate::ledger::action::Action;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::sql::Scan;
+use snug_api::Result;
+use snug_sql::Scan;
 
 use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
 use crate::ledger::{Account, GrantTotals};

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Sql;
 
 use crate::ledger::{Tripped, WorkingSet};
 use crate::store::bulk;

@@ -1,9 +1,9 @@
 //! One-off charges and refunds.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::list::Page;
-use snug_runtime::sql::Sql;
+use snug_api::Result;
+use snug_api::list::Page;
+use snug_sql::Sql;
 
 use super::keys::{ByTeam, ByUser, OF_USER};
 use crate::store::bulk;

@@ -1,8 +1,8 @@
 //! The periods that are closed for all users.
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction};
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use crate::billing::{CloseForAll, PayerKey, Start};
 use crate::store::bulk;

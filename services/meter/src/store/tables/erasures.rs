@@ -1,7 +1,7 @@
 //! The erasures that are under way.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::keys::ByUser;
 use crate::store::bulk;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
-use snug_runtime::sql::Scan;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Scan;
 
 use super::accounts;
 use super::keys::ByKey;

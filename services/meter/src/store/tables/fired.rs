@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::keys::{AccountSince, ByAccount, OF_ACCOUNT};
 use crate::store::bulk;

@@ -1,9 +1,9 @@
 //! Grants of credit.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::list::Page;
-use snug_runtime::sql::Sql;
+use snug_api::Result;
+use snug_api::list::Page;
+use snug_sql::Sql;
 
 use super::keys::{AccountSince, ByAccount, ByKey, OF_ACCOUNT};
 use crate::ledger::WorkingSet;

@@ -1,6 +1,6 @@
 //! What rows are looked up by.
 
-use snug_runtime::time::Micros;
+use snug_base::time::Micros;
 
 use crate::store::query::row;
 use crate::values::calendar::Window;

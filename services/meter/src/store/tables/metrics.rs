@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use crate::store::bulk::{self, Found};
 use crate::store::query::{self, Number, from_json, from_json_or_empty, off_thread, row, to_json, to_json_or_empty};

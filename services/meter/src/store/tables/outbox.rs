@@ -1,9 +1,9 @@
 //! Webhook messages that are not yet delivered. Each is written in its alarm's or statement's own transaction.
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Sql;
 
 use super::alarms::Raised;
 use crate::store::bulk;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::keys::ByAccount;
 use crate::store::bulk::{self, Found};

@@ -1,7 +1,7 @@
 //! Those for whom a period has a row.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::keys::ByUser;
 use super::{accounts, charges};

@@ -1,8 +1,8 @@
 //! Each payer's closed periods, with what they have been billed. An adjustment is the difference from that.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::keys::{ByUser, OF_USER, UserWithin};
 use crate::store::bulk;

@@ -1,7 +1,7 @@
 //! Deleted metrics whose rows are still to be removed.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use crate::store::query::{self, Number};
 use crate::values::names::MetricId;

@@ -1,8 +1,8 @@
 //! The reservations, open or not.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::time::Micros;
-use snug_runtime::{Error, Result};
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
 
 use super::keys::{ByKey, ByTeam};
 use crate::ledger::{Reservation, ReservationKey, Status, WorkingSet};

@@ -1,7 +1,7 @@
 //! What grants paid in the spans that are frozen.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::keys::{AccountSince, ByAccount, OF_ACCOUNT};
 use crate::billing::Settlement;

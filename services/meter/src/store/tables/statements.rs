@@ -2,9 +2,9 @@
 
 use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
-use snug_runtime::sql::Sql;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
+use snug_sql::Sql;
 
 use crate::store::bulk;
 use crate::store::pages::{self, Seek};

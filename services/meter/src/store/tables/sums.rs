@@ -1,8 +1,8 @@
 //! Sums of events: by the quarter hour, by the day, and for what is late. The three tables have one form.
 
 use sea_orm::ConnectionTrait;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::events;
 use super::keys::{OF_USER, UserWithin};

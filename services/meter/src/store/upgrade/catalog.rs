@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use sea_orm::DatabaseTransaction;
 use serde::Deserialize;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use crate::store::query::{self, Number, Row, from_json, from_json_or_empty, row};
 use crate::store::tables::metrics;

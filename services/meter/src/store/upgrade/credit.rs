@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::Page;
 use crate::billing::{Draw, Rise, Settlement};

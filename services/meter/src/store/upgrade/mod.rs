@@ -15,9 +15,9 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use sea_orm::{ConnectionTrait, DatabaseTransaction, Value};
 use serde::{Deserialize, Serialize};
-use snug_runtime::Result;
-use snug_runtime::sql::{Sql, is_lock_busy};
-use snug_runtime::time::{Clock, Micros};
+use snug_api::Result;
+use snug_base::time::{Clock, Micros};
+use snug_sql::{Sql, is_lock_busy};
 
 use super::price_cache::PriceCache;
 use super::query::{self, Parameters, Row, from_json_or_empty, row, to_json_or_empty};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use snug_runtime::Result;
+use snug_api::Result;
 
 use super::{Page, ROWS_AT_ONCE};
 use crate::billing::Payer;

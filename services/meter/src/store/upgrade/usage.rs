@@ -1,8 +1,8 @@
 //! Events, reservations and counters. The sums are made afresh from the events.
 
 use serde::Deserialize;
-use snug_runtime::Result;
-use snug_runtime::time::Micros;
+use snug_api::Result;
+use snug_base::time::Micros;
 
 use super::rows::window;
 use super::{Page, ROWS_AT_ONCE};

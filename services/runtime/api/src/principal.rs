@@ -1,0 +1,125 @@
+//! A caller, and what it may do.
+
+use std::sync::Arc;
+
+use snug_proto::keys::Access;
+
+use crate::{Code, Error, Result};
+
+/// The caller that a valid token names.
+#[derive(Debug)]
+pub struct Principal {
+    /// The token's `sub`.
+    pub id: String,
+    /// Who owns the plans that this caller makes and sees. It is [`NO_OWNER`] for one that can have none.
+    pub owner: String,
+    pub scopes: Vec<String>,
+    pub bearer: Bearer,
+}
+
+/// No token can name it, so it has no plans.
+pub const NO_OWNER: &str = "";
+
+/// What a caller has shown.
+#[derive(Debug)]
+pub enum Bearer {
+    Jwt,
+    Key { id: String, access: Access, bypass: bool },
+}
+
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Admin,
+    KeysAdmin,
+    ThrottleAdmin,
+    RateLimitAdmin,
+    MeterAdmin,
+    MeterDelegate,
+}
+
+impl Scope {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::KeysAdmin => "keys:admin",
+            Self::ThrottleAdmin => "throttle:admin",
+            Self::RateLimitAdmin => "rate-limit:admin",
+            Self::MeterAdmin => "meter:admin",
+            Self::MeterDelegate => "meter:delegate",
+        }
+    }
+}
+
+fn includes(held: &str, wanted: &str) -> bool {
+    held == wanted
+        || held == Scope::Admin.name()
+        || (held == Scope::MeterAdmin.name() && wanted == Scope::MeterDelegate.name())
+}
+
+impl Principal {
+    /// A caller with no scopes.
+    pub fn named(id: &str) -> Self {
+        Self { id: id.to_owned(), owner: id.to_owned(), scopes: Vec::new(), bearer: Bearer::Jwt }
+    }
+
+    pub fn with(mut self, scope: Scope) -> Self {
+        self.scopes.push(scope.name().to_owned());
+        self
+    }
+
+    /// The id of the API key that the caller used.
+    pub fn key_id(&self) -> Option<&str> {
+        match &self.bearer {
+            Bearer::Jwt => None,
+            Bearer::Key { id, .. } => Some(id),
+        }
+    }
+
+    /// Whether the caller used a key that spends no platform budget.
+    pub fn has_bypass(&self) -> bool {
+        matches!(self.bearer, Bearer::Key { bypass: true, .. })
+    }
+
+    pub fn has(&self, scope: Scope) -> bool {
+        self.holds(scope.name())
+    }
+
+    pub fn require(&self, scope: Scope) -> Result<()> {
+        self.require_named(scope.name())
+    }
+
+    /// For a scope that a setting or a request names.
+    pub fn require_named(&self, scope: &str) -> Result<()> {
+        if self.holds(scope) {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(format!("this needs a token with the {scope} scope")))
+    }
+
+    pub fn require_access(&self, needed: Access) -> Result<()> {
+        let word = |access: Access| access.as_str_name().trim_start_matches("ACCESS_").to_lowercase();
+        match self.bearer {
+            Bearer::Key { access, .. } if access < needed => {
+                let why = format!("this needs a key with {} access, and this one has {}", word(needed), word(access));
+                Err(Code::Forbidden.because(why))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn holds(&self, scope: &str) -> bool {
+        self.scopes.iter().any(|held| includes(held, scope))
+    }
+}
+
+/// Splits a request into its message and its caller, whom its guard has left there.
+pub fn open<T>(request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
+    let (_, mut extensions, message) = request.into_parts();
+    Ok((extensions.remove().ok_or_else(|| Error::internal("a call has passed no guard"))?, message))
+}
+
+/// As [`open`], for a caller that must have a scope.
+pub fn open_with<T>(scope: Scope, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
+    let (caller, message) = open(request)?;
+    caller.require(scope).map(|()| (caller, message))
+}

@@ -1,0 +1,196 @@
+//! A queue whose waiting jobs are done together. There is no timer: a lone job starts at once.
+//!
+//! Parties take turns in it, so a job waits behind its own party's backlog and not behind another's.
+
+mod line;
+#[cfg(test)]
+mod tests;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::FutureExt;
+use snug_api::{Error, Result};
+use tokio::sync::oneshot;
+
+use self::line::Line;
+use crate::Party;
+
+/// What a [`Batcher`] does with its jobs.
+pub trait Worker: Send + Sync + 'static {
+    type Job: Send + Sync;
+    type Answer: Send;
+
+    /// What the jobs wait for, as a refusal names it.
+    const STORE: &str;
+
+    /// A job's share of the [`Capacity`].
+    fn weight(_job: &Self::Job) -> usize {
+        1
+    }
+
+    /// Gives one answer for each job, in order.
+    fn run(&self, jobs: &[Self::Job]) -> impl Future<Output = Result<Vec<Self::Answer>>> + Send;
+
+    fn recovery(error: &Error) -> Recovery;
+}
+
+/// What follows when a batch fails.
+#[derive(Clone, Copy)]
+pub enum Recovery {
+    /// The batch changed nothing, and one job may be at fault, which must not fail the others.
+    RunEachAlone,
+    FailBatch,
+    /// Those behind it fail too, so that no one waits out two timeouts.
+    FailQueue,
+}
+
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    /// With one, a party's jobs run in the order in which they came.
+    pub batches_at_once: usize,
+    /// A batch takes no further job once it weighs this much. A job is never split.
+    pub batch_weight: usize,
+    /// A job is refused if this much is waiting or under way; at twice as much, if its party has less than a batch waiting.
+    pub total_weight: usize,
+}
+
+pub struct Batcher<W: Worker> {
+    worker: W,
+    capacity: Capacity,
+    queue: Mutex<Queue<W>>,
+}
+
+struct Queue<W: Worker> {
+    waiting: Line<(W::Job, Caller<W>)>,
+    /// Of the jobs that are waiting or under way.
+    weight: usize,
+    runners: usize,
+    /// The last batch had company, so more jobs are likely on their way.
+    busy: bool,
+}
+
+struct Caller<W: Worker> {
+    answer: oneshot::Sender<Result<W::Answer>>,
+    weight: usize,
+}
+
+struct Batch<W: Worker> {
+    jobs: Vec<W::Job>,
+    callers: Vec<Caller<W>>,
+}
+
+impl<W: Worker> Batcher<W> {
+    pub fn new(worker: W, capacity: Capacity) -> Arc<Self> {
+        let queue = Queue { waiting: Line::new(), weight: 0, runners: 0, busy: false };
+        Arc::new(Self { worker, capacity, queue: Mutex::new(queue) })
+    }
+
+    /// A job whose caller leaves before its batch begins is not run.
+    pub async fn run(self: &Arc<Self>, job: W::Job) -> Result<W::Answer> {
+        let answered = self.enqueue(job)?;
+        answered.await.unwrap_or_else(|_| Err(Error::unavailable("the server is shutting down")))
+    }
+
+    /// The weight of the jobs that are waiting or under way.
+    pub fn depth(&self) -> usize {
+        self.queue().weight
+    }
+
+    fn enqueue(self: &Arc<Self>, job: W::Job) -> Result<oneshot::Receiver<Result<W::Answer>>> {
+        let (answer, answered) = oneshot::channel();
+        let weight = W::weight(&job);
+        let party = Party::current();
+        let Capacity { batch_weight, total_weight, .. } = self.capacity;
+        let mut queue = self.queue();
+        if queue.weight >= total_weight
+            && (queue.weight >= 2 * total_weight || queue.waiting.backlog(party) >= batch_weight)
+        {
+            return Err(Error::unavailable(format!("too much is waiting for {}; try again shortly", W::STORE)));
+        }
+        queue.weight += weight;
+        queue.waiting.push(party, weight, (job, Caller { answer, weight }));
+        if queue.runners < self.capacity.batches_at_once {
+            queue.runners += 1;
+            drop(queue);
+            tokio::spawn(self.clone().run_until_empty());
+        }
+        Ok(answered)
+    }
+
+    async fn run_until_empty(self: Arc<Self>) {
+        while let Some(batch) = self.gather().await {
+            match self.attempt(&batch.jobs).await {
+                Ok(answers) => self.answer(batch.callers, answers.into_iter().map(Ok)),
+                Err(error) => self.recover(batch, error).await,
+            }
+        }
+    }
+
+    /// `None` retires the runner.
+    async fn gather(&self) -> Option<Batch<W>> {
+        // Requests that have been read but not yet run would otherwise just miss this batch.
+        if self.queue().busy {
+            tokio::task::yield_now().await;
+        }
+        let mut queue = self.queue();
+        let mut batch = Batch { jobs: Vec::new(), callers: Vec::new() };
+        let mut weight = 0;
+        while weight < self.capacity.batch_weight
+            && let Some((job, caller)) = queue.waiting.pop()
+        {
+            if caller.answer.is_closed() {
+                queue.weight -= caller.weight;
+                continue;
+            }
+            weight += caller.weight;
+            batch.jobs.push(job);
+            batch.callers.push(caller);
+        }
+        if batch.jobs.is_empty() {
+            queue.runners -= 1;
+            return None;
+        }
+        queue.busy = batch.jobs.len() > 1 || queue.runners > 1;
+        Some(batch)
+    }
+
+    /// A bug that one batch meets must not end the queue for everyone.
+    async fn attempt(&self, jobs: &[W::Job]) -> Result<Vec<W::Answer>> {
+        match AssertUnwindSafe(self.worker.run(jobs)).catch_unwind().await {
+            Ok(Ok(answers)) if answers.len() != jobs.len() => Err(Error::internal("a batch missed an answer")),
+            Ok(outcome) => outcome,
+            Err(_) => Err(Error::internal("a batch panicked")),
+        }
+    }
+
+    async fn recover(&self, Batch { jobs, mut callers }: Batch<W>, error: Error) {
+        match W::recovery(&error) {
+            Recovery::RunEachAlone if jobs.len() > 1 => {
+                for (job, caller) in jobs.into_iter().zip(callers) {
+                    let answer =
+                        if caller.answer.is_closed() { Err(error.clone()) } else { self.attempt(&[job]).await };
+                    self.answer(vec![caller], [answer.map(|mut answers| answers.remove(0))]);
+                }
+                return;
+            }
+            Recovery::RunEachAlone | Recovery::FailBatch => {}
+            Recovery::FailQueue => {
+                let mut queue = self.queue();
+                callers.extend(std::iter::from_fn(|| queue.waiting.pop()).map(|(_, caller)| caller));
+            }
+        }
+        self.answer(callers, std::iter::repeat_with(|| Err(error.clone())));
+    }
+
+    fn answer(&self, callers: Vec<Caller<W>>, answers: impl IntoIterator<Item = Result<W::Answer>>) {
+        self.queue().weight -= callers.iter().map(|caller| caller.weight).sum::<usize>();
+        for (caller, answer) in callers.into_iter().zip(answers) {
+            let _ = caller.answer.send(answer);
+        }
+    }
+
+    fn queue(&self) -> MutexGuard<'_, Queue<W>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

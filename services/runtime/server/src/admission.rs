@@ -1,0 +1,204 @@
+//! What a call must pass before its message is decoded: its token and access, its party's shares, and the limits on its lists.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use http::request::Parts;
+use http_body_util::Full;
+use hyper::body::Bytes;
+use prost_reflect::MethodDescriptor;
+use snug_api::principal::Principal;
+use snug_api::{Error, MAX_MESSAGE_BYTES, Result};
+use snug_auth::Verifier;
+use snug_proto::keys::Access;
+use snug_proto::options;
+use snug_proto::shape::{Misfit, Shape};
+use snug_queue::Party;
+use snug_queue::turns::{Turn, Turns};
+use tonic::body::Body;
+use tonic::metadata::MetadataMap;
+
+use crate::body::{Intake, too_large};
+use crate::load::{Load, Ticket};
+use crate::seats::Seat;
+
+/// A flag and a length come before each message.
+const PREFIX_BYTES: usize = 5;
+/// Room for the longest path that the gateway takes.
+const MAX_ANONYMOUS_BYTES: usize = 80 << 10;
+/// A stream's task, and a message as small as most are.
+const STREAM_BYTES: usize = 6 << 10;
+const USUAL_MESSAGE_BYTES: usize = 1 << 10;
+/// What a header takes besides its text.
+const HEADER_BYTES: usize = 128;
+/// The memory that it takes to serve an entry of a batch, and an entry of a list in that.
+const OUTER_ENTRY_BYTES: usize = 1024;
+const INNER_ENTRY_BYTES: usize = 128;
+
+/// A request extension for a method that `fails_open`: a list was too long, and an empty message stands in.
+#[derive(Clone, Copy)]
+pub struct Overlong;
+
+/// What all of a process's methods share.
+pub(super) struct Door {
+    pub load: Arc<Load>,
+    pub verifier: Arc<Verifier>,
+    heavy: Arc<Turns>,
+    /// Apart, so that a party's reports do not hold up its changes.
+    slow: Arc<Turns>,
+}
+
+/// The way in to one method.
+pub(super) struct Admission {
+    door: Arc<Door>,
+    shape: Shape,
+    anonymous: bool,
+    access: Access,
+    fails_open: bool,
+    turns: Option<Arc<Turns>>,
+}
+
+pub(super) struct Admitted {
+    pub request: http::Request<Body>,
+    pub party: Party,
+    pub ticket: Ticket,
+    /// The method's, and a large message's.
+    pub turns: [Option<Turn>; 2],
+}
+
+impl Door {
+    pub fn new(load: Arc<Load>, verifier: Arc<Verifier>) -> Arc<Self> {
+        let turns = |count| Arc::new(Turns::new("of your calls", count));
+        Arc::new(Self { load, verifier, heavy: turns(4), slow: turns(8) })
+    }
+}
+
+impl Admission {
+    pub fn new(door: &Arc<Door>, method: &MethodDescriptor) -> Self {
+        let turns = if options::is_slow(method) {
+            Some(door.slow.clone())
+        } else {
+            options::is_heavy(method).then(|| door.heavy.clone())
+        };
+        Self {
+            door: door.clone(),
+            shape: Shape::of(&method.input()),
+            anonymous: options::is_anonymous(method),
+            access: options::access(method).unwrap_or(Access::Full),
+            fails_open: options::fails_open(method),
+            turns,
+        }
+    }
+
+    pub async fn admit(&self, request: http::Request<Body>) -> Result<Admitted> {
+        let load = &self.door.load;
+        let (mut head, body) = request.into_parts();
+        let metadata = MetadataMap::from_headers(std::mem::take(&mut head.headers));
+        // A call from this process has none.
+        let seat = head.extensions.get::<Seat>();
+        let (party, ticket, mut body) = if self.anonymous {
+            // Read first, so that a stream that stalls holds no place that the gateway's calls need.
+            let weigh = |bytes| Ok(seat.filter(|_| bytes > USUAL_MESSAGE_BYTES).map(|seat| seat.weigh(bytes)));
+            let body = at_the_expense_of(seat, &metadata, read(body, MAX_ANONYMOUS_BYTES, weigh)).await?;
+            let party = self.likely_party(&metadata);
+            let mut ticket = load.admit(party, seat)?;
+            ticket.hold_body(party, body.len())?;
+            (party, ticket, body)
+        } else {
+            let caller = at_the_expense_of(seat, &metadata, self.caller(&metadata)).await?;
+            let party = Party::of(&caller.id);
+            let mut ticket = load.admit(party, seat)?;
+            head.extensions.insert(caller);
+            let body = read(body, MAX_MESSAGE_BYTES, |bytes| ticket.hold_body(party, bytes)).await?;
+            (party, ticket, body)
+        };
+        head.headers = metadata.into_headers();
+        let work = self.measure(&mut head, &mut body)?;
+        // Boxed, so that a check does not carry the state of a wait.
+        let of_method = match &self.turns {
+            Some(turns) => Some(Box::pin(turns.take(party)).await?),
+            None => None,
+        };
+        let of_message = if Load::is_large(work) { Some(Box::pin(load.turn(party, work)).await?) } else { None };
+        let turns = [of_method, of_message];
+        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), party, ticket, turns })
+    }
+
+    /// All that is left to do for a request that this process's gateway has admitted.
+    pub async fn identify<T>(&self, request: &mut tonic::Request<T>) -> Result<Party> {
+        if self.anonymous {
+            return Ok(self.likely_party(request.metadata()));
+        }
+        let caller = self.caller(request.metadata()).await?;
+        let party = Party::of(&caller.id);
+        request.extensions_mut().insert(caller);
+        Ok(party)
+    }
+
+    /// For a call whose bytes have been accounted for, and whose message has no lists.
+    pub async fn admit_decoded<T>(
+        &self,
+        request: &mut tonic::Request<T>,
+        seat: Option<&Seat>,
+    ) -> Result<(Party, Ticket)> {
+        let party = self.identify(request).await?;
+        Ok((party, self.door.load.admit(party, seat)?))
+    }
+
+    fn likely_party(&self, metadata: &MetadataMap) -> Party {
+        self.door.verifier.remembered(metadata).map_or(Party::ANONYMOUS, |caller| Party::of(&caller.id))
+    }
+
+    async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
+        let caller = self.door.verifier.caller(metadata).await?;
+        caller.require_access(self.access).map(|()| caller)
+    }
+
+    /// About how many bytes it takes to serve the call.
+    fn measure(&self, head: &mut Parts, body: &mut Bytes) -> Result<usize> {
+        match self.shape.count(body.get(PREFIX_BYTES..).unwrap_or_default()) {
+            Ok(entries) => Ok(body.len() + entries.outer * OUTER_ENTRY_BYTES + entries.inner * INNER_ENTRY_BYTES),
+            Err(Misfit::Overlong { .. }) if self.fails_open => {
+                head.extensions.insert(Overlong);
+                *body = Bytes::from_static(&[0; PREFIX_BYTES]);
+                Ok(0)
+            }
+            Err(misfit) => Err(Error::invalid(misfit.to_string())),
+        }
+    }
+}
+
+/// Reads one message with its prefix, once there is room for as much as that announces.
+async fn read<R>(body: Body, limit: usize, make_room: impl FnOnce(usize) -> Result<R>) -> Result<Bytes> {
+    let mut intake = Intake::new(body);
+    intake.ends_within(PREFIX_BYTES - 1).await?;
+    let Some(&[compressed, a, b, c, d]) = intake.so_far().first_chunk() else {
+        return Err(Error::invalid("the call has no message"));
+    };
+    let length = u32::from_be_bytes([a, b, c, d]) as usize;
+    if length > limit {
+        return Err(too_large(limit));
+    }
+    // tonic refuses compression in the words that clients expect, and needs no more than this to do so.
+    if compressed != 0 {
+        return Ok(intake.finish().slice(..PREFIX_BYTES));
+    }
+    let _room = make_room(length)?;
+    if !intake.ends_within(PREFIX_BYTES + length).await? {
+        return Err(Error::invalid("the call has more than one message"));
+    }
+    Ok(intake.finish())
+}
+
+/// If `work` has to wait, the connection answers for the stream meanwhile.
+async fn at_the_expense_of<T>(seat: Option<&Seat>, metadata: &MetadataMap, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    if let Some(done) = work.as_mut().now_or_never() {
+        return done;
+    }
+    let headers = metadata.as_ref().iter().map(|(name, value)| HEADER_BYTES + name.as_str().len() + value.len());
+    let bytes = STREAM_BYTES + headers.sum::<usize>();
+    let _weight = seat.map(|seat| seat.weigh(bytes));
+    work.await
+}

@@ -1,0 +1,16 @@
+//! Tells a gateway whose a token is.
+
+use snug_api::principal;
+use snug_proto::caller::caller_service_server::CallerService;
+use snug_proto::caller::{IdentifyRequest, IdentifyResponse};
+use tonic::{Request, Response, Status};
+
+pub(super) struct Callers;
+
+#[tonic::async_trait]
+impl CallerService for Callers {
+    async fn identify(&self, request: Request<IdentifyRequest>) -> Result<Response<IdentifyResponse>, Status> {
+        let (caller, _) = principal::open(request)?;
+        Ok(IdentifyResponse { principal_id: caller.id.clone() }.into())
+    }
+}

@@ -1,0 +1,142 @@
+//! A log of configuration changes, which tells other replicas what to read again.
+//!
+//! A service's writers take turns, so entries are numbered without gaps, in the order of their commits.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use snug_api::{Error, Result};
+use snug_base::Tasks;
+use snug_base::time::{Clock, Micros};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{Schema, Sql, in_time};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// One writes while the next gets ready.
+const WRITERS_AT_ONCE: usize = 2;
+const ENTRIES_KEPT: i64 = 10_000;
+
+/// Keeps a copy of what SQL holds.
+pub trait Follower: Send + Sync + 'static {
+    fn changed(&self, key: &str) -> impl Future<Output = Result<()>> + Send;
+
+    /// The log no longer goes back to the last entry seen.
+    fn all_changed(&self) -> impl Future<Output = Result<()>> + Send;
+}
+
+/// The table `<prefix>_changes (seq, key, at)`.
+pub struct ChangeLog<S> {
+    sql: Sql,
+    clock: Clock,
+    /// The last entry before this process read anything.
+    start: i64,
+    /// Writers wait here and not in the database, so that however many there are they hold few connections.
+    turns: Arc<Semaphore>,
+    schema: PhantomData<fn() -> S>,
+}
+
+/// A configuration write under way. Dropping it rolls it back.
+pub struct Change {
+    pub transaction: DatabaseTransaction,
+    /// Later than that of every earlier change, whatever the replicas' clocks say.
+    pub at: Micros,
+    seq: i64,
+    _turn: OwnedSemaphorePermit,
+}
+
+/// A change that was committed.
+pub struct Entry {
+    pub key: String,
+    pub at: Micros,
+}
+
+impl<S: Schema> ChangeLog<S> {
+    /// Migrates the service's tables first.
+    pub async fn open(sql: &Sql, clock: &Clock) -> anyhow::Result<Self> {
+        sql.migrate::<S>().await?;
+        let (start, _) = last_entry::<S>(sql, sql.reader()).await?;
+        Ok(Self {
+            sql: sql.clone(),
+            clock: clock.clone(),
+            start,
+            turns: Arc::new(Semaphore::new(WRITERS_AT_ONCE)),
+            schema: PhantomData,
+        })
+    }
+
+    pub async fn begin(&self) -> Result<Change> {
+        let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
+        let transaction = self.sql.begin_exclusive(S::PREFIX, "").await?;
+        let (seq, at) = last_entry::<S>(&self.sql, &transaction).await?;
+        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _turn: turn })
+    }
+
+    /// The last `count` changes before this one, newest first.
+    pub async fn latest(&self, change: &Change, count: u32) -> Result<Vec<Entry>> {
+        let select = format!("SELECT key, at FROM {}_changes ORDER BY seq DESC LIMIT {count}", S::PREFIX);
+        let rows = change.transaction.query_all_raw(self.sql.statement(select, [])).await?;
+        let entries = rows.iter().map(|row| row.try_get_many_by_index().map(|(key, at)| Entry { key, at }));
+        Ok(entries.collect::<Result<_, _>>()?)
+    }
+
+    /// Notes that a change is also to the thing that followers know as `key`.
+    pub async fn add(&self, change: &mut Change, key: &str) -> Result<()> {
+        let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
+        change
+            .transaction
+            .execute_raw(self.sql.statement(insert, [change.seq.into(), key.into(), change.at.into()]))
+            .await?;
+        change.seq += 1;
+        Ok(())
+    }
+
+    /// Commits a change to the thing that followers know as `key`.
+    pub async fn commit(&self, mut change: Change, key: &str) -> Result<()> {
+        let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);
+        change.transaction.execute_raw(self.sql.statement(trim, [(change.seq - ENTRIES_KEPT).into()])).await?;
+        self.add(&mut change, key).await?;
+        Ok(change.transaction.commit().await?)
+    }
+
+    /// Tells `follower` of every change since the log was opened.
+    pub fn follow(&self, follower: Arc<impl Follower>, tasks: &Tasks) {
+        let sql = self.sql.clone();
+        let mut seen = self.start;
+        tasks.spawn_until_stopped(async move {
+            loop {
+                tokio::time::sleep(POLL_INTERVAL).await;
+                // A failure is logged where it arises, and the next poll goes on from `seen`.
+                let _ = in_time(catch_up::<S>(&sql, &*follower, &mut seen)).await;
+            }
+        });
+    }
+}
+
+async fn last_entry<S: Schema>(sql: &Sql, connection: &impl ConnectionTrait) -> Result<(i64, Micros)> {
+    let select = format!("SELECT seq, at FROM {}_changes ORDER BY seq DESC LIMIT 1", S::PREFIX);
+    let row = connection.query_one_raw(sql.statement(select, [])).await?;
+    Ok(row.map(|row| row.try_get_many_by_index()).transpose()?.unwrap_or_default())
+}
+
+async fn catch_up<S: Schema>(sql: &Sql, follower: &impl Follower, seen: &mut i64) -> Result<()> {
+    // The last entry seen is read again: if it is gone, the log was trimmed or the database restored.
+    let select = format!("SELECT seq, key FROM {}_changes WHERE seq >= $1 ORDER BY seq", S::PREFIX);
+    let rows = sql.reader().query_all_raw(sql.statement(select, [(*seen).into()])).await?;
+    let entries: Vec<(i64, String)> = rows.iter().map(|row| row.try_get_many_by_index()).collect::<Result<_, _>>()?;
+    if entries.first().map_or(*seen > 0, |(seq, _)| *seq != (*seen).max(1)) {
+        let (last, _) = last_entry::<S>(sql, sql.reader()).await?;
+        follower.all_changed().await?;
+        *seen = last;
+        return Ok(());
+    }
+    for (seq, key) in entries {
+        if seq > *seen {
+            follower.changed(&key).await?;
+            *seen = seq;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Reads whose work grows with the data. They take turns, and one whose caller has left is cancelled in the database.
+
+mod session;
+
+use sea_orm::{QueryResult, Value};
+use snug_api::Result;
+use snug_queue::Party;
+use snug_queue::turns::{Turn, Turns};
+
+use self::session::Session;
+use super::Sql;
+
+pub struct Scans {
+    sql: Sql,
+    turns: Turns,
+}
+
+impl Scans {
+    pub fn new(sql: &Sql) -> Self {
+        // Most of the pool stays for short statements.
+        let count = (sql.pool_size as usize / 4).clamp(2, 4);
+        Self { sql: sql.clone(), turns: Turns::new("reports", count - 1).out_of(count) }
+    }
+
+    /// Waits a moment for a turn. No one party can have them all.
+    pub async fn begin(&self) -> Result<Scan> {
+        let turn = self.turns.take(Party::current()).await?;
+        let session = Session::open(&self.sql).await?;
+        Ok(Scan { sql: self.sql.clone(), held: Some(Held { session, turn }) })
+    }
+}
+
+/// A connection for long reads. On PostgreSQL they all see one moment.
+pub struct Scan {
+    sql: Sql,
+    /// Only `drop` takes it.
+    held: Option<Held>,
+}
+
+struct Held {
+    session: Session,
+    turn: Turn,
+}
+
+impl Scan {
+    pub fn is_postgres(&self) -> bool {
+        self.sql.is_postgres()
+    }
+
+    /// Visits a result row by row, so that its size does not matter. Each parameter is an `i64` or a text.
+    pub async fn each(
+        &mut self,
+        select: String,
+        parameters: Vec<Value>,
+        visit: impl FnMut(QueryResult) -> Result<()>,
+    ) -> Result<()> {
+        self.held.as_mut().expect("not yet dropped").session.each(select, parameters, visit).await
+    }
+}
+
+impl Drop for Scan {
+    fn drop(&mut self) {
+        let Some(Held { session, turn }) = self.held.take() else { return };
+        let sql = self.sql.clone();
+        // The turn lasts until the database has stopped working.
+        tokio::spawn(async move {
+            let _ = session.close(&sql).await;
+            drop(turn);
+        });
+    }
+}
