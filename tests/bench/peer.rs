@@ -1,5 +1,7 @@
 //! The peers to compare with, from the binaries in `LIMITADOR_BIN` and `THROTTLECRAB_BIN`. They ignore the token, which
 //! is sent so that both sides get the same bytes.
+//!
+//! The manual's figures are of Limitador's commit 2981b2b.
 
 use std::process::Command;
 
