@@ -16,6 +16,7 @@ mod keys;
 mod limiter;
 mod lists;
 mod manual;
+mod manual_pages;
 mod meter;
 mod neighbours;
 mod production;

@@ -139,3 +139,14 @@ fn every_route_and_verb_is_on_its_page() {
     }
     assert_eq!(routes, [""; 0]);
 }
+
+#[test]
+fn the_start_page_denies_a_check_and_gives_the_statement_that_it_shows() {
+    let start = page("docs/start.md");
+    // The first block builds and starts the server.
+    let printed = run(&blocks(&start, "sh")[1..]);
+    assert_eq!(printed.matches(r#""allowed":true"#).count(), 3, "{printed}");
+    for shown in [r#""allowed":false"#, r#""duplicate""#, r#""rejected_quota""#, blocks(&start, "text")[0]] {
+        assert!(printed.contains(shown), "{printed}");
+    }
+}
