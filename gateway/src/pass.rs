@@ -9,8 +9,7 @@ use axum::http::HeaderValue;
 use axum::response::Response;
 use http_body_util::BodyExt;
 use snug_api::{Code, Error, MAX_MESSAGE_BYTES, Result};
-use snug_queue::Party;
-use snug_queue::turns::Turn;
+use snug_queue::{CallerId, FairPermit};
 use snug_server::{Intake, Load, SMALL_BYTES, Seat, Ticket, accounted, too_large};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
@@ -28,7 +27,7 @@ pub struct Pass {
     load: Arc<Load>,
     sender: Sender,
     ticket: Mutex<Ticket>,
-    turn: OnceLock<Turn>,
+    turn: OnceLock<FairPermit>,
 }
 
 /// Whoever sent a request.
@@ -37,26 +36,26 @@ pub struct Sender {
     identity: Identity,
     /// The request is answered even if its service is down.
     fails_open: bool,
-    party: OnceCell<Result<Party>>,
+    caller: OnceCell<Result<CallerId>>,
 }
 
 impl Sender {
     pub fn new(token: Option<HeaderValue>, identity: Identity, fails_open: bool) -> Self {
-        Self { token, identity, fails_open, party: OnceCell::new() }
+        Self { token, identity, fails_open, caller: OnceCell::new() }
     }
 
-    async fn party(&self) -> Result<Party> {
-        let Some(token) = &self.token else { return Ok(Party::ANONYMOUS) };
+    async fn caller(&self) -> Result<CallerId> {
+        let Some(token) = &self.token else { return Ok(CallerId::ANONYMOUS) };
         // Boxed, so that the requests that never ask do not carry its state.
-        Box::pin(self.party.get_or_init(|| self.identity.party(token))).await.clone()
+        Box::pin(self.caller.get_or_init(|| self.identity.caller(token))).await.clone()
     }
 
     async fn admit(&self, load: &Arc<Load>, seat: Option<&Seat>) -> Result<Ticket> {
-        let mut asking = pin!(self.party());
+        let mut asking = pin!(self.caller());
         let answer = if self.fails_open {
             match timeout(IDENTITY_PATIENCE, asking.as_mut()).await {
                 Ok(answer) => answer,
-                Err(_) => match load.admit(Party::ANONYMOUS, seat) {
+                Err(_) => match load.admit(CallerId::ANONYMOUS, seat) {
                     Ok(ticket) => return Ok(ticket),
                     Err(_) => asking.await,
                 },
@@ -67,13 +66,13 @@ impl Sender {
         match answer {
             // The call itself would only wait for the same service again.
             Err(outage) if outage.code != Code::Unauthorized && !self.fails_open => Err(outage),
-            party => load.admit(party.unwrap_or(Party::ANONYMOUS), seat),
+            caller => load.admit(caller.unwrap_or(CallerId::ANONYMOUS), seat),
         }
     }
 
     /// Why the token is bad, if that has been found out.
     fn refusal(&self) -> Option<&Error> {
-        self.party.get()?.as_ref().err().filter(|error| error.code == Code::Unauthorized)
+        self.caller.get()?.as_ref().err().filter(|error| error.code == Code::Unauthorized)
     }
 }
 
@@ -95,8 +94,8 @@ impl Pass {
         let bytes = timeout(BODY_TIMEOUT, self.receive(body)).await.map_err(late)??;
         let work = bytes.len() + VALUE_BYTES * bytes.iter().filter(|&&byte| byte == b',').count();
         if Load::is_large(work) {
-            let party = self.sender.party().await?;
-            _ = self.turn.set(Box::pin(self.load.turn(party, work)).await?);
+            let caller = self.sender.caller().await?;
+            _ = self.turn.set(Box::pin(self.load.turn(caller, work)).await?);
         }
         Ok(bytes)
     }
@@ -107,8 +106,8 @@ impl Pass {
         let mut intake = Intake::new(body);
         while room <= MAX_MESSAGE_BYTES {
             if room > SMALL_BYTES {
-                let party = self.sender.party().await?;
-                self.ticket().hold_body(party, room)?;
+                let caller = self.sender.caller().await?;
+                self.ticket().hold_body(caller, room)?;
             }
             if intake.ends_within(room).await? {
                 return Ok(intake.finish());
@@ -128,7 +127,7 @@ impl Pass {
         // The request has dropped its own copy by now. The turn is given up here, since the client may never read.
         let Some(Self { sender, ticket, .. }) = Arc::into_inner(self) else { return Ok(response) };
         let mut ticket = ticket.into_inner().unwrap_or_else(PoisonError::into_inner);
-        ticket.hold_reply(sender.party().await.unwrap_or(Party::ANONYMOUS), bytes)?;
+        ticket.hold_reply(sender.caller().await.unwrap_or(CallerId::ANONYMOUS), bytes)?;
         let (head, body) = response.into_parts();
         let body = body.collect().await.map_err(Error::internal)?.to_bytes();
         Ok(Response::from_parts(head, accounted(body, ticket).into()))

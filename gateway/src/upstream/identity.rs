@@ -8,7 +8,7 @@ use snug_api::Result;
 use snug_auth::Verifier;
 use snug_proto::caller::IdentifyRequest;
 use snug_proto::caller::caller_service_client::CallerServiceClient;
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use super::transport::{Transport, call};
 use crate::caller::Caller;
@@ -25,21 +25,21 @@ pub enum Identity {
 
 pub struct Remote {
     client: CallerServiceClient<Transport>,
-    known: moka::sync::Cache<Vec<u8>, Party>,
+    known: moka::sync::Cache<Vec<u8>, CallerId>,
 }
 
 impl Identity {
     pub(super) fn behind(transport: Transport) -> Self {
-        let weight = |token: &Vec<u8>, _: &Party| token.len() as u32 + 256;
+        let weight = |token: &Vec<u8>, _: &CallerId| token.len() as u32 + 256;
         let known = moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).time_to_live(CACHE_AGE);
         Self::Remote(Arc::new(Remote { client: CallerServiceClient::new(transport), known: known.build() }))
     }
 
-    pub async fn party(&self, token: &HeaderValue) -> Result<Party> {
+    pub async fn caller(&self, token: &HeaderValue) -> Result<CallerId> {
         match self {
-            Self::Local(verifier) => Ok(Party::of(&verifier.caller(request(token).metadata()).await?.id)),
+            Self::Local(verifier) => Ok(CallerId::of(&verifier.caller(request(token).metadata()).await?.id)),
             Self::Remote(remote) => match remote.known.get(token.as_bytes()) {
-                Some(party) => Ok(party),
+                Some(caller) => Ok(caller),
                 None => Box::pin(remote.ask(token)).await,
             },
         }
@@ -47,11 +47,11 @@ impl Identity {
 }
 
 impl Remote {
-    async fn ask(&self, token: &HeaderValue) -> Result<Party> {
+    async fn ask(&self, token: &HeaderValue) -> Result<CallerId> {
         let reply = call(self.client.clone().identify(request(token))).await.map_err(|Failure(error)| error)?;
-        let party = Party::of(&reply.principal_id);
-        self.known.insert(token.as_bytes().to_vec(), party);
-        Ok(party)
+        let caller = CallerId::of(&reply.principal_id);
+        self.known.insert(token.as_bytes().to_vec(), caller);
+        Ok(caller)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a store is asked.
 
 use snug_base::time::Micros;
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use crate::{Key, Rule, Space, Stripe};
 
@@ -14,7 +14,7 @@ pub struct Operation {
     pub steps: Vec<Step>,
     pub once: Option<Once>,
     /// Whose share of the store it takes. With none, only a store that is full refuses it.
-    pub owner: Option<Party>,
+    pub owner: Option<CallerId>,
 }
 
 /// One effect on one or more limits, such as a check of all of a plan's.

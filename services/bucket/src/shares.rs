@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use snug_api::Error;
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 /// An owner that is alone stops at four fifths of the store.
 const SUBJECTS_FACTOR: i64 = 4;
@@ -46,7 +46,7 @@ pub(crate) struct Allowance {
 #[derive(Default)]
 pub(crate) struct Tally {
     pub free: i64,
-    pub held: HashMap<Party, Holding>,
+    pub held: HashMap<CallerId, Holding>,
 }
 
 /// The last survey, and what this process has added since.
@@ -95,7 +95,7 @@ impl Allowance {
 }
 
 impl Tally {
-    fn add(&mut self, owner: Party, added: Holding) {
+    fn add(&mut self, owner: CallerId, added: Holding) {
         self.free -= added.total();
         *self.held.entry(owner).or_default() += added;
     }
@@ -103,13 +103,13 @@ impl Tally {
 
 impl Shares {
     /// `None` if the store has no cap.
-    pub fn allowance(&self, owner: Party) -> Option<Allowance> {
+    pub fn allowance(&self, owner: CallerId) -> Option<Allowance> {
         let state = self.state();
         let Tally { free, held } = state.tally.as_ref()?;
         Some(Allowance::of(held.get(&owner).copied().unwrap_or_default(), *free))
     }
 
-    pub fn add(&self, owner: Party, added: Holding) {
+    pub fn add(&self, owner: CallerId, added: Holding) {
         let State { tally, recent } = &mut *self.state();
         if let Some(tally) = tally {
             tally.add(owner, added);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use snug_api::{Error, Result};
 use snug_base::Tasks;
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_sql::Context;
 use snug_telemetry::store_span;
 
@@ -69,7 +69,7 @@ impl Store {
     }
 
     /// Stores `value` unless the key has one already, and returns that one if so.
-    pub async fn pin(&self, owner: Party, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub async fn pin(&self, owner: CallerId, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         match &self.0 {
             Backend::Local(local) => local.pin(owner, key, value, keep),
             Backend::Remote(remote) => remote.pin(owner, &key, value, keep).await,
@@ -86,7 +86,7 @@ impl Store {
     /// Replaces a record with what `change` makes of it, in one step. `change` may run more than once.
     pub async fn revise(
         &self,
-        owner: Party,
+        owner: CallerId,
         key: Key,
         keep: Duration,
         change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,

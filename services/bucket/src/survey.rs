@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use snug_api::Result;
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_telemetry::Occasionally;
 
 use crate::key::Holder;
@@ -114,7 +114,7 @@ impl Sample {
         if let Some((owner, _)) = refused.filter(|_| log.is_due()) {
             tracing::warn!(owner = &**owner, used, max, "an owner holds its share of the bucket store");
         }
-        Some(Tally { free, held: self.held.iter().map(|(owner, &held)| (Party::of(owner), held)).collect() })
+        Some(Tally { free, held: self.held.iter().map(|(owner, &held)| (CallerId::of(owner), held)).collect() })
     }
 
     /// While SQL is down or slow, a space that is new to this process is no one's.

@@ -7,7 +7,7 @@ use snug_api::{Code, Error, Result, text};
 use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use crate::decision::Seen;
 use crate::limit::Limit;
@@ -127,7 +127,7 @@ impl Throttle {
         let asks = checks.iter().map(|Prepared { plan, check, .. }| (plan.id.clone(), check.ask.clone())).collect();
         let terms = checks.iter().map(|prepared| prepared.check.terms.clone()).collect();
         let Pinned::<Vec<_>> { asks, attempt } =
-            self.pin(Party::of(owner), Key::pin(OWNERS_SPACE, owner, key), asks, terms).await?;
+            self.pin(CallerId::of(owner), Key::pin(OWNERS_SPACE, owner, key), asks, terms).await?;
         let plans = self.plans.get_all(owner, asks.iter().map(|(id, _)| id.as_str()).collect()).await;
         let pinned = |(place, (plan, (_, ask))): (usize, (Result<Arc<Plan>>, _))| {
             let plan = plan?;
@@ -153,7 +153,7 @@ impl Throttle {
             let Prepared { plan, check: Check { ask, terms }, .. } = &prepared;
             // Boxed, so that a check without a key does not carry its state.
             let pinned =
-                Box::pin(self.pin(plan.party, Key::pin(plan.space, "", &key), ask.clone(), vec![terms.clone()]))
+                Box::pin(self.pin(plan.owner_id, Key::pin(plan.space, "", &key), ask.clone(), vec![terms.clone()]))
                     .await?;
             prepared.check = pinned.attempt.check(0, plan, pinned.asks);
             attempt = Some(pinned.attempt);

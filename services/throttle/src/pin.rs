@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Key, MemoFormat, Once, Space, Stripe};
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use crate::limit::{Limit, LimitSet};
 use crate::plan::Plan;
@@ -41,7 +41,7 @@ struct Addition {
 impl Throttle {
     pub async fn pin<Asks: Serialize + DeserializeOwned>(
         &self,
-        owner: Party,
+        owner: CallerId,
         key: Key,
         asks: Asks,
         terms: Vec<Terms>,

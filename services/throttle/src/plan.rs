@@ -10,7 +10,7 @@ use snug_api::{Code, Error, Etag, Result, mask, text};
 use snug_base::time::{DAY_SECONDS, Micros};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use crate::config::Config;
 use crate::limit::{Limit, LimitSet};
@@ -27,7 +27,7 @@ const MAX_TAG_BYTES: usize = 128;
 pub struct Plan {
     pub owner: String,
     /// The owner, as the bucket store knows it.
-    pub party: Party,
+    pub owner_id: CallerId,
     pub id: String,
     pub definition: Definition,
     /// The definition's own, ready to be shared with checks.

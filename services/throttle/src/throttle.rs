@@ -65,7 +65,7 @@ impl Throttle {
         let mut claims = Vec::with_capacity(limits.len());
         claims.extend(limits.iter().filter_map(claim));
         let step = Step { effect, claims, counted_in: Some(plan.space) };
-        Operation { owner: Some(plan.party), ..Operation::single(stripe, step) }
+        Operation { owner: Some(plan.owner_id), ..Operation::single(stripe, step) }
     }
 
     /// Reads each limit, and whether it has room for `need`.

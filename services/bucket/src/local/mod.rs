@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use snug_api::{Error, Result};
 use snug_base::time::{Clock, Micros};
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_sql::Context;
 use snug_telemetry::Store;
 use tokio_util::task::TaskTracker;
@@ -99,7 +99,7 @@ impl Local {
         })
     }
 
-    pub fn pin(&self, owner: Party, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub fn pin(&self, owner: CallerId, key: Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         self.change(key.stripe(), |shard, now| {
             if let Some(pinned) = live(&shard.pins, &key, now) {
                 return Ok(Some(pinned.clone()));
@@ -181,7 +181,7 @@ impl Local {
     }
 
     /// Evicting a bucket that is in use would hand its subject a fresh quota, so newcomers wait instead.
-    fn admit(&self, owner: Option<Party>, wanted: Holding) -> Result<()> {
+    fn admit(&self, owner: Option<CallerId>, wanted: Holding) -> Result<()> {
         const REMEDY: &str = "raise SNUG_MAX_LOCAL_BUCKETS, or use Redis";
         if wanted.total() == 0 {
             return Ok(());

@@ -14,7 +14,7 @@ use std::time::Duration;
 use futures_util::future::{join_all, try_join_all};
 use snug_api::Result;
 use snug_base::time::Clock;
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_queue::batch::Batcher;
 use tracing::Instrument;
 
@@ -113,7 +113,7 @@ impl Remote {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    pub async fn pin(&self, owner: Party, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
+    pub async fn pin(&self, owner: CallerId, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         let lanes = self.lanes_to(key.stripe());
         if !room::admits_pin(&lanes.decider.shares, owner, key, value) {
             let first: Option<Vec<u8>> = Box::pin(self.redis.query(&redis::Cmd::get(key.as_str()))).await?;
@@ -134,7 +134,7 @@ impl Remote {
 
     pub async fn revise(
         &self,
-        owner: Party,
+        owner: CallerId,
         key: &Key,
         keep: Duration,
         change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,

@@ -1,7 +1,7 @@
 //! Keeps owners to their shares of a primary's memory.
 
 use snug_api::Error;
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_telemetry::Store;
 
 use crate::redis::{Address, Memory, Redis};
@@ -72,7 +72,7 @@ pub(super) fn conditions<'a>(shares: &Shares, operation: &'a Operation) -> Vec<C
 }
 
 /// Whether the owner may add a pin. If so, it counts as added.
-pub(super) fn admits_pin(shares: &Shares, owner: Party, key: &Key, value: &[u8]) -> bool {
+pub(super) fn admits_pin(shares: &Shares, owner: CallerId, key: &Key, value: &[u8]) -> bool {
     let admitted = shares.allowance(owner).is_none_or(|may| may.receipts);
     if admitted {
         shares.add(owner, Holding { subjects: 0, receipts: bytes(key, value.len() as i64) });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use snug_api::{Code, Result};
 use snug_base::{Settings, Tasks};
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_testkit::RedisServers;
 
 use super::*;
@@ -35,7 +35,7 @@ impl Owners for ByTens {
 
 fn owned(space: usize, who: &str, rule: Rule, action: Action) -> Operation {
     let space = space as i64;
-    Operation { owner: Some(Party::of(&owner_of(space))), ..operation(Space(space), who, rule, action) }
+    Operation { owner: Some(CallerId::of(&owner_of(space))), ..operation(Space(space), who, rule, action) }
 }
 
 fn take(space: usize, subject: usize) -> Operation {
@@ -97,7 +97,7 @@ impl World {
     async fn pin(&self, name: usize) -> Result<Option<Vec<u8>>> {
         let owner = owner_of(0);
         let key = Key::pin(Space(99), &owner, &format!("{name:0200}"));
-        self.store.pin(Party::of(&owner), key, b"first", Duration::from_secs(999)).await
+        self.store.pin(CallerId::of(&owner), key, b"first", Duration::from_secs(999)).await
     }
 }
 

@@ -1,7 +1,8 @@
 //! Bounded queues that batch work, and share it fairly among callers.
 
 pub mod batch;
-mod party;
-pub mod turns;
+mod caller_id;
+mod fair_semaphore;
 
-pub use party::Party;
+pub use self::caller_id::CallerId;
+pub use self::fair_semaphore::{FairPermit, FairSemaphore};

@@ -1,4 +1,4 @@
-//! What a call must pass before its message is decoded: its token and access, its party's shares, and the limits on its lists.
+//! What a call must pass before its message is decoded: its token and access, its caller's shares, and the limits on its lists.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -14,8 +14,7 @@ use snug_auth::Verifier;
 use snug_proto::keys::Access;
 use snug_proto::options;
 use snug_proto::shape::{Misfit, Shape};
-use snug_queue::Party;
-use snug_queue::turns::{Turn, Turns};
+use snug_queue::{CallerId, FairPermit, FairSemaphore};
 use tonic::body::Body;
 use tonic::metadata::MetadataMap;
 
@@ -44,9 +43,9 @@ pub struct Overlong;
 pub(super) struct Door {
     pub load: Arc<Load>,
     pub verifier: Arc<Verifier>,
-    heavy: Arc<Turns>,
-    /// Apart, so that a party's reports do not hold up its changes.
-    slow: Arc<Turns>,
+    heavy: Arc<FairSemaphore>,
+    /// Apart, so that a caller's reports do not hold up its changes.
+    slow: Arc<FairSemaphore>,
 }
 
 /// The way in to one method.
@@ -56,20 +55,20 @@ pub(super) struct Admission {
     anonymous: bool,
     access: Access,
     fails_open: bool,
-    turns: Option<Arc<Turns>>,
+    turns: Option<Arc<FairSemaphore>>,
 }
 
 pub(super) struct Admitted {
     pub request: http::Request<Body>,
-    pub party: Party,
+    pub caller: CallerId,
     pub ticket: Ticket,
     /// The method's, and a large message's.
-    pub turns: [Option<Turn>; 2],
+    pub turns: [Option<FairPermit>; 2],
 }
 
 impl Door {
     pub fn new(load: Arc<Load>, verifier: Arc<Verifier>) -> Arc<Self> {
-        let turns = |count| Arc::new(Turns::new("of your calls", count));
+        let turns = |count| Arc::new(FairSemaphore::new("of your calls", count));
         Arc::new(Self { load, verifier, heavy: turns(4), slow: turns(8) })
     }
 }
@@ -97,43 +96,43 @@ impl Admission {
         let metadata = MetadataMap::from_headers(std::mem::take(&mut head.headers));
         // A call from this process has none.
         let seat = head.extensions.get::<Seat>();
-        let (party, ticket, mut body) = if self.anonymous {
+        let (caller, ticket, mut body) = if self.anonymous {
             // Read first, so that a stream that stalls holds no place that the gateway's calls need.
             let weigh = |bytes| Ok(seat.filter(|_| bytes > USUAL_MESSAGE_BYTES).map(|seat| seat.weigh(bytes)));
             let body = at_the_expense_of(seat, &metadata, read(body, MAX_ANONYMOUS_BYTES, weigh)).await?;
-            let party = self.likely_party(&metadata);
-            let mut ticket = load.admit(party, seat)?;
-            ticket.hold_body(party, body.len())?;
-            (party, ticket, body)
+            let caller = self.likely_caller(&metadata);
+            let mut ticket = load.admit(caller, seat)?;
+            ticket.hold_body(caller, body.len())?;
+            (caller, ticket, body)
         } else {
-            let caller = at_the_expense_of(seat, &metadata, self.caller(&metadata)).await?;
-            let party = Party::of(&caller.id);
-            let mut ticket = load.admit(party, seat)?;
-            head.extensions.insert(caller);
-            let body = read(body, MAX_MESSAGE_BYTES, |bytes| ticket.hold_body(party, bytes)).await?;
-            (party, ticket, body)
+            let principal = at_the_expense_of(seat, &metadata, self.principal(&metadata)).await?;
+            let caller = CallerId::of(&principal.id);
+            let mut ticket = load.admit(caller, seat)?;
+            head.extensions.insert(principal);
+            let body = read(body, MAX_MESSAGE_BYTES, |bytes| ticket.hold_body(caller, bytes)).await?;
+            (caller, ticket, body)
         };
         head.headers = metadata.into_headers();
         let work = self.measure(&mut head, &mut body)?;
         // Boxed, so that a check does not carry the state of a wait.
         let of_method = match &self.turns {
-            Some(turns) => Some(Box::pin(turns.take(party)).await?),
+            Some(turns) => Some(Box::pin(turns.acquire(caller)).await?),
             None => None,
         };
-        let of_message = if Load::is_large(work) { Some(Box::pin(load.turn(party, work)).await?) } else { None };
+        let of_message = if Load::is_large(work) { Some(Box::pin(load.turn(caller, work)).await?) } else { None };
         let turns = [of_method, of_message];
-        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), party, ticket, turns })
+        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), caller, ticket, turns })
     }
 
     /// All that is left to do for a request that this process's gateway has admitted.
-    pub async fn identify<T>(&self, request: &mut tonic::Request<T>) -> Result<Party> {
+    pub async fn identify<T>(&self, request: &mut tonic::Request<T>) -> Result<CallerId> {
         if self.anonymous {
-            return Ok(self.likely_party(request.metadata()));
+            return Ok(self.likely_caller(request.metadata()));
         }
-        let caller = self.caller(request.metadata()).await?;
-        let party = Party::of(&caller.id);
-        request.extensions_mut().insert(caller);
-        Ok(party)
+        let principal = self.principal(request.metadata()).await?;
+        let caller = CallerId::of(&principal.id);
+        request.extensions_mut().insert(principal);
+        Ok(caller)
     }
 
     /// For a call whose bytes have been accounted for, and whose message has no lists.
@@ -141,18 +140,18 @@ impl Admission {
         &self,
         request: &mut tonic::Request<T>,
         seat: Option<&Seat>,
-    ) -> Result<(Party, Ticket)> {
-        let party = self.identify(request).await?;
-        Ok((party, self.door.load.admit(party, seat)?))
+    ) -> Result<(CallerId, Ticket)> {
+        let caller = self.identify(request).await?;
+        Ok((caller, self.door.load.admit(caller, seat)?))
     }
 
-    fn likely_party(&self, metadata: &MetadataMap) -> Party {
-        self.door.verifier.remembered(metadata).map_or(Party::ANONYMOUS, |caller| Party::of(&caller.id))
+    fn likely_caller(&self, metadata: &MetadataMap) -> CallerId {
+        self.door.verifier.remembered(metadata).map_or(CallerId::ANONYMOUS, |principal| CallerId::of(&principal.id))
     }
 
-    async fn caller(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
-        let caller = self.door.verifier.caller(metadata).await?;
-        caller.require_access(self.access).map(|()| caller)
+    async fn principal(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
+        let principal = self.door.verifier.caller(metadata).await?;
+        principal.require_access(self.access).map(|()| principal)
     }
 
     /// About how many bytes it takes to serve the call.

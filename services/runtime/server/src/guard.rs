@@ -53,8 +53,8 @@ impl Guard {
         F: Future<Output = Result<T, Status>>,
     {
         let call = async {
-            let party = self.admission.identify(&mut request).await?;
-            party.runs(method(request)).await
+            let caller = self.admission.identify(&mut request).await?;
+            caller.scope(method(request)).await
         };
         self.watch(snug_telemetry::inner_rpc_span(&self.full_name), self.deadline, call, |_| None).await
     }
@@ -72,8 +72,8 @@ impl Guard {
     {
         let span = snug_telemetry::rpc_span(request.metadata().as_ref(), &self.full_name);
         let call = async {
-            let (party, _ticket) = self.admission.admit_decoded(&mut request, seat).await?;
-            party.runs(method(request)).await
+            let (caller, _ticket) = self.admission.admit_decoded(&mut request, seat).await?;
+            caller.scope(method(request)).await
         };
         self.watch(span, self.deadline.min(patience), call, |_| None).await
     }
@@ -82,14 +82,14 @@ impl Guard {
     where
         S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible>,
     {
-        let Admitted { request, party, mut ticket, turns: _turns } = self.admission.admit(request).await?;
-        let Ok(reply) = party.runs(service.oneshot(request)).await;
+        let Admitted { request, caller, mut ticket, turns: _turns } = self.admission.admit(request).await?;
+        let Ok(reply) = caller.scope(service.oneshot(request)).await;
         let (head, mut rest) = reply.into_parts();
         // The first frame is the whole message. It keeps the ticket, since the client may never read it.
         let Some(first) = rest.frame().await.transpose()? else {
             return Ok(http::Response::from_parts(head, Body::empty()));
         };
-        ticket.hold_reply(party, first.data_ref().map_or(0, Bytes::len))?;
+        ticket.hold_reply(caller, first.data_ref().map_or(0, Bytes::len))?;
         let first = first.map_data(|bytes| accounted(bytes, ticket));
         let frames = stream::iter([Ok(first)]).chain(BodyStream::new(rest));
         Ok(http::Response::from_parts(head, Body::new(StreamBody::new(frames))))
@@ -223,6 +223,6 @@ async fn a_call_from_this_process_runs_as_its_caller() {
     let mut request = Request::new(());
     let token = secret.sign("me", &[], Duration::from_secs(60)).unwrap();
     request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
-    let party = guarded.guards["Identify"].run(request, async |_| Ok(snug_queue::Party::current())).await;
-    assert_eq!(party.unwrap(), snug_queue::Party::of("me"));
+    let caller = guarded.guards["Identify"].run(request, async |_| Ok(snug_queue::CallerId::current())).await;
+    assert_eq!(caller.unwrap(), snug_queue::CallerId::of("me"));
 }

@@ -1,6 +1,6 @@
-//! Sheds load: bounds the requests under way and their bytes, and each party's share of those.
+//! Sheds load: bounds the requests under way and their bytes, and each caller's share of those.
 //!
-//! A share is measured against what is still free. So one party alone can have most, and always leaves some.
+//! A share is measured against what is still free. So one caller alone can have most, and always leaves some.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use opentelemetry::metrics::BoundCounter;
 use snug_api::{Error, Result};
 use snug_base::Settings;
-use snug_queue::Party;
-use snug_queue::turns::{Turn, Turns};
+use snug_queue::{CallerId, FairPermit, FairSemaphore};
 
 use crate::seats::{Busy, Seat};
 
@@ -26,19 +25,19 @@ const LIGHT_WORK: usize = 8 << 10;
 /// The most that one request counts for.
 const MAX_WORK: usize = 4 << 20;
 /// About sixteen batches of a thousand.
-const WORK_OF_A_PARTY: usize = 4 * MAX_WORK;
+const WORK_PER_CALLER: usize = 4 * MAX_WORK;
 
 pub struct Load {
     held: Arc<Mutex<Holdings>>,
     pub(super) max_requests: usize,
-    batches: Turns,
+    batches: FairSemaphore,
     shed: BoundCounter<u64>,
 }
 
 #[derive(Default)]
 struct Holdings {
     all: Holding,
-    by_party: HashMap<Party, Holding>,
+    by_caller: HashMap<CallerId, Holding>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,7 +50,7 @@ struct Holding {
 /// A request's part of the load, given back when it is dropped.
 pub struct Ticket {
     load: Arc<Load>,
-    party: Option<Party>,
+    caller: Option<CallerId>,
     own: Holding,
     _connection: Option<Busy>,
 }
@@ -64,24 +63,24 @@ impl Load {
         snug_telemetry::queue_depth(listener, move || lock(&watched).all.requests);
         let shed =
             snug_telemetry::counter("snug_requests_shed", "Requests refused under overload", &[("listener", listener)]);
-        let batches = Turns::new("large requests", WORK_OF_A_PARTY).out_of(3 * WORK_OF_A_PARTY);
+        let batches = FairSemaphore::new("large requests", WORK_PER_CALLER).out_of(3 * WORK_PER_CALLER);
         Ok(Arc::new(Self { held, max_requests, batches, shed }))
     }
 
-    /// A place for a request whose party is not known, while so few are under way that it does not matter.
+    /// A place for a request whose caller is not known, while so few are under way that it does not matter.
     pub fn admit_unnamed(self: &Arc<Self>, seat: Option<&Seat>) -> Option<Ticket> {
         let mut held = lock(&self.held);
         (held.all.requests < self.max_requests.div_ceil(16)).then(|| self.issue(&mut held, None, seat))
     }
 
-    pub fn admit(self: &Arc<Self>, party: Party, seat: Option<&Seat>) -> Result<Ticket> {
+    pub fn admit(self: &Arc<Self>, caller: CallerId, seat: Option<&Seat>) -> Result<Ticket> {
         let mut held = lock(&self.held);
         let free = self.max_requests.saturating_sub(held.all.requests);
-        let share = if party == Party::ANONYMOUS { free } else { 3 * free };
-        if held.of(party).requests >= share {
+        let share = if caller == CallerId::ANONYMOUS { free } else { 3 * free };
+        if held.of(caller).requests >= share {
             return Err(self.overloaded());
         }
-        Ok(self.issue(&mut held, Some(party), seat))
+        Ok(self.issue(&mut held, Some(caller), seat))
     }
 
     /// Whether a request that takes about `work` bytes to serve must have a [`Self::turn`].
@@ -89,15 +88,15 @@ impl Load {
         work > LIGHT_WORK
     }
 
-    /// Large requests take turns, or one party's could fill the memory and keep every thread busy.
-    pub async fn turn(&self, party: Party, work: usize) -> Result<Turn> {
-        self.batches.take_many(party, work.min(MAX_WORK) as u32).await.inspect_err(|_| self.shed.add(1))
+    /// Large requests take turns, or one caller's could fill the memory and keep every thread busy.
+    pub async fn turn(&self, caller: CallerId, work: usize) -> Result<FairPermit> {
+        self.batches.acquire_many(caller, work.min(MAX_WORK) as u32).await.inspect_err(|_| self.shed.add(1))
     }
 
-    fn issue(self: &Arc<Self>, held: &mut Holdings, party: Option<Party>, seat: Option<&Seat>) -> Ticket {
+    fn issue(self: &Arc<Self>, held: &mut Holdings, caller: Option<CallerId>, seat: Option<&Seat>) -> Ticket {
         let own = Holding { requests: 1, ..Holding::default() };
-        held.replace(party, Holding::default(), own);
-        Ticket { load: self.clone(), party, own, _connection: seat.map(Seat::busy) }
+        held.replace(caller, Holding::default(), own);
+        Ticket { load: self.clone(), caller, own, _connection: seat.map(Seat::busy) }
     }
 
     fn overloaded(&self) -> Error {
@@ -108,29 +107,29 @@ impl Load {
 
 impl Ticket {
     /// Makes room for a body of this size in all, before it is read.
-    pub fn hold_body(&mut self, party: Party, bytes: usize) -> Result<()> {
-        self.grow(party, Holding { body_bytes: bytes, ..self.own }, |holding| holding.body_bytes)
+    pub fn hold_body(&mut self, caller: CallerId, bytes: usize) -> Result<()> {
+        self.grow(caller, Holding { body_bytes: bytes, ..self.own }, |holding| holding.body_bytes)
     }
 
     /// Makes room for a reply. A large one takes the place of the body. The ticket must last until it has been sent.
-    pub fn hold_reply(&mut self, party: Party, bytes: usize) -> Result<()> {
+    pub fn hold_reply(&mut self, caller: CallerId, bytes: usize) -> Result<()> {
         let wanted = Holding { body_bytes: 0, reply_bytes: bytes.min(MAX_REPLY_WEIGHT), ..self.own };
-        self.grow(party, wanted, |holding| holding.reply_bytes)
+        self.grow(caller, wanted, |holding| holding.reply_bytes)
     }
 
-    /// The party may end up with as many `bytes` as it leaves free.
-    fn grow(&mut self, party: Party, wanted: Holding, bytes: fn(Holding) -> usize) -> Result<()> {
+    /// The caller may end up with as many `bytes` as it leaves free.
+    fn grow(&mut self, caller: CallerId, wanted: Holding, bytes: fn(Holding) -> usize) -> Result<()> {
         if bytes(wanted) <= SMALL_BYTES {
             return Ok(());
         }
         let mut held = lock(&self.load.held);
         let added = bytes(wanted).saturating_sub(bytes(self.own));
-        if bytes(held.of(party)) + bytes(held.all) + 2 * added > MAX_BYTES {
+        if bytes(held.of(caller)) + bytes(held.all) + 2 * added > MAX_BYTES {
             return Err(self.load.overloaded());
         }
-        held.replace(self.party, self.own, Holding::default());
-        held.replace(Some(party), Holding::default(), wanted);
-        self.party = Some(party);
+        held.replace(self.caller, self.own, Holding::default());
+        held.replace(Some(caller), Holding::default(), wanted);
+        self.caller = Some(caller);
         self.own = wanted;
         Ok(())
     }
@@ -138,22 +137,22 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        lock(&self.load.held).replace(self.party, self.own, Holding::default());
+        lock(&self.load.held).replace(self.caller, self.own, Holding::default());
     }
 }
 
 impl Holdings {
-    fn of(&self, party: Party) -> Holding {
-        self.by_party.get(&party).copied().unwrap_or_default()
+    fn of(&self, caller: CallerId) -> Holding {
+        self.by_caller.get(&caller).copied().unwrap_or_default()
     }
 
-    fn replace(&mut self, party: Option<Party>, old: Holding, new: Holding) {
+    fn replace(&mut self, caller: Option<CallerId>, old: Holding, new: Holding) {
         self.all.replace(old, new);
-        let Some(party) = party else { return };
-        let own = self.by_party.entry(party).or_default();
+        let Some(caller) = caller else { return };
+        let own = self.by_caller.entry(caller).or_default();
         own.replace(old, new);
         if own.requests == 0 {
-            self.by_party.remove(&party);
+            self.by_caller.remove(&caller);
         }
     }
 }

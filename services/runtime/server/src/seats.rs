@@ -58,7 +58,7 @@ struct State {
 /// A request that was admitted is under way on the connection.
 pub(super) struct Busy(Seat);
 
-/// Memory that the connection answers for, because no party does.
+/// Memory that the connection answers for, because no caller does.
 pub(super) struct Weight {
     seat: Seat,
     bytes: usize,

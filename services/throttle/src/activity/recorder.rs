@@ -8,7 +8,7 @@ use futures_util::{StreamExt, stream};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros};
 use snug_bucket::{Space, Store};
-use snug_queue::Party;
+use snug_queue::CallerId;
 use snug_sql::Context;
 
 use super::ranking::Ranking;
@@ -26,7 +26,7 @@ pub struct Activity {
 
 /// One plan's checks in one minute.
 struct Tally {
-    owner: Party,
+    owner: CallerId,
     summary: Summary,
     denials: Ranking<Denial>,
 }
@@ -53,7 +53,7 @@ impl Activity {
         let minute = Minute::of(at);
         let denial = blocker.map(|limit| Denial { subject: Fingerprint::of(subject), limit: limit.to_owned() });
         let mut unsaved = self.unsaved();
-        let empty = || Tally { owner: plan.party, summary: Summary::default(), denials: Ranking::default() };
+        let empty = || Tally { owner: plan.owner_id, summary: Summary::default(), denials: Ranking::default() };
         let Tally { summary, denials, .. } = unsaved.entry((plan.space, minute)).or_insert_with(empty);
         let totals = summary.series.entry(minute).or_default();
         if let Some(denial) = denial {

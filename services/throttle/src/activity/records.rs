@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Key, Space, Store};
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use super::ranking::Ranking;
 
@@ -115,7 +115,7 @@ pub async fn read<R: Record>(store: &Store, space: Space, minute: Minute) -> Res
     decode(store.record(&R::key(space, minute)).await?.as_deref())
 }
 
-pub async fn add<R: Record>(store: &Store, owner: Party, space: Space, minute: Minute, added: &R) -> Result<()> {
+pub async fn add<R: Record>(store: &Store, owner: CallerId, space: Space, minute: Minute, added: &R) -> Result<()> {
     let change = |stored: Option<&[u8]>| {
         let mut record: R = decode(stored)?;
         record.merge(added);

@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 use snug_api::Error;
 use snug_bucket::Space;
-use snug_queue::Party;
+use snug_queue::CallerId;
 
 use crate::plan::{Definition, Plan};
 use crate::token::Signer;
@@ -35,7 +35,7 @@ impl TryFrom<Model> for Plan {
     fn try_from(row: Model) -> Result<Self, Error> {
         let definition: Definition = versioned::read(row.definition.as_bytes())?;
         Ok(Self {
-            party: Party::of(&row.owner),
+            owner_id: CallerId::of(&row.owner),
             owner: row.owner,
             id: row.id,
             limits: definition.limit_set(),

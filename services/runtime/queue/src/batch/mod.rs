@@ -1,8 +1,8 @@
 //! A queue whose waiting jobs are done together. There is no timer: a lone job starts at once.
 //!
-//! Parties take turns in it, so a job waits behind its own party's backlog and not behind another's.
+//! It is a fair queue, so a job waits behind its own caller's backlog and not behind another's.
 
-mod line;
+mod fair_queue;
 #[cfg(test)]
 mod tests;
 
@@ -13,8 +13,8 @@ use futures_util::FutureExt;
 use snug_api::{Error, Result};
 use tokio::sync::oneshot;
 
-use self::line::Line;
-use crate::Party;
+use self::fair_queue::FairQueue;
+use crate::CallerId;
 
 /// What a [`Batcher`] does with its jobs.
 pub trait Worker: Send + Sync + 'static {
@@ -47,11 +47,11 @@ pub enum Recovery {
 
 #[derive(Clone, Copy)]
 pub struct Capacity {
-    /// With one, a party's jobs run in the order in which they came.
+    /// With one, a caller's jobs run in the order in which they came.
     pub batches_at_once: usize,
     /// A batch takes no further job once it weighs this much. A job is never split.
     pub batch_weight: usize,
-    /// A job is refused if this much is waiting or under way; at twice as much, if its party has less than a batch waiting.
+    /// A job is refused if this much is waiting or under way; at twice as much, if its caller has less than a batch waiting.
     pub total_weight: usize,
 }
 
@@ -62,27 +62,27 @@ pub struct Batcher<W: Worker> {
 }
 
 struct Queue<W: Worker> {
-    waiting: Line<(W::Job, Caller<W>)>,
+    waiting: FairQueue<(W::Job, Waiter<W>)>,
     /// Of the jobs that are waiting or under way.
     weight: usize,
     runners: usize,
-    /// The last batch had company, so more jobs are likely on their way.
+    /// The last batch was not a lone job, so more jobs are likely on their way.
     busy: bool,
 }
 
-struct Caller<W: Worker> {
+struct Waiter<W: Worker> {
     answer: oneshot::Sender<Result<W::Answer>>,
     weight: usize,
 }
 
 struct Batch<W: Worker> {
     jobs: Vec<W::Job>,
-    callers: Vec<Caller<W>>,
+    waiters: Vec<Waiter<W>>,
 }
 
 impl<W: Worker> Batcher<W> {
     pub fn new(worker: W, capacity: Capacity) -> Arc<Self> {
-        let queue = Queue { waiting: Line::new(), weight: 0, runners: 0, busy: false };
+        let queue = Queue { waiting: FairQueue::new(), weight: 0, runners: 0, busy: false };
         Arc::new(Self { worker, capacity, queue: Mutex::new(queue) })
     }
 
@@ -100,16 +100,16 @@ impl<W: Worker> Batcher<W> {
     fn enqueue(self: &Arc<Self>, job: W::Job) -> Result<oneshot::Receiver<Result<W::Answer>>> {
         let (answer, answered) = oneshot::channel();
         let weight = W::weight(&job);
-        let party = Party::current();
+        let caller = CallerId::current();
         let Capacity { batch_weight, total_weight, .. } = self.capacity;
         let mut queue = self.queue();
         if queue.weight >= total_weight
-            && (queue.weight >= 2 * total_weight || queue.waiting.backlog(party) >= batch_weight)
+            && (queue.weight >= 2 * total_weight || queue.waiting.backlog(caller) >= batch_weight)
         {
             return Err(Error::unavailable(format!("too much is waiting for {}; try again shortly", W::STORE)));
         }
         queue.weight += weight;
-        queue.waiting.push(party, weight, (job, Caller { answer, weight }));
+        queue.waiting.push(caller, weight, (job, Waiter { answer, weight }));
         if queue.runners < self.capacity.batches_at_once {
             queue.runners += 1;
             drop(queue);
@@ -121,7 +121,7 @@ impl<W: Worker> Batcher<W> {
     async fn run_until_empty(self: Arc<Self>) {
         while let Some(batch) = self.gather().await {
             match self.attempt(&batch.jobs).await {
-                Ok(answers) => self.answer(batch.callers, answers.into_iter().map(Ok)),
+                Ok(answers) => self.answer(batch.waiters, answers.into_iter().map(Ok)),
                 Err(error) => self.recover(batch, error).await,
             }
         }
@@ -134,18 +134,18 @@ impl<W: Worker> Batcher<W> {
             tokio::task::yield_now().await;
         }
         let mut queue = self.queue();
-        let mut batch = Batch { jobs: Vec::new(), callers: Vec::new() };
+        let mut batch = Batch { jobs: Vec::new(), waiters: Vec::new() };
         let mut weight = 0;
         while weight < self.capacity.batch_weight
-            && let Some((job, caller)) = queue.waiting.pop()
+            && let Some((job, waiter)) = queue.waiting.pop()
         {
-            if caller.answer.is_closed() {
-                queue.weight -= caller.weight;
+            if waiter.answer.is_closed() {
+                queue.weight -= waiter.weight;
                 continue;
             }
-            weight += caller.weight;
+            weight += waiter.weight;
             batch.jobs.push(job);
-            batch.callers.push(caller);
+            batch.waiters.push(waiter);
         }
         if batch.jobs.is_empty() {
             queue.runners -= 1;
@@ -164,29 +164,29 @@ impl<W: Worker> Batcher<W> {
         }
     }
 
-    async fn recover(&self, Batch { jobs, mut callers }: Batch<W>, error: Error) {
+    async fn recover(&self, Batch { jobs, mut waiters }: Batch<W>, error: Error) {
         match W::recovery(&error) {
             Recovery::RunEachAlone if jobs.len() > 1 => {
-                for (job, caller) in jobs.into_iter().zip(callers) {
+                for (job, waiter) in jobs.into_iter().zip(waiters) {
                     let answer =
-                        if caller.answer.is_closed() { Err(error.clone()) } else { self.attempt(&[job]).await };
-                    self.answer(vec![caller], [answer.map(|mut answers| answers.remove(0))]);
+                        if waiter.answer.is_closed() { Err(error.clone()) } else { self.attempt(&[job]).await };
+                    self.answer(vec![waiter], [answer.map(|mut answers| answers.remove(0))]);
                 }
                 return;
             }
             Recovery::RunEachAlone | Recovery::FailBatch => {}
             Recovery::FailQueue => {
                 let mut queue = self.queue();
-                callers.extend(std::iter::from_fn(|| queue.waiting.pop()).map(|(_, caller)| caller));
+                waiters.extend(std::iter::from_fn(|| queue.waiting.pop()).map(|(_, waiter)| waiter));
             }
         }
-        self.answer(callers, std::iter::repeat_with(|| Err(error.clone())));
+        self.answer(waiters, std::iter::repeat_with(|| Err(error.clone())));
     }
 
-    fn answer(&self, callers: Vec<Caller<W>>, answers: impl IntoIterator<Item = Result<W::Answer>>) {
-        self.queue().weight -= callers.iter().map(|caller| caller.weight).sum::<usize>();
-        for (caller, answer) in callers.into_iter().zip(answers) {
-            let _ = caller.answer.send(answer);
+    fn answer(&self, waiters: Vec<Waiter<W>>, answers: impl IntoIterator<Item = Result<W::Answer>>) {
+        self.queue().weight -= waiters.iter().map(|waiter| waiter.weight).sum::<usize>();
+        for (waiter, answer) in waiters.into_iter().zip(answers) {
+            let _ = waiter.answer.send(answer);
         }
     }
 

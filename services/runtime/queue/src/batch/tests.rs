@@ -18,7 +18,7 @@ use Job::{Echo, Fail, Panic};
 struct Recorder {
     batches: Mutex<Vec<Vec<Job>>>,
     /// A batch that has begun waits for a permit.
-    gate: Semaphore,
+    permits: Semaphore,
 }
 
 impl Worker for Recorder {
@@ -32,7 +32,7 @@ impl Worker for Recorder {
 
     async fn run(&self, jobs: &[Job]) -> Result<Vec<usize>> {
         self.batches.lock().unwrap().push(jobs.to_vec());
-        self.gate.acquire().await.unwrap().forget();
+        self.permits.acquire().await.unwrap().forget();
         let answer = |job: &Job| match *job {
             Echo(number) => Ok(number),
             Fail(code) => Err(code.because("as asked")),
@@ -53,7 +53,7 @@ impl Worker for Recorder {
 const SMALL: Capacity = Capacity { batches_at_once: 1, batch_weight: 3, total_weight: 10 };
 
 fn batcher(capacity: Capacity, permits: usize) -> Arc<Batcher<Recorder>> {
-    Batcher::new(Recorder { batches: Mutex::default(), gate: Semaphore::new(permits) }, capacity)
+    Batcher::new(Recorder { batches: Mutex::default(), permits: Semaphore::new(permits) }, capacity)
 }
 
 async fn run_all(batcher: &Arc<Batcher<Recorder>>, jobs: &[Job]) -> Vec<Result<usize, Code>> {
@@ -87,10 +87,10 @@ async fn a_full_queue_refuses_and_then_has_room_again() {
 }
 
 #[tokio::test]
-async fn a_party_that_fills_the_queue_neither_shuts_out_nor_holds_up_another() {
+async fn a_caller_that_fills_the_queue_neither_shuts_out_nor_holds_up_another() {
     let batcher = batcher(SMALL, 100);
-    let greedy = Party::of("greedy").runs(run_all(&batcher, &[Echo(4); 4]));
-    let other = Party::of("other").runs(run_all(&batcher, &[Echo(1); 3]));
+    let greedy = CallerId::of("greedy").scope(run_all(&batcher, &[Echo(4); 4]));
+    let other = CallerId::of("other").scope(run_all(&batcher, &[Echo(1); 3]));
     let (greedy, other) = tokio::join!(biased; greedy, other);
     assert_eq!(greedy, [Ok(4), Ok(4), Ok(4), Err(Code::Unavailable)]);
     assert_eq!(other, [Ok(1); 3]);
@@ -104,7 +104,7 @@ async fn no_more_batches_run_at_once_than_are_allowed() {
         settle().await;
         assert_eq!(batches(&batcher).len(), 2);
         assert_eq!(batcher.depth(), 9);
-        batcher.worker.gate.add_permits(3);
+        batcher.worker.permits.add_permits(3);
     };
     let (answers, ()) = tokio::join!(run_all(&batcher, &[Echo(3); 3]), watch);
     assert_eq!(answers, [Ok(3); 3]);
@@ -127,7 +127,7 @@ async fn nor_is_it_run_again_after_its_batch_has_failed() {
     let leave = async {
         settle().await;
         drop(leaving);
-        batcher.worker.gate.add_permits(3);
+        batcher.worker.permits.add_permits(3);
     };
     tokio::join!(run_all(&batcher, &[Panic]), leave);
     assert_eq!(batches(&batcher), [vec![Echo(1), Panic], vec![Panic]]);

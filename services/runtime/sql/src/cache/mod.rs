@@ -14,11 +14,10 @@ pub use self::source::Source;
 use self::strangers::Strangers;
 use crate::{Follower, in_time};
 use snug_api::Result;
-use snug_queue::Party;
-use snug_queue::turns::Turns;
+use snug_queue::{CallerId, FairSemaphore};
 
 const CAPACITY: u64 = 100_000;
-const LOADS_FOR_A_PARTY: usize = 8;
+const LOADS_PER_CALLER: usize = 8;
 
 /// A key's value, if it has one.
 type Found<S> = Result<Option<Arc<<S as Source>::Value>>>;
@@ -28,7 +27,7 @@ pub struct Cache<S: Source> {
     /// Only for keys that were seen to have a value.
     slots: moka::sync::Cache<String, Arc<Slot<S::Value>>>,
     strangers: Strangers<S>,
-    loads: Turns,
+    loads: FairSemaphore,
     max_age: Duration,
 }
 
@@ -73,7 +72,7 @@ impl<S: Source> Cache<S> {
             strangers: Strangers::new(source.clone(), max_age),
             source,
             slots: moka::sync::Cache::new(CAPACITY),
-            loads: Turns::new("of your queries", LOADS_FOR_A_PARTY),
+            loads: FairSemaphore::new("of your queries", LOADS_PER_CALLER),
             max_age,
         }
     }
@@ -142,7 +141,7 @@ impl<S: Source> Cache<S> {
     }
 
     async fn load(&self, key: &str) -> Found<S> {
-        let _own = self.loads.take(Party::current()).await?;
+        let _own = self.loads.acquire(CallerId::current()).await?;
         let slot = self.slot(key);
         let _turn = slot.turn.lock().await;
         if let Some(value) = slot.value() {

@@ -1,32 +1,31 @@
-//! Reads whose work grows with the data. They take turns, and one whose caller has left is cancelled in the database.
+//! Reads whose work grows with the data. Each needs a permit, and one whose caller has left is cancelled in the database.
 
 mod session;
 
 use sea_orm::{QueryResult, Value};
 use snug_api::Result;
-use snug_queue::Party;
-use snug_queue::turns::{Turn, Turns};
+use snug_queue::{CallerId, FairPermit, FairSemaphore};
 
 use self::session::Session;
 use super::Sql;
 
 pub struct Scans {
     sql: Sql,
-    turns: Turns,
+    permits: FairSemaphore,
 }
 
 impl Scans {
     pub fn new(sql: &Sql) -> Self {
         // Most of the pool stays for short statements.
         let count = (sql.pool_size as usize / 4).clamp(2, 4);
-        Self { sql: sql.clone(), turns: Turns::new("reports", count - 1).out_of(count) }
+        Self { sql: sql.clone(), permits: FairSemaphore::new("reports", count - 1).out_of(count) }
     }
 
-    /// Waits a moment for a turn. No one party can have them all.
+    /// Waits a moment for a permit. No one caller can have them all.
     pub async fn begin(&self) -> Result<Scan> {
-        let turn = self.turns.take(Party::current()).await?;
+        let permit = self.permits.acquire(CallerId::current()).await?;
         let session = Session::open(&self.sql).await?;
-        Ok(Scan { sql: self.sql.clone(), held: Some(Held { session, turn }) })
+        Ok(Scan { sql: self.sql.clone(), held: Some(Held { session, permit }) })
     }
 }
 
@@ -39,7 +38,7 @@ pub struct Scan {
 
 struct Held {
     session: Session,
-    turn: Turn,
+    permit: FairPermit,
 }
 
 impl Scan {
@@ -60,12 +59,12 @@ impl Scan {
 
 impl Drop for Scan {
     fn drop(&mut self) {
-        let Some(Held { session, turn }) = self.held.take() else { return };
+        let Some(Held { session, permit }) = self.held.take() else { return };
         let sql = self.sql.clone();
-        // The turn lasts until the database has stopped working.
+        // The permit lasts until the database has stopped working.
         tokio::spawn(async move {
             let _ = session.close(&sql).await;
-            drop(turn);
+            drop(permit);
         });
     }
 }

@@ -4,14 +4,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 tokio::task_local! {
-    static CURRENT: Party;
+    static CURRENT: CallerId;
 }
 
 /// A verified principal. An address would not do, since callers share those, nor a token, since those can be made up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Party(u64);
+pub struct CallerId(u64);
 
-impl Party {
+impl CallerId {
     /// Everyone who is not known to be anyone, together.
     pub const ANONYMOUS: Self = Self(0);
 
@@ -21,13 +21,13 @@ impl Party {
         Self(HASHER.hash_one(principal_id))
     }
 
-    /// The party that this task is working for.
+    /// The caller that this task is working for.
     pub fn current() -> Self {
-        CURRENT.try_with(|party| *party).unwrap_or(Self::ANONYMOUS)
+        CURRENT.try_with(|caller| *caller).unwrap_or(Self::ANONYMOUS)
     }
 
-    /// Makes this the current party of `work`, so that the queues deep inside it need not be told.
-    pub fn runs<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
+    /// Makes this the current caller of `work`, so that the queues deep inside it need not be told.
+    pub fn scope<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
         CURRENT.scope(self, work)
     }
 }
