@@ -10,13 +10,19 @@ x-redis: &redis
   command: [redis-server, --cluster-enabled, "yes", --appendonly, "yes", --maxmemory, 1gb, --maxmemory-policy, noeviction]
   healthcheck: { test: [CMD, redis-cli, ping], interval: 1s, retries: 30 }
 
-x-service: &service
+x-part: &part
   build: { context: .., dockerfile: deploy/Dockerfile }
   restart: unless-stopped
   read_only: true
+
+x-settings: &settings
+  SNUG_JWT_SECRET: ${SNUG_JWT_SECRET:?set it to 32 or more random characters}
+  SNUG_DATABASE_URL: postgres://snug:${POSTGRES_PASSWORD:-snug}@postgres/snug
+
+x-limiter: &limiter
+  <<: *part
   environment:
-    SNUG_JWT_SECRET: ${SNUG_JWT_SECRET:?set it to 32 or more random characters}
-    SNUG_DATABASE_URL: postgres://snug:${POSTGRES_PASSWORD:-snug}@postgres/snug
+    <<: *settings
     SNUG_REDIS_URL: redis://redis-1,redis://redis-2,redis://redis-3
     SNUG_REDIS_CLUSTER: "true"
   depends_on:
@@ -25,19 +31,22 @@ x-service: &service
 
 services:
   gateway:
-    build: { context: .., dockerfile: deploy/Dockerfile }
+    <<: *part
     command: [serve, gateway]
-    restart: unless-stopped
-    read_only: true
     ports: ["127.0.0.1:4000:4000"]
     environment:
       SNUG_THROTTLE_URL: http://throttle:50051
       SNUG_PLATFORM_LIMITER_URL: http://platform-limiter:50051
       SNUG_METER_URL: http://meter:50051
     depends_on: [throttle, platform-limiter, meter]
-  throttle: { <<: *service, command: [serve, throttle] }
-  platform-limiter: { <<: *service, command: [serve, platform-limiter] }
-  meter: { <<: *service, command: [serve, meter] }
+  throttle: { <<: *limiter, command: [serve, throttle] }
+  platform-limiter: { <<: *limiter, command: [serve, platform-limiter] }
+  meter:
+    <<: *part
+    command: [serve, meter]
+    environment: *settings
+    depends_on:
+      postgres: { condition: service_healthy }
 
   postgres:
     image: postgres:17

@@ -116,6 +116,7 @@ fn settings_annotations_and_accounts_reach_the_parts_that_they_are_for() {
     assert_holds(&chart.settings("meter"), &merged(shared, own));
     assert_holds(&chart.settings("gateway"), &json!({"RATE_LIMIT_FAIL_OPEN": "false", "SNUG_DATABASE_URL": null}));
     assert_eq!(chart.settings("gateway")["ZONE"], map);
+    assert_holds(&chart.settings("meter"), &json!({"SNUG_REDIS_URL_FILE": null, "SNUG_REDIS_CLUSTER": null}));
     assert_eq!(chart.settings("throttle")["SNUG_DATABASE_URL_FILE"], "/run/secrets/snug/database-url");
     assert_eq!(chart.pod("throttle")["spec"]["containers"][0]["env"][0]["name"], "ZONE", "so that $(ZONE) is known");
 

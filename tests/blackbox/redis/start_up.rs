@@ -122,3 +122,20 @@ fn an_eviction_policy_on_any_primary_draws_a_warning() {
     tell(servers(&deployment).nodes[2].0, "config set maxmemory-policy allkeys-lru");
     assert!(deployment.serve(&[], &[]).process.log().contains("maxmemory-policy allkeys-lru"));
 }
+
+#[test]
+fn a_process_that_runs_only_the_meter_opens_no_connection() {
+    let deployment = on(RedisServers::single());
+    let connections = || {
+        let stats = RedisServers::ask(servers(&deployment).nodes[0].0, &["info", "stats"]);
+        stats.lines().find_map(|line| line.strip_prefix("total_connections_received:")).unwrap().parse::<u64>().unwrap()
+    };
+    let before = connections();
+    let meter = deployment.serve(&["meter"], &[]);
+    let me = User::new(&meter).over_grpc();
+    assert_eq!(me.ingest(&me.metric(json!({})), json!([1])), "accepted");
+    // Asking is a connection too.
+    assert_eq!(connections(), before + 1);
+    let _throttle = deployment.serve(&["throttle"], &[]);
+    assert!(connections() > before + 2);
+}

@@ -49,8 +49,10 @@ SNUG_GRPC_ADDR: "[::]:50051"
 # A disruption budget counts a new pod as soon as it is ready, but cached DNS can hide it from the gateway for 30 seconds.
 SNUG_SHUTDOWN_DELAY_SECONDS: "35"
 SNUG_DATABASE_URL_FILE: {{ $values.secretMountPath }}/database-url
+{{- if ne (last .) "meter" }}
 SNUG_REDIS_URL_FILE: {{ $values.secretMountPath }}/redis-url
 SNUG_REDIS_CLUSTER: {{ $values.redisCluster | quote }}
+{{- end }}
 {{- if $values.jwks.url }}
 SNUG_JWT_JWKS_URL: {{ $values.jwks.url | quote }}
 SNUG_JWT_ISSUER: {{ required "jwks.url needs jwks.issuer" $values.jwks.issuer | quote }}
