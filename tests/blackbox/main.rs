@@ -21,6 +21,7 @@ mod meter;
 mod neighbours;
 mod production;
 mod redis;
+mod release;
 mod serve;
 mod throttle;
 mod upgrade;
