@@ -28,11 +28,11 @@ pub fn secure(options: PgConnectOptions, parameters: &Parameters, settings: &Set
         Some(path) => Roots::Pem(std::fs::read(path).with_context(|| format!("cannot read sslrootcert {path}"))?),
         None => tls::private_ca(settings)?.map_or(Roots::Unnamed, Roots::Pem),
     };
-    let mode = mode(asked, &roots)?;
-    if matches!(mode, VerifyCa) && !webpki_roots::TLS_SERVER_ROOTS.is_empty() {
-        // Cargo leaves the workspace's patch of that crate out of a published package.
-        tracing::warn!("this build takes any public certificate for PostgreSQL's; add sslmode=verify-full to its URL");
-    }
+    let mode = match mode(asked, &roots)? {
+        // A published package lacks the workspace's patch, so sqlx trusts the public CAs too, and only the name proves anything.
+        VerifyCa if !webpki_roots::TLS_SERVER_ROOTS.is_empty() => VerifyFull,
+        mode => mode,
+    };
     Ok(match roots {
         _ if !matches!(mode, VerifyCa | VerifyFull) => options.ssl_mode(mode),
         Roots::Pem(pem) => options.ssl_mode(mode).ssl_root_cert_from_pem(pem),
