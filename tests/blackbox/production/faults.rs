@@ -85,13 +85,31 @@ impl Traffic {
     }
 }
 
+/// Until it restarts, each node then takes one that is silent for 2 seconds to have failed.
+fn shorten_node_timeout(redis: &RedisServers) {
+    for port in redis.ports() {
+        assert_eq!(RedisServers::ask(port, &["config", "set", "cluster-node-timeout", "2000"]), "OK");
+    }
+}
+
+/// Whether `redis-cli --cluster` succeeds.
+fn manage(redis: &RedisServers, verb: &str, options: &str) -> bool {
+    let mut command = Command::new(find_program("redis-cli"));
+    command.args(["--cluster", verb, &format!("127.0.0.1:{}", redis.nodes[0].0)]).args(options.split_whitespace());
+    command.output().unwrap().status.success()
+}
+
+fn replica_of(primary: u16) -> u16 {
+    let info = RedisServers::ask(primary, &["info", "replication"]);
+    info.split(',').find_map(|field| field.strip_prefix("port=")).expect(&info).parse().unwrap()
+}
+
 #[test]
 fn it_recovers_from_each_fault_and_loses_no_usage() {
     let mut deployment = with_redis(RedisServers::cluster(1));
     let (mut services, mut gateway) = split(&deployment, 1, &[("RATE_LIMIT_TIMEOUT_MS", "")]);
     let redis = deployment.redis.as_mut().unwrap();
     let postgres = deployment.postgres.as_mut().unwrap();
-    let is_primary = |port| RedisServers::ask(port, &["role"]).starts_with("master");
     Traffic::during(User::new(&gateway), |traffic| {
         for server in services.iter_mut().flatten().chain([&mut gateway]) {
             server.process.stop("KILL");
@@ -103,30 +121,28 @@ fn it_recovers_from_each_fault_and_loses_no_usage() {
         postgres.start_again();
         traffic.recovers("PostgreSQL's restart");
 
-        let ids: Vec<_> = redis
-            .ports()
-            .filter(|&port| is_primary(port))
-            .map(|port| RedisServers::ask(port, &["cluster", "myid"]))
-            .collect();
-        let reshard = format!(
-            "--cluster reshard 127.0.0.1:{} --cluster-from {} --cluster-to {} --cluster-slots 300 --cluster-yes",
-            redis.nodes[0].0, ids[0], ids[1]
-        );
-        assert!(Command::new(find_program("redis-cli")).args(reshard.split(' ')).output().unwrap().status.success());
+        let [from, to] = [0, 1].map(|node| RedisServers::ask(redis.nodes[node].0, &["cluster", "myid"]));
+        let reshard = format!("--cluster-from {from} --cluster-to {to} --cluster-slots 300 --cluster-yes");
+        assert!(manage(redis, "reshard", &reshard));
         traffic.recovers("slots that moved");
+        // A replica takes over only the slots that it knows to be its primary's.
+        until(60, "every node knows of the move", || manage(redis, "check", ""));
 
-        for signal in ["KILL", "STOP"] {
-            let victim = redis.ports().position(is_primary).unwrap();
-            let others: Vec<_> = redis.ports().filter(|&port| port != redis.nodes[victim].0).collect();
+        shorten_node_timeout(redis);
+        for (victim, signal) in [(0, "KILL"), (1, "STOP")] {
+            let port = redis.nodes[victim].0;
+            let replica = replica_of(port);
             redis.nodes[victim].1.signal(signal);
-            until(60, "a replica is promoted", || others.iter().filter(|&&port| is_primary(port)).count() == 3);
+            until(60, "the cluster is down", || {
+                RedisServers::ask(replica, &["cluster", "info"]).contains("cluster_state:fail")
+            });
+            assert_eq!(RedisServers::ask(replica, &["cluster", "failover", "takeover"]), "OK");
             traffic.recovers("a failover");
 
             redis.nodes[victim].1.stop("KILL");
             redis.nodes[victim].1.start_again();
-            until(60, "the old primary follows the new", || {
-                RedisServers::ask(redis.nodes[victim].0, &["role"]).starts_with("slave")
-            });
+            until(60, "the old primary follows the new", || RedisServers::ask(port, &["role"]).starts_with("slave"));
+            shorten_node_timeout(redis);
             redis.wait_until_healthy();
         }
         traffic.recovers("everything");

@@ -36,13 +36,17 @@ impl RedisServers {
         Self { nodes: vec![Self::run(command, port, &dir)], dir }
     }
 
-    /// Three primaries, with this many replicas each.
+    /// Three primaries, which are the first nodes, with this many replicas each.
+    /// A replica is promoted only by `CLUSTER FAILOVER`.
     pub fn cluster(replicas: usize) -> Self {
         Self::cluster_of("redis-server", replicas)
     }
 
     pub fn cluster_of(program: &str, replicas: usize) -> Self {
-        let options = ["--cluster-enabled", "yes", "--cluster-node-timeout", "2000"];
+        // The node timeout also ends handshakes and elections. If a busy machine outlasts it, a node can stay unknown to
+        // the rest, or a primary unreplaced, for good.
+        let options =
+            ["--cluster-enabled", "yes", "--cluster-node-timeout", "60000", "--cluster-replica-no-failover", "yes"];
         let servers = Self::start(program, 3 * (1 + replicas), &options, &[]);
         let mut create = Command::new(find_program("redis-cli"));
         create.args(["--cluster", "create"]).args(servers.ports().map(|port| format!("127.0.0.1:{port}")));
@@ -76,8 +80,10 @@ impl RedisServers {
     }
 
     pub fn wait_until_healthy(&self) {
+        let wanted = ["cluster_state:ok".to_owned(), format!("cluster_known_nodes:{}", self.nodes.len())];
         let healthy = |port| {
-            Self::ask(port, &["cluster", "info"]).contains("cluster_state:ok")
+            let info = Self::ask(port, &["cluster", "info"]);
+            wanted.iter().all(|line| info.contains(line))
                 && !Self::ask(port, &["info", "replication"]).contains("master_link_status:down")
         };
         until(60, "the cluster is healthy", || self.ports().all(healthy));
