@@ -10,7 +10,7 @@ use hyper::body::{Frame, SizeHint};
 use snug_api::MAX_MESSAGE_BYTES;
 use snug_server::SMALL_BYTES;
 
-use crate::pass::BODY_TIMEOUT;
+use crate::permit::BODY_TIMEOUT;
 
 /// `None` once the body has ended.
 struct Drained(Option<Body>);

@@ -5,11 +5,11 @@ mod console;
 mod docs;
 mod drain;
 mod edit;
-mod front;
 mod keys;
 mod limiter;
 mod meter;
-mod pass;
+mod middleware;
+mod permit;
 mod reply;
 mod request;
 mod throttle;
@@ -24,6 +24,7 @@ use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimit
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::middleware::{CallerResolvers, Middleware};
 use crate::reply::Failure;
 pub use crate::upstream::Upstream;
 
@@ -36,13 +37,13 @@ pub struct Upstreams {
 }
 
 pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
-    let identities = front::Identities {
-        throttle: upstreams.throttle.identity.clone(),
-        platform_limiter: upstreams.platform_limiter.identity.clone(),
-        meter: upstreams.meter.identity.clone(),
+    let resolvers = CallerResolvers {
+        throttle: upstreams.throttle.resolver.clone(),
+        platform_limiter: upstreams.platform_limiter.resolver.clone(),
+        meter: upstreams.meter.resolver.clone(),
     };
     let keys = keys::routes(upstreams.platform_limiter.transport.clone());
-    let (limiter, gate) = limiter::routes(settings, upstreams.platform_limiter)?;
+    let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter)?;
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle))
         .merge(limiter)
@@ -51,9 +52,9 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Route
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)?).merge(console::routes());
     let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);
-    let fail_open = gate.fail_open;
-    let front = front::Front::new(settings, gate, identities)?;
-    let routes = routes.layer(axum::middleware::from_fn_with_state(front, front::surround));
+    let fail_open = filter.fail_open;
+    let state = Middleware::new(settings, filter, resolvers)?;
+    let routes = routes.layer(axum::middleware::from_fn_with_state(state, middleware::handle));
     // Outermost, so that it also marks a request that was shed.
     Ok(if fail_open { routes } else { routes.layer(axum::middleware::map_response(limiter::mark_closed)) })
 }

@@ -9,7 +9,7 @@ use prost_types::FieldMask;
 use serde::de::{Deserialize, DeserializeOwned};
 use snug_api::{Error, mask};
 
-use crate::pass::Pass;
+use crate::permit::RestPermit;
 use crate::reply::{Failure, Reply};
 
 fn invalid(message: impl Into<String>) -> Failure {
@@ -104,9 +104,10 @@ impl<T: DeserializeOwned + prost::Name, S: Sync> FromRequest<S> for Patch<T> {
 
 pub async fn read(request: Request) -> Reply<Bytes> {
     let (mut head, body) = request.into_parts();
-    let pass = head.extensions.remove::<Arc<Pass>>().ok_or_else(|| Error::internal("a request has no pass"))?;
+    let permit =
+        head.extensions.remove::<Arc<RestPermit>>().ok_or_else(|| Error::internal("a request has no permit"))?;
     drop(head);
-    Ok(pass.read(body).await?)
+    Ok(permit.read(body).await?)
 }
 
 pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {

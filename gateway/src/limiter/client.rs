@@ -29,7 +29,7 @@ impl Proxies {
         self.trusted.iter().any(|network| network.contains(&address.to_canonical()))
     }
 
-    /// Each proxy appends its own peer, so the chain is believed from its end back to the first stranger.
+    /// Each proxy appends its own peer, so the chain is believed from its end back to the first that is not trusted.
     pub fn client(&self, peer: IpAddr, headers: &HeaderMap) -> Client {
         let forwarded = headers.get_all("x-forwarded-for");
         if !self.trusts(peer) && forwarded.iter().next().is_some() {

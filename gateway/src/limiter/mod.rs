@@ -2,7 +2,7 @@
 
 mod admin;
 mod client;
-mod gate;
+mod filter;
 
 use std::sync::Arc;
 
@@ -22,8 +22,8 @@ use snug_server::Peer;
 use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::gate::RequestLine;
-pub use self::gate::{Gate, PlanHeaders, mark_closed};
+use self::filter::RequestLine;
+pub use self::filter::{PlanHeaders, RateLimitFilter, mark_closed};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
 use crate::upstream::{Transport, Upstream, call};
@@ -36,16 +36,16 @@ const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
 pub fn routes(
     settings: &Settings,
     upstream: Upstream<dyn PlatformLimiterService>,
-) -> anyhow::Result<(OpenApiRouter, Arc<Gate>)> {
+) -> anyhow::Result<(OpenApiRouter, Arc<RateLimitFilter>)> {
     let client = LimiterClient::new(upstream.transport.clone()).max_decoding_message_size(usize::MAX);
-    let gate = Arc::new(Gate::new(settings, client.clone(), &upstream)?);
+    let filter = Arc::new(RateLimitFilter::new(settings, client.clone(), &upstream)?);
     // It is described once, as a `GET`, and served for every method.
     let (schemas, paths, _) = routes!(authorize);
     let public =
-        OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(gate.clone());
+        OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(filter.clone());
     let admin = admin::routes(client);
     let alias = axum::Router::from(admin.clone()).into();
-    Ok((public.nest("/admin/rate-limits", admin).nest("/api/v1/admin/rate-limits", alias), gate))
+    Ok((public.nest("/admin/rate-limits", admin).nest("/api/v1/admin/rate-limits", alias), filter))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -61,17 +61,17 @@ struct MeQuery {
 #[utoipa::path(get, path = ME, tag = "Rate limits", params(MeQuery), security((), ("bearer" = [])),
     responses((status = 200, description = "The budget, with no envelope", body = GetBudgetResponse)))]
 async fn me(
-    State(gate): State<Arc<Gate>>,
+    State(filter): State<Arc<RateLimitFilter>>,
     Extension(Peer(peer)): Extension<Peer>,
     Query(query): Query<MeQuery>,
     headers: HeaderMap,
 ) -> Reply {
     let request = GetBudgetRequest {
-        client: Some(gate.proxies.client(peer, &headers)),
+        client: Some(filter.proxies.client(peer, &headers)),
         endpoint: query.endpoint.unwrap_or_default(),
         method: query.method.unwrap_or_default(),
     };
-    Ok(Json(call(gate.limiter.clone().get_budget(gate::on_behalf(&headers, request))).await?).into_response())
+    Ok(Json(call(filter.limiter.clone().get_budget(filter::on_behalf(&headers, request))).await?).into_response())
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -88,7 +88,7 @@ struct AuthorizeQuery {
         ("X-Forwarded-Method" = Option<String>, Header, description = "Its method; `X-Original-Method` also serves")),
     responses((status = 200, description = "Let it through"), (status = 429, description = "Over the limit", body = FailureBody)))]
 async fn authorize(
-    State(gate): State<Arc<Gate>>,
+    State(filter): State<Arc<RateLimitFilter>>,
     Extension(Peer(peer)): Extension<Peer>,
     query: Reply<Query<AuthorizeQuery>>,
     method: Method,
@@ -98,10 +98,10 @@ async fn authorize(
     let asked = query.and_then(|Query(query)| Ok((forwarded_line(&headers, own)?, deny_status(query)?)));
     // A wrong request is metered too, on its own path.
     let (line, deny_status) = *asked.as_ref().unwrap_or(&(own, StatusCode::TOO_MANY_REQUESTS));
-    let mut client = gate.proxies.client(peer, &headers);
-    client.principal_id = gate.proxies.named_principal(peer, &headers);
-    Ok(match gate.admit(client, line, &headers).await {
-        Ok(admitted) => admitted.describe(asked.and_then(|_| ok(json!({ "allowed": true }))).into_response()),
+    let mut client = filter.proxies.client(peer, &headers);
+    client.principal_id = filter.proxies.named_principal(peer, &headers);
+    Ok(match filter.admit(client, line, &headers).await {
+        Ok(allowed) => allowed.describe(asked.and_then(|_| ok(json!({ "allowed": true }))).into_response()),
         Err(refusal) if refusal.status() == StatusCode::TOO_MANY_REQUESTS => (deny_status, *refusal).into_response(),
         Err(refusal) => *refusal,
     })

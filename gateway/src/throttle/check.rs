@@ -18,11 +18,11 @@ use crate::caller::Caller;
 use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, ok};
 use crate::request::{Body, IdempotencyKey, Path, Query};
-use crate::upstream::{DEADLINE, Shortcut, Upstream, call};
+use crate::upstream::{DEADLINE, FastPath, Upstream, call};
 
 pub fn routes<S: Clone + Send + Sync + 'static>(upstream: &Upstream<dyn ThrottleService>) -> OpenApiRouter<S> {
-    let shortcut = upstream.shortcut("/snug.throttle.v1.ThrottleService/Check", DEADLINE);
-    OpenApiRouter::new().routes(routes!(check)).with_state(Arc::new(shortcut))
+    let fast_path = upstream.fast_path("/snug.throttle.v1.ThrottleService/Check", DEADLINE);
+    OpenApiRouter::new().routes(routes!(check)).with_state(Arc::new(fast_path))
 }
 
 /// What to spend, and from whose limits.
@@ -57,7 +57,7 @@ struct CheckQuery {
         (status = 200, description = "Allowed, or denied softly", body = Envelope<CheckResponse>),
         (status = 429, description = "Denied under hard enforcement: the decision, with no envelope", body = CheckResponse)))]
 async fn check(
-    State(throttle): State<Arc<Shortcut<dyn ThrottleService>>>,
+    State(throttle): State<Arc<FastPath<dyn ThrottleService>>>,
     caller: Caller,
     Path(plan_id): Path<String>,
     Query(query): Query<CheckQuery>,
@@ -71,11 +71,11 @@ async fn check(
         CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key, force, with_headers: false };
     let request = caller.asks(request);
     let decision = match &*throttle {
-        Shortcut::Local { guard, service } => {
+        FastPath::Local { guard, service } => {
             let reply = guard.run(request, |request| service.check(request)).await;
             reply.map_err(Error::from)?.into_inner()
         }
-        Shortcut::Remote(relay) => call(relay.call::<_, CheckResponse>(request)).await?,
+        FastPath::Remote(relay) => call(relay.call::<_, CheckResponse>(request)).await?,
     };
 
     let mut response = if !decision.allowed && query.enforce.unwrap_or(decision.enforcement()) == Enforcement::Hard {

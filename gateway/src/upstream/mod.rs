@@ -1,24 +1,22 @@
 //! The way to a service: in this process, or over the network.
 
-mod identity;
+mod caller_resolver;
 mod relay;
 mod replicas;
 mod transport;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
 use snug_api::Error;
 use snug_base::{Settings, Tasks, tls};
-use snug_server::{Guard, Guarded, Guards};
+use snug_server::{GrpcService, Guard, Guarded, Guards};
 use tonic::Status;
 use tonic::body::Body;
-use tonic::server::NamedService;
 use tower::{BoxError, Service, ServiceExt};
 
-pub(crate) use self::identity::Identity;
+pub(crate) use self::caller_resolver::CallerResolver;
 use self::relay::Relay;
 use self::replicas::Replicas;
 pub(crate) use self::transport::{DEADLINE, Transport, call};
@@ -26,12 +24,12 @@ pub(crate) use self::transport::{DEADLINE, Transport, call};
 /// `S` is the service's trait.
 pub struct Upstream<S: ?Sized> {
     pub(crate) transport: Transport,
-    pub(crate) identity: Identity,
+    pub(crate) resolver: CallerResolver,
     local: Option<(Guards, Arc<S>)>,
 }
 
 /// The cheapest way to one method. The two that every check calls have one.
-pub(crate) enum Shortcut<S: ?Sized> {
+pub(crate) enum FastPath<S: ?Sized> {
     /// With no protobuf in between.
     Local {
         guard: Arc<Guard>,
@@ -42,16 +40,12 @@ pub(crate) enum Shortcut<S: ?Sized> {
 
 impl<S: ?Sized> Upstream<S> {
     /// The service at the URL in `setting`, or else `local`. With neither, every call fails and names the setting.
-    pub async fn find<G>(
+    pub async fn find<G: GrpcService>(
         settings: &Settings,
         tasks: &Tasks,
         setting: &'static str,
         local: Option<(Guarded<G>, Arc<S>)>,
-    ) -> anyhow::Result<Self>
-    where
-        G: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
-        G: Clone + Send + Sync + 'static,
-    {
+    ) -> anyhow::Result<Self> {
         let url = |text: &str| {
             text.trim().parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
         };
@@ -63,8 +57,8 @@ impl<S: ?Sized> Upstream<S> {
                 Self::new(tower::service_fn(move |request| replicas.clone().call(request)))
             }
             (None, Some((server, service))) => {
-                let identity = Identity::Local(server.verifier.clone());
-                Self { identity, local: Some((server.guards.clone(), service)), ..Self::new(server) }
+                let resolver = CallerResolver::Local(server.verifier.clone());
+                Self { resolver, local: Some((server.guards.clone(), service)), ..Self::new(server) }
             }
             (None, None) => {
                 let missing =
@@ -76,11 +70,7 @@ impl<S: ?Sized> Upstream<S> {
     }
 
     /// Also leads to `sibling`, a service that always runs beside this one, if both are in this process.
-    pub fn and<G>(self, sibling: Option<Guarded<G>>) -> Self
-    where
-        G: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send>,
-        G: NamedService + Clone + Send + Sync + 'static,
-    {
+    pub fn and<G: GrpcService>(self, sibling: Option<Guarded<G>>) -> Self {
         let (Some(sibling), Some(_)) = (sibling, &self.local) else { return self };
         let sibling = Self::new(sibling).transport;
         let own = self.transport;
@@ -92,12 +82,12 @@ impl<S: ?Sized> Upstream<S> {
         Self { transport: Transport::new(tower::service_fn(route)), ..self }
     }
 
-    /// `patience` is how long its callers wait.
-    pub(crate) fn shortcut(&self, path: &'static str, patience: Duration) -> Shortcut<S> {
+    /// `max_wait` is how long its callers wait.
+    pub(crate) fn fast_path(&self, path: &'static str, max_wait: Duration) -> FastPath<S> {
         let method = path.rsplit('/').next().unwrap_or_default();
         match &self.local {
-            Some((guards, service)) => Shortcut::Local { guard: guards[method].clone(), service: service.clone() },
-            None => Shortcut::Remote(Relay::open(self.transport.clone(), path, patience)),
+            Some((guards, service)) => FastPath::Local { guard: guards[method].clone(), service: service.clone() },
+            None => FastPath::Remote(Relay::open(self.transport.clone(), path, max_wait)),
         }
     }
 
@@ -111,6 +101,6 @@ impl<S: ?Sized> Upstream<S> {
             request
         });
         let transport = Transport::new(service.map_err(|error| Status::from_error(error.into())));
-        Self { identity: Identity::behind(transport.clone()), transport, local: None }
+        Self { resolver: CallerResolver::remote(transport.clone()), transport, local: None }
     }
 }

@@ -27,26 +27,26 @@ pub(crate) struct Relay {
     route: Route,
     queue: mpsc::Sender<Waiting>,
     /// Each call that is under way holds a clone.
-    company: Arc<()>,
+    under_way: Arc<()>,
 }
 
 #[derive(Clone)]
 struct Route {
     transport: Transport,
     path: &'static str,
-    patience: Duration,
+    max_wait: Duration,
 }
 
 struct Waiting {
     call: Call,
     token: Option<HeaderValue>,
-    caller: oneshot::Sender<End>,
+    waiter: oneshot::Sender<End>,
 }
 
 #[derive(Clone)]
 enum End {
     Answered(Result<Bytes, Status>),
-    /// The service has too many relays, or the call had no company after all.
+    /// The service has too many relays, or the call was alone after all.
     NotBegun,
 }
 
@@ -54,17 +54,17 @@ enum End {
 struct Batch {
     request: RelayRequest,
     /// Each until it has been answered.
-    callers: Vec<Option<oneshot::Sender<End>>>,
+    waiters: Vec<Option<oneshot::Sender<End>>>,
     bytes: usize,
 }
 
 impl Relay {
-    /// `patience` is how long a caller waits.
-    pub(super) fn open(transport: Transport, path: &'static str, patience: Duration) -> Self {
-        let route = Route { transport, path, patience };
+    /// `max_wait` is how long a call waits.
+    pub(super) fn open(transport: Transport, path: &'static str, max_wait: Duration) -> Self {
+        let route = Route { transport, path, max_wait };
         let (queue, waiting) = mpsc::channel(MAX_WAITING);
         tokio::spawn(gather(waiting, route.clone()));
-        Self { route, queue, company: Arc::default() }
+        Self { route, queue, under_way: Arc::default() }
     }
 
     pub async fn call<M, R>(&self, request: Request<M>) -> Result<Response<R>, Status>
@@ -72,8 +72,8 @@ impl Relay {
         M: Message + 'static,
         R: Message + Default + 'static,
     {
-        let company = self.company.clone();
-        let is_alone = Arc::strong_count(&company) == 2;
+        let under_way = self.under_way.clone();
+        let is_alone = Arc::strong_count(&under_way) == 2;
         if !is_alone
             && let Some(end) = self.enqueue(&request)
             && let End::Answered(reply) = end.await.map_err(|_| late())?
@@ -95,14 +95,14 @@ impl Relay {
         let call = Call {
             message: request.get_ref().encode_to_vec().into(),
             authorization: None,
-            timeout_millis: self.route.patience.as_millis() as u32,
+            timeout_millis: self.route.max_wait.as_millis() as u32,
             trace: trace
                 .iter()
                 .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())))
                 .collect(),
         };
-        let (caller, end) = oneshot::channel();
-        let waiting = Waiting { call, token: request.metadata().as_ref().get(AUTHORIZATION).cloned(), caller };
+        let (waiter, end) = oneshot::channel();
+        let waiting = Waiting { call, token: request.metadata().as_ref().get(AUTHORIZATION).cloned(), waiter };
         (waiting.bytes() <= MAX_CALL_BYTES && self.queue.try_send(waiting).is_ok()).then_some(end)
     }
 }
@@ -121,7 +121,7 @@ async fn gather(mut queue: mpsc::Receiver<Waiting>, route: Route) {
         let mut batch = Batch::default();
         batch.add(first);
         for waiting in std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_WAITING) {
-            if batch.callers.len() == MAX_CALLS || FRAMING_BYTES + batch.bytes + waiting.bytes() > MAX_BYTES {
+            if batch.waiters.len() == MAX_CALLS || FRAMING_BYTES + batch.bytes + waiting.bytes() > MAX_BYTES {
                 std::mem::take(&mut batch).start(&route);
             }
             batch.add(waiting);
@@ -131,7 +131,7 @@ async fn gather(mut queue: mpsc::Receiver<Waiting>, route: Route) {
 }
 
 impl Batch {
-    fn add(&mut self, Waiting { mut call, token, caller }: Waiting) {
+    fn add(&mut self, Waiting { mut call, token, waiter }: Waiting) {
         let tokens = &mut self.request.authorizations;
         call.authorization = token.map(|token| {
             let known = tokens.iter().position(|other| other == token.as_bytes());
@@ -143,17 +143,17 @@ impl Batch {
         });
         self.bytes += call.encoded_len();
         self.request.calls.push(call);
-        self.callers.push(Some(caller));
+        self.waiters.push(Some(waiter));
     }
 
     fn start(mut self, route: &Route) {
-        if self.callers.len() == 1 {
+        if self.waiters.len() == 1 {
             return self.finish(&End::NotBegun);
         }
-        let Route { transport, path, patience } = route.clone();
+        let Route { transport, path, max_wait } = route.clone();
         self.request.method = path[1..].to_owned();
         tokio::spawn(async move {
-            let end = tokio::time::timeout(patience, self.send(transport)).await;
+            let end = tokio::time::timeout(max_wait, self.send(transport)).await;
             self.finish(&end.unwrap_or_else(|_| End::Answered(Err(late().into()))));
         });
     }
@@ -171,14 +171,14 @@ impl Batch {
                 Ok(None) => return End::Answered(Err(Status::unavailable("it left a call unanswered"))),
                 Err(status) => return End::Answered(Err(status)),
             };
-            if let Some(caller) = self.callers.get_mut(answer.call as usize).and_then(Option::take) {
-                _ = caller
+            if let Some(waiter) = self.waiters.get_mut(answer.call as usize).and_then(Option::take) {
+                _ = waiter
                     .send(End::Answered(answer.failure.map_or(Ok(answer.message), |failure| Err(failure.into()))));
             }
         }
     }
 
     fn finish(self, end: &End) {
-        self.callers.into_iter().flatten().for_each(|caller| _ = caller.send(end.clone()));
+        self.waiters.into_iter().flatten().for_each(|waiter| _ = waiter.send(end.clone()));
     }
 }

@@ -23,13 +23,14 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use tower::{BoxError, ServiceExt};
 
 /// How often names are resolved and replicas probed, and how long a probe may take.
-const BEAT: Duration = Duration::from_secs(1);
+const INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Replicas {
     urls: Vec<Uri>,
     tls: ClientTlsConfig,
     known: RwLock<Vec<Arc<Replica>>>,
-    turn: AtomicUsize,
+    /// For round robin.
+    calls: AtomicUsize,
 }
 
 struct Replica {
@@ -46,20 +47,20 @@ impl Replicas {
             Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
             None => ClientTlsConfig::new().with_native_roots(),
         };
-        let replicas = Arc::new(Self { urls, tls, known: RwLock::default(), turn: AtomicUsize::new(0) });
+        let replicas = Arc::new(Self { urls, tls, known: RwLock::default(), calls: AtomicUsize::new(0) });
         replicas.resolve().await;
         // Apart, so that a name server that hangs does not hide a replica that has frozen.
         let resolved = replicas.clone();
         tasks.spawn_until_stopped(async move {
             loop {
-                sleep(BEAT).await;
+                sleep(INTERVAL).await;
                 resolved.resolve().await;
             }
         });
         let probed = replicas.clone();
         tasks.spawn_until_stopped(async move {
             loop {
-                tokio::join!(sleep(BEAT), join_all(probed.known().into_iter().map(Replica::probe)));
+                tokio::join!(sleep(INTERVAL), join_all(probed.known().into_iter().map(Replica::probe)));
             }
         });
         replicas
@@ -76,7 +77,7 @@ impl Replicas {
         for (source, url) in self.urls.iter().enumerate() {
             let port = url.port_u16().unwrap_or(if url.scheme_str() == Some("https") { 443 } else { 80 });
             let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-            let Ok(Ok(addresses)) = timeout(5 * BEAT, tokio::net::lookup_host((host, port))).await else {
+            let Ok(Ok(addresses)) = timeout(5 * INTERVAL, tokio::net::lookup_host((host, port))).await else {
                 current.extend(
                     known
                         .iter()
@@ -104,11 +105,11 @@ impl Replicas {
         let scheme = url.scheme_str().unwrap_or_default();
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))?
             .origin(url.clone())
-            .connect_timeout(BEAT / 2)
-            .http2_keep_alive_interval(2 * BEAT)
-            .keep_alive_timeout(3 * BEAT);
+            .connect_timeout(INTERVAL / 2)
+            .http2_keep_alive_interval(2 * INTERVAL)
+            .keep_alive_timeout(3 * INTERVAL);
         if scheme == "https" {
-            endpoint = endpoint.tls_config(self.tls.clone().domain_name(host).timeout(BEAT))?;
+            endpoint = endpoint.tls_config(self.tls.clone().domain_name(host).timeout(INTERVAL))?;
         }
         Ok(endpoint.connect_lazy())
     }
@@ -119,7 +120,7 @@ impl Replicas {
         let bytes = body.collect().await?.to_bytes();
         let (mut order, others): (Vec<_>, Vec<_>) =
             self.known().into_iter().partition(|replica| replica.healthy.load(Relaxed));
-        let first = self.turn.fetch_add(1, Relaxed) % order.len().max(1);
+        let first = self.calls.fetch_add(1, Relaxed) % order.len().max(1);
         order.rotate_left(first);
 
         let mut failure = None;
@@ -144,7 +145,8 @@ impl Replicas {
 impl Replica {
     /// A frozen process still accepts connections, so only an answer shows that it works.
     async fn probe(self: Arc<Self>) {
-        let answer = timeout(BEAT, HealthClient::new(self.channel.clone()).check(HealthCheckRequest::default())).await;
+        let answer =
+            timeout(INTERVAL, HealthClient::new(self.channel.clone()).check(HealthCheckRequest::default())).await;
         self.healthy
             .store(matches!(answer, Ok(Ok(health)) if health.get_ref().status() == ServingStatus::Serving), Relaxed);
     }

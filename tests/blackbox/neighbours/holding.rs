@@ -44,7 +44,7 @@ fn stalled_uploads_take_one_share_of_the_bytes_whatever_their_tokens() {
 }
 
 #[test]
-fn stalled_requests_take_one_share_of_the_places() {
+fn stalled_requests_take_one_share_of_the_permits() {
     whole_and_split(&[("SNUG_MAX_IN_FLIGHT", "32")], |server, greedy| {
         let neighbour = Neighbour::of(greedy);
         let stall = |me: &User| upload(me, PLANS, 9, 1);
@@ -63,11 +63,11 @@ fn stalled_requests_take_one_share_of_the_places() {
 #[test]
 fn a_bad_token_is_refused_before_a_large_body_is_read() {
     whole_and_split(&[], |_, me| {
-        let stranger = me.with_token(unique("made-up"));
-        assert_eq!(status(&upload(&stranger, EVENTS, LARGEST, 0)), 401);
+        let anonymous = me.with_token(unique("made-up"));
+        assert_eq!(status(&upload(&anonymous, EVENTS, LARGEST, 0)), 401);
         // A client that reads only once it has sent everything hears why.
-        assert_eq!(status(&upload(&stranger, EVENTS, LARGEST, LARGEST)), 401);
-        let streams = Streams::open(&stranger);
+        assert_eq!(status(&upload(&anonymous, EVENTS, LARGEST, LARGEST)), 401);
+        let streams = Streams::open(&anonymous);
         let failure = |method| streams.call(method, LARGEST, b"").unwrap().failure().unwrap().0;
         assert_eq!(failure("snug.meter.v1.MeterService/GetReport"), tonic::Code::Unauthenticated);
         assert_eq!(failure("snug.platform_limiter.v1.PlatformLimiterService/Admit"), tonic::Code::OutOfRange);

@@ -1,4 +1,4 @@
-//! What a call must pass before its message is decoded: its token and access, its caller's shares, and the limits on its lists.
+//! What is checked before a call's message is decoded: its token and access, its caller's shares, and the limits on its lists.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -18,9 +18,9 @@ use snug_queue::{CallerId, FairPermit, FairSemaphore};
 use tonic::body::Body;
 use tonic::metadata::MetadataMap;
 
-use crate::body::{Intake, too_large};
-use crate::load::{Load, Ticket};
-use crate::seats::Seat;
+use crate::body::{BodyReader, too_large};
+use crate::connection_shedder::ConnectionPermit;
+use crate::load_shedder::{LoadShedder, RequestPermit};
 
 /// A flag and a length come before each message.
 const PREFIX_BYTES: usize = 5;
@@ -39,89 +39,85 @@ const INNER_ENTRY_BYTES: usize = 128;
 #[derive(Clone, Copy)]
 pub struct Overlong;
 
-/// What all of a process's methods share.
-pub(super) struct Door {
-    pub load: Arc<Load>,
-    pub verifier: Arc<Verifier>,
-    heavy: Arc<FairSemaphore>,
-    /// Apart, so that a caller's reports do not hold up its changes.
-    slow: Arc<FairSemaphore>,
-}
-
-/// The way in to one method.
+/// Admits the calls of one method.
 pub(super) struct Admission {
-    door: Arc<Door>,
+    shedder: Arc<LoadShedder>,
+    verifier: Arc<Verifier>,
     shape: Shape,
     anonymous: bool,
     access: Access,
     fails_open: bool,
-    turns: Option<Arc<FairSemaphore>>,
+    /// If the method is slow or heavy.
+    semaphore: Option<Arc<FairSemaphore>>,
 }
 
 pub(super) struct Admitted {
     pub request: http::Request<Body>,
     pub caller: CallerId,
-    pub ticket: Ticket,
+    pub permit: RequestPermit,
     /// The method's, and a large message's.
-    pub turns: [Option<FairPermit>; 2],
-}
-
-impl Door {
-    pub fn new(load: Arc<Load>, verifier: Arc<Verifier>) -> Arc<Self> {
-        let turns = |count| Arc::new(FairSemaphore::new("of your calls", count));
-        Arc::new(Self { load, verifier, heavy: turns(4), slow: turns(8) })
-    }
+    pub fair_permits: [Option<FairPermit>; 2],
 }
 
 impl Admission {
-    pub fn new(door: &Arc<Door>, method: &MethodDescriptor) -> Self {
-        let turns = if options::is_slow(method) {
-            Some(door.slow.clone())
+    pub fn new(shedder: &Arc<LoadShedder>, verifier: &Arc<Verifier>, method: &MethodDescriptor) -> Self {
+        let semaphore = if options::is_slow(method) {
+            Some(shedder.slow_calls.clone())
         } else {
-            options::is_heavy(method).then(|| door.heavy.clone())
+            options::is_heavy(method).then(|| shedder.heavy_calls.clone())
         };
         Self {
-            door: door.clone(),
+            shedder: shedder.clone(),
+            verifier: verifier.clone(),
             shape: Shape::of(&method.input()),
             anonymous: options::is_anonymous(method),
             access: options::access(method).unwrap_or(Access::Full),
             fails_open: options::fails_open(method),
-            turns,
+            semaphore,
         }
     }
 
     pub async fn admit(&self, request: http::Request<Body>) -> Result<Admitted> {
-        let load = &self.door.load;
         let (mut head, body) = request.into_parts();
         let metadata = MetadataMap::from_headers(std::mem::take(&mut head.headers));
         // A call from this process has none.
-        let seat = head.extensions.get::<Seat>();
-        let (caller, ticket, mut body) = if self.anonymous {
-            // Read first, so that a stream that stalls holds no place that the gateway's calls need.
-            let weigh = |bytes| Ok(seat.filter(|_| bytes > USUAL_MESSAGE_BYTES).map(|seat| seat.weigh(bytes)));
-            let body = at_the_expense_of(seat, &metadata, read(body, MAX_ANONYMOUS_BYTES, weigh)).await?;
+        let connection = head.extensions.get::<ConnectionPermit>();
+        let (caller, permit, mut body) = if self.anonymous {
+            // Read first, so that a stream that stalls holds no permit that the gateway's calls need.
+            let hold =
+                |bytes| Ok(connection.filter(|_| bytes > USUAL_MESSAGE_BYTES).map(|connection| connection.hold(bytes)));
+            let body = counted_against(connection, &metadata, read(body, MAX_ANONYMOUS_BYTES, hold)).await?;
             let caller = self.likely_caller(&metadata);
-            let mut ticket = load.admit(caller, seat)?;
-            ticket.hold_body(caller, body.len())?;
-            (caller, ticket, body)
+            let mut permit = self.shedder.admit(caller, connection)?;
+            permit.hold_body(caller, body.len())?;
+            (caller, permit, body)
         } else {
-            let principal = at_the_expense_of(seat, &metadata, self.principal(&metadata)).await?;
+            let principal = counted_against(connection, &metadata, self.principal(&metadata)).await?;
             let caller = CallerId::of(&principal.id);
-            let mut ticket = load.admit(caller, seat)?;
+            let mut permit = self.shedder.admit(caller, connection)?;
             head.extensions.insert(principal);
-            let body = read(body, MAX_MESSAGE_BYTES, |bytes| ticket.hold_body(caller, bytes)).await?;
-            (caller, ticket, body)
+            let body = read(body, MAX_MESSAGE_BYTES, |bytes| permit.hold_body(caller, bytes)).await?;
+            (caller, permit, body)
         };
         head.headers = metadata.into_headers();
         let work = self.measure(&mut head, &mut body)?;
         // Boxed, so that a check does not carry the state of a wait.
-        let of_method = match &self.turns {
-            Some(turns) => Some(Box::pin(turns.acquire(caller)).await?),
+        let of_method = match &self.semaphore {
+            Some(semaphore) => Some(Box::pin(semaphore.acquire(caller)).await?),
             None => None,
         };
-        let of_message = if Load::is_large(work) { Some(Box::pin(load.turn(caller, work)).await?) } else { None };
-        let turns = [of_method, of_message];
-        Ok(Admitted { request: http::Request::from_parts(head, Body::new(Full::new(body))), caller, ticket, turns })
+        let of_message = if LoadShedder::is_large(work) {
+            Some(Box::pin(self.shedder.admit_large(caller, work)).await?)
+        } else {
+            None
+        };
+        let fair_permits = [of_method, of_message];
+        Ok(Admitted {
+            request: http::Request::from_parts(head, Body::new(Full::new(body))),
+            caller,
+            permit,
+            fair_permits,
+        })
     }
 
     /// All that is left to do for a request that this process's gateway has admitted.
@@ -139,18 +135,18 @@ impl Admission {
     pub async fn admit_decoded<T>(
         &self,
         request: &mut tonic::Request<T>,
-        seat: Option<&Seat>,
-    ) -> Result<(CallerId, Ticket)> {
+        connection: Option<&ConnectionPermit>,
+    ) -> Result<(CallerId, RequestPermit)> {
         let caller = self.identify(request).await?;
-        Ok((caller, self.door.load.admit(caller, seat)?))
+        Ok((caller, self.shedder.admit(caller, connection)?))
     }
 
     fn likely_caller(&self, metadata: &MetadataMap) -> CallerId {
-        self.door.verifier.remembered(metadata).map_or(CallerId::ANONYMOUS, |principal| CallerId::of(&principal.id))
+        self.verifier.remembered(metadata).map_or(CallerId::ANONYMOUS, |principal| CallerId::of(&principal.id))
     }
 
     async fn principal(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
-        let principal = self.door.verifier.caller(metadata).await?;
+        let principal = self.verifier.caller(metadata).await?;
         principal.require_access(self.access).map(|()| principal)
     }
 
@@ -170,9 +166,9 @@ impl Admission {
 
 /// Reads one message with its prefix, once there is room for as much as that announces.
 async fn read<R>(body: Body, limit: usize, make_room: impl FnOnce(usize) -> Result<R>) -> Result<Bytes> {
-    let mut intake = Intake::new(body);
-    intake.ends_within(PREFIX_BYTES - 1).await?;
-    let Some(&[compressed, a, b, c, d]) = intake.so_far().first_chunk() else {
+    let mut reader = BodyReader::new(body);
+    reader.ends_within(PREFIX_BYTES - 1).await?;
+    let Some(&[compressed, a, b, c, d]) = reader.so_far().first_chunk() else {
         return Err(Error::invalid("the call has no message"));
     };
     let length = u32::from_be_bytes([a, b, c, d]) as usize;
@@ -181,23 +177,27 @@ async fn read<R>(body: Body, limit: usize, make_room: impl FnOnce(usize) -> Resu
     }
     // tonic refuses compression in the words that clients expect, and needs no more than this to do so.
     if compressed != 0 {
-        return Ok(intake.finish().slice(..PREFIX_BYTES));
+        return Ok(reader.finish().slice(..PREFIX_BYTES));
     }
     let _room = make_room(length)?;
-    if !intake.ends_within(PREFIX_BYTES + length).await? {
+    if !reader.ends_within(PREFIX_BYTES + length).await? {
         return Err(Error::invalid("the call has more than one message"));
     }
-    Ok(intake.finish())
+    Ok(reader.finish())
 }
 
-/// If `work` has to wait, the connection answers for the stream meanwhile.
-async fn at_the_expense_of<T>(seat: Option<&Seat>, metadata: &MetadataMap, work: impl Future<Output = T>) -> T {
+/// If `work` has to wait, the stream counts against its connection meanwhile.
+async fn counted_against<T>(
+    connection: Option<&ConnectionPermit>,
+    metadata: &MetadataMap,
+    work: impl Future<Output = T>,
+) -> T {
     let mut work = pin!(work);
     if let Some(done) = work.as_mut().now_or_never() {
         return done;
     }
     let headers = metadata.as_ref().iter().map(|(name, value)| HEADER_BYTES + name.as_str().len() + value.len());
     let bytes = STREAM_BYTES + headers.sum::<usize>();
-    let _weight = seat.map(|seat| seat.weigh(bytes));
+    let _held = connection.map(|connection| connection.hold(bytes));
     work.await
 }

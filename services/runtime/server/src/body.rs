@@ -7,12 +7,12 @@ use hyper::body::{Body, Bytes};
 use snug_api::{Code, Error, Result};
 
 /// Reads a body in stages, so that room can be made before each.
-pub struct Intake<B> {
+pub struct BodyReader<B> {
     body: B,
     bytes: Vec<u8>,
 }
 
-impl<B: Body<Data = Bytes, Error: Display> + Unpin> Intake<B> {
+impl<B: Body<Data = Bytes, Error: Display> + Unpin> BodyReader<B> {
     pub fn new(body: B) -> Self {
         Self { body, bytes: Vec::new() }
     }

@@ -1,4 +1,4 @@
-//! Accepts connections. Each has a seat, and fails once it has lost that.
+//! Accepts connections. Each has a permit, and fails once it has been evicted.
 
 use std::io::{self, IoSlice};
 use std::net::IpAddr;
@@ -13,7 +13,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tonic::transport::server::Connected;
 
-use crate::seats::{Seat, Seats};
+use crate::connection_shedder::{ConnectionPermit, ConnectionShedder};
 
 /// Buffers grow by this much.
 const STEP_BYTES: usize = 4 << 10;
@@ -26,7 +26,7 @@ const OUT_OF_FILES: [i32; 2] = [23, 24];
 
 /// The memory that a protocol takes for a connection.
 #[derive(Clone, Copy)]
-pub(super) struct Footprint {
+pub(super) struct ConnectionBytes {
     pub idle: usize,
     /// The most that its buffers grow by, when much is sent at once. They do not shrink again.
     pub buffers: usize,
@@ -34,15 +34,15 @@ pub(super) struct Footprint {
 
 pub(super) struct Acceptor {
     listener: TcpListener,
-    seats: Arc<Seats>,
-    footprint: Footprint,
+    shedder: Arc<ConnectionShedder>,
+    memory: ConnectionBytes,
     log: Occasionally,
 }
 
 pub(super) struct Connection {
     stream: TcpStream,
     pub peer: IpAddr,
-    pub seat: Seat,
+    pub permit: ConnectionPermit,
     pub received: Received,
     /// Bytes read since the last were written.
     unanswered: usize,
@@ -63,14 +63,14 @@ impl Received {
 }
 
 impl Acceptor {
-    pub fn new(listener: TcpListener, name: &'static str, footprint: Footprint) -> Self {
-        Self { listener, seats: Seats::new(name), footprint, log: Occasionally::default() }
+    pub fn new(listener: TcpListener, name: &'static str, memory: ConnectionBytes) -> Self {
+        Self { listener, shedder: ConnectionShedder::new(name), memory, log: Occasionally::default() }
     }
 
     pub async fn accept(&self) -> Connection {
         loop {
             match self.listener.accept().await {
-                Ok((stream, peer)) => return Connection::new(stream, peer.ip(), self.seats.take(), self.footprint),
+                Ok((stream, peer)) => return Connection::new(stream, peer.ip(), self.shedder.admit(), self.memory),
                 Err(error) => self.recover(&error).await,
             }
         }
@@ -91,7 +91,7 @@ impl Acceptor {
         drop(listener);
         for (stream, peer) in waiting {
             if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| TcpStream::from_std(stream)) {
-                serve(Connection::new(stream, peer.ip(), self.seats.take(), self.footprint));
+                serve(Connection::new(stream, peer.ip(), self.shedder.admit(), self.memory));
             }
         }
     }
@@ -101,30 +101,30 @@ impl Acceptor {
             tracing::warn!(%error, "cannot accept a connection");
         }
         if error.raw_os_error().is_some_and(|code| OUT_OF_FILES.contains(&code)) {
-            self.seats.make_room();
+            self.shedder.make_room();
         }
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
 
 impl Connection {
-    fn new(stream: TcpStream, peer: IpAddr, seat: Seat, footprint: Footprint) -> Self {
+    fn new(stream: TcpStream, peer: IpAddr, permit: ConnectionPermit, memory: ConnectionBytes) -> Self {
         _ = stream.set_nodelay(true);
-        seat.grow(footprint.idle);
+        permit.grow(memory.idle);
         let received = Received::default();
-        Self { stream, peer, seat, received, unanswered: 0, burst: 0, buffers: 0, max_buffers: footprint.buffers }
+        Self { stream, peer, permit, received, unanswered: 0, burst: 0, buffers: 0, max_buffers: memory.buffers }
     }
 
-    fn while_seated<T>(
+    fn unless_evicted<T>(
         &mut self,
         context: &mut Context<'_>,
         poll: impl FnOnce(Pin<&mut TcpStream>, &mut Context<'_>) -> Poll<io::Result<T>>,
     ) -> Poll<io::Result<T>> {
         let polled = poll(Pin::new(&mut self.stream), context);
         if polled.is_pending() {
-            self.seat.wake_when_evicted(context.waker());
+            self.permit.wake_when_evicted(context.waker());
         }
-        if self.seat.is_evicted() { Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into())) } else { polled }
+        if self.permit.is_evicted() { Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into())) } else { polled }
     }
 }
 
@@ -136,7 +136,7 @@ impl AsyncRead for Connection {
             return Poll::Pending;
         }
         let before = into.filled().len();
-        let polled = self.while_seated(context, |stream, context| stream.poll_read(context, into));
+        let polled = self.unless_evicted(context, |stream, context| stream.poll_read(context, into));
         let read = into.filled().len() - before;
         self.received.0.fetch_add(read, Relaxed);
         self.burst = if polled.is_pending() { 0 } else { self.burst + read };
@@ -144,7 +144,7 @@ impl AsyncRead for Connection {
         // A buffer doubles as it grows.
         let buffers = (self.unanswered / STEP_BYTES * 2 * STEP_BYTES).min(self.max_buffers);
         if buffers > self.buffers {
-            self.seat.grow(buffers - self.buffers);
+            self.permit.grow(buffers - self.buffers);
             self.buffers = buffers;
         }
         polled
@@ -154,7 +154,7 @@ impl AsyncRead for Connection {
 impl AsyncWrite for Connection {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.unanswered = 0;
-        self.while_seated(context, |stream, context| stream.poll_write(context, bytes))
+        self.unless_evicted(context, |stream, context| stream.poll_write(context, bytes))
     }
 
     fn poll_write_vectored(
@@ -163,7 +163,7 @@ impl AsyncWrite for Connection {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         self.unanswered = 0;
-        self.while_seated(context, |stream, context| stream.poll_write_vectored(context, slices))
+        self.unless_evicted(context, |stream, context| stream.poll_write_vectored(context, slices))
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -180,15 +180,15 @@ impl AsyncWrite for Connection {
 }
 
 impl Connected for Connection {
-    type ConnectInfo = Seat;
+    type ConnectInfo = ConnectionPermit;
 
-    fn connect_info(&self) -> Seat {
-        self.seat.clone()
+    fn connect_info(&self) -> ConnectionPermit {
+        self.permit.clone()
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.seat.leave();
+        self.permit.release();
     }
 }

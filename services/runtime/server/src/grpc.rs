@@ -11,22 +11,22 @@ use snug_base::{Settings, Tasks};
 use snug_proto::caller::caller_service_server::CallerServiceServer;
 use snug_proto::relay::{self, relay_service_server::RelayServiceServer};
 use tokio::net::TcpListener;
-use tonic::body::Body;
-use tonic::server::NamedService;
 use tonic::service::RoutesBuilder;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
-use tower::Service;
 
-use crate::admission::Door;
+use crate::anonymous::{Anonymous, MAX_REQUEST_BYTES};
 use crate::callers::Callers;
-use crate::connection::{Acceptor, Footprint};
-use crate::public::{MAX_REQUEST_BYTES, Public};
+use crate::connection::{Acceptor, ConnectionBytes};
+use crate::connection_shedder::StreamKind;
+use crate::guard::Guarded;
+use crate::load_shedder::LoadShedder;
+use crate::ops::Readiness;
 use crate::relay::{Handler, Relays};
-use crate::seats::Stream;
-use crate::{CONNECTION_AGE, CONNECTION_GRACE, Guarded, Load, Readiness};
+use crate::service::GrpcService;
+use crate::{CONNECTION_AGE, CONNECTION_GRACE};
 
-const FOOTPRINT: Footprint = Footprint { idle: 48 << 10, buffers: 32 << 10 };
+const CONNECTION_BYTES: ConnectionBytes = ConnectionBytes { idle: 48 << 10, buffers: 32 << 10 };
 const HEALTH_STREAM_BYTES: usize = 24 << 10;
 /// A few of the largest contract.
 const REFLECTION_STREAM_BYTES: usize = 1 << 20;
@@ -35,26 +35,23 @@ const REFLECTION_STREAM_BYTES: usize = 1 << 20;
 pub struct Services {
     routes: RoutesBuilder,
     names: Vec<&'static str>,
-    door: Arc<Door>,
+    shedder: Arc<LoadShedder>,
+    verifier: Arc<Verifier>,
     relays: Relays,
 }
 
 impl Services {
     pub fn new(settings: &Settings, verifier: Arc<Verifier>) -> anyhow::Result<Self> {
-        let door = Door::new(Load::new(settings, "grpc")?, verifier);
+        let shedder = LoadShedder::new(settings, "grpc")?;
         let mut services =
-            Self { routes: RoutesBuilder::default(), names: Vec::new(), door, relays: Relays::default() };
+            Self { routes: RoutesBuilder::default(), names: Vec::new(), shedder, verifier, relays: Relays::default() };
         services.add(CallerServiceServer::new(Callers));
         Ok(services)
     }
 
     /// Adds a service, and returns it for a gateway in this process to call without a socket.
-    pub fn add<S>(&mut self, service: S) -> Guarded<S>
-    where
-        S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send>,
-        S: NamedService + Clone + Send + Sync + 'static,
-    {
-        let service = Guarded::new(service, &self.door);
+    pub fn add<S: GrpcService>(&mut self, service: S) -> Guarded<S> {
+        let service = Guarded::new(service, &self.shedder, &self.verifier);
         self.routes.add_service(service.clone());
         self.names.push(S::NAME);
         service
@@ -78,9 +75,9 @@ pub async fn serve_grpc(
     readiness: Readiness,
     tasks: &Tasks,
 ) -> anyhow::Result<()> {
-    let Services { mut routes, names, door, relays } = services;
+    let Services { mut routes, names, shedder, relays, .. } = services;
     let service = RelayServiceServer::new(relays).max_decoding_message_size(relay::MAX_BYTES);
-    routes.add_service(Public { service, kind: Stream::Relay, stream_bytes: relay::MAX_BYTES });
+    routes.add_service(Anonymous { service, kind: StreamKind::Relay, stream_bytes: relay::MAX_BYTES });
     let (mut health, health_service) = tonic_health::server::health_reporter();
     for name in &names {
         health.set_service_status(name, ServingStatus::Serving).await;
@@ -93,11 +90,11 @@ pub async fn serve_grpc(
         names.iter().chain(&["grpc.health.v1.Health"]).fold(builder, |builder, name| builder.with_service_name(*name))
     };
     let service = health_service.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Public { service, kind: Stream::Probe, stream_bytes: HEALTH_STREAM_BYTES });
+    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: HEALTH_STREAM_BYTES });
     let service = reflection().build_v1()?.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Public { service, kind: Stream::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
+    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
     let service = reflection().build_v1alpha()?.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Public { service, kind: Stream::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
+    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
 
     let stopping = tasks.stopping();
     let stopping = async move {
@@ -111,11 +108,11 @@ pub async fn serve_grpc(
             health.clear_service_status(name).await;
         }
     };
-    let incoming = futures_util::stream::unfold(Acceptor::new(listener, "grpc", FOOTPRINT), async |acceptor| {
+    let incoming = futures_util::stream::unfold(Acceptor::new(listener, "grpc", CONNECTION_BYTES), async |acceptor| {
         Some((Ok::<_, Infallible>(acceptor.accept().await), acceptor))
     });
     // A gateway has one connection for all of its callers, so none of them may fill it, or end it by hanging up on many calls.
-    let streams = door.load.max_requests.max(4096);
+    let streams = shedder.max_requests.max(4096);
     let mut server = Server::builder()
         .max_connection_age(CONNECTION_AGE)
         .max_connection_age_grace(CONNECTION_GRACE)

@@ -16,16 +16,18 @@ use prost_reflect::MethodDescriptor;
 use snug_api::Error;
 use snug_auth::Verifier;
 use snug_proto::options;
-use snug_telemetry::Occasionally;
+use snug_telemetry::{Occasionally, durations, finish_rpc_span, inner_rpc_span, rpc_span};
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::{Code, Request, Status};
 use tower::{Service, ServiceExt};
 use tracing::{Instrument, Span};
 
-use crate::admission::{Admission, Admitted, Door};
+use crate::admission::{Admission, Admitted};
 use crate::body::accounted;
-use crate::seats::Seat;
+use crate::connection_shedder::ConnectionPermit;
+use crate::load_shedder::LoadShedder;
+use crate::service::GrpcService;
 
 /// Leaves the gateway time to answer within two seconds. The upload counts, so one that stalls holds nothing for long.
 const DEADLINE: Duration = Duration::from_millis(1600);
@@ -56,41 +58,43 @@ impl Guard {
             let caller = self.admission.identify(&mut request).await?;
             caller.scope(method(request)).await
         };
-        self.watch(snug_telemetry::inner_rpc_span(&self.full_name), self.deadline, call, |_| None).await
+        self.watch(inner_rpc_span(&self.full_name), self.deadline, call, |_| None).await
     }
 
-    /// Guards a call that came with others, from a gateway that waits for no longer than `patience`.
+    /// Guards a call that came with others, from a gateway that waits for no longer than `max_wait`.
     pub(super) async fn run_relayed<M, T, F>(
         &self,
         mut request: Request<M>,
-        seat: Option<&Seat>,
-        patience: Duration,
+        connection: Option<&ConnectionPermit>,
+        max_wait: Duration,
         method: impl FnOnce(Request<M>) -> F,
     ) -> Result<T, Status>
     where
         F: Future<Output = Result<T, Status>>,
     {
-        let span = snug_telemetry::rpc_span(request.metadata().as_ref(), &self.full_name);
+        let span = rpc_span(request.metadata().as_ref(), &self.full_name);
         let call = async {
-            let (caller, _ticket) = self.admission.admit_decoded(&mut request, seat).await?;
+            let (caller, _permit) = self.admission.admit_decoded(&mut request, connection).await?;
             caller.scope(method(request)).await
         };
-        self.watch(span, self.deadline.min(patience), call, |_| None).await
+        self.watch(span, self.deadline.min(max_wait), call, |_| None).await
     }
 
-    async fn serve<S>(&self, service: S, request: http::Request<Body>) -> Result<http::Response<Body>, Status>
-    where
-        S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible>,
-    {
-        let Admitted { request, caller, mut ticket, turns: _turns } = self.admission.admit(request).await?;
+    async fn serve(
+        &self,
+        service: impl GrpcService,
+        request: http::Request<Body>,
+    ) -> Result<http::Response<Body>, Status> {
+        let Admitted { request, caller, mut permit, fair_permits: _fair_permits } =
+            self.admission.admit(request).await?;
         let Ok(reply) = caller.scope(service.oneshot(request)).await;
         let (head, mut rest) = reply.into_parts();
-        // The first frame is the whole message. It keeps the ticket, since the client may never read it.
+        // The first frame is the whole message. It keeps the permit, since the client may never read it.
         let Some(first) = rest.frame().await.transpose()? else {
             return Ok(http::Response::from_parts(head, Body::empty()));
         };
-        ticket.hold_reply(caller, first.data_ref().map_or(0, Bytes::len))?;
-        let first = first.map_data(|bytes| accounted(bytes, ticket));
+        permit.hold_reply(caller, first.data_ref().map_or(0, Bytes::len))?;
+        let first = first.map_data(|bytes| accounted(bytes, permit));
         let frames = stream::iter([Ok(first)]).chain(BodyStream::new(rest));
         Ok(http::Response::from_parts(head, Body::new(StreamBody::new(frames))))
     }
@@ -109,7 +113,7 @@ impl Guard {
         let reply = reply.unwrap_or_else(late);
         self.duration.record(started.elapsed().as_secs_f64());
         let failure = reply.as_ref().map_or_else(|status| Some(status.clone()), failure);
-        snug_telemetry::finish_rpc_span(&span, failure.as_ref().map_or(Code::Ok, Status::code));
+        finish_rpc_span(&span, failure.as_ref().map_or(Code::Ok, Status::code));
         if let Some(status) = failure {
             self.record_failure(&status);
         }
@@ -128,6 +132,7 @@ impl Guard {
 /// A service's guards, by their methods' names. They come from the contracts, so a caller cannot add a label.
 pub type Guards = Arc<HashMap<String, Arc<Guard>>>;
 
+/// A service with a guard around each of its methods.
 #[derive(Clone)]
 pub struct Guarded<S> {
     inner: S,
@@ -136,8 +141,8 @@ pub struct Guarded<S> {
 }
 
 impl<S: NamedService> Guarded<S> {
-    pub(super) fn new(inner: S, door: &Arc<Door>) -> Self {
-        let duration = snug_telemetry::durations("snug_rpc_duration_seconds", "Time to answer a call");
+    pub(super) fn new(inner: S, shedder: &Arc<LoadShedder>, verifier: &Arc<Verifier>) -> Self {
+        let duration = durations("snug_rpc_duration_seconds", "Time to answer a call");
         let failures =
             snug_telemetry::meter().u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
         let guard = |method: &MethodDescriptor| {
@@ -147,7 +152,7 @@ impl<S: NamedService> Guarded<S> {
             Arc::new(Guard {
                 full_name: format!("{}/{}", S::NAME, method.name()),
                 deadline: if options::is_slow(method) { SLOW_DEADLINE } else { DEADLINE },
-                admission: Admission::new(door, method),
+                admission: Admission::new(shedder, verifier, method),
                 duration: duration.bind(std::slice::from_ref(&label)),
                 failures: failures.clone(),
                 warning: options::fails_open(method).then(Occasionally::default),
@@ -156,7 +161,7 @@ impl<S: NamedService> Guarded<S> {
         };
 
         let guards = options::methods(S::NAME).into_iter().map(|method| (method.name().to_owned(), guard(&method)));
-        Self { inner, guards: Arc::new(guards.collect()), verifier: door.verifier.clone() }
+        Self { inner, guards: Arc::new(guards.collect()), verifier: verifier.clone() }
     }
 }
 
@@ -164,11 +169,7 @@ impl<S: NamedService> NamedService for Guarded<S> {
     const NAME: &str = S::NAME;
 }
 
-impl<S> Service<http::Request<Body>> for Guarded<S>
-where
-    S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send + 'static>,
-    S: Clone + Send + 'static,
-{
+impl<S: GrpcService> Service<http::Request<Body>> for Guarded<S> {
     type Response = http::Response<Body>;
     type Error = Infallible;
     type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
@@ -180,7 +181,7 @@ where
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let method = request.uri().path().rsplit('/').next().unwrap_or_default();
         let Some(guard) = self.guards.get(method).cloned() else { return Box::pin(self.inner.call(request)) };
-        let span = snug_telemetry::rpc_span(request.headers(), &guard.full_name);
+        let span = rpc_span(request.headers(), &guard.full_name);
         let service = self.inner.clone();
         // Only a failed call has its status among the headers.
         let failure = |reply: &Self::Response| Status::from_header_map(reply.headers());
@@ -194,13 +195,17 @@ where
 }
 
 #[cfg(test)]
-#[tokio::test]
-async fn a_call_from_this_process_runs_as_its_caller() {
+mod tests {
     use snug_api::principal::Principal;
     use snug_auth::SecretSource::SettingsOrGenerated;
     use snug_auth::{ApiKeys, Jwts, KeySecret, Secret};
     use snug_proto::caller::caller_service_server::CallerServiceServer;
+    use snug_queue::CallerId;
 
+    use super::*;
+    use crate::callers::Callers;
+
+    /// The real keys need a database.
     struct NoKeys;
 
     impl ApiKeys for NoKeys {
@@ -213,16 +218,19 @@ async fn a_call_from_this_process_runs_as_its_caller() {
         }
     }
 
-    let dir = tempfile::tempdir().unwrap();
-    let settings = [("SNUG_DATA_DIR", dir.path())].into_iter().collect();
-    let secret = Secret::load(&settings, SettingsOrGenerated).unwrap().unwrap();
-    let load = super::load::Load::new(&settings, "grpc").unwrap();
-    let jwts = Jwts::new(&settings, SettingsOrGenerated, &Default::default()).unwrap();
-    let door = Door::new(load, Arc::new(Verifier::start(jwts, Arc::new(NoKeys)).await));
-    let guarded = Guarded::new(CallerServiceServer::new(super::callers::Callers), &door);
-    let mut request = Request::new(());
-    let token = secret.sign("me", &[], Duration::from_secs(60)).unwrap();
-    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
-    let caller = guarded.guards["Identify"].run(request, async |_| Ok(snug_queue::CallerId::current())).await;
-    assert_eq!(caller.unwrap(), snug_queue::CallerId::of("me"));
+    #[tokio::test]
+    async fn a_call_from_this_process_runs_as_its_caller() {
+        let dir = tempfile::tempdir().unwrap();
+        let settings = [("SNUG_DATA_DIR", dir.path())].into_iter().collect();
+        let secret = Secret::load(&settings, SettingsOrGenerated).unwrap().unwrap();
+        let shedder = LoadShedder::new(&settings, "grpc").unwrap();
+        let jwts = Jwts::new(&settings, SettingsOrGenerated, &Default::default()).unwrap();
+        let verifier = Arc::new(Verifier::start(jwts, Arc::new(NoKeys)).await);
+        let guarded = Guarded::new(CallerServiceServer::new(Callers), &shedder, &verifier);
+        let mut request = Request::new(());
+        let token = secret.sign("me", &[], Duration::from_secs(60)).unwrap();
+        request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+        let caller = guarded.guards["Identify"].run(request, async |_| Ok(CallerId::current())).await;
+        assert_eq!(caller.unwrap(), CallerId::of("me"));
+    }
 }

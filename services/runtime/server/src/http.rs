@@ -16,15 +16,15 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tower::ServiceExt;
 
-use crate::connection::{Acceptor, Connection, Footprint, Received};
+use crate::connection::{Acceptor, Connection, ConnectionBytes, Received};
+use crate::connection_shedder::ConnectionPermit;
 use crate::keep_alive::{HEADER_TIMEOUT, KeepAlive};
-use crate::seats::Seat;
 
 /// Once the listener has closed, how long an idle connection waits for a request that may be on its way.
 const LINGER: Duration = Duration::from_secs(1);
 const MAX_HEADER_BYTES: usize = 64 << 10;
 /// A request's headers can keep one buffer while its body fills the next.
-const FOOTPRINT: Footprint = Footprint { idle: 16 << 10, buffers: 2 * MAX_HEADER_BYTES };
+const CONNECTION_BYTES: ConnectionBytes = ConnectionBytes { idle: 16 << 10, buffers: 2 * MAX_HEADER_BYTES };
 
 /// A request extension: the address at the other end of the connection.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub fn serve_http(
     let serve = move |stream: Connection| {
         let client = Client {
             peer: Peer(stream.peer),
-            seat: stream.seat.clone(),
+            permit: stream.permit.clone(),
             received: stream.received.clone(),
             routes: routes.clone(),
             keep_alive: keep_alive.clone(),
@@ -50,32 +50,32 @@ pub fn serve_http(
         let stopping = connections.stopping();
         // Two kinds of task, so that a plain connection does not carry the state of TLS.
         match tls.clone() {
-            None => connections.spawn(client.converse(stream, stopping)),
+            None => connections.spawn(client.serve(stream, stopping)),
             Some(tls) => connections.spawn(async move {
                 if let Ok(Ok(stream)) = timeout(HEADER_TIMEOUT, tls.accept(stream)).await {
-                    client.converse(stream, stopping).await;
+                    client.serve(stream, stopping).await;
                 }
             }),
         }
     };
-    tasks.spawn(Acceptor::new(listener, name, FOOTPRINT).serve_until(tasks.stopping(), serve));
+    tasks.spawn(Acceptor::new(listener, name, CONNECTION_BYTES).serve_until(tasks.stopping(), serve));
 }
 
 struct Client {
     peer: Peer,
-    seat: Seat,
+    permit: ConnectionPermit,
     received: Received,
     routes: Router,
     keep_alive: KeepAlive,
 }
 
 impl Client {
-    async fn converse(self, stream: impl AsyncRead + AsyncWrite + Unpin, stopping: impl Future<Output = ()>) {
-        let Self { peer, seat, received, routes, keep_alive } = self;
+    async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin, stopping: impl Future<Output = ()>) {
+        let Self { peer, permit, received, routes, keep_alive } = self;
         let opened = Instant::now();
         let service = hyper::service::service_fn(|mut request| {
             request.extensions_mut().insert(peer);
-            request.extensions_mut().insert(seat.clone());
+            request.extensions_mut().insert(permit.clone());
             routes.clone().oneshot(request).map_ok(|mut reply| {
                 if keep_alive.is_over(opened) {
                     reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

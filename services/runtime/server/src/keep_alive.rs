@@ -9,7 +9,8 @@ use hyper::rt::{Sleep, Timer};
 use snug_base::Settings;
 
 use crate::connection::Received;
-use crate::{CONNECTION_AGE, CONNECTION_GRACE, Readiness};
+use crate::ops::Readiness;
+use crate::{CONNECTION_AGE, CONNECTION_GRACE};
 
 /// A balancer must be the one to close an idle connection. Cloudflare keeps one for 900 seconds, Google 600 and AWS 60.
 const IDLE_SECONDS: u64 = 920;

@@ -1,35 +1,40 @@
 //! The three listeners: gRPC, HTTP and operations.
+//!
+//! Under overload, a connection holds a [`ConnectionPermit`] and a request a [`RequestPermit`], which comes from a
+//! [`LoadShedder`]. Each gRPC method has a [`Guard`], whose admission gets that permit before a message is decoded.
 
 mod admission;
+mod anonymous;
 mod body;
 mod callers;
 mod connection;
+mod connection_shedder;
 mod grpc;
 mod guard;
 mod http;
 mod keep_alive;
-mod load;
+mod load_shedder;
 mod ops;
-mod public;
 mod relay;
-mod seats;
+mod service;
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Context;
+use snug_base::Settings;
 use tokio::net::{TcpListener, TcpSocket};
 
 pub use self::admission::Overlong;
-pub use self::body::{Intake, accounted, too_large};
+pub use self::body::{BodyReader, accounted, too_large};
+pub use self::connection_shedder::ConnectionPermit;
 pub use self::grpc::{Services, serve_grpc};
 pub use self::guard::{Guard, Guarded, Guards, SLOW_DEADLINE};
 pub use self::http::{Peer, serve_http};
 pub use self::keep_alive::KeepAlive;
-pub use self::load::{Load, SMALL_BYTES, Ticket};
+pub use self::load_shedder::{LoadShedder, RequestPermit, SMALL_BYTES};
 pub use self::ops::{Readiness, Stage, ops_routes};
-pub use self::seats::Seat;
-use snug_base::Settings;
+pub use self::service::GrpcService;
 
 /// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.
 const CONNECTION_AGE: Duration = Duration::from_secs(300);

@@ -1,4 +1,4 @@
-//! Serves calls that a gateway has sent together. Each passes its method's guard on its own.
+//! Serves calls that a gateway has sent together. Each goes through its method's guard on its own.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,10 +17,10 @@ use snug_proto::relay::{Call, MAX_CALLS, RelayRequest, RelayResponse};
 use tonic::metadata::MetadataMap;
 use tonic::{Request, Response, Status};
 
+use crate::connection_shedder::ConnectionPermit;
 use crate::guard::Guard;
-use crate::seats::Seat;
 
-/// The state of a call, for which the connection answers as it does for the request.
+/// The state of a call, which counts against the connection as the request does.
 const CALL_BYTES: usize = 3 << 10;
 
 type Method = Box<dyn Fn(Relayed) -> BoxFuture<'static, Result<Bytes, Status>> + Send + Sync>;
@@ -32,8 +32,8 @@ pub(super) struct Relays(HashMap<String, Method>);
 struct Relayed {
     message: Bytes,
     headers: HeaderMap,
-    patience: Duration,
-    seat: Option<Seat>,
+    max_wait: Duration,
+    connection: Option<ConnectionPermit>,
 }
 
 impl Relays {
@@ -44,12 +44,13 @@ impl Relays {
         R: Message + 'static,
     {
         let name = guard.full_name.clone();
-        let serve = move |Relayed { message, headers, patience, seat }| {
+        let serve = move |Relayed { message, headers, max_wait, connection }| {
             let (guard, service) = (guard.clone(), service.clone());
             let call = async move {
                 let message = M::decode(message).map_err(|error| Error::invalid(error.to_string()))?;
                 let request = Request::from_parts(MetadataMap::from_headers(headers), Default::default(), message);
-                let reply = guard.run_relayed(request, seat.as_ref(), patience, |request| method(&service, request));
+                let reply =
+                    guard.run_relayed(request, connection.as_ref(), max_wait, |request| method(&service, request));
                 Ok(reply.await?.get_ref().encode_to_vec().into())
             };
             call.boxed()
@@ -69,28 +70,28 @@ impl RelayService for Relays {
         let (_, extensions, RelayRequest { method, authorizations, calls }) = request.into_parts();
         let method = self.0.get(&method).ok_or_else(|| Status::unimplemented("that method is not relayed here"))?;
         text::count("calls", calls.len().max(authorizations.len()), MAX_CALLS)?;
-        let weight = extensions.get::<Seat>().map(|seat| seat.weigh(calls.len() * CALL_BYTES));
+        let held = extensions.get::<ConnectionPermit>().map(|connection| connection.hold(calls.len() * CALL_BYTES));
         let tokens: Vec<_> =
             authorizations.into_iter().map(|token| HeaderValue::from_maybe_shared(token).ok()).collect();
-        let begin = |(place, Call { message, authorization, timeout_millis, trace }): (u32, Call)| {
+        let begin = |(index, Call { message, authorization, timeout_millis, trace }): (u32, Call)| {
             let header =
                 |(name, value): (String, String)| Some((HeaderName::try_from(name).ok()?, value.try_into().ok()?));
             let mut headers: HeaderMap = trace.into_iter().take(2).filter_map(header).collect();
-            if let Some(token) = authorization.and_then(|place| tokens.get(place as usize)?.clone()) {
+            if let Some(token) = authorization.and_then(|index| tokens.get(index as usize)?.clone()) {
                 headers.insert(AUTHORIZATION, token);
             }
-            let patience = Duration::from_millis(timeout_millis.into());
-            method(Relayed { message, headers, patience, seat: extensions.get().cloned() })
-                .map(move |end| answer(place, end))
+            let max_wait = Duration::from_millis(timeout_millis.into());
+            method(Relayed { message, headers, max_wait, connection: extensions.get().cloned() })
+                .map(move |end| answer(index, end))
         };
         let mut answers: FuturesUnordered<_> = (0..).zip(calls).map(begin).collect();
         // The reply's head waits for the first, so that the two leave in one write.
         let first = answers.next().await;
-        let weighed = move |answer| {
-            let _held = &weight;
+        let holding = move |answer| {
+            let _held = &held;
             Ok(answer)
         };
-        Ok(stream::iter(first).chain(answers).map(weighed).boxed().into())
+        Ok(stream::iter(first).chain(answers).map(holding).boxed().into())
     }
 }
 

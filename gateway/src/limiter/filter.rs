@@ -21,15 +21,15 @@ use super::{AUTHORIZE, LimiterClient, ME};
 use crate::caller::Caller;
 use crate::reply::Failure;
 use crate::request::is_api;
-use crate::upstream::{Shortcut, Upstream};
+use crate::upstream::{FastPath, Upstream};
 
 /// A response extension: the rate-limit headers are a throttle plan's, and the platform adds none.
 #[derive(Clone, Copy)]
 pub struct PlanHeaders;
 
-pub struct Gate {
+pub struct RateLimitFilter {
     pub(super) limiter: LimiterClient,
-    shortcut: Shortcut<dyn PlatformLimiterService>,
+    fast_path: FastPath<dyn PlatformLimiterService>,
     pub(super) proxies: Proxies,
     enabled: bool,
     pub fail_open: bool,
@@ -46,9 +46,9 @@ pub(super) struct RequestLine<'a> {
 }
 
 /// A request that may go on, with the decision if a limit applied.
-pub struct Admitted(Option<AdmitResponse>);
+pub struct Allowed(Option<AdmitResponse>);
 
-impl Gate {
+impl RateLimitFilter {
     pub fn new(
         settings: &Settings,
         limiter: LimiterClient,
@@ -57,7 +57,7 @@ impl Gate {
         let timeout = Duration::from_millis(settings.number("RATE_LIMIT_TIMEOUT_MS", 250, 1..=60_000)?);
         Ok(Self {
             limiter,
-            shortcut: upstream.shortcut("/snug.platform_limiter.v1.PlatformLimiterService/Admit", timeout),
+            fast_path: upstream.fast_path("/snug.platform_limiter.v1.PlatformLimiterService/Admit", timeout),
             proxies: Proxies::new(settings)?,
             enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
             fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
@@ -71,15 +71,28 @@ impl Gate {
         })
     }
 
-    /// The error is the whole reply: a 429, or a 503 if the gate may not fail open.
+    /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
+    pub async fn apply(&self, request: Request, next: Next) -> Response {
+        let path = request.uri().path();
+        let metered =
+            self.enabled && is_api(path) && path != AUTHORIZE && !(path == ME && request.method() == Method::GET);
+        let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
+        let line = RequestLine { method: request.method().as_str().as_bytes(), path: path.as_bytes() };
+        match self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await {
+            Ok(allowed) => allowed.describe(next.run(request).await),
+            Err(refusal) => *refusal,
+        }
+    }
+
+    /// The error is the whole reply: a 429, or a 503 if the filter may not fail open.
     pub(super) async fn admit(
         &self,
         client: Client,
         line: RequestLine<'_>,
         headers: &HeaderMap,
-    ) -> Result<Admitted, Box<Response>> {
+    ) -> Result<Allowed, Box<Response>> {
         if !self.enabled {
-            return Ok(Admitted(None));
+            return Ok(Allowed(None));
         }
         let message = AdmitRequest {
             client: Some(client),
@@ -88,20 +101,20 @@ impl Gate {
             preflight: headers.contains_key(ACCESS_CONTROL_REQUEST_METHOD),
         };
         let request = on_behalf(headers, message);
-        let decision = match &self.shortcut {
-            Shortcut::Local { guard, service } => {
+        let decision = match &self.fast_path {
+            FastPath::Local { guard, service } => {
                 timeout(self.timeout, guard.run(request, |request| service.admit(request))).await
             }
-            Shortcut::Remote(relay) => timeout(self.timeout, relay.call(request)).await,
+            FastPath::Remote(relay) => timeout(self.timeout, relay.call(request)).await,
         };
         let cause = match decision.map(|reply| reply.map(tonic::Response::into_inner)) {
             Ok(Ok(decision)) if decision.allowed => {
-                return Ok(Admitted(Some(decision).filter(|decision| !decision.bypass)));
+                return Ok(Allowed(Some(decision).filter(|decision| !decision.bypass)));
             }
             Ok(Ok(denial)) => {
                 let mut response = Failure(Code::RateLimited.because(&denial.msg)).into_response();
                 response.headers_mut().insert(RETRY_AFTER, denial.reset_after_seconds.into());
-                return Err(Box::new(Admitted(Some(denial)).describe(response)));
+                return Err(Box::new(Allowed(Some(denial)).describe(response)));
             }
             Ok(Err(status)) => Error::from(status).message,
             Err(_) => format!("no answer within RATE_LIMIT_TIMEOUT_MS ({:?})", self.timeout),
@@ -111,7 +124,7 @@ impl Gate {
             tracing::warn!(cause, failing_open = self.fail_open, "the platform limiter cannot decide");
         }
         if self.fail_open {
-            return Ok(Admitted(None));
+            return Ok(Allowed(None));
         }
         Err(Box::new(
             Failure(Error::unavailable(format!("the platform limiter cannot decide: {cause}"))).into_response(),
@@ -119,7 +132,7 @@ impl Gate {
     }
 }
 
-impl Admitted {
+impl Allowed {
     pub(super) fn describe(self, mut response: Response) -> Response {
         if let Some(decision) = self.0.filter(|_| response.extensions().get::<PlanHeaders>().is_none()) {
             let headers = response.headers_mut();
@@ -144,20 +157,5 @@ pub(super) fn on_behalf<T>(headers: &HeaderMap, message: T) -> tonic::Request<T>
     match Caller::of(headers) {
         Some(caller) => caller.asks(message),
         None => tonic::Request::new(message),
-    }
-}
-
-impl Gate {
-    /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
-    pub async fn meter(&self, request: Request, next: Next) -> Response {
-        let path = request.uri().path();
-        let metered =
-            self.enabled && is_api(path) && path != AUTHORIZE && !(path == ME && request.method() == Method::GET);
-        let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
-        let line = RequestLine { method: request.method().as_str().as_bytes(), path: path.as_bytes() };
-        match self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await {
-            Ok(admitted) => admitted.describe(next.run(request).await),
-            Err(refusal) => *refusal,
-        }
     }
 }

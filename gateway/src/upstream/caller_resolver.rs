@@ -18,7 +18,7 @@ const CACHE_BYTES: u64 = 8 << 20;
 const CACHE_AGE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
-pub enum Identity {
+pub enum CallerResolver {
     Local(Arc<Verifier>),
     Remote(Arc<Remote>),
 }
@@ -28,14 +28,14 @@ pub struct Remote {
     known: moka::sync::Cache<Vec<u8>, CallerId>,
 }
 
-impl Identity {
-    pub(super) fn behind(transport: Transport) -> Self {
+impl CallerResolver {
+    pub(super) fn remote(transport: Transport) -> Self {
         let weight = |token: &Vec<u8>, _: &CallerId| token.len() as u32 + 256;
         let known = moka::sync::Cache::builder().max_capacity(CACHE_BYTES).weigher(weight).time_to_live(CACHE_AGE);
         Self::Remote(Arc::new(Remote { client: CallerServiceClient::new(transport), known: known.build() }))
     }
 
-    pub async fn caller(&self, token: &HeaderValue) -> Result<CallerId> {
+    pub async fn resolve(&self, token: &HeaderValue) -> Result<CallerId> {
         match self {
             Self::Local(verifier) => Ok(CallerId::of(&verifier.caller(request(token).metadata()).await?.id)),
             Self::Remote(remote) => match remote.known.get(token.as_bytes()) {

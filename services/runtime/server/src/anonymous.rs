@@ -1,4 +1,4 @@
-//! Health, reflection and relays need no token, and their streams can last, so their connection answers for each.
+//! Health, reflection and relays need no token, and their streams can last, so each counts against its connection.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -14,27 +14,25 @@ use tonic::server::NamedService;
 use tower::Service;
 
 use crate::body::accounted;
-use crate::seats::{Seat, Stream};
+use crate::connection_shedder::{ConnectionPermit, StreamKind};
+use crate::service::GrpcService;
 
 /// A probe's request holds only a name.
 pub(super) const MAX_REQUEST_BYTES: usize = 4 << 10;
 
 #[derive(Clone)]
-pub(super) struct Public<S> {
+pub(super) struct Anonymous<S> {
     pub service: S,
-    pub kind: Stream,
+    pub kind: StreamKind,
     /// The most that a stream can hold, with replies that are never read.
     pub stream_bytes: usize,
 }
 
-impl<S: NamedService> NamedService for Public<S> {
+impl<S: NamedService> NamedService for Anonymous<S> {
     const NAME: &str = S::NAME;
 }
 
-impl<S> Service<http::Request<Body>> for Public<S>
-where
-    S: Service<http::Request<Body>, Response = http::Response<Body>, Error = Infallible, Future: Send + 'static>,
-{
+impl<S: GrpcService> Service<http::Request<Body>> for Anonymous<S> {
     type Response = http::Response<Body>;
     type Error = Infallible;
     type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
@@ -44,7 +42,9 @@ where
     }
 
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
-        let hold = |seat: &Seat| Some(Arc::new((seat.public_stream(self.kind)?, seat.weigh(self.stream_bytes))));
+        let hold = |connection: &ConnectionPermit| {
+            Some(Arc::new((connection.anonymous_stream(self.kind)?, connection.hold(self.stream_bytes))))
+        };
         let Some(held) = request.extensions().get().and_then(hold) else {
             let refusal = Status::from(Error::unavailable("this connection has too many such streams"));
             return Box::pin(std::future::ready(Ok(refusal.into_http())));
