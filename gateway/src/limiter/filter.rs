@@ -13,7 +13,7 @@ use snug_base::Settings;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{AdmitRequest, AdmitResponse, Client};
 use snug_server::Peer;
-use snug_telemetry::Occasionally;
+use snug_telemetry::LogLimiter;
 use tokio::time::timeout;
 
 use super::client::Proxies;
@@ -35,7 +35,7 @@ pub struct RateLimitFilter {
     pub fail_open: bool,
     timeout: Duration,
     errors: BoundCounter<u64>,
-    log: Occasionally,
+    log: LogLimiter,
 }
 
 /// The request that is metered.
@@ -67,7 +67,7 @@ impl RateLimitFilter {
                 "Requests that the platform limiter could not decide",
                 &[],
             ),
-            log: Occasionally::default(),
+            log: LogLimiter::default(),
         })
     }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use snug_api::Result;
 use snug_queue::CallerId;
-use snug_telemetry::Occasionally;
+use snug_telemetry::LogLimiter;
 
 use crate::key::Holder;
 use crate::local::Local;
@@ -37,7 +37,7 @@ pub(crate) struct Surveyor<O> {
     owners: O,
     /// One for each node.
     samples: Vec<Sample>,
-    log: Occasionally,
+    log: LogLimiter,
 }
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ impl Node<'_> {
 
 impl<O: Owners> Surveyor<O> {
     pub fn new(owners: O) -> Self {
-        Self { owners, samples: Vec::new(), log: Occasionally::default() }
+        Self { owners, samples: Vec::new(), log: LogLimiter::default() }
     }
 
     pub async fn survey(&mut self, nodes: Vec<Node<'_>>) {
@@ -96,7 +96,7 @@ impl<O: Owners> Surveyor<O> {
 }
 
 impl Sample {
-    async fn tally(&mut self, node: &Node<'_>, owners: &impl Owners, log: &Occasionally) -> Option<Tally> {
+    async fn tally(&mut self, node: &Node<'_>, owners: &impl Owners, log: &LogLimiter) -> Option<Tally> {
         let Memory { used, max, evictable } = node.memory().await?;
         if !is_crowded(used, max) {
             return Some(Tally { free: max - used, held: HashMap::new() });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use snug_api::{Error, Etag, Result, Views};
+use snug_api::{Error, Etag, ListCache, Result};
 use snug_base::time::Micros;
 use snug_bucket::{Limits, Policy};
 
@@ -95,9 +95,9 @@ pub struct Rules {
 /// Each is replaced when its collection changes.
 #[derive(Default)]
 pub struct Lists {
-    pub rules: [Views<Arc<Rule>>; 3],
-    pub users: Views<Arc<Assignment>>,
-    pub bypassing_users: Views<Arc<Assignment>>,
+    pub rules: [ListCache<Arc<Rule>>; 3],
+    pub users: ListCache<Arc<Assignment>>,
+    pub bypassing_users: ListCache<Arc<Assignment>>,
 }
 
 /// It is of the limit, since the default tier's time moves without an edit.
@@ -137,7 +137,7 @@ impl Rules {
     }
 
     pub fn set(&mut self, kind: Kind, id: String, rule: Option<Rule>) {
-        self.lists.rules[kind as usize] = Views::default();
+        self.lists.rules[kind as usize] = ListCache::default();
         if let Some(old) = self.by_id[kind as usize].remove(&id)
             && let Some(pattern) = &old.pattern
         {

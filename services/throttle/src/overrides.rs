@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_api::list::Listing;
-use snug_api::{Code, Error, Etag, Result, Views, text};
+use snug_api::{Code, Error, Etag, ListCache, Result, text};
 use snug_base::ByPattern;
 use snug_base::time::Micros;
 use snug_proto::throttle as proto;
@@ -42,7 +42,7 @@ pub struct Entry {
 pub struct Overrides {
     entries: ByPattern<Entry>,
     /// Of the subjects.
-    views: Views<Arc<str>>,
+    list_cache: ListCache<Arc<str>>,
     live_count: usize,
     pub latest: Micros,
 }
@@ -102,7 +102,7 @@ impl Overrides {
         let was_live = self.entries.get(pattern).is_some_and(|old| old.choice.is_some());
         self.live_count = self.live_count + usize::from(entry.choice.is_some()) - usize::from(was_live);
         self.entries.insert(pattern, entry);
-        self.views = Views::default();
+        self.list_cache = ListCache::default();
     }
 
     pub fn len(&self) -> usize {
@@ -152,7 +152,7 @@ impl Overrides {
 
     /// A page of those that are not deleted, and their number.
     pub fn list(&self, listing: &Listing) -> (Vec<proto::Override>, i64) {
-        let (subjects, total) = self.views.page(listing, || {
+        let (subjects, total) = self.list_cache.page(listing, || {
             let mut matches: Vec<_> = self.live().filter(|live| listing.matches(&live.subject)).collect();
             matches.sort_unstable_by(|a, b| {
                 if listing.sort_by == "subject" { a.subject.cmp(&b.subject) } else { a.changed_at.cmp(&b.changed_at) }

@@ -66,8 +66,8 @@ impl Catalog {
             SortKeys { name: &rule.name, created_at: rule.created_at, updated_at: rule.updated_at }
         }
         // No decision waits for a sort, so the lock is not held through one.
-        let views = self.rules().lists.rules[kind as usize].clone();
-        views.page(listing, || {
+        let cache = self.rules().lists.rules[kind as usize].clone();
+        cache.page(listing, || {
             let mut rules: Vec<_> = self.rules().of(kind).values().cloned().collect();
             rules.retain(|rule| listing.matches(&rule.name));
             rules.sort_unstable_by(|a, b| listing.compare(keys(a), keys(b)));
@@ -79,9 +79,9 @@ impl Catalog {
         fn keys(user: &Assignment) -> SortKeys<'_> {
             SortKeys { name: &user.principal_id, created_at: user.created_at, updated_at: user.updated_at }
         }
-        let views =
+        let cache =
             if only_bypasses { self.rules().lists.bypassing_users.clone() } else { self.rules().lists.users.clone() };
-        views.page(listing, || {
+        cache.page(listing, || {
             let mut users: Vec<_> = self.rules().users().values().cloned().collect();
             users.retain(|user| user.bypass || !only_bypasses);
             users.retain(|user| {

@@ -3,7 +3,7 @@
 use sea_orm::sqlx::error::DatabaseError;
 use sea_orm::sqlx::sqlite::SqliteError;
 use sea_orm::{DbErr, RuntimeErr, sqlx};
-use snug_telemetry::Store;
+use snug_telemetry::{Store, store_failed};
 
 use crate::Error;
 
@@ -12,7 +12,7 @@ impl From<DbErr> for Error {
         if !is_outage(&error) {
             return Self::internal(error);
         }
-        snug_telemetry::store_failed(Store::Sql, &error);
+        store_failed(Store::Sql, &error);
         Self::unavailable("the database is unavailable; try again shortly")
     }
 }

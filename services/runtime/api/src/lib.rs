@@ -8,17 +8,17 @@ mod editor;
 mod error;
 mod etag;
 pub mod list;
+mod list_cache;
 pub mod mask;
 pub mod principal;
 pub mod text;
-mod views;
 pub mod zone;
 
-pub use audit::audit;
-pub use editor::Editor;
-pub use error::{Code, Error, Headroom, Reply, Result};
-pub use etag::Etag;
-pub use views::Views;
+pub use self::audit::audit;
+pub use self::editor::Editor;
+pub use self::error::{Code, Error, Headroom, Reply, Result};
+pub use self::etag::Etag;
+pub use self::list_cache::ListCache;
 
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;

@@ -79,17 +79,6 @@ impl Listing {
         }
     }
 
-    /// Sorts the matches, and returns the page with their number.
-    pub fn page_of<T>(&self, mut items: Vec<T>, ascending: impl Fn(&T, &T) -> Ordering) -> (Vec<T>, i64) {
-        items.sort_by(|a, b| if self.descending { ascending(b, a) } else { ascending(a, b) });
-        self.page.of(items)
-    }
-
-    /// As [`Self::page_of`], by the key that `sort_by` names. The name breaks ties.
-    pub fn page_by_name_or_time<T>(&self, items: Vec<T>, keys: impl Fn(&T) -> SortKeys<'_>) -> (Vec<T>, i64) {
-        self.page_of(items, |a, b| self.compare(keys(a), keys(b)))
-    }
-
     /// In ascending order of the key that `sort_by` names, and then of the name.
     pub fn compare(&self, a: SortKeys<'_>, b: SortKeys<'_>) -> Ordering {
         let by_time = match self.sort_by {
@@ -130,6 +119,6 @@ mod tests {
 
     #[test]
     fn a_page_far_past_the_end_is_empty() {
-        assert_eq!(listing("", Page::new(Some(i64::MAX), Some(500))).page_of(vec![1, 2], Ord::cmp), (vec![], 2));
+        assert_eq!(Page::new(Some(i64::MAX), Some(500)).of([1, 2]), (vec![], 2));
     }
 }

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub const END_OF_TIME: Micros = 221_845_392_000 * SECOND;
 
 /// The time in a message's field.
-pub fn instant(field: &str, time: Option<prost_types::Timestamp>) -> crate::Result<Option<Micros>> {
+pub fn instant(field: &str, time: Option<prost_types::Timestamp>) -> Result<Option<Micros>> {
     let at = time.map(|time| time.seconds.saturating_mul(SECOND).saturating_add((time.nanos / 1000).into()));
     if at.is_some_and(|at| !(0..END_OF_TIME).contains(&at)) {
         return Err(Error::invalid(format!("{field} must be in the years 1970 to 8999")));

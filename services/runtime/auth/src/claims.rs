@@ -6,7 +6,7 @@ use snug_api::{Error, Result, text};
 use snug_base::Settings;
 
 /// Which claims say what.
-pub(super) struct Layout {
+pub(crate) struct Layout {
     owner: String,
     scopes: Vec<String>,
     scope_prefix: String,

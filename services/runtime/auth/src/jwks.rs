@@ -1,6 +1,6 @@
 //! An identity provider's public keys, followed as they rotate.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
@@ -11,18 +11,18 @@ use snug_api::{Error, Result};
 use snug_base::{Settings, Tasks};
 use tokio::sync::Mutex;
 
-use crate::key::{Issuer, Key};
+use crate::jwt_key::{Issuer, JwtKey};
 use crate::key_set::KeySet;
 
 /// A stream of made-up key ids fetches no more often than this.
 const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a call waits for a fetch, which leaves it time to answer before its deadline.
-const CALL_PATIENCE: Duration = Duration::from_millis(1400);
+const CALL_WAIT: Duration = Duration::from_millis(1400);
 
-pub(super) struct Provider {
+pub(crate) struct Provider {
     key_set: KeySet,
     pub issuer: Issuer,
-    keys: RwLock<Vec<Arc<Key>>>,
+    keys: RwLock<Vec<Arc<JwtKey>>>,
     /// Held through a fetch.
     last: Arc<Mutex<LastFetch>>,
     failures: BoundCounter<u64>,
@@ -63,23 +63,23 @@ impl Provider {
     }
 
     /// The keys that could have signed a token with this header. An unknown id may be a new key, so it is looked up.
-    pub async fn candidates(self: &Arc<Self>, id: Option<&str>, algorithm: Algorithm) -> Result<Vec<Arc<Key>>> {
+    pub async fn candidates(self: &Arc<Self>, id: Option<&str>, algorithm: Algorithm) -> Result<Vec<Arc<JwtKey>>> {
         let fits =
-            |key: &&Arc<Key>| key.validation.algorithms == [algorithm] && (id.is_none() || key.id.as_deref() == id);
+            |key: &&Arc<JwtKey>| key.validation.algorithms == [algorithm] && (id.is_none() || key.id.as_deref() == id);
         let find = || self.keys().iter().filter(fits).cloned().collect::<Vec<_>>();
         // Without the provider's word, a key that is not known cannot be called wrong.
-        if find().is_empty() && tokio::time::timeout(CALL_PATIENCE, self.refresh()).await != Ok(true) {
+        if find().is_empty() && tokio::time::timeout(CALL_WAIT, self.refresh()).await != Ok(true) {
             return Err(Error::unavailable("the identity provider's keys cannot be fetched; try again shortly"));
         }
         Ok(find())
     }
 
     /// Whether the provider still lists a key.
-    pub fn lists(&self, key: &Arc<Key>) -> bool {
+    pub fn lists(&self, key: &Arc<JwtKey>) -> bool {
         self.keys().iter().any(|listed| Arc::ptr_eq(listed, key))
     }
 
-    fn keys(&self) -> std::sync::RwLockReadGuard<'_, Vec<Arc<Key>>> {
+    fn keys(&self) -> RwLockReadGuard<'_, Vec<Arc<JwtKey>>> {
         self.keys.read().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -90,7 +90,7 @@ impl Provider {
             return last.worked;
         }
         let provider = self.clone();
-        // A task, so that a caller with little patience does not cancel the fetch.
+        // A task, so that a caller that stops waiting does not cancel the fetch.
         let fetch = tokio::spawn(async move {
             let fetched = provider.key_set.fetch().await;
             last.worked = fetched.is_ok();
@@ -113,7 +113,7 @@ impl Provider {
     }
 
     /// `None` for a key that is not for signatures, or that cannot be used.
-    fn key(&self, jwk: &Value) -> Option<Arc<Key>> {
+    fn key(&self, jwk: &Value) -> Option<Arc<JwtKey>> {
         // The same `Arc`, so that the tokens that it has verified stay in the cache.
         if let Some(known) = self.keys().iter().find(|known| known.jwk == *jwk) {
             return Some(known.clone());
@@ -122,7 +122,7 @@ impl Provider {
             return None;
         }
         let kid = jwk["kid"].as_str();
-        Key::published(jwk, &self.issuer)
+        JwtKey::published(jwk, &self.issuer)
             .inspect_err(|error| tracing::warn!(kid, %error, "cannot use one of the identity provider's keys"))
             .ok()
             .map(Arc::new)

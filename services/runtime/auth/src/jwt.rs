@@ -12,16 +12,17 @@ use snug_base::{Settings, Tasks};
 
 use crate::claims::Layout;
 use crate::jwks::Provider;
-use crate::key::Key;
+use crate::jwt_key::JwtKey;
 use crate::secret::{Secret, SecretSource};
 
 const CACHE_BYTES: u64 = 32 << 20;
 /// How long a token works after its `exp`.
 const LATE_SECONDS: u64 = 2;
-const START_UP_PATIENCE: Duration = Duration::from_secs(5);
+const START_UP_WAIT: Duration = Duration::from_secs(5);
 
+/// Verifies JWTs against the secrets and the identity provider's keys.
 pub struct Jwts {
-    secrets: Vec<Arc<Key>>,
+    secrets: Vec<Arc<JwtKey>>,
     provider: Option<Arc<Provider>>,
     layout: Layout,
     verified: moka::sync::Cache<String, Verified>,
@@ -33,7 +34,7 @@ struct Verified {
     /// Unix seconds.
     expires_at: u64,
     /// The provider's key that signed it, which may be withdrawn.
-    signer: Option<Arc<Key>>,
+    signer: Option<Arc<JwtKey>>,
 }
 
 impl Verified {
@@ -51,7 +52,7 @@ impl Jwts {
             "a service that runs on its own needs SNUG_JWT_SECRET, the same in every process, or SNUG_JWT_JWKS_URL"
         );
         let secrets = secret.into_iter().chain(Secret::previous(settings)?);
-        let secrets = secrets.map(|secret| Ok(Arc::new(Key::secret(secret.decoding_key()?))));
+        let secrets = secrets.map(|secret| Ok(Arc::new(JwtKey::secret(secret.decoding_key()?))));
         let weight = |token: &String, _: &Verified| 2 * token.len() as u32 + 256;
         Ok(Self {
             secrets: secrets.collect::<anyhow::Result<_>>()?,
@@ -64,11 +65,11 @@ impl Jwts {
     /// Gives a slow provider time to answer, so that a new replica's first callers are not turned away.
     pub(crate) async fn wait_for_keys(&self) {
         if let Some(provider) = &self.provider {
-            let _ = tokio::time::timeout(START_UP_PATIENCE, provider.refresh()).await;
+            let _ = tokio::time::timeout(START_UP_WAIT, provider.refresh()).await;
         }
     }
 
-    pub async fn caller(&self, token: &str) -> Result<Arc<Principal>> {
+    pub(crate) async fn caller(&self, token: &str) -> Result<Arc<Principal>> {
         if let Some(known) = self.verified.get(token)
             && !known.has_expired()
             && known.signer.iter().zip(&self.provider).all(|(key, provider)| provider.lists(key))
@@ -81,7 +82,7 @@ impl Jwts {
     }
 
     /// Whose the token was when it last passed. It may have lapsed since, so this must allow nothing.
-    pub fn remembered(&self, token: &str) -> Option<Arc<Principal>> {
+    pub(crate) fn remembered(&self, token: &str) -> Option<Arc<Principal>> {
         Some(self.verified.get(token)?.principal)
     }
 
@@ -106,7 +107,7 @@ impl Jwts {
     }
 
     /// Judges the claims of a token whose signature is good.
-    fn accept(&self, claims: &Value, signer: Option<Arc<Key>>) -> Result<Verified> {
+    fn accept(&self, claims: &Value, signer: Option<Arc<JwtKey>>) -> Result<Verified> {
         if let (Some(provider), Some(_)) = (&self.provider, &signer) {
             self.layout.check_audience(claims, &provider.issuer.audiences)?;
         }

@@ -1,4 +1,4 @@
-//! A key's secret, and what is kept of it.
+//! An API key's secret, and what is kept of it.
 
 use std::borrow::Cow;
 use std::fmt;

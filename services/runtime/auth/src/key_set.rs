@@ -12,7 +12,7 @@ const TOKEN_FILE: &str = "SNUG_JWT_JWKS_TOKEN_FILE";
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BYTES: usize = 1 << 20;
 
-pub(super) struct KeySet {
+pub(crate) struct KeySet {
     client: Client,
     url: Url,
     /// Read for each fetch, since Kubernetes replaces a pod's token as it runs.

@@ -3,13 +3,13 @@
 mod claims;
 mod jwks;
 mod jwt;
-mod key;
+mod jwt_key;
 mod key_secret;
 mod key_set;
 mod secret;
 mod verifier;
 
-pub use jwt::Jwts;
-pub use key_secret::{Digest, KeySecret};
-pub use secret::{Secret, SecretSource};
-pub use verifier::{ApiKeys, Verifier};
+pub use self::jwt::Jwts;
+pub use self::key_secret::{Digest, KeySecret};
+pub use self::secret::{Secret, SecretSource};
+pub use self::verifier::{ApiKeys, Verifier};

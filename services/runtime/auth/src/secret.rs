@@ -44,7 +44,7 @@ impl Secret {
     }
 
     /// The one that is accepted too, while the secret is being changed.
-    pub(super) fn previous(settings: &Settings) -> Result<Option<Self>> {
+    pub(crate) fn previous(settings: &Settings) -> Result<Option<Self>> {
         let name = "SNUG_JWT_SECRET_PREVIOUS";
         settings.secret(name)?.map(|secret| Self::new(secret, name, settings)).transpose()
     }
@@ -62,7 +62,7 @@ impl Secret {
         Ok(jsonwebtoken::encode(&Header::default(), &claims, &EncodingKey::from_secret(self.text.as_bytes())?)?)
     }
 
-    pub(super) fn decoding_key(&self) -> Result<DecodingKey> {
+    pub(crate) fn decoding_key(&self) -> Result<DecodingKey> {
         Ok(DecodingKey::from_secret(self.text.as_bytes())?)
     }
 }

@@ -7,10 +7,10 @@ mod tasks;
 pub mod time;
 pub mod tls;
 
-pub use by_pattern::ByPattern;
-pub use data_dir::DataDir;
-pub use settings::Settings;
-pub use tasks::Tasks;
+pub use self::by_pattern::ByPattern;
+pub use self::data_dir::DataDir;
+pub use self::settings::Settings;
+pub use self::tasks::Tasks;
 
 /// Some firewalls refuse a request that names no program.
 pub const USER_AGENT: &str = concat!("snug/", env!("CARGO_PKG_VERSION"));

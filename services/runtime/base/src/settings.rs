@@ -1,7 +1,7 @@
 //! Reads settings from the environment. Every error names its setting.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -30,7 +30,7 @@ impl Settings {
     }
 
     pub fn text(&self, name: &str) -> Result<Option<&str>> {
-        let value = self.0.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty());
+        let value = self.0.get(OsStr::new(name)).filter(|value| !value.is_empty());
         value.map(|value| value.to_str().ok_or_else(|| anyhow!("{name} is not UTF-8"))).transpose()
     }
 

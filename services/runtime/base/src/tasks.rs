@@ -74,10 +74,10 @@ impl Tasks {
         self.stopping.child_token().cancelled_owned()
     }
 
-    /// Tells the tasks to stop, and waits for them. Returns whether all did within `patience`.
-    pub async fn stop(&self, patience: Duration) -> bool {
+    /// Tells the tasks to stop, and waits for them. Returns whether all did within `max_wait`.
+    pub async fn stop(&self, max_wait: Duration) -> bool {
         self.stopping.cancel();
         self.tracker.close();
-        tokio::time::timeout(patience, self.tracker.wait()).await.is_ok()
+        tokio::time::timeout(max_wait, self.tracker.wait()).await.is_ok()
     }
 }

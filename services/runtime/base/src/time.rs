@@ -20,7 +20,7 @@ enum Source {
     #[default]
     System,
     Stopped(Arc<AtomicI64>),
-    Borrowed(Arc<Borrowed>),
+    Synced(Arc<SyncedTime>),
 }
 
 impl Clock {
@@ -29,15 +29,15 @@ impl Clock {
         Self(Source::Stopped(Arc::new(AtomicI64::new(now))))
     }
 
-    pub fn borrowed(from: Arc<Borrowed>) -> Self {
-        Self(Source::Borrowed(from))
+    pub fn synced(to: Arc<SyncedTime>) -> Self {
+        Self(Source::Synced(to))
     }
 
     pub fn now(&self) -> Micros {
         match &self.0 {
             Source::System => system_time(),
             Source::Stopped(now) => now.load(Ordering::Relaxed),
-            Source::Borrowed(borrowed) => borrowed.time_at(Instant::now()),
+            Source::Synced(time) => time.time_at(Instant::now()),
         }
     }
 
@@ -54,12 +54,12 @@ impl Clock {
 }
 
 /// Another machine's time, carried on between readings by a clock that no one can set.
-pub struct Borrowed {
+pub struct SyncedTime {
     origin: Instant,
     time_at_origin: AtomicI64,
 }
 
-impl Borrowed {
+impl SyncedTime {
     pub fn starting_at(now: Micros) -> Self {
         Self { origin: Instant::now(), time_at_origin: now.into() }
     }
@@ -87,8 +87,8 @@ pub fn ceil_seconds(time: Micros) -> i64 {
 }
 
 #[test]
-fn a_borrowed_clock_moves_only_as_far_as_a_reading_proves_it_wrong() {
-    let clock = Borrowed::starting_at(1000);
+fn a_synced_clock_moves_only_as_far_as_a_reading_proves_it_wrong() {
+    let clock = SyncedTime::starting_at(1000);
     let trip = || clock.origin..clock.origin + std::time::Duration::from_micros(100);
     for (theirs, wanted) in [(1050, 1000), (5000, 4900), (4950, 4900), (200, 200)] {
         clock.correct(theirs, trip());

@@ -40,7 +40,7 @@ const INNER_ENTRY_BYTES: usize = 128;
 pub struct Overlong;
 
 /// Admits the calls of one method.
-pub(super) struct Admission {
+pub(crate) struct Admission {
     shedder: Arc<LoadShedder>,
     verifier: Arc<Verifier>,
     shape: Shape,
@@ -51,7 +51,7 @@ pub(super) struct Admission {
     semaphore: Option<Arc<FairSemaphore>>,
 }
 
-pub(super) struct Admitted {
+pub(crate) struct Admitted {
     pub request: http::Request<Body>,
     pub caller: CallerId,
     pub permit: RequestPermit,

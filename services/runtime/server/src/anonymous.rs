@@ -18,10 +18,10 @@ use crate::connection_shedder::{ConnectionPermit, StreamKind};
 use crate::service::GrpcService;
 
 /// A probe's request holds only a name.
-pub(super) const MAX_REQUEST_BYTES: usize = 4 << 10;
+pub(crate) const MAX_REQUEST_BYTES: usize = 4 << 10;
 
 #[derive(Clone)]
-pub(super) struct Anonymous<S> {
+pub(crate) struct Anonymous<S> {
     pub service: S,
     pub kind: StreamKind,
     /// The most that a stream can hold, with replies that are never read.

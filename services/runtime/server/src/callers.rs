@@ -5,7 +5,7 @@ use snug_proto::caller::caller_service_server::CallerService;
 use snug_proto::caller::{IdentifyRequest, IdentifyResponse};
 use tonic::{Request, Response, Status};
 
-pub(super) struct Callers;
+pub(crate) struct Callers;
 
 #[tonic::async_trait]
 impl CallerService for Callers {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use snug_telemetry::Occasionally;
+use snug_telemetry::LogLimiter;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tonic::transport::server::Connected;
@@ -26,20 +26,20 @@ const OUT_OF_FILES: [i32; 2] = [23, 24];
 
 /// The memory that a protocol takes for a connection.
 #[derive(Clone, Copy)]
-pub(super) struct ConnectionBytes {
+pub(crate) struct ConnectionBytes {
     pub idle: usize,
     /// The most that its buffers grow by, when much is sent at once. They do not shrink again.
     pub buffers: usize,
 }
 
-pub(super) struct Acceptor {
+pub(crate) struct Acceptor {
     listener: TcpListener,
     shedder: Arc<ConnectionShedder>,
     memory: ConnectionBytes,
-    log: Occasionally,
+    log: LogLimiter,
 }
 
-pub(super) struct Connection {
+pub(crate) struct Connection {
     stream: TcpStream,
     pub peer: IpAddr,
     pub permit: ConnectionPermit,
@@ -54,7 +54,7 @@ pub(super) struct Connection {
 
 /// Counts the bytes that a connection has read.
 #[derive(Clone, Default)]
-pub(super) struct Received(Arc<AtomicUsize>);
+pub(crate) struct Received(Arc<AtomicUsize>);
 
 impl Received {
     pub fn bytes(&self) -> usize {
@@ -64,7 +64,7 @@ impl Received {
 
 impl Acceptor {
     pub fn new(listener: TcpListener, name: &'static str, memory: ConnectionBytes) -> Self {
-        Self { listener, shedder: ConnectionShedder::new(name), memory, log: Occasionally::default() }
+        Self { listener, shedder: ConnectionShedder::new(name), memory, log: LogLimiter::default() }
     }
 
     pub async fn accept(&self) -> Connection {

@@ -17,12 +17,12 @@ const MAX_STREAMS: usize = 32;
 
 /// The kinds of stream that need no token. Each is limited apart, so that a gateway's relays cannot fail its probes.
 #[derive(Clone, Copy)]
-pub(super) enum StreamKind {
+pub(crate) enum StreamKind {
     Probe,
     Relay,
 }
 
-pub(super) struct ConnectionShedder {
+pub(crate) struct ConnectionShedder {
     open: Mutex<Connections>,
     started: Instant,
     evictions: BoundCounter<u64>,
@@ -56,10 +56,10 @@ struct State {
 }
 
 /// Marks the connection as in use, while a request that was admitted is under way on it.
-pub(super) struct ActiveRequest(ConnectionPermit);
+pub(crate) struct ActiveRequest(ConnectionPermit);
 
 /// Memory that counts against the connection, because it has no caller to count against.
-pub(super) struct HeldBytes {
+pub(crate) struct HeldBytes {
     permit: ConnectionPermit,
     bytes: usize,
 }
@@ -135,24 +135,24 @@ impl ConnectionUsage {
 }
 
 impl ConnectionPermit {
-    pub(super) fn begin_request(&self) -> ActiveRequest {
+    pub(crate) fn begin_request(&self) -> ActiveRequest {
         self.0.requests.fetch_add(1, Relaxed);
         self.touch();
         ActiveRequest(self.clone())
     }
 
-    pub(super) fn hold(&self, bytes: usize) -> HeldBytes {
+    pub(crate) fn hold(&self, bytes: usize) -> HeldBytes {
         self.grow(bytes);
         HeldBytes { permit: self.clone(), bytes }
     }
 
     /// One of the connection's few permits for streams that need no token.
-    pub(super) fn anonymous_stream(&self, kind: StreamKind) -> Option<OwnedSemaphorePermit> {
+    pub(crate) fn anonymous_stream(&self, kind: StreamKind) -> Option<OwnedSemaphorePermit> {
         self.0.streams[kind as usize].clone().try_acquire_owned().ok().filter(|_| !self.is_evicted())
     }
 
     /// Adds memory that lasts as long as the connection.
-    pub(super) fn grow(&self, bytes: usize) {
+    pub(crate) fn grow(&self, bytes: usize) {
         let mut open = self.0.shedder.lock();
         let Some(own) = open.by_number.get_mut(&self.0.number) else { return };
         own.bytes += bytes;
@@ -162,15 +162,15 @@ impl ConnectionPermit {
         }
     }
 
-    pub(super) fn is_evicted(&self) -> bool {
+    pub(crate) fn is_evicted(&self) -> bool {
         self.0.evicted.load(SeqCst)
     }
 
-    pub(super) fn wake_when_evicted(&self, waker: &Waker) {
+    pub(crate) fn wake_when_evicted(&self, waker: &Waker) {
         self.0.waker.register(waker);
     }
 
-    pub(super) fn release(&self) {
+    pub(crate) fn release(&self) {
         self.0.shedder.lock().remove(self.0.number);
     }
 

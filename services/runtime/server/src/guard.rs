@@ -16,7 +16,7 @@ use prost_reflect::MethodDescriptor;
 use snug_api::Error;
 use snug_auth::Verifier;
 use snug_proto::options;
-use snug_telemetry::{Occasionally, durations, finish_rpc_span, inner_rpc_span, rpc_span};
+use snug_telemetry::{LogLimiter, durations, finish_rpc_span, inner_rpc_span, rpc_span};
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::{Code, Request, Status};
@@ -38,14 +38,14 @@ pub const SLOW_DEADLINE: Duration = Duration::from_secs(60);
 /// Surrounds the calls of one method.
 pub struct Guard {
     /// With its service and package.
-    pub(super) full_name: String,
+    pub(crate) full_name: String,
     label: KeyValue,
     deadline: Duration,
     admission: Admission,
     duration: BoundHistogram<f64>,
     failures: Counter<u64>,
     /// For a caller that fails open and says nothing, whose limits would just stop when its token expires.
-    warning: Option<Occasionally>,
+    warning: Option<LogLimiter>,
 }
 
 impl Guard {
@@ -62,7 +62,7 @@ impl Guard {
     }
 
     /// Guards a call that came with others, from a gateway that waits for no longer than `max_wait`.
-    pub(super) async fn run_relayed<M, T, F>(
+    pub(crate) async fn run_relayed<M, T, F>(
         &self,
         mut request: Request<M>,
         connection: Option<&ConnectionPermit>,
@@ -122,7 +122,7 @@ impl Guard {
 
     fn record_failure(&self, status: &Status) {
         self.failures.add(1, &[self.label.clone(), KeyValue::new("code", format!("{:?}", status.code()))]);
-        if self.warning.as_ref().is_some_and(Occasionally::is_due) {
+        if self.warning.as_ref().is_some_and(LogLimiter::is_due) {
             let error = status.message();
             tracing::warn!(error, "a call from Envoy failed, so it may let requests through unlimited");
         }
@@ -141,7 +141,7 @@ pub struct Guarded<S> {
 }
 
 impl<S: NamedService> Guarded<S> {
-    pub(super) fn new(inner: S, shedder: &Arc<LoadShedder>, verifier: &Arc<Verifier>) -> Self {
+    pub(crate) fn new(inner: S, shedder: &Arc<LoadShedder>, verifier: &Arc<Verifier>) -> Self {
         let duration = durations("snug_rpc_duration_seconds", "Time to answer a call");
         let failures =
             snug_telemetry::meter().u64_counter("snug_rpc_failures").with_description("Calls that failed").build();
@@ -155,7 +155,7 @@ impl<S: NamedService> Guarded<S> {
                 admission: Admission::new(shedder, verifier, method),
                 duration: duration.bind(std::slice::from_ref(&label)),
                 failures: failures.clone(),
-                warning: options::fails_open(method).then(Occasionally::default),
+                warning: options::fails_open(method).then(LogLimiter::default),
                 label,
             })
         };

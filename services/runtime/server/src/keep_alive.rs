@@ -15,7 +15,7 @@ use crate::{CONNECTION_AGE, CONNECTION_GRACE};
 /// A balancer must be the one to close an idle connection. Cloudflare keeps one for 900 seconds, Google 600 and AWS 60.
 const IDLE_SECONDS: u64 = 920;
 /// For a handshake, and for a request's headers.
-pub(super) const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct KeepAlive {
@@ -29,22 +29,22 @@ impl KeepAlive {
     }
 
     /// Whether a reply that is sent now should be its connection's last.
-    pub(super) fn is_over(&self, opened: Instant) -> bool {
+    pub(crate) fn is_over(&self, opened: Instant) -> bool {
         opened.elapsed() >= CONNECTION_AGE || self.readiness.is_leaving()
     }
 
     /// Only a client that does not read its replies is still connected at this age.
-    pub(super) fn longest_life(&self) -> Duration {
+    pub(crate) fn longest_life(&self) -> Duration {
         CONNECTION_AGE + self.idle + HEADER_TIMEOUT + CONNECTION_GRACE
     }
 
-    pub(super) fn timer(&self, received: Received) -> HeaderTimer {
+    pub(crate) fn timer(&self, received: Received) -> HeaderTimer {
         HeaderTimer { idle: self.idle, received }
     }
 }
 
 /// hyper has one timeout for both idling and sending headers. Under this timer, that starts at a request's first byte.
-pub(super) struct HeaderTimer {
+pub(crate) struct HeaderTimer {
     idle: Duration,
     received: Received,
 }

@@ -29,12 +29,12 @@ const WORK_PER_CALLER: usize = 4 * MAX_WORK;
 
 pub struct LoadShedder {
     usage: Arc<Mutex<Usage>>,
-    pub(super) max_requests: usize,
+    pub(crate) max_requests: usize,
     large_requests: FairSemaphore,
     /// For the methods that the contracts mark as heavy.
-    pub(super) heavy_calls: Arc<FairSemaphore>,
+    pub(crate) heavy_calls: Arc<FairSemaphore>,
     /// Apart, so that a caller's reports do not hold up its changes.
-    pub(super) slow_calls: Arc<FairSemaphore>,
+    pub(crate) slow_calls: Arc<FairSemaphore>,
     shed: BoundCounter<u64>,
 }
 

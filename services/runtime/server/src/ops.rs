@@ -22,11 +22,11 @@ impl Readiness {
         self.0.send_replace(stage);
     }
 
-    pub(super) fn is_leaving(&self) -> bool {
+    pub(crate) fn is_leaving(&self) -> bool {
         *self.0.borrow() == Stage::Leaving
     }
 
-    pub(super) async fn leaving(&self) {
+    pub(crate) async fn leaving(&self) {
         // It cannot fail while this sender lives.
         let _ = self.0.subscribe().wait_for(|&stage| stage == Stage::Leaving).await;
     }

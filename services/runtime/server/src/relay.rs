@@ -27,7 +27,7 @@ type Method = Box<dyn Fn(Relayed) -> BoxFuture<'static, Result<Bytes, Status>> +
 
 /// The methods that can be relayed, by their full names.
 #[derive(Default)]
-pub(super) struct Relays(HashMap<String, Method>);
+pub(crate) struct Relays(HashMap<String, Method>);
 
 struct Relayed {
     message: Bytes,
@@ -60,7 +60,7 @@ impl Relays {
 }
 
 /// A method of a generated service.
-pub type Handler<S, M, R> = for<'a> fn(&'a S, Request<M>) -> BoxFuture<'a, Result<Response<R>, Status>>;
+pub(crate) type Handler<S, M, R> = for<'a> fn(&'a S, Request<M>) -> BoxFuture<'a, Result<Response<R>, Status>>;
 
 #[tonic::async_trait]
 impl RelayService for Relays {

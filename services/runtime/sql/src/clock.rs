@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use sea_orm::{ConnectionTrait, DbErr};
 use snug_base::Tasks;
-use snug_base::time::{Borrowed, Clock};
+use snug_base::time::{Clock, SyncedTime};
 
 use crate::{Sql, in_time};
 
@@ -20,19 +20,19 @@ impl Sql {
         if !self.is_postgres() || own.stopped_time().is_some() {
             return Ok(own);
         }
-        let borrowed = Arc::new(Borrowed::starting_at(own.now()));
+        let synced = Arc::new(SyncedTime::starting_at(own.now()));
         for _ in 0..FIRST_READINGS {
-            let read = in_time(read(self.clone(), borrowed.clone())).await;
+            let read = in_time(read(self.clone(), synced.clone())).await;
             read.with_context(|| format!("cannot read the time from {}", self.place))?;
         }
         let sql = self.clone();
-        let corrected = borrowed.clone();
+        let corrected = synced.clone();
         tasks.repeat(INTERVAL, move || in_time(read(sql.clone(), corrected.clone())));
-        Ok(Clock::borrowed(borrowed))
+        Ok(Clock::synced(synced))
     }
 }
 
-async fn read(sql: Sql, clock: Arc<Borrowed>) -> Result<(), DbErr> {
+async fn read(sql: Sql, clock: Arc<SyncedTime>) -> Result<(), DbErr> {
     let select = sql.statement("SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint", []);
     let sent = Instant::now();
     if let Some(row) = sql.reader().query_one_raw(select).await? {

@@ -36,7 +36,7 @@ const HONOURED: &[&str] = &[
 ];
 
 /// `None` if tracing is off.
-pub(super) fn build(settings: &Settings) -> Result<Option<SpanExporter>> {
+pub(crate) fn build(settings: &Settings) -> Result<Option<SpanExporter>> {
     if !is_on(settings)? {
         return Ok(None);
     }
@@ -52,7 +52,7 @@ pub(super) fn build(settings: &Settings) -> Result<Option<SpanExporter>> {
 }
 
 /// What is set and has no effect. It stops nothing, since a platform often sets these for all of its programs.
-pub(super) fn ignored(settings: &Settings) -> Result<Vec<String>> {
+pub(crate) fn ignored(settings: &Settings) -> Result<Vec<String>> {
     let others = exporters(settings)?.into_iter().filter(|name| name != "otlp" && name != "none");
     let mut ignored: Vec<_> = others.map(|name| format!("{EXPORTERS}={name}")).collect();
     ignored.extend(unknown_choice(settings, DISABLED, ["true", "false"])?);

@@ -1,5 +1,6 @@
 //! Spans, with the attributes of OpenTelemetry's semantic conventions. While tracing is off, none of those is computed.
 
+use axum::extract::MatchedPath;
 use http::{HeaderMap, Method, Request, StatusCode, Version};
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::Status;
@@ -10,11 +11,11 @@ use tracing::{Span, debug_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 /// The target of the spans that are exported.
-pub(super) const TARGET: &str = "otel";
+pub(crate) const TARGET: &str = "otel";
 
 /// The span of a REST request, under the caller's `traceparent`.
 pub fn http_span<B>(request: &Request<B>, scheme: &'static str) -> Span {
-    let route = || request.extensions().get().map(axum::extract::MatchedPath::as_str);
+    let route = || request.extensions().get().map(MatchedPath::as_str);
     let method = || standard(request.method());
     let name = || {
         let method = method().unwrap_or("HTTP");

@@ -6,7 +6,7 @@ use snug_base::Settings;
 
 use crate::exporter;
 
-pub(super) fn provider(settings: &Settings, service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
+pub(crate) fn provider(settings: &Settings, service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
     let Some(exporter) = exporter::build(settings)? else { return Ok(None) };
     let mut resource = Resource::builder();
     if settings.text("OTEL_SERVICE_NAME")?.is_none()

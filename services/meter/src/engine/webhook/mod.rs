@@ -14,7 +14,7 @@ use snug_base::Tasks;
 use snug_base::time::{Clock, Micros, SECOND};
 use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
 use snug_sql::{Context, Sql, in_time};
-use snug_telemetry::Occasionally;
+use snug_telemetry::LogLimiter;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
@@ -43,7 +43,7 @@ struct Webhook {
     pace: Mutex<Pace>,
     notes: Arc<Batcher<Notes>>,
     failures: BoundCounter<u64>,
-    log: Occasionally,
+    log: LogLimiter,
 }
 
 /// Starts delivering if a webhook is set, and returns whether one is.
@@ -60,7 +60,7 @@ pub fn start(context: &Context) -> anyhow::Result<bool> {
         pace: Mutex::default(),
         notes: Batcher::new(Notes(context.sql.clone()), capacity),
         failures: snug_telemetry::counter("snug_webhook_failures", "Deliveries to the webhook that failed", &[]),
-        log: Occasionally::default(),
+        log: LogLimiter::default(),
     });
     context.tasks.repeat(POLL_INTERVAL, move || webhook.clone().deliver_due());
     backlog::watch(context);

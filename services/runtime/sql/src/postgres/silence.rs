@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sea_orm::sqlx::postgres::PgConnectOptions;
 use sea_orm::sqlx::{self, ConnectOptions, Connection, PgConnection, PgPool, Row};
-use snug_telemetry::Occasionally;
+use snug_telemetry::LogLimiter;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
@@ -39,7 +39,7 @@ impl Silent {
 
     /// While the server cannot be asked, a new connection would be of no use either.
     pub async fn inquire(self, pool: PgPool) {
-        let log = Occasionally::default();
+        let log = LogLimiter::default();
         loop {
             sleep(INQUIRY_INTERVAL).await;
             if self.0.receiver_count() == 0 {

@@ -9,7 +9,7 @@ use serde_json::Value;
 const EARLY_SECONDS: u64 = 5;
 
 /// A key verifies one algorithm, whatever a token's header asks for.
-pub(super) struct Key {
+pub(crate) struct JwtKey {
     pub id: Option<String>,
     pub decoding: DecodingKey,
     pub validation: Validation,
@@ -17,7 +17,7 @@ pub(super) struct Key {
     pub jwk: Value,
 }
 
-impl Key {
+impl JwtKey {
     pub fn secret(decoding: DecodingKey) -> Self {
         Self { id: None, decoding, validation: validation(Algorithm::HS256), jwk: Value::Null }
     }
@@ -36,7 +36,7 @@ impl Key {
 }
 
 /// Whom a provider's tokens must be from, and for.
-pub(super) struct Issuer {
+pub(crate) struct Issuer {
     pub name: String,
     /// Any one will do. Never empty.
     pub audiences: Vec<String>,
