@@ -8,6 +8,7 @@ pub mod throttle;
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
+use clap::builder::Str;
 use jiff::Timestamp;
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
@@ -155,6 +156,13 @@ fn changes(body: Value, cleared: &[String]) -> Result<Value> {
     }
     ensure!(body != serde_json::json!({}), WrongCall("nothing to change; --help lists the options".into()));
     Ok(body)
+}
+
+/// The fields of `A` that `--clear` can name: all but flags and choices, whose options can name their defaults.
+fn clearable<A: clap::Args>() -> Vec<Str> {
+    let options = A::augment_args(clap::Command::default());
+    let open_ended = options.get_arguments().filter(|option| option.get_possible_values().is_empty());
+    open_ended.map(|option| option.get_id().clone().into()).collect()
 }
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {

@@ -1,16 +1,18 @@
 //! The verbs of `snug meter` that configure metrics.
 
 use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use reqwest::Method;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::prices::{Price, PriceOptions};
 use super::{Limits, path};
 use crate::api::{METRICS, if_unchanged, on_latest};
 use crate::output::printable;
 use crate::tiers;
-use crate::verbs::{Force, Search, Session, changes, given, pair, unless_empty};
+use crate::verbs::{Force, Search, Session, changes, clearable, given, pair};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -51,7 +53,7 @@ Examples:
         #[command(flatten)]
         price: Price,
         /// Remove a field (repeatable)
-        #[arg(long, value_name = "FIELD", value_parser = ["description", "unit", "dimensions", "quota", "price", "sources"])]
+        #[arg(long, value_name = "FIELD", value_parser = fields_to_clear())]
         clear: Vec<String>,
     },
     /// Delete a metric (needs meter:admin)
@@ -74,8 +76,35 @@ pub struct Name {
     name: String,
 }
 
-#[derive(Args)]
+// These four are named as in the API, since they are the body. What serde skips, `json` adds.
+#[derive(Args, Serialize)]
 pub struct Fields {
+    #[command(flatten)]
+    #[serde(flatten)]
+    clearable: Clearable,
+    #[command(flatten)]
+    #[serde(skip)]
+    quota: Quota,
+    /// Let only tokens with meter:delegate ingest, reserve and commit
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    delegates_only: Option<bool>,
+    #[command(flatten)]
+    #[serde(skip)]
+    sources: Sources,
+    /// For a budget of cost: its grants are money, which pays first
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    wallet: Option<bool>,
+    /// Read / in a user id as a team: acme/ada also counts for acme
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    nested: Option<bool>,
+    /// The limits of each who is below a team's root; `none` for no limit
+    #[arg(long, value_name = "[SOFT/]HARD")]
+    #[serde(skip)]
+    member: Option<String>,
+}
+
+#[derive(Args, Serialize)]
+struct Clearable {
     /// Free text
     #[arg(long)]
     description: Option<String>,
@@ -84,11 +113,17 @@ pub struct Fields {
     unit: Option<String>,
     /// A name by which events can be told apart (repeatable)
     #[arg(long = "dimension", value_name = "NAME")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     dimensions: Vec<String>,
+}
+
+#[derive(Args, Serialize)]
+struct Quota {
     /// When the quota's counter starts again
     #[arg(long, value_parser = ["day", "week", "month", "billing_cycle", "prepaid"])]
     window: Option<String>,
     #[command(flatten)]
+    #[serde(flatten)]
     limits: Limits,
     /// The IANA zone of the window's calendar
     #[arg(long)]
@@ -98,12 +133,15 @@ pub struct Fields {
     enabled: Option<bool>,
     /// A tier's limits; the other tiers stay (repeatable)
     #[arg(long = "tier", value_name = "NAME=[SOFT/]HARD", value_parser = pair)]
+    #[serde(skip)]
     tiers: Vec<(String, String)>,
     /// A share of the hard limit that raises an alarm (repeatable)
     #[arg(long = "alert-percent", value_name = "PERCENT", value_delimiter = ',')]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     alert_percents: Vec<i64>,
     /// Remove a tier (repeatable)
     #[arg(long = "remove-tier", value_name = "NAME")]
+    #[serde(skip)]
     removed_tiers: Vec<String>,
     /// Let a threshold fire again once a grant, a tier or a limit has raised its level
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
@@ -111,72 +149,68 @@ pub struct Fields {
     /// Raise the hard_limit alarm for a refused reservation too
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     alert_on_reserve: Option<bool>,
-    /// Let only tokens with meter:delegate ingest, reserve and commit
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    delegates_only: Option<bool>,
+}
+
+#[derive(Args, Serialize)]
+struct Sources {
     /// Make it a budget, which counts this metric's events (repeatable)
     #[arg(long = "source", value_name = "METRIC")]
-    sources: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    metrics: Vec<String>,
     /// What a budget counts of each event
     #[arg(long, value_parser = ["cost", "units"])]
     measure: Option<String>,
-    /// For a budget of cost: its grants are money, which pays first
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    wallet: Option<bool>,
-    /// Read / in a user id as a team: acme/ada also counts for acme
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    nested: Option<bool>,
-    /// The limits of each who is below a team's root; `none` for no limit
-    #[arg(long, value_name = "[SOFT/]HARD")]
-    member: Option<String>,
 }
 
 impl Fields {
     /// The API replaces tiers, a price or the sources whole, so the options go on top of those in `stored`.
     fn json(&self, mut price: PriceOptions, stored: &Value) -> Result<Value> {
-        let limits = |text: &str| {
-            let (soft, hard) = text.split_once('/').map_or((None, text), |(soft, hard)| (Some(soft), hard));
-            given(json!({ "soft_limit": soft, "hard_limit": hard }))
-        };
-        let over = |kept: &Value, options: Value| {
-            let Value::Object(options) = given(options) else { return None };
-            let kept = kept.as_object().cloned().unwrap_or_default();
-            (!options.is_empty()).then(|| Value::Object(kept.into_iter().chain(options).collect()))
-        };
-        let changes_tiers = !self.tiers.is_empty() || !self.removed_tiers.is_empty();
-        let mut tiers: Map<_, _> = stored["quota"]["tiers"].as_object().cloned().unwrap_or_default();
-        for name in &self.removed_tiers {
-            ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
-        }
-        tiers.extend(self.tiers.iter().map(|(name, text)| (name.clone(), limits(text))));
-        let quota = json!({
-            "enabled": self.enabled,
-            "window": self.window,
-            "soft_limit": self.limits.soft_limit,
-            "hard_limit": self.limits.hard_limit,
-            "timezone": self.timezone,
-            "tiers": changes_tiers.then_some(tiers),
-            "alert_percents": unless_empty(self.alert_percents.clone()),
-            "rearm_alerts": self.rearm_alerts,
-            "alert_on_reserve": self.alert_on_reserve,
-            "member": self.member.as_deref().map(limits),
-        });
-        let is_budget = !self.sources.is_empty() || stored["sources"].is_object();
-        let currency = price.currency.take_if(|_| is_budget);
-        let sources =
-            json!({ "metrics": unless_empty(self.sources.clone()), "measure": self.measure, "currency": currency });
-        Ok(json!({
-            "description": self.description,
-            "unit": self.unit,
-            "dimensions": unless_empty(self.dimensions.clone()),
-            "quota": over(&Value::Null, quota),
-            "price": price.over(&stored["price"]),
-            "sources": over(&stored["sources"], sources),
-            "wallet": self.wallet,
-            "nested": self.nested,
-            "delegates_only": self.delegates_only,
-        }))
+        let mut quota = self.quota.json(&stored["quota"])?;
+        quota["member"] = json!(self.member.as_deref().map(limits));
+        let is_budget = !self.sources.metrics.is_empty() || stored["sources"].is_object();
+        let mut sources = json!(self.sources);
+        sources["currency"] = json!(price.currency.take_if(|_| is_budget));
+        let mut metric = json!(self);
+        metric["quota"] = over(&Value::Null, quota);
+        metric["price"] = json!(price.over(&stored["price"]));
+        metric["sources"] = over(&stored["sources"], sources);
+        Ok(metric)
     }
+}
+
+impl Quota {
+    fn json(&self, stored: &Value) -> Result<Value> {
+        let mut quota = json!(self);
+        if !self.tiers.is_empty() || !self.removed_tiers.is_empty() {
+            let mut tiers = stored["tiers"].as_object().cloned().unwrap_or_default();
+            for name in &self.removed_tiers {
+                ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
+            }
+            tiers.extend(self.tiers.iter().map(|(name, text)| (name.clone(), limits(text))));
+            quota["tiers"] = tiers.into();
+        }
+        Ok(quota)
+    }
+}
+
+/// Reads `[SOFT/]HARD`.
+fn limits(text: &str) -> Value {
+    let (soft, hard) = text.split_once('/').map_or((None, text), |(soft, hard)| (Some(soft), hard));
+    given(json!({ "soft_limit": soft, "hard_limit": hard }))
+}
+
+/// `kept` with the options that were given on top, or null if none was.
+fn over(kept: &Value, options: Value) -> Value {
+    match given(options) {
+        Value::Object(options) if !options.is_empty() => {
+            kept.as_object().cloned().into_iter().flatten().chain(options).collect()
+        }
+        _ => Value::Null,
+    }
+}
+
+fn fields_to_clear() -> PossibleValuesParser {
+    PossibleValuesParser::new(clearable::<Clearable>().into_iter().chain(["quota", "price", "sources"].map(Into::into)))
 }
 
 impl Verb {

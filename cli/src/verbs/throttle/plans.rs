@@ -1,6 +1,7 @@
 //! The verbs that define plans.
 
 use anyhow::{Context, Result};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde::{Serialize, Serializer};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use super::limits::{self, Extra, Kind, Tiers};
 use super::path;
 use crate::api::{PLANS, if_unchanged, on_latest};
-use crate::verbs::{Force, Limits, Search, Session, changes, given, unless_empty};
+use crate::verbs::{Force, Limits, Search, Session, changes, clearable, given, unless_empty};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -86,9 +87,7 @@ pub struct Update {
     #[command(flatten)]
     fields: Fields,
     /// Return a field to its default (repeatable)
-    #[arg(long, value_name = "FIELD", value_parser = [
-        "description", "actions", "subject_namespaces", "tags", "max_cost", "extra_limits", "tiers", "burst", "timezone",
-    ])]
+    #[arg(long, value_name = "FIELD", value_parser = fields_to_clear())]
     clear: Vec<String>,
 }
 
@@ -136,6 +135,13 @@ impl Fields {
         body["extra_limits"] = json!(unless_empty(extra_limits.clone()));
         body
     }
+}
+
+fn fields_to_clear() -> PossibleValuesParser {
+    // Its default is a setting of the server's.
+    let own = clearable::<Fields>().into_iter().filter(|field| field != "refund_window_seconds");
+    let others = ["extra_limits", "tiers"].into_iter().chain(limits::CLEARABLE);
+    PossibleValuesParser::new(own.chain(others.map(Into::into)))
 }
 
 fn as_object<S: Serializer>(entries: &[(String, Value)], to: S) -> Result<S::Ok, S::Error> {

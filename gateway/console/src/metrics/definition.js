@@ -20,6 +20,11 @@ const KINDS = {
   [BUDGET]: "Other metrics: it is a budget",
 };
 const MEASURES = { cost: "Their cost", wallet: "Their cost, as a wallet whose grants are money", units: "Their units" };
+/** A field's name, its box in the form, and the label and text of its fact. */
+const FLAGS = /** @type {const} */ ([
+  ["nested", "Teams: acme/ada also counts for acme", "Teams", "A member also counts for those above it"],
+  ["delegates_only", "Only a token with meter:delegate may write to it", "Written by", "Delegates alone"],
+]);
 
 /** @param {Partial<Api.Metric>} metric */
 const measureOf = ({ wallet, sources }) => (wallet ? "wallet" : sources?.measure);
@@ -60,8 +65,7 @@ function fields(metric) {
       field("Dimensions", "dimensions", { type: "lines", placeholder: "model", ...list(metric.dimensions) }),
     ),
     onlyIf(kind, ({ value }) => value === "unique_count", field("Dimension to count", "unique_by", counted)),
-    checkbox("Teams: acme/ada also counts for acme", "nested", metric.nested),
-    checkbox("Only a token with meter:delegate may write to it", "delegates_only", metric.delegates_only),
+    ...FLAGS.map(([name, label]) => checkbox(label, name, metric[name])),
   ];
 }
 
@@ -79,8 +83,7 @@ function body(values) {
     dimensions: values.words("dimensions"),
     sources: measure ? sources : null,
     wallet: measure === "wallet",
-    nested: values.flag("nested"),
-    delegates_only: values.flag("delegates_only"),
+    ...values.flags(FLAGS),
   };
 }
 
@@ -121,8 +124,7 @@ export function definitionFacts(metric) {
     ["Currency", sources?.currency],
     ["Unit", metric.unit],
     ["Dimensions", metric.dimensions.map((name) => (name === unique_by ? `${name} (counted)` : name)).join(", ")],
-    ["Teams", metric.nested && "A member also counts for those above it"],
-    ["Written by", metric.delegates_only && "Delegates alone"],
+    ...FLAGS.map(([name, , label, text]) => /** @type {[string, string]} */ ([label, metric[name] ? text : ""])),
     ["Updated", moment(metric.updated_at)],
   ]);
 }

@@ -24,6 +24,11 @@ const LIMITS = /** @type {const} */ ([
   ["soft_limit", "Soft limit"],
   ["hard_limit", "Hard limit"],
 ]);
+/** A field's name, its box in the form, and its line among the facts. */
+const ALARM_FLAGS = /** @type {const} */ ([
+  ["alert_on_reserve", "For a refused reservation too", "For refused reservations too"],
+  ["rearm_alerts", "Again in a window, once a limit has risen", "Again once a limit has risen"],
+]);
 
 export const OWN_LIMITS = "An empty limit is inherited, and the word none lifts it.";
 
@@ -72,8 +77,7 @@ export function quotaFacts(metric) {
   const tiers = Object.entries(quota.tiers ?? {}).map(([tier, own]) => `${tier} – ${ownLimitsText(metric, own)}`);
   const alarms = [
     quota.alert_percents && `At ${quota.alert_percents.map((percent) => `${percent}%`).join(", ")} of the hard limit`,
-    quota.alert_on_reserve && "For refused reservations too",
-    quota.rearm_alerts && "Again once a limit has risen",
+    ...ALARM_FLAGS.map(([name, , fact]) => quota[name] && fact),
   ];
   return facts([
     ["State", quota.enabled ? STATES.on : STATES.off],
@@ -114,8 +118,7 @@ function fields({ nested }, quota) {
       "Alarms",
       false,
       field("Also at these percentages of the hard limit", "alert_percents", percents),
-      checkbox("For a refused reservation too", "alert_on_reserve", quota.alert_on_reserve),
-      checkbox("Again in a window, once a limit has risen", "rearm_alerts", quota.rearm_alerts),
+      ...ALARM_FLAGS.map(([name, label]) => checkbox(label, name, quota[name])),
     ),
   ];
   return [state, onlyIf(state, ({ value }) => value !== "none", ...settings)];
@@ -135,8 +138,7 @@ function read(values) {
     member: member.some(([, limit]) => limit) ? Object.fromEntries(member) : null,
     tiers: values.named("tier", (row) => readOwnLimits(row)),
     alert_percents: (values.text("alert_percents").match(/\d+/g) ?? []).map(Number),
-    alert_on_reserve: values.flag("alert_on_reserve"),
-    rearm_alerts: values.flag("rearm_alerts"),
+    ...values.flags(ALARM_FLAGS),
   };
 }
 

@@ -22,6 +22,8 @@ export class Values {
   rows = (name) => this.#own(`[data-row="${name}"]`).map((row) => new Values(row));
   /** @param {string} name */
   flag = (name) => this.#control(name)?.checked ?? false;
+  /** @param {readonly (readonly string[])[]} table Each row starts with a name. */
+  flags = (table) => Object.fromEntries(table.map(([name]) => [name, this.flag(name)]));
 
   /** What was typed is tidied. What the form came with, or offered as a choice, is exact. @param {string} name */
   text(name) {
