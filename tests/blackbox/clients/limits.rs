@@ -86,18 +86,24 @@ fn it_degrades_while_snug_is_frozen_or_stopped_and_then_recovers() {
     until(20, "it is served again", || all_are(&open, false, true));
 }
 
+/// A first check, and after `pause` a second whose reply is lost, on a plan of 10.
+fn check_and_lose_the_reply(me: &User, plan: &str, pause: Duration) -> snug_client::Decision {
+    let (proxied, faults) = behind_a_proxy(me);
+    let snug = client(&proxied);
+    wait(snug.check(plan, "a")).unwrap();
+    std::thread::sleep(pause);
+    faults.swallow_replies.store(true, SeqCst);
+    let checking = RUNTIME.spawn(snug.check(plan, "a").into_future());
+    until(10, "it has arrived", || me.remaining(plan, "a") == 8);
+    faults.swallow_replies.store(false, SeqCst);
+    wait(checking).unwrap().unwrap()
+}
+
 #[test]
 fn a_check_whose_reply_is_lost_is_charged_once() {
     let me = EMBEDDED.user();
     let plan = me.plan(10, FOR_EVER, json!({}));
-    let (proxied, faults) = behind_a_proxy(&me);
-    let snug = client(&proxied);
-    wait(snug.check(&plan, "a")).unwrap();
-    faults.swallow_replies.store(true, SeqCst);
-    let checking = RUNTIME.spawn(snug.check(&plan, "a").into_future());
-    until(10, "it has arrived", || me.remaining(&plan, "a") == 8);
-    faults.swallow_replies.store(false, SeqCst);
-    let decision = wait(checking).unwrap().unwrap();
+    let decision = check_and_lose_the_reply(&me, &plan, Duration::ZERO);
     assert!(decision.degraded || decision.replayed);
     assert_eq!(me.remaining(&plan, "a"), 8);
 }
@@ -106,16 +112,8 @@ fn a_check_whose_reply_is_lost_is_charged_once() {
 fn a_check_that_meets_a_stale_connection_is_sent_again_and_charged_once() {
     let me = EMBEDDED.user();
     let plan = me.plan(10, FOR_EVER, json!({}));
-    let (proxied, faults) = behind_a_proxy(&me);
-    let snug = client(&proxied);
-    wait(snug.check(&plan, "a")).unwrap();
     // Longer than the client trusts a quiet connection.
-    std::thread::sleep(Duration::from_millis(1100));
-    faults.swallow_replies.store(true, SeqCst);
-    let checking = RUNTIME.spawn(snug.check(&plan, "a").into_future());
-    until(10, "it has arrived", || me.remaining(&plan, "a") == 8);
-    faults.swallow_replies.store(false, SeqCst);
-    let decision = wait(checking).unwrap().unwrap();
+    let decision = check_and_lose_the_reply(&me, &plan, Duration::from_millis(1100));
     assert!(!decision.degraded && decision.remaining == 8 && me.remaining(&plan, "a") == 8);
 }
 
