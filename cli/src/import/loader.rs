@@ -6,17 +6,17 @@ use serde_json::Value;
 use super::batch::Batch;
 use super::columns::{NAME_UNITS, Split};
 use super::events::{Mapper, Reading};
+use super::found_columns::FoundColumns;
 use super::keys::Keys;
 use super::metrics::{Metrics, Shape};
 use super::report::Report;
 use super::row::{Entry, Row};
-use super::survey::Survey;
-use super::totals::{Suspicion, Totals};
+use super::totals::{MaybeTotal, Totals};
 
 pub struct Loader<'a> {
     /// One for each event that a row can make, and so at least one. They differ only in what `--split` gives.
     mappers: &'a [Mapper<'a>],
-    survey: Survey<'a>,
+    found: FoundColumns<'a>,
     batch: Batch<'a>,
     report: &'a mut Report,
     keys: Keys,
@@ -24,14 +24,14 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(mappers: &'a [Mapper<'a>], survey: Survey<'a>, batch: Batch<'a>, report: &'a mut Report) -> Self {
-        Self { mappers, survey, batch, report, keys: Keys::default(), totals: Totals::default() }
+    pub fn new(mappers: &'a [Mapper<'a>], found: FoundColumns<'a>, batch: Batch<'a>, report: &'a mut Report) -> Self {
+        Self { mappers, found, batch, report, keys: Keys::default(), totals: Totals::default() }
     }
 
     /// An error ends the import.
     pub fn take(&mut self, line: u64, entry: Entry, metrics: &mut Metrics) -> Result<()> {
         let events = match entry {
-            Entry::Row(row) => self.judge(line, &row, metrics)?,
+            Entry::Row(row) => self.events_of(line, &row, metrics)?,
             Entry::Unreadable(why) => Err(why),
             Entry::Title => {
                 self.report.line(line, "passed over, as a title above the header");
@@ -51,26 +51,26 @@ impl<'a> Loader<'a> {
         if let Some(note) = self.keys.note(&self.mappers[0]) {
             self.report.note(&note);
         }
-        ensure!(self.report.tally.skipped == 0 || self.survey.has("units"), "no row has a column units; {NAME_UNITS}");
+        ensure!(self.report.tally.skipped == 0 || self.found.has("units"), "no row has a column units; {NAME_UNITS}");
         Ok(())
     }
 
     /// The inner error rejects the row.
-    fn judge(&mut self, line: u64, row: &Row, metrics: &mut Metrics) -> Result<Result<Vec<Value>>> {
-        self.survey.see(row);
+    fn events_of(&mut self, line: u64, row: &Row, metrics: &mut Metrics) -> Result<Result<Vec<Value>>> {
+        self.found.see(row);
         // A row of totals has other faults too, which would hide what it is.
-        let suspicion = match self.check_total(row) {
-            Ok(suspicion) => suspicion,
+        let maybe_total = match self.check_total(row) {
+            Ok(maybe_total) => maybe_total,
             Err(why) => return Ok(Err(why)),
         };
         let events = match self.mappers[0].metric(row) {
             Ok(metric) => metrics.get(&metric)?.and_then(|shape| self.events(line, row, shape)),
             Err(why) => Err(why),
         };
-        Ok(events.map_err(|why| suspicion.explain(why)))
+        Ok(events.map_err(|why| maybe_total.explain(why)))
     }
 
-    fn check_total(&mut self, row: &Row) -> Result<Suspicion> {
+    fn check_total(&mut self, row: &Row) -> Result<MaybeTotal> {
         let units = self.mappers.iter().filter_map(|mapper| mapper.units(row)).reduce(|sum, units| sum + units);
         let key = self.mappers[0].field(row, "idempotency_key", Reading::of(row))?;
         self.totals.check(row, units, key.as_deref())
@@ -124,6 +124,6 @@ impl<'a> Loader<'a> {
 
     /// Whether the file has this field, and the event does not.
     fn lacks(&self, event: &Value, field: &str) -> bool {
-        event[field].is_null() && self.survey.has(field)
+        event[field].is_null() && self.found.has(field)
     }
 }

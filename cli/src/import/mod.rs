@@ -6,6 +6,7 @@ mod batch;
 mod columns;
 mod csv_rows;
 mod events;
+mod found_columns;
 mod head;
 mod header;
 mod ids;
@@ -20,7 +21,6 @@ mod replay;
 mod report;
 mod row;
 mod source;
-mod survey;
 mod times;
 mod totals;
 
@@ -36,13 +36,13 @@ use serde_json::Value;
 use self::batch::Batch;
 use self::columns::{Columns, Split};
 use self::events::{Mapper, Notation};
+use self::found_columns::FoundColumns;
 use self::layout::Format;
 use self::loader::Loader;
 use self::metrics::Metrics;
 use self::report::{Report, Tally};
 pub use self::row::EXPORTED;
 use self::source::Source;
-use self::survey::Survey;
 use crate::api::Api;
 use crate::pair::pair;
 
@@ -120,12 +120,12 @@ pub fn file(
     let mut metrics = Metrics::new(api);
     let shape = defaults["metric"].as_str().map(|name| metrics.get(name)?.cloned()).transpose()?;
 
-    let mut survey = Survey::new(columns);
+    let mut found = FoundColumns::new(columns);
     let units = shape.as_ref().is_some_and(|shape| shape.needs_units).then_some("units");
     let user = defaults["user_id"].is_null().then_some("user_id");
     let fields: Vec<_> = units.into_iter().chain(user).collect();
-    survey.look_for(&fields, &mut source, options.skip_lines, shape.as_ref())?;
-    if let Some(shape) = shape.as_ref().filter(|_| !survey.has("metric")) {
+    found.look_for(&fields, &mut source, options.skip_lines, shape.as_ref())?;
+    if let Some(shape) = shape.as_ref().filter(|_| !found.has("metric")) {
         columns.check_fields(shape)?;
     }
 
@@ -134,7 +134,7 @@ pub fn file(
     let mut report = Report::new(progress.clone());
     let notation = options.notation(&layout.format);
     let mappers: Vec<_> = columns.of_each_event().map(|columns| Mapper::new(columns, notation, defaults)).collect();
-    let mut loader = Loader::new(&mappers, survey, Batch::new(api, backfill), &mut report);
+    let mut loader = Loader::new(&mappers, found, Batch::new(api, backfill), &mut report);
     let read = layout.read(&mut |line, entry| loader.take(line, entry, &mut metrics).map(ControlFlow::Continue));
     let ended = loader.finish().and(read);
     progress.finish_and_clear();

@@ -30,12 +30,12 @@ impl Place {
     }
 
     /// `between_rows` are the bytes that start no row.
-    pub fn follow<R>(&self, text: R, between_rows: &'static [u8]) -> Followed<'_, R> {
-        Followed { text, place: self, between_rows, line: self.line(), previous: 0 }
+    pub fn follow<R>(&self, text: R, between_rows: &'static [u8]) -> Tracked<'_, R> {
+        Tracked { text, place: self, between_rows, line: self.line(), previous: 0 }
     }
 }
 
-pub struct Followed<'a, R> {
+pub struct Tracked<'a, R> {
     text: R,
     place: &'a Place,
     between_rows: &'static [u8],
@@ -43,7 +43,7 @@ pub struct Followed<'a, R> {
     previous: u8,
 }
 
-impl<R: BufRead> Read for Followed<'_, R> {
+impl<R: BufRead> Read for Tracked<'_, R> {
     /// Stops at each line's end, so that a parser's buffer holds nothing of the next row.
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let Place { row_line, row_bytes } = self.place;

@@ -37,11 +37,11 @@ struct Sum {
 }
 
 /// Whether a row has the label or the sum. Either alone can be usage.
-pub struct Suspicion(bool);
+pub struct MaybeTotal(bool);
 
 impl Totals {
     /// Refuses a row that has both the label and the sum, unless it has a key.
-    pub fn check(&mut self, row: &Row, units: Option<f64>, key: Option<&str>) -> Result<Suspicion> {
+    pub fn check(&mut self, row: &Row, units: Option<f64>, key: Option<&str>) -> Result<MaybeTotal> {
         let values = || row.cells.iter().map(|cell| cell.text.as_str());
         let label = label(values());
         let has_key = key.is_some_and(|key| Some(key) != label);
@@ -62,7 +62,7 @@ impl Totals {
             self.all.add(units);
             self.since_last_total.add(units);
         }
-        Ok(Suspicion(is_labelled || (!has_key && rows_summed > Some(1) && first_text(values()).is_none())))
+        Ok(MaybeTotal(is_labelled || (!has_key && rows_summed > Some(1) && first_text(values()).is_none())))
     }
 }
 
@@ -77,7 +77,7 @@ impl Sum {
     }
 }
 
-impl Suspicion {
+impl MaybeTotal {
     /// Puts the likelier cause first.
     pub fn explain(&self, why: Error) -> Error {
         if self.0 {

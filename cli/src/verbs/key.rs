@@ -20,7 +20,7 @@ Examples:
   export SNUG_API_TOKEN=$(snug key create --name laptop --scope admin --secret-only)")]
     Create {
         #[command(flatten)]
-        key: Wish,
+        key: NewKey,
         /// Print nothing but the secret
         #[arg(long)]
         secret_only: bool,
@@ -45,7 +45,7 @@ Examples:
 }
 
 #[derive(Args, Serialize)]
-pub struct Wish {
+pub struct NewKey {
     /// What it is for
     #[arg(long)]
     name: String,

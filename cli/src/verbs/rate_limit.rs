@@ -22,7 +22,7 @@ Examples:
 pub enum Verb {
     /// Show your own budget, without spending it
     #[command(after_help = "Example:\n  snug rate-limit me -e /api/v1/meter/events")]
-    Me(Question),
+    Me(Lookup),
     /// Spend one request at a path, as a proxy would
     #[command(after_help = "Example:\n  snug rate-limit authorize -e /orders/7")]
     Authorize {
@@ -35,7 +35,7 @@ pub enum Verb {
     },
     /// Show which limits apply to a principal at a path, and why
     #[command(after_help = "Example:\n  snug rate-limit resolve --principal alice -e /api/v1/meter/events")]
-    Resolve(With<Principal, Question>),
+    Resolve(With<Principal, Lookup>),
     /// Show the limit of principals that have no tier
     #[command(after_help = "Example:\n  snug rate-limit get-default")]
     GetDefault,
@@ -140,7 +140,7 @@ pub struct With<K: Args, V: Args> {
 }
 
 #[derive(Args, Serialize)]
-pub struct Question {
+pub struct Lookup {
     /// The path to resolve the limits for
     #[arg(long, short, value_name = "PATH")]
     endpoint: Option<String>,
@@ -231,13 +231,13 @@ impl Verb {
         let put = |path: String, body: Value| write(session, api.request(Method::PUT, &path).json(&body));
         let delete = |kind, id: &str, force| session.delete(&member(kind, id), &format!("the {kind} {id:?}"), &force);
         match self {
-            Self::Me(question) => session.show(api.get("/api/v1/rate-limits/me").query(&question)),
+            Self::Me(lookup) => session.show(api.get("/api/v1/rate-limits/me").query(&lookup)),
             Self::Authorize { endpoint, method } => {
                 let request = api.get("/api/v1/rate-limits/authorize").header("x-forwarded-uri", endpoint);
                 session.show(request.header("x-forwarded-method", method.as_str()))
             }
-            Self::Resolve(With { key: principal, rest: question }) => {
-                let request = api.get(&format!("{ADMIN}/resolve")).query(&principal).query(&question);
+            Self::Resolve(With { key: principal, rest: lookup }) => {
+                let request = api.get(&format!("{ADMIN}/resolve")).query(&principal).query(&lookup);
                 let columns = ["source", "name", "max_requests", "window_seconds", "charged", "remaining", "reason"];
                 session.list(request, "limits", &columns)
             }

@@ -111,7 +111,7 @@ impl Events {
                 _ => String::new(),
             };
             let cells = EXPORTED.iter().map(|field| event.text(field)).chain(dimensions.iter().map(value));
-            file.write_record(cells.map(inert)).map_err(unwrapped)
+            file.write_record(cells.map(escape_formula)).map_err(unwrapped)
         })?;
         Ok(file.flush()?)
     }
@@ -119,7 +119,7 @@ impl Events {
 
 /// Keeps a spreadsheet from running text as a formula. Text that starts with the mark gets one too, so that reading
 /// the file back can always take one off.
-fn inert(text: String) -> String {
+fn escape_formula(text: String) -> String {
     if text.starts_with('\'') || text.trim_start().starts_with(['=', '+', '-', '@']) {
         format!("'{text}")
     } else {

@@ -12,14 +12,14 @@ use super::row::{Entry, Row};
 use super::source::Source;
 
 /// Which of the columns that matter the file has.
-pub struct Survey<'a> {
+pub struct FoundColumns<'a> {
     columns: &'a Columns,
     missing: BTreeSet<String>,
     /// Those of the first row, for a message.
     first_names: Option<Vec<String>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> FoundColumns<'a> {
     pub fn new(columns: &'a Columns) -> Self {
         let fields = ["metric", "units", "user_id", "timestamp"].map(|field| columns.of(field));
         Self { columns, missing: columns.named().cloned().chain(fields).collect(), first_names: None }
