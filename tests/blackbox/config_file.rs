@@ -248,6 +248,16 @@ fn prices_that_are_set_ahead_are_exported_and_stay_once_they_have_begun() {
     assert_ne!(price_list(&other)[1]["effective_from"], begun);
 }
 
+#[test]
+fn text_that_yaml_could_take_for_something_else_is_exported_as_text() {
+    let shared = Shared::start(embedded());
+    let me = staff(&shared.user());
+    for text in ["no", "null", "010", "1_000", "1e999", ".inf", "<<", "a: b", "it's #1", "two\nlines\n", " padded "] {
+        me.plan(1, 1, json!({"description": text}));
+    }
+    assert_eq!(apply(&shared, &me, &shared.cli(&me, "export").stdout, "").stdout, "No changes.\n");
+}
+
 const PLAN: &str = "\
 plans:
   - id: api
@@ -298,6 +308,8 @@ fn a_file_that_cannot_be_read_is_refused_for_its_true_cause() {
         (PLAN.replace("    limits", "=======\n    limits"), "line 4: this marks a merge conflict"),
         (PLAN.replace("Café 😀", "'it’s // so'").replace("60", "[60"), "expected ',' or ']'"),
         (PLAN.replace("Café", "\u{1b}[1mCafé"), "line 3: there is a control character"),
+        (format!("{PLAN}    id: other"), "line 7: duplicate"),
+        (PLAN.replace("Café", "!new Café"), "line 3: unsupported tag"),
         (PLAN.replace("1000", "10.5"), "line 5: max_requests must be a whole number, not 10.5"),
         (PLAN_JSON.replace("1000", "NaN"), "line 3: max_requests must be a whole number, not NaN"),
         (format!("// Ours\n{PLAN_JSON}"), "line 1: neither YAML nor JSON has comments"),

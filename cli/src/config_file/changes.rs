@@ -6,10 +6,10 @@ use std::fmt;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::begun::Begun;
 use super::kinds::Kind;
 use super::order::{self, Parents};
 use super::remote::Remote;
+use super::started_prices::StartedPrices;
 use crate::tiers;
 use crate::yaml::Document;
 
@@ -29,12 +29,12 @@ impl Change {
         self.before.iter().chain(&self.after).next().map(|item| self.kind.name_of(item)).unwrap_or_default()
     }
 
-    /// Where it comes from, for a person. Finding the line parses the file again, so it is only for errors.
+    /// Where it comes from, for a person.
     pub fn place(&self, source: &Document) -> String {
         let section = self.kind.section();
         let name = self.name();
         match self.index {
-            Some(index) => source.error(&[section, &index.to_string(), ""], format!("{section} {name}")).to_string(),
+            Some(index) => source.error(&[section, &index.to_string()], format!("{section} {name}")).to_string(),
             None => format!("pruning {section} {name}"),
         }
     }
@@ -106,7 +106,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
             source.error(&[name], format!("{name:?} is not a section; they are {:?}", Kind::ALL.map(Kind::section)))
         );
     }
-    let begun = Begun::find(remote, source)?;
+    let started = StartedPrices::find(remote, source)?;
     let mut changes = Vec::new();
     let mut deletions = Vec::new();
     for kind in Kind::ALL {
@@ -129,7 +129,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
                 let field = first_named(&message, item).map(|named| named.path).unwrap_or_default();
                 source.error(&[&[section, &index.to_string()], &field[..]].concat(), message)
             };
-            let item = &if kind == Kind::Metric { begun.repriced(item) } else { Ok(item.clone()) }
+            let item = &if kind == Kind::Metric { started.repriced(item) } else { Ok(item.clone()) }
                 .map_err(|error| fault(error.to_string()))?;
             let mut after = kind.normalised(item).map_err(|error| fault(error.to_string()))?;
             let name = kind.name_of(&after);
@@ -141,7 +141,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
             }
             let before = stored.remove(&name);
             match (kind, &before) {
-                (Kind::Price, _) if begun.indices.contains(&index) => continue,
+                (Kind::Price, _) if started.indices.contains(&index) => continue,
                 (Kind::Price, _) => keep_currency(item, before.as_ref().unwrap_or(&Value::Null), &mut after),
                 (Kind::Metric, Some(before)) => keep_currency(&item["price"], &before["price"], &mut after["price"]),
                 _ => {}
@@ -163,7 +163,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
     }
     let wanted_metrics = source.value["metrics"].as_array().map_or(&[][..], Vec::as_slice);
     let sources = order::sources_of(wanted_metrics);
-    changes.sort_by_key(|change| order::turn(change.kind, change.after.as_ref()?, &sources));
+    changes.sort_by_key(|change| order::stage(change.kind, change.after.as_ref()?, &sources));
     let first: Vec<_> = deletions.extract_if(.., |change| change.kind == Kind::Price).collect();
     deletions.sort_by_key(|change| change.before.as_ref().is_some_and(order::is_budget));
     let last: Vec<_> = changes.iter_mut().filter_map(Change::put_off_removing_tiers).collect();

@@ -1,12 +1,12 @@
 //! `snug export` and `snug apply`: the configuration as one YAML file.
 
-mod begun;
 mod changes;
 mod dry_run;
 mod kinds;
 mod numbers;
 mod order;
 mod remote;
+mod started_prices;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -19,7 +19,7 @@ use self::kinds::{Kind, without};
 use self::remote::Remote;
 use crate::api::{Api, is_refusal};
 use crate::output::{print, printable};
-use crate::yaml::Document;
+use crate::yaml::{self, Document};
 
 pub fn export(api: &Api) -> Result<()> {
     let mut file = serde_json::Map::new();
@@ -33,7 +33,7 @@ pub fn export(api: &Api) -> Result<()> {
         };
         file.insert(kind.section().into(), section);
     }
-    print(yaml_serde::to_string(&file)?.trim_end())
+    print(yaml::to_string(&file.into())?.trim_end())
 }
 
 /// Make the server match a file that `snug export` could have written
@@ -63,8 +63,8 @@ impl Apply {
                 None => return Err(error.context(change.place(&source)).context("nothing was changed")),
             }
         }
-        changes.iter().for_each(|change| tell(&change.to_string()));
-        kept.iter().filter(|_| self.dry_run).for_each(|line| tell(line));
+        changes.iter().for_each(|change| print_progress(&change.to_string()));
+        kept.iter().filter(|_| self.dry_run).for_each(|line| print_progress(line));
         if changes.is_empty() || self.dry_run {
             return print(if changes.is_empty() { "No changes." } else { "A dry run: nothing was changed." });
         }
@@ -77,7 +77,7 @@ impl Apply {
             match remote.write(*kind, before.as_ref(), after.as_ref()) {
                 Ok(stored) => made.push((change, stored)),
                 Err(error) if let Some(why) = why_kept(change, &error) => {
-                    tell(&format!("Kept the metric {}, which {why}.", change.name()));
+                    print_progress(&format!("Kept the metric {}, which {why}.", change.name()));
                 }
                 // Someone else has changed something since the dry run.
                 Err(error) => {
@@ -102,6 +102,6 @@ fn why_kept(change: &Change, error: &anyhow::Error) -> Option<&'static str> {
 }
 
 /// The changes are made even if the reader has left, as `head` does.
-fn tell(line: &str) {
+fn print_progress(line: &str) {
     _ = print(printable(line));
 }

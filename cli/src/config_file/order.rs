@@ -17,7 +17,7 @@ pub struct Parents {
 
 /// When a metric is written, and then its prices. A budget needs its sources to be fit first, and a former source is free only afterwards.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
+pub enum Stage {
     Source,
     Budget,
     Other,
@@ -56,14 +56,14 @@ pub fn sources_of(metrics: &[Value]) -> BTreeSet<&str> {
 }
 
 /// `sources` are those of all the budgets that are wanted.
-pub fn turn(kind: Kind, item: &Value, sources: &BTreeSet<&str>) -> Option<Turn> {
+pub fn stage(kind: Kind, item: &Value, sources: &BTreeSet<&str>) -> Option<Stage> {
     let metric = match kind {
-        Kind::Metric if is_budget(item) => return Some(Turn::Budget),
+        Kind::Metric if is_budget(item) => return Some(Stage::Budget),
         Kind::Metric => item["name"].as_str()?,
         Kind::Price => kind.parent_of(item),
         _ => return None,
     };
-    Some(if sources.contains(metric) { Turn::Source } else { Turn::Other })
+    Some(if sources.contains(metric) { Stage::Source } else { Stage::Other })
 }
 
 fn sources(metric: &Value) -> impl Iterator<Item = &str> {

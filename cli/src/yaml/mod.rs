@@ -1,24 +1,25 @@
 //! Files of YAML, and so of JSON, read without rounding any number.
 
-mod bounds;
-mod exact;
-mod seek;
-mod slips;
-mod text;
+mod parse;
+mod typos;
+mod write;
 
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
+use serde_saphyr::path_map::{PathKey, PathMap};
 
-use self::bounds::Fault;
+use self::parse::{Fault, parse};
+pub use self::write::to_string;
 use crate::input;
 
 const MAX_BYTES: u64 = 64 << 20;
 
 pub struct Document {
     text: String,
+    places: PathMap,
     /// A number with a fraction or an exponent is a string here, which the API takes for an amount.
     pub value: Value,
 }
@@ -30,21 +31,40 @@ impl Document {
         let read = input::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes);
         read.with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(bytes.len() as u64 <= MAX_BYTES, "the file is over the limit of {} MiB", MAX_BYTES >> 20);
-        let text = text::decode(&bytes)?;
-        if let Err(fault) = bounds::check(&text) {
-            let Fault { line, message } = slips::blame(&text, fault);
-            bail!("line {line}: {message}");
-        }
-        let mut tree = exact::load(&text)?;
-        ensure!(!tree.is_null(), "the file is empty");
-        tree.apply_merge()?;
-        Ok(Self { value: serde_json::to_value(tree)?, text })
+        let text = text_of(&bytes)?;
+        let (value, places) = parse(&text).map_err(|fault| {
+            let Fault { line, message } = typos::cause_of(&text, fault);
+            anyhow!("line {line}: {message}")
+        })?;
+        ensure!(!value.is_null(), "the file is empty");
+        Ok(Self { text, places, value })
     }
 
-    /// An error about the value at `path`, whose steps are keys, and indices written as text.
+    /// An error about the value at `path`, or about the nearest that holds it. Indices are written as text.
     pub fn error(&self, path: &[&str], message: impl std::fmt::Display) -> anyhow::Error {
-        let line = seek::line(&self.text, path);
-        let slip = self.text.lines().nth(line - 1).and_then(slips::unseen_in).map(|slip| format!("; {slip}"));
-        anyhow!("line {line}: {message}{}", slip.unwrap_or_default())
+        let (key, _) = path.iter().fold((PathKey::new(), &self.value), |(key, value), &step| match step.parse() {
+            Ok(index) if value.is_array() => (key.join_index(index), &value[index]),
+            _ => (key.join_key(step), &value[step]),
+        });
+        let line = self.places.locations_exact_or_ancestor(&key).map_or(1, |at| at.reference_location.line() as usize);
+        let typo = self.text.lines().nth(line - 1).and_then(typos::invisible_in).map(|typo| format!("; {typo}"));
+        anyhow!("line {line}: {message}{}", typo.unwrap_or_default())
     }
+}
+
+/// From UTF-8, or from UTF-16 with a byte-order mark, which is what Windows PowerShell's `>` writes.
+fn text_of(bytes: &[u8]) -> Result<String> {
+    let text = std::io::read_to_string(input::decoded(bytes, Some(encoding_rs::UTF_8)))?;
+    // Files that were joined have a mark at the start of each.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n");
+    let is_utf_8 = str::from_utf8(bytes).is_ok();
+    for (number, line) in (1..).zip(text.lines()) {
+        let is_damaged = !is_utf_8 && line.contains(char::REPLACEMENT_CHARACTER);
+        ensure!(!is_damaged, "line {number}: this is not UTF-8 text; save the file as UTF-8");
+        ensure!(!line.contains('\0'), "line {number}: there is a NUL, as in UTF-16; save the file as UTF-8");
+        if let Some(letter) = line.chars().find(|letter| letter.is_control() && !matches!(letter, '\t' | '\u{85}')) {
+            bail!("line {number}: there is a control character, {letter:?}");
+        }
+    }
+    Ok(text)
 }

@@ -1,5 +1,3 @@
-use serde::Deserialize;
-
 use super::*;
 
 /// The objects of a release called `snug`, in the namespace `ours`.
@@ -17,7 +15,10 @@ impl Rendered {
     fn with(values: Value) -> Self {
         let ran = helm(&values);
         assert_eq!(ran.code, 0, "{ran:?}");
-        Self(yaml_serde::Deserializer::from_str(&ran.stdout).map(|text| Value::deserialize(text).unwrap()).collect())
+        Self(
+            serde_saphyr::from_multiple_with_options(&ran.stdout, serde_saphyr::options! { strict_booleans: true })
+                .unwrap(),
+        )
     }
 
     fn find(&self, kind: &str, name: &str) -> &Value {

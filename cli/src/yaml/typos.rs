@@ -1,30 +1,30 @@
 //! What copying and editors do to a file. The parser blames those on something else, and often on a later line.
 
-use super::bounds::{self, Fault};
+use super::parse::{Fault, parse};
 
-struct Slip {
+struct Typo {
     /// The line without it, if it has it.
     repair: fn(&str) -> Option<String>,
     advice: &'static str,
 }
 
-const NO_BREAK_SPACE: Slip = Slip {
+const NO_BREAK_SPACE: Typo = Typo {
     repair: |line| line.contains(is_unusual_space).then(|| line.replace(is_unusual_space, " ")),
     advice: "there is a no-break space, or another unusual one; type a plain space in its place",
 };
 
-const SLIPS: [Slip; 5] = [
+const TYPOS: [Typo; 5] = [
     NO_BREAK_SPACE,
-    Slip {
+    Typo {
         repair: |line| line.starts_with("```").then(String::new),
         advice: "this is a Markdown code fence; remove it, and the one that ends it",
     },
-    Slip {
+    Typo {
         repair: |line| ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)).then(String::new),
         advice: "this marks a merge conflict; resolve it",
     },
-    Slip { repair: without_comment, advice: "neither YAML nor JSON has comments with // or /*; write # in its place" },
-    Slip {
+    Typo { repair: without_comment, advice: "neither YAML nor JSON has comments with // or /*; write # in its place" },
+    Typo {
         repair: |line| {
             line.contains(['“', '”', '‘', '’']).then(|| line.replace(['“', '”'], "\"").replace(['‘', '’'], "'"))
         },
@@ -46,19 +46,21 @@ fn is_unusual_space(letter: char) -> bool {
     letter.is_whitespace() && !letter.is_ascii()
 }
 
-/// The slip that causes a fault, if one does: without it, the parser gets further. Otherwise the fault itself.
-pub fn blame(text: &str, fault: Fault) -> Fault {
+/// The typo that causes a fault, if one does: without it, the parser gets further. Otherwise the fault itself.
+pub fn cause_of(text: &str, fault: Fault) -> Fault {
     let lines: Vec<_> = text.lines().collect();
     // No one can say how many spaces a tab stands for, so it has no repair to try.
-    let has_tab = lines.get(fault.line - 1).is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
-    if has_tab && ["found a tab", "found character"].iter().any(|start| fault.message.starts_with(start)) {
-        return Fault { message: "the line is indented with a tab; YAML needs spaces".into(), ..fault };
+    let has_tab = |&index: &usize| lines[index].trim_start_matches(' ').starts_with('\t');
+    if fault.message.split(' ').any(|word| word.starts_with("tab"))
+        && let Some(index) = (fault.line - 1..lines.len()).find(has_tab)
+    {
+        return Fault { line: index + 1, message: "the line is indented with a tab; YAML needs spaces".into() };
     }
-    for Slip { repair, advice } in SLIPS {
+    for Typo { repair, advice } in TYPOS {
         let fails_if_repaired_up_to = |&last: &usize| {
             let line = |(index, &line): (usize, &&str)| repair(line).filter(|_| index <= last).unwrap_or(line.into());
             let repaired: Vec<_> = lines.iter().enumerate().map(line).collect();
-            bounds::check(&repaired.join("\n")).is_err_and(|other| other.line <= fault.line)
+            parse(&repaired.join("\n")).is_err_and(|other| other.line <= fault.line)
         };
         let suspects: Vec<_> =
             (0..lines.len().min(fault.line)).filter(|&index| repair(lines[index]).is_some()).collect();
@@ -69,7 +71,7 @@ pub fn blame(text: &str, fault: Fault) -> Fault {
     fault
 }
 
-/// For a line whose value was refused: a slip that no one can see, and that YAML takes as part of the text.
-pub fn unseen_in(line: &str) -> Option<&'static str> {
+/// For a line whose value was refused: a typo that no one can see, and that YAML takes as part of the text.
+pub fn invisible_in(line: &str) -> Option<&'static str> {
     (NO_BREAK_SPACE.repair)(line).map(|_| NO_BREAK_SPACE.advice)
 }
