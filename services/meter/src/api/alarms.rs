@@ -9,7 +9,7 @@ use super::access::read;
 use super::announcement::webhook_body;
 use super::cursor::{self, Counted};
 use crate::engine::Engine;
-use crate::store::pages::Start;
+use crate::store::pages::PageStart;
 use crate::store::tables::alarms::{self, Position};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
@@ -22,7 +22,7 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListAlarmsReques
         Some(total) => total,
         None => alarms::count(&engine.sql, metric.id, &whose).await?,
     };
-    let start = after.map_or(Start::Offset(page.offset()), Start::After);
+    let start = after.map_or(PageStart::Offset(page.offset()), PageStart::After);
     let mut alarms = alarms::list(&engine.sql, metric.id, &whose, start, page.size + 1).await?;
     let next_cursor =
         cursor::next(&mut alarms, page.size, |alarm| Counted { total: Some(total), last: Position::from(alarm) })?;

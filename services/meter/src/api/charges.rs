@@ -9,7 +9,7 @@ use snug_proto::meter::{
 
 use super::access::acting_for;
 use crate::engine::Engine;
-use crate::store::locks::{self, Patience};
+use crate::store::locks::{self, Timeout};
 use crate::store::tables::charges;
 use crate::values::money::{Currency, Money};
 use crate::values::names::{Key, UserId};
@@ -34,7 +34,7 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
         statement_id: None,
         amount,
     };
-    let transaction = locks::begin(&engine.sql, Patience::Usual).await?;
+    let transaction = locks::begin(&engine.sql, Timeout::Usual).await?;
     locks::take(&transaction, [charge.user.customer()].into()).await?;
     if let Some(first) = charges::find(&transaction, &charge.user, &charge.key).await? {
         let differs = first.amount != charge.amount || first.currency != charge.currency;

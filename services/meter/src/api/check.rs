@@ -7,7 +7,7 @@ use snug_proto::meter::{CheckRequest, CheckResponse};
 use super::access::read_one;
 use super::convert::{blocked_by, limit_text};
 use crate::engine::Engine;
-use crate::ledger::actions::{Look, Seen};
+use crate::ledger::actions::{BalanceRead, ReadBalance};
 use crate::values::dimensions::Dimensions;
 use crate::values::names::AccountId;
 use crate::values::units::Units;
@@ -19,7 +19,8 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
     metric.check_user(&user)?;
     metric.check_dimensions(&dimensions)?;
     let account = AccountId { metric: metric.id, user };
-    let Seen { own, shortfall } = engine.ledger.look(Look { account, planned, dimensions }).await?;
+    let BalanceRead { own, shortfall } =
+        engine.ledger.read_balance(ReadBalance { account, planned, dimensions }).await?;
     let (window, limits) = (own.window, own.limits());
     Ok(CheckResponse {
         allowed: shortfall.is_none(),

@@ -7,7 +7,7 @@ use snug_api::{Result, text};
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
 
 use crate::ledger::Blocker;
-use crate::values::calendar::Period;
+use crate::values::calendar::WindowKind;
 use crate::values::names::UserId;
 use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota};
 use crate::values::units::Units;
@@ -16,12 +16,12 @@ const MAX_TIERS: usize = 100;
 const MAX_TIER_NAME_BYTES: usize = 64;
 
 pub fn quota(quota: proto::Quota) -> Result<Quota> {
-    let period = match text::choice("window", quota.window, proto::Window::Month)? {
-        proto::Window::Day => Period::Day,
-        proto::Window::Week => Period::Week,
-        proto::Window::Unspecified | proto::Window::Month => Period::Month,
-        proto::Window::BillingCycle => Period::BillingCycle,
-        proto::Window::Prepaid => Period::Prepaid,
+    let window_kind = match text::choice("window", quota.window, proto::Window::Month)? {
+        proto::Window::Day => WindowKind::Day,
+        proto::Window::Week => WindowKind::Week,
+        proto::Window::Unspecified | proto::Window::Month => WindowKind::Month,
+        proto::Window::BillingCycle => WindowKind::BillingCycle,
+        proto::Window::Prepaid => WindowKind::Prepaid,
     };
     let limits = own_limits(&quota.soft_limit, &quota.hard_limit)?.over(Limits::default());
     text::count("tiers", quota.tiers.len(), MAX_TIERS)?;
@@ -36,7 +36,7 @@ pub fn quota(quota: proto::Quota) -> Result<Quota> {
     Ok(Quota {
         member: member.map(|member| member.over(Limits::default())),
         enabled: quota.enabled.unwrap_or(true),
-        period,
+        window_kind,
         zone: zone::named(&quota.timezone)?,
         limits,
         tiers,
@@ -47,12 +47,12 @@ pub fn quota(quota: proto::Quota) -> Result<Quota> {
 }
 
 pub fn quota_message(quota: Quota) -> proto::Quota {
-    let window = match quota.period {
-        Period::Day => proto::Window::Day,
-        Period::Week => proto::Window::Week,
-        Period::Month => proto::Window::Month,
-        Period::BillingCycle => proto::Window::BillingCycle,
-        Period::Prepaid => proto::Window::Prepaid,
+    let window = match quota.window_kind {
+        WindowKind::Day => proto::Window::Day,
+        WindowKind::Week => proto::Window::Week,
+        WindowKind::Month => proto::Window::Month,
+        WindowKind::BillingCycle => proto::Window::BillingCycle,
+        WindowKind::Prepaid => proto::Window::Prepaid,
     };
     let tier = |own: OwnLimits| proto::Tier { soft_limit: own_text(own.soft), hard_limit: own_text(own.hard) };
     let member =

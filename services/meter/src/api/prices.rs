@@ -14,7 +14,7 @@ use snug_proto::meter::{
 
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
-use crate::engine::{Engine, price_guard};
+use crate::engine::{Engine, price_check};
 use crate::store::DryRun;
 use crate::values::catalog::Catalog;
 use crate::values::history::{Dated, PriceHistory};
@@ -131,7 +131,7 @@ async fn check(
 ) -> Result<()> {
     user.map_or(Ok(()), |user| metric.check_root(user, "a price of its own"))?;
     change.check(metric, catalog)?;
-    price_guard::check(engine, catalog, metric, user, change).await
+    price_check::check(engine, catalog, metric, user, change).await
 }
 
 /// Sets `start` to the price's.

@@ -11,7 +11,7 @@ use super::access::{acting_for, author};
 use super::convert::blocked_by;
 use super::ingest;
 use crate::engine::{Engine, MAX_RESERVATION_SECONDS};
-use crate::ledger::actions::{Commit, Committed, Reserve, Reserved, Spent, Usage, Wanted};
+use crate::ledger::actions::{Commit, Committed, EventUsage, Reserve, Reserved, Spent, Wanted};
 use crate::ledger::{ReservationKey, Shortfall, Status};
 use crate::store::tables::reservations;
 use crate::values::dimensions::Dimensions;
@@ -122,7 +122,12 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
 }
 
 /// The events in which a reservation on `own` is held or settled.
-async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<ReservedEvent>) -> Result<Vec<Usage>> {
+async fn usages(
+    engine: &Engine,
+    caller: &Principal,
+    own: &Metric,
+    events: Vec<ReservedEvent>,
+) -> Result<Vec<EventUsage>> {
     let catalog = engine.catalog.having(events.iter().map(|event| event.metric.as_str())).await?;
     let usage = |event: ReservedEvent| {
         let sources = own.definition.sources.iter().flat_map(|sources| &sources.metrics);
@@ -134,7 +139,7 @@ async fn usages(engine: &Engine, caller: &Principal, own: &Metric, events: Vec<R
         }
         let metric = catalog.named(&event.metric)?;
         author(caller, metric)?;
-        Ok(Usage {
+        Ok(EventUsage {
             metric: metric.id,
             units: ingest::units(&event.units, metric.definition.aggregation)?,
             dimensions: Dimensions::new(event.dimensions)?,

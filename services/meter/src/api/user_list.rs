@@ -9,7 +9,7 @@ use snug_sql::Scan;
 use super::convert::user_message;
 use super::cursor::{self, Counted};
 use crate::engine::Engine;
-use crate::store::pages::Start;
+use crate::store::pages::PageStart;
 use crate::store::tables::accounts;
 use crate::values::names::{MetricId, UserId};
 use crate::values::quota::AccountTerms;
@@ -20,7 +20,7 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListUsersRequest) -> 
     let listing = listing!(request, &["user_id"])?;
     let page = listing.page;
     let (total, after) = cursor::read_counted(&request.cursor)?;
-    let start = after.map_or(Start::Offset(page.offset()), Start::After);
+    let start = after.map_or(PageStart::Offset(page.offset()), PageStart::After);
     let metric = engine.catalog.get(&request.metric).await?.id;
     let mut scan = engine.scans.begin().await?;
     let Found { mut users, total } = if request.q.trim().is_empty() && request.tier.is_empty() {
@@ -53,9 +53,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// If the total is known, it stops once the page is full.
-    async fn run(&self, scan: &mut Scan, start: Start<UserId>, total: Option<i64>) -> Result<Found> {
+    async fn run(&self, scan: &mut Scan, start: PageStart<UserId>, total: Option<i64>) -> Result<Found> {
         let skipped = start.offset();
-        let mut start = if let Start::After(_) = start { start } else { Start::Offset(0) };
+        let mut start = if let PageStart::After(_) = start { start } else { PageStart::Offset(0) };
         let is_full = |users: &Vec<_>| users.len() as i64 > self.listing.page.size;
         let (mut users, mut matches) = (Vec::new(), 0);
         loop {
@@ -69,7 +69,7 @@ impl Search<'_> {
                 }
             }
             match last {
-                Some(last) if total.is_none() || !is_full(&users) => start = Start::After(last),
+                Some(last) if total.is_none() || !is_full(&users) => start = PageStart::After(last),
                 _ => return Ok(Found { users, total: total.unwrap_or(matches) }),
             }
         }

@@ -16,7 +16,7 @@ mod wallet;
 
 pub use allocate::{Allocation, Cost, allocate};
 pub use credit::{Credit, Draw, Paid, Rise, Settlement, SourceCost};
-pub use periods::{Asked, CloseForAll, Payer, PayerKey, Start, Wanted};
+pub use periods::{Asked, ChosenPeriod, CloseForAll, Payer, PayerKey, Start};
 pub use prices::{Origin, Prices, Quote};
 pub use rate::{rate, rate_at_most};
 pub use rating::{Part, Rated, Rating};

@@ -83,7 +83,7 @@ pub struct Asked {
     pub allows_gap: bool,
 }
 
-pub enum Wanted {
+pub enum ChosenPeriod {
     New(Window, Start),
     /// It has been closed.
     Again(Window),
@@ -96,10 +96,10 @@ impl Asked {
     }
 
     /// `met` is that period, and `last_end` is the end of the one that ends latest.
-    pub fn period(self, met: Option<Window>, last_end: Option<Micros>) -> Result<Wanted> {
+    pub fn period(self, met: Option<Window>, last_end: Option<Micros>) -> Result<ChosenPeriod> {
         if let Some(closed) = met.filter(|closed| self.from.is_none() || closed.start < self.to) {
             if closed.end == self.to && self.from.is_none_or(|from| from == closed.start) {
-                return Ok(Wanted::Again(closed));
+                return Ok(ChosenPeriod::Again(closed));
             }
             let [from, to] = [closed.start, closed.end].map(rfc3339);
             return Err(
@@ -118,6 +118,6 @@ impl Asked {
             }
             (Some(from), _) => (from, Start::Given),
         };
-        Ok(Wanted::New(Window { start, end: self.to }, how))
+        Ok(ChosenPeriod::New(Window { start, end: self.to }, how))
     }
 }

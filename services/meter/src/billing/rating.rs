@@ -10,7 +10,7 @@ use super::rate::rate;
 use crate::values::metric::Metric;
 use crate::values::money::Money;
 use crate::values::sources::Feeds;
-use crate::values::tally::{Held, Tally, Total};
+use crate::values::tally::{Tally, Total, ValueCount};
 use crate::values::units::Units;
 
 #[derive(Default)]
@@ -46,11 +46,11 @@ pub struct Part {
 }
 
 impl Rating {
-    pub fn add(&mut self, quote: Option<Quote>, tally: &Tally, held: &mut Held) -> Result<()> {
+    pub fn add(&mut self, quote: Option<Quote>, tally: &Tally, count: &mut ValueCount) -> Result<()> {
         let (at, feeds) = (tally.at, tally.feeds.clone());
         match (quote, tally.late) {
-            (Some(quote), None) => self.totals.entry(PartKey { quote, at, feeds }).or_default().add(tally, held)?,
-            (None, None) => self.unpriced.get_or_insert_default().add(tally, held)?,
+            (Some(quote), None) => self.totals.entry(PartKey { quote, at, feeds }).or_default().add(tally, count)?,
+            (None, None) => self.unpriced.get_or_insert_default().add(tally, count)?,
             (Some(quote), Some(late)) => {
                 let units = Units::from_billionths(late.unsigned_abs());
                 let size = quote.rate.highest().times(units);

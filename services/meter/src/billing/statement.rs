@@ -38,7 +38,7 @@ pub struct Closed {
 }
 
 /// One metric's usage under one `when` in one currency, however many prices that has had.
-struct UsageLine<'a> {
+struct RatedLine<'a> {
     key: LineKey,
     name: &'a str,
     when: &'a Dimensions,
@@ -53,7 +53,7 @@ impl Bill<'_> {
         let Self { mut period, mut changed, usage, wallets, mut charges } = self;
         let spans: Vec<_> = [&period].into_iter().chain(&changed).map(|closed| closed.period).collect();
         let settlements = wallets.iter().map(|wallet| wallet.settle(&spans, &usage)).collect::<Result<Vec<_>>>()?;
-        let credits = |place: usize, closed: &ClosedPeriod, lines: &[UsageLine<'_>]| -> Vec<_> {
+        let credits = |place: usize, closed: &ClosedPeriod, lines: &[RatedLine<'_>]| -> Vec<_> {
             let settled = wallets.iter().zip(&settlements);
             settled.filter_map(|(wallet, settlements)| credit(wallet, &settlements[place], closed, lines)).collect()
         };
@@ -104,7 +104,7 @@ impl Bill<'_> {
     }
 }
 
-impl UsageLine<'_> {
+impl RatedLine<'_> {
     fn amount(&self) -> Money {
         self.key.currency.round(self.exact)
     }
@@ -115,13 +115,13 @@ pub fn usage_billed(usage: &[Usage<'_>], period: Window) -> BTreeMap<LineKey, Bi
     sum_up(&usage_lines(usage, period, &[]))
 }
 
-fn usage_lines<'a>(usage: &'a [Usage<'_>], period: Window, wallets: &[Wallet<'_>]) -> Vec<UsageLine<'a>> {
+fn usage_lines<'a>(usage: &'a [Usage<'_>], period: Window, wallets: &[Wallet<'_>]) -> Vec<RatedLine<'a>> {
     let mut all = Vec::new();
     for Usage { metric, rated, .. } in usage.iter().filter(|usage| usage.range == period) {
         let mut lines = BTreeMap::new();
         for part in &rated.parts {
             let (currency, when) = (&part.quote.currency, &part.quote.when);
-            let line = lines.entry((currency, when)).or_insert_with(|| UsageLine {
+            let line = lines.entry((currency, when)).or_insert_with(|| RatedLine {
                 key: LineKey { metric: metric.id, currency: currency.clone() },
                 name: &metric.name,
                 when,
@@ -138,7 +138,7 @@ fn usage_lines<'a>(usage: &'a [Usage<'_>], period: Window, wallets: &[Wallet<'_>
     all
 }
 
-fn sum_up(lines: &[UsageLine<'_>]) -> BTreeMap<LineKey, Billed> {
+fn sum_up(lines: &[RatedLine<'_>]) -> BTreeMap<LineKey, Billed> {
     let mut sums = BTreeMap::<_, Billed>::new();
     for line in lines {
         let sum = sums.entry(line.key.clone()).or_default();
@@ -152,7 +152,7 @@ fn credit(
     wallet: &Wallet<'_>,
     settlement: &Settlement,
     closed: &ClosedPeriod,
-    lines: &[UsageLine<'_>],
+    lines: &[RatedLine<'_>],
 ) -> Option<(LineKey, Billed)> {
     let paid = Money(settlement.total().paid);
     let currency = wallet.metric.measure()?.currency().filter(|_| paid > Money::ZERO)?;
@@ -161,7 +161,7 @@ fn credit(
     let deleted = || settlement.costs.iter().filter(|cost| !wallet.metric.links.has(cost.source));
     let is_deleted = |key: &LineKey| key.currency == *currency && deleted().any(|cost| cost.source == key.metric);
     let billed = closed.billed.iter().filter(|(key, _)| is_deleted(key)).map(|(_, billed)| billed.amount);
-    let payable: Money = lines.clone().map(UsageLine::amount).chain(billed).sum();
+    let payable: Money = lines.clone().map(RatedLine::amount).chain(billed).sum();
     let exact: Money = lines.map(|line| line.exact).chain(deleted().map(|cost| Money(cost.amount))).sum();
     let amount = if paid == exact { payable } else { currency.round(paid).min(payable) };
     Some((LineKey { metric: wallet.metric.id, currency: currency.clone() }, Billed { units: paid.0, amount: -amount }))

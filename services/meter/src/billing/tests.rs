@@ -17,7 +17,7 @@ use crate::values::metric::{Metric, NewMetric};
 use crate::values::money::Money;
 use crate::values::names::{Key, UserId};
 use crate::values::statement::ClosedPeriod;
-use crate::values::tally::{Held, Tally};
+use crate::values::tally::{Tally, ValueCount};
 use crate::values::tariff::Tariff;
 use crate::values::units::Units;
 
@@ -147,7 +147,7 @@ impl Team {
             let (prices, mut rating) = (Prices { metric: &self.source, own: None }, Rating::default());
             for tally in self.usage.iter().filter(|tally| range.contains(tally.at)) {
                 rating
-                    .add(prices.quote(tally.at, &tally.dimensions, &tally.price), tally, &mut Held::default())
+                    .add(prices.quote(tally.at, &tally.dimensions, &tally.price), tally, &mut ValueCount::default())
                     .unwrap();
             }
             Usage { metric: &self.source, range, rated: rating.finish(&self.source) }

@@ -10,7 +10,7 @@ use super::rating::priced_tallies;
 use super::running::Engine;
 use crate::billing::Prices;
 use crate::ledger::OwnPrices;
-use crate::store::usage::{self, Grouping, Question};
+use crate::store::usage::{self, Grouping, UsageQuery};
 use crate::values::amount::Amount;
 use crate::values::money::Currency;
 use crate::values::tally::Tally;
@@ -22,22 +22,22 @@ const MAX_SUMS: usize = 1_000_000;
 pub async fn tallies(
     engine: &Engine,
     scan: &mut Scan,
-    question: Question<'_>,
+    query: UsageQuery<'_>,
     visit: impl FnMut(Tally) -> Result<()>,
 ) -> Result<()> {
-    let budget = question.metric;
-    let Some(measure) = budget.measure() else { return usage::tallies(scan, question, visit).await };
+    let budget = query.metric;
+    let Some(measure) = budget.measure() else { return usage::tallies(scan, query, visit).await };
     let catalog = engine.catalog.copy();
     let mut sums = BTreeMap::<(String, Micros), Amount>::new();
     // Its own events are copies that format 2 kept of sources which are gone.
     for source in budget.counted_metrics().filter_map(|id| catalog.get(id)) {
         let currency = measure.currency().filter(|_| source.id != budget.id);
         let own = match currency {
-            Some(_) => engine.catalog.own_prices.of(engine.sql.reader(), source, question.whose).await?,
+            Some(_) => engine.catalog.own_prices.of(engine.sql.reader(), source, query.whose).await?,
             None => OwnPrices::default(),
         };
         // A budget's one dimension is its source's name.
-        let is_named = matches!(question.by, Some(Grouping::Dimension(_))) && source.id != budget.id;
+        let is_named = matches!(query.by, Some(Grouping::Dimension(_))) && source.id != budget.id;
         let add = |prices: Prices<'_>, at, tally: Tally| {
             if !budget.counts(source.id, &tally.feeds, at) {
                 return Ok(());
@@ -56,8 +56,8 @@ pub async fn tallies(
             }
             Ok(())
         };
-        let question = Question { metric: source, by: question.by.filter(|_| !is_named), ..question.clone() };
-        priced_tallies(scan, question, &own, budget.links.counts_from(source.id).as_slice(), add).await?;
+        let query = UsageQuery { metric: source, by: query.by.filter(|_| !is_named), ..query.clone() };
+        priced_tallies(scan, query, &own, budget.links.counts_from(source.id).as_slice(), add).await?;
     }
     sums.into_iter()
         .map(|((key, at), sum)| Tally { key, at, units: sum.rounded_up(), ..Tally::default() })

@@ -10,9 +10,9 @@ use snug_base::time::Micros;
 
 use super::erasure;
 use super::running::Engine;
-use crate::billing::{Asked, CloseForAll, Payer, PayerKey, Wanted};
+use crate::billing::{Asked, ChosenPeriod, CloseForAll, Payer, PayerKey};
 use crate::store::closing::{Closer, Page};
-use crate::store::locks::{self, Patience};
+use crate::store::locks::{self, Timeout};
 use crate::store::tables::{closes, erasures, outbox, payers, periods};
 use crate::values::calendar::Window;
 use crate::values::names::UserId;
@@ -35,7 +35,7 @@ impl Closing<'_> {
     /// Returns the period.
     pub async fn for_user(mut self, user: &UserId, asked: Asked) -> Result<Window> {
         for _ in 0..MAX_ATTEMPTS {
-            let transaction = locks::begin(&self.engine.sql, Patience::Long).await?;
+            let transaction = locks::begin(&self.engine.sql, Timeout::Long).await?;
             let version = locks::take(&transaction, [user.customer()].into()).await?.version;
             let all = closes::all(&transaction).await?;
             if self.preview.is_none()
@@ -49,8 +49,8 @@ impl Closing<'_> {
             let own = periods::first_ending_after(&transaction, user, asked.meets_from()).await?;
             let met = payer.empty_periods(&all).filter(|period| period.end > asked.meets_from()).chain(own).min();
             let period = match asked.period(met, payer.all_closed(&all).end())? {
-                Wanted::Again(period) => return Ok(period),
-                Wanted::New(period, _) => period,
+                ChosenPeriod::Again(period) => return Ok(period),
+                ChosenPeriod::New(period, _) => period,
             };
             self.close(&transaction, version, &all, None, vec![(payer, period)]).await?;
             if self.preview.is_none() {
@@ -69,9 +69,9 @@ impl Closing<'_> {
             let choose = |all: &[CloseForAll]| {
                 let met = all.iter().find(|close| close.period.end > asked.meets_from());
                 match asked.period(met.map(|close| close.period), all.last().map(|close| close.period.end))? {
-                    Wanted::Again(_) => chosen = met.cloned(),
-                    Wanted::New(..) if is_real && is_unfinished(all) => {}
-                    Wanted::New(period, start) => {
+                    ChosenPeriod::Again(_) => chosen = met.cloned(),
+                    ChosenPeriod::New(..) if is_real && is_unfinished(all) => {}
+                    ChosenPeriod::New(period, start) => {
                         chosen = Some(CloseForAll { period, start, reached: Some(PayerKey::default()) });
                         return Ok(chosen.clone().filter(|_| is_real));
                     }
@@ -99,7 +99,7 @@ impl Closing<'_> {
         let mut size = FIRST_PAGE_PAYERS;
         let mut attempts = 0;
         while close.reached.is_some() {
-            let transaction = locks::begin(&self.engine.sql, Patience::Long).await?;
+            let transaction = locks::begin(&self.engine.sql, Timeout::Long).await?;
             if self.preview.is_none() {
                 closes::lock(&transaction, close.period).await?;
             }

@@ -4,7 +4,7 @@ pub mod budget_usage;
 mod closing;
 mod config;
 pub mod erasure;
-pub mod price_guard;
+pub mod price_check;
 mod queue;
 pub mod rating;
 mod running;

@@ -8,7 +8,7 @@ use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
 use snug_sql::in_time;
 use tracing::Instrument;
 
-use crate::ledger::actions::{Look, Seen};
+use crate::ledger::actions::{BalanceRead, ReadBalance};
 use crate::ledger::{Action, AnyOutcome, Operation};
 use crate::store::LedgerStore;
 
@@ -46,33 +46,33 @@ impl Ledger {
 
     /// Returns once they are committed. Those of one customer run in order.
     pub async fn run_all<A: Action>(&self, actions: Vec<A>) -> Result<Vec<Result<A::Outcome>>> {
-        let mut shares: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
+        let mut by_lane: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
         let mut lane_of = Vec::with_capacity(actions.len());
         for operation in actions.into_iter().map(Operation::new) {
             let hash = operation.customer.0;
             let lane = (hash ^ hash >> 16) as usize % self.lanes.len();
-            shares[lane].push(operation);
+            by_lane[lane].push(operation);
             lane_of.push(lane);
         }
-        let answers = self.lanes.iter().zip(shares).map(|(lane, share)| run_share(lane, share));
+        let answers = self.lanes.iter().zip(by_lane).map(|(lane, operations)| run_in(lane, operations));
         let mut answers = try_join_all(answers).instrument(snug_telemetry::store_span(self.system, "ledger")).await?;
         Ok(lane_of.into_iter().filter_map(|lane| answers[lane].next()).map(AnyOutcome::of::<A>).collect())
     }
 
     /// It takes no lock, unless a balance must be counted.
-    pub async fn look(&self, look: Look) -> Result<Seen> {
-        match self.reads.run(Operation::new(look.clone())).await? {
-            Some(outcome) => outcome.of::<Look>(),
-            None => self.run(look).await,
+    pub async fn read_balance(&self, read: ReadBalance) -> Result<BalanceRead> {
+        match self.reads.run(Operation::new(read.clone())).await? {
+            Some(outcome) => outcome.of::<ReadBalance>(),
+            None => self.run(read).await,
         }
     }
 }
 
-async fn run_share(lane: &Arc<Batcher<Lane>>, share: Vec<Operation>) -> Result<std::vec::IntoIter<AnyOutcome>> {
-    if share.is_empty() {
+async fn run_in(lane: &Arc<Batcher<Lane>>, operations: Vec<Operation>) -> Result<std::vec::IntoIter<AnyOutcome>> {
+    if operations.is_empty() {
         return Ok(Vec::new().into_iter());
     }
-    Ok(lane.run(share).await?.into_iter())
+    Ok(lane.run(operations).await?.into_iter())
 }
 
 struct Lane(LedgerStore);

@@ -9,11 +9,11 @@ use snug_sql::Scan;
 use super::running::Engine;
 use crate::billing::{Prices, Rated, Rating};
 use crate::ledger::OwnPrices;
-use crate::store::usage::{Question, tallies};
+use crate::store::usage::{UsageQuery, tallies};
 use crate::values::calendar::Window;
 use crate::values::metric::Metric;
 use crate::values::names::{UserId, Whose};
-use crate::values::tally::{Held, Tally};
+use crate::values::tally::{Tally, ValueCount};
 
 const MAX_USERS: usize = 500_000;
 
@@ -29,15 +29,15 @@ pub async fn rate(
         return Ok(Vec::new());
     }
     let own = engine.catalog.own_prices.of(engine.sql.reader(), metric, whose).await?;
-    let (mut ratings, mut held, now) = (BTreeMap::<_, Rating>::new(), Held::default(), engine.clock.now());
+    let (mut ratings, mut count, now) = (BTreeMap::<_, Rating>::new(), ValueCount::default(), engine.clock.now());
     let add = |prices: Prices<'_>, at, tally: Tally| {
         if ratings.len() > MAX_USERS {
             return Err(Error::invalid(format!("that covers over {MAX_USERS} users; ask for fewer")));
         }
         let tally = Tally { at, feeds: Default::default(), ..tally };
-        ratings.entry(tally.payer.clone()).or_default().add(prices.quote_in(range, now, &tally), &tally, &mut held)
+        ratings.entry(tally.payer.clone()).or_default().add(prices.quote_in(range, now, &tally), &tally, &mut count)
     };
-    priced_tallies(scan, Question { by_payer: true, ..Question::of(metric, whose, range.range()) }, &own, &[], add)
+    priced_tallies(scan, UsageQuery { by_payer: true, ..UsageQuery::of(metric, whose, range.range()) }, &own, &[], add)
         .await?;
     Ok(ratings.into_iter().map(|(payer, rating)| (payer, rating.finish(metric))).collect())
 }
@@ -45,35 +45,35 @@ pub async fn rate(
 /// Visits each tally with its prices, and a time at which those hold for all of it. None spans one of `cuts`.
 pub async fn priced_tallies(
     scan: &mut Scan,
-    question: Question<'_>,
+    query: UsageQuery<'_>,
     own: &OwnPrices,
     cuts: &[Micros],
     mut visit: impl FnMut(Prices<'_>, Micros, Tally) -> Result<()>,
 ) -> Result<()> {
-    let metric = question.metric;
-    let range = Window { start: question.range.start, end: question.range.end };
+    let metric = query.metric;
+    let range = Window { start: query.range.start, end: query.range.end };
     let spans = |own| Prices { metric, own }.spans(range, cuts.iter().copied());
     let usual = spans(None);
     // Those whose own price changes within the range are read one by one, and all the others together.
     let mut apart: HashMap<_, _> = own.0.iter().map(|(id, prices)| (id.user.as_ref(), spans(Some(prices)))).collect();
     apart.retain(|_, spans| *spans != usual);
-    let mut reads = Vec::from_iter(matches!(question.whose, Whose::Everyone).then_some((Whose::Everyone, &usual)));
-    match question.whose {
+    let mut reads = Vec::from_iter(matches!(query.whose, Whose::Everyone).then_some((Whose::Everyone, &usual)));
+    match query.whose {
         Whose::Everyone => reads.extend(apart.iter().map(|(&user, spans)| (Whose::User(UserId::trusted(user)), spans))),
         whose => reads.push((whose.clone(), apart.values().next().unwrap_or(&usual))),
     }
 
-    let by_dimensions = question.by_dimensions || metric.prices.has_rules() || own.0.values().any(|it| it.has_rules());
-    let by_payer = question.by_payer || !own.0.is_empty();
+    let by_dimensions = query.by_dimensions || metric.prices.has_rules() || own.0.values().any(|it| it.has_rules());
+    let by_payer = query.by_payer || !own.0.is_empty();
     for (whose, spans) in &reads {
         for span in *spans {
-            let question =
-                Question { whose, range: span.range(), by_payer, by_arrival: true, by_dimensions, ..question.clone() };
+            let query =
+                UsageQuery { whose, range: span.range(), by_payer, by_arrival: true, by_dimensions, ..query.clone() };
             let visit = |tally: Tally| match whose {
                 Whose::Everyone if apart.contains_key(tally.payer.as_str()) => Ok(()),
                 _ => visit(own.of(metric, &UserId::trusted(tally.payer.as_str())), span.start, tally),
             };
-            tallies(scan, question, visit).await?;
+            tallies(scan, query, visit).await?;
         }
     }
     Ok(())

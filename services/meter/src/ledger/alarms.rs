@@ -8,7 +8,7 @@ use crate::values::quota::Quota;
 use crate::values::units::Units;
 
 /// An alarm to be raised.
-pub struct Tripped {
+pub struct NewAlarm {
     pub account: AccountId,
     pub breach: Breach,
     /// It is to be listed, but not sent.
@@ -20,13 +20,13 @@ pub(super) fn can_warn(quota: &Quota, soft: Option<Units>) -> bool {
 }
 
 /// The thresholds that warn and that a window has met.
-pub(super) fn warnings(quota: &Quota, standing: &WindowBalance) -> Vec<Breach> {
-    let (limits, used) = (standing.limits(), standing.used.rounded_up());
+pub(super) fn warnings(quota: &Quota, window: &WindowBalance) -> Vec<Breach> {
+    let (limits, used) = (window.limits(), window.used.rounded_up());
     let share = |&percent| Some((Threshold::Percent(percent), limits.hard?.percent(percent)));
     let shares = quota.alert_percents.iter().filter_map(share).filter(|&(_, level)| used >= level);
     let soft = limits.soft.filter(|&soft| used > soft).map(|soft| (Threshold::SoftLimit, soft));
     let met = shares.chain(soft).filter(|_| !used.is_zero());
-    met.map(|(threshold, level)| Breach { threshold, level, used, window: standing.window }).collect()
+    met.map(|(threshold, level)| Breach { threshold, level, used, window: window.window }).collect()
 }
 
 /// Notes that a threshold has fired, and returns whether that is news.

@@ -4,7 +4,7 @@ use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount};
-use super::alarms::{self, Tripped};
+use super::alarms::{self, NewAlarm};
 use super::balance::{Balance, Column, Direction};
 use super::reservation::{Reservation, ReservationKey, UsageLine};
 use super::window_balance::{Blocker, Shortfall, WindowBalance};
@@ -26,7 +26,7 @@ pub struct Changes {
     pub events: Vec<(AccountKey, Recorded)>,
     pub reservation: Option<(ReservationKey, Reservation)>,
     pub grant: Option<(AccountKey, Grant)>,
-    pub tripped: Vec<Tripped>,
+    pub new_alarms: Vec<NewAlarm>,
 }
 
 struct Touched {
@@ -184,7 +184,7 @@ impl<'a> Draft<'a> {
         let count = self.changes.accounts.len();
         let balance = self.account(id)?.balance.as_mut().ok_or_else(|| Error::internal("an alarm has no balance"))?;
         if alarms::fire(quota, balance, breach) {
-            self.changes.tripped.push(Tripped { account: id.clone(), breach, quiet: false });
+            self.changes.new_alarms.push(NewAlarm { account: id.clone(), breach, quiet: false });
         } else {
             // A flood of refusals then writes nothing.
             self.changes.accounts.truncate(count);
@@ -222,7 +222,7 @@ impl Changes {
             set.reservations.put(id, reservation);
         }
         self.grant.into_iter().for_each(|(key, grant)| set.grants.put(key, grant));
-        set.tripped.extend(self.tripped);
+        set.new_alarms.extend(self.new_alarms);
     }
 
     /// After a fault, the balances that the action touched are counted again in the next transaction.

@@ -7,7 +7,7 @@ use snug_base::time::Micros;
 
 use crate::billing::{Paid, Prices, Quote};
 use crate::values::amount::Amount;
-use crate::values::calendar::{Calendar, DAY, Period, Window};
+use crate::values::calendar::{Calendar, DAY, Window, WindowKind};
 use crate::values::dimensions::Dimensions;
 use crate::values::metric::Metric;
 use crate::values::price::StoredPrice;
@@ -118,7 +118,7 @@ impl Rules {
 
     /// Steps count over a window only where that can be the period of a bill.
     pub fn counts_steps(&self) -> bool {
-        self.is_root && matches!(self.metric.quota().period, Period::Month | Period::BillingCycle)
+        self.is_root && matches!(self.metric.quota().window_kind, WindowKind::Month | WindowKind::BillingCycle)
     }
 
     /// `None` if it has no price in the budget's currency.

@@ -8,7 +8,7 @@ use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount, Reading};
-use super::alarms::Tripped;
+use super::alarms::NewAlarm;
 use super::balance::Balance;
 use super::loaded::Loaded;
 use super::reservation::{Reservation, ReservationKey, Status, UsageLine};
@@ -39,7 +39,7 @@ pub struct WorkingSet {
     pub accounts: HashMap<AccountId, OpenAccount>,
     pub own_prices: OwnPrices,
     /// In order.
-    pub tripped: Vec<Tripped>,
+    pub new_alarms: Vec<NewAlarm>,
     /// Keeps a transaction's events in order, though they share one `now`.
     pub(super) written: i64,
 }
@@ -71,7 +71,7 @@ impl WorkingSet {
             readings: HashMap::new(),
             accounts: HashMap::new(),
             own_prices: OwnPrices::default(),
-            tripped: Vec::new(),
+            new_alarms: Vec::new(),
             written: 0,
         }
     }

@@ -18,29 +18,35 @@ use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::price_change::{PriceChange, PriceChanged};
 
 /// Is told what a metric was and is, as soon as the change is committed.
-pub trait Witness: FnOnce(Option<&Metric>, Option<&Metric>) {}
+pub trait OnCommit: FnOnce(Option<&Metric>, Option<&Metric>) {}
 
-impl<F: FnOnce(Option<&Metric>, Option<&Metric>)> Witness for F {}
+impl<F: FnOnce(Option<&Metric>, Option<&Metric>)> OnCommit for F {}
 
 impl CatalogStore {
-    pub async fn create(&self, name: String, new: NewMetric, witness: impl Witness) -> Result<Metric> {
+    pub async fn create(&self, name: String, new: NewMetric, on_commit: impl OnCommit) -> Result<Metric> {
         let (mut change, catalog) = self.begin().await?;
         let metric = self.proposal(&change, &catalog).create(name, new).await?;
         self.save(&mut change, &metric, true).await?;
-        self.commit(change, Some(&metric), || witness(None, Some(&metric))).await?;
+        self.commit(change, Some(&metric), || on_commit(None, Some(&metric))).await?;
         Ok(metric)
     }
 
-    pub async fn update(&self, editor: &Editor, name: &str, edit: impl Edit, witness: impl Witness) -> Result<Metric> {
+    pub async fn update(
+        &self,
+        editor: &Editor,
+        name: &str,
+        edit: impl Edit,
+        on_commit: impl OnCommit,
+    ) -> Result<Metric> {
         let (mut change, catalog) = self.begin().await?;
         let before = expected(editor, &catalog, name, change.at)?;
         let after = self.proposal(&change, &catalog).update(before, edit).await?;
         self.save(&mut change, &after, !Arc::ptr_eq(&before.prices, &after.prices)).await?;
-        self.commit(change, Some(&after), || witness(Some(before), Some(&after))).await?;
+        self.commit(change, Some(&after), || on_commit(Some(before), Some(&after))).await?;
         Ok(after)
     }
 
-    pub async fn delete(&self, editor: &Editor, name: &str, force: bool, witness: impl Witness) -> Result<()> {
+    pub async fn delete(&self, editor: &Editor, name: &str, force: bool, on_commit: impl OnCommit) -> Result<()> {
         let (mut change, catalog) = self.begin().await?;
         let metric = expected(editor, &catalog, name, change.at)?;
         let Deletion { changed, gone } = self.proposal(&change, &catalog).delete(metric, force).await?;
@@ -52,7 +58,7 @@ impl CatalogStore {
             purges::add(&change.transaction, id).await?;
             self.log.add(&mut change, &id.0.to_string()).await?;
         }
-        self.commit(change, None, || witness(Some(metric), None)).await
+        self.commit(change, None, || on_commit(Some(metric), None)).await
     }
 
     pub async fn change_own_prices(

@@ -22,7 +22,7 @@ const BY_INDEX: &str =
 
 /// How long a transaction's statements may take.
 #[derive(Clone, Copy)]
-pub enum Patience {
+pub enum Timeout {
     Usual,
     /// As long as a slow call.
     Long,
@@ -45,10 +45,10 @@ pub struct Locked {
 }
 
 /// While it lasts, no metric is deleted or relinked, and no close for all begins.
-pub async fn begin(sql: &Sql, patience: Patience) -> Result<DatabaseTransaction> {
-    let limits = match patience {
-        Patience::Usual => "",
-        Patience::Long => "SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '60s';",
+pub async fn begin(sql: &Sql, timeout: Timeout) -> Result<DatabaseTransaction> {
+    let limits = match timeout {
+        Timeout::Usual => "",
+        Timeout::Long => "SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '60s';",
     };
     Ok(sql.begin_with(&format!("{BY_INDEX}; {limits} SELECT pg_advisory_xact_lock_shared({CATALOG})")).await?)
 }

@@ -13,12 +13,12 @@ const BY_INDEX: &str = "SELECT set_config('enable_sort', 'off', true), set_confi
     set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)";
 
 /// Where a page begins.
-pub enum Start<Position> {
+pub enum PageStart<Position> {
     Offset(i64),
     After(Position),
 }
 
-impl<Position> Start<Position> {
+impl<Position> PageStart<Position> {
     pub fn offset(&self) -> i64 {
         if let Self::Offset(offset) = self { *offset } else { 0 }
     }

@@ -7,7 +7,7 @@ use snug_base::time::Micros;
 use super::spans::{self, Span};
 use crate::billing::{Rating, Usage};
 use crate::values::calendar::Window;
-use crate::values::tally::Held;
+use crate::values::tally::ValueCount;
 
 /// A span that has had usage.
 pub struct Used<'a> {
@@ -44,12 +44,12 @@ pub async fn rate<'a>(
         places.resize(parts.len(), place);
     }
     let mut ratings: Vec<_> = used.iter().map(|_| Rating::default()).collect();
-    let mut held = Held::default();
+    let mut count = ValueCount::default();
     for (place, tallies) in places.into_iter().zip(spans::tallies(on, &parts).await?) {
         let Span { prices, range, .. } = used[place].span;
         tallies
             .iter()
-            .try_for_each(|tally| ratings[place].add(prices.quote_in(range, now, tally), tally, &mut held))?;
+            .try_for_each(|tally| ratings[place].add(prices.quote_in(range, now, tally), tally, &mut count))?;
     }
     let mut all: Vec<_> = cuts.iter().map(|_| Vec::new()).collect();
     for (Used { owner, span: Span { prices, range, .. }, .. }, rating) in used.iter().zip(ratings) {

@@ -71,7 +71,7 @@ async fn count(on: &impl ConnectionTrait, set: &WorkingSet, ids: &[AccountId]) -
         let ranges = [Window::from(balance.from)].into_iter().collect();
         counts.push(Count { id, rules, balance, holds, ranges, settlements: Vec::new() });
     }
-    reach_back(on, set, counts.iter_mut().filter(|count| count.rules.has_grants).collect()).await?;
+    add_earlier_time(on, set, counts.iter_mut().filter(|count| count.rules.has_grants).collect()).await?;
 
     let wanted = counts
         .iter()
@@ -118,7 +118,7 @@ async fn count(on: &impl ConnectionTrait, set: &WorkingSet, ids: &[AccountId]) -
 }
 
 /// What grants have left depends on all earlier time that is open, and on each settlement that has changed.
-async fn reach_back(on: &impl ConnectionTrait, set: &WorkingSet, mut counts: Vec<&mut Count<'_>>) -> Result<()> {
+async fn add_earlier_time(on: &impl ConnectionTrait, set: &WorkingSet, mut counts: Vec<&mut Count<'_>>) -> Result<()> {
     let mut payers = payers::load(on, counts.iter().map(|count| count.id.user.clone()).collect()).await?;
     for (payer, _) in payers.iter_mut().zip(&counts).filter(|(_, count)| !count.rules.metric.is_wallet()) {
         // Only a wallet's grants are on statements.

@@ -12,7 +12,7 @@ use snug_sql::Sql;
 use super::bulk;
 use super::catalog::CatalogStore;
 use super::closing::members_among;
-use super::locks::{self, Patience};
+use super::locks::{self, Timeout};
 use super::query::{self, Parameters, Row, row};
 use super::tables::events::EventRow;
 use super::tables::keys::{ByAccount, ByTeam, ByUser, OF_ACCOUNT, UserWithin};
@@ -43,7 +43,7 @@ row! {
 /// Takes one step, and returns whether there was one to take.
 pub async fn purge_some(sql: &Sql) -> Result<bool> {
     let Some(metric) = purges::any(sql.reader()).await? else { return Ok(false) };
-    let transaction = locks::begin(sql, Patience::Usual).await?;
+    let transaction = locks::begin(sql, Timeout::Usual).await?;
     let ids = some_accounts(&transaction, "metric_id = $1 AND metric_id > 0", [metric.0.into()].into()).await?;
     if ids.is_empty() {
         purges::remove(&transaction, metric).await?;
@@ -56,7 +56,7 @@ pub async fn purge_some(sql: &Sql) -> Result<bool> {
 
 /// After this, an erasure is finished by whoever finds it.
 pub async fn begin_erasure(store: &CatalogStore, user: &UserId) -> Result<()> {
-    let transaction = locks::begin(&store.sql, Patience::Usual).await?;
+    let transaction = locks::begin(&store.sql, Timeout::Usual).await?;
     let catalog = store.as_of(locks::take(&transaction, [user.customer()].into()).await?.version).await?;
     let mut parameters = Parameters::default();
     let select = format!(
@@ -81,7 +81,7 @@ pub async fn begin_erasure(store: &CatalogStore, user: &UserId) -> Result<()> {
 
 /// Takes one step, and returns whether there is another to take.
 pub async fn erase_some(store: &CatalogStore, user: &UserId) -> Result<bool> {
-    let transaction = locks::begin(&store.sql, Patience::Usual).await?;
+    let transaction = locks::begin(&store.sql, Timeout::Usual).await?;
     let catalog = store.as_of(locks::take(&transaction, [user.customer()].into()).await?.version).await?;
     let Some(salt) = erasures::salt(&transaction, user).await? else { return Ok(false) };
     let nested: Vec<_> = catalog.all().filter(|metric| metric.definition.nested).map(|metric| &**metric).collect();

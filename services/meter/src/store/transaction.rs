@@ -9,7 +9,7 @@ use snug_base::time::{Clock, Micros};
 use snug_sql::Sql;
 
 use super::catalog::CatalogStore;
-use super::locks::{self, Locked, Patience};
+use super::locks::{self, Locked, Timeout};
 use super::recount::recount;
 use super::tables::outbox::Announcers;
 use super::tables::sums::SumRow;
@@ -31,7 +31,7 @@ pub struct LedgerStore {
 impl LedgerStore {
     /// Returns an outcome for each operation.
     pub async fn transact(&self, operations: &[&Operation]) -> Result<Vec<AnyOutcome>> {
-        let transaction = locks::begin(&self.sql, Patience::Usual).await?;
+        let transaction = locks::begin(&self.sql, Timeout::Usual).await?;
         let locked = locks::take(&transaction, operations.iter().map(|operation| operation.customer).collect()).await?;
         let catalog = self.catalog.as_of(locked.version).await?;
         let mut outcomes = Vec::with_capacity(operations.len());
@@ -94,8 +94,7 @@ impl LedgerStore {
         reservations::save(transaction, set).await?;
         grants::save(transaction, set.grants.changed().map(|changed| (&changed.key.account, changed.value)).collect())
             .await?;
-        fired::save(transaction, set.tripped.iter().map(|tripped| (&tripped.account, tripped.breach)).collect())
-            .await?;
+        fired::save(transaction, set.new_alarms.iter().map(|new| (&new.account, new.breach)).collect()).await?;
         let raised = alarms::save(transaction, set).await?;
         match self.announcers {
             Some(announcers) => outbox::save_alarms(transaction, &raised, announcers).await,

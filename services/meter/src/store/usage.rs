@@ -22,7 +22,7 @@ use crate::values::tally::Tally;
 
 /// Which usage to read, and what to tell it apart by. Under a nested metric, a user's includes that of everyone below it.
 #[derive(Clone)]
-pub struct Question<'a> {
+pub struct UsageQuery<'a> {
     pub metric: &'a Metric,
     pub whose: &'a Whose,
     pub range: Range<Micros>,
@@ -51,7 +51,7 @@ pub enum Grouping<'a> {
     Dimension(&'a str),
 }
 
-impl<'a> Question<'a> {
+impl<'a> UsageQuery<'a> {
     /// It tells nothing apart.
     pub fn of(metric: &'a Metric, whose: &'a Whose, range: Range<Micros>) -> Self {
         Self { metric, whose, range, by: None, by_time: None, by_payer: false, by_arrival: false, by_dimensions: false }
@@ -96,12 +96,8 @@ pub async fn metrics_used(sql: &Sql, whose: &Whose, range: Window) -> Result<Vec
 }
 
 /// Visits the tallies in order of key.
-pub async fn tallies(
-    scan: &mut Scan,
-    question: Question<'_>,
-    mut visit: impl FnMut(Tally) -> Result<()>,
-) -> Result<()> {
-    let Question { metric, whose, range, by, by_time, by_payer, by_arrival, by_dimensions } = question;
+pub async fn tallies(scan: &mut Scan, asked: UsageQuery<'_>, mut visit: impl FnMut(Tally) -> Result<()>) -> Result<()> {
+    let UsageQuery { metric, whose, range, by, by_time, by_payer, by_arrival, by_dimensions } = asked;
     let mut parameters = Parameters::from([metric.id.0.into()]);
     let nested = metric.definition.nested;
     let usage = usage(scan, &whose.with_members(nested), &range, by_time.unwrap_or(Grain::Day), &mut parameters);

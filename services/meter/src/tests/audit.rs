@@ -15,7 +15,7 @@ use super::model::{ENDLESS, Kind, Model, Span, holds, root};
 use super::replay::{Replay, TWIN, name, with_twin};
 use super::{Outcome, admin, message, rfc3339};
 use crate::api;
-use crate::store::locks::{self, Patience};
+use crate::store::locks::{self, Timeout};
 use crate::values::calendar::{BUCKET, DAY};
 
 fn whole(text: &str) -> i64 {
@@ -90,7 +90,7 @@ impl Replay<'_> {
         for &(metric, user, _) in checks.iter().filter(|it| model.grants_of(it.0, it.1).next().is_some()) {
             lists.push((metric, user, self.spent(metric, user).await?));
         }
-        let transaction = locks::begin(sql, Patience::Usual).await?;
+        let transaction = locks::begin(sql, Timeout::Usual).await?;
         transaction.execute_unprepared("UPDATE meter_accounts SET balance = ''").await?;
         transaction.commit().await?;
         for (counted, cached) in self.checks().await?.iter().zip(&checks) {

@@ -89,14 +89,14 @@ pub struct Price {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Standing {
+pub struct WindowSums {
     pub cost: i64,
     pub owed: i64,
 }
 
 #[derive(Default)]
 pub struct Account {
-    pub windows: BTreeMap<Span, Standing>,
+    pub windows: BTreeMap<Span, WindowSums>,
     /// Beyond what is on statements: the entry, the grant and the amount.
     pub payments: Vec<(usize, usize, i64)>,
 }
@@ -114,7 +114,7 @@ pub fn holds((start, end): Span, at: Micros) -> bool {
 }
 
 impl Account {
-    pub fn window(&self, window: Span) -> Standing {
+    pub fn window(&self, window: Span) -> WindowSums {
         self.windows.get(&window).copied().unwrap_or_default()
     }
 
@@ -275,8 +275,8 @@ impl Model {
                 account.payments.push((place, number, paid));
                 (due, owed) = (due - paid, owed - paid);
             }
-            let standing = account.windows.entry(window).or_default();
-            *standing = Standing { cost: standing.cost + cost, owed: standing.owed + owed };
+            let sums = account.windows.entry(window).or_default();
+            *sums = WindowSums { cost: sums.cost + cost, owed: sums.owed + owed };
         }
         account
     }
@@ -284,7 +284,7 @@ impl Model {
     /// What a check says of a time: used, reserved, the hard limit with its credit, and what remains.
     pub fn check(&self, metric: Metric, user: User, at: Micros) -> [i64; 4] {
         let (window, account) = (self.window(metric, user, at), self.account(metric, user, true));
-        let (Standing { cost, owed }, limit) = (account.window(window), self.limit(metric, user, window));
+        let (WindowSums { cost, owed }, limit) = (account.window(window), self.limit(metric, user, window));
         let covering = self.grants_of(metric, user).filter(|(_, grant)| holds(grant.covers, at));
         let free: i64 = covering.map(|(number, it)| it.units - it.on_statements - account.paid_by(number)).sum();
         let used = self.account(metric, user, false).window(window).cost;

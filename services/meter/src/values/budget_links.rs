@@ -3,7 +3,7 @@
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
-use super::calendar::{DAY, Period};
+use super::calendar::{DAY, WindowKind};
 use super::catalog::Catalog;
 use super::metric::{Metric, in_use};
 use super::names::MetricId;
@@ -72,11 +72,11 @@ pub fn cannot_join(source: &Metric, needed: &str) -> Error {
 
 /// A time by which every user's current window had begun. `None` for a budget that counts only what arrives later.
 fn window_start(budget: &Metric, now: Micros) -> Option<Micros> {
-    match budget.quota().period {
+    match budget.quota().window_kind {
         _ if budget.is_wallet() => None,
-        Period::Prepaid => None,
-        Period::BillingCycle => Some(now - 32 * DAY),
-        Period::Day | Period::Week | Period::Month => Some(budget.quota().calendar(None).window(now).start),
+        WindowKind::Prepaid => None,
+        WindowKind::BillingCycle => Some(now - 32 * DAY),
+        WindowKind::Day | WindowKind::Week | WindowKind::Month => Some(budget.quota().calendar(None).window(now).start),
     }
 }
 

@@ -20,7 +20,7 @@ pub const DAY: Micros = DAY_SECONDS as Micros * SECOND;
 /// When a quota's counter starts again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Period {
+pub enum WindowKind {
     Day,
     Week,
     Month,
@@ -31,7 +31,8 @@ pub enum Period {
 /// Where an account's windows begin and end.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Calendar {
-    pub period: Period,
+    #[serde(rename = "period")]
+    pub window_kind: WindowKind,
     #[serde(with = "jiff::fmt::serde::tz::required")]
     pub zone: TimeZone,
     pub anchor: Option<Micros>,
@@ -39,13 +40,13 @@ pub struct Calendar {
 
 impl Calendar {
     pub fn window(&self, at: Micros) -> Window {
-        Window::around(at, self.period, &self.zone, self.anchor)
+        Window::around(at, self.window_kind, &self.zone, self.anchor)
     }
 
     /// It changes whenever the windows do.
     pub fn fingerprint(&self) -> u32 {
         let zone = self.zone.iana_name().unwrap_or_default();
-        snug_base::stable_hash([&[self.period as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
+        snug_base::stable_hash([&[self.window_kind as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
     }
 }
 
@@ -153,16 +154,16 @@ impl Window {
         (self != Self::ENDLESS).then_some(self)
     }
 
-    pub fn around(at: Micros, period: Period, zone: &TimeZone, anchor: Option<Micros>) -> Self {
+    pub fn around(at: Micros, window_kind: WindowKind, zone: &TimeZone, anchor: Option<Micros>) -> Self {
         let date = local(at, zone).date();
-        let Range { start, end } = match (period, anchor) {
-            (Period::Prepaid, _) => return Self::ENDLESS,
-            (Period::Day, _) => zone::day(at, zone),
-            (Period::Week, _) => {
+        let Range { start, end } = match (window_kind, anchor) {
+            (WindowKind::Prepaid, _) => return Self::ENDLESS,
+            (WindowKind::Day, _) => zone::day(at, zone),
+            (WindowKind::Week, _) => {
                 let past = i32::from(date.weekday().to_monday_zero_offset());
                 zone::period(at, |weeks| zone.to_timestamp(date.checked_add((7 * weeks - past).days())?.into()))
             }
-            (Period::BillingCycle, Some(anchor)) => {
+            (WindowKind::BillingCycle, Some(anchor)) => {
                 // Always counted from the anchor, so that a short month does not move the later ones.
                 let anchor = local(anchor, zone);
                 let past = i32::from(date.year() - anchor.year()) * 12 + i32::from(date.month() - anchor.month());
@@ -182,11 +183,11 @@ mod tests {
 
     #[test]
     fn windows_follow_the_calendar() {
-        use Period::{BillingCycle, Day, Month, Week};
+        use WindowKind::{BillingCycle, Day, Month, Week};
         let anchor = Some("2026-01-31T09:00Z");
         let first = Some("2009-10-01T02:30Z");
         let time = |text| instant("", text).unwrap().unwrap();
-        for (period, zone_name, anchor, at, start, end) in [
+        for (window_kind, zone_name, anchor, at, start, end) in [
             (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
             (Day, "America/New_York", None, "2026-03-08T12:00Z", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),
             (Day, "America/Santiago", None, "2026-09-06T12:00Z", "2026-09-06T04:00Z", "2026-09-07T03:00Z"),
@@ -204,8 +205,8 @@ mod tests {
             (Month, "America/St_Johns", None, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
             (BillingCycle, "America/St_Johns", first, "2009-11-01T03:00Z", "2009-11-01T02:30Z", "2009-12-01T03:30Z"),
         ] {
-            let window = Window::around(time(at), period, &zone::named(zone_name).unwrap(), anchor.map(time));
-            assert_eq!(window, Window { start: time(start), end: time(end) }, "{period:?} at {at}");
+            let window = Window::around(time(at), window_kind, &zone::named(zone_name).unwrap(), anchor.map(time));
+            assert_eq!(window, Window { start: time(start), end: time(end) }, "{window_kind:?} at {at}");
         }
     }
 }

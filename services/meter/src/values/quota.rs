@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use snug_api::Etag;
 use snug_base::time::Micros;
 
-use super::calendar::{Calendar, Period};
+use super::calendar::{Calendar, WindowKind};
 use super::units::Units;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Quota {
     pub enabled: bool,
-    pub period: Period,
+    #[serde(rename = "period")]
+    pub window_kind: WindowKind,
     #[serde(with = "jiff::fmt::serde::tz::required")]
     pub zone: TimeZone,
     pub limits: Limits,
@@ -67,7 +68,7 @@ impl Quota {
     /// How a metric without a quota is counted.
     pub const NONE: Self = Self {
         enabled: false,
-        period: Period::Month,
+        window_kind: WindowKind::Month,
         zone: TimeZone::UTC,
         limits: Limits { soft: None, hard: None },
         tiers: BTreeMap::new(),
@@ -79,14 +80,14 @@ impl Quota {
 
     /// `terms` are those of a team's root, whose anchor holds for everyone.
     pub fn calendar(&self, terms: Option<&AccountTerms>) -> Calendar {
-        let anchor = terms.and_then(|terms| terms.anchor).filter(|_| self.period == Period::BillingCycle);
-        Calendar { period: self.period, zone: self.zone.clone(), anchor }
+        let anchor = terms.and_then(|terms| terms.anchor).filter(|_| self.window_kind == WindowKind::BillingCycle);
+        Calendar { window_kind: self.window_kind, zone: self.zone.clone(), anchor }
     }
 
     /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
     pub fn limits_for(&self, terms: Option<&AccountTerms>) -> Limits {
         let limits = self.layered(self.limits, terms);
-        Limits { hard: limits.hard.or((self.period == Period::Prepaid).then_some(Units::ZERO)), ..limits }
+        Limits { hard: limits.hard.or((self.window_kind == WindowKind::Prepaid).then_some(Units::ZERO)), ..limits }
     }
 
     /// For one who is below a team's root.

@@ -53,20 +53,20 @@ pub struct Total {
     values: HashSet<String>,
 }
 
-/// Counts the unique values that one reply holds on to.
+/// Counts the unique values that one reply keeps in memory.
 #[derive(Default)]
-pub struct Held(usize);
+pub struct ValueCount(usize);
 
 impl Total {
-    pub fn add(&mut self, tally: &Tally, held: &mut Held) -> Result<()> {
+    pub fn add(&mut self, tally: &Tally, count: &mut ValueCount) -> Result<()> {
         self.units = self.units.plus(tally.units)?;
         if tally.rank != Rank::default() && self.ranks.get(&tally.member) < Some(&tally.rank) {
-            held.0 += usize::from(self.ranks.insert(tally.member.clone(), tally.rank.clone()).is_none());
+            count.0 += usize::from(self.ranks.insert(tally.member.clone(), tally.rank.clone()).is_none());
         }
         if !tally.counted.is_empty() && self.values.insert(tally.counted.clone()) {
-            held.0 += 1;
+            count.0 += 1;
         }
-        if held.0 > MAX_UNIQUE_VALUES {
+        if count.0 > MAX_UNIQUE_VALUES {
             let limit = format!("this needs over {MAX_UNIQUE_VALUES} unique values at once; ask for a shorter range");
             return Err(Error::invalid(limit));
         }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use snug_api::{Result, text};
 
 use crate::values::metric::Aggregation;
-use crate::values::tally::{Held, Tally, Total};
+use crate::values::tally::{Tally, Total, ValueCount};
 use crate::values::units::Units;
 
 /// Tallies come in order of key, so only the leaders and one running total are held.
@@ -21,7 +21,7 @@ pub struct Ranking {
 struct Running {
     key: String,
     total: Total,
-    held: Held,
+    count: ValueCount,
 }
 
 pub struct Leader {
@@ -46,7 +46,7 @@ impl Ranking {
             self.close_running();
         }
         let running = self.running.get_or_insert_with(|| Running { key: tally.key.clone(), ..Running::default() });
-        running.total.add(tally, &mut running.held)
+        running.total.add(tally, &mut running.count)
     }
 
     fn close_running(&mut self) {

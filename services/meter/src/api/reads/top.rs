@@ -10,7 +10,7 @@ use crate::api::access::read;
 use crate::api::range::{default_start, range};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
-use crate::store::usage::{Grouping, Question};
+use crate::store::usage::{Grouping, UsageQuery};
 use crate::values::tally::Tally;
 
 pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) -> Result<GetTopResponse> {
@@ -22,11 +22,11 @@ pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) ->
     // Here `user` is the default, so no dimension can take the name.
     let by = if is_by_user { by_user(&metric, &whose) } else { grouping("by", &request.by, &metric, &whose)? };
 
-    let question = Question { by: Some(by), ..Question::of(&metric, &whose, range) };
+    let query = UsageQuery { by: Some(by), ..UsageQuery::of(&metric, &whose, range) };
     let mut scan = engine.scans.begin().await?;
     let is_ranked =
         |tally: &Tally| !tally.is_nameless() && !matches!(by, Grouping::Below(user) if user.as_ref() == tally.key);
-    tallies(engine, &mut scan, question, |tally| if is_ranked(&tally) { ranking.add(&tally) } else { Ok(()) }).await?;
+    tallies(engine, &mut scan, query, |tally| if is_ranked(&tally) { ranking.add(&tally) } else { Ok(()) }).await?;
     let entry = |Leader { key, total }| Entry { key, value: total.into() };
     Ok(GetTopResponse { entries: ranking.leaders().map(entry).collect() })
 }

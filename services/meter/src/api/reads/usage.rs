@@ -14,10 +14,10 @@ use crate::api::access::read;
 use crate::api::range::{default_start, range};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
-use crate::store::usage::{Grain, Question};
-use crate::values::calendar::{Period, Window};
+use crate::store::usage::{Grain, UsageQuery};
+use crate::values::calendar::{Window, WindowKind};
 use crate::values::metric::Aggregation;
-use crate::values::tally::{Held, Tally, Total};
+use crate::values::tally::{Tally, Total, ValueCount};
 
 const MAX_BUCKETS: usize = 10_000;
 
@@ -34,8 +34,8 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     let mut chosen = None;
     if let Some(limit) = request.limit.filter(|_| grouped) {
         let mut ranking = Ranking::new(aggregation, limit)?;
-        let question = Question { by, ..Question::of(&metric, &whose, range.clone()) };
-        tallies(engine, &mut scan, question, |tally| if tally.is_nameless() { Ok(()) } else { ranking.add(&tally) })
+        let query = UsageQuery { by, ..UsageQuery::of(&metric, &whose, range.clone()) };
+        tallies(engine, &mut scan, query, |tally| if tally.is_nameless() { Ok(()) } else { ranking.add(&tally) })
             .await?;
         chosen = Some(ranking.leaders().map(|leader| leader.key).collect());
     }
@@ -43,8 +43,8 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     let mut gathered = Gathered { grouped, chosen, ..Gathered::default() };
     let is_in_utc_days = zone == TimeZone::UTC && request.granularity != "hour";
     let by_time = Some(if is_in_utc_days { Grain::Day } else { Grain::Bucket });
-    let question = Question { by, by_time, ..Question::of(&metric, &whose, range) };
-    tallies(engine, &mut scan, question, |tally| gathered.add(start_of(tally.at, &zone), tally)).await?;
+    let query = UsageQuery { by, by_time, ..UsageQuery::of(&metric, &whose, range) };
+    tallies(engine, &mut scan, query, |tally| gathered.add(start_of(tally.at, &zone), tally)).await?;
     Ok(gathered.into_reply(aggregation))
 }
 
@@ -59,20 +59,20 @@ struct Gathered {
     rest: Series,
     rest_groups: i64,
     last_of_the_rest: Option<String>,
-    held: Held,
+    count: ValueCount,
 }
 
 impl Gathered {
     /// Tallies come in order of key.
     fn add(&mut self, start: Micros, tally: Tally) -> Result<()> {
-        self.whole.add(start, &tally, &mut self.held)?;
+        self.whole.add(start, &tally, &mut self.count)?;
         if self.chosen.as_ref().is_some_and(|chosen| !chosen.contains(&tally.key)) {
-            self.rest.add(start, &tally, &mut self.held)?;
+            self.rest.add(start, &tally, &mut self.count)?;
             self.rest_groups += i64::from(self.last_of_the_rest.as_ref() != Some(&tally.key));
             self.last_of_the_rest = Some(tally.key);
         } else if self.grouped && !tally.is_nameless() {
             self.group_buckets +=
-                self.groups.entry(tally.key.clone()).or_default().add(start, &tally, &mut self.held)?;
+                self.groups.entry(tally.key.clone()).or_default().add(start, &tally, &mut self.count)?;
         }
         if self.whole.buckets.len().max(self.group_buckets) > MAX_BUCKETS {
             let advice = "ask for a shorter range, a coarser granularity or a limit on the groups";
@@ -95,8 +95,8 @@ fn granularity(name: &str) -> Result<fn(Micros, &TimeZone) -> Micros> {
     Ok(match name {
         // By subtraction, so that an hour that the clocks repeat stays two.
         "hour" => |at, zone| at - Micros::from(zone::local(at, zone).minute()) * 60 * SECOND,
-        "" | "day" => |at, zone| Window::around(at, Period::Day, zone, None).start,
-        "month" => |at, zone| Window::around(at, Period::Month, zone, None).start,
+        "" | "day" => |at, zone| Window::around(at, WindowKind::Day, zone, None).start,
+        "month" => |at, zone| Window::around(at, WindowKind::Month, zone, None).start,
         _ => return Err(Error::invalid(format!("granularity must be hour, day or month, not {name:?}"))),
     })
 }
@@ -109,10 +109,10 @@ struct Series {
 
 impl Series {
     /// Returns how many buckets it added.
-    fn add(&mut self, start: Micros, tally: &Tally, held: &mut Held) -> Result<usize> {
+    fn add(&mut self, start: Micros, tally: &Tally, count: &mut ValueCount) -> Result<usize> {
         let before = self.buckets.len();
-        self.total.add(tally, held)?;
-        self.buckets.entry(start).or_default().add(tally, held)?;
+        self.total.add(tally, count)?;
+        self.buckets.entry(start).or_default().add(tally, count)?;
         Ok(self.buckets.len() - before)
     }
 

@@ -28,8 +28,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const LEASE: Micros = endpoint::TIMEOUT.as_micros() as Micros + 7 * SECOND;
 const GIVE_UP_AFTER: Micros = 3 * DAY;
 /// A receiver that is well gets this many posts at once.
-const LANES: usize = 32;
-/// After this, a post leaves its lane and goes on in one of the places for slow ones, once there is one.
+const POSTS_AT_ONCE: usize = 32;
+/// After this, a post gives back its permit and goes on under one of those for slow posts, once one is free.
 const SLOW_AFTER: Duration = Duration::from_millis(100);
 const MAX_SLOW: usize = 512;
 
@@ -38,7 +38,7 @@ struct Webhook {
     sql: Sql,
     clock: Clock,
     tasks: Tasks,
-    lanes: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     slow: Semaphore,
     pace: Mutex<Pace>,
     notes: Arc<Batcher<Notes>>,
@@ -49,13 +49,13 @@ struct Webhook {
 /// Starts delivering if a webhook is set, and returns whether one is.
 pub fn start(context: &Context) -> anyhow::Result<bool> {
     let Some(endpoint) = Endpoint::new(&context.settings)? else { return Ok(false) };
-    let capacity = Capacity { batches_at_once: 1, batch_weight: 1000, total_weight: LANES + MAX_SLOW };
+    let capacity = Capacity { batches_at_once: 1, batch_weight: 1000, total_weight: POSTS_AT_ONCE + MAX_SLOW };
     let webhook = Arc::new(Webhook {
         endpoint,
         sql: context.sql.clone(),
         clock: context.clock.clone(),
         tasks: context.tasks.clone(),
-        lanes: Arc::new(Semaphore::new(LANES)),
+        permits: Arc::new(Semaphore::new(POSTS_AT_ONCE)),
         slow: Semaphore::new(MAX_SLOW),
         pace: Mutex::default(),
         notes: Batcher::new(Notes(context.sql.clone()), capacity),
@@ -75,36 +75,36 @@ impl Webhook {
     /// Claims no more than it can soon start, so that no lease runs out in a queue.
     async fn deliver_due(self: Arc<Self>) -> Result<()> {
         loop {
-            let mut free = vec![self.lanes.clone().acquire_owned().await.map_err(Error::internal)?];
+            let mut free = vec![self.permits.clone().acquire_owned().await.map_err(Error::internal)?];
             let now = self.clock.now();
             if self.pace().pause(now).is_some() {
                 return Ok(());
             }
             let more = self.pace().batch() - 1;
-            free.extend(std::iter::from_fn(|| self.lanes.clone().try_acquire_owned().ok()).take(more));
+            free.extend(std::iter::from_fn(|| self.permits.clone().try_acquire_owned().ok()).take(more));
             let messages = in_time(outbox::claim(&self.sql, now, now + LEASE, free.len())).await?;
             if messages.is_empty() {
                 return Ok(());
             }
-            for (message, lane) in messages.into_iter().zip(free) {
+            for (message, permit) in messages.into_iter().zip(free) {
                 let wait = self.pace().wait(self.clock.now());
                 if wait > 0 {
                     sleep(Duration::from_micros(wait as u64)).await;
                 }
-                self.tasks.spawn_until_stopped(self.clone().deliver(message, lane));
+                self.tasks.spawn_until_stopped(self.clone().deliver(message, permit));
             }
         }
     }
 
-    async fn deliver(self: Arc<Self>, message: Message, lane: OwnedSemaphorePermit) {
+    async fn deliver(self: Arc<Self>, message: Message, permit: OwnedSemaphorePermit) {
         let mut attempt = pin!(self.attempt(&message));
         if timeout(SLOW_AFTER, &mut attempt).await.is_ok() {
             return;
         }
         tokio::select! {
             () = &mut attempt => {}
-            _place = self.slow.acquire() => {
-                drop(lane);
+            _slow = self.slow.acquire() => {
+                drop(permit);
                 attempt.await;
             }
         }

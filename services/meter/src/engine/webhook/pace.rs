@@ -41,7 +41,7 @@ impl Pace {
         (CLAIM_AHEAD / self.gap.max(1)).max(1) as usize
     }
 
-    /// Books the next start, and returns how long it is until then.
+    /// Takes the next start, and returns how long it is until then.
     pub fn wait(&mut self, now: Micros) -> Micros {
         let wait = (self.next_start - now).clamp(0, self.gap);
         self.next_start = now + wait + self.gap;

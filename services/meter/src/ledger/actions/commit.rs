@@ -3,7 +3,7 @@
 use snug_api::{Error, Result};
 
 use super::expire;
-use super::usage::{Kind, Usage, Writer, take_out};
+use super::usage::{EventUsage, Kind, Writer, take_out};
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::balance::Column;
@@ -33,7 +33,7 @@ pub enum Spent {
     Plain(Units),
     /// One event, on the reservation's own metric.
     Recorded(Units, Dimensions),
-    Events(Vec<Usage>),
+    Events(Vec<EventUsage>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -146,8 +146,9 @@ impl Commit {
     /// Those of its events, in order.
     fn keys(&self) -> Vec<(MetricId, Key)> {
         let own = self.reservation.id.event_key();
-        let of =
-            |(index, usage): (usize, &Usage)| (usage.metric, usage.key.clone().unwrap_or_else(|| own.numbered(index)));
+        let of = |(index, usage): (usize, &EventUsage)| {
+            (usage.metric, usage.key.clone().unwrap_or_else(|| own.numbered(index)))
+        };
         match &self.spent {
             Spent::Plain(_) => Vec::new(),
             Spent::Recorded(..) => vec![(self.reservation.metric, own.clone())],

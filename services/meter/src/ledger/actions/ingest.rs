@@ -82,8 +82,8 @@ impl Action for Ingest {
             Some(_) => draft.discard(),
         }
         draft.raise_hard_limits(&refusals)?;
-        for tripped in draft.changes.tripped.iter_mut().filter(|_| self.arrival == Arrival::Backfill) {
-            tripped.quiet = tripped.breach.window.end <= draft.set.now;
+        for alarm in draft.changes.new_alarms.iter_mut().filter(|_| self.arrival == Arrival::Backfill) {
+            alarm.quiet = alarm.breach.window.end <= draft.set.now;
         }
         Ok(refusal.map_or(Ingested::Accepted { at }, |first| Ingested::OverQuota(first.shortfall.blocker.clone())))
     }

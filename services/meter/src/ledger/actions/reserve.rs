@@ -6,7 +6,7 @@ use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
 use super::expire;
-use super::usage::{Kind, Usage, Writer};
+use super::usage::{EventUsage, Kind, Writer};
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::balance::{Column, Direction};
@@ -31,7 +31,7 @@ pub struct Reserve {
 pub enum Wanted {
     /// Of the reservation's own metric. The dimensions price them.
     Units(Units, Dimensions),
-    Events(Vec<Usage>),
+    Events(Vec<EventUsage>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -90,7 +90,7 @@ impl Action for Reserve {
                 }
             }
             Wanted::Events(events) => {
-                let line = |usage: &Usage| {
+                let line = |usage: &EventUsage| {
                     usage.check_metric(draft, own.metric)?;
                     writer.event(draft, usage.metric, usage.units, &usage.dimensions)
                 };

@@ -16,7 +16,7 @@ use crate::values::tariff::Tariff;
 use crate::values::units::Units;
 
 /// One of the events in which a reservation is held or settled.
-pub struct Usage {
+pub struct EventUsage {
     pub metric: MetricId,
     pub units: Units,
     pub dimensions: Dimensions,
@@ -40,7 +40,7 @@ pub(super) enum Kind<'a> {
     Commit(&'a [UsageLine]),
 }
 
-impl Usage {
+impl EventUsage {
     /// It must be on the reservation's own metric, or on one of its sources.
     pub(super) fn check_metric(&self, draft: &Draft<'_>, own: MetricId) -> Result<()> {
         if self.metric == own || draft.set.catalog.feeds(self.metric).has(own) {

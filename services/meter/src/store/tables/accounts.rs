@@ -9,7 +9,7 @@ use snug_sql::Scan;
 use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
 use crate::ledger::{Account, GrantTotals};
 use crate::store::bulk::{self, Found};
-use crate::store::pages::{self, Seek, Start};
+use crate::store::pages::{self, PageStart, Seek};
 use crate::store::query::{self, Number, Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{AccountId, MetricId, UserId, Whose};
 use crate::values::quota::AccountTerms;
@@ -124,14 +124,14 @@ pub async fn with_terms(
     scan: &mut Scan,
     metric: MetricId,
     descending: bool,
-    start: &Start<UserId>,
+    start: &PageStart<UserId>,
     limit: i64,
 ) -> Result<Vec<(UserId, AccountTerms)>> {
     let mut parameters = Parameters::from([metric.0.into()]);
     let (order, follows) = if descending { ("user_id DESC", '<') } else { ("user_id", '>') };
     let range = match start {
-        Start::Offset(_) => WITH_TERMS.to_owned(),
-        Start::After(user) => format!("{WITH_TERMS} AND user_id {follows} {}", parameters.add(user.as_ref())),
+        PageStart::Offset(_) => WITH_TERMS.to_owned(),
+        PageStart::After(user) => format!("{WITH_TERMS} AND user_id {follows} {}", parameters.add(user.as_ref())),
     };
     let rows = Seek { ranges: vec![range], order, limit, offset: start.offset(), parameters }.scan(scan).await?;
     rows.into_iter().map(|WithTerms { user_id, terms }| Ok((UserId::trusted(user_id), from_json(&terms)?))).collect()

@@ -8,9 +8,9 @@ use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
-use crate::ledger::{Tripped, WorkingSet};
+use crate::ledger::{NewAlarm, WorkingSet};
 use crate::store::bulk;
-use crate::store::pages::{self, Seek, Start};
+use crate::store::pages::{self, PageStart, Seek};
 use crate::store::query::{Parameters, row};
 use crate::values::alarm::{Alarm, Breach};
 use crate::values::calendar::Window;
@@ -78,7 +78,7 @@ pub struct Raised<'a> {
 pub async fn save<'a>(on: &impl ConnectionTrait, set: &'a WorkingSet) -> Result<Vec<Raised<'a>>> {
     let mut ordinals = HashMap::<_, i64>::new();
     let mut raised = Vec::new();
-    for Tripped { account, breach, quiet } in &set.tripped {
+    for NewAlarm { account, breach, quiet } in &set.new_alarms {
         let ordinal = *ordinals.entry(account).and_modify(|ordinal| *ordinal += 1).or_default();
         let id = format!("alarm_{}", uuid::Uuid::new_v4());
         let alarm = Alarm { id, user: account.user.clone(), breach: *breach, triggered_at: set.now, ordinal };
@@ -124,13 +124,13 @@ pub async fn list(
     sql: &Sql,
     metric: MetricId,
     whose: &Whose,
-    start: Start<Position>,
+    start: PageStart<Position>,
     limit: i64,
 ) -> Result<Vec<Alarm>> {
     let (rows, mut parameters) = rows(metric, whose);
     let ranges = match &start {
-        Start::Offset(_) => vec![rows],
-        Start::After(Position { triggered_at, ordinal, user, id }) => {
+        PageStart::Offset(_) => vec![rows],
+        PageStart::After(Position { triggered_at, ordinal, user, id }) => {
             let [at, ordinal] = [*triggered_at, *ordinal].map(|number| parameters.add(number));
             let [user, id] = [user.as_ref(), id].map(|text| parameters.add(text));
             let later = match whose {

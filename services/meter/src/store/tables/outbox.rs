@@ -172,7 +172,7 @@ pub async fn erase(transaction: &DatabaseTransaction, user: &UserId, nested: &[&
     let below =
         nested.iter().map(|metric| format!(r#""metric":"{}","scope":{}"#, metric.name, below.trim_end_matches('"')));
     let texts = below.chain([format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?)]);
-    let keys = texts.map(|text| Holding { customer: user.customer().into(), part: text }).collect();
+    let keys = texts.map(|text| BodyPart { customer: user.customer().into(), part: text }).collect();
     let find = if transaction.get_database_backend() == DbBackend::Postgres { "strpos" } else { "instr" };
     bulk::delete(
         transaction,
@@ -184,5 +184,5 @@ pub async fn erase(transaction: &DatabaseTransaction, user: &UserId, nested: &[&
 }
 
 row! {
-    struct Holding { customer: i64, part: String }
+    struct BodyPart { customer: i64, part: String }
 }

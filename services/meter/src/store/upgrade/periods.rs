@@ -27,13 +27,13 @@ use crate::values::money::{Currency, Money};
 use crate::values::names::{AccountId, MetricId, UserId};
 use crate::values::ranges::Ranges;
 use crate::values::statement::{Billed, ClosedPeriod, LineKey};
-use crate::values::tally::{Held, Tally};
+use crate::values::tally::{Tally, ValueCount};
 
 const PAYERS_AT_ONCE: usize = 200;
 
 row! {
     /// Its user is empty if it is for all. Until it is finished, that has reached only the ids below `resume_at`.
-    struct OldClosure { user_id: String, from_at: i64, to_at: i64, resume_at: String, finished: i64 }
+    struct OldClose { user_id: String, from_at: i64, to_at: i64, resume_at: String, finished: i64 }
 }
 
 row! {
@@ -49,7 +49,7 @@ row! {
 }
 
 #[derive(Deserialize)]
-struct Heading {
+struct OldLineKey {
     period: Window,
     metric: MetricId,
     currency: Currency,
@@ -62,8 +62,8 @@ struct OldWallet<'a> {
 }
 
 pub async fn closes(page: &mut Page<'_>) -> Result<()> {
-    let rows: Vec<OldClosure> = page.read("closures", &["user_id", "from_at"], &[], ROWS_AT_ONCE).await?;
-    for OldClosure { from_at, to_at, finished, .. } in rows.iter().filter(|row| row.user_id.is_empty()) {
+    let rows: Vec<OldClose> = page.read("closures", &["user_id", "from_at"], &[], ROWS_AT_ONCE).await?;
+    for OldClose { from_at, to_at, finished, .. } in rows.iter().filter(|row| row.user_id.is_empty()) {
         // One that is unfinished begins again, and passes over those that it had reached, which get rows.
         let (period, reached) = (Window { start: *from_at, end: *to_at }, (*finished == 0).then(PayerKey::default));
         closes::save(page.on, &CloseForAll { period, start: Start::AfterGap, reached }).await?;
@@ -146,7 +146,7 @@ async fn payer(
             closed.billed.retain(|key, _| !metrics.iter().any(|metric| metric.id == key.metric));
             closed.billed.extend(usage_billed(&usage, closed.period));
         });
-        for (Heading { period, metric, currency }, due) in from_json::<Vec<(Heading, Billed)>>(pending)? {
+        for (OldLineKey { period, metric, currency }, due) in from_json::<Vec<(OldLineKey, Billed)>>(pending)? {
             let Some(closed) = closed.iter_mut().find(|closed| closed.period == period) else { continue };
             let billed = closed.billed.entry(LineKey { metric, currency }).or_default();
             *billed = billed.minus(due);
@@ -171,10 +171,10 @@ async fn payer(
 async fn closed_periods(page: &Page<'_>, user: &UserId) -> Result<Vec<ClosedPeriod>> {
     let select = format!(
         "SELECT {} FROM meter_old_closures WHERE user_id IN ('', $1) ORDER BY user_id DESC",
-        OldClosure::columns()
+        OldClose::columns()
     );
     let mut closed = BTreeMap::<Micros, ClosedPeriod>::new();
-    for old in query::all::<OldClosure>(page.on, &select, [user.as_ref().into()]).await? {
+    for old in query::all::<OldClose>(page.on, &select, [user.as_ref().into()]).await? {
         let period = Window { start: old.from_at, end: old.to_at };
         if (old.finished != 0 || user.as_ref() < old.resume_at.as_str())
             && !closed.values().any(|it| it.period.overlaps(period))
@@ -205,10 +205,10 @@ async fn restate_figures(
 ) -> Result<()> {
     for (Used { span, .. }, now) in used.iter().zip(usage).filter(|(_, usage)| !usage.metric.definition.adds_up()) {
         let Some(closed) = closed.iter_mut().find(|closed| closed.period == span.range) else { continue };
-        let (mut rating, mut held) = (Rating::default(), Held::default());
+        let (mut rating, mut count) = (Rating::default(), ValueCount::default());
         for tally in spans::tallies(page.on, &[*span]).await?.into_iter().flatten() {
             let quote = span.prices.quote(span.range.end - 1, &tally.dimensions, &tally.price);
-            rating.add(quote, &Tally { member: String::new(), ..tally }, &mut held)?;
+            rating.add(quote, &Tally { member: String::new(), ..tally }, &mut count)?;
         }
         let before = Usage { metric: now.metric, range: now.range, rated: rating.finish(now.metric) };
         for (usage, change) in [(now, Billed::plus as fn(_, _) -> _), (&before, Billed::minus)] {

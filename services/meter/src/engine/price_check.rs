@@ -10,7 +10,7 @@ use snug_base::time::Micros;
 use super::rating::priced_tallies;
 use super::running::Engine;
 use crate::billing::{Origin, Prices, Quote};
-use crate::store::usage::Question;
+use crate::store::usage::UsageQuery;
 use crate::values::catalog::Catalog;
 use crate::values::metric::{Metric, in_use};
 use crate::values::names::{AccountId, UserId, Whose};
@@ -73,8 +73,8 @@ pub async fn check(
             needed.map_or(Ok(()), |needed| Err(in_use(metric, budget, &needed)))
         })
     };
-    let question = Question { by_dimensions: true, ..Question::of(metric, &whose, range) };
-    priced_tallies(&mut engine.scans.begin().await?, question, &own, &history.cuts().collect::<Vec<_>>(), compare).await
+    let query = UsageQuery { by_dimensions: true, ..UsageQuery::of(metric, &whose, range) };
+    priced_tallies(&mut engine.scans.begin().await?, query, &own, &history.cuts().collect::<Vec<_>>(), compare).await
 }
 
 fn misfit(measure: &Measure, had: &Quote, has: &Quote) -> Option<String> {

@@ -14,20 +14,20 @@ use crate::values::names::{AccountId, Author, Customer};
 use crate::values::units::Units;
 
 #[derive(Clone)]
-pub struct Look {
+pub struct ReadBalance {
     pub account: AccountId,
     pub planned: Units,
     pub dimensions: Dimensions,
 }
 
 /// The user's own account, and the first of any that would refuse.
-pub struct Seen {
+pub struct BalanceRead {
     pub own: WindowBalance,
     pub shortfall: Option<Shortfall>,
 }
 
-impl Action for Look {
-    type Outcome = Seen;
+impl Action for ReadBalance {
+    type Outcome = BalanceRead;
 
     fn customer(&self) -> Customer {
         self.account.user.customer()
@@ -39,7 +39,7 @@ impl Action for Look {
         Some(())
     }
 
-    fn decide(&self, draft: &mut Draft<'_>) -> Result<Seen> {
+    fn decide(&self, draft: &mut Draft<'_>) -> Result<BalanceRead> {
         let (AccountId { metric, user }, at) = (&self.account, draft.set.now);
         let writer = Writer { user, author: Author::Delegate, at, kind: Kind::Event };
         let line = writer.units(draft, *metric, self.planned, &self.dimensions)?;
@@ -49,6 +49,6 @@ impl Action for Look {
         let open = draft.set.account(&self.account)?;
         let balance = open.account.balance.as_ref().ok_or_else(|| Error::internal("a balance was not counted"))?;
         let shortfall = refusals.into_iter().next().map(|refusal| refusal.shortfall);
-        Ok(Seen { own: WindowBalance::all(balance, &open.rules, at)?[0], shortfall })
+        Ok(BalanceRead { own: WindowBalance::all(balance, &open.rules, at)?[0], shortfall })
     }
 }
