@@ -11,7 +11,7 @@ use crate::values::metric::Metric;
 use crate::values::money::Money;
 use crate::values::sources::Feeds;
 use crate::values::tally::{Tally, Total, ValueCount};
-use crate::values::units::Units;
+use crate::values::units::{SignedUnits, Units};
 
 #[derive(Default)]
 pub struct Rating {
@@ -51,10 +51,9 @@ impl Rating {
         match (quote, tally.late) {
             (Some(quote), None) => self.totals.entry(PartKey { quote, at, feeds }).or_default().add(tally, count)?,
             (None, None) => self.unpriced.get_or_insert_default().add(tally, count)?,
-            (Some(quote), Some(late)) => {
-                let units = Units::from_billionths(late.unsigned_abs());
-                let size = quote.rate.highest().times(units);
-                self.late.push(Part { quote, at, feeds, units, amount: if late < 0 { -size } else { size } });
+            (Some(quote), Some(SignedUnits { size: units, direction })) => {
+                let amount = direction.signed(quote.rate.highest().times(units));
+                self.late.push(Part { quote, at, feeds, units, amount });
             }
             (None, Some(_)) => {}
         }

@@ -19,7 +19,7 @@ use crate::values::names::{Key, UserId};
 use crate::values::statement::ClosedPeriod;
 use crate::values::tally::{Tally, ValueCount};
 use crate::values::tariff::Tariff;
-use crate::values::units::Units;
+use crate::values::units::{Direction, SignedUnits, Units};
 
 const NEVER: Micros = 1000;
 const ONE: &str = r#"{"rate": {"per_unit": "1"}}"#;
@@ -94,11 +94,11 @@ impl Team {
                 let price = Prices { metric: &self.source, own: None }.to_store(at, &Dimensions::NONE, false);
                 let (units, feeds) = (Units::whole(units), self.catalog().feeds(self.source.id).clone());
                 self.usage.push(Tally { member: format!("team/{at}"), at, price, feeds, units, ..Tally::default() });
-                self.mark_late(self.usage.len() - 1, 1);
+                self.mark_late(self.usage.len() - 1, Direction::In);
             }
             Act::Void(at) => {
                 let place = self.usage.iter().position(|tally| tally.at == at).unwrap();
-                self.mark_late(place, -1);
+                self.mark_late(place, Direction::Out);
                 self.usage.remove(place);
             }
             Act::Give(units, from, until) => self.grants.push(Grant {
@@ -131,9 +131,9 @@ impl Team {
         }
     }
 
-    fn mark_late(&mut self, place: usize, sign: i128) {
+    fn mark_late(&mut self, place: usize, direction: Direction) {
         let Tally { at, price, feeds, units, .. } = &self.usage[place];
-        let late = Some(sign * units.signed());
+        let late = Some(SignedUnits { size: *units, direction });
         let tally = Tally { at: *at, price: price.clone(), feeds: feeds.clone(), late, ..Tally::default() };
         if tally.at < self.closed_until() {
             self.usage.push(tally);

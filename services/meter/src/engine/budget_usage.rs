@@ -9,10 +9,9 @@ use snug_sql::Scan;
 use super::rating::priced_tallies;
 use super::running::Engine;
 use crate::billing::Prices;
-use crate::ledger::OwnPrices;
+use crate::ledger::{Measurable, OwnPrices};
 use crate::store::usage::{self, Grouping, UsageQuery};
 use crate::values::amount::Amount;
-use crate::values::money::Currency;
 use crate::values::tally::Tally;
 
 /// Bounds the memory of one read.
@@ -26,15 +25,16 @@ pub async fn tallies(
     visit: impl FnMut(Tally) -> Result<()>,
 ) -> Result<()> {
     let budget = query.metric;
-    let Some(measure) = budget.measure() else { return usage::tallies(scan, query, visit).await };
+    if budget.measure().is_none() {
+        return usage::tallies(scan, query, visit).await;
+    }
     let catalog = engine.catalog.copy();
     let mut sums = BTreeMap::<(String, Micros), Amount>::new();
     // Its own events are copies that format 2 kept of sources which are gone.
     for source in budget.counted_metrics().filter_map(|id| catalog.get(id)) {
-        let currency = measure.currency().filter(|_| source.id != budget.id);
-        let own = match currency {
-            Some(_) => engine.catalog.own_prices.of(engine.sql.reader(), source, query.whose).await?,
-            None => OwnPrices::default(),
+        let own = match budget.counts_cost() && source.id != budget.id {
+            true => engine.catalog.own_prices.of(engine.sql.reader(), source, query.whose).await?,
+            false => OwnPrices::default(),
         };
         // A budget's one dimension is its source's name.
         let is_named = matches!(query.by, Some(Grouping::Dimension(_))) && source.id != budget.id;
@@ -42,12 +42,9 @@ pub async fn tallies(
             if !budget.counts(source.id, &tally.feeds, at) {
                 return Ok(());
             }
-            let cost = |currency: &Currency| {
-                let quote =
-                    prices.quote(at, &tally.dimensions, &tally.price).filter(|quote| quote.currency == *currency);
-                quote.map_or(Amount::ZERO, |quote| quote.rate.highest().times(tally.units).0)
-            };
-            let amount = currency.map_or(tally.units.into(), cost);
+            let usage =
+                Measurable { prices, at, units: tally.units, dimensions: &tally.dimensions, price: &tally.price };
+            let amount = usage.under(budget).map_or(Amount::ZERO, |measured| measured.highest());
             *sums.entry((if is_named { source.name.clone() } else { tally.key }, tally.at)).or_default() += amount;
             if sums.len() > MAX_SUMS {
                 return Err(Error::invalid(format!(

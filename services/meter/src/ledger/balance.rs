@@ -13,7 +13,7 @@ use crate::values::amount::Amount;
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 use crate::values::invariant::assert;
-use crate::values::units::Units;
+use crate::values::units::{Direction, Units};
 
 /// It is stored as JSON.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -66,12 +66,6 @@ pub enum Column {
     Late,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    In,
-    Out,
-}
-
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -111,14 +105,10 @@ impl Balance {
     ) -> Result<()> {
         self.latest = self.latest.max(at);
         let slice = self.slice(rules, at);
-        let signed = |amount: Amount| if direction == Direction::In { amount } else { -amount };
         match (usage, column) {
-            (Measured::Exactly(amount), Column::Used) => slice.used += signed(*amount),
-            (Measured::Exactly(amount), Column::Held) => slice.held += signed(*amount),
-            (Measured::Exactly(amount), Column::Late) => slice.late += signed(*amount),
-            (Measured::InSteps(quote, units), Column::Late) => {
-                slice.late += signed(quote.rate.highest().times(*units).0)
-            }
+            (_, Column::Late) => slice.late += direction.signed(usage.highest()),
+            (Measured::Exactly(amount), Column::Used) => slice.used += direction.signed(*amount),
+            (Measured::Exactly(amount), Column::Held) => slice.held += direction.signed(*amount),
             (Measured::InSteps(quote, units), _) => {
                 let place = slice.stepped.binary_search_by(|known| known.quote.cmp(quote)).unwrap_or_else(|place| {
                     slice.stepped.insert(place, Stepped { quote: quote.clone(), used: Units::ZERO, held: Units::ZERO });

@@ -5,7 +5,7 @@ use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount};
 use super::alarms::{self, NewAlarm};
-use super::balance::{Balance, Column, Direction};
+use super::balance::{Balance, Column};
 use super::reservation::{Reservation, ReservationKey, UsageLine};
 use super::window_balance::{Blocker, Shortfall, WindowBalance};
 use super::working_set::WorkingSet;
@@ -13,6 +13,7 @@ use crate::values::alarm::{Breach, Threshold};
 use crate::values::event::Recorded;
 use crate::values::grant::Grant;
 use crate::values::names::{AccountId, AccountKey, UserId};
+use crate::values::units::Direction;
 
 pub struct Draft<'a> {
     pub set: &'a WorkingSet,

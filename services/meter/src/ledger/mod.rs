@@ -18,7 +18,7 @@ mod working_set;
 pub use account::{Account, OpenAccount, Reading};
 pub use action::{Action, AnyOutcome, Operation};
 pub use alarms::NewAlarm;
-pub use balance::{Balance, Column, Direction};
+pub use balance::{Balance, Column};
 pub use reservation::{Holding, Reservation, ReservationKey, Status, UsageLine};
 pub use rules::{GrantTotals, Measurable, Measured, Rules};
 pub use window_balance::{Blocker, Shortfall};

@@ -123,15 +123,10 @@ impl Rules {
 
     /// `None` if it has no price in the budget's currency.
     pub fn measure(&self, usage: Measurable<'_>) -> Option<Measured> {
-        let Measurable { prices, at, units, dimensions, price } = usage;
-        let currency = self.metric.measure().and_then(|measure| measure.currency());
-        let Some(currency) = currency.filter(|_| prices.metric.id != self.metric.id && !units.is_zero()) else {
-            return Some(Measured::Exactly(units.into()));
-        };
-        let quote = prices.quote(at, dimensions, price).filter(|quote| quote.currency == *currency)?;
-        Some(match self.counts_steps() && prices.histories().any(|history| history.has_steps()) {
-            true => Measured::InSteps(quote, units),
-            false => Measured::Exactly(quote.rate.highest().times(units).0),
+        let has_steps = || usage.prices.histories().any(|history| history.has_steps());
+        Some(match usage.under(&self.metric)? {
+            stepped @ Measured::InSteps(..) if self.counts_steps() && has_steps() => stepped,
+            measured => Measured::Exactly(measured.highest()),
         })
     }
 
@@ -148,4 +143,28 @@ pub struct Measurable<'a> {
     pub units: Units,
     pub dimensions: &'a Dimensions,
     pub price: &'a StoredPrice,
+}
+
+impl Measurable<'_> {
+    /// What it comes to under its own metric or a budget, before any window's steps are counted. `None` if it has no
+    /// price in the budget's currency.
+    pub fn under(self, metric: &Metric) -> Option<Measured> {
+        let Self { prices, at, units, dimensions, price } = self;
+        let currency = metric.measure().and_then(|measure| measure.currency());
+        let Some(currency) = currency.filter(|_| prices.metric.id != metric.id && !units.is_zero()) else {
+            return Some(Measured::Exactly(units.into()));
+        };
+        let quote = prices.quote(at, dimensions, price).filter(|quote| quote.currency == *currency)?;
+        Some(Measured::InSteps(quote, units))
+    }
+}
+
+impl Measured {
+    /// With steps at their highest `per_unit`.
+    pub fn highest(&self) -> Amount {
+        match self {
+            Self::Exactly(amount) => *amount,
+            Self::InSteps(quote, units) => quote.rate.highest().times(*units).0,
+        }
+    }
 }

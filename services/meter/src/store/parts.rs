@@ -3,7 +3,7 @@
 use snug_api::{Error, Result};
 
 use super::query::row;
-use crate::values::units::Units;
+use crate::values::units::{Direction, SignedUnits, Units};
 
 const BILLION: i128 = 1_000_000_000;
 
@@ -15,14 +15,16 @@ impl Parts {
     /// A select list, over rows that have the three columns.
     pub const SUMS: &str = "CAST(sum(billions) AS BIGINT), CAST(sum(ones) AS BIGINT), CAST(sum(billionths) AS BIGINT)";
 
-    pub fn of(billionths: i128) -> Result<Self> {
+    pub fn of(SignedUnits { size, direction }: SignedUnits) -> Result<Self> {
+        let billionths = direction.signed(size.billionths() as i128);
         let billions = (billionths / BILLION / BILLION).try_into().map_err(Error::internal)?;
         Ok(Self { billions, ones: (billionths / BILLION % BILLION) as i64, billionths: (billionths % BILLION) as i64 })
     }
 
-    /// In billionths.
-    pub fn sum(&self) -> i128 {
-        (i128::from(self.billions) * BILLION + i128::from(self.ones)) * BILLION + i128::from(self.billionths)
+    pub fn sum(&self) -> SignedUnits {
+        let sum = (i128::from(self.billions) * BILLION + i128::from(self.ones)) * BILLION + i128::from(self.billionths);
+        let direction = if sum < 0 { Direction::Out } else { Direction::In };
+        SignedUnits { size: Units::from_billionths(sum.unsigned_abs()), direction }
     }
 
     /// Expressions for the three, given one for units as decimal text.
@@ -45,6 +47,7 @@ impl TryFrom<Parts> for Units {
     type Error = Error;
 
     fn try_from(parts: Parts) -> Result<Self> {
-        parts.sum().try_into().map(Self::from_billionths).map_err(|_| Error::internal("a sum of usage is below 0"))
+        let SignedUnits { size, direction } = parts.sum();
+        if direction == Direction::In { Ok(size) } else { Err(Error::internal("a sum of usage is below 0")) }
     }
 }

@@ -12,13 +12,13 @@ use super::spans::{self, Span};
 use super::tables::keys::{AccountSince, ByTeam};
 use super::tables::{fired, grants, payers, reservations, settlements, sums};
 use crate::billing::{Credit, Paid, Settlement};
-use crate::ledger::{Balance, Column, Direction, Measurable, Measured, OpenAccount, Reservation, Rules, WorkingSet};
+use crate::ledger::{Balance, Column, Measurable, Measured, OpenAccount, Reservation, Rules, WorkingSet};
 use crate::values::calendar::Window;
 use crate::values::event::MAX_LEAD;
 use crate::values::metric::Metric;
 use crate::values::names::AccountId;
 use crate::values::ranges::Ranges;
-use crate::values::units::Units;
+use crate::values::units::Direction;
 
 /// One account's balance, as it is put together.
 struct Count<'a> {
@@ -96,11 +96,7 @@ async fn count(on: &impl ConnectionTrait, set: &WorkingSet, ids: &[AccountId]) -
         for tally in tallies.iter().filter(|tally| rules.metric.counts(prices.metric.id, &tally.feeds, tally.at)) {
             let (units, column, direction) = match tally.late {
                 None => (tally.units, Column::Used, Direction::In),
-                Some(late) => (
-                    Units::from_billionths(late.unsigned_abs()),
-                    Column::Late,
-                    if late < 0 { Direction::Out } else { Direction::In },
-                ),
+                Some(late) => (late.size, Column::Late, late.direction),
             };
             let usage =
                 Measurable { prices: *prices, at: tally.at, units, dimensions: &tally.dimensions, price: &tally.price };

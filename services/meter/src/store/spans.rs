@@ -13,7 +13,8 @@ use super::bulk::{self, Found};
 use super::parts::Parts;
 use super::query::row;
 use super::tables::keys::ByTeam;
-use super::tables::{accounts, events, sums};
+use super::tables::sums::{self, Extent};
+use super::tables::{accounts, events};
 use crate::billing::Prices;
 use crate::values::calendar::{Cut, DAY, Window, day_of};
 use crate::values::dimensions::Dimensions;
@@ -46,10 +47,6 @@ row! {
         by_member: i64,
         by_dimensions: i64,
     }
-}
-
-row! {
-    struct Extent { first_at: i64, last_at: i64 }
 }
 
 row! {

@@ -16,6 +16,7 @@ use super::tables::sums::SumRow;
 use super::tables::{accounts, alarms, events, fired, grants, outbox, reservations, sums};
 use crate::ledger::{AnyOutcome, Operation, WorkingSet};
 use crate::values::names::AccountId;
+use crate::values::units::Direction;
 
 /// Where the ledger is kept.
 #[derive(Clone)]
@@ -109,9 +110,10 @@ async fn save_sums(transaction: &DatabaseTransaction, set: &WorkingSet, locked: 
         let account = &changed.key.account;
         let closed_until =
             locked.closed_until.get(&account.user.customer()).map_or(0, |&end| end).max(set.catalog.closed_until);
-        let signed = changed.stored.map(|stored| (stored, -1)).into_iter().chain([(changed.value, 1)]);
-        for (recorded, sign) in signed.filter(|(recorded, _)| !recorded.voided) {
-            let row = SumRow::new(account, recorded, sign)?;
+        let taken_out = changed.stored.map(|stored| (stored, Direction::Out));
+        let signed = taken_out.into_iter().chain([(changed.value, Direction::In)]);
+        for (recorded, direction) in signed.filter(|(recorded, _)| !recorded.voided) {
+            let row = SumRow::new(account, recorded, direction)?;
             // No statement has a plain commit.
             if let Some(metric) = set.catalog.get(account.metric).filter(|_| row.at < closed_until) {
                 late.push(SumRow { user_id: metric.payer(&account.user).to_string(), ..row.clone() });

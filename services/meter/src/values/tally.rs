@@ -11,7 +11,7 @@ use super::metric::Aggregation;
 use super::names::NAMELESS;
 use super::price::StoredPrice;
 use super::sources::Feeds;
-use super::units::Units;
+use super::units::{SignedUnits, Units};
 
 /// The usage of one group. A field that was not asked for is empty, or 0.
 #[derive(Default)]
@@ -31,8 +31,8 @@ pub struct Tally {
     pub counted: String,
     pub units: Units,
     pub rank: Rank,
-    /// In place of units: the billionths that have reached a closed period since it was billed, less those voided.
-    pub late: Option<i128>,
+    /// In place of units: those that have reached a closed period since it was billed, less those voided.
+    pub late: Option<SignedUnits>,
 }
 
 impl Tally {

@@ -1,6 +1,7 @@
 //! An exact amount of usage. It is never negative, and its arithmetic fails rather than wrap or saturate.
 
 use std::fmt;
+use std::ops::Neg;
 use std::str::FromStr;
 
 use snug_api::{Error, Result};
@@ -57,16 +58,31 @@ impl Units {
         Self(self.0.saturating_sub(level.0))
     }
 
-    /// In billionths.
-    pub fn signed(self) -> i128 {
-        self.0 as i128
-    }
-
     /// Rounded up, so that an amount reaches the share exactly when it reaches the result.
     pub fn percent(self, percent: u8) -> Self {
         let percent = u128::from(percent.min(100));
         Self(self.0 / 100 * percent + (self.0 % 100 * percent).div_ceil(100))
     }
+}
+
+/// Whether units are put in or taken out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    In,
+    Out,
+}
+
+impl Direction {
+    pub fn signed<T: Neg<Output = T>>(self, size: T) -> T {
+        if self == Self::In { size } else { -size }
+    }
+}
+
+/// A change to a sum of units.
+#[derive(Clone, Copy)]
+pub struct SignedUnits {
+    pub size: Units,
+    pub direction: Direction,
 }
 
 /// For amounts that are parts of a sum which is known to fit, or few enough to.

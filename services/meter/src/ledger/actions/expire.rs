@@ -3,11 +3,12 @@
 use snug_api::Result;
 
 use crate::ledger::action::Action;
-use crate::ledger::balance::{Column, Direction};
+use crate::ledger::balance::Column;
 use crate::ledger::draft::Draft;
 use crate::ledger::reservation::{Reservation, ReservationKey, Status};
 use crate::ledger::working_set::WorkingSet;
 use crate::values::names::Customer;
+use crate::values::units::Direction;
 
 pub struct Expire(pub ReservationKey);
 

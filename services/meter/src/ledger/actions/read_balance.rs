@@ -5,13 +5,13 @@ use snug_api::{Error, Result};
 use super::usage::{Kind, Writer};
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::balance::{Column, Direction};
+use crate::ledger::balance::Column;
 use crate::ledger::draft::{Draft, Refuse};
 use crate::ledger::window_balance::{Shortfall, WindowBalance};
 use crate::ledger::working_set::WorkingSet;
 use crate::values::dimensions::Dimensions;
 use crate::values::names::{AccountId, Author, Customer};
-use crate::values::units::Units;
+use crate::values::units::{Direction, Units};
 
 #[derive(Clone)]
 pub struct ReadBalance {

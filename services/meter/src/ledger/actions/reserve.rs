@@ -9,7 +9,7 @@ use super::expire;
 use super::usage::{EventUsage, Kind, Writer};
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
-use crate::ledger::balance::{Column, Direction};
+use crate::ledger::balance::Column;
 use crate::ledger::draft::{Draft, Refuse};
 use crate::ledger::reservation::{Holding, Reservation, ReservationKey, Status};
 use crate::ledger::window_balance::Shortfall;
@@ -17,7 +17,7 @@ use crate::ledger::working_set::WorkingSet;
 use crate::values::amount::Amount;
 use crate::values::dimensions::Dimensions;
 use crate::values::names::{AccountId, AccountKey, Author, Customer, Key, MetricId, ReservationId};
-use crate::values::units::Units;
+use crate::values::units::{Direction, Units};
 
 pub struct Reserve {
     pub account: AccountId,

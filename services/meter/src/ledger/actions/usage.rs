@@ -4,7 +4,7 @@ use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
 use crate::billing::{Origin, Prices};
-use crate::ledger::balance::{Column, Direction};
+use crate::ledger::balance::Column;
 use crate::ledger::draft::Draft;
 use crate::ledger::reservation::UsageLine;
 use crate::ledger::window_balance::WindowBalance;
@@ -13,7 +13,7 @@ use crate::values::event::{Event, Rank, Recorded};
 use crate::values::metric::{Aggregation, Metric};
 use crate::values::names::{AccountId, AccountKey, Author, Key, MetricId, UserId};
 use crate::values::tariff::Tariff;
-use crate::values::units::Units;
+use crate::values::units::{Direction, Units};
 
 /// One of the events in which a reservation is held or settled.
 pub struct EventUsage {

@@ -12,6 +12,7 @@ use crate::store::query::row;
 use crate::values::calendar::{BUCKET, DAY, Window, bucket_of, day_of};
 use crate::values::event::Recorded;
 use crate::values::names::{AccountId, UserId};
+use crate::values::units::{Direction, SignedUnits};
 
 pub const ROLLUPS: &str = "meter_rollups";
 pub const DAYS: &str = "meter_days";
@@ -36,13 +37,15 @@ row! {
 }
 
 row! {
-    struct Extent { first_at: i64, last_at: i64 }
+    /// Both are -1 if there is no row.
+    pub struct Extent { first_at: i64, last_at: i64 }
 }
 
 impl SumRow {
-    /// What an event adds. With a `sign` of -1, what taking it out does.
-    pub fn new(account: &AccountId, Recorded { event, price, feeds, rank, .. }: &Recorded, sign: i64) -> Result<Self> {
-        let Parts { billions, ones, billionths } = Parts::of(i128::from(sign) * event.units.signed())?;
+    /// What putting an event in adds, or taking it out.
+    pub fn new(account: &AccountId, recorded: &Recorded, direction: Direction) -> Result<Self> {
+        let Recorded { event, price, feeds, rank, .. } = recorded;
+        let Parts { billions, ones, billionths } = Parts::of(SignedUnits { size: event.units, direction })?;
         Ok(Self {
             customer: account.user.customer().into(),
             metric_id: account.metric.0,
@@ -51,7 +54,7 @@ impl SumRow {
             dimensions: event.dimensions.stored().to_owned(),
             price: price.0.clone(),
             feeds: feeds.stored(),
-            events: sign,
+            events: direction.signed(1),
             billions,
             ones,
             billionths,

@@ -212,8 +212,8 @@ impl<'a> Spending<'a> {
         let select =
             |given: &str| format!("SELECT {}, given.place FROM {given} {join} GROUP BY given.place", Parts::SUMS);
         for Found::<Parts> { place, row } in bulk::select(self.page.on, keys, select).await? {
-            let size = Amount::from(Units::from_billionths(row.sum().unsigned_abs()));
-            paid[place] = if row.sum() < 0 { -size } else { size };
+            let sum = row.sum();
+            paid[place] = sum.direction.signed(Amount::from(sum.size));
         }
         Ok(paid)
     }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, Value};
+use sea_orm::{ConnectionTrait, DatabaseTransaction, EnumIter, Iterable, Value};
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros};
@@ -49,26 +49,7 @@ const OLD_TABLES: [&str; 15] = [
 ];
 
 /// In order. Their places are stored.
-const STEPS: [Step; 13] = {
-    use Step::*;
-    [
-        Metrics,
-        Terms,
-        Prices,
-        Events,
-        Reservations,
-        Counters,
-        Alarms,
-        Messages,
-        Statements,
-        Charges,
-        Grants,
-        Closes,
-        Payers,
-    ]
-};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, EnumIter)]
 enum Step {
     Metrics,
     Terms,
@@ -135,7 +116,7 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
         let lock = format!("UPDATE meter_upgrade SET step = step RETURNING {}", Progress::columns());
         let Some(mut progress) = query::first::<Progress>(&on, &lock, []).await? else { return Ok(()) };
         // A step that ends shares its transaction with the next, so a new database needs only one.
-        while let Some(&step) = STEPS.get(progress.step as usize) {
+        while let Some(step) = Step::iter().nth(progress.step as usize) {
             if catalog.all().next().is_none() {
                 let wanted: Vec<_> = metrics::ids(&on).await?.into_iter().map(|id| (id, None)).collect();
                 catalog = Catalog::new(metrics::read(&on, &wanted).await?.into_iter().map(Arc::new), 1, 0);
@@ -162,7 +143,7 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
             }
             (progress.step, progress.rows_done) = (progress.step + 1, 0);
         }
-        if progress.step as usize == STEPS.len() {
+        if progress.step as usize == Step::iter().len() {
             let drops: String = OLD_TABLES.iter().map(|table| format!("DROP TABLE meter_old_{table}; ")).collect();
             on.execute_unprepared(&format!("{drops}DELETE FROM meter_upgrade")).await?;
             on.commit().await?;
@@ -242,7 +223,7 @@ impl Page<'_> {
             Some(last) => last.total,
             None => query::count(self.on, &format!("FROM {}", self.table), []).await?,
         };
-        let (place, steps, done) = (progress.step + 1, STEPS.len(), progress.rows_done);
+        let (place, steps, done) = (progress.step + 1, Step::iter().len(), progress.rows_done);
         tracing::info!("upgrading the meter tables: step {place} of {steps} ({step:?}), {done} of {total} rows");
         *last = Some(Reported { at: Instant::now(), step, total });
         Ok(())

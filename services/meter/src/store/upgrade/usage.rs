@@ -20,7 +20,7 @@ use crate::values::dimensions::Dimensions;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, MetricId, UserId};
 use crate::values::sources::Feeds;
-use crate::values::units::Units;
+use crate::values::units::{Direction, Units};
 
 row! {
     struct OldKey { metric_id: i64, user_id: String, key: String }
@@ -93,7 +93,7 @@ async fn add_events(page: &Page<'_>, mut rows: Vec<EventRow>) -> Result<()> {
         let account = AccountId { metric: MetricId(row.metric_id), user: UserId::trusted(row.user_id.as_str()) };
         row.customer = account.user.customer().into();
         if row.voided == 0 {
-            added.push(SumRow::new(&account, &row.clone().recorded()?, 1)?);
+            added.push(SumRow::new(&account, &row.clone().recorded()?, Direction::In)?);
         }
     }
     events::add(page.on, rows).await?;
