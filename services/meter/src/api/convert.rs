@@ -7,9 +7,9 @@ use snug_api::{Result, text};
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
 
 use crate::ledger::Blocker;
-use crate::values::calendar::WindowKind;
+use crate::values::calendar::{WindowKind, Zone};
 use crate::values::names::UserId;
-use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota};
+use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota, convert_quota};
 use crate::values::units::Units;
 
 const MAX_TIERS: usize = 100;
@@ -33,17 +33,15 @@ pub fn quota(quota: proto::Quota) -> Result<Quota> {
     let percent = |&percent| Ok(text::number("each of alert_percents", percent, 1..=100)? as u8);
     let percents: BTreeSet<_> = quota.alert_percents.iter().map(percent).collect::<Result<_>>()?;
     let member = quota.member.map(|member| own_limits(&member.soft_limit, &member.hard_limit)).transpose()?;
-    Ok(Quota {
+    Ok(convert_quota!(quota => Quota, {
         member: member.map(|member| member.over(Limits::default())),
         enabled: quota.enabled.unwrap_or(true),
         window_kind,
-        zone: zone::named(&quota.timezone)?,
+        zone: Zone(zone::named(&quota.timezone)?),
         limits,
         tiers,
         alert_percents: percents.into_iter().collect(),
-        rearm_alerts: quota.rearm_alerts,
-        alert_on_reserve: quota.alert_on_reserve,
-    })
+    }))
 }
 
 pub fn quota_message(quota: Quota) -> proto::Quota {
@@ -57,18 +55,16 @@ pub fn quota_message(quota: Quota) -> proto::Quota {
     let tier = |own: OwnLimits| proto::Tier { soft_limit: own_text(own.soft), hard_limit: own_text(own.hard) };
     let member =
         |limits: Limits| proto::Tier { soft_limit: limit_text(limits.soft), hard_limit: limit_text(limits.hard) };
-    proto::Quota {
+    convert_quota!(quota => proto::Quota, {
         member: quota.member.map(member),
         enabled: Some(quota.enabled),
         window: window.into(),
         soft_limit: limit_text(quota.limits.soft),
         hard_limit: limit_text(quota.limits.hard),
-        timezone: quota.zone.iana_name().unwrap_or("UTC").to_owned(),
+        timezone: quota.zone.0.iana_name().unwrap_or("UTC").to_owned(),
         tiers: quota.tiers.into_iter().map(|(name, own)| (name, tier(own))).collect(),
         alert_percents: quota.alert_percents.into_iter().map(Into::into).collect(),
-        rearm_alerts: quota.rearm_alerts,
-        alert_on_reserve: quota.alert_on_reserve,
-    }
+    })
 }
 
 /// Whether the quota has the tier is for the caller to check.

@@ -6,12 +6,12 @@ use snug_proto::meter as proto;
 
 use super::convert::{quota, quota_message};
 use super::tariffs::{price_message, tariff};
-use crate::values::metric::{Aggregation, Definition, Metric, NewMetric};
+use crate::values::metric::{Aggregation, Definition, Metric, NewMetric, convert_definition};
 use crate::values::money::Currency;
 use crate::values::sources::{Measure, Sources};
 
 /// A price that names no currency is in `usual`.
-pub fn draft(metric: proto::Metric, usual: &Currency) -> Result<NewMetric> {
+pub fn parse_metric(metric: proto::Metric, usual: &Currency) -> Result<NewMetric> {
     let aggregation = match text::choice("aggregation", metric.aggregation, proto::Aggregation::Sum)? {
         proto::Aggregation::Unspecified | proto::Aggregation::Sum => Aggregation::Sum,
         proto::Aggregation::Count => Aggregation::Count,
@@ -19,17 +19,11 @@ pub fn draft(metric: proto::Metric, usual: &Currency) -> Result<NewMetric> {
         proto::Aggregation::Latest => Aggregation::Latest,
         proto::Aggregation::UniqueCount => Aggregation::UniqueCount,
     };
-    let definition = Definition {
-        description: metric.description,
-        unit: metric.unit,
+    let definition = convert_definition!(metric => Definition, {
         aggregation,
-        dimensions: metric.dimensions,
-        unique_by: metric.unique_by,
         quota: metric.quota.map(quota).transpose()?,
         sources: sources(metric.sources, metric.wallet)?,
-        nested: metric.nested,
-        delegates_only: metric.delegates_only,
-    };
+    });
     let definition = definition.checked()?;
     let price = metric.price.map(|price| tariff(price, usual)).transpose()?;
     price.iter().try_for_each(|price| definition.check_tariff(price))?;
@@ -56,24 +50,18 @@ pub fn unpriced_message(metric: &Metric) -> proto::Metric {
         Aggregation::Latest => proto::Aggregation::Latest,
         Aggregation::UniqueCount => proto::Aggregation::UniqueCount,
     };
-    proto::Metric {
+    convert_definition!(definition => proto::Metric, {
         name: metric.name.clone(),
-        description: definition.description,
-        unit: definition.unit,
         aggregation: aggregation.into(),
-        dimensions: definition.dimensions,
         quota: definition.quota.map(quota_message),
         price: None,
         next_price_at: None,
         etag: String::new(),
         sources: definition.sources.map(sources_message),
-        nested: definition.nested,
         wallet: metric.is_wallet(),
-        unique_by: definition.unique_by,
-        delegates_only: definition.delegates_only,
         created_at: snug_proto::timestamp(metric.id.0),
         updated_at: snug_proto::timestamp(metric.updated_at),
-    }
+    })
 }
 
 fn sources(message: Option<proto::Sources>, wallet: bool) -> Result<Option<Sources>> {
@@ -100,7 +88,8 @@ fn sources_message(Sources { metrics, measure }: Sources) -> proto::Sources {
 
 #[test]
 fn a_metric_gets_a_new_etag_as_a_price_begins() {
-    let mut metric = draft(proto::Metric::default(), &Currency::default()).unwrap().into_metric("calls".into(), 1);
+    let mut metric =
+        parse_metric(proto::Metric::default(), &Currency::default()).unwrap().into_metric("calls".into(), 1);
     let price = tariff(proto::Price { per_unit: "2".into(), ..Default::default() }, &Currency::default()).unwrap();
     std::sync::Arc::make_mut(&mut metric.prices).set(100, Some(price), 1).unwrap();
     let [early, late, begun] = [2, 99, 100].map(|now| metric_message(&metric, now));

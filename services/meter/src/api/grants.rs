@@ -27,7 +27,7 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
     let user = UserId::parse("user_id", request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
     text::description(&request.description)?;
-    let zone = &metric.quota().zone;
+    let zone = &metric.quota().zone.0;
     let options = GrantOptions {
         effective_at: time_or_date("effective_at", request.effective_at, &request.effective_date, zone)?,
         expires_at: time_or_date("expires_at", request.expires_at, &request.expiry_date, zone)?,

@@ -12,7 +12,7 @@ use snug_proto::meter::{
     UpdateMetricResponse,
 };
 
-use super::definitions::{draft, metric_message, unpriced_message};
+use super::definitions::{metric_message, parse_metric, unpriced_message};
 use crate::engine::Engine;
 use crate::store::Edit;
 use crate::values::catalog::{Catalog, Order};
@@ -27,7 +27,7 @@ pub fn normalise(message: proto::Metric) -> Result<proto::Metric> {
 
 pub(super) fn new_metric(message: proto::Metric) -> Result<(String, NewMetric)> {
     check_name(&message.name)?;
-    Ok((message.name.clone(), draft(message, &Currency::default())?))
+    Ok((message.name.clone(), parse_metric(message, &Currency::default())?))
 }
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateMetricRequest) -> Result<CreateMetricResponse> {
@@ -71,7 +71,7 @@ pub(super) fn patch(changes: proto::Metric, fields: FieldMask) -> impl Edit {
         // A large price is left alone unless it is named.
         let has_price = fields.paths.iter().any(|path| path == "price");
         let patched = mask::apply(unpriced_message(stored), changes, &fields)?;
-        let NewMetric { definition, price } = draft(patched, &stored.currency(now))?;
+        let NewMetric { definition, price } = parse_metric(patched, &stored.currency(now))?;
         let mut prices = stored.prices.clone();
         if has_price && prices.at(now).tariff != price.as_ref() {
             Arc::make_mut(&mut prices).set_now(now, price)?;

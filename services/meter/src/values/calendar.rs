@@ -18,14 +18,25 @@ pub const BUCKET: Micros = 15 * 60 * SECOND;
 pub const DAY: Micros = DAY_SECONDS as Micros * SECOND;
 
 /// When a quota's counter starts again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum WindowKind {
     Day,
     Week,
+    #[default]
     Month,
     BillingCycle,
     Prepaid,
+}
+
+/// It is stored by its name.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Zone(#[serde(with = "jiff::fmt::serde::tz::required")] pub TimeZone);
+
+impl Default for Zone {
+    fn default() -> Self {
+        Self(TimeZone::UTC)
+    }
 }
 
 /// Where an account's windows begin and end.
@@ -33,19 +44,18 @@ pub enum WindowKind {
 pub struct Calendar {
     #[serde(rename = "period")]
     pub window_kind: WindowKind,
-    #[serde(with = "jiff::fmt::serde::tz::required")]
-    pub zone: TimeZone,
+    pub zone: Zone,
     pub anchor: Option<Micros>,
 }
 
 impl Calendar {
     pub fn window(&self, at: Micros) -> Window {
-        Window::around(at, self.window_kind, &self.zone, self.anchor)
+        Window::around(at, self.window_kind, &self.zone.0, self.anchor)
     }
 
     /// It changes whenever the windows do.
     pub fn fingerprint(&self) -> u32 {
-        let zone = self.zone.iana_name().unwrap_or_default();
+        let zone = self.zone.0.iana_name().unwrap_or_default();
         snug_base::stable_hash([&[self.window_kind as u8], zone.as_bytes(), &self.anchor.unwrap_or(-1).to_le_bytes()])
     }
 }

@@ -1,7 +1,7 @@
 //! Metrics, and the rules for what one may hold.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 use snug_api::{Code, Error, Etag, Result, text};
@@ -11,6 +11,7 @@ use super::dimensions::Dimensions;
 use super::history::PriceHistory;
 use super::money::Currency;
 use super::names::{AccountId, MetricId, UserId, Whose};
+use super::plain::with_plain_fields;
 use super::quota::Quota;
 use super::sources::{Feeds, Links, Measure, SOURCE, Sources};
 use super::tariff::Tariff;
@@ -33,21 +34,21 @@ pub struct Metric {
     pub updated_at: Micros,
 }
 
-/// What an admin sets, but for prices. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Definition {
-    pub description: String,
-    pub unit: String,
-    pub aggregation: Aggregation,
-    pub dimensions: Vec<String>,
-    pub unique_by: String,
-    pub quota: Option<Quota>,
-    #[serde(default)]
-    pub delegates_only: bool,
-    #[serde(default)]
-    pub sources: Option<Sources>,
-    #[serde(default)]
-    pub nested: bool,
+with_plain_fields! {
+    /// What an admin sets, but for prices.
+    #[derive(Clone, Serialize, Deserialize)]
+    pub struct Definition {
+        plain description: String,
+        plain unit: String,
+        pub aggregation: Aggregation,
+        plain dimensions: Vec<String>,
+        plain unique_by: String,
+        pub quota: Option<Quota>,
+        plain delegates_only: bool,
+        pub sources: Option<Sources>,
+        plain nested: bool,
+    }
+    pub macro convert_definition;
 }
 
 /// A metric as an admin writes it.
@@ -260,8 +261,8 @@ impl Metric {
     }
 
     pub fn quota(&self) -> &Quota {
-        static NONE: Quota = Quota::NONE;
-        self.definition.quota.as_ref().unwrap_or(&NONE)
+        static NONE: LazyLock<Quota> = LazyLock::new(Quota::default);
+        self.definition.quota.as_ref().unwrap_or_else(|| &NONE)
     }
 }
 
@@ -269,4 +270,20 @@ impl Metric {
 pub fn in_use(source: &Metric, budget: &Metric, needed: &str) -> Error {
     Code::MetricInUse
         .because(format!("the metric {:?} feeds the budget {:?}, which needs {needed}", source.name, budget.name))
+}
+
+#[test]
+fn a_definition_is_stored_as_it_was_read_and_may_lack_later_fields() {
+    let stored = concat!(
+        r#"{"description":"Calls","unit":"calls","aggregation":"sum","dimensions":["model"],"unique_by":"","#,
+        r#""quota":{"enabled":true,"period":"week","zone":"Europe/Oslo","limits":{"soft":null,"hard":"5"},"tiers":{},"#,
+        r#""alert_percents":[80],"rearm_alerts":false,"alert_on_reserve":false,"member":null},"#,
+        r#""delegates_only":false,"sources":null,"nested":false}"#
+    );
+    let earlier = stored
+        .replace(r#","rearm_alerts":false,"alert_on_reserve":false,"member":null"#, "")
+        .replace(r#","delegates_only":false,"sources":null,"nested":false"#, "");
+    for text in [stored, &earlier] {
+        assert_eq!(serde_json::to_string(&serde_json::from_str::<Definition>(text).unwrap()).unwrap(), stored);
+    }
 }

@@ -2,31 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use snug_api::Etag;
 use snug_base::time::Micros;
 
-use super::calendar::{Calendar, WindowKind};
+use super::calendar::{Calendar, WindowKind, Zone};
+use super::plain::with_plain_fields;
 use super::units::Units;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Quota {
-    pub enabled: bool,
-    #[serde(rename = "period")]
-    pub window_kind: WindowKind,
-    #[serde(with = "jiff::fmt::serde::tz::required")]
-    pub zone: TimeZone,
-    pub limits: Limits,
-    pub tiers: BTreeMap<String, OwnLimits>,
-    /// Ascending.
-    pub alert_percents: Vec<u8>,
-    #[serde(default)]
-    pub rearm_alerts: bool,
-    #[serde(default)]
-    pub alert_on_reserve: bool,
-    #[serde(default)]
-    pub member: Option<Limits>,
+with_plain_fields! {
+    /// The default is how a metric without a quota is counted.
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    pub struct Quota {
+        pub enabled: bool,
+        #[serde(rename = "period")]
+        pub window_kind: WindowKind,
+        pub zone: Zone,
+        pub limits: Limits,
+        pub tiers: BTreeMap<String, OwnLimits>,
+        /// Ascending.
+        pub alert_percents: Vec<u8>,
+        plain rearm_alerts: bool,
+        plain alert_on_reserve: bool,
+        pub member: Option<Limits>,
+    }
+    pub macro convert_quota;
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -65,19 +65,6 @@ impl AccountTerms {
 }
 
 impl Quota {
-    /// How a metric without a quota is counted.
-    pub const NONE: Self = Self {
-        enabled: false,
-        window_kind: WindowKind::Month,
-        zone: TimeZone::UTC,
-        limits: Limits { soft: None, hard: None },
-        tiers: BTreeMap::new(),
-        alert_percents: Vec::new(),
-        rearm_alerts: false,
-        alert_on_reserve: false,
-        member: None,
-    };
-
     /// `terms` are those of a team's root, whose anchor holds for everyone.
     pub fn calendar(&self, terms: Option<&AccountTerms>) -> Calendar {
         let anchor = terms.and_then(|terms| terms.anchor).filter(|_| self.window_kind == WindowKind::BillingCycle);
