@@ -9,8 +9,8 @@ use snug_base::time::Micros;
 use snug_sql::{ChangeLog, Context, Sql, in_time};
 use tokio::sync::Mutex;
 
+use super::entity::*;
 use super::price_cache::PriceCache;
-use super::query::{self, Row, row};
 use super::schema::Tables;
 use super::tables::{closes, metrics};
 use super::upgrade;
@@ -36,8 +36,9 @@ struct LastRead {
     began: Instant,
 }
 
-row! {
-    struct Entry { seq: i64, key: String, at: i64 }
+entity! {
+    "meter_changes" key { seq: i64 }
+    key: String, at: i64,
 }
 
 impl CatalogStore {
@@ -90,14 +91,14 @@ impl CatalogStore {
         }
         let (began, known, on) = (Instant::now(), self.copy(), self.sql.reader());
         // The last entry seen is read again: if it is gone, the log was trimmed or the database restored.
-        let select = format!("SELECT {} FROM meter_changes WHERE seq >= $1 ORDER BY seq", Entry::columns());
-        let mut entries: Vec<Entry> = query::all(on, &select, [last.seq.unwrap_or(0).into()]).await?;
+        let since = |seq: i64| Entity::find().filter(Column::Seq.gte(seq)).order_by_asc(Column::Seq);
+        let mut entries = since(last.seq.unwrap_or(0)).all(on).await?;
         let follows = last.seq.is_some_and(|seq| match entries.first() {
             Some(first) if seq > 0 => first.seq == seq && first.at == known.version,
             first => seq == 0 && first.is_none_or(|first| first.seq == 1),
         });
         if !follows {
-            entries = query::all(on, &select, [0_i64.into()]).await?;
+            entries = since(0).all(on).await?;
         }
         let (seq, version) = entries.last().map_or((0, 0), |entry| (entry.seq, entry.at));
         if !follows || last.seq != Some(seq) {

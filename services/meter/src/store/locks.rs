@@ -4,16 +4,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
+use sea_orm::{DatabaseTransaction, DbBackend};
 use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
 use super::bulk;
-use super::query::{self, Row, row};
+use super::entity::*;
+use super::query::{Read, row};
 use crate::values::names::Customer;
 
-const TABLE: &str = "meter_customers";
 /// "snug", to keep clear of other programs' advisory locks.
 const CATALOG: &str = "1936618855, 0";
 /// A plan that was made while a table was small must not scan it once it is large.
@@ -28,8 +28,9 @@ pub enum Timeout {
     Long,
 }
 
-row! {
-    struct CustomerRow { customer: i64, closed_until: i64 }
+entity! {
+    "meter_customers" key { customer: i64 }
+    closed_until: i64,
 }
 
 row! {
@@ -64,10 +65,8 @@ pub async fn take_catalog(transaction: &DatabaseTransaction) -> Result<()> {
 /// Everyone locks in ascending order, so no two can wait for each other.
 pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Customer>) -> Result<Locked> {
     // A row that is not updated is locked all the same, for less. The first is always returned, and brings the version.
-    let row = |(place, customer): (_, Customer)| CustomerRow {
-        customer: customer.into(),
-        closed_until: -i64::from(place == 0),
-    };
+    let row =
+        |(place, customer): (_, Customer)| Model { customer: customer.into(), closed_until: -i64::from(place == 0) };
     let rows = customers.into_iter().enumerate().map(row).collect();
     let conflict = format!(
         "ON CONFLICT (customer) DO UPDATE SET closed_until = {TABLE}.closed_until \
@@ -75,7 +74,7 @@ pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Custome
          RETURNING customer, closed_until, coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)"
     );
     let mut locked = Locked::default();
-    for row in bulk::run(transaction, rows, |given| bulk::insertion::<CustomerRow>(TABLE, given, &conflict)).await? {
+    for row in bulk::run(transaction, rows, |given| bulk::insertion::<Model>(TABLE, given, &conflict)).await? {
         let Taken { customer, closed_until, version } = Taken::read(&row)?;
         locked.closed_until.insert(Customer(customer as u32), closed_until);
         locked.version = version;
@@ -85,6 +84,7 @@ pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Custome
 
 /// From now on, what arrives for the time before `end` is noted as late.
 pub async fn close_until(transaction: &DatabaseTransaction, customer: Customer, end: Micros) -> Result<()> {
-    let update = format!("UPDATE {TABLE} SET closed_until = $2 WHERE customer = $1 AND closed_until < $2");
-    query::execute(transaction, &update, [i64::from(customer).into(), end.into()]).await.map(drop)
+    let row =
+        Entity::update_many().filter(Column::Customer.eq(i64::from(customer))).filter(Column::ClosedUntil.lt(end));
+    Ok(row.col_expr(Column::ClosedUntil, Expr::val(end)).exec(transaction).await.map(drop)?)
 }

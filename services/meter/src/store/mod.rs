@@ -5,6 +5,7 @@ mod catalog;
 mod catalog_changes;
 pub mod closing;
 mod dry_run;
+mod entity;
 pub mod locks;
 pub mod pages;
 mod parts;

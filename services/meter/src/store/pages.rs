@@ -1,11 +1,13 @@
 //! Reads a page of a list from indexes that have its order, so that it costs what it holds.
 
 use sea_orm::DatabaseTransaction;
+use sea_orm::sea_query::{Asterisk, PostgresQueryBuilder, Query, SelectStatement, SqliteQueryBuilder, UnionType};
 use snug_api::Result;
 use snug_api::list::Page;
 use snug_sql::{Scan, Sql};
 
-use super::query::{self, Number, Parameters, Row};
+use super::entity::*;
+use super::query::{self, Parameters, Read};
 
 /// Without statistics PostgreSQL takes any range for a few rows, and would read and sort all of it for each page. Under
 /// a generic plan it can use only the partial index whose condition a query repeats.
@@ -25,47 +27,62 @@ impl<Position> PageStart<Position> {
 }
 
 /// The query for one page.
-pub struct Seek {
-    /// Each is a `FROM … WHERE …` for one stretch of an index. No row is in two.
-    pub ranges: Vec<String>,
-    pub order: &'static str,
+pub struct Seek<E: EntityTrait> {
+    /// Each is one stretch of an index. No row is in two.
+    pub ranges: Vec<Select<E>>,
+    pub order: Vec<(E::Column, Order)>,
     pub limit: i64,
     /// Only for a single range.
     pub offset: i64,
-    pub parameters: Parameters,
 }
 
-impl Seek {
-    pub fn numbered(range: String, order: &'static str, page: Page, parameters: Parameters) -> Self {
-        Self { ranges: vec![range], order, limit: page.size, offset: page.offset(), parameters }
+impl<E: EntityTrait> Seek<E> {
+    pub fn numbered(range: Select<E>, order: Vec<(E::Column, Order)>, page: Page) -> Self {
+        Self { ranges: vec![range], order, limit: page.size, offset: page.offset() }
     }
 
-    pub async fn read<R: Row>(mut self, sql: &Sql) -> Result<Vec<R>> {
-        let select = self.select::<R>();
-        by_index(sql, &select, self.parameters).await
-    }
-
-    pub async fn scan<R: Row>(mut self, scan: &mut Scan) -> Result<Vec<R>> {
-        let select = self.select::<R>();
-        scan_by_index(scan, select, self.parameters).await
-    }
-
-    fn select<R: Row>(&mut self) -> String {
-        assert!(self.offset == 0 || self.ranges.len() == 1, "an offset is into one range");
-        let first = format!("ORDER BY {} LIMIT {}", self.order, self.parameters.add(self.limit));
-        let select = |range: &String| format!("SELECT {} {range} {first}", R::columns());
-        if let [range] = &self.ranges[..] {
-            return format!("{} OFFSET {}", select(range), self.parameters.add(self.offset));
+    pub fn select(self) -> SelectStatement {
+        let Self { ranges, order, limit, offset } = self;
+        let first = |mut rows: SelectStatement| rows.order_by_columns(order.clone()).limit(limit as u64).take();
+        let mut ranges: Vec<_> = ranges.into_iter().map(|range| first(range.into_query())).collect();
+        if let [range] = &mut ranges[..] {
+            return range.offset(offset as u64).take();
         }
-        let parts: Vec<_> = self.ranges.iter().map(|range| format!("SELECT * FROM ({}) part", select(range))).collect();
-        format!("{} {first}", parts.join(" UNION ALL "))
+        assert!(offset == 0, "an offset is into one range");
+        let parts =
+            ranges.into_iter().map(|range| Query::select().column(Asterisk).from_subquery(range, "part").take());
+        first(parts.reduce(|mut all, part| all.union(UnionType::All, part).take()).expect("a page has a range"))
     }
 }
 
 /// Its cost is that of the whole range, so a list that has cursors asks only for its first page.
-pub async fn count(sql: &Sql, range: &str, parameters: Parameters) -> Result<i64> {
-    let counted = by_index(sql, &format!("SELECT count(*) {range}"), parameters).await?;
-    Ok(counted.first().map_or(0, |&Number { number }| number))
+pub fn counting(range: Select<impl EntityTrait>) -> SelectStatement {
+    range.select_only().expr(Expr::cust("count(*)")).into_query()
+}
+
+pub async fn count(sql: &Sql, range: Select<impl EntityTrait>) -> Result<i64> {
+    Ok(read(sql, counting(range)).await?.pop().unwrap_or(0))
+}
+
+pub async fn read<R: Read>(sql: &Sql, select: SelectStatement) -> Result<Vec<R>> {
+    let (select, parameters) = build(&select, sql.is_postgres());
+    by_index(sql, &select, parameters).await
+}
+
+pub async fn scan<R: Read>(scan: &mut Scan, select: SelectStatement) -> Result<Vec<R>> {
+    let (select, parameters) = build(&select, scan.is_postgres());
+    scan_by_index(scan, select, parameters).await
+}
+
+fn build(select: &SelectStatement, is_postgres: bool) -> (String, Parameters) {
+    let (text, values) =
+        if is_postgres { select.build(PostgresQueryBuilder) } else { select.build(SqliteQueryBuilder) };
+    // A limit is unsigned, which a scan cannot bind.
+    let signed = |value| match value {
+        Value::BigUnsigned(number) => Value::BigInt(number.map(|number| number as i64)),
+        other => other,
+    };
+    (text, Parameters(values.into_iter().map(signed).collect()))
 }
 
 /// A transaction whose statements go by index too. It may write.
@@ -73,7 +90,7 @@ pub async fn begin(sql: &Sql) -> Result<DatabaseTransaction> {
     Ok(sql.begin_with(BY_INDEX).await?)
 }
 
-pub async fn by_index<R: Row>(sql: &Sql, select: &str, parameters: Parameters) -> Result<Vec<R>> {
+pub async fn by_index<R: Read>(sql: &Sql, select: &str, parameters: Parameters) -> Result<Vec<R>> {
     if !sql.is_postgres() {
         return query::all(sql.reader(), select, parameters).await;
     }
@@ -83,7 +100,7 @@ pub async fn by_index<R: Row>(sql: &Sql, select: &str, parameters: Parameters) -
     Ok(rows)
 }
 
-pub async fn scan_by_index<R: Row>(scan: &mut Scan, select: String, parameters: Parameters) -> Result<Vec<R>> {
+pub async fn scan_by_index<R: Read>(scan: &mut Scan, select: String, parameters: Parameters) -> Result<Vec<R>> {
     if scan.is_postgres() {
         scan.each(BY_INDEX.to_owned(), Vec::new(), |_| Ok(())).await?;
     }

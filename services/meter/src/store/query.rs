@@ -1,16 +1,25 @@
 //! Named rows, and the statements that read them.
 
-use sea_orm::{ConnectionTrait, QueryResult, Statement, Value};
+use sea_orm::{ConnectionTrait, QueryResult, Statement, TryGetableMany, Value};
 use snug_api::{Error, Result};
 use snug_sql::Scan;
 
 use crate::values::names::Whose;
 
-/// A struct whose fields are columns, in order. [`row!`] declares one.
-pub trait Row: Sized + Send {
-    const COLUMNS: &[&str];
-
+/// A row of a result: a [`Row`], one value or a tuple.
+pub trait Read: Sized {
     fn read(found: &QueryResult) -> Result<Self>;
+}
+
+impl<T: TryGetableMany> Read for T {
+    fn read(found: &QueryResult) -> Result<Self> {
+        Ok(found.try_get_many_by_index()?)
+    }
+}
+
+/// A struct whose fields are columns, in order. [`row!`] declares one, and so does `entity!`.
+pub trait Row: Read + Send {
+    const COLUMNS: &[&str];
 
     fn into_values(self) -> impl Iterator<Item = Value>;
 
@@ -29,13 +38,18 @@ macro_rules! row {
             $($(#[$about])* pub $column: $Type,)*
         }
 
-        impl $crate::store::query::Row for $Name {
-            const COLUMNS: &[&str] = &[$(stringify!($column)),*];
-
+        $crate::store::query::row!(impl $Name { $($column)* });
+    };
+    (impl $Name:ident { $($column:ident)* }) => {
+        impl $crate::store::query::Read for $Name {
             fn read(found: &sea_orm::QueryResult) -> snug_api::Result<Self> {
                 let mut places = 0_usize..;
                 Ok(Self { $($column: found.try_get_by_index(places.next().unwrap_or_default())?,)* })
             }
+        }
+
+        impl $crate::store::query::Row for $Name {
+            const COLUMNS: &[&str] = &[$(stringify!($column)),*];
 
             fn into_values(self) -> impl Iterator<Item = sea_orm::Value> {
                 [$(self.$column.into()),*].into_iter()
@@ -44,10 +58,6 @@ macro_rules! row {
     };
 }
 pub(super) use row;
-
-row! {
-    pub struct Number { number: i64 }
-}
 
 row! {
     /// A value that is stored whole, as JSON.
@@ -62,7 +72,7 @@ impl Fields {
 
 /// A statement's parameters, as its text is put together.
 #[derive(Clone, Default)]
-pub struct Parameters(Vec<Value>);
+pub struct Parameters(pub Vec<Value>);
 
 impl<const N: usize> From<[Value; N]> for Parameters {
     fn from(values: [Value; N]) -> Self {
@@ -71,11 +81,6 @@ impl<const N: usize> From<[Value; N]> for Parameters {
 }
 
 impl Parameters {
-    /// A key's columns, in order.
-    pub fn of(key: impl Row) -> Self {
-        Self(key.into_values().collect())
-    }
-
     /// Returns what stands for the value in the text.
     pub fn add(&mut self, value: impl Into<Value>) -> String {
         self.0.push(value.into());
@@ -101,11 +106,11 @@ impl Parameters {
     }
 }
 
-pub async fn all<R: Row>(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<Vec<R>> {
+pub async fn all<R: Read>(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<Vec<R>> {
     on.query_all_raw(parameters.into().statement(on, text)).await?.iter().map(R::read).collect()
 }
 
-pub async fn first<R: Row>(
+pub async fn first<R: Read>(
     on: &impl ConnectionTrait,
     text: &str,
     parameters: impl Into<Parameters>,
@@ -118,17 +123,11 @@ pub async fn exists(on: &impl ConnectionTrait, from: &str, parameters: impl Into
 }
 
 pub async fn count(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<i64> {
-    let counted: Option<Number> = first(on, &format!("SELECT count(*) {from}"), parameters).await?;
-    Ok(counted.map_or(0, |counted| counted.number))
-}
-
-/// Returns how many rows it changed.
-pub async fn execute(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<u64> {
-    Ok(on.execute_raw(parameters.into().statement(on, text)).await?.rows_affected())
+    Ok(first(on, &format!("SELECT count(*) {from}"), parameters).await?.unwrap_or(0))
 }
 
 /// Visits a result row by row, so that its size does not matter.
-pub async fn each<R: Row>(
+pub async fn each<R: Read>(
     scan: &mut Scan,
     text: String,
     parameters: impl Into<Parameters>,

@@ -58,14 +58,7 @@ pub async fn purge_some(sql: &Sql) -> Result<bool> {
 pub async fn begin_erasure(store: &CatalogStore, user: &UserId) -> Result<()> {
     let transaction = locks::begin(&store.sql, Timeout::Usual).await?;
     let catalog = store.as_of(locks::take(&transaction, [user.customer()].into()).await?.version).await?;
-    let mut parameters = Parameters::default();
-    let select = format!(
-        "SELECT DISTINCT customer, user_id FROM {} WHERE true {}",
-        charges::TABLE,
-        parameters.only(&Whose::Team(user.clone()))
-    );
-    let charged = query::all(&transaction, &select, parameters).await?;
-    let charged: Vec<_> = charged.into_iter().map(|ByUser { user_id, .. }| UserId::trusted(user_id)).collect();
+    let charged = charges::users(&transaction, &Whose::Team(user.clone())).await?;
     let members = members_among(&transaction, &catalog, charged.iter().collect()).await?;
 
     // What a member has been charged is its team's to pay.

@@ -8,7 +8,7 @@ use snug_sql::{Scan, Sql};
 
 use super::pages;
 use super::parts::Parts;
-use super::query::{self, Number, Parameters, row};
+use super::query::{self, Parameters, row};
 use super::tables::keys::OF_ACCOUNT;
 use super::tables::{accounts, events, metrics, sums};
 use crate::values::calendar::{Cut, Window, bucket_of, day_of};
@@ -92,7 +92,7 @@ pub async fn metrics_used(sql: &Sql, whose: &Whose, range: Window) -> Result<Vec
             parameters.only(&whose.with_members(true))
         ),
     };
-    Ok(pages::by_index(sql, &select, parameters).await?.into_iter().map(|Number { number }| MetricId(number)).collect())
+    Ok(pages::by_index(sql, &select, parameters).await?.into_iter().map(MetricId).collect())
 }
 
 /// Visits the tallies in order of key.

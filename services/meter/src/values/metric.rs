@@ -262,7 +262,7 @@ impl Metric {
 
     pub fn quota(&self) -> &Quota {
         static NONE: LazyLock<Quota> = LazyLock::new(Quota::default);
-        self.definition.quota.as_ref().unwrap_or_else(|| &NONE)
+        self.definition.quota.as_ref().unwrap_or(&NONE)
     }
 }
 

@@ -2,23 +2,21 @@
 
 use std::collections::HashMap;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_sql::Scan;
 
 use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
 use crate::ledger::{Account, GrantTotals};
 use crate::store::bulk::{self, Found};
+use crate::store::entity::*;
 use crate::store::pages::{self, PageStart, Seek};
-use crate::store::query::{self, Number, Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::store::query::{Parameters, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{AccountId, MetricId, UserId, Whose};
 use crate::values::quota::AccountTerms;
 
-pub const TABLE: &str = "meter_accounts";
-const KEY: &str = "customer, user_id, metric_id";
-
-row! {
-    struct AccountRow { customer: i64, metric_id: i64, user_id: String, terms: String, grants: String, balance: String }
+entity! {
+    "meter_accounts" key { customer: i64, user_id: String, metric_id: i64 }
+    terms: String, grants: String, balance: String,
 }
 
 row! {
@@ -29,11 +27,7 @@ row! {
     struct Outline { metric_id: i64, terms: String, grants: String }
 }
 
-row! {
-    struct WithTerms { user_id: String, terms: String }
-}
-
-impl AccountRow {
+impl Model {
     fn new(id: &AccountId, Account { terms, grants, balance }: &Account) -> Result<Self> {
         let ByAccount { customer, metric_id, user_id } = ByAccount::new(id);
         let balance = balance.as_ref().map(to_json).transpose()?.unwrap_or_default();
@@ -70,35 +64,28 @@ pub async fn of_users(on: &impl ConnectionTrait, users: &[&UserId]) -> Result<Ve
 }
 
 pub async fn save(on: &impl ConnectionTrait, accounts: Vec<(&AccountId, &Account)>) -> Result<()> {
-    let rows = accounts.into_iter().map(|(id, account)| AccountRow::new(id, account)).collect::<Result<_>>()?;
+    let rows = accounts.into_iter().map(|(id, account)| Model::new(id, account)).collect::<Result<_>>()?;
     bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["terms", "grants", "balance"])).await
 }
 
 /// Their balances are then counted again.
 pub async fn save_totals(on: &impl ConnectionTrait, totals: Vec<(AccountId, GrantTotals)>) -> Result<()> {
-    let row = |(id, grants)| AccountRow::new(&id, &Account { grants, ..Account::default() });
-    bulk::insert(
-        on,
-        TABLE,
-        totals.into_iter().map(row).collect::<Result<_>>()?,
-        &bulk::replacing(KEY, &["grants", "balance"]),
-    )
-    .await
+    let row = |(id, grants)| Model::new(&id, &Account { grants, ..Account::default() });
+    let rows = totals.into_iter().map(row).collect::<Result<_>>()?;
+    bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["grants", "balance"])).await
 }
 
 /// Adds those that do not exist.
 pub async fn add(on: &impl ConnectionTrait, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
-    let rows = ids.into_iter().map(|id| AccountRow::new(&id, &Account::default())).collect::<Result<_>>()?;
+    let rows = ids.into_iter().map(|id| Model::new(&id, &Account::default())).collect::<Result<_>>()?;
     bulk::insert(on, TABLE, rows, "ON CONFLICT DO NOTHING").await
 }
 
 /// Has some users' balances counted again: under these metrics, or with none under all.
 pub async fn drop_balances(on: &impl ConnectionTrait, whose: &Whose, metrics: &[MetricId]) -> Result<()> {
-    let mut parameters = Parameters::default();
-    let ids: Vec<_> = metrics.iter().map(|metric| metric.0.to_string()).collect();
-    let under = if ids.is_empty() { String::new() } else { format!("AND metric_id IN ({})", ids.join(", ")) };
-    let update = format!("UPDATE {TABLE} SET balance = '' WHERE balance <> '' {} {under}", parameters.only(whose));
-    query::execute(on, &update, parameters).await.map(drop)
+    let under = (!metrics.is_empty()).then(|| Column::MetricId.is_in(metrics.iter().map(|metric| metric.0)));
+    let rows = only(whose).add_option(under).add(Column::Balance.ne(""));
+    Ok(Entity::update_many().col_expr(Column::Balance, Expr::val("")).filter(rows).exec(on).await.map(drop)?)
 }
 
 /// A table expression for the rows of `table` that meet `condition`, under the metric that `$1` names. They are read
@@ -112,11 +99,12 @@ pub fn rows_of(scan: &Scan, whose: &Whose, table: &str, condition: &str, paramet
     format!("(SELECT stored.* FROM ({accounts}) given {join}) found")
 }
 
-const WITH_TERMS: &str = "FROM meter_accounts WHERE metric_id = $1 AND terms <> ''";
+fn having_terms(metric: MetricId) -> Select<Entity> {
+    Entity::find().filter(Column::MetricId.eq(metric.0)).filter(in_index("terms <> ''"))
+}
 
 pub async fn count_with_terms(scan: &mut Scan, metric: MetricId) -> Result<i64> {
-    let counted = pages::scan_by_index(scan, format!("SELECT count(*) {WITH_TERMS}"), [metric.0.into()].into()).await?;
-    Ok(counted.first().map_or(0, |&Number { number }| number))
+    Ok(pages::scan(scan, pages::counting(having_terms(metric))).await?.pop().unwrap_or(0))
 }
 
 /// A page of the users that have terms, in order.
@@ -127,12 +115,14 @@ pub async fn with_terms(
     start: &PageStart<UserId>,
     limit: i64,
 ) -> Result<Vec<(UserId, AccountTerms)>> {
-    let mut parameters = Parameters::from([metric.0.into()]);
-    let (order, follows) = if descending { ("user_id DESC", '<') } else { ("user_id", '>') };
+    let rows = having_terms(metric).select_only().columns([Column::UserId, Column::Terms]);
     let range = match start {
-        PageStart::Offset(_) => WITH_TERMS.to_owned(),
-        PageStart::After(user) => format!("{WITH_TERMS} AND user_id {follows} {}", parameters.add(user.as_ref())),
+        PageStart::Offset(_) => rows,
+        PageStart::After(user) if descending => rows.filter(Column::UserId.lt(user.as_ref())),
+        PageStart::After(user) => rows.filter(Column::UserId.gt(user.as_ref())),
     };
-    let rows = Seek { ranges: vec![range], order, limit, offset: start.offset(), parameters }.scan(scan).await?;
-    rows.into_iter().map(|WithTerms { user_id, terms }| Ok((UserId::trusted(user_id), from_json(&terms)?))).collect()
+    let order = vec![(Column::UserId, if descending { Order::Desc } else { Order::Asc })];
+    let seek = Seek { ranges: vec![range], order, limit, offset: start.offset() };
+    let rows: Vec<(String, String)> = pages::scan(scan, seek.select()).await?;
+    rows.into_iter().map(|(user, terms)| Ok((UserId::trusted(user), from_json(&terms)?))).collect()
 }

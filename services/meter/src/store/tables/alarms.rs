@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::Micros;
@@ -10,32 +9,25 @@ use snug_sql::Sql;
 
 use crate::ledger::{NewAlarm, WorkingSet};
 use crate::store::bulk;
+use crate::store::entity::*;
 use crate::store::pages::{self, PageStart, Seek};
-use crate::store::query::{Parameters, row};
 use crate::values::alarm::{Alarm, Breach};
 use crate::values::calendar::Window;
 use crate::values::metric::Metric;
 use crate::values::names::{MetricId, UserId, Whose};
 
-pub const TABLE: &str = "meter_alarms";
-
-row! {
-    pub struct AlarmRow {
-        customer: i64,
-        metric_id: i64,
-        user_id: String,
-        id: String,
-        threshold: String,
-        used: String,
-        level: String,
-        triggered_at: i64,
-        ordinal: i64,
-        window_start: i64,
-        window_end: i64,
-    }
+entity! {
+    "meter_alarms" key { customer: i64, metric_id: i64, user_id: String, id: String }
+    threshold: String,
+    used: String,
+    level: String,
+    triggered_at: i64,
+    ordinal: i64,
+    window_start: i64,
+    window_end: i64,
 }
 
-impl AlarmRow {
+impl Model {
     fn new(Raised { metric, alarm, .. }: &Raised<'_>) -> Self {
         Self {
             customer: alarm.user.customer().into(),
@@ -84,19 +76,17 @@ pub async fn save<'a>(on: &impl ConnectionTrait, set: &'a WorkingSet) -> Result<
         let alarm = Alarm { id, user: account.user.clone(), breach: *breach, triggered_at: set.now, ordinal };
         raised.extend(set.catalog.get(account.metric).map(|metric| Raised { metric, alarm, quiet: *quiet }));
     }
-    bulk::insert(on, TABLE, raised.iter().map(AlarmRow::new).collect(), "").await?;
+    bulk::insert(on, TABLE, raised.iter().map(Model::new).collect(), "").await?;
     Ok(raised)
 }
 
-fn rows(metric: MetricId, whose: &Whose) -> (String, Parameters) {
-    let mut parameters = Parameters::from([metric.0.into()]);
+fn rows(metric: MetricId, whose: &Whose) -> Select<Entity> {
     let index = if let Whose::Everyone = whose { "metric_id > 0" } else { "customer >= 0" };
-    (format!("FROM {TABLE} WHERE metric_id = $1 {} AND {index}", parameters.only(whose)), parameters)
+    Entity::find().filter(only(whose)).filter(Column::MetricId.eq(metric.0)).filter(in_index(index))
 }
 
 pub async fn count(sql: &Sql, metric: MetricId, whose: &Whose) -> Result<i64> {
-    let (rows, parameters) = rows(metric, whose);
-    pages::count(sql, &rows, parameters).await
+    pages::count(sql, rows(metric, whose)).await
 }
 
 /// An alarm's place in the list. It never changes, so no page repeats or misses one.
@@ -127,29 +117,25 @@ pub async fn list(
     start: PageStart<Position>,
     limit: i64,
 ) -> Result<Vec<Alarm>> {
-    let (rows, mut parameters) = rows(metric, whose);
+    use Column::{Id, Ordinal, TriggeredAt};
+    let rows = rows(metric, whose);
     let ranges = match &start {
         PageStart::Offset(_) => vec![rows],
         PageStart::After(Position { triggered_at, ordinal, user, id }) => {
-            let [at, ordinal] = [*triggered_at, *ordinal].map(|number| parameters.add(number));
-            let [user, id] = [user.as_ref(), id].map(|text| parameters.add(text));
             let later = match whose {
-                Whose::User(_) => format!("id > {id}"),
-                _ => format!("(user_id, id) > ({user}, {id})"),
+                Whose::User(_) => Id.gt(id),
+                _ => follows([(Column::UserId, user.as_ref()), (Id, id.as_str())]),
             };
+            let tied = rows.clone().filter(TriggeredAt.eq(*triggered_at));
             vec![
-                format!("{rows} AND triggered_at = {at} AND ordinal = {ordinal} AND {later}"),
-                format!("{rows} AND triggered_at = {at} AND ordinal < {ordinal}"),
-                format!("{rows} AND triggered_at < {at}"),
+                tied.clone().filter(Ordinal.eq(*ordinal)).filter(later),
+                tied.filter(Ordinal.lt(*ordinal)),
+                rows.filter(TriggeredAt.lt(*triggered_at)),
             ]
         }
     };
-    let seek = Seek {
-        ranges,
-        order: "triggered_at DESC, ordinal DESC, user_id, id",
-        limit,
-        offset: start.offset(),
-        parameters,
-    };
-    seek.read(sql).await?.into_iter().map(AlarmRow::alarm).collect()
+    let order =
+        vec![(TriggeredAt, Order::Desc), (Ordinal, Order::Desc), (Column::UserId, Order::Asc), (Id, Order::Asc)];
+    let seek = Seek { ranges, order, limit, offset: start.offset() };
+    pages::read(sql, seek.select()).await?.into_iter().map(Model::alarm).collect()
 }

@@ -1,35 +1,28 @@
 //! One-off charges and refunds.
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_api::list::Page;
 use snug_sql::Sql;
 
 use super::keys::{ByTeam, ByUser, OF_USER};
 use crate::store::bulk;
+use crate::store::entity::*;
 use crate::store::pages::{self, Seek};
-use crate::store::query::{self, Parameters, Row, row};
 use crate::values::money::Money;
-use crate::values::names::{Key, UserId};
+use crate::values::names::{Key, UserId, Whose};
 use crate::values::statement::Charge;
 
-pub const TABLE: &str = "meter_charges";
-
-row! {
-    pub struct ChargeRow {
-        customer: i64,
-        user_id: String,
-        key: String,
-        amount: String,
-        currency: String,
-        description: String,
-        created_at: i64,
-        /// Empty until it is billed.
-        statement_id: String,
-    }
+entity! {
+    "meter_charges" key { customer: i64, user_id: String, key: String }
+    amount: String,
+    currency: String,
+    description: String,
+    created_at: i64,
+    /// Empty until it is billed.
+    statement_id: String,
 }
 
-impl ChargeRow {
+impl Model {
     fn new(charge: &Charge) -> Self {
         Self {
             customer: charge.user.customer().into(),
@@ -56,37 +49,40 @@ impl ChargeRow {
     }
 }
 
-const OF_ONE: &str = "FROM meter_charges WHERE customer = $1 AND user_id = $2";
-
 pub async fn find(on: &impl ConnectionTrait, user: &UserId, key: &Key) -> Result<Option<Charge>> {
-    let mut parameters = Parameters::of(ByUser::new(user));
-    let select = format!("SELECT {} {OF_ONE} AND key = {}", ChargeRow::columns(), parameters.add(key.as_ref()));
-    query::first(on, &select, parameters).await?.map(ChargeRow::charge).transpose()
+    let row = Entity::find().filter(of_user(user)).filter(Column::Key.eq(key.as_ref())).one(on).await?;
+    row.map(Model::charge).transpose()
 }
 
 /// Newest first.
 pub async fn list(sql: &Sql, user: &UserId, page: Page) -> Result<Vec<Charge>> {
-    let range = format!("{OF_ONE} AND customer >= 0");
-    let seek = Seek::numbered(range, "created_at DESC, key", page, Parameters::of(ByUser::new(user)));
-    seek.read(sql).await?.into_iter().map(ChargeRow::charge).collect()
+    let range = Entity::find().filter(of_user(user)).filter(in_index("customer >= 0"));
+    let seek = Seek::numbered(range, vec![(Column::CreatedAt, Order::Desc), (Column::Key, Order::Asc)], page);
+    pages::read(sql, seek.select()).await?.into_iter().map(Model::charge).collect()
 }
 
 pub async fn count(sql: &Sql, user: &UserId) -> Result<i64> {
-    pages::count(sql, OF_ONE, Parameters::of(ByUser::new(user))).await
+    pages::count(sql, Entity::find().filter(of_user(user))).await
+}
+
+/// Those who have any.
+pub async fn users(on: &impl ConnectionTrait, whose: &Whose) -> Result<Vec<UserId>> {
+    let users = Entity::find().filter(only(whose)).select_only().column(Column::UserId).distinct();
+    Ok(users.into_tuple::<String>().all(on).await?.into_iter().map(UserId::trusted).collect())
 }
 
 /// For each key, those that are on no statement yet, oldest first.
 pub async fn unbilled(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Vec<Vec<Charge>>> {
     let count = keys.len();
     let condition = format!("{} AND stored.statement_id = ''", ByTeam::holds("stored"));
-    let mut all = bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, ChargeRow::charge)?;
+    let mut all = bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, Model::charge)?;
     all.iter_mut().for_each(|charges| charges.sort_by(|a, b| (a.created_at, &a.key).cmp(&(b.created_at, &b.key))));
     Ok(all)
 }
 
 pub async fn save(on: &impl ConnectionTrait, charges: &[Charge]) -> Result<()> {
-    let conflict = bulk::replacing("customer, user_id, key", &["statement_id"]);
-    bulk::insert(on, TABLE, charges.iter().map(ChargeRow::new).collect(), &conflict).await
+    let conflict = bulk::replacing(KEY, &["statement_id"]);
+    bulk::insert(on, TABLE, charges.iter().map(Model::new).collect(), &conflict).await
 }
 
 pub async fn erase(on: &impl ConnectionTrait, users: Vec<ByUser>) -> Result<()> {

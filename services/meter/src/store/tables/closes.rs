@@ -1,25 +1,23 @@
 //! The periods that are closed for all users.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use sea_orm::DatabaseTransaction;
 use snug_api::Result;
 use snug_base::time::Micros;
 
 use crate::billing::{CloseForAll, PayerKey, Start};
-use crate::store::bulk;
-use crate::store::query::{self, Number, Row, row};
+use crate::store::entity::*;
 use crate::values::calendar::Window;
 use crate::values::names::Customer;
 
-const TABLE: &str = "meter_closes";
-
-row! {
-    struct CloseRow { to_at: i64, from_at: i64, start_kind: i64, last_customer: i64, last_user_id: String, finished: i64 }
+entity! {
+    "meter_closes" key { to_at: i64 }
+    from_at: i64, start_kind: i64, last_customer: i64, last_user_id: String, finished: i64,
 }
 
 /// Oldest first.
 pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<CloseForAll>> {
-    let rows = query::all(on, &format!("SELECT {} FROM {TABLE} ORDER BY to_at", CloseRow::columns()), []).await?;
-    let close = |row: CloseRow| CloseForAll {
+    let rows = Entity::find().order_by_asc(Column::ToAt).all(on).await?;
+    let close = |row: Model| CloseForAll {
         period: Window { start: row.from_at, end: row.to_at },
         start: [Start::AfterGap, Start::Omitted]
             .into_iter()
@@ -33,19 +31,18 @@ pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<CloseForAll>> {
 
 /// 0 if there is none.
 pub async fn last_end(on: &impl ConnectionTrait) -> Result<Micros> {
-    let last = query::first(on, &format!("SELECT coalesce(max(to_at), 0) FROM {TABLE}"), []).await?;
-    Ok(last.map_or(0, |Number { number }| number))
+    Ok(Entity::find().order_by_desc(Column::ToAt).one(on).await?.map_or(0, |last| last.to_at))
 }
 
 /// Calls that work on one take turns, a page at a time.
 pub async fn lock(transaction: &DatabaseTransaction, period: Window) -> Result<()> {
-    let update = format!("UPDATE {TABLE} SET finished = finished WHERE to_at = $1");
-    query::execute(transaction, &update, [period.end.into()]).await.map(drop)
+    let unchanged = Entity::update_many().col_expr(Column::Finished, Expr::col(Column::Finished));
+    Ok(unchanged.filter(Column::ToAt.eq(period.end)).exec(transaction).await.map(drop)?)
 }
 
 pub async fn save(on: &impl ConnectionTrait, CloseForAll { period, start, reached }: &CloseForAll) -> Result<()> {
     let PayerKey { customer, user } = reached.clone().unwrap_or_default();
-    let row = CloseRow {
+    let row = Model {
         to_at: period.end,
         from_at: period.start,
         start_kind: *start as i64,
@@ -53,5 +50,5 @@ pub async fn save(on: &impl ConnectionTrait, CloseForAll { period, start, reache
         last_user_id: user,
         finished: reached.is_none().into(),
     };
-    bulk::insert(on, TABLE, vec![row], &bulk::replacing("to_at", &["last_customer", "last_user_id", "finished"])).await
+    upsert(on, ActiveModel::from(row), &[Column::LastCustomer, Column::LastUserId, Column::Finished]).await
 }

@@ -12,7 +12,7 @@ use super::accounts;
 use super::keys::ByKey;
 use crate::ledger::WorkingSet;
 use crate::store::bulk::{self, Found};
-use crate::store::pages::Seek;
+use crate::store::pages;
 use crate::store::query::{Parameters, Row, row};
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank, Recorded};
@@ -156,9 +156,13 @@ pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> 
             [own_ranges(user, &end, limit, &mut parameters), vec![members]].concat()
         }
     };
-    let seek = Seek { ranges, order: "at DESC, user_id DESC, key DESC", limit, offset: 0, parameters };
+    let first = format!("ORDER BY at DESC, user_id DESC, key DESC LIMIT {}", parameters.add(limit));
+    let select = |range: &String| format!("SELECT {} {range} {first}", EventRow::columns());
+    let parts: Vec<_> = ranges.iter().map(|range| format!("SELECT * FROM ({}) part", select(range))).collect();
+    let select =
+        if let [range] = &ranges[..] { select(range) } else { format!("{} {first}", parts.join(" UNION ALL ")) };
     let listed = |row: EventRow| Ok(Listed { user: UserId::trusted(row.user_id.as_str()), recorded: row.recorded()? });
-    seek.scan(scan).await?.into_iter().map(listed).collect()
+    pages::scan_by_index(scan, select, parameters).await?.into_iter().map(listed).collect()
 }
 
 const OF_METRIC: &str = "FROM meter_events WHERE metric_id = $1";

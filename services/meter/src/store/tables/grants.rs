@@ -1,6 +1,5 @@
 //! Grants of credit.
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_api::list::Page;
 use snug_sql::Sql;
@@ -8,28 +7,15 @@ use snug_sql::Sql;
 use super::keys::{AccountSince, ByAccount, ByKey, OF_ACCOUNT};
 use crate::ledger::WorkingSet;
 use crate::store::bulk::{self, Found};
+use crate::store::entity::*;
 use crate::store::pages::{self, Seek};
-use crate::store::query::{self, Fields, Parameters, Row, from_json, row, to_json};
+use crate::store::query::{Fields, from_json, to_json};
 use crate::values::grant::Grant;
 use crate::values::names::{AccountId, AccountKey, Key, MetricId};
 
-pub const TABLE: &str = "meter_grants";
-const OF_ONE: &str = "FROM meter_grants WHERE customer = $1 AND metric_id = $2 AND user_id = $3";
-
-row! {
-    struct GrantRow {
-        customer: i64,
-        metric_id: i64,
-        user_id: String,
-        key: String,
-        created_at: i64,
-        open_until: i64,
-        fields: String,
-    }
-}
-
-row! {
-    struct Named { key: String }
+entity! {
+    "meter_grants" key { customer: i64, metric_id: i64, user_id: String, key: String }
+    created_at: i64, open_until: i64, fields: String,
 }
 
 pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
@@ -49,9 +35,8 @@ pub async fn open(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<
 
 /// The user of one that was voided for less than statements have drawn from it, if there is any.
 pub async fn any_cut_short(on: &impl ConnectionTrait, wallet: MetricId) -> Result<Option<String>> {
-    let select =
-        format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND fields LIKE '%\"voided\":{{%'", GrantRow::columns());
-    for GrantRow { user_id, fields, .. } in query::all(on, &select, [wallet.0.into()]).await? {
+    let voided = Entity::find().filter(Column::MetricId.eq(wallet.0)).filter(Column::Fields.contains(r#""voided":{"#));
+    for Model { user_id, fields, .. } in voided.all(on).await? {
         let grant: Grant = from_json(&fields)?;
         if grant.settled > grant.capacity() {
             return Ok(Some(user_id));
@@ -64,20 +49,24 @@ pub async fn save(on: &impl ConnectionTrait, grants: Vec<(&AccountId, &Grant)>) 
     let row = |(account, grant): (_, &Grant)| {
         let ByAccount { customer, metric_id, user_id } = ByAccount::new(account);
         let (key, created_at, open_until) = (String::from(&grant.key), grant.created_at, grant.open_until());
-        Ok(GrantRow { customer, metric_id, user_id, key, created_at, open_until, fields: to_json(grant)? })
+        Ok(Model { customer, metric_id, user_id, key, created_at, open_until, fields: to_json(grant)? })
     };
-    let conflict = bulk::replacing("customer, metric_id, user_id, key", &["open_until", "fields"]);
+    let conflict = bulk::replacing(KEY, &["open_until", "fields"]);
     bulk::insert(on, TABLE, grants.into_iter().map(row).collect::<Result<_>>()?, &conflict).await
 }
 
+fn of(account: &AccountId) -> Select<Entity> {
+    Entity::find().filter(of_user(&account.user)).filter(Column::MetricId.eq(account.metric.0))
+}
+
 pub async fn count(sql: &Sql, account: &AccountId) -> Result<i64> {
-    pages::count(sql, OF_ONE, Parameters::of(ByAccount::new(account))).await
+    pages::count(sql, of(account)).await
 }
 
 /// Newest first.
 pub async fn list(sql: &Sql, account: &AccountId, page: Page) -> Result<Vec<AccountKey>> {
-    let range = format!("{OF_ONE} AND customer >= 0");
-    let seek = Seek::numbered(range, "created_at DESC, key", page, Parameters::of(ByAccount::new(account)));
-    let found = seek.read(sql).await?;
-    Ok(found.into_iter().map(|Named { key }| AccountKey::new(account, &Key::trusted(key))).collect())
+    let range = of(account).filter(in_index("customer >= 0")).select_only().column(Column::Key);
+    let seek = Seek::numbered(range, vec![(Column::CreatedAt, Order::Desc), (Column::Key, Order::Asc)], page);
+    let keys: Vec<String> = pages::read(sql, seek.select()).await?;
+    Ok(keys.into_iter().map(|key| AccountKey::new(account, &Key::trusted(key))).collect())
 }

@@ -2,30 +2,27 @@
 
 use std::sync::Arc;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Number, from_json, from_json_or_empty, off_thread, row, to_json, to_json_or_empty};
+use crate::store::entity::*;
+use crate::store::query::{from_json, from_json_or_empty, off_thread, row, to_json, to_json_or_empty};
 use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::MetricId;
 
-pub const TABLE: &str = "meter_metrics";
 const READ_AT_ONCE: usize = 32;
 
-row! {
-    struct MetricRow {
-        id: i64,
-        name: String,
-        fields: String,
-        links: String,
-        own_prices_version: i64,
-        updated_at: i64,
-        prices_version: i64,
-        /// Empty for a history that has not changed.
-        prices: String,
-    }
+entity! {
+    "meter_metrics" key { id: i64 }
+    name: String,
+    fields: String,
+    links: String,
+    own_prices_version: i64,
+    updated_at: i64,
+    prices_version: i64,
+    /// Read and written as empty for a history that has not changed.
+    prices: String,
 }
 
 row! {
@@ -33,8 +30,8 @@ row! {
 }
 
 pub async fn ids(on: &impl ConnectionTrait) -> Result<Vec<MetricId>> {
-    let found = query::all(on, &format!("SELECT id FROM {TABLE}"), []).await?;
-    Ok(found.into_iter().map(|Number { number }| MetricId(number)).collect())
+    let ids = Entity::find().select_only().column(Column::Id).into_tuple().all(on).await?;
+    Ok(ids.into_iter().map(MetricId).collect())
 }
 
 /// Those that exist. Each id comes with the last history that is known of it.
@@ -51,7 +48,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
         let version = |prices: &Option<Arc<PriceHistory>>| prices.as_ref().map_or(-1, |it| it.revisions.latest());
         let keys = wanted.iter().map(|(id, prices)| Known { id: id.0, prices_version: version(prices) }).collect();
         let found = bulk::select(on, keys, select).await?;
-        let parse = move |Found { place, row }: Found<MetricRow>| {
+        let parse = move |Found { place, row }: Found<Model>| {
             let known = wanted[place].1.clone().filter(|_| row.prices.is_empty());
             Ok(Metric {
                 id: MetricId(row.id),
@@ -70,7 +67,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
 
 pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool) -> Result<()> {
     let prices = metric.prices.clone();
-    let row = MetricRow {
+    let row = Model {
         id: metric.id.0,
         name: metric.name.clone(),
         fields: to_json(&metric.definition)?,
@@ -80,10 +77,12 @@ pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool)
         prices_version: prices.revisions.latest(),
         prices: if with_prices { off_thread(move || to_json(&prices)).await? } else { String::new() },
     };
-    let columns = ["prices", "prices_version", "fields", "links", "own_prices_version", "updated_at"];
-    bulk::insert(on, TABLE, vec![row], &bulk::replacing("id", &columns[usize::from(!with_prices)..])).await
+    let mut replaced =
+        vec![Column::Fields, Column::Links, Column::OwnPricesVersion, Column::UpdatedAt, Column::PricesVersion];
+    replaced.extend(with_prices.then_some(Column::Prices));
+    upsert(on, ActiveModel::from(row), &replaced).await
 }
 
 pub async fn delete(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {
-    query::execute(on, &format!("DELETE FROM {TABLE} WHERE id = $1"), [metric.0.into()]).await.map(drop)
+    Ok(Entity::delete_by_id(metric.0).exec(on).await.map(drop)?)
 }

@@ -1,4 +1,6 @@
-//! A file for each table: its row, and the statements on it alone. A transaction makes one of each for all its accounts.
+//! A file for each table: its entity or row, and the statements on it alone.
+//!
+//! A row or a page goes through the entity. A batch goes through `bulk`, in one statement for all its accounts.
 
 pub mod accounts;
 pub mod alarms;
@@ -19,3 +21,4 @@ pub mod reservations;
 pub mod settlements;
 pub mod statements;
 pub mod sums;
+mod webhook;

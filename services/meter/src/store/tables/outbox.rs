@@ -1,23 +1,25 @@
 //! Webhook messages that are not yet delivered. Each is written in its alarm's or statement's own transaction.
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
+use sea_orm::sea_query::{LockBehavior, LockType, SubQueryStatement};
+use sea_orm::{DatabaseTransaction, DbBackend, ExprTrait, Set};
 use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
 use super::alarms::Raised;
+use super::webhook;
 use crate::store::bulk;
+use crate::store::entity::*;
 use crate::store::pages;
-use crate::store::query::{self, Number, Row, row, to_json};
+use crate::store::query::{row, to_json};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
 use crate::values::statement::Statement;
 
-pub const TABLE: &str = "meter_messages";
 /// When a message that is given up is due.
 pub const NEVER: Micros = Micros::MAX;
-const ROWS_AT_ONCE: i64 = 5000;
+const ROWS_AT_ONCE: u64 = 5000;
 
 /// They write the bodies of messages.
 #[derive(Clone, Copy)]
@@ -26,9 +28,12 @@ pub struct Announcers {
     pub statement: fn(&Statement) -> Result<String>,
 }
 
-row! {
-    pub struct Message { customer: i64, id: String, body: String, created_at: i64, attempts: i64, due_at: i64 }
+entity! {
+    "meter_messages" key { customer: i64, id: String }
+    body: String, created_at: i64, attempts: i64, due_at: i64,
 }
+
+pub type Message = Model;
 
 impl Message {
     fn new(user: &UserId, id: &str, body: String, now: Micros) -> Self {
@@ -58,26 +63,31 @@ pub async fn save_statements(
     bulk::insert(transaction, TABLE, made.iter().map(message).collect::<Result<_>>()?, "").await
 }
 
-/// A condition for the rows that `choice` selects. As an array, PostgreSQL goes straight to them.
-fn among(sql: &Sql, choice: &str) -> String {
+fn subquery(select: Select<impl EntityTrait>) -> Expr {
+    SubQueryStatement::from(select.into_query()).into()
+}
+
+/// A condition for these rows, but for any that another replica has locked. As an array, PostgreSQL goes straight to them.
+fn among(sql: &Sql, rows: Select<Entity>) -> Expr {
+    let rows = rows.select_only().lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
     match sql.is_postgres() {
-        true => format!("ctid = ANY (ARRAY(SELECT ctid FROM {TABLE} WHERE {choice} FOR UPDATE SKIP LOCKED))"),
-        false => format!("rowid IN (SELECT rowid FROM {TABLE} WHERE {choice})"),
+        true => Expr::cust_with_expr("ctid = ANY (ARRAY $1)", subquery(rows.expr(Expr::cust("ctid")))),
+        false => Expr::cust("rowid").in_subquery(rows.expr(Expr::cust("rowid")).into_query()),
     }
 }
 
 /// Takes some messages that are due, unless posts are paused. No other replica gets them before `until`.
 pub async fn claim(sql: &Sql, now: Micros, until: Micros, limit: usize) -> Result<Vec<Message>> {
-    let due = "due_at <= $1 AND (SELECT paused_until FROM meter_webhook) <= $1";
+    let is_unpaused = subquery(webhook::Entity::find()).lte(now);
+    let due = Entity::find().filter(Column::DueAt.lte(now)).filter(is_unpaused).order_by_asc(Column::DueAt);
     // Reading first keeps an idle poll off SQLite's one writer.
-    let any = format!("SELECT due_at FROM {TABLE} WHERE {due} ORDER BY due_at LIMIT 1");
-    if pages::by_index::<Number>(sql, &any, [now.into()].into()).await?.is_empty() {
+    let any = due.clone().select_only().column(Column::DueAt).limit(1);
+    if pages::read::<Micros>(sql, any.into_query()).await?.is_empty() {
         return Ok(Vec::new());
     }
-    let chosen = among(sql, &format!("{due} ORDER BY due_at LIMIT $2"));
-    let claim = format!("UPDATE {TABLE} SET due_at = $3 WHERE {chosen} RETURNING {}", Message::columns());
+    let claim = Entity::update_many().col_expr(Column::DueAt, Expr::val(until));
     let transaction = pages::begin(sql).await?;
-    let claimed = query::all(&transaction, &claim, [now.into(), (limit as i64).into(), until.into()]).await?;
+    let claimed = claim.filter(among(sql, due.limit(limit as u64))).exec_with_returning(&transaction).await?;
     transaction.commit().await?;
     Ok(claimed)
 }
@@ -110,8 +120,7 @@ row! {
 pub async fn note(sql: &Sql, notes: &[Note]) -> Result<()> {
     let transaction = pages::begin(sql).await?;
     if let Some(until) = notes.iter().filter_map(|note| note.paused_until).max() {
-        let pause = "UPDATE meter_webhook SET paused_until = $1 WHERE paused_until < $1";
-        query::execute(&transaction, pause, [until.into()]).await?;
+        webhook::pause(&transaction, until).await?;
     }
     let mut delivered = Vec::new();
     let mut postponed = Vec::new();
@@ -134,31 +143,35 @@ pub async fn note(sql: &Sql, notes: &[Note]) -> Result<()> {
     Ok(transaction.commit().await?)
 }
 
+fn given_up() -> Select<Entity> {
+    Entity::find().filter(Column::DueAt.eq(NEVER))
+}
+
 pub async fn count_waiting(sql: &Sql) -> Result<i64> {
-    pages::count(sql, &format!("FROM {TABLE} WHERE due_at < $1"), [NEVER.into()].into()).await
+    pages::count(sql, Entity::find().filter(Column::DueAt.lt(NEVER))).await
 }
 
 pub async fn count_given_up(sql: &Sql) -> Result<i64> {
-    pages::count(sql, &format!("FROM {TABLE} WHERE due_at = $1"), [NEVER.into()].into()).await
+    pages::count(sql, given_up()).await
 }
 
 /// Deletes some of those that are given up, but none of the newest `kept`. Returns how many.
 pub async fn trim(sql: &Sql, kept: i64) -> Result<i64> {
     // Only what is deleted is locked, so replicas that trim together agree on where the newest end.
-    let given_up = format!("FROM {TABLE} WHERE due_at = $1");
-    let oldest_kept = format!("SELECT created_at, id {given_up} ORDER BY created_at DESC, id DESC LIMIT 1 OFFSET $2");
-    let chosen = among(sql, &format!("due_at = $1 AND (created_at, id) < ({oldest_kept}) LIMIT {ROWS_AT_ONCE}"));
-    let delete = format!("DELETE FROM {TABLE} WHERE {chosen}");
-    Ok(query::execute(sql.writer(), &delete, [NEVER.into(), (kept - 1).into()]).await? as i64)
+    let age = [Column::CreatedAt, Column::Id];
+    let newest = given_up().select_only().columns(age).order_by_desc(Column::CreatedAt).order_by_desc(Column::Id);
+    let is_older = Expr::tuple(age.map(Expr::col)).lt(subquery(newest.limit(1).offset(kept as u64 - 1)));
+    let delete = Entity::delete_many().filter(among(sql, given_up().filter(is_older).limit(ROWS_AT_ONCE)));
+    Ok(delete.exec(sql.writer()).await?.rows_affected as i64)
 }
 
 /// Makes new messages of those that are given up, under the same ids. Returns how many.
 pub async fn resend(sql: &Sql, now: Micros) -> Result<i64> {
-    let chosen = among(sql, &format!("due_at = $1 LIMIT {ROWS_AT_ONCE}"));
-    let update = format!("UPDATE {TABLE} SET created_at = $2, due_at = $2, attempts = 0 WHERE {chosen}");
+    let anew = ActiveModel { created_at: Set(now), due_at: Set(now), attempts: Set(0), ..Default::default() };
+    let update = Entity::update_many().set(anew).filter(among(sql, given_up().limit(ROWS_AT_ONCE)));
     let mut resent = 0;
     loop {
-        match query::execute(sql.writer(), &update, [NEVER.into(), now.into()]).await? {
+        match update.clone().exec(sql.writer()).await?.rows_affected {
             0 => return Ok(resent),
             some => resent += some as i64,
         }
@@ -174,13 +187,8 @@ pub async fn erase(transaction: &DatabaseTransaction, user: &UserId, nested: &[&
     let texts = below.chain([format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?)]);
     let keys = texts.map(|text| BodyPart { customer: user.customer().into(), part: text }).collect();
     let find = if transaction.get_database_backend() == DbBackend::Postgres { "strpos" } else { "instr" };
-    bulk::delete(
-        transaction,
-        TABLE,
-        keys,
-        &format!("stored.customer = given.customer AND {find}(stored.body, given.part) > 0"),
-    )
-    .await
+    let condition = format!("stored.customer = given.customer AND {find}(stored.body, given.part) > 0");
+    bulk::delete(transaction, TABLE, keys, &condition).await
 }
 
 row! {

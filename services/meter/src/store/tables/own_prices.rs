@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
 
 use super::keys::ByAccount;
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Parameters, Row, from_json, off_thread, row, to_json};
+use crate::store::entity::*;
+use crate::store::query::{from_json, off_thread, row, to_json};
 use crate::values::history::PriceHistory;
-use crate::values::names::{AccountId, MetricId};
+use crate::values::names::{AccountId, MetricId, UserId};
 
-pub const TABLE: &str = "meter_own_prices";
-
-row! {
-    pub struct PricesRow { customer: i64, metric_id: i64, user_id: String, version: i64, prices: String }
+entity! {
+    "meter_own_prices" key { customer: i64, metric_id: i64, user_id: String }
+    version: i64, prices: String,
 }
 
 row! {
@@ -30,19 +29,20 @@ pub async fn versions(on: &impl ConnectionTrait, ids: Vec<AccountId>) -> Result<
 
 pub async fn read(on: &impl ConnectionTrait, ids: &[AccountId]) -> Result<Vec<(AccountId, Micros, PriceHistory)>> {
     let found = bulk::find(on, TABLE, ids.iter().map(ByAccount::new).collect()).await?;
-    let parse = |Found { row: PricesRow { customer, metric_id, user_id, version, prices }, .. }| {
+    let parse = |Found { row: Model { customer, metric_id, user_id, version, prices }, .. }| {
         Ok((ByAccount { customer, metric_id, user_id }.id(), version, from_json(&prices)?))
     };
     off_thread(move || found.into_iter().map(parse).collect()).await
 }
 
 pub async fn accounts(on: &impl ConnectionTrait, metric: MetricId) -> Result<Vec<AccountId>> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE metric_id = $1 AND metric_id > 0", ByAccount::columns());
-    Ok(query::all(on, &select, Parameters::from([metric.0.into()])).await?.into_iter().map(ByAccount::id).collect())
+    let rows = Entity::find().filter(Column::MetricId.eq(metric.0)).filter(in_index("metric_id > 0"));
+    let users = rows.select_only().column(Column::UserId).into_tuple::<String>().all(on).await?;
+    Ok(users.into_iter().map(|user| AccountId { metric, user: UserId::trusted(user) }).collect())
 }
 
 pub async fn save(on: &impl ConnectionTrait, id: &AccountId, version: Micros, prices: Arc<PriceHistory>) -> Result<()> {
     let ByAccount { customer, metric_id, user_id } = ByAccount::new(id);
-    let row = PricesRow { customer, metric_id, user_id, version, prices: off_thread(move || to_json(&prices)).await? };
-    bulk::insert(on, TABLE, vec![row], &bulk::replacing("customer, metric_id, user_id", &["version", "prices"])).await
+    let row = Model { customer, metric_id, user_id, version, prices: off_thread(move || to_json(&prices)).await? };
+    upsert(on, ActiveModel::from(row), &[Column::Version, Column::Prices]).await
 }

@@ -1,26 +1,27 @@
 //! Those for whom a period has a row.
 
-use sea_orm::ConnectionTrait;
+use std::collections::BTreeSet;
+
 use snug_api::Result;
 
 use super::keys::ByUser;
 use super::{accounts, charges};
 use crate::billing::{Payer, PayerKey};
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, from_json, row, to_json};
+use crate::store::entity::*;
+use crate::store::query::{Read, from_json, to_json};
 use crate::values::names::UserId;
 
-const TABLE: &str = "meter_payers";
-
-row! {
-    struct PayerRow { customer: i64, user_id: String, closed: String, version: i64 }
+entity! {
+    "meter_payers" key { customer: i64, user_id: String }
+    closed: String, version: i64,
 }
 
 /// One for each user, whether it has a row or not.
 pub async fn load(on: &impl ConnectionTrait, users: Vec<UserId>) -> Result<Vec<Payer>> {
     let found = bulk::find(on, TABLE, users.iter().map(ByUser::new).collect()).await?;
     let mut payers: Vec<_> = users.into_iter().map(Payer::new).collect();
-    for Found { place, row: PayerRow { closed, version, .. } } in found {
+    for Found { place, row: Model { closed, version, .. } } in found {
         (payers[place].closed, payers[place].version) = (from_json(&closed)?, version);
     }
     Ok(payers)
@@ -28,7 +29,7 @@ pub async fn load(on: &impl ConnectionTrait, users: Vec<UserId>) -> Result<Vec<P
 
 pub async fn save(on: &impl ConnectionTrait, payers: &[Payer]) -> Result<()> {
     let row = |Payer { user, closed, version }: &Payer| {
-        Ok(PayerRow {
+        Ok(Model {
             customer: user.customer().into(),
             user_id: user.into(),
             closed: to_json(closed)?,
@@ -36,29 +37,18 @@ pub async fn save(on: &impl ConnectionTrait, payers: &[Payer]) -> Result<()> {
         })
     };
     let rows = payers.iter().map(row).collect::<Result<_>>()?;
-    bulk::insert(on, TABLE, rows, &bulk::replacing("customer, user_id", &["closed", "version"])).await
+    bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["closed", "version"])).await
 }
 
 /// The next users that have an account, a period or a charge that is still to be billed.
 pub async fn after(on: &impl ConnectionTrait, last: &PayerKey, limit: usize) -> Result<Vec<UserId>> {
-    let mut keys = Vec::new();
-    for rows in [
-        format!("{} WHERE", accounts::TABLE),
-        format!("{TABLE} WHERE"),
-        format!("{} WHERE statement_id = '' AND", charges::TABLE),
-    ] {
-        let select = format!(
-            "SELECT DISTINCT customer, user_id FROM {rows} (customer, user_id) > ($1, $2) ORDER BY 1, 2 LIMIT $3"
-        );
-        let parameters = [i64::from(last.customer).into(), last.user.as_str().into(), (limit as i64).into()];
-        keys.extend(
-            query::all(on, &select, parameters)
-                .await?
-                .into_iter()
-                .map(|ByUser { customer, user_id }| (customer, user_id)),
-        );
+    let unbilled = charges::Entity::find().filter(in_index("statement_id = ''"));
+    let key = [("customer", Value::from(i64::from(last.customer))), ("user_id", last.user.as_str().into())];
+    let mut users = BTreeSet::new();
+    for mut rows in [accounts::Entity::find().into_query(), Entity::find().into_query(), unbilled.into_query()] {
+        rows.clear_selects().distinct().columns(["customer", "user_id"]).and_where(follows(key.clone()));
+        rows.order_by("customer", Order::Asc).order_by("user_id", Order::Asc).limit(limit as u64);
+        users.extend(on.query_all(&rows).await?.iter().map(Read::read).collect::<Result<Vec<(i64, String)>>>()?);
     }
-    keys.sort();
-    keys.dedup();
-    Ok(keys.into_iter().take(limit).map(|(_, user)| UserId::trusted(user)).collect())
+    Ok(users.into_iter().take(limit).map(|(_, user)| UserId::trusted(user)).collect())
 }

@@ -1,32 +1,26 @@
 //! The reservations, open or not.
 
-use sea_orm::ConnectionTrait;
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
 use super::keys::{ByKey, ByTeam};
 use crate::ledger::{Reservation, ReservationKey, Status, WorkingSet};
 use crate::store::bulk::{self, Found};
-use crate::store::query::{self, Number, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::store::entity::*;
+use crate::store::query::{from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{Author, Customer, Key, MetricId, ReservationId, UserId};
 
-pub const TABLE: &str = "meter_reservations";
-
-row! {
-    pub struct ReservationRow {
-        customer: i64,
-        metric_id: i64,
-        id: String,
-        user_id: String,
-        key: String,
-        by_delegate: i64,
-        units: String,
-        at: i64,
-        expires_at: i64,
-        status: i64,
-        holding: String,
-        receipt: String,
-    }
+entity! {
+    "meter_reservations" key { customer: i64, metric_id: i64, id: String }
+    user_id: String,
+    key: String,
+    by_delegate: i64,
+    units: String,
+    at: i64,
+    expires_at: i64,
+    status: i64,
+    holding: String,
+    receipt: String,
 }
 
 row! {
@@ -44,7 +38,7 @@ impl ById {
     }
 }
 
-impl ReservationRow {
+impl Model {
     fn new(key: &ReservationKey, reservation: &Reservation) -> Result<Self> {
         let ById { customer, metric_id, id } = ById::new(key);
         Ok(Self {
@@ -85,13 +79,13 @@ impl ReservationRow {
 pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
     let ids = set.reservations.take_wanted();
     for found in bulk::find(on, TABLE, ids.iter().map(ById::new).collect()).await? {
-        let (id, reservation) = ReservationRow::read(found.row)?;
+        let (id, reservation) = Model::read(found.row)?;
         set.reservations.found(id, reservation);
     }
     let keys = set.reservation_keys.take_wanted();
     let condition = format!("{} AND stored.at >= 0", bulk::equal::<ByKey>());
     for Found { place, row } in bulk::matching(on, TABLE, keys.iter().map(ByKey::new).collect(), &condition).await? {
-        let (id, reservation) = ReservationRow::read(row)?;
+        let (id, reservation) = Model::read(row)?;
         set.reservation_keys.found(keys[place].clone(), id.clone());
         set.reservations.found(id, reservation);
     }
@@ -99,8 +93,8 @@ pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()>
 }
 
 pub async fn save(on: &impl ConnectionTrait, set: &WorkingSet) -> Result<()> {
-    let rows = set.reservations.changed().map(|changed| ReservationRow::new(changed.key, changed.value));
-    let conflict = bulk::replacing("customer, metric_id, id", &["status", "receipt"]);
+    let rows = set.reservations.changed().map(|changed| Model::new(changed.key, changed.value));
+    let conflict = bulk::replacing(KEY, &["status", "receipt"]);
     bulk::insert(on, TABLE, rows.collect::<Result<_>>()?, &conflict).await
 }
 
@@ -108,19 +102,19 @@ pub async fn save(on: &impl ConnectionTrait, set: &WorkingSet) -> Result<()> {
 pub async fn open(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Vec<Vec<Reservation>>> {
     let count = keys.len();
     let found = bulk::matching(on, TABLE, keys, &format!("{} AND stored.status = 1", ByTeam::holds("stored"))).await?;
-    bulk::by_place(count, found, |row: ReservationRow| Ok(row.read()?.1))
+    bulk::by_place(count, found, |row: Model| Ok(row.read()?.1))
 }
 
 /// For an id of format 1 or 2, which does not say.
 pub async fn customer(on: &impl ConnectionTrait, id: &ReservationId) -> Result<Option<Customer>> {
-    let select = format!("SELECT customer FROM {TABLE} WHERE id = $1 AND substr(id, 19, 1) = '4'");
-    Ok(query::first(on, &select, [id.as_ref().into()]).await?.map(|Number { number }| Customer(number as u32)))
+    let row = Entity::find().filter(Column::Id.eq(id.as_ref())).filter(in_index("substr(id, 19, 1) = '4'"));
+    Ok(row.one(on).await?.map(|row| Customer(row.customer as u32)))
 }
 
 /// Open reservations that are past their time, oldest first.
 pub async fn overdue(on: &impl ConnectionTrait, now: Micros, limit: usize) -> Result<Vec<ReservationKey>> {
-    let select = format!(
-        "SELECT customer, metric_id, id FROM {TABLE} WHERE status < 2 AND expires_at < $1 ORDER BY expires_at LIMIT {limit}"
-    );
-    Ok(query::all(on, &select, [now.into()]).await?.into_iter().map(ById::key).collect())
+    let rows = Entity::find().filter(in_index("status < 2")).filter(Column::ExpiresAt.lt(now));
+    let keys = rows.select_only().columns([Column::Customer, Column::MetricId, Column::Id]);
+    let oldest = keys.order_by_asc(Column::ExpiresAt).limit(limit as u64).into_tuple().all(on).await?;
+    Ok(oldest.into_iter().map(|(customer, metric_id, id)| ById { customer, metric_id, id }.key()).collect())
 }

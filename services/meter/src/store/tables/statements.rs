@@ -1,37 +1,31 @@
 //! The statements. A row is never changed or removed.
 
-use sea_orm::ConnectionTrait;
+use sea_orm::ExprTrait;
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
 use crate::store::bulk;
+use crate::store::entity::*;
 use crate::store::pages::{self, Seek};
-use crate::store::query::{self, Parameters, Row, from_json, row, to_json};
+use crate::store::query::{from_json, to_json};
 use crate::values::calendar::{DAY, Window};
 use crate::values::money::Currency;
 use crate::values::names::{UserId, Whose};
 use crate::values::statement::Statement;
 
-pub const TABLE: &str = "meter_statements";
-
-row! {
-    pub struct StatementRow {
-        customer: i64,
-        for_all: i64,
-        id: String,
-        user_id: String,
-        from_at: i64,
-        to_at: i64,
-        currency: String,
-        closed_at: i64,
-        /// JSON.
-        lines: String,
-    }
+entity! {
+    "meter_statements" key { customer: i64, user_id: String, to_at: i64, currency: String }
+    id: String,
+    from_at: i64,
+    for_all: i64,
+    closed_at: i64,
+    /// JSON.
+    lines: String,
 }
 
-impl StatementRow {
+impl Model {
     fn new(statement: &Statement) -> Result<Self> {
         Ok(Self {
             customer: statement.user.customer().into(),
@@ -60,12 +54,11 @@ impl StatementRow {
 }
 
 pub async fn save(on: &impl ConnectionTrait, statements: &[Statement]) -> Result<()> {
-    bulk::insert(on, TABLE, statements.iter().map(StatementRow::new).collect::<Result<_>>()?, "").await
+    bulk::insert(on, TABLE, statements.iter().map(Model::new).collect::<Result<_>>()?, "").await
 }
 
 pub async fn find(on: &impl ConnectionTrait, id: &str) -> Result<Option<Statement>> {
-    let select = format!("SELECT {} FROM {TABLE} WHERE id = $1", StatementRow::columns());
-    query::first(on, &select, [id.into()]).await?.map(StatementRow::statement).transpose()
+    Entity::find().filter(Column::Id.eq(id)).one(on).await?.map(Model::statement).transpose()
 }
 
 /// Which statements to list.
@@ -93,43 +86,45 @@ impl From<&Statement> for Position {
 }
 
 impl Selection {
-    fn rows(&self) -> (String, Parameters) {
+    fn rows(&self) -> Select<Entity> {
         let Window { start, end } = self.within;
         // None is made before its period has ended. The day allows for clocks that differ.
         let closed_since = if self.exactly { end } else { start } - DAY;
-        let mut parameters = Parameters::from([start.into(), end.into(), closed_since.into()]);
         // The `+` keeps the primary key, which is in another order, from being used.
+        let to_at = Expr::cust("+to_at");
         let period = match (self.exactly, &self.whose) {
-            (true, Whose::Everyone) => "+to_at = $2 AND (from_at = $1 OR for_all = 1)",
-            (true, _) => "from_at = $1 AND +to_at = $2",
-            (false, _) => "from_at >= $1 AND +to_at <= $2",
+            (true, Whose::Everyone) => to_at.eq(end).and(Column::FromAt.eq(start).or(Column::ForAll.eq(1_i64))),
+            (true, _) => to_at.eq(end).and(Column::FromAt.eq(start)),
+            (false, _) => to_at.lte(end).and(Column::FromAt.gte(start)),
         };
         let index = if let Whose::Everyone = self.whose { "for_all >= 0" } else { "customer >= 0" };
-        let only = parameters.only(&self.whose);
-        (format!("FROM {TABLE} WHERE closed_at >= $3 AND {period} {only} AND {index}"), parameters)
+        let rows = Entity::find().filter(only(&self.whose)).filter(in_index(index));
+        rows.filter(Column::ClosedAt.gte(closed_since)).filter(period)
     }
 }
 
 pub async fn count(sql: &Sql, selection: &Selection) -> Result<i64> {
-    let (rows, parameters) = selection.rows();
-    pages::count(sql, &rows, parameters).await
+    pages::count(sql, selection.rows()).await
 }
 
 /// Newest first.
 pub async fn list(sql: &Sql, selection: &Selection, after: Option<Position>, limit: i64) -> Result<Vec<Statement>> {
-    let (rows, mut parameters) = selection.rows();
+    use Column::{ClosedAt, Currency, Id, UserId};
+    let rows = selection.rows();
     let ranges = match after {
         None => vec![rows],
         Some(Position { closed_at, user, currency, id }) => {
-            let at = parameters.add(closed_at);
-            let [user, currency, id] = [user.as_ref(), currency.name(), &id].map(|part| parameters.add(part));
             let later = match selection.whose {
-                Whose::User(_) => format!("(currency, id) > ({currency}, {id})"),
-                _ => format!("(user_id, currency, id) > ({user}, {currency}, {id})"),
+                Whose::User(_) => follows([(Currency, currency.name()), (Id, id.as_str())]),
+                _ => follows([(UserId, user.as_ref()), (Currency, currency.name()), (Id, id.as_str())]),
             };
-            vec![format!("{rows} AND closed_at = {at} AND {later}"), format!("{rows} AND closed_at < {at}")]
+            vec![rows.clone().filter(ClosedAt.eq(closed_at)).filter(later), rows.filter(ClosedAt.lt(closed_at))]
         }
     };
-    let seek = Seek { ranges, order: "closed_at DESC, user_id, currency, id", limit, offset: 0, parameters };
-    seek.read(sql).await?.into_iter().map(StatementRow::statement).collect()
+    let order = vec![(ClosedAt, Order::Desc), (UserId, Order::Asc), (Currency, Order::Asc), (Id, Order::Asc)];
+    pages::read(sql, Seek { ranges, order, limit, offset: 0 }.select())
+        .await?
+        .into_iter()
+        .map(Model::statement)
+        .collect()
 }

@@ -79,14 +79,8 @@ pub async fn add_events(on: &impl ConnectionTrait, rows: Vec<SumRow>) -> Result<
 
     // A maximum cannot be subtracted from, so it is found again: among a quarter hour's events, and a day's quarters.
     let outranked = timed(outranked, bucket_of);
-    rank_again(
-        on,
-        ROLLUPS,
-        outranked.clone(),
-        events::TABLE,
-        &format!("{BUCKET} AND part.at >= 0 AND part.voided = 0"),
-    )
-    .await?;
+    let counted = format!("{BUCKET} AND part.at >= 0 AND part.voided = 0");
+    rank_again(on, ROLLUPS, outranked.clone(), events::TABLE, &counted).await?;
     rank_again(on, DAYS, timed(outranked, day_of), ROLLUPS, &DAY.to_string()).await
 }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use snug_api::Result;
 use snug_base::time::Micros;
 
-use crate::store::query::{self, Number, Row, from_json, from_json_or_empty, row};
+use crate::store::query::{self, Row, from_json, from_json_or_empty, row};
 use crate::store::tables::metrics;
 use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
@@ -43,7 +43,7 @@ pub async fn copy(on: &DatabaseTransaction, now: Micros) -> Result<()> {
     let linked =
         linked.into_iter().map(|Linked { id, links }| Ok((MetricId(id), from_json_or_empty::<OldLinks>(&links)?)));
     let linked = linked.collect::<Result<Vec<_>>>()?;
-    let priced: Vec<Number> = query::all(on, "SELECT DISTINCT metric_id FROM meter_old_own_prices", []).await?;
+    let priced: Vec<i64> = query::all(on, "SELECT DISTINCT metric_id FROM meter_old_own_prices", []).await?;
     for &(id, _) in &linked {
         let select = format!("SELECT {} FROM meter_old_metrics WHERE id = $1", OldMetric::columns());
         let Some(old) = query::first::<OldMetric>(on, &select, [id.0.into()]).await? else { continue };
@@ -54,7 +54,7 @@ pub async fn copy(on: &DatabaseTransaction, now: Micros) -> Result<()> {
         let metric = Metric {
             id,
             prices: Arc::new(prices(&old, now)?),
-            own_prices_version: priced.iter().any(|priced| priced.number == id.0).into(),
+            own_prices_version: priced.contains(&id.0).into(),
             links: Links { sources: linked.iter().filter_map(link).collect(), ..Links::default() },
             name: old.name,
             definition: from_json(&old.definition)?,

@@ -11,7 +11,7 @@ use crate::billing::{Draw, Rise, Settlement};
 use crate::ledger::{Account, Reading, WorkingSet};
 use crate::store::bulk::{self, Found};
 use crate::store::parts::Parts;
-use crate::store::query::{self, Number, from_json_or_empty, row};
+use crate::store::query::{self, from_json_or_empty, row};
 use crate::store::recount::recount;
 use crate::store::tables::keys::ByTeam;
 use crate::store::tables::{accounts, grants, settlements};
@@ -121,8 +121,9 @@ async fn frozen_until(page: &Page<'_>, metric: &Metric, user: &UserId) -> Result
     let ByTeam { user_id, end_id, .. } = ByTeam::new(user, metric.definition.nested);
     let select =
         "SELECT coalesce(max(at), 0) FROM meter_old_payments WHERE metric_id = $1 AND user_id >= $2 AND user_id < $3";
-    let last = query::first(page.on, select, [metric.id.0.into(), user_id.into(), end_id.into()]).await?;
-    Ok(last.map_or(0, |Number { number }| number).max(page.now) + 1)
+    let last: Option<Micros> =
+        query::first(page.on, select, [metric.id.0.into(), user_id.into(), end_id.into()]).await?;
+    Ok(last.unwrap_or(0).max(page.now) + 1)
 }
 
 /// For an account whose grants pay after an allowance.

@@ -13,14 +13,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, EnumIter, Iterable, Value};
+use sea_orm::{DatabaseTransaction, Iterable};
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros};
 use snug_sql::{Sql, is_lock_busy};
 
+use super::entity::*;
 use super::price_cache::PriceCache;
-use super::query::{self, Parameters, Row, from_json_or_empty, row, to_json_or_empty};
+use super::query::{self, Parameters, Row, from_json_or_empty, to_json_or_empty};
 use super::tables::metrics;
 use crate::values::catalog::Catalog;
 
@@ -66,8 +67,9 @@ enum Step {
     Payers,
 }
 
-row! {
-    struct Progress { step: i64, last_key: String, rows_done: i64 }
+entity! {
+    "meter_upgrade" key { step: i64 }
+    last_key: String, rows_done: i64,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -113,8 +115,8 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
             Err(error) if is_lock_busy(&error) => continue,
             begun => begun?,
         };
-        let lock = format!("UPDATE meter_upgrade SET step = step RETURNING {}", Progress::columns());
-        let Some(mut progress) = query::first::<Progress>(&on, &lock, []).await? else { return Ok(()) };
+        let lock = Entity::update_many().col_expr(Column::Step, Expr::col(Column::Step));
+        let Some(mut progress) = lock.exec_with_returning(&on).await?.pop() else { return Ok(()) };
         // A step that ends shares its transaction with the next, so a new database needs only one.
         while let Some(step) = Step::iter().nth(progress.step as usize) {
             if catalog.all().next().is_none() {
@@ -132,7 +134,7 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
                 table,
             };
             page.take(step).await?;
-            progress = Progress {
+            progress = Model {
                 last_key: to_json_or_empty(&page.last_key)?,
                 rows_done: progress.rows_done + page.rows as i64,
                 ..progress
@@ -150,12 +152,7 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
             reported.inspect(|_| tracing::info!("upgraded the meter tables"));
             return Ok(());
         }
-        query::execute(
-            &on,
-            "UPDATE meter_upgrade SET step = $1, last_key = $2, rows_done = $3",
-            Parameters::of(progress),
-        )
-        .await?;
+        Entity::update_many().set(ActiveModel::from(progress).reset_all()).exec(&on).await?;
         on.commit().await?;
     }
 }
@@ -216,7 +213,7 @@ impl Page<'_> {
         Ok(rows)
     }
 
-    async fn report(&self, step: Step, progress: &Progress, last: &mut Option<Reported>) -> Result<()> {
+    async fn report(&self, step: Step, progress: &Model, last: &mut Option<Reported>) -> Result<()> {
         let total = match last.as_ref().filter(|last| last.step == step) {
             _ if self.rows == 0 => return Ok(()),
             Some(last) if last.at.elapsed() < REPORT_INTERVAL => return Ok(()),

@@ -14,10 +14,10 @@ use crate::billing::{CloseForAll, Credit, Paid, Payer, PayerKey, Prices, Rating,
 use crate::billing::{Usage, Wallet, usage_billed};
 use crate::ledger::{GrantTotals, OwnPrices};
 use crate::store::locks;
-use crate::store::query::{self, Parameters, Row, from_json, row};
+use crate::store::query::{self, Row, from_json, row};
 use crate::store::rated::{self, Used};
 use crate::store::spans::{self, Span};
-use crate::store::tables::keys::{AccountSince, ByUser};
+use crate::store::tables::keys::AccountSince;
 use crate::store::tables::{accounts, closes, erasures, grants, payers, periods, settlements, statements};
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;
@@ -38,10 +38,6 @@ row! {
 
 row! {
     struct OldBilled { to_at: i64, metric_id: i64, currency: String, units: String, amount: String }
-}
-
-row! {
-    struct Stated { to_at: i64, currency: String, id: String }
 }
 
 row! {
@@ -188,9 +184,9 @@ async fn closed_periods(page: &Page<'_>, user: &UserId) -> Result<Vec<ClosedPeri
         let billed = Billed { units: old.units.parse()?, amount: Money(old.amount.parse()?) };
         closed.entry(old.to_at).and_modify(|closed| _ = closed.billed.insert(key, billed));
     }
-    let select =
-        format!("SELECT {} FROM {} WHERE customer = $1 AND user_id = $2", Stated::columns(), statements::TABLE);
-    for Stated { to_at, currency, id } in query::all(page.on, &select, Parameters::of(ByUser::new(user))).await? {
+    let select = format!("SELECT to_at, currency, id FROM {} WHERE customer = $1 AND user_id = $2", statements::TABLE);
+    let key = [i64::from(user.customer()).into(), user.as_ref().into()];
+    for (to_at, currency, id) in query::all::<(Micros, String, String)>(page.on, &select, key).await? {
         closed.entry(to_at).and_modify(|closed| _ = closed.statements.insert(currency.into(), id));
     }
     Ok(closed.into_values().collect())

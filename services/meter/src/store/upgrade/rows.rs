@@ -10,12 +10,8 @@ use crate::billing::Payer;
 use crate::ledger::Account;
 use crate::store::bulk;
 use crate::store::query::{from_json, row};
-use crate::store::tables::alarms::{self, AlarmRow};
-use crate::store::tables::charges::{self, ChargeRow};
 use crate::store::tables::outbox::{self, Message};
-use crate::store::tables::own_prices::{self, PricesRow};
-use crate::store::tables::statements::{self, StatementRow};
-use crate::store::tables::{accounts, payers};
+use crate::store::tables::{accounts, alarms, charges, own_prices, payers, statements};
 use crate::values::calendar::Window;
 use crate::values::names::{AccountId, MetricId, UserId};
 
@@ -69,7 +65,7 @@ pub async fn terms(page: &mut Page<'_>) -> Result<()> {
 
 pub async fn own_prices(page: &mut Page<'_>) -> Result<()> {
     let renamed = [("version", "CAST(0 AS BIGINT)"), ("prices", "history")];
-    let mut rows: Vec<PricesRow> = page.read("own_prices", &["metric_id", "user_id"], &renamed, 32).await?;
+    let mut rows: Vec<own_prices::Model> = page.read("own_prices", &["metric_id", "user_id"], &renamed, 32).await?;
     rows.retain(|row| page.has_metric(row.metric_id));
     rows.iter_mut().for_each(|row| row.customer = customer(&row.user_id));
     page.add_accounts(rows.iter().map(|row| (row.metric_id, row.user_id.as_str()))).await?;
@@ -77,7 +73,7 @@ pub async fn own_prices(page: &mut Page<'_>) -> Result<()> {
 }
 
 pub async fn alarms(page: &mut Page<'_>) -> Result<()> {
-    let mut rows: Vec<AlarmRow> = page.read("alarms", &["metric_id", "user_id", "id"], &[], ROWS_AT_ONCE).await?;
+    let mut rows: Vec<alarms::Model> = page.read("alarms", &["metric_id", "user_id", "id"], &[], ROWS_AT_ONCE).await?;
     rows.retain(|row| page.has_metric(row.metric_id));
     for row in &mut rows {
         (row.customer, row.window_end) = (customer(&row.user_id), window(row.window_start, row.window_end).end);
@@ -107,7 +103,7 @@ pub async fn messages(page: &mut Page<'_>) -> Result<()> {
 }
 
 pub async fn statements(page: &mut Page<'_>) -> Result<()> {
-    let mut rows: Vec<StatementRow> =
+    let mut rows: Vec<statements::Model> =
         page.read("statements", &["id"], &[("for_all", "CAST(0 AS BIGINT)")], 1000).await?;
     rows.iter_mut().for_each(|row| row.customer = customer(&row.user_id));
     page.add_payers(rows.iter().map(|row| row.user_id.as_str()).collect()).await?;
@@ -115,7 +111,7 @@ pub async fn statements(page: &mut Page<'_>) -> Result<()> {
 }
 
 pub async fn charges(page: &mut Page<'_>) -> Result<()> {
-    let mut rows: Vec<ChargeRow> = page.read("charges", &["user_id", "key"], &[], ROWS_AT_ONCE).await?;
+    let mut rows: Vec<charges::Model> = page.read("charges", &["user_id", "key"], &[], ROWS_AT_ONCE).await?;
     rows.iter_mut().for_each(|row| row.customer = customer(&row.user_id));
     bulk::insert(page.on, charges::TABLE, rows, "").await
 }

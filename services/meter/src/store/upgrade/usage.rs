@@ -12,9 +12,8 @@ use crate::store::bulk::{self, Found};
 use crate::store::query::{from_json_or_empty, row, to_json};
 use crate::store::spans::{self, Span};
 use crate::store::tables::events::{self, EventRow};
-use crate::store::tables::fired;
-use crate::store::tables::reservations::{self, ReservationRow};
 use crate::store::tables::sums::{self, SumRow};
+use crate::store::tables::{fired, reservations};
 use crate::values::alarm::Breach;
 use crate::values::dimensions::Dimensions;
 use crate::values::metric::Metric;
@@ -110,7 +109,8 @@ fn plain_commit(metric_id: i64, user_id: String, key: String, at: Micros, units:
 pub async fn reservations(page: &mut Page<'_>) -> Result<()> {
     // `unrecorded` and `spread` are read in one column, with a space between.
     let renamed = [("at", "created_at"), ("holding", "unrecorded || ' ' || spread")];
-    let mut rows: Vec<ReservationRow> = page.read("reservations", &["metric_id", "id"], &renamed, ROWS_AT_ONCE).await?;
+    let mut rows: Vec<reservations::Model> =
+        page.read("reservations", &["metric_id", "id"], &renamed, ROWS_AT_ONCE).await?;
     rows.retain(|row| page.has_metric(row.metric_id));
     page.add_accounts(rows.iter().map(|row| (row.metric_id, row.user_id.as_str()))).await?;
     let (mut commits, mut whole, mut parts, mut owners) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -132,8 +132,8 @@ pub async fn reservations(page: &mut Page<'_>) -> Result<()> {
     {
         whole[owners[place]].1.lines.push(line(metric_id, &units, Dimensions::NONE)?);
     }
-    let row = |(row, holding): (ReservationRow, _)| {
-        Ok(ReservationRow {
+    let row = |(row, holding): (reservations::Model, _)| {
+        Ok(reservations::Model {
             customer: UserId::trusted(row.user_id.as_str()).customer().into(),
             holding: to_json(&holding)?,
             ..row

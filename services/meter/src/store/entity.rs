@@ -1,0 +1,79 @@
+//! Declares sea-orm entities, and has what their queries share. A table's file imports all of it.
+
+pub use sea_orm::prelude::*;
+use sea_orm::sea_query::{ExprTrait, IntoColumnRef, OnConflict};
+pub use sea_orm::{Condition, Order, QueryOrder, QuerySelect, QueryTrait};
+use sea_orm::{Insert, Iterable};
+use snug_api::Result;
+
+use super::tables::keys::ByTeam;
+use crate::values::names::{UserId, Whose};
+
+/// Takes a table's name, its primary key and its other columns. Its `Model` is also a `Row`, so a batch needs no other.
+macro_rules! entity {
+    ($table:tt key { $($key:ident: $Key:ident),+ } $($(#[$about:meta])* $column:ident: $Type:ident,)*) => {
+        #[derive(Clone, Debug, DeriveEntityModel)]
+        #[sea_orm(table_name = $table)]
+        pub struct Model {
+            $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $Key,)+
+            $($(#[$about])* pub $column: $Type,)*
+        }
+
+        #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+        pub enum Relation {}
+
+        impl ActiveModelBehavior for ActiveModel {}
+
+        $crate::store::query::row!(impl Model { $($key)+ $($column)* });
+
+        #[allow(dead_code, reason = "only raw statements need it")]
+        pub const TABLE: &str = $table;
+        #[allow(dead_code, reason = "only raw statements need it")]
+        const KEY: &str = stringify!($($key),+);
+    };
+}
+pub(super) use entity;
+
+/// A partial index's condition. A query can use the index only if it repeats that as text, and not with a parameter.
+pub fn in_index(condition: &'static str) -> Expr {
+    Expr::cust(condition)
+}
+
+pub fn of_user(user: &UserId) -> Expr {
+    Expr::col("customer").eq(i64::from(user.customer())).and(Expr::col("user_id").eq(user.as_ref()))
+}
+
+pub fn only(whose: &Whose) -> Condition {
+    let user_id = || Expr::col("user_id");
+    match whose {
+        Whose::Everyone => Condition::all(),
+        Whose::User(user) => of_user(user).into(),
+        Whose::Team(user) => {
+            let ByTeam { customer, user_id: own, end_id } = ByTeam::new(user, true);
+            Condition::all()
+                .add(Expr::col("customer").eq(customer))
+                .add(user_id().gte(&own))
+                .add(user_id().lt(end_id))
+                .add(user_id().eq(&own).or(user_id().gte(format!("{own}/"))))
+        }
+    }
+}
+
+/// The rows that follow these values, in the order of their columns.
+pub fn follows(key: impl IntoIterator<Item = (impl IntoColumnRef, impl Into<Value>)>) -> Expr {
+    let (columns, values): (Vec<_>, Vec<_>) =
+        key.into_iter().map(|(column, value)| (Expr::col(column), Expr::val(value))).unzip();
+    Expr::tuple(columns).gt(Expr::tuple(values))
+}
+
+/// Adds a row. If there is one with its key, that takes only the `replaced` columns from it.
+pub async fn upsert<A: ActiveModelTrait>(
+    on: &impl ConnectionTrait,
+    row: A,
+    replaced: &[<A::Entity as EntityTrait>::Column],
+) -> Result<()> {
+    let mut conflict = OnConflict::columns(<A::Entity as EntityTrait>::PrimaryKey::iter());
+    conflict.update_columns(replaced.iter().copied());
+    Insert::<A>::one(row).on_conflict(conflict).exec_without_returning(on).await?;
+    Ok(())
+}
