@@ -5,20 +5,26 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
-use sea_orm::ConnectionTrait;
+use sea_orm::sea_query::OnConflict;
+use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros, SECOND};
-use snug_sql::{Context, Schema, Sql, in_time};
+use snug_sql::{Context, Schema, Sql, entities, in_time};
+
+use self::row::{Column, Entity};
 
 /// A process that has crashed holds up its successor for this long.
 const TERM: Micros = 5 * SECOND;
 const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 const WAITING_PAUSE: Duration = Duration::from_millis(200);
 
-/// A time that is ahead is from a clock that has since been set back.
-const TAKE: &str = "INSERT INTO bucket_leases AS held (service, holder, renewed_at) VALUES ($1, $2, $3) \
-    ON CONFLICT (service) DO UPDATE SET holder = $2, renewed_at = $3 \
-    WHERE held.holder = $2 OR abs($3 - held.renewed_at) > $4";
+entities! {
+    pub mod row = "bucket_leases" {
+        primary_key(service: String),
+        holder: i64,
+        renewed_at: i64,
+    }
+}
 
 struct Tables;
 
@@ -65,8 +71,8 @@ impl Lease {
     async fn take_unless_in_use(&self) -> Result<bool> {
         let mut first_seen = None;
         while !in_time(self.take()).await? {
-            let renewed_at = in_time(self.renewed_at()).await?;
-            if renewed_at.is_some_and(|at| *first_seen.get_or_insert(at) != at) {
+            let row = in_time(Entity::find_by_id(self.service).one(self.sql.reader())).await?;
+            if row.is_some_and(|row| *first_seen.get_or_insert(row.renewed_at) != row.renewed_at) {
                 return Ok(false);
             }
             tokio::time::sleep(WAITING_PAUSE).await;
@@ -87,21 +93,20 @@ impl Lease {
     async fn take(&self) -> Result<bool> {
         // A renewal that is lost is made again, so none need wait for the disk or a standby.
         let transaction = self.sql.begin_with("SET LOCAL synchronous_commit = off").await?;
-        let values = [self.service.into(), self.holder.into(), self.clock.now().into(), TERM.into()];
-        let taken = transaction.execute_raw(self.sql.statement(TAKE, values)).await?.rows_affected() > 0;
+        let now = self.clock.now();
+        // A time that is ahead is from a clock that has since been set back.
+        let is_free = Column::Holder.eq(self.holder).or(Column::RenewedAt.not_between(now - TERM, now + TERM));
+        let mut replace = OnConflict::column(Column::Service);
+        replace.update_columns([Column::Holder, Column::RenewedAt]).action_and_where(is_free);
+        let row = row::Model { service: self.service.into(), holder: self.holder, renewed_at: now }.into_active_model();
+        let taken = Entity::insert(row).on_conflict(replace).exec_without_returning(&transaction).await? > 0;
         transaction.commit().await?;
         Ok(taken)
     }
 
-    async fn renewed_at(&self) -> Result<Option<Micros>> {
-        let select =
-            self.sql.statement("SELECT renewed_at FROM bucket_leases WHERE service = $1", [self.service.into()]);
-        Ok(self.sql.reader().query_one_raw(select).await?.map(|row| row.try_get_by_index(0)).transpose()?)
-    }
-
     async fn release(&self) -> Result<()> {
-        let delete = "DELETE FROM bucket_leases WHERE service = $1 AND holder = $2";
-        self.sql.writer().execute_raw(self.sql.statement(delete, [self.service.into(), self.holder.into()])).await?;
+        let own = Column::Service.eq(self.service).and(Column::Holder.eq(self.holder));
+        Entity::delete_many().filter(own).exec(self.sql.writer()).await?;
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use sea_orm::EntityTrait;
 use snug_api::{Error, Result};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::User;
-use snug_sql::Change;
+use snug_sql::{Change, entities};
 
 use crate::custom::{BucketClaim, CustomLimit, share_buckets};
 use crate::rules::{Assignment, Kind, Rule};
@@ -12,51 +12,29 @@ use crate::rules::{Assignment, Kind, Rule};
 /// The `kind` of the default tier's row, whose `id` is empty.
 pub const DEFAULT: &str = "default";
 
-pub mod rule {
-    use sea_orm::entity::prelude::*;
-
-    #[derive(Clone, Debug, DeriveEntityModel, serde::Serialize)]
-    #[sea_orm(table_name = "platform_limiter_rules")]
-    pub struct Model {
-        #[sea_orm(primary_key, auto_increment = false)]
-        pub kind: String,
-        #[sea_orm(primary_key, auto_increment = false)]
-        pub id: String,
-        pub name: String,
-        pub max_requests: Option<i64>,
-        pub window_seconds: Option<i64>,
-        pub always_applies: bool,
-        pub created_at: i64,
-        pub updated_at: i64,
+entities! {
+    #[derive(serde::Serialize)]
+    pub mod rule = "platform_limiter_rules" {
+        primary_key(kind: String, id: String),
+        name: String,
+        max_requests: Option<i64>,
+        window_seconds: Option<i64>,
+        always_applies: bool,
+        created_at: i64,
+        updated_at: i64,
     }
 
-    #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-    pub enum Relation {}
-
-    impl ActiveModelBehavior for ActiveModel {}
-}
-
-pub mod user {
-    use sea_orm::entity::prelude::*;
-
-    #[derive(Clone, Debug, DeriveEntityModel, serde::Serialize)]
-    #[sea_orm(table_name = "platform_limiter_users")]
-    pub struct Model {
-        #[sea_orm(primary_key, auto_increment = false)]
-        pub principal_id: String,
-        pub tier: Option<String>,
-        pub bypass: bool,
-        pub custom_limits: String,
+    #[derive(serde::Serialize)]
+    pub mod user = "platform_limiter_users" {
+        primary_key(principal_id: String),
+        tier: Option<String>,
+        bypass: bool,
+        custom_limits: String,
         #[serde(skip)]
-        pub custom_buckets: String,
-        pub created_at: i64,
-        pub updated_at: i64,
+        custom_buckets: String,
+        created_at: i64,
+        updated_at: i64,
     }
-
-    #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-    pub enum Relation {}
-
-    impl ActiveModelBehavior for ActiveModel {}
 }
 
 pub async fn find_rule(change: &Change, kind: &str, id: &str) -> Result<Option<rule::Model>> {

@@ -2,6 +2,7 @@
 
 mod mirror;
 mod ring;
-pub mod row;
+mod table;
 
 pub use ring::Keyring;
+pub use table::row;

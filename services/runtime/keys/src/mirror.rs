@@ -13,7 +13,7 @@ use snug_proto::keys::Access;
 use snug_sql::{Follower, Sql};
 use tokio::sync::{Mutex, Notify};
 
-use crate::row::{Column, Entity, Model};
+use crate::table::row::{Column, Entity, Model};
 
 pub(super) struct Held {
     pub id: String,

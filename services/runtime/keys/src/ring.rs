@@ -14,7 +14,8 @@ use snug_base::time::{Clock, Micros, SECOND};
 use snug_sql::{Change, ChangeLog, Context, Follower, in_time};
 
 use crate::mirror::{Held, Mirror};
-use crate::row::{Column, Entity, Model, Tables};
+use crate::table::Tables;
+use crate::table::row::{Column, Entity, Model};
 
 /// A secret that claims to be this new may still be on its way from the process that made it.
 const NEW_FOR: Micros = 3 * SECOND;

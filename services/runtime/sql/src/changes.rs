@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
+use sea_orm::{ConnectionTrait, DatabaseTransaction, FromQueryResult};
 use snug_api::{Error, Result};
 use snug_base::Tasks;
 use snug_base::time::{Clock, Micros};
@@ -27,7 +27,7 @@ pub trait Follower: Send + Sync + 'static {
     fn all_changed(&self) -> impl Future<Output = Result<()>> + Send;
 }
 
-/// The table `<prefix>_changes (seq, key, at)`.
+/// The table `<prefix>_changes (seq, key, at)`. It is no entity, since each service has one under its own name.
 pub struct ChangeLog<S> {
     sql: Sql,
     clock: Clock,
@@ -48,7 +48,9 @@ pub struct Change {
 }
 
 /// A change that was committed.
+#[derive(Default, FromQueryResult)]
 pub struct Entry {
+    seq: i64,
     pub key: String,
     pub at: Micros,
 }
@@ -57,7 +59,7 @@ impl<S: Schema> ChangeLog<S> {
     /// Migrates the service's tables first.
     pub async fn open(sql: &Sql, clock: &Clock) -> anyhow::Result<Self> {
         sql.migrate::<S>().await?;
-        let (start, _) = last_entry::<S>(sql, sql.reader()).await?;
+        let start = last_entry::<S>(sql, sql.reader()).await?.seq;
         Ok(Self {
             sql: sql.clone(),
             clock: clock.clone(),
@@ -70,25 +72,20 @@ impl<S: Schema> ChangeLog<S> {
     pub async fn begin(&self) -> Result<Change> {
         let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
         let transaction = self.sql.begin_exclusive(S::PREFIX, "").await?;
-        let (seq, at) = last_entry::<S>(&self.sql, &transaction).await?;
+        let Entry { seq, at, .. } = last_entry::<S>(&self.sql, &transaction).await?;
         Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _turn: turn })
     }
 
     /// The last `count` changes before this one, newest first.
     pub async fn latest(&self, change: &Change, count: u32) -> Result<Vec<Entry>> {
-        let select = format!("SELECT key, at FROM {}_changes ORDER BY seq DESC LIMIT {count}", S::PREFIX);
-        let rows = change.transaction.query_all_raw(self.sql.statement(select, [])).await?;
-        let entries = rows.iter().map(|row| row.try_get_many_by_index().map(|(key, at)| Entry { key, at }));
-        Ok(entries.collect::<Result<_, _>>()?)
+        newest::<S>(&self.sql, &change.transaction, count).await
     }
 
     /// Notes that a change is also to the thing that followers know as `key`.
     pub async fn add(&self, change: &mut Change, key: &str) -> Result<()> {
         let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
-        change
-            .transaction
-            .execute_raw(self.sql.statement(insert, [change.seq.into(), key.into(), change.at.into()]))
-            .await?;
+        let values = [change.seq.into(), key.into(), change.at.into()];
+        change.transaction.execute_raw(self.sql.statement(insert, values)).await?;
         change.seq += 1;
         Ok(())
     }
@@ -115,24 +112,26 @@ impl<S: Schema> ChangeLog<S> {
     }
 }
 
-async fn last_entry<S: Schema>(sql: &Sql, connection: &impl ConnectionTrait) -> Result<(i64, Micros)> {
-    let select = format!("SELECT seq, at FROM {}_changes ORDER BY seq DESC LIMIT 1", S::PREFIX);
-    let row = connection.query_one_raw(sql.statement(select, [])).await?;
-    Ok(row.map(|row| row.try_get_many_by_index()).transpose()?.unwrap_or_default())
+async fn newest<S: Schema>(sql: &Sql, connection: &impl ConnectionTrait, count: u32) -> Result<Vec<Entry>> {
+    let select = format!("SELECT seq, key, at FROM {}_changes ORDER BY seq DESC LIMIT {count}", S::PREFIX);
+    Ok(Entry::find_by_statement(sql.statement(select, [])).all(connection).await?)
+}
+
+async fn last_entry<S: Schema>(sql: &Sql, connection: &impl ConnectionTrait) -> Result<Entry> {
+    Ok(newest::<S>(sql, connection, 1).await?.pop().unwrap_or_default())
 }
 
 async fn catch_up<S: Schema>(sql: &Sql, follower: &impl Follower, seen: &mut i64) -> Result<()> {
     // The last entry seen is read again: if it is gone, the log was trimmed or the database restored.
-    let select = format!("SELECT seq, key FROM {}_changes WHERE seq >= $1 ORDER BY seq", S::PREFIX);
-    let rows = sql.reader().query_all_raw(sql.statement(select, [(*seen).into()])).await?;
-    let entries: Vec<(i64, String)> = rows.iter().map(|row| row.try_get_many_by_index()).collect::<Result<_, _>>()?;
-    if entries.first().map_or(*seen > 0, |(seq, _)| *seq != (*seen).max(1)) {
-        let (last, _) = last_entry::<S>(sql, sql.reader()).await?;
+    let select = format!("SELECT seq, key, at FROM {}_changes WHERE seq >= $1 ORDER BY seq", S::PREFIX);
+    let entries = Entry::find_by_statement(sql.statement(select, [(*seen).into()])).all(sql.reader()).await?;
+    if entries.first().map_or(*seen > 0, |first| first.seq != (*seen).max(1)) {
+        let last = last_entry::<S>(sql, sql.reader()).await?.seq;
         follower.all_changed().await?;
         *seen = last;
         return Ok(());
     }
-    for (seq, key) in entries {
+    for Entry { seq, key, .. } in entries {
         if seq > *seen {
             follower.changed(&key).await?;
             *seen = seq;

@@ -4,6 +4,7 @@ pub mod cache;
 mod changes;
 mod clock;
 mod context;
+mod entity;
 mod limits;
 pub mod lists;
 mod migrate;

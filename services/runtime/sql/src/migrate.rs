@@ -54,15 +54,12 @@ impl Sql {
         if self.is_postgres() {
             transaction.execute_unprepared(&format!("SET LOCAL lock_timeout = {lock_timeout}")).await?;
         }
-        Migrator::<S>::install(&transaction).await?;
-        let applied = self.statement(format!("SELECT version FROM {}_migrations ORDER BY version", S::PREFIX), []);
-        for row in transaction.query_all_raw(applied).await? {
-            let version: String = row.try_get_by_index(0)?;
-            if S::MIGRATIONS.iter().all(|(known, _)| *known != version) {
-                return Err(DbErr::Migration(format!(
-                    "a newer release has applied {version}; run that release, or restore a backup from before it"
-                )));
-            }
+        let applied = Migrator::<S>::get_migration_models(&transaction).await?;
+        let is_known = |version: &String| S::MIGRATIONS.iter().any(|(known, _)| known == version);
+        if let Some(version) = applied.into_iter().map(|row| row.version).find(|version| !is_known(version)) {
+            return Err(DbErr::Migration(format!(
+                "a newer release has applied {version}; run that release, or restore a backup from before it"
+            )));
         }
         Migrator::<S>::up(&transaction, None).await?;
         transaction.commit().await

@@ -53,8 +53,7 @@ impl DryRun<'_> {
 
     async fn read(&mut self, id: &str) -> Result<()> {
         let Some(plan) = self.untouched.remove(id) else { return Ok(()) };
-        let sql = &self.store.sql;
-        let overrides = load::overrides(sql, sql.reader(), &plan, None).await?;
+        let overrides = load::overrides(self.store.sql.reader(), &plan, None).await?;
         self.drafts.insert(plan.id, Draft { definition: plan.definition, overrides });
         Ok(())
     }

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use sea_orm::{ConnectionTrait, EntityTrait};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, QueryFilter};
 use snug_api::{Code, Error, Result};
 use snug_sql::Sql;
 use snug_sql::cache::Source;
 
-use super::row;
+use super::rows::{overrides, plans};
 use crate::overrides::{Entry, MAX_OVERRIDES, Overrides, StoredChoice};
 use crate::plan::{self, Plan};
 use crate::versioned;
@@ -19,9 +19,9 @@ impl Source for Loader {
 
     async fn load(&self, key: &str, known: Option<&Plan>) -> Result<Option<Plan>> {
         let (id, owner) = key.split_once(' ').unwrap_or_default();
-        let row = row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
+        let row = plans::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(self.0.reader()).await?;
         let Some(plan) = row.map(Plan::try_from).transpose()? else { return Ok(None) };
-        Ok(Some(Plan { overrides: overrides(&self.0, self.0.reader(), &plan, known).await?, ..plan }))
+        Ok(Some(Plan { overrides: overrides(self.0.reader(), &plan, known).await?, ..plan }))
     }
 
     async fn existing(&self, keys: &[&str]) -> Result<HashSet<String>> {
@@ -47,25 +47,23 @@ pub(super) fn not_found(id: &str) -> Error {
     Code::PlanNotFound.because(format!("you have no plan {id:?}"))
 }
 
-pub(super) async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<row::Model> {
+pub(super) async fn find(connection: &impl ConnectionTrait, owner: &str, id: &str) -> Result<plans::Model> {
     cache_key(owner, id)?;
-    row::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(connection).await?.ok_or_else(|| not_found(id))
+    plans::Entity::find_by_id((owner.to_owned(), id.to_owned())).one(connection).await?.ok_or_else(|| not_found(id))
 }
 
 /// Reads only what has changed since `known`, if that is the same plan, so that a large plan is cheap to change.
 pub(super) async fn overrides(
-    sql: &Sql,
     connection: &impl ConnectionTrait,
     plan: &Plan,
     known: Option<&Plan>,
 ) -> Result<Overrides> {
     let known = known.filter(|known| known.space == plan.space && known.overrides.len() <= 3 * MAX_OVERRIDES);
     let mut overrides = known.map(|known| known.overrides.clone()).unwrap_or_default();
-    let select = "SELECT subject, choice, changed_at FROM throttle_overrides WHERE space = $1 AND changed_at > $2";
-    for row in connection.query_all_raw(sql.statement(select, [plan.space.0.into(), overrides.latest.into()])).await? {
-        let (subject, json, changed_at): (String, Option<String>, i64) = row.try_get_many_by_index()?;
-        let stored = json.map(|json| versioned::read::<StoredChoice>(json.as_bytes())).transpose()?;
-        overrides.set(&subject, Entry { choice: stored.map(|stored| stored.choice), changed_at });
+    let changed = overrides::Column::Space.eq(plan.space.0).and(overrides::Column::ChangedAt.gt(overrides.latest));
+    for row in overrides::Entity::find().filter(changed).all(connection).await? {
+        let stored = row.choice.map(|json| versioned::read::<StoredChoice>(json.as_bytes())).transpose()?;
+        overrides.set(&row.subject, Entry { choice: stored.map(|stored| stored.choice), changed_at: row.changed_at });
     }
     Ok(overrides)
 }

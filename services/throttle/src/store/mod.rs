@@ -5,7 +5,7 @@ mod load;
 mod overrides;
 mod owners;
 mod plans;
-mod row;
+mod rows;
 mod sweeper;
 mod sweeps;
 

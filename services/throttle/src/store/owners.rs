@@ -5,7 +5,7 @@ use snug_api::Result;
 use snug_bucket::{Owners, Space};
 use snug_sql::Sql;
 
-use super::row::{Column, Entity};
+use super::rows::plans::{Column, Entity};
 
 pub struct PlanOwners(pub Sql);
 

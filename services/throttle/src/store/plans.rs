@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use sea_orm::{
-    ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter,
-};
+use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter};
 use snug_api::list::Listing;
 use snug_api::principal::Principal;
 use snug_api::{Code, Editor, Result, audit};
@@ -13,9 +11,10 @@ use snug_proto::throttle as proto;
 use snug_sql::cache::Cache;
 use snug_sql::{Change, ChangeLog, Context, Sql, lists};
 
+use super::Tables;
 use super::load::{self, Loader, cache_key, find, not_found};
+use super::rows::{overrides, plans};
 use super::sweeps::{self, Sweep};
-use super::{Tables, row};
 use crate::config::Config;
 use crate::plan::{Definition, Plan};
 use crate::versioned;
@@ -48,9 +47,9 @@ impl Plans {
     }
 
     pub async fn list(&self, owner: &str, tag: &str, listing: &Listing) -> Result<(Vec<Plan>, i64)> {
-        let owned = row::Entity::find().filter(row::Column::Owner.eq(owner));
+        let owned = plans::Entity::find().filter(plans::Column::Owner.eq(owner));
         let order: &[_] = if listing.sort_by == "id" { &["id"] } else { &[listing.sort_by, "id"] };
-        let read = |rows: Vec<row::Model>| rows.into_iter().map(Plan::try_from).collect::<Result<Vec<_>>>();
+        let read = |rows: Vec<plans::Model>| rows.into_iter().map(Plan::try_from).collect::<Result<Vec<_>>>();
         if tag.is_empty() && listing.words().is_empty() {
             let (rows, total) = lists::page(self.sql.reader(), owned, order, listing).await?;
             return Ok((read(rows)?, total));
@@ -65,7 +64,7 @@ impl Plans {
 
     /// Without their overrides.
     pub(super) async fn owned_by(&self, owner: &str) -> Result<Vec<Plan>> {
-        let rows = row::Entity::find().filter(row::Column::Owner.eq(owner)).all(self.sql.reader()).await?;
+        let rows = plans::Entity::find().filter(plans::Column::Owner.eq(owner)).all(self.sql.reader()).await?;
         rows.into_iter().map(Plan::try_from).collect()
     }
 
@@ -79,12 +78,12 @@ impl Plans {
 
     pub async fn create(&self, caller: &Principal, id: String, definition: Definition) -> Result<Plan> {
         let change = self.log.begin().await?;
-        let owned = row::Entity::find().filter(row::Column::Owner.eq(&caller.owner));
-        if owned.clone().filter(row::Column::Id.eq(&id)).count(&change.transaction).await? > 0 {
+        let owned = plans::Entity::find().filter(plans::Column::Owner.eq(&caller.owner));
+        if owned.clone().filter(plans::Column::Id.eq(&id)).count(&change.transaction).await? > 0 {
             return Err(Code::PlanAlreadyExists.because(format!("you already have a plan {id:?}")));
         }
         self.check_room(owned.count(&change.transaction).await?)?;
-        let row = row::Model {
+        let row = plans::Model {
             owner: caller.owner.clone(),
             id,
             space: Space::random().0,
@@ -113,7 +112,7 @@ impl Plans {
         let definition = patch(&before)?;
         let removed = before.definition.tiers_missing_from(&definition);
         if !removed.is_empty() {
-            load::overrides(&self.sql, &change.transaction, &before, known.as_deref()).await?.check_unused(&removed)?;
+            load::overrides(&change.transaction, &before, known.as_deref()).await?.check_unused(&removed)?;
         }
         let limits = definition.limit_set();
         if limits != before.limits || definition.tiers != before.definition.tiers {
@@ -122,7 +121,7 @@ impl Plans {
         let tiers =
             definition.tiers.iter().filter_map(|(name, new)| new.slower_than(before.definition.tiers.get(name)?));
         if let Some(seconds) = tiers.chain(limits.slower_than(&before.limits)).max() {
-            sweeps::queue(&self.sql, &change, before.space, Sweep::Keep { seconds }).await?;
+            sweeps::queue(&change, before.space, Sweep::Keep { seconds }).await?;
         }
         row.definition = versioned::write(&definition)?;
         row.updated_at = change.at;
@@ -137,9 +136,9 @@ impl Plans {
         let before = Plan::try_from(row.clone())?;
         caller.check(format_args!("the plan {id:?}"), Some(before.etag()))?;
         row.clone().into_active_model().delete(&change.transaction).await?;
-        let forget = self.sql.statement("DELETE FROM throttle_overrides WHERE space = $1", [row.space.into()]);
-        change.transaction.execute_raw(forget).await?;
-        sweeps::queue(&self.sql, &change, Space(row.space), Sweep::Delete).await?;
+        let forget = overrides::Entity::delete_many().filter(overrides::Column::Space.eq(row.space));
+        forget.exec(&change.transaction).await?;
+        sweeps::queue(&change, Space(row.space), Sweep::Delete).await?;
         self.commit(change, caller, Some(&before), None).await
     }
 

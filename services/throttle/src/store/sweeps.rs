@@ -1,15 +1,15 @@
 //! Work on a plan's keys, queued with the change that calls for it.
 
-use sea_orm::ConnectionTrait;
+use sea_orm::{ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter};
 use snug_api::Result;
 use snug_base::time::{Micros, SECOND};
 use snug_bucket::{Space, Sweeps};
 use snug_sql::{Change, Sql, in_time};
 
+use super::rows::{subject_sweeps, sweeps};
+
 /// By then every replica has heard of a deletion, and writes no more keys.
 const DELETE_DELAY: Micros = 3 * SECOND;
-/// More than can be queued between two sweeps, unless those are minutes apart.
-const MAX_ROWS: usize = 50_000;
 
 pub enum Sweep<'a> {
     /// A bucket of the plan, or of one of its tiers, fills more slowly than it did.
@@ -24,20 +24,17 @@ pub enum Sweep<'a> {
     Delete,
 }
 
-pub async fn queue(sql: &Sql, change: &Change, space: Space, sweep: Sweep<'_>) -> Result<()> {
-    let for_plan = |keep_seconds: Option<i64>, due_at: Micros| {
-        let insert = "INSERT INTO throttle_sweeps (queued_at, space, keep_seconds, due_at) VALUES ($1, $2, $3, $4)";
-        sql.statement(insert, [change.at.into(), space.0.into(), keep_seconds.into(), due_at.into()])
+pub async fn queue(change: &Change, Space(space): Space, sweep: Sweep<'_>) -> Result<()> {
+    let queued_at = change.at;
+    let (keep_seconds, due_at) = match sweep {
+        Sweep::Keep { seconds } => (Some(seconds.into()), queued_at),
+        Sweep::Delete => (None, queued_at + DELETE_DELAY),
+        Sweep::KeepSubject { subject, seconds } => {
+            let row = subject_sweeps::Model { queued_at, space, subject: subject.into(), keep_seconds: seconds.into() };
+            return Ok(row.into_active_model().insert(&change.transaction).await.map(drop)?);
+        }
     };
-    let insert = match sweep {
-        Sweep::Keep { seconds } => for_plan(Some(seconds.into()), change.at),
-        Sweep::Delete => for_plan(None, change.at + DELETE_DELAY),
-        Sweep::KeepSubject { subject, seconds } => sql.statement(
-            "INSERT INTO throttle_subject_sweeps (queued_at, space, subject, keep_seconds) VALUES ($1, $2, $3, $4)",
-            [change.at.into(), space.0.into(), subject.into(), i64::from(seconds).into()],
-        ),
-    };
-    change.transaction.execute_raw(insert).await?;
+    sweeps::Model { queued_at, space, keep_seconds, due_at }.into_active_model().insert(&change.transaction).await?;
     Ok(())
 }
 
@@ -49,15 +46,8 @@ pub struct Due {
     last_queued_at: Micros,
 }
 
-pub async fn any_due(sql: &Sql, at: Micros) -> Result<bool> {
-    Ok(read(sql, at, 1).await?.is_some())
-}
-
-pub async fn due(sql: &Sql, at: Micros) -> Result<Option<Due>> {
-    read(sql, at, MAX_ROWS).await
-}
-
-async fn read(sql: &Sql, at: Micros, limit: usize) -> Result<Option<Due>> {
+/// One statement reads both tables, so that it sees them at one moment.
+pub async fn due(sql: &Sql, at: Micros, limit: usize) -> Result<Option<Due>> {
     let select = format!(
         "SELECT queued_at, space, subject, keep_seconds FROM throttle_subject_sweeps UNION ALL \
          SELECT queued_at, space, '*', keep_seconds FROM throttle_sweeps WHERE due_at <= $1 ORDER BY 1 LIMIT {limit}"
@@ -76,16 +66,9 @@ async fn read(sql: &Sql, at: Micros, limit: usize) -> Result<Option<Due>> {
     Ok(last.map(|last_queued_at| Due { sweeps, at, last_queued_at }))
 }
 
-pub async fn forget(sql: &Sql, done: Due) -> Result<()> {
-    let last = done.last_queued_at;
-    for delete in [
-        sql.statement("DELETE FROM throttle_subject_sweeps WHERE queued_at <= $1", [last.into()]),
-        sql.statement(
-            "DELETE FROM throttle_sweeps WHERE queued_at <= $1 AND due_at <= $2",
-            [last.into(), done.at.into()],
-        ),
-    ] {
-        in_time(sql.writer().execute_raw(delete)).await?;
-    }
-    Ok(())
+pub async fn forget(sql: &Sql, Due { at, last_queued_at, .. }: Due) -> Result<()> {
+    let done = subject_sweeps::Column::QueuedAt.lte(last_queued_at);
+    in_time(subject_sweeps::Entity::delete_many().filter(done).exec(sql.writer())).await?;
+    let done = sweeps::Column::QueuedAt.lte(last_queued_at).and(sweeps::Column::DueAt.lte(at));
+    in_time(sweeps::Entity::delete_many().filter(done).exec(sql.writer())).await.map(drop)
 }
