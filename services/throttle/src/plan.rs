@@ -41,41 +41,63 @@ pub struct Plan {
     pub updated_at: Micros,
 }
 
-/// Declares [`Definition`] and its message from one list, so that no field can be lost on the way out, or by an update.
+/// Declares [`Definition`] and its message from one list, so that no field can be lost on the way in or out.
 macro_rules! definition {
-    ($($(#[$attribute:meta])* $name:ident: $type:ty $(=> $to_message:expr)?,)*) => {
-        /// What the owner sets. It is stored as JSON, so a field that is added needs `#[serde(default)]`.
+    (
+        checked { $($(#[$attribute:meta])* $name:ident: $type:ty $(=> $to_message:expr)?,)* }
+        plain { $($plain:ident: $plain_type:ty,)* }
+    ) => {
+        /// What the owner sets. It is stored as JSON, so a checked field that is added needs `#[serde(default)]`.
         #[derive(Clone, Serialize, Deserialize)]
         pub struct Definition {
             $($(#[$attribute])* pub $name: $type,)*
+            $(#[serde(default)] pub $plain: $plain_type,)*
+        }
+
+        /// The fields that [`Checked::new`] makes from the message's.
+        struct Checked {
+            $($name: $type,)*
+        }
+
+        impl Definition {
+            pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
+                $(let $plain = Clone::clone(&plan.$plain);)*
+                let Checked { $($name),* } = Checked::new(plan, config)?;
+                Ok(Self { $($name,)* $($plain,)* })
+            }
         }
 
         impl From<Definition> for proto::Plan {
-            fn from(Definition { $($name),* }: Definition) -> Self {
+            fn from(Definition { $($name,)* $($plain,)* }: Definition) -> Self {
                 $($(let $name = $to_message($name);)?)*
                 let (id, owner, etag) = Default::default();
-                Self { $($name,)* id, owner, etag, created_at: None, updated_at: None }
+                Self { $($name,)* $($plain,)* id, owner, etag, created_at: None, updated_at: None }
             }
         }
     };
 }
 
 definition! {
-    description: String,
-    limits: Limit => |limit: Limit| Some((&limit).into()),
-    #[serde(default)]
-    extra_limits: Vec<Limit> => |limits: Vec<Limit>| limits.iter().map(Into::into).collect(),
-    #[serde(default)]
-    tiers: BTreeMap<String, LimitSet> => tiers_message,
-    actions: BTreeMap<String, u32> => actions_message,
-    subject_namespaces: Vec<String>,
-    tags: Vec<String>,
-    enforcement: Enforcement => i32::from,
-    headers_mode: HeadersMode => i32::from,
-    refund_window_seconds: u32 => |seconds| Some(i64::from(seconds)),
-    max_cost: Option<u32> => |cost: Option<u32>| cost.map(i64::from),
-    strict_actions: bool,
-    shadow: bool,
+    checked {
+        description: String,
+        limits: Limit => |limit: Limit| Some((&limit).into()),
+        #[serde(default)]
+        extra_limits: Vec<Limit> => |limits: Vec<Limit>| limits.iter().map(Into::into).collect(),
+        #[serde(default)]
+        tiers: BTreeMap<String, LimitSet> => tiers_message,
+        actions: BTreeMap<String, u32> => actions_message,
+        subject_namespaces: Vec<String>,
+        tags: Vec<String>,
+        enforcement: Enforcement => i32::from,
+        headers_mode: HeadersMode => i32::from,
+        refund_window_seconds: u32 => |seconds| Some(i64::from(seconds)),
+        max_cost: Option<u32> => |cost: Option<u32>| cost.map(i64::from),
+    }
+    // These are stored as the message has them.
+    plain {
+        strict_actions: bool,
+        shadow: bool,
+    }
 }
 
 pub fn is_valid_id(id: &str) -> bool {
@@ -114,8 +136,8 @@ fn actions_message(actions: BTreeMap<String, u32>) -> BTreeMap<String, proto::Ac
     actions.into_iter().map(|(name, cost)| (name, proto::Action { cost: Some(cost.into()) })).collect()
 }
 
-impl Definition {
-    pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
+impl Checked {
+    fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
         text::description(&plan.description)?;
         text::count("tags", plan.tags.len(), MAX_LIST_ENTRIES)?;
         plan.tags.iter().try_for_each(|tag| text::name("a tag", tag, MAX_TAG_BYTES))?;
@@ -153,11 +175,11 @@ impl Definition {
             headers_mode: text::choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
             refund_window_seconds: text::number("refund_window_seconds", refund_window, 1..=DAY_SECONDS)?,
             max_cost,
-            strict_actions: plan.strict_actions,
-            shadow: plan.shadow,
         })
     }
+}
 
+impl Definition {
     /// Checks a plan that `caller` would create.
     pub fn first(caller: &Principal, plan: proto::Plan, config: &Config) -> Result<Self> {
         if caller.owner == NO_OWNER {
