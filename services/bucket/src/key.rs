@@ -46,7 +46,7 @@ impl Space {
 pub struct Key(String);
 
 /// Whose share a key counts against.
-pub(crate) enum Holder<'a> {
+pub(crate) enum Ownership<'a> {
     Owner(&'a str),
     /// Whoever owns this.
     Space(Space),
@@ -123,14 +123,14 @@ impl Key {
     }
 
     /// Whose bucket this is, if it is one.
-    pub(crate) fn bucket_holder(&self) -> Option<&str> {
+    pub(crate) fn bucket_subject(&self) -> Option<&str> {
         self.who(&['b', 't'])
     }
 
-    pub(crate) fn holder(&self) -> Option<Holder<'_>> {
+    pub(crate) fn ownership(&self) -> Option<Ownership<'_>> {
         match self.who(&['p']) {
-            None | Some("") => self.space().map(Holder::Space),
-            Some(owner) => Some(Holder::Owner(owner)),
+            None | Some("") => self.space().map(Ownership::Space),
+            Some(owner) => Some(Ownership::Owner(owner)),
         }
     }
 
@@ -154,16 +154,19 @@ mod tests {
         let key = Key::bucket(Stripe::of(&["alice", "user:1"]), Space(-2), "user:1", "go");
         assert_eq!(key.as_str(), "snug:{d7}:fffffffffffffffe:b6:user:1go");
         assert_eq!(key.stripe().tag(), *b"d7");
-        assert_eq!((key.stripe(), key.space(), key.bucket_holder()), (Stripe(0xd7), Some(Space(-2)), Some("user:1")));
+        assert_eq!((key.stripe(), key.space(), key.bucket_subject()), (Stripe(0xd7), Some(Space(-2)), Some("user:1")));
     }
 
     #[test]
-    fn a_named_limits_layout_is_fixed_and_only_a_bucket_has_a_holder() {
+    fn a_named_limits_layout_is_fixed_and_only_a_bucket_gives_its_subject() {
         let limits = crate::Limits { max: 5, window: 60 };
         let key = |rule| Key::limit(Stripe(1), Space(2), "user:1", "go", "rpm", &rule);
         let window = key(Rule::SlidingWindow(limits));
-        assert_eq!((window.as_str(), window.bucket_holder()), ("snug:{01}:0000000000000002:s6:user:12:go60:rpm", None));
-        assert_eq!(key(Rule::bucket(crate::Policy { limits, since: 0 })).bucket_holder(), Some("user:1"));
+        assert_eq!(
+            (window.as_str(), window.bucket_subject()),
+            ("snug:{01}:0000000000000002:s6:user:12:go60:rpm", None)
+        );
+        assert_eq!(key(Rule::bucket(crate::Policy { limits, since: 0 })).bucket_subject(), Some("user:1"));
     }
 
     #[test]

@@ -10,6 +10,7 @@
 mod key;
 mod kinds;
 mod local;
+mod monitor;
 mod operation;
 mod outcome;
 mod redis;
@@ -17,16 +18,15 @@ mod remote;
 mod rule;
 mod shares;
 mod store;
-mod survey;
 mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use key::{Key, Space, Stripe};
-pub use operation::{Claim, Effect, MemoFormat, Once, Operation, Step, Ticket};
-pub use outcome::{Counters, Lack, Outcome, Reading};
+pub use monitor::Owners;
+pub use operation::{ChargeId, Claim, Effect, MemoFormat, Once, Operation, Step};
+pub use outcome::{Blocked, Counters, Outcome, Reading};
 pub use redis::Redis;
 pub use rule::{Calendar, Limits, Policy, Rule};
 pub use store::Store;
-pub use survey::Owners;
 pub use sweep::Sweeps;

@@ -41,7 +41,7 @@ pub struct Claim {
 }
 
 /// Names a charge: its [stamp](crate::Reading::stamp), plus the time for which it can be refunded.
-pub type Ticket = Micros;
+pub type ChargeId = Micros;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -54,9 +54,9 @@ pub enum Effect {
         refundable: Micros,
     },
     /// A bucket is filled up to its capacity at most, and any other limit gets only what it holds of that charge.
-    Give(Ticket),
+    Give(ChargeId),
     /// Starts a slot's time again.
-    Renew(Ticket),
+    Renew(ChargeId),
     Fill,
 }
 

@@ -29,7 +29,7 @@ pub struct Reading {
     pub remaining: u32,
     /// When the limit will hold nothing, if no more is taken.
     pub clear_at: Micros,
-    pub lack: Option<Lack>,
+    pub blocked: Option<Blocked>,
     /// The time of the last charge. It rises with each, even within one microsecond, so it names that charge.
     pub stamp: Micros,
     /// When the entry that the step took, gave back or renewed ends, in a limit that keeps entries and had one.
@@ -38,10 +38,10 @@ pub struct Reading {
 
 /// How long a limit lacks the room that a claim needed. The longer is the greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Lack {
+pub enum Blocked {
     Until(Micros),
     /// The need is above the capacity.
-    ForEver,
+    Forever,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,10 +62,10 @@ impl Outcome {
 impl Reading {
     /// When what it lacked will fit, or else when it is clear. For what never will, it is a window from `now`.
     pub fn reset_at(&self, now: Micros) -> Micros {
-        match self.lack {
+        match self.blocked {
             None => self.clear_at,
-            Some(Lack::Until(time)) => time,
-            Some(Lack::ForEver) => now + Micros::from(self.window_seconds) * SECOND,
+            Some(Blocked::Until(time)) => time,
+            Some(Blocked::Forever) => now + Micros::from(self.window_seconds) * SECOND,
         }
     }
 }

@@ -17,7 +17,7 @@ const RECEIPTS_FACTOR: i64 = 2;
 const GROWTH_FACTOR: i64 = 16;
 
 /// Below this, no owner can have its share, so no one need find out who holds what.
-pub(crate) fn is_crowded(used: i64, cap: i64) -> bool {
+pub(crate) fn is_half_full(used: i64, cap: i64) -> bool {
     used >= cap / 2
 }
 
@@ -27,7 +27,7 @@ pub(crate) fn refusal(store: &str) -> Error {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Holding {
+pub(crate) struct OwnerUsage {
     /// Limits, and on Redis a plan's counters and activity.
     pub subjects: i64,
     /// Pins, memos and markers, whose number follows calls.
@@ -44,24 +44,24 @@ pub(crate) struct Allowance {
 }
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct StoreUsage {
     pub free: i64,
-    pub held: HashMap<CallerId, Holding>,
+    pub held: HashMap<CallerId, OwnerUsage>,
 }
 
-/// The last survey, and what this process has added since.
+/// The last measurement, and what this process has added since.
 #[derive(Default)]
 pub(crate) struct Shares(Mutex<State>);
 
 #[derive(Default)]
 struct State {
     /// `None` if the store has no cap that is known.
-    tally: Option<Tally>,
-    /// What the survey under way may miss.
-    recent: Tally,
+    usage: Option<StoreUsage>,
+    /// What the measurement under way may miss.
+    recent: StoreUsage,
 }
 
-impl Holding {
+impl OwnerUsage {
     pub const RECEIPT: Self = Self { subjects: 0, receipts: 1 };
 
     pub fn total(self) -> i64 {
@@ -69,7 +69,7 @@ impl Holding {
     }
 }
 
-impl std::ops::AddAssign for Holding {
+impl std::ops::AddAssign for OwnerUsage {
     fn add_assign(&mut self, more: Self) {
         self.subjects += more.subjects;
         self.receipts += more.receipts;
@@ -79,8 +79,8 @@ impl std::ops::AddAssign for Holding {
 impl Allowance {
     pub const ALL: Self = Self { subjects: true, receipts: true, growth: true };
 
-    pub fn of(held: Holding, free: i64) -> Self {
-        // Whoever holds nothing is left to the store's own cap, which may have been raised since the survey.
+    pub fn of(held: OwnerUsage, free: i64) -> Self {
+        // Whoever holds nothing is left to the store's own cap, which may have been raised since the measurement.
         let within = |amount: i64, factor: i64| amount == 0 || amount / factor < free;
         Self {
             subjects: within(held.subjects, SUBJECTS_FACTOR),
@@ -89,13 +89,13 @@ impl Allowance {
         }
     }
 
-    pub fn covers(self, wanted: Holding) -> bool {
+    pub fn covers(self, wanted: OwnerUsage) -> bool {
         (self.subjects || wanted.subjects == 0) && (self.receipts || wanted.receipts == 0)
     }
 }
 
-impl Tally {
-    fn add(&mut self, owner: CallerId, added: Holding) {
+impl StoreUsage {
+    fn add(&mut self, owner: CallerId, added: OwnerUsage) {
         self.free -= added.total();
         *self.held.entry(owner).or_default() += added;
     }
@@ -105,28 +105,28 @@ impl Shares {
     /// `None` if the store has no cap.
     pub fn allowance(&self, owner: CallerId) -> Option<Allowance> {
         let state = self.state();
-        let Tally { free, held } = state.tally.as_ref()?;
+        let StoreUsage { free, held } = state.usage.as_ref()?;
         Some(Allowance::of(held.get(&owner).copied().unwrap_or_default(), *free))
     }
 
-    pub fn add(&self, owner: CallerId, added: Holding) {
-        let State { tally, recent } = &mut *self.state();
-        if let Some(tally) = tally {
-            tally.add(owner, added);
+    pub fn add(&self, owner: CallerId, added: OwnerUsage) {
+        let State { usage, recent } = &mut *self.state();
+        if let Some(usage) = usage {
+            usage.add(owner, added);
             recent.add(owner, added);
         }
     }
 
-    pub fn begin_survey(&self) {
-        self.state().recent = Tally::default();
+    pub fn begin_measuring(&self) {
+        self.state().recent = StoreUsage::default();
     }
 
-    pub fn end_survey(&self, mut found: Option<Tally>) {
+    pub fn end_measuring(&self, mut found: Option<StoreUsage>) {
         let mut state = self.state();
         if let Some(found) = &mut found {
             state.recent.held.iter().for_each(|(&owner, &added)| found.add(owner, added));
         }
-        state.tally = found;
+        state.usage = found;
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

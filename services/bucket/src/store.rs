@@ -10,9 +10,9 @@ use snug_sql::Context;
 use snug_telemetry::store_span;
 
 use crate::local::Local;
+use crate::monitor::{self, Monitor, Node};
 use crate::redis::Redis;
 use crate::remote::Remote;
-use crate::survey::{self, Node, Surveyor};
 use crate::{Counters, Key, Operation, Outcome, Owners, Space, Sweeps};
 
 pub struct Store(pub(crate) Backend);
@@ -34,11 +34,11 @@ impl Store {
     /// Keeps each owner to its share from now on.
     pub fn share_among(self: &Arc<Self>, owners: impl Owners, tasks: &Tasks) {
         let store = self.clone();
-        let mut surveyor = Surveyor::new(owners);
+        let mut monitor = Monitor::new(owners);
         tasks.spawn_until_stopped(async move {
             loop {
-                surveyor.survey(store.nodes()).await;
-                tokio::time::sleep(survey::INTERVAL).await;
+                monitor.measure(store.nodes()).await;
+                tokio::time::sleep(monitor::INTERVAL).await;
             }
         });
     }

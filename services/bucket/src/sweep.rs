@@ -19,7 +19,7 @@ struct Work {
 
 /// What becomes of one key.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum SweepAction {
     Keep { seconds: u32 },
     Delete,
 }
@@ -40,11 +40,11 @@ impl Sweeps {
         self.0.get(&space).is_some_and(|work| work.delete)
     }
 
-    pub(crate) fn fate(&self, key: &Key) -> Option<Fate> {
+    pub(crate) fn action(&self, key: &Key) -> Option<SweepAction> {
         let work = self.0.get(&key.space()?)?;
         if work.delete {
-            return Some(Fate::Delete);
+            return Some(SweepAction::Delete);
         }
-        work.keep.matching(key.bucket_holder()?).max().map(|&seconds| Fate::Keep { seconds })
+        work.keep.matching(key.bucket_subject()?).max().map(|&seconds| SweepAction::Keep { seconds })
     }
 }

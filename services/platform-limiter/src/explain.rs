@@ -8,7 +8,7 @@ use crate::rules::Rules;
 use crate::strictness::by_strictness;
 use crate::target::Target;
 
-const CROWDED_OUT: &str = "8 others apply, which is the most: the lowest rate, and then the lowest max_requests";
+const TOO_MANY_APPLY: &str = "8 others apply, which is the most: the lowest rate, and then the lowest max_requests";
 
 pub struct Verdict<'a> {
     pub limit: Applied<'a>,
@@ -29,7 +29,7 @@ pub fn verdicts<'a>(
         let reason = match (found.base.source, limit.source) {
             (Source::Bypass, _) if user.is_some_and(|user| user.bypass) => "the principal bypasses every limit",
             (Source::Bypass, _) => "RATE_LIMIT_ENABLED is false",
-            (_, Source::CustomLimit) if !charged => CROWDED_OUT,
+            (_, Source::CustomLimit) if !charged => TOO_MANY_APPLY,
             _ if !charged && found.is_custom() => "the principal's own limit for this path replaces it",
             _ => by_itself,
         };
@@ -48,7 +48,7 @@ pub fn verdicts<'a>(
         let reason = match found.specific.iter().any(|other| other.bucket == limit.bucket) {
             true if rule.always => "it applies whatever the tier",
             true => "it is stricter than the tier",
-            false if rule.applies_under(tier.policy.limits) => CROWDED_OUT,
+            false if rule.applies_under(tier.policy.limits) => TOO_MANY_APPLY,
             false => "it is no stricter than the tier, and is not marked always",
         };
         verdicts.push(verdict(limit, reason));

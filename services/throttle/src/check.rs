@@ -9,7 +9,7 @@ use snug_bucket::{Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
 use snug_queue::CallerId;
 
-use crate::decision::Seen;
+use crate::decision::StepOutcome;
 use crate::limit::Limit;
 use crate::pin::{Attempt, Pinned};
 use crate::plan::Plan;
@@ -110,14 +110,14 @@ impl Throttle {
         let mut steps = Vec::new();
         let mut first = 0;
         for Prepared { check, .. } in &checks {
-            steps.push(Seen::new(&outcome, &check.terms.limits, first)?);
+            steps.push(StepOutcome::new(&outcome, &check.terms.limits, first)?);
             first += check.terms.limits.all().len();
         }
         let items = || checks.iter().zip(&steps);
-        let blocker = items().filter(|(prepared, _)| !prepared.check.ask.shadow).find_map(|(_, seen)| seen.blocker());
-        let decide = |(prepared, &seen): (&Prepared, &Seen)| CheckResponse {
-            blocking: seen.blocker().is_some() && !prepared.check.ask.shadow,
-            ..self.decide(prepared, seen, seen.blocker().or(blocker))
+        let blocker = items().filter(|(prepared, _)| !prepared.check.ask.shadow).find_map(|(_, step)| step.blocker());
+        let decide = |(prepared, &step): (&Prepared, &StepOutcome)| CheckResponse {
+            blocking: step.blocker().is_some() && !prepared.check.ask.shadow,
+            ..self.decide(prepared, step, step.blocker().or(blocker))
         };
         Ok(items().map(decide).collect())
     }
@@ -170,19 +170,19 @@ impl Throttle {
     }
 
     pub fn decide_alone(&self, prepared: &Prepared, outcome: &Outcome) -> Result<CheckResponse> {
-        let seen = Seen::new(outcome, &prepared.check.terms.limits, 0)?;
-        Ok(self.decide(prepared, seen, seen.blocker()))
+        let step = StepOutcome::new(outcome, &prepared.check.terms.limits, 0)?;
+        Ok(self.decide(prepared, step, step.blocker()))
     }
 
     /// `blocker` is the limit that denied it, or that would have.
-    fn decide(&self, prepared: &Prepared, seen: Seen<'_>, blocker: Option<&Limit>) -> CheckResponse {
+    fn decide(&self, prepared: &Prepared, step: StepOutcome<'_>, blocker: Option<&Limit>) -> CheckResponse {
         let Prepared { plan, check, with_headers } = prepared;
-        let outcome = seen.outcome;
+        let outcome = step.outcome;
         if !outcome.replayed {
             self.decisions.count(outcome.applied);
             self.activity.note(plan, outcome.now, &check.ask.target.subject, blocker.map(Limit::name));
         }
-        let mut decision = seen.decision(plan, check);
+        let mut decision = step.decision(plan, check);
         if *with_headers {
             decision.headers = decision.http_headers().into_iter().map(|(name, value)| (name.into(), value)).collect();
         }

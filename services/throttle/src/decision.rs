@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, SECOND, ceil_seconds};
-use snug_bucket::{Lack, Outcome, Reading};
+use snug_bucket::{Blocked, Outcome, Reading};
 use snug_proto::throttle::{CheckResponse, LimitStatus, PeekResponse};
 
 use crate::limit::{Limit, LimitSet};
@@ -17,13 +17,13 @@ const SLOT_RETRY: Micros = SECOND;
 
 /// One step of an outcome: a subject's limits, each with its reading.
 #[derive(Clone, Copy)]
-pub struct Seen<'a> {
+pub struct StepOutcome<'a> {
     pub outcome: &'a Outcome,
     limits: &'a [Limit],
     readings: &'a [Reading],
 }
 
-impl<'a> Seen<'a> {
+impl<'a> StepOutcome<'a> {
     /// The step whose readings start at `first`.
     pub fn new(outcome: &'a Outcome, limits: &'a LimitSet, first: usize) -> Result<Self> {
         let limits = limits.all();
@@ -42,7 +42,7 @@ impl<'a> Seen<'a> {
 
     pub fn blocker(self) -> Option<&'a Limit> {
         let (limit, reading) = self.tightest();
-        reading.lack.map(|_| limit)
+        reading.blocked.map(|_| limit)
     }
 
     pub fn decision(self, plan: &Plan, Check { ask, terms }: &Check) -> CheckResponse {
@@ -65,12 +65,13 @@ impl<'a> Seen<'a> {
     /// None if nothing blocks the check, or if no wait will help.
     fn retry_after(self) -> Option<Micros> {
         let now = self.outcome.now;
-        let lack = |(limit, reading): (&Limit, &Reading)| {
-            reading.lack.map(|lack| if limit.is_slots() { lack.min(Lack::Until(now + SLOT_RETRY)) } else { lack })
+        let blocked = |(limit, reading): (&Limit, &Reading)| {
+            let blocked = reading.blocked?;
+            Some(if limit.is_slots() { blocked.min(Blocked::Until(now + SLOT_RETRY)) } else { blocked })
         };
-        match self.pairs().filter_map(lack).max()? {
-            Lack::Until(time) => Some(time - now),
-            Lack::ForEver => None,
+        match self.pairs().filter_map(blocked).max()? {
+            Blocked::Until(time) => Some(time - now),
+            Blocked::Forever => None,
         }
     }
 
@@ -79,7 +80,7 @@ impl<'a> Seen<'a> {
         CheckResponse { allowed: self.blocker().is_none() || plan.definition.shadow, ..self.describe(plan) }
     }
 
-    pub fn glimpse(self) -> PeekResponse {
+    pub fn peek(self) -> PeekResponse {
         let (_, reading) = self.tightest();
         PeekResponse {
             limit: reading.capacity.into(),
@@ -98,7 +99,7 @@ impl<'a> Seen<'a> {
             remaining: reading.remaining.into(),
             reset_at: ceil_seconds(reading.reset_at(now)),
             reset_after_seconds: ceil_seconds(reading.reset_at(now) - now),
-            exceeds_capacity: reading.lack == Some(Lack::ForEver),
+            exceeds_capacity: reading.blocked == Some(Blocked::Forever),
             replayed,
             enforcement: plan.definition.enforcement.into(),
             headers_mode: plan.definition.headers_mode.into(),
@@ -116,7 +117,7 @@ impl<'a> Seen<'a> {
             limit: reading.capacity.into(),
             remaining: reading.remaining.into(),
             reset_after_seconds: ceil_seconds(reset_at(reading) - self.outcome.now),
-            blocking: reading.lack.is_some(),
+            blocking: reading.blocked.is_some(),
             window_seconds: reading.window_seconds.into(),
         };
         if self.limits.len() > 1 { self.pairs().map(status).collect() } else { Vec::new() }
@@ -126,5 +127,5 @@ impl<'a> Seen<'a> {
 /// The tighter comes first.
 fn by_tightness(a: &Reading, b: &Reading) -> Ordering {
     let share = |of: &Reading, other: &Reading| u64::from(of.remaining) * u64::from(other.capacity);
-    b.lack.cmp(&a.lack).then(share(a, b).cmp(&share(b, a))).then(b.clear_at.cmp(&a.clear_at))
+    b.blocked.cmp(&a.blocked).then(share(a, b).cmp(&share(b, a))).then(b.clear_at.cmp(&a.clear_at))
 }

@@ -15,7 +15,7 @@ use snug_server::Overlong;
 use tonic::Request;
 
 use crate::check::Prepared;
-use crate::decision::Seen;
+use crate::decision::StepOutcome;
 use crate::grpc::Grpc;
 use crate::plan::Plan;
 use crate::subject::{self, MAX_ACTION_BYTES, MAX_SUBJECT_BYTES, Target};
@@ -25,7 +25,7 @@ use crate::terms::{Manner, Terms};
 const RESERVED: [&str; 3] = ["plan", "action", "snug_force"];
 
 /// What a descriptor comes to.
-enum Errand {
+enum Intent {
     Spend(Prepared),
     /// Spends nothing. It passes if each limit has room for `need`, which for `u32::MAX` none has.
     Look {
@@ -45,24 +45,24 @@ impl RateLimitService for Grpc {
             return Ok(RateLimitResponse { overall_code: Code::OverLimit.into(), ..Default::default() }.into());
         }
         let throttle = &self.throttle;
-        let mut errands = Vec::with_capacity(request.descriptors.len());
+        let mut intents = Vec::with_capacity(request.descriptors.len());
         for descriptor in &request.descriptors {
             let id = entry(descriptor, "plan").map_or(request.domain.as_str().into(), String::from_utf8_lossy);
             let plan = throttle.plans.get(&caller.owner, &id).await?;
-            errands.push(self.errand(plan, descriptor, request.hits_addend));
+            intents.push(self.intent(plan, descriptor, request.hits_addend));
         }
-        let operation = |errand: &Errand| match errand {
-            Errand::Spend(prepared) => throttle.charge(prepared, None),
-            Errand::Look { plan, target, terms, need } => throttle.look(plan, target, terms, *need),
+        let operation = |intent: &Intent| match intent {
+            Intent::Spend(prepared) => throttle.charge(prepared, None),
+            Intent::Look { plan, target, terms, need } => throttle.look(plan, target, terms, *need),
         };
-        let outcomes = throttle.buckets.run_each(errands.iter().map(operation).collect()).await;
-        let decisions = errands.iter().zip(outcomes).map(|(errand, outcome)| self.decide(errand, &outcome?));
+        let outcomes = throttle.buckets.run_each(intents.iter().map(operation).collect()).await;
+        let decisions = intents.iter().zip(outcomes).map(|(intent, outcome)| self.decide(intent, &outcome?));
         Ok(response(&decisions.collect::<Result<Vec<_>>>()?).into())
     }
 }
 
 impl Grpc {
-    fn errand(&self, plan: Arc<Plan>, descriptor: &RateLimitDescriptor, request_hits: u32) -> Errand {
+    fn intent(&self, plan: Arc<Plan>, descriptor: &RateLimitDescriptor, request_hits: u32) -> Intent {
         let mut action = String::new();
         encode(entry(descriptor, "action").unwrap_or_default(), char::is_control, &mut action);
         let target = Target { subject: subject_of(descriptor), action: shortened(action, MAX_ACTION_BYTES) };
@@ -74,23 +74,23 @@ impl Grpc {
             let cost = cost.map(|cost| cost.min(Limits::MAX_REQUESTS.into()) as i64);
             let accepted = plan.target(target.subject.clone(), target.action.clone());
             match accepted.and_then(|target| plan.check(target, cost, manner, &self.throttle.config)) {
-                Ok(check) => return Errand::Spend(Prepared { plan, check, with_headers: false }),
+                Ok(check) => return Intent::Spend(Prepared { plan, check, with_headers: false }),
                 Err(_) => u32::MAX,
             }
         };
-        Errand::Look { terms: plan.terms(&target.subject), plan, target, need }
+        Intent::Look { terms: plan.terms(&target.subject), plan, target, need }
     }
 
-    fn decide(&self, errand: &Errand, outcome: &Outcome) -> Result<CheckResponse> {
-        match errand {
-            Errand::Spend(prepared) => self.throttle.decide_alone(prepared, outcome),
-            Errand::Look { plan, target, terms, .. } => {
-                let seen = Seen::new(outcome, &terms.limits, 0)?;
+    fn decide(&self, intent: &Intent, outcome: &Outcome) -> Result<CheckResponse> {
+        match intent {
+            Intent::Spend(prepared) => self.throttle.decide_alone(prepared, outcome),
+            Intent::Look { plan, target, terms, .. } => {
+                let step = StepOutcome::new(outcome, &terms.limits, 0)?;
                 // It is no check, but someone was turned away.
-                if let Some(limit) = seen.blocker() {
+                if let Some(limit) = step.blocker() {
                     self.throttle.activity.note(plan, outcome.now, &target.subject, Some(limit.name()));
                 }
-                Ok(seen.look(plan))
+                Ok(step.look(plan))
             }
         }
     }

@@ -48,11 +48,11 @@ impl Limit {
             counts: text::optional_choice("counts", message.counts)?,
         };
         text::name("name", limit.name(), MAX_NAME_BYTES)?;
-        limit.misfit().map_or(Ok(limit), |why| Err(Error::invalid(why)))
+        limit.conflict().map_or(Ok(limit), |why| Err(Error::invalid(why)))
     }
 
     /// Why it cannot work, if it cannot.
-    fn misfit(&self) -> Option<&'static str> {
+    fn conflict(&self) -> Option<&'static str> {
         let algorithm = self.algorithm();
         let keeps_entries = matches!(algorithm, Algorithm::SlidingWindow | Algorithm::Concurrency);
         Some(if !self.name().is_ascii() {

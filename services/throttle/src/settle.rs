@@ -18,7 +18,7 @@ use crate::throttle::Throttle;
 use crate::token::{Charge, MAX_COST};
 
 /// A check that a token has vouched for.
-struct Receipt {
+struct VerifiedToken {
     plan: Arc<Plan>,
     target: Target,
     token: Uuid,
@@ -28,21 +28,21 @@ struct Receipt {
 impl Throttle {
     pub async fn refund(&self, owner: &str, request: RefundRequest) -> Result<RefundResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
-        let part = request.cost.map(|cost| receipt.part(cost, 1)).transpose()?;
-        match self.buckets.run(self.refund_of(&receipt, part)).await? {
+        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let part = request.cost.map(|cost| verified.part(cost, 1)).transpose()?;
+        match self.buckets.run(self.refund_of(&verified, part)).await? {
             outcome if outcome.replayed => Err(gone("has been refunded already")),
             outcome if !outcome.applied => Err(gone("has expired")),
-            _ => Ok(RefundResponse { refunded: true, cost_refunded: part.unwrap_or(receipt.charge.cost).into() }),
+            _ => Ok(RefundResponse { refunded: true, cost_refunded: part.unwrap_or(verified.charge.cost).into() }),
         }
     }
 
     pub async fn release(&self, owner: &str, request: ReleaseRequest) -> Result<ReleaseResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
-        let part = request.cost.map(|cost| receipt.part(cost, 0)).transpose()?;
-        let release = self.on_slots(&receipt, Effect::Give(receipt.charge.expires_at));
-        let mut refund = part.map(|part| self.refund_of(&receipt, Some(part)));
+        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let part = request.cost.map(|cost| verified.part(cost, 0)).transpose()?;
+        let release = self.on_slots(&verified, Effect::Give(verified.charge.expires_at));
+        let mut refund = part.map(|part| self.refund_of(&verified, Some(part)));
         if let Some(refund) = refund.as_mut().filter(|_| part == Some(0)) {
             refund.steps[0].counted_in = None;
         }
@@ -57,15 +57,15 @@ impl Throttle {
 
     pub async fn renew(&self, owner: &str, request: RenewRequest) -> Result<RenewResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let receipt = Receipt::open(plan, request.subject, request.action, &request.consume_token)?;
-        let outcome = self.buckets.run(self.on_slots(&receipt, Effect::Renew(receipt.charge.expires_at))).await?;
+        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let outcome = self.buckets.run(self.on_slots(&verified, Effect::Renew(verified.charge.expires_at))).await?;
         let expires_at =
             first_to_lapse(&outcome).ok_or_else(|| gone("holds no slot: it has lapsed or was released"))?;
         Ok(RenewResponse { expires_at: snug_proto::timestamp(expires_at) })
     }
 
     /// Gives back `part` to the limits that count cost, or without one all that the check took from each. It runs once.
-    fn refund_of(&self, Receipt { plan, target, token, charge }: &Receipt, part: Option<u32>) -> Operation {
+    fn refund_of(&self, VerifiedToken { plan, target, token, charge }: &VerifiedToken, part: Option<u32>) -> Operation {
         let amount = |limit: &Limit| match part {
             None => Some(limit.measure(charge.cost)),
             Some(part) => limit.counts_cost().then_some(part),
@@ -78,7 +78,7 @@ impl Throttle {
     }
 
     /// It moves no counter.
-    fn on_slots(&self, Receipt { plan, target, .. }: &Receipt, effect: Effect) -> Operation {
+    fn on_slots(&self, VerifiedToken { plan, target, .. }: &VerifiedToken, effect: Effect) -> Operation {
         let terms = plan.terms(&target.subject);
         let mut operation =
             self.operation(plan, target, &terms, effect, |limit| limit.is_slots().then(|| Part::giving(1)));
@@ -87,7 +87,7 @@ impl Throttle {
     }
 }
 
-impl Receipt {
+impl VerifiedToken {
     fn open(plan: Arc<Plan>, subject: String, action: String, token: &str) -> Result<Self> {
         let target = plan.target(subject, action)?;
         text::name("consume_token", token, usize::MAX)?;

@@ -12,7 +12,7 @@ use snug_telemetry::Decisions;
 
 use crate::activity::Activity;
 use crate::config::Config;
-use crate::decision::Seen;
+use crate::decision::StepOutcome;
 use crate::limit::Limit;
 use crate::plan::Plan;
 use crate::store::{self, PlanOwners, Plans};
@@ -78,7 +78,7 @@ impl Throttle {
         let target = plan.target(request.subject, request.action)?;
         let terms = plan.terms(&target.subject);
         let outcome = self.buckets.run(self.look(&plan, &target, &terms, 1)).await?;
-        Ok(Seen::new(&outcome, &terms.limits, 0)?.glimpse())
+        Ok(StepOutcome::new(&outcome, &terms.limits, 0)?.peek())
     }
 
     pub async fn reset(&self, caller: &Principal, request: ResetRequest) -> Result<()> {

@@ -16,7 +16,7 @@ const MAC_BITS: u32 = 50;
 /// What a token vouches for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Charge {
-    /// Also the charge's ticket, which tells it from the subject's others, since their stamps never repeat.
+    /// Also the charge's id, which tells it from the subject's others, since their stamps never repeat.
     pub expires_at: Micros,
     pub cost: u32,
 }

@@ -30,6 +30,6 @@ fn one_that_is_down_at_start_up_is_tried_when_it_is_back() {
     let server = deployment.serve(&[], &[]);
     assert!(server.process.log().contains("cannot reach"));
     deployment.redis.as_mut().unwrap().signal("CONT");
-    until(10, "the trial", || server.process.log().contains("maxmemory-policy volatile-lru"));
+    until(10, "the probe", || server.process.log().contains("maxmemory-policy volatile-lru"));
     takes_everything(&server, servers(&deployment));
 }

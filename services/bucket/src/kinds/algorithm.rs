@@ -2,18 +2,18 @@
 
 use snug_base::time::Micros;
 
-use crate::{Reading, Ticket};
+use crate::{ChargeId, Reading};
 
 /// A limit as of one moment. The methods that return a time give [`Reading::entry_ends_at`].
 pub(crate) trait Algorithm {
     fn has_room(&self, need: u32) -> bool;
 
     /// Takes it whether there is room or not.
-    fn take(&mut self, amount: u32, ticket: Ticket) -> Option<Micros>;
+    fn take(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros>;
 
-    fn give(&mut self, amount: u32, ticket: Ticket) -> Option<Micros>;
+    fn give(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros>;
 
-    fn renew(&mut self, _ticket: Ticket) -> Option<Micros> {
+    fn renew(&mut self, _charge_id: ChargeId) -> Option<Micros> {
         None
     }
 

@@ -36,17 +36,17 @@ local function read(w, stored, most, window, _, since, calendar)
   return w
 end
 
-local function take(w, amount, ticket)
+local function take(w, amount, charge_id)
   if w.used == 0 then
-    w.floor = max(w.top, ticket - 1)
+    w.floor = max(w.top, charge_id - 1)
   elseif w.since < w.policy_since then
-    w.floor, w.gap, w.gap_end = max(w.floor, w.gap_end - 1), w.top + 1, ticket
+    w.floor, w.gap, w.gap_end = max(w.floor, w.gap_end - 1), w.top + 1, charge_id
   end
-  w.used, w.top, w.since = min(MAX_USED, w.used + amount), max(w.top, ticket), max(w.since, w.policy_since)
+  w.used, w.top, w.since = min(MAX_USED, w.used + amount), max(w.top, charge_id), max(w.since, w.policy_since)
 end
 
-local function give(w, amount, ticket)
-  if w.floor < ticket and ticket <= w.top and (ticket < w.gap or ticket >= w.gap_end) then
+local function give(w, amount, charge_id)
+  if w.floor < charge_id and charge_id <= w.top and (charge_id < w.gap or charge_id >= w.gap_end) then
     w.used = max(w.used - amount, 0)
   end
 end

@@ -7,7 +7,7 @@ use snug_base::time::{Micros, ceil_seconds};
 
 use super::algorithm::Algorithm;
 use crate::outcome::is_time;
-use crate::{Calendar, Lack, Policy, Reading, Ticket};
+use crate::{Blocked, Calendar, ChargeId, Policy, Reading};
 
 /// Far above any limit, and exact as a double.
 const MAX_USED: i64 = 1 << 50;
@@ -19,11 +19,11 @@ pub(crate) struct FixedWindow {
     at: Micros,
     window: Range<Micros>,
     used: i64,
-    /// Only the tickets above `floor` and up to `top` are of charges that `used` still holds.
-    floor: Ticket,
-    top: Ticket,
+    /// `used` holds only the charges whose ids are above `floor` and up to `top`.
+    floor: ChargeId,
+    top: ChargeId,
     /// But not those in here. The subject's limits changed then, and it may have been on others for a while.
-    gap: Range<Ticket>,
+    gap: Range<ChargeId>,
     /// That of the newest policy under which it has been charged.
     since: Micros,
 }
@@ -50,22 +50,22 @@ impl Algorithm for FixedWindow {
         self.left() >= need.into()
     }
 
-    fn take(&mut self, amount: u32, ticket: Ticket) -> Option<Micros> {
+    fn take(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros> {
         if self.used == 0 {
-            self.floor = self.top.max(ticket - 1);
+            self.floor = self.top.max(charge_id - 1);
         } else if self.since < self.policy.since {
             // It has room for one gap, so it gives up what came before the last.
             self.floor = self.floor.max(self.gap.end - 1);
-            self.gap = self.top + 1..ticket;
+            self.gap = self.top + 1..charge_id;
         }
         self.since = self.since.max(self.policy.since);
         self.used = MAX_USED.min(self.used + i64::from(amount));
-        self.top = self.top.max(ticket);
+        self.top = self.top.max(charge_id);
         None
     }
 
-    fn give(&mut self, amount: u32, ticket: Ticket) -> Option<Micros> {
-        if self.floor < ticket && ticket <= self.top && !self.gap.contains(&ticket) {
+    fn give(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros> {
+        if self.floor < charge_id && charge_id <= self.top && !self.gap.contains(&charge_id) {
             self.used = (self.used - i64::from(amount)).max(0);
         }
         None
@@ -81,14 +81,15 @@ impl Algorithm for FixedWindow {
             window_seconds: self.policy.limits.window,
             remaining: self.left().max(0) as u32,
             clear_at: self.window.end,
-            lack: lacked
-                .map(|need| if need > self.policy.limits.max { Lack::ForEver } else { Lack::Until(self.window.end) }),
+            blocked: lacked.map(|need| {
+                if need > self.policy.limits.max { Blocked::Forever } else { Blocked::Until(self.window.end) }
+            }),
             stamp: 0,
             entry_ends_at: None,
         }
     }
 
-    /// A whole window, in case the time zone changes, and until no ticket of it can come back.
+    /// A whole window, in case the time zone changes, and until no charge in it can be refunded.
     fn life_seconds(&self, now: Micros) -> u32 {
         let length = self.window.end - self.window.start;
         ceil_seconds(self.top.max(self.at + length) - now) as u32

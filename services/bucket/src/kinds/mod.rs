@@ -69,7 +69,7 @@ impl State {
 
     /// Whether even a look must store it. A bucket's new limits must be, or a second change would make it as if they had
     /// never held.
-    pub fn has_news_for(&self, stored: &Self) -> bool {
+    pub fn must_replace(&self, stored: &Self) -> bool {
         matches!((self, stored), (Self::TokenBucket(new), Self::TokenBucket(old)) if !new.has_terms_of(old))
     }
 

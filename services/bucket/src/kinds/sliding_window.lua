@@ -4,7 +4,7 @@ local now = ...
 local pack, unpack_at, min, max = struct.pack, struct.unpack, math.min, math.max
 
 local HEAD, HEAD_BYTES = '<ddd', 24 -- at, stamp, held
-local ENTRY, ENTRY_BYTES = '<ddI4', 20 -- ticket, ends at, amount
+local ENTRY, ENTRY_BYTES = '<ddI4', 20 -- charge id, ends at, amount
 local MAX_BYTES = 2000 * ENTRY_BYTES
 
 local function ends_at(log, position)
@@ -35,7 +35,7 @@ local function read(log, stored, most, window)
   return log
 end
 
-local function take(log, amount, ticket)
+local function take(log, amount, charge_id)
   if amount == 0 then
     return
   end
@@ -44,7 +44,7 @@ local function take(log, amount, ticket)
     log.held, log.entries = log.held - oldest, log.entries:sub(ENTRY_BYTES + 1)
   end
   local ends, entries = log.at + log.window * 1e6, log.entries
-  local entry, before = pack(ENTRY, ticket, ends, amount), #entries
+  local entry, before = pack(ENTRY, charge_id, ends, amount), #entries
   while before > 0 and ends_at(log, before - ENTRY_BYTES + 1) > ends do
     before = before - ENTRY_BYTES
   end
@@ -53,8 +53,8 @@ local function take(log, amount, ticket)
   return ends
 end
 
-local function give(log, amount, ticket)
-  local entries, wanted, position = log.entries, pack('<d', ticket), 0
+local function give(log, amount, charge_id)
+  local entries, wanted, position = log.entries, pack('<d', charge_id), 0
   repeat
     position = entries:find(wanted, position + 1, true)
     if not position then
@@ -62,14 +62,14 @@ local function give(log, amount, ticket)
     end
   until position % ENTRY_BYTES == 1
   local _, ends, held, following = unpack_at(ENTRY, entries, position)
-  local rest = amount < held and pack(ENTRY, ticket, ends, held - amount) or ''
+  local rest = amount < held and pack(ENTRY, charge_id, ends, held - amount) or ''
   log.entries = entries:sub(1, position - 1) .. rest .. entries:sub(following)
   log.held = log.held - min(amount, held)
   return ends
 end
 
-local function renew(log, ticket)
-  return give(log, 1, ticket) and take(log, 1, ticket)
+local function renew(log, charge_id)
+  return give(log, 1, charge_id) and take(log, 1, charge_id)
 end
 
 local function fill(log)

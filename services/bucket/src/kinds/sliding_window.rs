@@ -9,7 +9,7 @@ use snug_base::time::{Micros, ceil_seconds};
 
 use super::algorithm::Algorithm;
 use crate::outcome::is_time;
-use crate::{Lack, Limits, Reading, Ticket};
+use crate::{Blocked, ChargeId, Limits, Reading};
 
 /// Only forced charges make a log this long, and half of it is then theirs. They cannot be refunded, so they fill any
 /// window until after the oldest entry ends, and that one can go.
@@ -28,7 +28,7 @@ pub(crate) struct SlidingWindow {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Entry {
-    ticket: Ticket,
+    charge_id: ChargeId,
     ends_at: Micros,
     amount: u32,
 }
@@ -77,7 +77,7 @@ impl Algorithm for SlidingWindow {
         self.left() >= need.into()
     }
 
-    fn take(&mut self, amount: u32, ticket: Ticket) -> Option<Micros> {
+    fn take(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros> {
         if amount == 0 {
             return None;
         }
@@ -86,13 +86,13 @@ impl Algorithm for SlidingWindow {
         }
         let ends_at = self.at + self.limits.window();
         let place = self.entries.partition_point(|entry| entry.ends_at <= ends_at);
-        self.entries.insert(place, Entry { ticket, ends_at, amount });
+        self.entries.insert(place, Entry { charge_id, ends_at, amount });
         self.held += i64::from(amount);
         Some(ends_at)
     }
 
-    fn give(&mut self, amount: u32, ticket: Ticket) -> Option<Micros> {
-        let place = self.entries.iter().position(|entry| entry.ticket == ticket)?;
+    fn give(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros> {
+        let place = self.entries.iter().position(|entry| entry.charge_id == charge_id)?;
         let entry = self.entries[place];
         self.held -= i64::from(amount.min(entry.amount));
         if amount < entry.amount {
@@ -103,9 +103,9 @@ impl Algorithm for SlidingWindow {
         Some(entry.ends_at)
     }
 
-    fn renew(&mut self, ticket: Ticket) -> Option<Micros> {
-        self.give(1, ticket)?;
-        self.take(1, ticket)
+    fn renew(&mut self, charge_id: ChargeId) -> Option<Micros> {
+        self.give(1, charge_id)?;
+        self.take(1, charge_id)
     }
 
     fn fill(&mut self) {
@@ -113,13 +113,14 @@ impl Algorithm for SlidingWindow {
     }
 
     fn report(&self, lacked: Option<u32>) -> Reading {
-        let lack = |need| if need > self.limits.max { Lack::ForEver } else { Lack::Until(self.ready_at(need)) };
+        let blocked =
+            |need| if need > self.limits.max { Blocked::Forever } else { Blocked::Until(self.ready_at(need)) };
         Reading {
             capacity: self.limits.max,
             window_seconds: self.limits.window,
             remaining: self.left().max(0) as u32,
             clear_at: self.clear_at(),
-            lack: lacked.map(lack),
+            blocked: lacked.map(blocked),
             stamp: 0,
             entry_ends_at: None,
         }

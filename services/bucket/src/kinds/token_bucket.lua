@@ -14,7 +14,7 @@ local function bucket(left, at, stamp, since, most, window, burst)
   return { left = left, at = at, stamp = stamp, since = since, most = most, window = window, burst = burst, packed = false }
 end
 
--- Also says whether the caller's limits are news to it.
+-- Also says whether it has taken on the caller's limits.
 local function read(b, stored, most, window, burst, since)
   if not b then
     if not stored then
@@ -23,17 +23,17 @@ local function read(b, stored, most, window, burst, since)
     b = bucket(unpack_at(BUCKET, stored))
     b.burst = #stored > 40 and unpack_at('<I4', stored, 41) or b.most
   end
-  local till, news = max(now, b.at), since > b.since
+  local till, updated = max(now, b.at), since > b.since
   if since >= b.since then
     if most ~= b.most or window ~= b.window or burst ~= b.burst then
       local change = min(max(since, b.at), till)
       b.left = max(refilled(b, change - b.at), -YEAR * most / window)
-      b.at, b.most, b.window, b.burst, news = change, most, window, burst, true
+      b.at, b.most, b.window, b.burst, updated = change, most, window, burst, true
     end
     b.since = since
   end
   b.left, b.at = refilled(b, till - b.at), till
-  return b, news
+  return b, updated
 end
 
 local function take(b, amount)

@@ -6,7 +6,7 @@ use snug_base::time::{Micros, SECOND};
 use super::algorithm::Algorithm;
 use crate::outcome::is_time;
 use crate::rule::{CENTURY_SECONDS, MAX_WINDOW_SECONDS};
-use crate::{Lack, Limits, Policy, Reading, Ticket};
+use crate::{Blocked, ChargeId, Limits, Policy, Reading};
 
 /// What a bucket holds at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,12 +69,12 @@ impl Algorithm for Level {
         self.tokens >= need.into()
     }
 
-    fn take(&mut self, amount: u32, _: Ticket) -> Option<Micros> {
+    fn take(&mut self, amount: u32, _: ChargeId) -> Option<Micros> {
         self.tokens = (self.tokens - f64::from(amount)).max(deepest_debt(self.policy.limits));
         None
     }
 
-    fn give(&mut self, amount: u32, _: Ticket) -> Option<Micros> {
+    fn give(&mut self, amount: u32, _: ChargeId) -> Option<Micros> {
         self.tokens = (self.tokens + f64::from(amount)).min(self.burst.into());
         None
     }
@@ -89,7 +89,8 @@ impl Algorithm for Level {
             window_seconds: self.policy.limits.seconds_to_regain(self.burst),
             remaining: self.tokens as u32,
             clear_at: self.time_of(self.burst),
-            lack: lacked.map(|need| if need > self.burst { Lack::ForEver } else { Lack::Until(self.time_of(need)) }),
+            blocked: lacked
+                .map(|need| if need > self.burst { Blocked::Forever } else { Blocked::Until(self.time_of(need)) }),
             stamp: 0,
             entry_ends_at: None,
         }

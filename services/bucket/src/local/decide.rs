@@ -2,7 +2,7 @@
 
 use snug_base::time::{Micros, SECOND};
 
-use super::shard::{Held, Shard, live};
+use super::shard::{Shard, StoredLimit, live};
 use crate::kinds::State;
 use crate::{Claim, Effect, Once, Operation, Outcome, Reading, Step};
 
@@ -48,26 +48,26 @@ impl Shard {
         let Outcome { now, applied, .. } = *outcome;
         let fits = lacks.iter().all(Option::is_none);
         let all: Vec<_> = step.claims.iter().map(|claim| self.read(claim, now)).collect();
-        let stamp = all.iter().map(|held| held.stamp + 1).fold(now, Micros::max);
+        let stamp = all.iter().map(|limit| limit.stamp + 1).fold(now, Micros::max);
         let effect = if applied { step.effect } else { Effect::Look };
-        for ((claim, mut held), &lacked) in step.claims.iter().zip(all).zip(lacks) {
-            let algorithm = held.state.algorithm_mut();
+        for ((claim, mut limit), &lacked) in step.claims.iter().zip(all).zip(lacks) {
+            let algorithm = limit.state.algorithm_mut();
             let entry_ends_at = match effect {
                 Effect::Look => None,
                 Effect::Take { refundable } | Effect::Try { refundable } => {
-                    held.stamp = stamp;
+                    limit.stamp = stamp;
                     algorithm.take(if fits { claim.amount } else { 0 }, stamp + refundable)
                 }
-                Effect::Give(ticket) => algorithm.give(claim.amount, ticket),
-                Effect::Renew(ticket) => algorithm.renew(ticket),
+                Effect::Give(charge_id) => algorithm.give(claim.amount, charge_id),
+                Effect::Renew(charge_id) => algorithm.renew(charge_id),
                 Effect::Fill => {
                     algorithm.fill();
                     None
                 }
             };
-            outcome.readings.push(Reading { stamp: held.stamp, entry_ends_at, ..algorithm.report(lacked) });
+            outcome.readings.push(Reading { stamp: limit.stamp, entry_ends_at, ..algorithm.report(lacked) });
             if effect != Effect::Look {
-                self.write(claim, held, now);
+                self.write(claim, limit, now);
             }
         }
         let Some(counters) = step.counted_in.map(|space| self.counters.entry(space).or_default()) else { return };
@@ -79,19 +79,19 @@ impl Shard {
         }
     }
 
-    fn read(&mut self, claim: &Claim, now: Micros) -> Held {
+    fn read(&mut self, claim: &Claim, now: Micros) -> StoredLimit {
         let stored = live(&self.limits, &claim.key, now);
-        let state = State::read(stored.map(|held| &held.state), &claim.rule, now);
-        let held = Held { state, stamp: stored.map_or(0, |held| held.stamp) };
-        if stored.is_some_and(|stored| held.state.has_news_for(&stored.state)) {
-            self.write(claim, held.clone(), now);
+        let state = State::read(stored.map(|limit| &limit.state), &claim.rule, now);
+        let limit = StoredLimit { state, stamp: stored.map_or(0, |limit| limit.stamp) };
+        if stored.is_some_and(|stored| limit.state.must_replace(&stored.state)) {
+            self.write(claim, limit.clone(), now);
         }
-        held
+        limit
     }
 
-    fn write(&mut self, claim: &Claim, held: Held, now: Micros) {
-        let seconds = claim.idle_seconds.max(held.state.algorithm().life_seconds(now));
-        let entry = (held, now + Micros::from(seconds) * SECOND);
+    fn write(&mut self, claim: &Claim, limit: StoredLimit, now: Micros) {
+        let seconds = claim.idle_seconds.max(limit.state.algorithm().life_seconds(now));
+        let entry = (limit, now + Micros::from(seconds) * SECOND);
         match self.limits.get_mut(&claim.key) {
             Some(stored) => *stored = entry,
             None => drop(self.limits.insert(claim.key.clone(), entry)),

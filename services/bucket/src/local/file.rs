@@ -90,7 +90,7 @@ fn shards<Saved: DeserializeOwned>(mut rest: &[u8], open: fn(Saved) -> Option<Sh
 
 #[cfg(test)]
 mod tests {
-    use super::super::shard::Held;
+    use super::super::shard::StoredLimit;
     use super::*;
     use crate::kinds::{Algorithm, Level, State};
     use crate::{Counters, Key, Limits, Outcome, Policy, Reading, Space};
@@ -102,7 +102,7 @@ mod tests {
         let key = Key::bucket(Stripe(0), Space(0), "a", "");
         let outcome = Outcome { now: 1, applied: true, replayed: false, readings: vec![memo] };
         let shard = Shard {
-            limits: [(key.clone(), (Held { state: State::TokenBucket(bucket), stamp }, 0))].into(),
+            limits: [(key.clone(), (StoredLimit { state: State::TokenBucket(bucket), stamp }, 0))].into(),
             memos: [(key, (outcome, 0))].into(),
             counters: [(Space(0), Counters { allowed, ..Counters::default() })].into(),
             ..Shard::default()

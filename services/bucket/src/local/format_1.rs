@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use snug_base::time::Micros;
 
-use super::shard::{self, Expiring, Held};
+use super::shard::{self, Expiring, StoredLimit};
 use crate::kinds::{self, Algorithm, State};
 use crate::{Counters, Policy, Space};
 
@@ -43,9 +43,10 @@ struct Reading {
 impl Shard {
     /// `None` if it is damaged.
     pub fn upgraded(self) -> Option<shard::Shard> {
-        let held = |level: Level| Some(Held { state: State::TokenBucket(level.upgraded()?), stamp: level.stamp });
+        let limit =
+            |level: Level| Some(StoredLimit { state: State::TokenBucket(level.upgraded()?), stamp: level.stamp });
         Some(shard::Shard {
-            limits: converted(self.buckets, held)?,
+            limits: converted(self.buckets, limit)?,
             memos: converted(self.memos, Memo::upgraded)?,
             pins: self.pins,
             records: HashMap::new(),

@@ -20,7 +20,7 @@ use tokio_util::task::TaskTracker;
 use self::file::SaveFile;
 use self::shard::{Shard, live};
 use crate::redis::Memory;
-use crate::shares::{self, Holding, Shares};
+use crate::shares::{self, OwnerUsage, Shares};
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
@@ -84,15 +84,17 @@ impl Local {
 
     pub fn run(&self, operation: &Operation) -> Result<Outcome> {
         self.change(operation.stripe, |shard, now| {
-            if self.is_crowded() {
-                self.admit(operation.owner, shard.room_for(operation))?;
+            if self.is_half_full() {
+                self.admit(operation.owner, shard.added_by(operation))?;
             }
-            let before = shard.holding();
+            let before = shard.usage();
             let outcome = shard.run(operation, now);
-            let after = shard.holding();
+            let after = shard.usage();
             if let Some(owner) = operation.owner.filter(|_| after != before) {
-                let added =
-                    Holding { subjects: after.subjects - before.subjects, receipts: after.receipts - before.receipts };
+                let added = OwnerUsage {
+                    subjects: after.subjects - before.subjects,
+                    receipts: after.receipts - before.receipts,
+                };
                 self.shares.add(owner, added);
             }
             Ok(outcome)
@@ -104,8 +106,8 @@ impl Local {
             if let Some(pinned) = live(&shard.pins, &key, now) {
                 return Ok(Some(pinned.clone()));
             }
-            self.admit(Some(owner), Holding::RECEIPT)?;
-            self.shares.add(owner, Holding::RECEIPT);
+            self.admit(Some(owner), OwnerUsage::RECEIPT)?;
+            self.shares.add(owner, OwnerUsage::RECEIPT);
             shard.pins.insert(key, (value.to_vec(), now + keep.as_micros() as Micros));
             Ok(None)
         })
@@ -137,13 +139,13 @@ impl Local {
 
     /// Drops what has expired and, when room is short, the limits that hold nothing.
     pub fn tidy(&self) {
-        let crowded = self.is_crowded();
+        let is_half_full = self.is_half_full();
         for stripe in Stripe::all() {
             let mut shard = self.shard(stripe);
             let now = self.clock.now();
             let before = shard.len();
             shard.drop_expired(now);
-            if crowded {
+            if is_half_full {
                 shard.drop_clear(now);
             }
             self.entries.fetch_sub(before - shard.len(), Relaxed);
@@ -175,13 +177,13 @@ impl Local {
         keys
     }
 
-    fn is_crowded(&self) -> bool {
+    fn is_half_full(&self) -> bool {
         let Memory { used, max, .. } = self.memory();
-        shares::is_crowded(used, max)
+        shares::is_half_full(used, max)
     }
 
     /// Evicting a bucket that is in use would hand its subject a fresh quota, so newcomers wait instead.
-    fn admit(&self, owner: Option<CallerId>, wanted: Holding) -> Result<()> {
+    fn admit(&self, owner: Option<CallerId>, wanted: OwnerUsage) -> Result<()> {
         const REMEDY: &str = "raise SNUG_MAX_LOCAL_BUCKETS, or use Redis";
         if wanted.total() == 0 {
             return Ok(());

@@ -7,14 +7,14 @@ use snug_base::time::{Micros, SECOND};
 
 use crate::kinds::State;
 use crate::outcome::is_time;
-use crate::shares::Holding;
-use crate::sweep::Fate;
+use crate::shares::OwnerUsage;
+use crate::sweep::SweepAction;
 use crate::{Counters, Key, Operation, Outcome, Space, Sweeps};
 
 /// Its serialised form is the save file's format.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Shard {
-    pub(super) limits: Expiring<Held>,
+    pub(super) limits: Expiring<StoredLimit>,
     pub(super) memos: Expiring<Outcome>,
     pub(super) pins: Expiring<Vec<u8>>,
     /// Their number follows the plans and not the traffic, so they are not in [`Self::len`].
@@ -23,7 +23,7 @@ pub(crate) struct Shard {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Held {
+pub(super) struct StoredLimit {
     pub state: State,
     pub stamp: Micros,
 }
@@ -46,15 +46,15 @@ impl Shard {
         self.limits.len() + self.memos.len() + self.pins.len()
     }
 
-    pub fn holding(&self) -> Holding {
-        Holding { subjects: self.limits.len() as i64, receipts: (self.memos.len() + self.pins.len()) as i64 }
+    pub fn usage(&self) -> OwnerUsage {
+        OwnerUsage { subjects: self.limits.len() as i64, receipts: (self.memos.len() + self.pins.len()) as i64 }
     }
 
     /// The entries that an operation can add.
-    pub fn room_for(&self, operation: &Operation) -> Holding {
+    pub fn added_by(&self, operation: &Operation) -> OwnerUsage {
         let limits = operation.adding_claims().filter(|claim| !self.limits.contains_key(&claim.key));
         let memos = operation.once.iter().filter(|once| !self.memos.contains_key(once.key()));
-        Holding { subjects: limits.count() as i64, receipts: memos.count() as i64 }
+        OwnerUsage { subjects: limits.count() as i64, receipts: memos.count() as i64 }
     }
 
     /// About one key in `step`, each with the number that it stands for.
@@ -64,22 +64,22 @@ impl Shard {
 
     /// A damaged file can decode to numbers that no operation makes.
     pub fn is_sound(&self) -> bool {
-        self.limits.values().all(|(held, _)| held.state.algorithm().is_sound() && is_time(held.stamp))
+        self.limits.values().all(|(limit, _)| limit.state.algorithm().is_sound() && is_time(limit.stamp))
             && self.memos.values().all(|(outcome, _)| outcome.is_sound())
             && self.counters.values().all(Counters::is_sound)
     }
 
     pub fn sweep(&mut self, sweeps: &Sweeps, now: Micros) {
         self.limits.retain(|key, (_, until)| {
-            let fate = sweeps.fate(key);
-            if let Some(Fate::Keep { seconds }) = fate {
+            let action = sweeps.action(key);
+            if let Some(SweepAction::Keep { seconds }) = action {
                 *until = (*until).max(now + Micros::from(seconds) * SECOND);
             }
-            fate != Some(Fate::Delete)
+            action != Some(SweepAction::Delete)
         });
-        self.memos.retain(|key, _| sweeps.fate(key) != Some(Fate::Delete));
+        self.memos.retain(|key, _| sweeps.action(key) != Some(SweepAction::Delete));
         for values in [&mut self.pins, &mut self.records] {
-            values.retain(|key, _| sweeps.fate(key) != Some(Fate::Delete));
+            values.retain(|key, _| sweeps.action(key) != Some(SweepAction::Delete));
         }
         self.counters.retain(|space, _| !sweeps.deletes(*space));
     }
@@ -93,6 +93,6 @@ impl Shard {
     }
 
     pub fn drop_clear(&mut self, now: Micros) {
-        self.limits.retain(|_, (held, _)| now < held.state.algorithm().report(None).clear_at);
+        self.limits.retain(|_, (limit, _)| now < limit.state.algorithm().report(None).clear_at);
     }
 }

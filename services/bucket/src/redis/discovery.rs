@@ -9,9 +9,9 @@ use redis::aio::MultiplexedConnection;
 use redis::{ConnectionInfo, ErrorKind, RedisError, RedisResult};
 
 use super::config::{Config, Layout};
+use super::connections::in_time;
 use super::dial::Address;
 use super::fault;
-use super::links::in_time;
 use super::slots::SlotMap;
 
 /// How many of the nodes last known are asked besides the seeds, which may all be gone.
@@ -57,7 +57,7 @@ impl Discovery {
     }
 
     /// Has the next search ask everyone, since the last source may be behind the others.
-    pub fn distrust(&self) {
+    pub fn forget_source(&self) {
         self.remember(None);
     }
 
@@ -68,7 +68,7 @@ impl Discovery {
         while let Some(answer) = answers.next().await {
             match answer {
                 Ok(map) => return Ok(map),
-                Err(error) if !fault::is_lasting(&failure) => failure = error,
+                Err(error) if !fault::is_permanent(&failure) => failure = error,
                 Err(_) => {}
             }
         }
@@ -90,7 +90,7 @@ impl Discovery {
         question.arg("GET-MASTER-ADDR-BY-NAME").arg(name);
         match in_time(question.query_async::<Option<(String, u16)>>(connection)).await? {
             Some((host, port)) => Ok(SlotMap::single(address.announced(&host, port))),
-            None => Err(fault::lasting(format!("the Sentinel at {address} watches no primary named {name:?}"))),
+            None => Err(fault::permanent(format!("the Sentinel at {address} watches no primary named {name:?}"))),
         }
     }
 

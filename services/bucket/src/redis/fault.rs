@@ -5,8 +5,8 @@ use std::fmt;
 use redis::{ErrorKind, RedisError};
 
 pub enum Fault {
-    Lasting(String),
-    Passing(String),
+    Permanent(String),
+    Transient(String),
 }
 
 const LOGIN: &str = "it refuses the user or password";
@@ -16,8 +16,8 @@ const CLIENT_CERTIFICATE: &str =
     "it wants a client certificate that it trusts, in SNUG_REDIS_CERT_FILE and SNUG_REDIS_KEY_FILE";
 const COMMANDS: &str = "it must have the commands in docs/redis.md, under their own names";
 
-/// How a refusal starts if waiting may cure it, in lower case. Any other refusal is taken to last.
-const PASSING: &[&str] = &[
+/// How a refusal starts if waiting may cure it, in lower case. Any other refusal is taken as permanent.
+const TRANSIENT: &[&str] = &[
     "ask ",
     "busy ",
     "clusterdown ",
@@ -42,7 +42,7 @@ const PASSING: &[&str] = &[
     "no route to host",
 ];
 
-/// Words of lasting errors, in lower case, and the advice for each.
+/// Words of permanent errors, in lower case, and the advice for each.
 const ADVICE: &[(&str, &str)] = &[
     ("noauth", LOGIN),
     ("wrongpass", LOGIN),
@@ -71,12 +71,12 @@ const ADVICE: &[(&str, &str)] = &[
 ];
 
 /// An error that says itself what is wrong.
-pub fn lasting(cause: String) -> RedisError {
+pub fn permanent(cause: String) -> RedisError {
     (ErrorKind::InvalidClientConfig, "unusable", cause).into()
 }
 
-pub fn is_lasting(error: &RedisError) -> bool {
-    matches!(Fault::from(error.clone()), Fault::Lasting(_))
+pub fn is_permanent(error: &RedisError) -> bool {
+    matches!(Fault::from(error.clone()), Fault::Permanent(_))
 }
 
 /// Some proxies put the code after `ERR`.
@@ -84,19 +84,19 @@ pub fn is_cross_slot(error: &RedisError) -> bool {
     error.code() == Some("CROSSSLOT") || error.detail().is_some_and(|detail| detail.starts_with("CROSSSLOT"))
 }
 
-/// Whether the server replied with an error that is not known to pass. Some proxies put the code after `ERR`.
-fn is_refusal_for_good(error: &RedisError) -> bool {
+/// Whether the server replied with an error that is not known to be transient. Some proxies put the code after `ERR`.
+fn is_permanent_refusal(error: &RedisError) -> bool {
     let Some(code) = error.code() else { return false };
     let reply = format!("{code} {}", error.detail().unwrap_or_default()).to_lowercase();
-    !PASSING.iter().any(|start| reply.trim_start_matches("err ").starts_with(start))
+    !TRANSIENT.iter().any(|start| reply.trim_start_matches("err ").starts_with(start))
 }
 
 impl Fault {
     /// Says what was being tried.
     pub fn during(self, step: impl fmt::Display) -> Self {
         match self {
-            Self::Lasting(cause) => Self::Lasting(format!("{step} failed: {cause}")),
-            Self::Passing(cause) => Self::Passing(format!("{step} failed: {cause}")),
+            Self::Permanent(cause) => Self::Permanent(format!("{step} failed: {cause}")),
+            Self::Transient(cause) => Self::Transient(format!("{step} failed: {cause}")),
         }
     }
 }
@@ -107,7 +107,7 @@ impl From<RedisError> for Fault {
         let words = text.to_lowercase().replace('`', "'");
         let advice = ADVICE.iter().find(|(sign, _)| words.contains(sign)).map(|(_, advice)| *advice);
         let advice = advice.or(match error.kind() {
-            ErrorKind::InvalidClientConfig => return Self::Lasting(error.detail().unwrap_or(&text).to_owned()),
+            ErrorKind::InvalidClientConfig => return Self::Permanent(error.detail().unwrap_or(&text).to_owned()),
             ErrorKind::Parse => Some("it does not speak Redis's protocol"),
             // A server that is full says so in reply to `AUTH`.
             ErrorKind::AuthenticationFailed if !words.contains("max number of clients") => Some(LOGIN),
@@ -115,16 +115,16 @@ impl From<RedisError> for Fault {
             _ => None,
         });
         match advice {
-            Some(advice) => Self::Lasting(format!("{advice} ({text})")),
-            None if is_refusal_for_good(&error) => Self::Lasting(format!("it refuses ({text})")),
-            None => Self::Passing(text),
+            Some(advice) => Self::Permanent(format!("{advice} ({text})")),
+            None if is_permanent_refusal(&error) => Self::Permanent(format!("it refuses ({text})")),
+            None => Self::Transient(text),
         }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Lasting(cause) | Self::Passing(cause)) = self;
+        let (Self::Permanent(cause) | Self::Transient(cause)) = self;
         cause.fmt(formatter)
     }
 }

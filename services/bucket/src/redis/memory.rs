@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use redis::{Cmd, FromRedisValue, InfoDict, Pipeline, RedisResult, Value};
 
-use super::links::in_time;
+use super::connections::in_time;
 use super::{Address, Redis, fault};
 
 /// In bytes.
@@ -57,7 +57,7 @@ impl Redis {
         let replies = self.ask(primary, commands).await.ok()?;
         let values: RedisResult<Vec<T>> = replies.into_iter().map(|reply| Ok(T::from_redis_value(reply?)?)).collect();
         if let Err(error) = &values
-            && fault::is_lasting(error)
+            && fault::is_permanent(error)
         {
             let place = self.place();
             WARNING.call_once(|| {
@@ -73,6 +73,6 @@ impl Redis {
         }
         let mut pipeline = Pipeline::with_capacity(commands.len());
         commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
-        in_time(self.0.links.send_each(primary, &pipeline)).await
+        in_time(self.0.connections.send_each(primary, &pipeline)).await
     }
 }

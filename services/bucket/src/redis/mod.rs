@@ -5,14 +5,14 @@
 //! - A command is sent again only after a reply which says that it was not run.
 
 mod config;
+mod connections;
 mod dial;
 mod discovery;
 mod fault;
-mod links;
 mod memory;
+mod probe;
 mod router;
 mod slots;
-mod trial;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -65,10 +65,10 @@ impl Redis {
         let Some(config) = Config::read(settings)? else { return Ok(None) };
         let redis = Self(Arc::new(Router::new(config)));
         let place = redis.place();
-        let passed = match trial::run(&redis.0).await {
+        let passed = match probe::run(&redis.0).await {
             Ok(()) => true,
-            Err(Fault::Lasting(cause)) => bail!("SNUG_REDIS_URL: cannot use {place}: {cause}"),
-            Err(Fault::Passing(cause)) => {
+            Err(Fault::Permanent(cause)) => bail!("SNUG_REDIS_URL: cannot use {place}: {cause}"),
+            Err(Fault::Transient(cause)) => {
                 tracing::warn!(cause, "SNUG_REDIS_URL: cannot reach or use {place} yet; trying again shortly");
                 false
             }
@@ -77,14 +77,14 @@ impl Redis {
         Ok(Some(redis))
     }
 
-    /// A server that was down at start-up has its trial once it is back.
+    /// A server that was down at start-up is probed once it is back.
     async fn keep_connected(self, mut passed: bool) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            if let Err(error) = self.0.mend().await {
+            if let Err(error) = self.0.heartbeat().await {
                 snug_telemetry::store_failed(Store::Redis, &Fault::from(error));
             } else if !passed {
-                passed = trial::run(&self.0)
+                passed = probe::run(&self.0)
                     .await
                     .map_err(|fault| snug_telemetry::store_failed(Store::Redis, &fault))
                     .is_ok();

@@ -10,10 +10,10 @@ use futures_util::future::join_all;
 use redis::{Cmd, ErrorKind, Pipeline, RedisError, RedisResult, ServerErrorKind, Value};
 
 use super::config::{Config, Layout};
+use super::connections::{Approach, Connections, in_time};
 use super::dial::Address;
 use super::discovery::Discovery;
 use super::fault;
-use super::links::{Approach, Links, in_time};
 use super::slots::{SlotMap, key_of};
 
 const MAX_ATTEMPTS: u32 = 24;
@@ -23,11 +23,11 @@ const PAUSE: Duration = Duration::from_millis(25);
 
 pub struct Router {
     pub config: Arc<Config>,
-    pub links: Links,
+    pub connections: Connections,
     discovery: Discovery,
     map: RwLock<Option<Arc<SlotMap>>>,
-    /// A reply has cast doubt on the map.
-    doubted: AtomicBool,
+    /// A reply suggests that the map is out of date.
+    stale: AtomicBool,
     sharded: AtomicBool,
 }
 
@@ -35,10 +35,10 @@ impl Router {
     pub fn new(config: Config) -> Self {
         let config = Arc::new(config);
         Self {
-            links: Links::new(config.clone()),
+            connections: Connections::new(config.clone()),
             discovery: Discovery::new(config.clone()),
             map: RwLock::default(),
-            doubted: false.into(),
+            stale: false.into(),
             sharded: config.is_cluster().into(),
             config,
         }
@@ -60,7 +60,7 @@ impl Router {
         let mut pipeline = Pipeline::with_capacity(commands.len());
         commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
         let replies =
-            in_time(self.links.send_each(&primary, &pipeline)).await.inspect_err(|error| self.learn(error))?;
+            in_time(self.connections.send_each(&primary, &pipeline)).await.inspect_err(|error| self.learn(error))?;
         replies.iter().filter_map(|reply| reply.as_ref().err()).for_each(|error| self.learn(error));
         Ok(replies)
     }
@@ -88,7 +88,7 @@ impl Router {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let error = match self.links.send(&address, command, approach).await {
+            let error = match self.connections.send(&address, command, approach).await {
                 Err(error) if self.config.is_cluster() && attempts < MAX_ATTEMPTS => error,
                 outcome => return outcome,
             };
@@ -112,21 +112,21 @@ impl Router {
         } else if matches!(error.kind(), ErrorKind::Io | ErrorKind::Server(Moved | ClusterDown | ReadOnly))
             || error.is_unrecoverable_error()
         {
-            self.doubted.store(true, Relaxed);
+            self.stale.store(true, Relaxed);
         }
     }
 
-    /// The heartbeat: replaces connections that fail, and looks for new primaries if there is reason to.
-    pub async fn mend(&self) -> RedisResult<()> {
+    /// Replaces connections that fail, and looks for new primaries if there is reason to.
+    pub async fn heartbeat(&self) -> RedisResult<()> {
         let primaries = self.known_primaries();
-        let pings = join_all(primaries.iter().map(|primary| self.links.mend(primary))).await;
+        let pings = join_all(primaries.iter().map(|primary| self.connections.ensure(primary))).await;
         let health = pings.into_iter().collect::<RedisResult<()>>();
-        let troubled = self.doubted.swap(false, Relaxed) || health.is_err() || primaries.is_empty();
-        if troubled {
-            self.discovery.distrust();
+        let is_suspect = self.stale.swap(false, Relaxed) || health.is_err() || primaries.is_empty();
+        if is_suspect {
+            self.discovery.forget_source();
         }
         // A primary that Sentinel has replaced goes on taking writes for some seconds, and so gives no sign.
-        if troubled || matches!(self.config.layout, Layout::Sentinel { .. }) {
+        if is_suspect || matches!(self.config.layout, Layout::Sentinel { .. }) {
             self.refresh().await?;
         }
         health
@@ -136,7 +136,7 @@ impl Router {
     pub async fn refresh(&self) -> RedisResult<Arc<SlotMap>> {
         let map = Arc::new(self.discovery.find(self.map().as_deref()).await?);
         *self.map.write().unwrap_or_else(PoisonError::into_inner) = Some(map.clone());
-        self.links.keep_only(&map.primaries());
+        self.connections.keep_only(&map.primaries());
         Ok(map)
     }
 

@@ -34,7 +34,9 @@ impl SlotMap {
         for range in Vec::<Vec<Value>>::from_redis_value(reply)? {
             let [first, _, primary, replicas @ ..] = &range[..] else { continue };
             let Some(primary) = node(primary, source) else {
-                return Err(fault::lasting("a primary announces no address: set its cluster-announce-hostname".into()));
+                return Err(fault::permanent(
+                    "a primary announces no address: set its cluster-announce-hostname".into(),
+                ));
             };
             map.nodes.extend(replicas.iter().filter_map(|replica| node(replica, source)).chain([primary.clone()]));
             map.ranges.push(Range { first: u16::from_redis_value_ref(first)?, primary, shard: 0 });

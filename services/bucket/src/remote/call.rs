@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use snug_base::time::Micros;
 
-use super::room::{self, Condition};
+use super::shares::{Condition, conditions};
 use crate::shares::Shares;
 use crate::{Claim, Effect, Key, MemoFormat, Once, Operation, Rule, Space, Stripe, kinds};
 
@@ -23,7 +23,7 @@ impl<'a> Call<'a> {
     pub fn new(stripe: Stripe, operations: impl Iterator<Item = &'a Operation>, shares: &Shares) -> Self {
         let mut call =
             Self { keys: Vec::new(), packed: Vec::new(), stripe, positions: HashMap::new(), counters: Vec::new() };
-        operations.for_each(|operation| call.add(operation, &room::conditions(shares, operation)));
+        operations.for_each(|operation| call.add(operation, &conditions(shares, operation)));
         call
     }
 
@@ -69,8 +69,8 @@ impl<'a> Call<'a> {
                 Effect::Look => (0, 0),
                 Effect::Take { refundable } => (1, refundable),
                 Effect::Try { refundable } => (2, refundable),
-                Effect::Give(ticket) => (3, ticket),
-                Effect::Renew(ticket) => (4, ticket),
+                Effect::Give(charge_id) => (3, charge_id),
+                Effect::Renew(charge_id) => (4, charge_id),
                 Effect::Fill => (5, 0),
             };
             self.put((step.claims.len() as u16).to_le_bytes()).put([effect]);

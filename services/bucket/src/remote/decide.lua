@@ -11,7 +11,7 @@ local pack, unpack_at, max = struct.pack, struct.unpack, math.max
 local OPERATION = '<I2I2I2' -- steps, memo key or 0, conditions
 local CONDITION, LENGTH = '<I2', '<I4' -- a key that must exist, or 0; after the last, the bytes of the operation's rest
 local ONCE = '<BdI4' -- form, time to keep or deadline, bytes of the steps
-local STEP = '<I2BdI2' -- claims, effect, ticket or time in which it is refundable, counters key or 0
+local STEP = '<I2BdI2' -- claims, effect, charge id or time in which it is refundable, counters key or 0
 local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
 local LOOK, TAKE, TRY, GIVE, RENEW = 0, 1, 2, 3, 4
 local BUCKETS, MARKER = 0, 2
@@ -26,7 +26,7 @@ end
 -- The reply is a list of records, each with a tag. An outcome starts with one of these, and its readings follow.
 local APPLIED, REFUSED, REPLAYED = 'O' .. pack('<dB', now, 1), 'O' .. pack('<dB', now, 0), 'R'
 -- In place of an outcome.
-local NO_ROOM = 'X'
+local OVER_SHARE = 'X'
 
 -- MGET refuses an empty list, which is what freeing the slots of a plan that has none comes to.
 local input, stored = ARGV[1], KEYS[1] and redis.call('MGET', unpack(KEYS))
@@ -58,8 +58,8 @@ local function weigh(steps, position)
       key, number, need, amounts[c], idles[c], most, window, burst, since, calendar, position =
         unpack_at(CLAIM, input, position)
       local kind = made[number] or KINDS[number](now)
-      local state, news = kind.read(changed[key], stored[key], most, window, burst, since, calendar)
-      if news then
+      local state, updated = kind.read(changed[key], stored[key], most, window, burst, since, calendar)
+      if updated then
         changed[key], idle_of[key] = state, idles[c]
       end
       made[number], kind_of[key], keys[c], states[c] = kind, kind, key, state
@@ -159,7 +159,7 @@ while position <= #input do
     position = memo == 0 and decide(steps, following) or decide_once(steps, memo, following)
   else
     replies = replies + 1
-    reply[replies], position = NO_ROOM, following + bytes
+    reply[replies], position = OVER_SHARE, following + bytes
   end
 end
 

@@ -1,11 +1,11 @@
 //! Limits in Redis or Redis Cluster.
 
 mod call;
-mod lane;
+mod decider;
 mod pins;
 mod records;
 mod reply;
-mod room;
+mod shares;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,20 +18,20 @@ use snug_queue::CallerId;
 use snug_queue::batch::Batcher;
 use tracing::Instrument;
 
-use self::lane::{CAPACITY, Decider, MAX_JOB_WEIGHT, Results};
+use self::decider::{CAPACITY, Decider, MAX_JOB_WEIGHT, Results};
 use self::pins::Pinner;
-pub(crate) use self::room::Primary;
+pub(crate) use self::shares::Primary;
 use crate::redis::{Redis, Tried};
-use crate::sweep::Fate;
+use crate::sweep::SweepAction;
 use crate::{Counters, Key, Operation, Outcome, Space, Stripe, Sweeps};
 
 pub(crate) struct Remote {
     redis: Redis,
     /// By the number of their primary, so that a slow one holds up no other.
-    lanes: Arc<[Lanes; Stripe::COUNT]>,
+    queues: Arc<[Queues; Stripe::COUNT]>,
 }
 
-struct Lanes {
+struct Queues {
     decider: Decider,
     decisions: Arc<Batcher<Decider>>,
     pins: Arc<Batcher<Pinner>>,
@@ -39,52 +39,52 @@ struct Lanes {
 
 impl Remote {
     pub fn new(redis: Redis, clock: Clock) -> Self {
-        let lanes = |_| {
+        let queues = |_| {
             let decider = Decider { redis: redis.clone(), clock: clock.clone(), shares: Arc::default() };
             let decisions = Batcher::new(decider.clone(), CAPACITY);
-            Lanes { decider, decisions, pins: Batcher::new(Pinner(redis.clone()), CAPACITY) }
+            Queues { decider, decisions, pins: Batcher::new(Pinner(redis.clone()), CAPACITY) }
         };
-        Self { lanes: Arc::new(std::array::from_fn(lanes)), redis }
+        Self { queues: Arc::new(std::array::from_fn(queues)), redis }
     }
 
     /// Reports the claims and pins that are waiting or under way as the queue `name`.
     pub fn watched(self, name: &'static str) -> Self {
-        let lanes = self.lanes.clone();
-        snug_telemetry::queue_depth(name, move || lanes.iter().map(|to| to.decisions.depth() + to.pins.depth()).sum());
+        let queues = self.queues.clone();
+        snug_telemetry::queue_depth(name, move || queues.iter().map(|to| to.decisions.depth() + to.pins.depth()).sum());
         self
     }
 
     pub fn primaries(&self) -> Vec<Primary<'_>> {
-        let primaries = self.redis.known_primaries().into_iter().zip(self.lanes.iter());
+        let primaries = self.redis.known_primaries().into_iter().zip(self.queues.iter());
         primaries.map(|(address, to)| Primary { redis: &self.redis, address, shares: &to.decider.shares }).collect()
     }
 
-    fn lanes_to(&self, stripe: Stripe) -> &Lanes {
-        &self.lanes[self.redis.shard_of(&stripe.tag()) % Stripe::COUNT]
+    fn queues_to(&self, stripe: Stripe) -> &Queues {
+        &self.queues[self.redis.shard_of(&stripe.tag()) % Stripe::COUNT]
     }
 
     /// One script call. There is at least one operation, and all share a slot.
     pub async fn run_together(&self, operations: Vec<Operation>) -> Result<Results> {
         let job = Arc::new(operations);
         let decide = async {
-            let lanes = self.lanes_to(job[0].stripe);
-            match lanes.decisions.run(job.clone()).await? {
+            let queues = self.queues_to(job[0].stripe);
+            match queues.decisions.run(job.clone()).await? {
                 Tried::Ran(outcomes) => outcomes,
                 // Boxed, so that a check does not carry the state of what is so rare.
-                Tried::NotRun => Box::pin(lanes.decider.run_alone(&job)).await,
+                Tried::NotRun => Box::pin(queues.decider.run_alone(&job)).await,
             }
         };
         decide.instrument(snug_telemetry::store_span("redis", "decide")).await
     }
 
-    /// All share a slot. They go in as many trips as their weight calls for, so that other callers get a turn between.
+    /// All share a slot. They go in as many trips as their weight calls for, so that other callers' trips can come between.
     async fn run_in_order(&self, mut operations: Vec<Operation>) -> Vec<Result<Outcome>> {
         let count = operations.len();
         let mut results = Vec::with_capacity(count);
         while !operations.is_empty() {
             let mut weight = 0;
             let too_many = operations.iter().position(|operation| {
-                weight += lane::weight(operation);
+                weight += decider::weight(operation);
                 weight > MAX_JOB_WEIGHT
             });
             let later = operations.split_off(too_many.unwrap_or(operations.len()).max(1));
@@ -114,15 +114,15 @@ impl Remote {
     }
 
     pub async fn pin(&self, owner: CallerId, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
-        let lanes = self.lanes_to(key.stripe());
-        if !room::admits_pin(&lanes.decider.shares, owner, key, value) {
+        let queues = self.queues_to(key.stripe());
+        if !shares::admits_pin(&queues.decider.shares, owner, key, value) {
             let first: Option<Vec<u8>> = Box::pin(self.redis.query(&redis::Cmd::get(key.as_str()))).await?;
-            return first.ok_or_else(room::refusal).map(Some);
+            return first.ok_or_else(shares::refusal).map(Some);
         }
         let mut set = redis::cmd("SET");
         set.arg(key.as_str()).arg(value).arg(&["NX", "GET", "PX"]).arg(keep.as_millis() as u64);
         let set = Arc::new(set);
-        match lanes.pins.run(set.clone()).await? {
+        match queues.pins.run(set.clone()).await? {
             Tried::Ran(first) => first,
             Tried::NotRun => Box::pin(self.redis.query(&set)).await,
         }
@@ -139,8 +139,8 @@ impl Remote {
         keep: Duration,
         change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        if self.lanes_to(key.stripe()).decider.shares.allowance(owner).is_some_and(|may| !may.growth) {
-            return Err(room::refusal());
+        if self.queues_to(key.stripe()).decider.shares.allowance(owner).is_some_and(|may| !may.growth) {
+            return Err(shares::refusal());
         }
         records::revise(&self.redis, key, keep, change).await
     }
@@ -165,7 +165,7 @@ impl Remote {
                 scan.arg(cursor).arg(&["MATCH", Key::PATTERN, "COUNT", "1000"]);
                 let (next, names): (String, Vec<Vec<u8>>) = self.redis.query_on(&node, &scan).await?;
                 let keys = names.into_iter().filter_map(|name| String::from_utf8(name).ok()).map(Key::found);
-                let commands: Vec<_> = keys.filter_map(|key| Some(sweep_command(&key, sweeps.fate(&key)?))).collect();
+                let commands: Vec<_> = keys.filter_map(|key| Some(sweep_command(&key, sweeps.action(&key)?))).collect();
                 try_join_all(commands.iter().map(|command| self.redis.query::<()>(command))).await?;
                 cursor = next;
                 if cursor == "0" {
@@ -177,9 +177,9 @@ impl Remote {
     }
 }
 
-fn sweep_command(key: &Key, fate: Fate) -> redis::Cmd {
-    match fate {
-        Fate::Delete => redis::Cmd::unlink(key.as_str()),
-        Fate::Keep { seconds } => redis::Cmd::expire(key.as_str(), seconds.into()).arg("GT").take(),
+fn sweep_command(key: &Key, action: SweepAction) -> redis::Cmd {
+    match action {
+        SweepAction::Delete => redis::Cmd::unlink(key.as_str()),
+        SweepAction::Keep { seconds } => redis::Cmd::expire(key.as_str(), seconds.into()).arg("GT").take(),
     }
 }

@@ -4,9 +4,9 @@
 use snug_api::Result;
 use snug_base::time::Micros;
 
-use super::room;
+use super::shares;
 use crate::kinds::{Algorithm, Level};
-use crate::{Lack, Limits, Outcome, Policy, Reading};
+use crate::{Blocked, Limits, Outcome, Policy, Reading};
 
 /// What is left of the script's reply.
 pub(super) struct Reply<'a>(pub &'a [u8]);
@@ -16,7 +16,7 @@ impl Reply<'_> {
     pub fn result(&mut self) -> Option<Result<Outcome>> {
         match self.take()? {
             [b'O'] => self.outcome().map(Ok),
-            [b'X'] => Some(Err(room::refusal())),
+            [b'X'] => Some(Err(shares::refusal())),
             _ => None,
         }
     }
@@ -55,10 +55,10 @@ impl Reply<'_> {
             window_seconds: self.number()?,
             remaining: self.number()?,
             clear_at: self.time()?,
-            lack: match self.time()? {
+            blocked: match self.time()? {
                 0 => None,
-                -1 => Some(Lack::ForEver),
-                time => Some(Lack::Until(time)),
+                -1 => Some(Blocked::Forever),
+                time => Some(Blocked::Until(time)),
             },
             stamp: self.time()?,
             entry_ends_at: Some(self.time()?).filter(|&time| time > 0),

@@ -82,8 +82,8 @@ fn a_client_that_waits_as_told_is_let_in_and_no_sooner() {
         let cost = 1 + (share * f64::from(limits.max)) as u32;
         run(&store, "a", policy, Action::Take(limits.max));
         clock.advance(pause);
-        let wait = run(&store, "a", policy, Action::Look(cost)).readings[0].lack;
-        let wait = if let Some(Lack::Until(time)) = wait { time - clock.now() } else { 0 };
+        let wait = run(&store, "a", policy, Action::Look(cost)).readings[0].blocked;
+        let wait = if let Some(Blocked::Until(time)) = wait { time - clock.now() } else { 0 };
         if wait > 2 {
             clock.advance(wait - 3);
             prop_assert!(!run(&store, "a", policy, Action::Take(cost)).applied);
@@ -162,11 +162,11 @@ fn a_burst_is_the_capacity_and_the_rate_stays() {
         let rule = Rule::TokenBucket { policy: policy(60, 60, since), burst };
         store.run(&operation(Space(1), "a", rule, action)).unwrap().readings[0]
     };
-    assert_eq!(run(2, START, Action::Take(3)).lack, Some(Lack::ForEver));
+    assert_eq!(run(2, START, Action::Take(3)).blocked, Some(Blocked::Forever));
     assert_eq!(run(2, START, Action::Take(2)).clear_at, START + 2 * SECOND);
     clock.advance(50 * SECOND);
     let raised = run(500, clock.now(), Action::Look(3));
-    assert_eq!((raised.remaining, raised.lack), (2, Some(Lack::Until(clock.now() + SECOND))));
+    assert_eq!((raised.remaining, raised.blocked), (2, Some(Blocked::Until(clock.now() + SECOND))));
 }
 
 #[test]
@@ -182,5 +182,5 @@ fn a_debt_is_at_most_a_years_refill_and_is_kept_until_it_is_paid() {
     assert!(run(Action::Force(1_000_000_000)).applied && run(Action::Force(1)).applied);
     clock.advance(year);
     store.tidy();
-    assert_eq!(run(Action::Take(1)).readings[0].lack, Some(Lack::Until(START + year + SECOND)));
+    assert_eq!(run(Action::Take(1)).readings[0].blocked, Some(Blocked::Until(START + year + SECOND)));
 }

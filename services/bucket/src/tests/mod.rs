@@ -26,8 +26,8 @@ enum Action {
     Take(u32),
     Try(u32),
     Force(u32),
-    Give(u32, Ticket),
-    Renew(Ticket),
+    Give(u32, ChargeId),
+    Renew(ChargeId),
     Fill,
 }
 
@@ -41,8 +41,8 @@ fn step(space: Space, who: &str, rules: &[Rule], action: Action) -> Step {
         Action::Take(cost) => (Effect::Take { refundable: REFUNDABLE }, cost, cost),
         Action::Try(cost) => (Effect::Try { refundable: REFUNDABLE }, cost, cost),
         Action::Force(cost) => (Effect::Take { refundable: REFUNDABLE }, 0, cost),
-        Action::Give(amount, ticket) => (Effect::Give(ticket), 0, amount),
-        Action::Renew(ticket) => (Effect::Renew(ticket), 0, 0),
+        Action::Give(amount, charge_id) => (Effect::Give(charge_id), 0, amount),
+        Action::Renew(charge_id) => (Effect::Renew(charge_id), 0, 0),
         Action::Fill => (Effect::Fill, 0, 0),
     };
     let claim = |rule: &Rule| {

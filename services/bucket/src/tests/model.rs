@@ -31,7 +31,7 @@ enum Event {
 struct Charge {
     at: Micros,
     amount: u32,
-    ticket: Option<Ticket>,
+    id: Option<ChargeId>,
 }
 
 struct Model {
@@ -74,7 +74,7 @@ impl Model {
     }
 
     fn back(&mut self, back: usize) -> Option<&mut Charge> {
-        self.charges.iter_mut().rev().nth(back).filter(|charge| charge.ticket.is_some())
+        self.charges.iter_mut().rev().nth(back).filter(|charge| charge.id.is_some())
     }
 }
 
@@ -104,13 +104,13 @@ impl World {
     fn check(&mut self, cost: u32) -> Result<(), TestCaseError> {
         let at = self.now();
         let outcome = self.run(Action::Take(cost), Some(self.sent.len()));
-        let Reading { stamp, lack, .. } = outcome.readings[0];
+        let Reading { stamp, blocked, .. } = outcome.readings[0];
         let model = &mut self.model;
         prop_assert_eq!(outcome.applied, model.fits(cost, at));
-        match lack {
-            None => model.charges.push(Charge { at, amount: model.measure(cost), ticket: Some(stamp + REFUNDABLE) }),
-            Some(Lack::Until(time)) => prop_assert!(model.fits(cost, time) && !model.fits(cost, time - 1)),
-            Some(Lack::ForEver) => prop_assert!(model.measure(cost) > model.max),
+        match blocked {
+            None => model.charges.push(Charge { at, amount: model.measure(cost), id: Some(stamp + REFUNDABLE) }),
+            Some(Blocked::Until(time)) => prop_assert!(model.fits(cost, time) && !model.fits(cost, time - 1)),
+            Some(Blocked::Forever) => prop_assert!(model.measure(cost) > model.max),
         }
         self.sent.push(outcome);
         Ok(())
@@ -132,11 +132,11 @@ impl World {
             }
             Event::Force(cost) => {
                 prop_assert!(self.run(Action::Force(cost), None).applied);
-                self.model.charges.push(Charge { at, amount: self.model.measure(cost), ticket: None });
+                self.model.charges.push(Charge { at, amount: self.model.measure(cost), id: None });
             }
             Event::Refund { back, amount } => {
                 let Some(charge) = self.model.back(back) else { return Ok(()) };
-                let action = Action::Give(amount.min(charge.amount), charge.ticket.take().unwrap());
+                let action = Action::Give(amount.min(charge.amount), charge.id.take().unwrap());
                 charge.amount = charge.amount.saturating_sub(amount);
                 self.run(action, None);
             }
@@ -144,11 +144,11 @@ impl World {
                 let Some(charge) = self.model.back(back).filter(|_| kind == Kind::Slots) else { return Ok(()) };
                 let is_held = charge.amount > 0 && kind.counts(charge, at);
                 charge.at = if is_held { at } else { charge.at };
-                let action = Action::Renew(charge.ticket.unwrap());
+                let action = Action::Renew(charge.id.unwrap());
                 prop_assert_eq!(self.run(action, None).readings[0].entry_ends_at, is_held.then_some(at + WINDOW));
             }
             Event::Reset => {
-                // Their tickets stay, to show that they get nothing back.
+                // Their ids stay, to show that they get nothing back.
                 self.model.charges.iter_mut().for_each(|charge| charge.at = 0);
                 self.run(Action::Fill, None);
             }

@@ -8,10 +8,10 @@ use snug_queue::CallerId;
 use snug_testkit::RedisServers;
 
 use super::*;
+use crate::monitor::Monitor;
 use crate::redis::Redis;
 use crate::remote::Remote;
 use crate::store::Backend;
-use crate::survey::Surveyor;
 
 const BUCKET: Rule =
     Rule::TokenBucket { policy: Policy { limits: Limits { max: 9, window: 9999 }, since: 0 }, burst: 9 };
@@ -49,14 +49,14 @@ fn refund(id: usize) -> Operation {
 
 struct World {
     store: Store,
-    surveyor: Surveyor<ByTens>,
+    monitor: Monitor<ByTens>,
     _servers: Option<RedisServers>,
 }
 
 impl World {
     fn in_process() -> Self {
         let local = Local::new(Vec::new(), ENTRIES, Clock::stopped_at(START));
-        Self { store: Store(Backend::Local(local.into())), surveyor: Surveyor::new(ByTens), _servers: None }
+        Self { store: Store(Backend::Local(local.into())), monitor: Monitor::new(ByTens), _servers: None }
     }
 
     async fn on_redis(policy: &str) -> Self {
@@ -64,22 +64,22 @@ impl World {
         let settings = servers.settings().into_iter().collect::<Settings>();
         let redis = Redis::open(&settings, &Tasks::default()).await.unwrap().unwrap();
         let store = Store(Backend::Remote(Remote::new(redis, Clock::stopped_at(START))));
-        Self { store, surveyor: Surveyor::new(ByTens), _servers: Some(servers) }
+        Self { store, monitor: Monitor::new(ByTens), _servers: Some(servers) }
     }
 
     async fn both() -> [Self; 2] {
         [Self::in_process(), Self::on_redis("noeviction").await]
     }
 
-    async fn survey(&mut self) {
-        self.surveyor.survey(self.store.nodes()).await;
+    async fn measure(&mut self) {
+        self.monitor.measure(self.store.nodes()).await;
     }
 
-    /// Runs operations until the first of a batch is refused just after a survey. Returns how many were not.
+    /// Runs operations until the first of a batch is refused just after a measurement. Returns how many were not.
     async fn fill(&mut self, batch: usize, operation: impl Fn(usize) -> Operation) -> usize {
         let mut admitted = 0;
         for first in (0..TOO_MANY).step_by(batch) {
-            self.survey().await;
+            self.measure().await;
             let results = self.store.run_each((first..first + batch).map(&operation).collect()).await;
             admitted += results.iter().flatten().count();
             if let Err(error) = &results[0] {
@@ -107,7 +107,7 @@ async fn an_owner_of_many_plans_is_refused_only_its_new_subjects_and_so_is_the_n
         for owner in [0, 10] {
             assert!(world.fill(200, |n| take(owner + n % 9, n)).await > 100);
         }
-        world.survey().await;
+        world.measure().await;
         let results = world.store.run_each(vec![take(9, 0), take(0, 0), take(0, TOO_MANY), take(20, 0)]).await;
         let remaining = results.into_iter().map(|result| Some(result.ok()?.readings[0].remaining));
         assert_eq!(remaining.collect::<Vec<_>>(), [None, Some(7), None, Some(8)]);
@@ -117,9 +117,9 @@ async fn an_owner_of_many_plans_is_refused_only_its_new_subjects_and_so_is_the_n
 }
 
 #[tokio::test]
-async fn a_flood_between_two_surveys_stops_at_the_share() {
+async fn a_flood_between_two_measurements_stops_at_the_share() {
     for mut world in World::both().await {
-        world.survey().await;
+        world.measure().await;
         let results = world.store.run_each((0..20_000).map(|n| take(0, n)).collect()).await;
         assert!(results[0].is_ok() && results[19_999].is_err());
         assert!(world.admits(take(10, 0)).await);
@@ -141,7 +141,7 @@ async fn so_do_pins_in_a_space_that_owners_share() {
     for mut world in World::both().await {
         for name in 0..TOO_MANY {
             if name % 200 == 0 {
-                world.survey().await;
+                world.measure().await;
             }
             if world.pin(name).await.is_err() {
                 break;

@@ -55,7 +55,7 @@ fn any_rules() -> impl Strategy<Value = [Rule; 4]> {
     )
 }
 
-/// A ticket here counts back through those that have been issued.
+/// A charge id here counts back through those that have been issued.
 fn any_action() -> impl Strategy<Value = Action> {
     let amount = || prop_oneof![8 => 1..4_u32, 1 => 1..=1_000_000_000_u32];
     prop_oneof![
@@ -69,11 +69,11 @@ fn any_action() -> impl Strategy<Value = Action> {
     ]
 }
 
-fn with_ticket(action: Action, issued: &[Ticket]) -> Action {
-    let ticket = |back: Ticket| issued.iter().rev().nth(back as usize).copied().unwrap_or(START);
+fn with_charge_id(action: Action, issued: &[ChargeId]) -> Action {
+    let charge_id = |back: ChargeId| issued.iter().rev().nth(back as usize).copied().unwrap_or(START);
     match action {
-        Action::Give(amount, back) => Action::Give(amount, ticket(back)),
-        Action::Renew(back) => Action::Renew(ticket(back)),
+        Action::Give(amount, back) => Action::Give(amount, charge_id(back)),
+        Action::Renew(back) => Action::Renew(charge_id(back)),
         other => other,
     }
 }
@@ -104,7 +104,7 @@ fn the_script_and_the_in_process_store_agree() {
             let operation = |(set, steps, once): (usize, Vec<_>, Option<u128>)| {
                 let step = |(who, kinds, action): (_, Vec<usize>, _)| {
                     let rules: Vec<_> = kinds.into_iter().map(|kind| rules[set][kind]).collect();
-                    step(space, who, &rules, with_ticket(action, &issued))
+                    step(space, who, &rules, with_charge_id(action, &issued))
                 };
                 Operation {
                     stripe: STRIPE,
@@ -147,7 +147,7 @@ fn forced_charges_cannot_grow_a_log_without_end() {
         clock.advance(SECOND);
     }
     let denial = twins.agree(&stores, &[window(Action::Take(1))]).unwrap();
-    assert_eq!(denial[0].readings[0].lack, Some(Lack::Until(START + 61 * SECOND)));
+    assert_eq!(denial[0].readings[0].blocked, Some(Blocked::Until(START + 61 * SECOND)));
     let key = window(Action::Fill).steps[0].claims[0].key.clone();
     assert_eq!(RedisServers::ask(twins.servers.nodes[0].0, &["strlen", key.as_str()]), (24 + 2000 * 20).to_string());
 }

@@ -8,9 +8,9 @@ use snug_proto::keys::*;
 use snug_proto::timestamp;
 use tonic::Request;
 
-use super::revocation::{Reach, Tally};
-use super::store::{Made, Store};
-use super::wish::Wish;
+use super::revocation::{Cascade, Counts};
+use super::spec::KeySpec;
+use super::store::{Created, Store};
 
 pub struct Grpc(pub Store);
 
@@ -18,7 +18,7 @@ pub struct Grpc(pub Store);
 impl KeyService for Grpc {
     async fn create_key(&self, request: Request<CreateKeyRequest>) -> Reply<CreateKeyResponse> {
         let (maker, request) = open_with(Scope::KeysAdmin, request)?;
-        let Made { key, secret } = self.0.create(&maker, Wish::new(&maker, request)?).await?;
+        let Created { key, secret } = self.0.create(&maker, KeySpec::new(&maker, request)?).await?;
         let key = message(key);
         audit(&maker, "key", &key.id, None, Some(&key));
         Ok(CreateKeyResponse { key: Some(Key { secret, ..key }) }.into())
@@ -39,8 +39,8 @@ impl KeyService for Grpc {
 
     async fn revoke_key(&self, request: Request<RevokeKeyRequest>) -> Reply<RevokeKeyResponse> {
         let (caller, request) = open_with(Scope::KeysAdmin, request)?;
-        let reach = if request.all { Reach::All } else { Reach::AllButCustomers };
-        let (key, Tally { also_revoked, kept }) = self.0.revoke(&caller, &request.id, reach).await?;
+        let cascade = if request.all { Cascade::All } else { Cascade::AllButCustomers };
+        let (key, Counts { also_revoked, kept }) = self.0.revoke(&caller, &request.id, cascade).await?;
         audit(&caller, "key", &request.id, Some(message(key)), None);
         Ok(RevokeKeyResponse { revoked: true, also_revoked, kept }.into())
     }

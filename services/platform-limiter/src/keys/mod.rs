@@ -2,8 +2,8 @@
 
 mod grpc;
 mod revocation;
+mod spec;
 mod store;
-mod wish;
 
 pub use grpc::Grpc;
 pub use store::Store;

@@ -5,29 +5,29 @@ use snug_api::Result;
 use snug_proto::keys::Access;
 use snug_sql::{Change, Sql};
 
-const OFFSPRING: &str = "\
-    WITH RECURSIVE offspring (id) AS (
+const DESCENDANTS: &str = "\
+    WITH RECURSIVE descendants (id) AS (
         SELECT id FROM auth_keys WHERE parent_id = $1
-        UNION ALL SELECT child.id FROM auth_keys child JOIN offspring ON child.parent_id = offspring.id
+        UNION ALL SELECT child.id FROM auth_keys child JOIN descendants ON child.parent_id = descendants.id
     )";
 
-/// Which of a key's offspring end with it.
+/// Which of a key's descendants end with it.
 #[derive(Clone, Copy)]
-pub enum Reach {
+pub enum Cascade {
     All,
     /// A customer's key can change nothing, so whoever misused its maker has gained little by it.
     AllButCustomers,
 }
 
-/// The offspring that worked until now.
-pub struct Tally {
+/// The descendants that worked until now.
+pub struct Counts {
     pub also_revoked: i64,
     pub kept: i64,
 }
 
-impl Reach {
+impl Cascade {
     /// A condition on a row.
-    fn spares(self) -> String {
+    fn exempts(self) -> String {
         match self {
             Self::All => "FALSE".into(),
             Self::AllButCustomers => {
@@ -37,19 +37,19 @@ impl Reach {
     }
 }
 
-pub async fn revoke(sql: &Sql, change: &Change, id: &str, reach: Reach) -> Result<Tally> {
+pub async fn revoke(sql: &Sql, change: &Change, id: &str, cascade: Cascade) -> Result<Counts> {
     let statement = |text: String| sql.statement(text, [id.into(), change.at.into()]);
-    let spared = reach.spares();
+    let exempt = cascade.exempts();
     let count = statement(format!(
-        "{OFFSPRING} SELECT count(*), count(*) FILTER (WHERE {spared}) FROM auth_keys \
-         WHERE id IN (SELECT id FROM offspring) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)"
+        "{DESCENDANTS} SELECT count(*), count(*) FILTER (WHERE {exempt}) FROM auth_keys \
+         WHERE id IN (SELECT id FROM descendants) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)"
     ));
     let counted = change.transaction.query_one_raw(count).await?;
     let (working, kept): (i64, i64) = counted.map(|row| row.try_get_many_by_index()).transpose()?.unwrap_or_default();
     let update = statement(format!(
-        "{OFFSPRING} UPDATE auth_keys SET revoked_at = $2, changed_at = $2 \
-         WHERE id IN (SELECT $1 UNION ALL SELECT id FROM offspring) AND revoked_at IS NULL AND (id = $1 OR NOT ({spared}))"
+        "{DESCENDANTS} UPDATE auth_keys SET revoked_at = $2, changed_at = $2 \
+         WHERE id IN (SELECT $1 UNION ALL SELECT id FROM descendants) AND revoked_at IS NULL AND (id = $1 OR NOT ({exempt}))"
     ));
     change.transaction.execute_raw(update).await?;
-    Ok(Tally { also_revoked: working - kept, kept })
+    Ok(Counts { also_revoked: working - kept, kept })
 }

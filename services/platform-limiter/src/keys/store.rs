@@ -16,8 +16,8 @@ use snug_keys::row::{Column, Entity, Model};
 use snug_sql::{Change, Sql, lists};
 use uuid::Uuid;
 
-use super::revocation::{self, Reach, Tally};
-use super::wish::Wish;
+use super::revocation::{self, Cascade, Counts};
+use super::spec::KeySpec;
 
 const MAX_KEYS_OF_A_MAKER: u64 = 10_000;
 
@@ -26,48 +26,48 @@ pub struct Store {
     pub sql: Sql,
 }
 
-pub struct Made {
+pub struct Created {
     pub key: Model,
     pub secret: String,
 }
 
 impl Store {
-    pub async fn create(&self, maker: &Principal, wish: Wish) -> Result<Made> {
+    pub async fn create(&self, maker: &Principal, spec: KeySpec) -> Result<Created> {
         let mut change = self.ring.begin().await?;
-        if wish.expires_at.is_some_and(|end| end <= change.at) {
+        if spec.expires_at.is_some_and(|end| end <= change.at) {
             return Err(Error::invalid("expires_at has already passed"));
         }
         if let Some(parent) = maker.key_id() {
-            check_parent(&change, parent, &wish).await?;
+            check_parent(&change, parent, &spec).await?;
         }
-        self.make_room(&mut change, maker).await?;
+        self.enforce_key_limit(&mut change, maker).await?;
         let secret = KeySecret::generate(change.at);
         let key = Model {
             id: Uuid::new_v4().to_string(),
             digest: secret.digest().to_string(),
             hint: secret.hint(),
-            name: wish.name,
-            sub: wish.sub,
-            owner: wish.owner,
-            scopes: wish.scopes.join(" "),
-            access: wish.access.into(),
-            bypass: wish.bypass,
+            name: spec.name,
+            sub: spec.sub,
+            owner: spec.owner,
+            scopes: spec.scopes.join(" "),
+            access: spec.access.into(),
+            bypass: spec.bypass,
             created_by: maker.id.clone(),
             parent_id: maker.key_id().map(str::to_owned),
             created_at: change.at,
-            expires_at: wish.expires_at,
+            expires_at: spec.expires_at,
             last_used_at: None,
             revoked_at: None,
             changed_at: change.at,
         };
         key.clone().into_active_model().insert(&change.transaction).await?;
         self.ring.commit(change).await?;
-        Ok(Made { key, secret: secret.reveal() })
+        Ok(Created { key, secret: secret.reveal() })
     }
 
     /// At the limit, the oldest key that no longer works is forgotten. One whose customers' keys still work stays, so
     /// that they can be revoked through it.
-    async fn make_room(&self, change: &mut Change, maker: &Principal) -> Result<()> {
+    async fn enforce_key_limit(&self, change: &mut Change, maker: &Principal) -> Result<()> {
         let made = Entity::find().filter(Column::CreatedBy.eq(&maker.id));
         if made.clone().count(&change.transaction).await? < MAX_KEYS_OF_A_MAKER {
             return Ok(());
@@ -110,20 +110,20 @@ impl Store {
     }
 
     /// Returns the key as it was.
-    pub async fn revoke(&self, caller: &Principal, id: &str, reach: Reach) -> Result<(Model, Tally)> {
+    pub async fn revoke(&self, caller: &Principal, id: &str, cascade: Cascade) -> Result<(Model, Counts)> {
         let change = self.ring.begin().await?;
         let key = find(&change.transaction, caller, id).await?;
-        let tally = revocation::revoke(&self.sql, &change, id, reach).await?;
+        let counts = revocation::revoke(&self.sql, &change, id, cascade).await?;
         self.ring.commit(change).await?;
-        Ok((key, tally))
+        Ok((key, counts))
     }
 }
 
 /// Read under the writers' lock, so that no key is made by one that has just been revoked.
-async fn check_parent(change: &Change, id: &str, wish: &Wish) -> Result<()> {
+async fn check_parent(change: &Change, id: &str, spec: &KeySpec) -> Result<()> {
     let parent = Entity::find_by_id(id).filter(Column::RevokedAt.is_null()).one(&change.transaction).await?;
     let parent = parent.ok_or_else(|| Code::Unauthorized.because("the key has been revoked"))?;
-    if parent.expires_at.is_some_and(|end| wish.expires_at.is_none_or(|wished| wished > end)) {
+    if parent.expires_at.is_some_and(|end| spec.expires_at.is_none_or(|own_end| own_end > end)) {
         let why = "a key cannot make one that outlives it: give an expires_at that is no later than its own";
         return Err(Code::Forbidden.because(why));
     }

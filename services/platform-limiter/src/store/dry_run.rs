@@ -8,17 +8,17 @@ use snug_api::{Error, Result};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter as proto;
 
-use super::census::Census;
 use super::mirror::USER;
+use super::names::RuleNames;
 use super::rows::user;
-use super::writes::{Write, check_room, check_unused, no_such_tier};
+use super::writes::{Write, check_rule_fits, check_unused, no_such_tier};
 use super::{Catalog, not_found};
 use crate::messages::RuleMessage;
 use crate::principal::Metered;
 use crate::rules::{Assignment, Kind};
 
 pub struct DryRun {
-    rules: Census,
+    rules: RuleNames,
     tiers_by_user: HashMap<String, Option<String>>,
 }
 
@@ -26,7 +26,7 @@ impl Catalog {
     pub async fn dry_run(&self) -> Result<DryRun> {
         let users = user::Entity::find().all(self.sql.reader()).await?;
         let tiers_by_user = users.into_iter().map(|row| (row.principal_id, row.tier)).collect();
-        Ok(DryRun { rules: Census::read(self.sql.reader()).await?, tiers_by_user })
+        Ok(DryRun { rules: RuleNames::read(self.sql.reader()).await?, tiers_by_user })
     }
 }
 
@@ -65,7 +65,7 @@ impl DryRun {
         write.expects(exists, kind.name(), &id)?;
         if let Some(message) = message {
             let rule = message.into_rule((!is_new).then_some(id))?;
-            check_room(&self.rules, write, &rule)?;
+            check_rule_fits(&self.rules, write, &rule)?;
             self.rules.set(kind, &rule.id, Some(rule.name));
             return Ok(());
         }

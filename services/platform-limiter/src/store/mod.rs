@@ -1,8 +1,8 @@
 //! The configuration in SQL. Reads come from this replica's copy, and writes are in `writes.rs`.
 
-mod census;
 mod dry_run;
 mod mirror;
+mod names;
 mod rows;
 mod writes;
 
@@ -13,8 +13,8 @@ use snug_api::{Code, Error, Result};
 use snug_sql::{ChangeLog, Context, Schema, Sql};
 use tokio::sync::Mutex;
 
-use self::census::Census;
 use self::mirror::Mirror;
+use self::names::RuleNames;
 pub use self::writes::Write;
 use crate::config::Config;
 use crate::rules::{Assignment, Kind, Rule, Rules};
@@ -33,7 +33,7 @@ pub struct Catalog {
     sql: Sql,
     log: ChangeLog<Tables>,
     mirror: Arc<Mirror>,
-    census: Mutex<Census>,
+    names: Mutex<RuleNames>,
 }
 
 fn not_found(what: &str, id: &str) -> Error {
@@ -46,7 +46,7 @@ impl Catalog {
         writes::seed(&log, config).await?;
         let mirror = Mirror::open(context.sql.clone(), config.default, config.cache_ttl, &context.tasks).await?;
         log.follow(mirror.clone(), &context.tasks);
-        Ok(Self { sql: context.sql.clone(), log, mirror, census: Mutex::default() })
+        Ok(Self { sql: context.sql.clone(), log, mirror, names: Mutex::default() })
     }
 
     pub fn rules(&self) -> RwLockReadGuard<'_, Rules> {

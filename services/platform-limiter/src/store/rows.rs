@@ -6,7 +6,7 @@ use snug_bucket::Limits;
 use snug_proto::platform_limiter::User;
 use snug_sql::{Change, entities};
 
-use crate::custom::{BucketClaim, CustomLimit, share_buckets};
+use crate::custom::{CustomLimit, NumberedBucket, number_buckets};
 use crate::rules::{Assignment, Kind, Rule};
 
 /// The `kind` of the default tier's row, whose `id` is empty.
@@ -82,16 +82,16 @@ impl rule::Model {
 impl user::Model {
     /// The row that replaces `before`, whose custom limits hand on their buckets.
     pub fn new(user: &mut Assignment, before: Option<&Self>) -> Result<Self> {
-        // Read as a whole, since a row of format 1 has limits whose claims are not written down.
+        // Read as a whole, since a row of format 1 has limits whose buckets are not written down.
         let earlier = before.and_then(|row| row.read_custom_limits().ok()).unwrap_or_default();
-        let claims = share_buckets(&mut user.custom_limits, earlier.claims);
+        let buckets = number_buckets(&mut user.custom_limits, earlier.buckets);
         let User { principal_id, tier, bypass, custom_limits, .. } = User::from(&*user);
         Ok(Self {
             principal_id,
             tier,
             bypass,
             custom_limits: serde_json::to_string(&custom_limits).map_err(Error::internal)?,
-            custom_buckets: serde_json::to_string(&claims).map_err(Error::internal)?,
+            custom_buckets: serde_json::to_string(&buckets).map_err(Error::internal)?,
             created_at: user.created_at,
             updated_at: user.updated_at,
         })
@@ -101,15 +101,15 @@ impl user::Model {
         let messages: Vec<snug_proto::platform_limiter::CustomLimit> =
             serde_json::from_str(&self.custom_limits).map_err(Error::internal)?;
         let mut limits = messages.into_iter().map(CustomLimit::try_from).collect::<Result<Vec<_>>>()?;
-        let claims = share_buckets(&mut limits, serde_json::from_str(&self.custom_buckets).map_err(Error::internal)?);
-        Ok(CustomLimits { limits, claims })
+        let buckets = number_buckets(&mut limits, serde_json::from_str(&self.custom_buckets).map_err(Error::internal)?);
+        Ok(CustomLimits { limits, buckets })
     }
 }
 
 #[derive(Default)]
 struct CustomLimits {
     limits: Vec<CustomLimit>,
-    claims: Vec<BucketClaim>,
+    buckets: Vec<NumberedBucket>,
 }
 
 impl TryFrom<user::Model> for Assignment {

@@ -8,8 +8,8 @@ use snug_api::{Code, Editor, Error, Etag, Result};
 use snug_bucket::Limits;
 use snug_sql::{Change, ChangeLog, Follower};
 
-use super::census::Census;
 use super::mirror::{EVERYTHING, USER};
+use super::names::RuleNames;
 use super::rows::{DEFAULT, find_rule, rule, user};
 use super::{Catalog, Tables, not_found};
 use crate::config::Config;
@@ -38,15 +38,15 @@ fn already_exists(what: &str, id: &str) -> Error {
 }
 
 /// Refuses one rule too many, and a second spelling of a pattern.
-pub(super) fn check_room(census: &Census, write: Write, rule: &Rule) -> Result<()> {
+pub(super) fn check_rule_fits(names: &RuleNames, write: Write, rule: &Rule) -> Result<()> {
     let kind = rule.kind.name();
     let pattern = rule.pattern.as_ref().filter(|_| rule.kind == Kind::Endpoint);
-    if let Some(other) = pattern.and_then(|pattern| census.endpoint_with(pattern))
+    if let Some(other) = pattern.and_then(|pattern| names.endpoint_with(pattern))
         && other.id != rule.id
     {
         return Err(already_exists(kind, &other.name));
     }
-    if write == Write::Create && census.count(rule.kind) >= MAX_RULES_OF_A_KIND {
+    if write == Write::Create && names.count(rule.kind) >= MAX_RULES_OF_A_KIND {
         return Err(Error::invalid(format!("there are {MAX_RULES_OF_A_KIND} {kind}s already, which is the limit")));
     }
     Ok(())
@@ -97,10 +97,10 @@ impl Catalog {
         let before = find_rule(&change, kind, &rule.id).await?;
         write.expects(before.is_some(), kind, &rule.id)?;
         admin.check(format_args!("the {kind} {:?}", rule.id), before.as_ref().map(|row| Etag::of(&row.updated_at)))?;
-        let mut census = self.census.lock().await;
-        census.catch_up(&self.log, &change).await?;
-        check_room(&census, write, &rule)?;
-        drop(census);
+        let mut names = self.names.lock().await;
+        names.catch_up(&self.log, &change).await?;
+        check_rule_fits(&names, write, &rule)?;
+        drop(names);
 
         let mut row = rule::Model::new(kind, &rule.id, &rule.name, Some(rule.limits), change.at);
         row.always_applies = rule.always;

@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, Notify};
 
 use crate::table::row::{Column, Entity, Model};
 
-pub(super) struct Held {
+pub(super) struct LiveKey {
     pub id: String,
     pub principal: Arc<Principal>,
     pub expires_at: Option<Micros>,
@@ -23,7 +23,7 @@ pub(super) struct Held {
     pub used_at: AtomicI64,
 }
 
-type Keys = HashMap<Digest, Arc<Held>>;
+type Keys = HashMap<Digest, Arc<LiveKey>>;
 
 pub(super) struct Mirror {
     sql: Sql,
@@ -40,7 +40,7 @@ impl Mirror {
         Ok(Arc::new(mirror))
     }
 
-    pub fn get(&self, digest: &Digest) -> Option<Arc<Held>> {
+    pub fn get(&self, digest: &Digest) -> Option<Arc<LiveKey>> {
         self.keys.read().unwrap_or_else(PoisonError::into_inner).get(digest).cloned()
     }
 
@@ -88,12 +88,12 @@ fn apply(keys: &mut Keys, rows: Vec<Model>) {
         let Some(digest) = Digest::parse(&row.digest) else { continue };
         match row.revoked_at {
             Some(_) => keys.remove(&digest),
-            None => keys.insert(digest, Arc::new(Held::from(row))),
+            None => keys.insert(digest, Arc::new(LiveKey::from(row))),
         };
     }
 }
 
-impl From<Model> for Held {
+impl From<Model> for LiveKey {
     fn from(row: Model) -> Self {
         // A level from a later release allows nothing here.
         let access = Access::try_from(row.access).unwrap_or(Access::Unspecified);

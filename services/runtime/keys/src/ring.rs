@@ -13,7 +13,7 @@ use snug_auth::{ApiKeys, Digest, KeySecret};
 use snug_base::time::{Clock, Micros, SECOND};
 use snug_sql::{Change, ChangeLog, Context, Follower, in_time};
 
-use crate::mirror::{Held, Mirror};
+use crate::mirror::{LiveKey, Mirror};
 use crate::table::Tables;
 use crate::table::row::{Column, Entity, Model};
 
@@ -44,7 +44,7 @@ impl Keyring {
         Ok(ring)
     }
 
-    async fn arrival(&self, digest: &Digest) -> Arc<Held> {
+    async fn arrival(&self, digest: &Digest) -> Arc<LiveKey> {
         loop {
             let updated = self.mirror.updated.notified();
             match self.mirror.get(digest) {

@@ -34,7 +34,7 @@ pub struct ChangeLog<S> {
     /// The last entry before this process read anything.
     start: i64,
     /// Writers wait here and not in the database, so that however many there are they hold few connections.
-    turns: Arc<Semaphore>,
+    writers: Arc<Semaphore>,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -44,7 +44,7 @@ pub struct Change {
     /// Later than that of every earlier change, whatever the replicas' clocks say.
     pub at: Micros,
     seq: i64,
-    _turn: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
 /// A change that was committed.
@@ -64,16 +64,16 @@ impl<S: Schema> ChangeLog<S> {
             sql: sql.clone(),
             clock: clock.clone(),
             start,
-            turns: Arc::new(Semaphore::new(WRITERS_AT_ONCE)),
+            writers: Arc::new(Semaphore::new(WRITERS_AT_ONCE)),
             schema: PhantomData,
         })
     }
 
     pub async fn begin(&self) -> Result<Change> {
-        let turn = self.turns.clone().acquire_owned().await.map_err(Error::internal)?;
+        let permit = self.writers.clone().acquire_owned().await.map_err(Error::internal)?;
         let transaction = self.sql.begin_exclusive(S::PREFIX, "").await?;
         let Entry { seq, at, .. } = last_entry::<S>(&self.sql, &transaction).await?;
-        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _turn: turn })
+        Ok(Change { transaction, at: self.clock.now().max(at + 1), seq: seq + 1, _permit: permit })
     }
 
     /// The last `count` changes before this one, newest first.

@@ -1,4 +1,4 @@
-//! Tallies checks in this process, and adds them to the store each second. A check itself writes nothing for this.
+//! Counts checks in this process, and adds them to the store each second. A check itself writes nothing for this.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,11 +21,11 @@ pub(super) const RECORDS_AT_ONCE: usize = 32;
 pub struct Activity {
     pub(super) store: Arc<Store>,
     pub(super) clock: Clock,
-    unsaved: Mutex<HashMap<(Space, Minute), Tally>>,
+    unsaved: Mutex<HashMap<(Space, Minute), MinuteCounts>>,
 }
 
 /// One plan's checks in one minute.
-struct Tally {
+struct MinuteCounts {
     owner: CallerId,
     summary: Summary,
     denials: Ranking<Denial>,
@@ -53,8 +53,8 @@ impl Activity {
         let minute = Minute::of(at);
         let denial = blocker.map(|limit| Denial { subject: Fingerprint::of(subject), limit: limit.to_owned() });
         let mut unsaved = self.unsaved();
-        let empty = || Tally { owner: plan.owner_id, summary: Summary::default(), denials: Ranking::default() };
-        let Tally { summary, denials, .. } = unsaved.entry((plan.space, minute)).or_insert_with(empty);
+        let empty = || MinuteCounts { owner: plan.owner_id, summary: Summary::default(), denials: Ranking::default() };
+        let MinuteCounts { summary, denials, .. } = unsaved.entry((plan.space, minute)).or_insert_with(empty);
         let totals = summary.series.entry(minute).or_default();
         if let Some(denial) = denial {
             totals.denied += 1;
@@ -66,22 +66,27 @@ impl Activity {
         }
     }
 
-    /// A tally that fails is dropped, since it may have been added. The store has logged why.
+    /// Counts that fail are dropped, since they may have been added. The store has logged why.
     pub async fn flush(&self) {
         let unsaved = std::mem::take(&mut *self.unsaved());
-        let save = async |((space, minute), tally)| _ = self.save(space, minute, tally).await;
+        let save = async |((space, minute), counts)| _ = self.save(space, minute, counts).await;
         stream::iter(unsaved).map(save).buffer_unordered(RECORDS_AT_ONCE).collect().await
     }
 
     /// The denials go first, so that a minute whose total shows has them too.
-    async fn save(&self, space: Space, minute: Minute, Tally { owner, summary, denials }: Tally) -> Result<()> {
+    async fn save(
+        &self,
+        space: Space,
+        minute: Minute,
+        MinuteCounts { owner, summary, denials }: MinuteCounts,
+    ) -> Result<()> {
         if !denials.is_empty() {
             records::add(&self.store, owner, space, minute, &denials).await?;
         }
         records::add(&self.store, owner, space, minute, &summary).await
     }
 
-    fn unsaved(&self) -> MutexGuard<'_, HashMap<(Space, Minute), Tally>> {
+    fn unsaved(&self) -> MutexGuard<'_, HashMap<(Space, Minute), MinuteCounts>> {
         self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -66,7 +66,7 @@ impl DryRun<'_> {
             draft.definition = definition;
         } else {
             let definition = Definition::first(self.caller, plan, self.config)?;
-            self.store.check_room((self.untouched.len() + self.drafts.len()) as u64)?;
+            self.store.check_count((self.untouched.len() + self.drafts.len()) as u64)?;
             self.drafts.insert(id, Draft { definition, overrides: Overrides::default() });
         }
         Ok(())

@@ -69,7 +69,7 @@ impl Plans {
     }
 
     /// Whether an owner that has this many plans can have one more.
-    pub(super) fn check_room(&self, owned: u64) -> Result<()> {
+    pub(super) fn check_count(&self, owned: u64) -> Result<()> {
         if owned < self.max_per_owner {
             return Ok(());
         }
@@ -82,7 +82,7 @@ impl Plans {
         if owned.clone().filter(plans::Column::Id.eq(&id)).count(&change.transaction).await? > 0 {
             return Err(Code::PlanAlreadyExists.because(format!("you already have a plan {id:?}")));
         }
-        self.check_room(owned.count(&change.transaction).await?)?;
+        self.check_count(owned.count(&change.transaction).await?)?;
         let row = plans::Model {
             owner: caller.owner.clone(),
             id,

@@ -1,7 +1,7 @@
 //! A bounded cache of what SQL holds. Age refreshes an entry and never evicts it, so an outage of SQL stops no reader.
 
+mod misses;
 mod source;
-mod strangers;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use tokio::sync::OwnedMutexGuard;
 
+use self::misses::Misses;
 pub use self::source::Source;
-use self::strangers::Strangers;
 use crate::{Follower, in_time};
 use snug_api::Result;
 use snug_queue::{CallerId, FairSemaphore};
@@ -26,7 +26,7 @@ pub struct Cache<S: Source> {
     source: Arc<S>,
     /// Only for keys that were seen to have a value.
     slots: moka::sync::Cache<String, Arc<Slot<S::Value>>>,
-    strangers: Strangers<S>,
+    misses: Misses<S>,
     loads: FairSemaphore,
     max_age: Duration,
 }
@@ -34,7 +34,7 @@ pub struct Cache<S: Source> {
 struct Slot<V> {
     loaded: Mutex<Option<(Arc<V>, Instant)>>,
     /// Loads of one key take turns, so an older read can never overwrite a newer one.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    loading: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl<V> Slot<V> {
@@ -51,12 +51,12 @@ impl<V> Slot<V> {
     }
 
     async fn reload(&self, source: &impl Source<Value = V>, key: &str) -> Result<()> {
-        self.reload_in_turn(self.turn.clone().lock_owned().await, source, key).await
+        self.reload_locked(self.loading.clone().lock_owned().await, source, key).await
     }
 
-    async fn reload_in_turn(
+    async fn reload_locked(
         &self,
-        _turn: OwnedMutexGuard<()>,
+        _guard: OwnedMutexGuard<()>,
         source: &impl Source<Value = V>,
         key: &str,
     ) -> Result<()> {
@@ -69,7 +69,7 @@ impl<V> Slot<V> {
 impl<S: Source> Cache<S> {
     pub fn new(source: Arc<S>, max_age: Duration) -> Self {
         Self {
-            strangers: Strangers::new(source.clone(), max_age),
+            misses: Misses::new(source.clone(), max_age),
             source,
             slots: moka::sync::Cache::new(CAPACITY),
             loads: FairSemaphore::new("of your queries", LOADS_PER_CALLER),
@@ -94,7 +94,7 @@ impl<S: Source> Cache<S> {
         if keys.is_empty() {
             return found;
         }
-        match self.strangers.existing(keys.clone()).await {
+        match self.misses.existing(keys.clone()).await {
             Ok(existing) => {
                 let loaded = join_all(existing.iter().map(|key| self.load(key))).await;
                 found.extend(
@@ -108,7 +108,7 @@ impl<S: Source> Cache<S> {
 
     /// Reads a key that this process has just written.
     pub async fn written(&self, key: &str) {
-        self.strangers.changed(key);
+        self.misses.changed(key);
         self.replace(key, &self.slot(key)).await;
     }
 
@@ -129,13 +129,13 @@ impl<S: Source> Cache<S> {
         let (value, read_at) = loaded.as_mut()?;
         // One refresh at a time, however short the age.
         if read_at.elapsed() >= self.max_age
-            && let Ok(turn) = slot.turn.clone().try_lock_owned()
+            && let Ok(guard) = slot.loading.clone().try_lock_owned()
         {
             *read_at = Instant::now();
             let slot = slot.clone();
             let source = self.source.clone();
             let key = key.to_owned();
-            tokio::spawn(async move { slot.reload_in_turn(turn, &*source, &key).await });
+            tokio::spawn(async move { slot.reload_locked(guard, &*source, &key).await });
         }
         Some(value.clone())
     }
@@ -143,7 +143,7 @@ impl<S: Source> Cache<S> {
     async fn load(&self, key: &str) -> Found<S> {
         let _own = self.loads.acquire(CallerId::current()).await?;
         let slot = self.slot(key);
-        let _turn = slot.turn.lock().await;
+        let _guard = slot.loading.lock().await;
         if let Some(value) = slot.value() {
             return Ok(Some(value));
         }
@@ -154,13 +154,13 @@ impl<S: Source> Cache<S> {
 
     /// The slot is in the map before its first load begins, so a change that finds none has nothing to correct.
     fn slot(&self, key: &str) -> Arc<Slot<S::Value>> {
-        self.slots.get_with_by_ref(key, || Arc::new(Slot { loaded: Mutex::default(), turn: Default::default() }))
+        self.slots.get_with_by_ref(key, || Arc::new(Slot { loaded: Mutex::default(), loading: Default::default() }))
     }
 }
 
 impl<S: Source> Follower for Cache<S> {
     async fn changed(&self, key: &str) -> Result<()> {
-        self.strangers.changed(key);
+        self.misses.changed(key);
         if let Some(slot) = self.slots.get(key) {
             self.replace(key, &slot).await;
         }
@@ -168,7 +168,7 @@ impl<S: Source> Follower for Cache<S> {
     }
 
     async fn all_changed(&self) -> Result<()> {
-        self.strangers.all_changed();
+        self.misses.all_changed();
         self.slots.invalidate_all();
         Ok(())
     }

@@ -43,7 +43,7 @@ pub(super) struct Decider {
 }
 
 impl Decider {
-    /// For a job that its lane did not run. It follows its keys, while the lane goes on.
+    /// For a job that its queue did not run. It follows its keys, while the queue goes on.
     pub async fn run_alone(&self, job: &Job) -> Result<Results> {
         let call = Call::new(self.stripe_of(job), job.iter(), &self.shares);
         let reply: Vec<u8> = self.redis.eval(&DECIDE, |command| self.add_arguments(command, &call)).await?;

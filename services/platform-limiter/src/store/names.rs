@@ -18,7 +18,7 @@ use crate::rules::Kind;
 const CHANGES_FOLLOWED: u32 = 32;
 
 #[derive(Default)]
-pub struct Census {
+pub struct RuleNames {
     /// The time of the last change that it holds.
     as_of: Option<Micros>,
     /// For each kind, the rules' patterns by their ids.
@@ -31,14 +31,14 @@ pub struct Endpoint {
     pub name: String,
 }
 
-impl Census {
+impl RuleNames {
     pub async fn read(on: &impl ConnectionTrait) -> Result<Self> {
-        let mut census = Self::default();
+        let mut names = Self::default();
         for row in rule::Entity::find().all(on).await? {
             let Some(kind) = Kind::named(&row.kind) else { continue };
-            census.set(kind, &row.id, Some(row.name));
+            names.set(kind, &row.id, Some(row.name));
         }
-        Ok(census)
+        Ok(names)
     }
 
     pub fn has(&self, kind: Kind, id: &str) -> bool {

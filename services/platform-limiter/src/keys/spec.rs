@@ -8,7 +8,7 @@ use snug_proto::keys::{Access, CreateKeyRequest};
 const MAX_NAME_BYTES: usize = 256;
 const MAX_SCOPE_BYTES: usize = 128;
 
-pub struct Wish {
+pub struct KeySpec {
     pub name: String,
     pub sub: String,
     pub owner: String,
@@ -18,7 +18,7 @@ pub struct Wish {
     pub expires_at: Option<Micros>,
 }
 
-impl Wish {
+impl KeySpec {
     pub fn new(maker: &Principal, request: CreateKeyRequest) -> Result<Self> {
         text::name("name", &request.name, MAX_NAME_BYTES)?;
         text::optional_name("sub", &request.sub, text::MAX_PRINCIPAL_BYTES)?;

@@ -15,14 +15,14 @@ use super::dial::Address;
 /// Two calls in a row must fit in a request's deadline.
 const CALL_TIMEOUT: Duration = Duration::from_millis(750);
 
-pub struct Links {
+pub struct Connections {
     config: Arc<Config>,
-    open: RwLock<HashMap<Address, Arc<Link>>>,
+    open: RwLock<HashMap<Address, Arc<Entry>>>,
 }
 
 #[derive(Default)]
-struct Link {
-    /// Made on first use. A failure is kept too, so that calls fail at once until the link is mended.
+struct Entry {
+    /// Made on first use. A failure is kept too, so that calls fail at once until the entry is replaced.
     connection: OnceCell<RedisResult<MultiplexedConnection>>,
     /// The server has become a replica, so its name may now lead elsewhere.
     demoted: AtomicBool,
@@ -35,15 +35,15 @@ pub enum Approach {
     Asking,
 }
 
-impl Links {
+impl Connections {
     pub fn new(config: Arc<Config>) -> Self {
         Self { config, open: RwLock::default() }
     }
 
     /// Sends the command once, whatever happens.
     pub async fn send(&self, address: &Address, command: &Cmd, approach: Approach) -> RedisResult<Value> {
-        let link = self.get(address);
-        let mut connection = self.connection(&link, address).await?;
+        let entry = self.get(address);
+        let mut connection = self.connection(&entry, address).await?;
         let reply = match approach {
             Approach::Direct => connection.send_packed_command(command).await,
             Approach::Asking => {
@@ -55,38 +55,38 @@ impl Links {
                     .map(|mut replies| replies.pop().unwrap_or(Value::Nil))
             }
         };
-        reply.and_then(Value::extract_error).inspect_err(|error| self.learn(&link, error))
+        reply.and_then(Value::extract_error).inspect_err(|error| self.learn(&entry, error))
     }
 
     /// Sends the commands once, in one trip. Each has its own reply, unless the connection fails.
     pub async fn send_each(&self, address: &Address, commands: &Pipeline) -> RedisResult<Vec<RedisResult<Value>>> {
-        let link = self.get(address);
-        let mut connection = self.connection(&link, address).await?;
-        let learn = |error: &RedisError| self.learn(&link, error);
+        let entry = self.get(address);
+        let mut connection = self.connection(&entry, address).await?;
+        let learn = |error: &RedisError| self.learn(&entry, error);
         let replies = connection.send_packed_commands(commands, 0, commands.len()).await.inspect_err(learn)?;
         Ok(replies.into_iter().map(|reply| reply.extract_error().inspect_err(learn)).collect())
     }
 
-    fn learn(&self, link: &Arc<Link>, error: &RedisError) {
+    fn learn(&self, entry: &Arc<Entry>, error: &RedisError) {
         if error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly) {
-            link.demoted.store(true, Relaxed);
+            entry.demoted.store(true, Relaxed);
         } else if error.is_unrecoverable_error() {
             // The next call connects again, without waiting for the heartbeat.
-            self.write().retain(|_, other| !Arc::ptr_eq(other, link));
+            self.write().retain(|_, other| !Arc::ptr_eq(other, entry));
         }
     }
 
-    /// Replaces the link unless it answers. Calls that are under way finish on the old one.
-    pub async fn mend(&self, address: &Address) -> RedisResult<()> {
+    /// Replaces the connection unless it answers. Calls that are under way finish on the old one.
+    pub async fn ensure(&self, address: &Address) -> RedisResult<()> {
         let ping = redis::cmd("PING");
         if !self.get(address).demoted.load(Relaxed)
             && in_time(self.send(address, &ping, Approach::Direct)).await.is_ok()
         {
             return Ok(());
         }
-        let link = Arc::default();
-        let connection = self.connection(&link, address).await;
-        self.write().insert(address.clone(), link);
+        let entry = Arc::default();
+        let connection = self.connection(&entry, address).await;
+        self.write().insert(address.clone(), entry);
         in_time(ping.exec_async(&mut connection?)).await
     }
 
@@ -94,18 +94,18 @@ impl Links {
         self.write().retain(|address, _| addresses.contains(address));
     }
 
-    async fn connection(&self, link: &Link, address: &Address) -> RedisResult<MultiplexedConnection> {
-        // Boxed, or every call would carry the room for a handshake.
+    async fn connection(&self, entry: &Entry, address: &Address) -> RedisResult<MultiplexedConnection> {
+        // Boxed, or every call would carry the state of a handshake.
         let dial = || Box::pin(async { self.config.dialer.dial(&address.in_url(&self.config.login)).await });
-        link.connection.get_or_init(dial).await.clone()
+        entry.connection.get_or_init(dial).await.clone()
     }
 
-    fn get(&self, address: &Address) -> Arc<Link> {
+    fn get(&self, address: &Address) -> Arc<Entry> {
         let known = self.open.read().unwrap_or_else(PoisonError::into_inner).get(address).cloned();
         known.unwrap_or_else(|| self.write().entry(address.clone()).or_default().clone())
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, HashMap<Address, Arc<Link>>> {
+    fn write(&self) -> RwLockWriteGuard<'_, HashMap<Address, Arc<Entry>>> {
         self.open.write().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,7 +8,7 @@ use super::fault::{self, Fault};
 use super::router::Router;
 use super::slots::SlotMap;
 
-const SCRIPT: &str = include_str!("trial.lua");
+const SCRIPT: &str = include_str!("probe.lua");
 
 /// `KEY` stands for a key on the primary. docs/redis.md lists these commands for an ACL.
 const STEPS: [Step; 12] = [
@@ -38,20 +38,20 @@ pub async fn run(router: &Router) -> Result<(), Fault> {
     let id: u64 = rand::random();
     // One with each hash tag that buckets have.
     let keys: Vec<_> = (0..=u8::MAX).map(|tag| format!("snug:{{{tag:02x}}}:trial:{id:x}")).collect();
-    let trials = primaries.iter().filter_map(|primary| {
+    let probes = primaries.iter().filter_map(|primary| {
         let key = keys.iter().find(|key| map.primary_of(key.as_bytes()) == primary)?;
-        Some(try_primary(router, primary, key, &keys))
+        Some(probe_primary(router, primary, key, &keys))
     });
-    let mut passing = None;
+    let mut transient = None;
     let mut policy = None;
-    for outcome in join_all(trials).await {
+    for outcome in join_all(probes).await {
         match outcome {
             Ok(evicting) => policy = policy.or(evicting),
-            Err(Fault::Passing(cause)) => passing = Some(Fault::Passing(cause)),
-            Err(lasting) => return Err(lasting),
+            Err(Fault::Transient(cause)) => transient = Some(Fault::Transient(cause)),
+            Err(permanent) => return Err(permanent),
         }
     }
-    if let Some(fault) = passing {
+    if let Some(fault) = transient {
         return Err(unfollowable(router, &map).await.unwrap_or(fault));
     }
     if let Some(policy) = policy {
@@ -62,14 +62,19 @@ pub async fn run(router: &Router) -> Result<(), Fault> {
 }
 
 /// Returns the primary's eviction policy, if it is known to have one.
-async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[String]) -> Result<Option<String>, Fault> {
-    router.links.mend(primary).await?;
+async fn probe_primary(
+    router: &Router,
+    primary: &Address,
+    key: &str,
+    keys: &[String],
+) -> Result<Option<String>, Fault> {
+    router.connections.ensure(primary).await?;
     // Many ACLs leave `INFO` out, and nothing depends on it.
     let info = router.send(&redis::cmd("INFO"), Some(primary)).await.ok();
     let info = info.and_then(|info| redis::from_redis_value::<InfoDict>(info).ok());
     let field = |name: &str| info.as_ref()?.get::<String>(name);
     if ["redis_mode", "server_mode"].into_iter().any(|name| field(name).is_some_and(|mode| mode == "sentinel")) {
-        return Err(Fault::Lasting("it is a Sentinel, which belongs in SNUG_REDIS_SENTINEL_URL".into()));
+        return Err(Fault::Permanent("it is a Sentinel, which belongs in SNUG_REDIS_SENTINEL_URL".into()));
     }
     let mut mixing = Ok(());
     if router.config.is_cluster() {
@@ -85,7 +90,7 @@ async fn try_primary(router: &Router, primary: &Address, key: &str, keys: &[Stri
         if (claims_cluster && router.send(redis::cmd("CLUSTER").arg("SLOTS"), Some(primary)).await.is_ok())
             || (router.is_sharded() && redirects(router, keys).await)
         {
-            return Err(Fault::Lasting("it is part of a cluster: set SNUG_REDIS_CLUSTER=true".into()));
+            return Err(Fault::Permanent("it is part of a cluster: set SNUG_REDIS_CLUSTER=true".into()));
         }
     }
     for step in STEPS {
@@ -122,13 +127,13 @@ async fn redirects(router: &Router, keys: &[String]) -> bool {
 /// the addresses are of no use from here.
 async fn unfollowable(router: &Router, map: &SlotMap) -> Option<Fault> {
     let first = map.nodes.first().filter(|_| router.config.is_cluster())?;
-    let pings = join_all(map.nodes.iter().map(|node| router.links.mend(node))).await;
+    let pings = join_all(map.nodes.iter().map(|node| router.connections.ensure(node))).await;
     let errors: Vec<_> =
         pings.into_iter().map(|ping| ping.err().filter(|error| error.is_io_error())).collect::<Option<_>>()?;
     // The whole cluster may have stopped meanwhile.
     router.refresh().await.ok()?;
     let error = errors.first()?;
-    Some(Fault::Lasting(format!(
+    Some(Fault::Permanent(format!(
         "none of the addresses that its nodes announce can be reached, such as {first} ({error}): \
          check their cluster-announce settings"
     )))

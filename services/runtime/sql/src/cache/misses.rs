@@ -13,7 +13,7 @@ use crate::in_time;
 const MAX_ABSENT: usize = 10_000;
 const CAPACITY: Capacity = Capacity { batches_at_once: 2, batch_weight: 1000, total_weight: 32_768 };
 
-pub(super) struct Strangers<S: Source> {
+pub(super) struct Misses<S: Source> {
     lookups: Arc<Batcher<Lookup<S>>>,
     absent: Mutex<Absent>,
     max_age: Duration,
@@ -27,7 +27,7 @@ struct Absent {
     changes: u64,
 }
 
-impl<S: Source> Strangers<S> {
+impl<S: Source> Misses<S> {
     pub fn new(source: Arc<S>, max_age: Duration) -> Self {
         Self { lookups: Batcher::new(Lookup(source), CAPACITY), absent: Mutex::default(), max_age }
     }

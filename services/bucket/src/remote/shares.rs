@@ -5,7 +5,7 @@ use snug_queue::CallerId;
 use snug_telemetry::Store;
 
 use crate::redis::{Address, Memory, Redis};
-use crate::shares::{self, Holding, Shares};
+use crate::shares::{OwnerUsage, Shares};
 use crate::{Key, Operation, Rule};
 
 /// About what Redis takes for a key with an expiry, beside its name and value.
@@ -47,13 +47,13 @@ impl Primary<'_> {
     }
 }
 
-/// None, unless its owner holds its share. Until the next survey, each key that it may add counts as added.
+/// None, unless its owner holds its share. Until the next measurement, each key that it may add counts as added.
 pub(super) fn conditions<'a>(shares: &Shares, operation: &'a Operation) -> Vec<Condition<'a>> {
     let mut conditions = Vec::new();
     let Some((owner, may)) = operation.owner.and_then(|owner| Some((owner, shares.allowance(owner)?))) else {
         return conditions;
     };
-    let mut added = Holding::default();
+    let mut added = OwnerUsage::default();
     for claim in operation.adding_claims() {
         let grows = matches!(claim.rule, Rule::SlidingWindow(_) | Rule::Concurrency(_)) && claim.amount > 0;
         if may.subjects {
@@ -75,13 +75,13 @@ pub(super) fn conditions<'a>(shares: &Shares, operation: &'a Operation) -> Vec<C
 pub(super) fn admits_pin(shares: &Shares, owner: CallerId, key: &Key, value: &[u8]) -> bool {
     let admitted = shares.allowance(owner).is_none_or(|may| may.receipts);
     if admitted {
-        shares.add(owner, Holding { subjects: 0, receipts: bytes(key, value.len() as i64) });
+        shares.add(owner, OwnerUsage { subjects: 0, receipts: bytes(key, value.len() as i64) });
     }
     admitted
 }
 
 pub(super) fn refusal() -> Error {
-    let error = shares::refusal("Redis's memory: raise its maxmemory");
+    let error = crate::shares::refusal("Redis's memory: raise its maxmemory");
     snug_telemetry::store_failed(Store::Redis, &error);
     error
 }

@@ -10,11 +10,11 @@ use snug_api::Result;
 use snug_queue::CallerId;
 use snug_telemetry::LogLimiter;
 
-use crate::key::Holder;
+use crate::key::Ownership;
 use crate::local::Local;
 use crate::redis::Memory;
 use crate::remote::Primary;
-use crate::shares::{Allowance, Holding, Shares, Tally, is_crowded};
+use crate::shares::{Allowance, OwnerUsage, Shares, StoreUsage, is_half_full};
 use crate::{Key, Space};
 
 pub(crate) const INTERVAL: Duration = Duration::from_millis(250);
@@ -33,7 +33,7 @@ pub(crate) enum Node<'a> {
     Primary(Primary<'a>),
 }
 
-pub(crate) struct Surveyor<O> {
+pub(crate) struct Monitor<O> {
     owners: O,
     /// One for each node.
     samples: Vec<Sample>,
@@ -46,7 +46,7 @@ struct Sample {
     drawn: Option<(Instant, i64)>,
     /// What all of Snug's keys take.
     total: i64,
-    held: HashMap<Arc<str>, Holding>,
+    held: HashMap<Arc<str>, OwnerUsage>,
     /// Kept from one sample to the next, so that a deleted plan's keys are still its owner's.
     owners: HashMap<Space, Arc<str>>,
 }
@@ -75,31 +75,31 @@ impl Node<'_> {
     }
 }
 
-impl<O: Owners> Surveyor<O> {
+impl<O: Owners> Monitor<O> {
     pub fn new(owners: O) -> Self {
         Self { owners, samples: Vec::new(), log: LogLimiter::default() }
     }
 
-    pub async fn survey(&mut self, nodes: Vec<Node<'_>>) {
+    pub async fn measure(&mut self, nodes: Vec<Node<'_>>) {
         self.samples.resize_with(nodes.len(), Sample::default);
-        let mut surveys = Vec::new();
+        let mut measurements = Vec::new();
         for (node, sample) in nodes.into_iter().zip(&mut self.samples) {
             let (owners, log) = (&self.owners, &self.log);
-            surveys.push(async move {
-                node.shares().begin_survey();
-                let tally = sample.tally(&node, owners, log).await;
-                node.shares().end_survey(tally);
+            measurements.push(async move {
+                node.shares().begin_measuring();
+                let usage = sample.usage(&node, owners, log).await;
+                node.shares().end_measuring(usage);
             });
         }
-        join_all(surveys).await;
+        join_all(measurements).await;
     }
 }
 
 impl Sample {
-    async fn tally(&mut self, node: &Node<'_>, owners: &impl Owners, log: &LogLimiter) -> Option<Tally> {
+    async fn usage(&mut self, node: &Node<'_>, owners: &impl Owners, log: &LogLimiter) -> Option<StoreUsage> {
         let Memory { used, max, evictable } = node.memory().await?;
-        if !is_crowded(used, max) {
-            return Some(Tally { free: max - used, held: HashMap::new() });
+        if !is_half_full(used, max) {
+            return Some(StoreUsage { free: max - used, held: HashMap::new() });
         }
         let serves = |(at, then): (Instant, i64)| at.elapsed() < SAMPLE_LIFE && (used - then).abs() <= max / 100;
         if !self.drawn.is_some_and(serves) {
@@ -114,7 +114,7 @@ impl Sample {
         if let Some((owner, _)) = refused.filter(|_| log.is_due()) {
             tracing::warn!(owner = &**owner, used, max, "an owner holds its share of the bucket store");
         }
-        Some(Tally { free, held: self.held.iter().map(|(owner, &held)| (CallerId::of(owner), held)).collect() })
+        Some(StoreUsage { free, held: self.held.iter().map(|(owner, &held)| (CallerId::of(owner), held)).collect() })
     }
 
     /// While SQL is down or slow, a space that is new to this process is no one's.
@@ -134,9 +134,9 @@ impl Sample {
         self.total = 0;
         for &(ref key, amount) in keys {
             self.total += amount;
-            let owner = match key.holder() {
-                Some(Holder::Owner(owner)) => Some(owner.into()),
-                Some(Holder::Space(space)) => self.owners.get(&space).cloned(),
+            let owner = match key.ownership() {
+                Some(Ownership::Owner(owner)) => Some(owner.into()),
+                Some(Ownership::Space(space)) => self.owners.get(&space).cloned(),
                 None => None,
             };
             let Some(held) = owner.map(|owner| self.held.entry(owner).or_default()) else { continue };
