@@ -7,7 +7,7 @@ use snug_base::tls::{self, Identity};
 
 use super::dial::{Address, Dialer};
 
-pub struct Config {
+pub(super) struct Config {
     pub layout: Layout,
     /// The scheme, user, password and database for every server that holds data.
     pub login: ConnectionInfo,
@@ -16,7 +16,7 @@ pub struct Config {
 }
 
 /// How the primaries are found.
-pub enum Layout {
+pub(super) enum Layout {
     Single,
     Sentinel { sentinels: Vec<ConnectionInfo>, name: String },
     Cluster { seeds: Vec<ConnectionInfo> },

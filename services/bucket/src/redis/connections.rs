@@ -15,7 +15,7 @@ use super::dial::Address;
 /// Two calls in a row must fit in a request's deadline.
 const CALL_TIMEOUT: Duration = Duration::from_millis(750);
 
-pub struct Connections {
+pub(super) struct Connections {
     config: Arc<Config>,
     open: RwLock<HashMap<Address, Arc<Entry>>>,
 }
@@ -30,7 +30,7 @@ struct Entry {
 
 /// Whether a command follows an `ASK` redirection.
 #[derive(Clone, Copy)]
-pub enum Approach {
+pub(super) enum Approach {
     Direct,
     Asking,
 }
@@ -59,11 +59,13 @@ impl Connections {
     }
 
     /// Sends the commands once, in one trip. Each has its own reply, unless the connection fails.
-    pub async fn send_each(&self, address: &Address, commands: &Pipeline) -> RedisResult<Vec<RedisResult<Value>>> {
+    pub async fn send_each(&self, address: &Address, commands: Vec<Cmd>) -> RedisResult<Vec<RedisResult<Value>>> {
+        let mut pipeline = Pipeline::with_capacity(commands.len());
+        commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
         let entry = self.get(address);
         let mut connection = self.connection(&entry, address).await?;
         let learn = |error: &RedisError| self.learn(&entry, error);
-        let replies = connection.send_packed_commands(commands, 0, commands.len()).await.inspect_err(learn)?;
+        let replies = connection.send_packed_commands(&pipeline, 0, pipeline.len()).await.inspect_err(learn)?;
         Ok(replies.into_iter().map(|reply| reply.extract_error().inspect_err(learn)).collect())
     }
 
@@ -110,6 +112,6 @@ impl Connections {
     }
 }
 
-pub async fn in_time<T>(call: impl Future<Output = RedisResult<T>>) -> RedisResult<T> {
+pub(super) async fn in_time<T>(call: impl Future<Output = RedisResult<T>>) -> RedisResult<T> {
     tokio::time::timeout(CALL_TIMEOUT, call).await.map_err(|_| RedisError::from((ErrorKind::Io, "timed out")))?
 }

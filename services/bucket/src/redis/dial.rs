@@ -18,7 +18,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Where a server is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address {
+pub(crate) struct Address {
     pub(super) host: Arc<str>,
     pub(super) port: u16,
 }
@@ -56,7 +56,7 @@ impl fmt::Display for Address {
     }
 }
 
-pub struct Dialer {
+pub(super) struct Dialer {
     certificates: TlsCertificates,
     /// The host names in the settings.
     names: BTreeSet<Arc<str>>,

@@ -17,7 +17,7 @@ use super::slots::SlotMap;
 /// How many of the nodes last known are asked besides the seeds, which may all be gone.
 const OTHERS_ASKED: usize = 3;
 
-pub struct Discovery {
+pub(super) struct Discovery {
     config: Arc<Config>,
     /// Who answered last, and is asked first.
     source: Mutex<Option<Source>>,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use redis::{ErrorKind, RedisError};
 
-pub enum Fault {
+pub(super) enum Fault {
     Permanent(String),
     Transient(String),
 }
@@ -71,16 +71,16 @@ const ADVICE: &[(&str, &str)] = &[
 ];
 
 /// An error that says itself what is wrong.
-pub fn permanent(cause: String) -> RedisError {
+pub(super) fn permanent(cause: String) -> RedisError {
     (ErrorKind::InvalidClientConfig, "unusable", cause).into()
 }
 
-pub fn is_permanent(error: &RedisError) -> bool {
+pub(super) fn is_permanent(error: &RedisError) -> bool {
     matches!(Fault::from(error.clone()), Fault::Permanent(_))
 }
 
 /// Some proxies put the code after `ERR`.
-pub fn is_cross_slot(error: &RedisError) -> bool {
+pub(super) fn is_cross_slot(error: &RedisError) -> bool {
     error.code() == Some("CROSSSLOT") || error.detail().is_some_and(|detail| detail.starts_with("CROSSSLOT"))
 }
 

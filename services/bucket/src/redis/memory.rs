@@ -2,20 +2,20 @@
 
 use std::sync::Once;
 
-use redis::{Cmd, FromRedisValue, InfoDict, Pipeline, RedisResult, Value};
+use redis::{Cmd, FromRedisValue, InfoDict, RedisResult, Value};
 
 use super::connections::in_time;
 use super::{Address, Redis, fault};
 
 /// In bytes.
-pub struct Memory {
+pub(crate) struct Memory {
     pub used: i64,
     pub max: i64,
     /// What the server would evict to make room. One that evicts can stay full for ever.
     pub evictable: i64,
 }
 
-pub struct Sample {
+pub(crate) struct Sample {
     /// The names that have the prefix, each with the length of its value if that is a string.
     pub keys: Vec<(String, i64)>,
     /// How many of the primary's keys each stands for.
@@ -24,12 +24,12 @@ pub struct Sample {
 
 impl Redis {
     /// In the order of [`Self::shard_of`].
-    pub fn known_primaries(&self) -> Vec<Address> {
+    pub(crate) fn known_primaries(&self) -> Vec<Address> {
         self.0.known_primaries()
     }
 
     /// `None` if the primary has no `maxmemory`, or does not say.
-    pub async fn memory(&self, primary: &Address) -> Option<Memory> {
+    pub(crate) async fn memory(&self, primary: &Address) -> Option<Memory> {
         let info: InfoDict = self.ask_all(primary, vec![redis::cmd("INFO").arg("memory").take()]).await?.pop()?;
         let evicts = info.get::<String>("maxmemory_policy").is_some_and(|policy| policy != "noeviction");
         Some(Memory {
@@ -40,7 +40,7 @@ impl Redis {
     }
 
     /// Draws keys at random. `SCAN` would not do, since newer servers scan one slot after another.
-    pub async fn sample(&self, primary: &Address, prefix: &str, draws: usize) -> Option<Sample> {
+    pub(crate) async fn sample(&self, primary: &Address, prefix: &str, draws: usize) -> Option<Sample> {
         let total: i64 = self.ask_all(primary, vec![redis::cmd("DBSIZE")]).await?.pop()?;
         let drawn: Vec<Option<Vec<u8>>> = self.ask_all(primary, vec![redis::cmd("RANDOMKEY"); draws]).await?;
         let names = drawn.into_iter().flatten().filter_map(|name| String::from_utf8(name).ok());
@@ -71,8 +71,6 @@ impl Redis {
         if commands.is_empty() {
             return Ok(Vec::new());
         }
-        let mut pipeline = Pipeline::with_capacity(commands.len());
-        commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
-        in_time(self.0.connections.send_each(primary, &pipeline)).await
+        in_time(self.0.connections.send_each(primary, commands)).await
     }
 }

@@ -19,15 +19,15 @@ use std::time::Duration;
 
 use anyhow::bail;
 use redis::{Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind, Value};
-
-use self::config::Config;
-pub use self::dial::Address;
-use self::fault::Fault;
-pub use self::memory::Memory;
-use self::router::Router;
 use snug_api::{Error, Result};
 use snug_base::{Settings, Tasks};
 use snug_telemetry::Store;
+
+use self::config::Config;
+pub(crate) use self::dial::Address;
+use self::fault::Fault;
+pub(crate) use self::memory::Memory;
+use self::router::Router;
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -36,7 +36,7 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 pub struct Redis(Arc<Router>);
 
 /// A Lua script.
-pub struct Script {
+pub(crate) struct Script {
     source: &'static str,
     hash: String,
 }
@@ -53,7 +53,7 @@ impl Script {
 }
 
 /// What became of a command that was sent with others.
-pub enum Tried<T> {
+pub(crate) enum Tried<T> {
     Ran(Result<T>),
     /// Its key has moved, or the server lacks its script. It can be sent again.
     NotRun,
@@ -98,22 +98,26 @@ impl Redis {
     }
 
     /// Whether the keys of one call must share a hash tag. It can turn true while the process runs.
-    pub fn is_sharded(&self) -> bool {
+    pub(crate) fn is_sharded(&self) -> bool {
         self.0.is_sharded()
     }
 
     /// Runs a command whose first argument is its key.
-    pub async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
+    pub(crate) async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         convert(self.0.send(command, None).await)
     }
 
+    pub(crate) async fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        self.query(&Cmd::get(key)).await
+    }
+
     /// Numbers the primary that has a key, from 0.
-    pub fn shard_of(&self, key: &[u8]) -> usize {
+    pub(crate) fn shard_of(&self, key: &[u8]) -> usize {
         if self.0.config.is_cluster() { self.0.shard_of(key) } else { 0 }
     }
 
     /// Sends commands whose keys are on one primary, in one trip. None waits for another's key to settle.
-    pub async fn try_each<T: FromRedisValue>(&self, commands: Vec<Cmd>) -> Result<Vec<Tried<T>>> {
+    pub(crate) async fn try_each<T: FromRedisValue>(&self, commands: Vec<Cmd>) -> Result<Vec<Tried<T>>> {
         use ServerErrorKind::{Ask, Moved, NoScript, TryAgain};
         let tried = |reply: RedisResult<Value>| match reply {
             Err(error) if matches!(error.kind(), ErrorKind::Server(Moved | Ask | TryAgain | NoScript)) => Tried::NotRun,
@@ -123,12 +127,12 @@ impl Redis {
     }
 
     /// Runs a command that has no key to be routed by.
-    pub async fn query_on<T: FromRedisValue>(&self, primary: &Address, command: &Cmd) -> Result<T> {
+    pub(crate) async fn query_on<T: FromRedisValue>(&self, primary: &Address, command: &Cmd) -> Result<T> {
         convert(self.0.send(command, Some(primary)).await)
     }
 
     /// Runs a script. `arguments` adds the number of keys, the keys and the rest.
-    pub async fn eval<T: FromRedisValue>(&self, script: &Script, arguments: impl Fn(&mut Cmd)) -> Result<T> {
+    pub(crate) async fn eval<T: FromRedisValue>(&self, script: &Script, arguments: impl Fn(&mut Cmd)) -> Result<T> {
         let whole = |mut command| {
             arguments(&mut command);
             command
@@ -143,7 +147,7 @@ impl Redis {
     }
 
     /// Asks anew, since a primary that this process has had no use for can hold keys too.
-    pub async fn primaries(&self) -> Result<Vec<Address>> {
+    pub(crate) async fn primaries(&self) -> Result<Vec<Address>> {
         Ok(self.0.refresh().await.map_err(unavailable)?.primaries())
     }
 }

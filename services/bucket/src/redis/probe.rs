@@ -32,7 +32,7 @@ enum Step {
     InScript(&'static str),
 }
 
-pub async fn run(router: &Router) -> Result<(), Fault> {
+pub(super) async fn run(router: &Router) -> Result<(), Fault> {
     let map = router.refresh().await?;
     let primaries = map.primaries();
     let id: u64 = rand::random();

@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use redis::{Cmd, ErrorKind, Pipeline, RedisError, RedisResult, ServerErrorKind, Value};
+use redis::{Cmd, ErrorKind, RedisError, RedisResult, ServerErrorKind, Value};
 
 use super::config::{Config, Layout};
 use super::connections::{Approach, Connections, in_time};
@@ -21,7 +21,7 @@ const MAX_ATTEMPTS: u32 = 24;
 const PROMPT_ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(25);
 
-pub struct Router {
+pub(super) struct Router {
     pub config: Arc<Config>,
     pub connections: Connections,
     discovery: Discovery,
@@ -57,10 +57,8 @@ impl Router {
     pub async fn send_each(&self, commands: Vec<Cmd>) -> RedisResult<Vec<RedisResult<Value>>> {
         let Some(first) = commands.first() else { return Ok(Vec::new()) };
         let primary = self.home_of(first).inspect_err(|error| self.learn(error))?;
-        let mut pipeline = Pipeline::with_capacity(commands.len());
-        commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
         let replies =
-            in_time(self.connections.send_each(&primary, &pipeline)).await.inspect_err(|error| self.learn(error))?;
+            in_time(self.connections.send_each(&primary, commands)).await.inspect_err(|error| self.learn(error))?;
         replies.iter().filter_map(|reply| reply.as_ref().err()).for_each(|error| self.learn(error));
         Ok(replies)
     }

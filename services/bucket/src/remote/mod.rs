@@ -116,7 +116,7 @@ impl Remote {
     pub async fn pin(&self, owner: CallerId, key: &Key, value: &[u8], keep: Duration) -> Result<Option<Vec<u8>>> {
         let queues = self.queues_to(key.stripe());
         if !shares::admits_pin(&queues.decider.shares, owner, key, value) {
-            let first: Option<Vec<u8>> = Box::pin(self.redis.query(&redis::Cmd::get(key.as_str()))).await?;
+            let first = Box::pin(self.redis.get(key.as_str())).await?;
             return first.ok_or_else(shares::refusal).map(Some);
         }
         let mut set = redis::cmd("SET");

@@ -15,7 +15,7 @@ const VERSION_BYTES: usize = 8;
 const MAX_ATTEMPTS: usize = 100;
 
 pub(super) async fn read(redis: &Redis, key: &Key) -> Result<Option<Vec<u8>>> {
-    let stored: Option<Vec<u8>> = redis.query(&redis::Cmd::get(key.as_str())).await?;
+    let stored = redis.get(key.as_str()).await?;
     Ok(stored.and_then(|stored| Some(stored.get(VERSION_BYTES..)?.to_vec())))
 }
 
@@ -26,7 +26,7 @@ pub(super) async fn revise(
     change: impl Fn(Option<&[u8]>) -> Result<Vec<u8>>,
 ) -> Result<()> {
     for _ in 0..MAX_ATTEMPTS {
-        let stored: Option<Vec<u8>> = redis.query(&redis::Cmd::get(key.as_str())).await?;
+        let stored = redis.get(key.as_str()).await?;
         let (version, value) = stored.as_ref().and_then(|stored| stored.split_at_checked(VERSION_BYTES)).unzip();
         let revised = [&rand::random::<[u8; VERSION_BYTES]>()[..], &change(value)?].concat();
         let arguments = |command: &mut redis::Cmd| {

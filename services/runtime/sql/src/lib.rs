@@ -20,6 +20,7 @@ use sea_orm::{
     ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend, DbErr, SqliteTransactionMode, Statement,
     TransactionOptions, TransactionTrait, Value,
 };
+use snug_base::{DataDir, Settings, Tasks};
 
 pub use changes::{Change, ChangeLog, Follower};
 pub use context::Context;
@@ -30,7 +31,6 @@ pub use scan::{Scan, Scans};
 pub use snug_api::database::is_lock_busy;
 
 use self::limits::{ACQUIRE_TIMEOUT, TRANSACTION, at_start_up};
-use snug_base::{DataDir, Settings, Tasks};
 
 /// Cheap to clone. SQLite has one writer and a pool of readers; PostgreSQL has one pool for both.
 #[derive(Clone)]

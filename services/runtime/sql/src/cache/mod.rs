@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
+use snug_api::Result;
+use snug_queue::{CallerId, FairSemaphore};
 use tokio::sync::OwnedMutexGuard;
 
 use self::misses::Misses;
 pub use self::source::Source;
 use crate::{Follower, in_time};
-use snug_api::Result;
-use snug_queue::{CallerId, FairSemaphore};
 
 const CAPACITY: u64 = 100_000;
 const LOADS_PER_CALLER: usize = 8;
