@@ -31,6 +31,13 @@ impl Write {
             _ => Ok(()),
         }
     }
+
+    async fn store<A: ActiveModelTrait>(self, Change { transaction, .. }: &Change, row: A) -> Result<()> {
+        Ok(match self {
+            Self::Create => A::Entity::insert(row).exec_without_returning(transaction).await.map(drop),
+            Self::Replace => A::Entity::update(row.reset_all()).exec_without_returning(transaction).await.map(drop),
+        }?)
+    }
 }
 
 fn already_exists(what: &str, id: &str) -> Error {
@@ -87,7 +94,7 @@ impl Catalog {
         let current = before.as_ref().map(|row| default_etag(self.mirror.default_of(row)));
         admin.check("the default tier", current)?;
         let row = rule::Model::new(DEFAULT, "", "", Some(limits), change.at);
-        row.clone().into_active_model().reset_all().update(&change.transaction).await?;
+        Write::Replace.store(&change, row.clone().into_active_model()).await?;
         self.commit(change, admin, (DEFAULT, ""), before, Some(row)).await
     }
 
@@ -105,11 +112,7 @@ impl Catalog {
         let mut row = rule::Model::new(kind, &rule.id, &rule.name, Some(rule.limits), change.at);
         row.always_applies = rule.always;
         row.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
-        let active = row.clone().into_active_model().reset_all();
-        match write {
-            Write::Create => active.insert(&change.transaction).await?,
-            Write::Replace => active.update(&change.transaction).await?,
-        };
+        write.store(&change, row.clone().into_active_model()).await?;
         self.commit(change, admin, (kind, &rule.id), before, Some(row.clone())).await?;
         row.into_rule(rule.kind)
     }
@@ -140,11 +143,7 @@ impl Catalog {
         user.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
         user.updated_at = change.at;
         let row = user::Model::new(&mut user, before.as_ref())?;
-        let active = row.clone().into_active_model().reset_all();
-        match write {
-            Write::Create => active.insert(&change.transaction).await?,
-            Write::Replace => active.update(&change.transaction).await?,
-        };
+        write.store(&change, row.clone().into_active_model()).await?;
         self.commit(change, admin, (USER, &user.principal_id), before, Some(row)).await?;
         Ok(user)
     }
