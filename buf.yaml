@@ -8,9 +8,10 @@ lint:
     - COMMENT_MESSAGE
     - COMMENT_RPC
     - COMMENT_SERVICE
-  # Its names are Envoy's.
+  # Their names are Envoy's and Google's.
   ignore:
     - proto/envoy
+    - proto/google
 breaking:
   use:
     - FILE

@@ -22,10 +22,13 @@ const CONTRACTS: &[&str] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=snug");
     println!("cargo::rerun-if-changed=envoy");
+    println!("cargo::rerun-if-changed=google");
     let mut compiler = protox::Compiler::new(["."])?;
     compiler.include_source_info(true).include_imports(true).open_files(CONTRACTS)?;
     // Encoded by the compiler, since `prost_types` would drop the options.
-    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), compiler.encode_file_descriptor_set())?;
+    let encoded = PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin");
+    fs::write(&encoded, compiler.encode_file_descriptor_set())?;
+    println!("cargo::metadata=descriptors={}", encoded.display());
 
     // Envoy puts header values in a string field unchecked. Read as bytes, one that is not UTF-8 fails no call.
     let mut descriptors = compiler.file_descriptor_set();

@@ -12,7 +12,7 @@ from typing import Any
 Json = dict[str, Any]
 
 PACKAGE = Path(__file__).parent / "src/snug"
-NOTICE = "# Generated from the OpenAPI document by clients/python/generate. Do not edit.\n"
+NOTICE = "# Generated from the OpenAPI document by proto/generate. Do not edit.\n"
 SCALARS = {"string": "str", "integer": "int", "boolean": "bool", "null": "None"}
 CSV_OPTIONS = {"format", "escape"}
 
@@ -197,11 +197,7 @@ def formatted(source: str, file: Path) -> str:
 def main() -> None:
     for name, source in sources(json.load(sys.stdin)).items():
         file = PACKAGE / name
-        text = formatted(NOTICE + source, file)
-        if "--check" not in sys.argv:
-            file.write_text(text, encoding="utf-8")
-        elif file.read_text(encoding="utf-8") != text:
-            sys.exit(f"{file} is stale: run clients/python/generate")
+        file.write_text(formatted(NOTICE + source, file), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,18 @@
 //! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
+//!
+//! Routes are declared in the contracts, and `build/` writes their handlers. The few that are `by_hand` are here.
 
 mod caller;
 mod console;
 mod docs;
 mod drain;
-mod edit;
-mod keys;
 mod limiter;
 mod meter;
 mod middleware;
 mod permit;
 mod reply;
 mod request;
+mod routes;
 mod throttle;
 mod upstream;
 
@@ -26,6 +27,8 @@ use utoipa_axum::router::OpenApiRouter;
 
 use crate::middleware::{CallerResolvers, Middleware};
 use crate::reply::Failure;
+pub use crate::routes::ROUTES_PAGE;
+use crate::routes::keys;
 pub use crate::upstream::Upstream;
 
 /// Where the services are.
@@ -42,7 +45,7 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Route
         platform_limiter: upstreams.platform_limiter.resolver.clone(),
         meter: upstreams.meter.resolver.clone(),
     };
-    let keys = keys::routes(upstreams.platform_limiter.transport.clone());
+    let keys = keys::routes().with_state(keys::Client::new(upstreams.platform_limiter.transport.clone()));
     let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter)?;
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle))

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, IntoResponseParts, Response};
 use serde::Serialize;
 use snug_api::{Code, Error};
 use snug_proto::meter::BlockedBy;
@@ -23,18 +23,18 @@ pub fn ok(data: impl Serialize) -> Reply {
     enveloped(StatusCode::OK, data)
 }
 
-/// Marks the reply if it is the repeat of an earlier one.
-pub fn ok_again_if(replayed: bool, data: impl Serialize) -> Reply {
-    Ok((replayed.then_some([("idempotent-replayed", "true")]), ok(data)?).into_response())
-}
-
-pub fn created(data: impl Serialize) -> Reply {
-    enveloped(StatusCode::CREATED, data)
-}
-
 pub fn enveloped(status: StatusCode, data: impl Serialize) -> Reply {
     let msg = status.canonical_reason().unwrap_or_default();
     Ok((status, Json(Envelope { status: status.as_u16(), msg, data })).into_response())
+}
+
+pub fn etag_header(etag: &str) -> impl IntoResponseParts + use<> {
+    [(header::ETAG, format!("\"{etag}\""))]
+}
+
+/// Marks a reply that is the repeat of an earlier one.
+pub fn replay_header(replayed: bool) -> impl IntoResponseParts {
+    replayed.then_some([("idempotent-replayed", "true")])
 }
 
 /// A failure.

@@ -7,7 +7,9 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use prost_types::FieldMask;
 use serde::de::{Deserialize, DeserializeOwned};
+use serde_json::value::RawValue;
 use snug_api::{Error, mask};
+use snug_proto::bounded::Map;
 
 use crate::permit::RestPermit;
 use crate::reply::{Failure, Reply};
@@ -84,10 +86,34 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
-        let bytes = read(request).await?;
-        // No body is a body with no fields, since some routes need none.
-        parse_object(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
+        parse_object(or_no_fields(&read(request).await?)).map(Self)
     }
+}
+
+/// No body is a body with no fields, since some routes need none.
+pub fn or_no_fields(body: &[u8]) -> &[u8] {
+    if body.is_empty() { b"{}" } else { body }
+}
+
+/// A body whose `times` may be dates. A `Timestamp` cannot hold one, so those are returned apart, or else are empty.
+pub async fn read_with_dates<T: DeserializeOwned, const N: usize>(
+    request: Request,
+    times: [&str; N],
+) -> Reply<(T, [String; N])> {
+    // No time with an offset is this short.
+    const DATE_BYTES: usize = "2037-02-01".len();
+    let bytes = read(request).await?;
+    let Map::<Box<RawValue>>(mut fields) = parse_object(or_no_fields(&bytes))?;
+    let dates = times.map(|name| {
+        let text = fields.get(name).and_then(|value| serde_json::from_str::<String>(value.get()).ok());
+        text.filter(|text| text.len() == DATE_BYTES).inspect(|_| drop(fields.remove(name))).unwrap_or_default()
+    });
+    let rest = if dates.iter().all(String::is_empty) {
+        bytes
+    } else {
+        serde_json::to_vec(&fields).map_err(Error::internal)?.into()
+    };
+    Ok((parse_object(or_no_fields(&rest))?, dates))
 }
 
 /// A body with some of a resource's fields, and the names of those.

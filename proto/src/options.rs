@@ -72,6 +72,16 @@ pub fn access(method: &MethodDescriptor) -> Option<Access> {
     Access::from_str_name(level.name()).filter(|&access| access != Access::Unspecified)
 }
 
+/// The scope that the guard asks of the method's callers.
+pub fn scope(method: &MethodDescriptor) -> Option<String> {
+    let [own, shared] = [value(&method.options(), "route"), value(&method.parent_service().options(), "routes")];
+    if is_anonymous(method) || own.as_message()?.has_field_by_name("scope_in_service") {
+        return None;
+    }
+    let scope = |route: Value| Some(route.as_message()?.get_field_by_name("scope")?.as_str()?.to_owned());
+    [own, shared].into_iter().filter_map(scope).find(|scope| !scope.is_empty())
+}
+
 /// Whether a slow method returns `M`. No two methods share a reply, which `buf lint` checks.
 pub fn is_slow_reply<M: Name>() -> bool {
     static REPLIES: LazyLock<Vec<MessageDescriptor>> = LazyLock::new(|| {

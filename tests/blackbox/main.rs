@@ -11,6 +11,7 @@ mod config_file;
 mod console;
 mod edits;
 mod gateway;
+mod generated;
 mod imports;
 mod keys;
 mod limiter;

@@ -115,32 +115,6 @@ fn every_error_code_is_in_the_manual_once() {
 }
 
 #[test]
-fn every_route_and_verb_is_on_its_page() {
-    let me = EMBEDDED.user();
-    let document = me.get("/openapi.json").body;
-    let mut routes: Vec<_> = document["paths"].as_object().unwrap().keys().collect();
-    for (part, name) in [("key", "keys"), ("throttle", "throttle"), ("rate-limit", "rate-limits"), ("meter", "meter")] {
-        let text = page(&format!("docs/{name}.md"));
-        for route in routes.extract_if(.., |route| route.split('/').any(|segment| segment == name)) {
-            // A table shortens a route to its end, from the last fixed segment on.
-            let fixed = if route.ends_with('}') { route.rsplit_once('/').unwrap().0 } else { route };
-            let end = &route[fixed.rfind('/').unwrap()..];
-            assert!(['`', '?'].iter().any(|next| text.contains(&format!("{end}{next}"))), "{route}");
-        }
-        let help = EMBEDDED.cli(&me, &format!("{part} --help")).stdout;
-        let commands = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-        let verbs = commands.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-        for verb in verbs.filter(|verb| !["", "help"].contains(verb)) {
-            assert!(
-                ["`", "snug rate-limit "].iter().any(|before| text.contains(&format!("{before}{verb}`"))),
-                "{verb}"
-            );
-        }
-    }
-    assert_eq!(routes, [""; 0]);
-}
-
-#[test]
 fn the_start_page_denies_a_check_and_gives_the_statement_that_it_shows() {
     let start = page("docs/start.md");
     // The first block builds and starts the server.

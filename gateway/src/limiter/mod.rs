@@ -1,6 +1,5 @@
-//! The platform limiter's routes for everyone: one's own budget, and metering for a proxy.
+//! The platform limiter's routes. Those for everyone, one's own budget and metering for a proxy, need the peer's address.
 
-mod admin;
 mod client;
 mod filter;
 
@@ -15,7 +14,6 @@ use serde::Deserialize;
 use serde_json::json;
 use snug_api::Error;
 use snug_base::Settings;
-use snug_proto::platform_limiter::platform_limiter_service_client::PlatformLimiterServiceClient;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::platform_limiter::{GetBudgetRequest, GetBudgetResponse};
 use snug_server::Peer;
@@ -26,12 +24,8 @@ use self::filter::RequestLine;
 pub use self::filter::{PlanHeaders, RateLimitFilter, mark_closed};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
-use crate::upstream::{Transport, Upstream, call};
-
-type LimiterClient = PlatformLimiterServiceClient<Transport>;
-
-const ME: &str = "/api/v1/rate-limits/me";
-const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
+use crate::routes::platform_limiter::{self, ADMIT as AUTHORIZE, Client as LimiterClient, GET_BUDGET as ME};
+use crate::upstream::{Upstream, call};
 
 pub fn routes(
     settings: &Settings,
@@ -43,9 +37,9 @@ pub fn routes(
     let (schemas, paths, _) = routes!(authorize);
     let public =
         OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(filter.clone());
-    let admin = admin::routes(client);
+    let admin = platform_limiter::routes().with_state(client);
     let alias = axum::Router::from(admin.clone()).into();
-    Ok((public.nest("/admin/rate-limits", admin).nest("/api/v1/admin/rate-limits", alias), filter))
+    Ok((public.merge(admin).nest("/api/v1", alias), filter))
 }
 
 #[derive(Deserialize, IntoParams)]

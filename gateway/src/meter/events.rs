@@ -10,7 +10,7 @@ use snug_proto::meter::{Event, EventResult, EventStatus, IngestRequest, IngestRe
 
 use super::cloud_events::{self, CloudEvent};
 use crate::reply::{Failure, Reply};
-use crate::request::{parse, parse_object, read};
+use crate::request::{or_no_fields, parse, parse_object, read};
 
 pub struct Events {
     pub request: IngestRequest,
@@ -60,7 +60,7 @@ impl Events {
     /// Snug's own form is tried first, so that it is parsed once.
     fn unlabelled(body: &[u8]) -> Reply<Self> {
         let is_cloud_event = |json: &[u8]| parse_object::<Versioned>(json).is_ok();
-        match parse_object(if body.is_empty() { b"{}" } else { body }) {
+        match parse_object(or_no_fields(body)) {
             Ok(request) => Ok(Self { request, unreadable: Unreadable::default() }),
             Err(_) if is_cloud_event(body) => Self::structured(body),
             Err(failure) if body.trim_ascii_start().starts_with(b"[") => {

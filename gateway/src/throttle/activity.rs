@@ -2,14 +2,14 @@
 
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
-use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::{GetActivityRequest, GetActivityResponse, ListDenialsRequest, ListDenialsResponse};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::caller::Caller;
 use crate::reply::{Envelope, Reply, ok};
 use crate::request::{Path, Query};
-use crate::upstream::{Transport, call};
+use crate::routes::throttle::{Client, GET_ACTIVITY};
+use crate::upstream::call;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -28,10 +28,10 @@ enum Activity {
 }
 
 /// See who was limited, when, and by what
-#[utoipa::path(get, path = "/api/v1/throttle/plans/{id}/activity", tag = "Throttle", params(ActivityQuery),
+#[utoipa::path(get, path = GET_ACTIVITY, tag = "Throttle", params(ActivityQuery),
     responses((status = 200, description = "The plan's activity, or the subject's denials", body = Envelope<Activity>)))]
 pub async fn activity(
-    mut throttle: State<ThrottleServiceClient<Transport>>,
+    mut throttle: State<Client>,
     caller: Caller,
     Path(plan_id): Path<String>,
     Query(ActivityQuery { minutes, subject }): Query<ActivityQuery>,

@@ -18,6 +18,7 @@ use crate::caller::Caller;
 use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, ok};
 use crate::request::{Body, IdempotencyKey, Path, Query};
+use crate::routes::throttle::CHECK;
 use crate::upstream::{DEADLINE, FastPath, Upstream, call};
 
 pub fn routes<S: Clone + Send + Sync + 'static>(upstream: &Upstream<dyn ThrottleService>) -> OpenApiRouter<S> {
@@ -50,7 +51,7 @@ struct CheckQuery {
 }
 
 /// Spend from a subject's limits
-#[utoipa::path(post, path = "/api/v1/throttle/plans/{id}/check", tag = "Throttle",
+#[utoipa::path(post, path = CHECK, tag = "Throttle",
     params(CheckQuery, ("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the same decision")),
     request_body(content = CheckBody, example = json!({"subject": "user:42"})),
     responses(

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use snug_api::list::Listing;
-use snug_api::principal::Scope;
 use snug_api::{Editor, Error, Reply, Result, listing, refusals, text};
 use snug_auth::Verifier;
 use snug_bucket::Limits;
@@ -26,10 +25,6 @@ const KEY_PATIENCE: Duration = Duration::from_millis(100);
 pub struct Grpc {
     pub limiter: Limiter,
     pub verifier: Arc<Verifier>,
-}
-
-fn open<T>(request: Request<T>) -> Result<(Editor, T)> {
-    Editor::open_with(Scope::RateLimitAdmin, request)
 }
 
 impl Grpc {
@@ -92,19 +87,18 @@ impl PlatformLimiterService for Grpc {
     }
 
     async fn resolve(&self, request: Request<ResolveRequest>) -> Reply<ResolveResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let principal = Metered::from_id(request.principal_id)?;
         Ok(self.limiter.explain(principal, &request.method, request.endpoint).await?.into())
     }
 
-    async fn get_default(&self, request: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {
-        open(request)?;
+    async fn get_default(&self, _: Request<GetDefaultRequest>) -> Reply<GetDefaultResponse> {
         Ok(GetDefaultResponse { limit: Some(messages::default_tier(self.limiter.catalog.rules().default.limits)) }
             .into())
     }
 
     async fn update_default(&self, request: Request<UpdateDefaultRequest>) -> Reply<UpdateDefaultResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         let Limit { max_requests, window_seconds, .. } = request.limit.unwrap_or_default();
         let limits = Limits::new(max_requests, window_seconds)?;
         self.limiter.catalog.set_default(&admin, limits).await?;
@@ -112,96 +106,96 @@ impl PlatformLimiterService for Grpc {
     }
 
     async fn create_tier(&self, request: Request<CreateTierRequest>) -> Reply<CreateTierResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(CreateTierResponse { tier: self.put(&admin, None, request.tier).await? }.into())
     }
 
     async fn get_tier(&self, request: Request<GetTierRequest>) -> Reply<GetTierResponse> {
-        Ok(GetTierResponse { tier: self.get(&open(request)?.1.name)? }.into())
+        Ok(GetTierResponse { tier: self.get(&request.get_ref().name)? }.into())
     }
 
     async fn list_tiers(&self, request: Request<ListTiersRequest>) -> Reply<ListTiersResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let (tiers, total, page, page_size) = self.list(listing!(request, Tier::SORT_KEYS)?);
         Ok(ListTiersResponse { tiers, total, page, page_size }.into())
     }
 
     async fn update_tier(&self, request: Request<UpdateTierRequest>) -> Reply<UpdateTierResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(UpdateTierResponse { tier: self.put(&admin, Some(request.name), request.tier).await? }.into())
     }
 
     async fn delete_tier(&self, request: Request<DeleteTierRequest>) -> Reply<DeleteTierResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Tier, &request.name).await?;
         Ok(DeleteTierResponse { deleted: true }.into())
     }
 
     async fn create_module(&self, request: Request<CreateModuleRequest>) -> Reply<CreateModuleResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(CreateModuleResponse { rule: self.put(&admin, None, request.rule).await? }.into())
     }
 
     async fn get_module(&self, request: Request<GetModuleRequest>) -> Reply<GetModuleResponse> {
-        Ok(GetModuleResponse { rule: self.get(&open(request)?.1.module)? }.into())
+        Ok(GetModuleResponse { rule: self.get(&request.get_ref().module)? }.into())
     }
 
     async fn list_modules(&self, request: Request<ListModulesRequest>) -> Reply<ListModulesResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let (modules, total, page, page_size) = self.list(listing!(request, ModuleRule::SORT_KEYS)?);
         Ok(ListModulesResponse { modules, total, page, page_size }.into())
     }
 
     async fn update_module(&self, request: Request<UpdateModuleRequest>) -> Reply<UpdateModuleResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(UpdateModuleResponse { rule: self.put(&admin, Some(request.module), request.rule).await? }.into())
     }
 
     async fn delete_module(&self, request: Request<DeleteModuleRequest>) -> Reply<DeleteModuleResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Module, &request.module).await?;
         Ok(DeleteModuleResponse { deleted: true }.into())
     }
 
     async fn create_endpoint(&self, request: Request<CreateEndpointRequest>) -> Reply<CreateEndpointResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(CreateEndpointResponse { rule: self.put(&admin, None, request.rule).await? }.into())
     }
 
     async fn get_endpoint(&self, request: Request<GetEndpointRequest>) -> Reply<GetEndpointResponse> {
-        Ok(GetEndpointResponse { rule: self.get(&open(request)?.1.id)? }.into())
+        Ok(GetEndpointResponse { rule: self.get(&request.get_ref().id)? }.into())
     }
 
     async fn list_endpoints(&self, request: Request<ListEndpointsRequest>) -> Reply<ListEndpointsResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let (endpoints, total, page, page_size) = self.list(listing!(request, EndpointRule::SORT_KEYS)?);
         Ok(ListEndpointsResponse { endpoints, total, page, page_size }.into())
     }
 
     async fn update_endpoint(&self, request: Request<UpdateEndpointRequest>) -> Reply<UpdateEndpointResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(UpdateEndpointResponse { rule: self.put(&admin, Some(request.id), request.rule).await? }.into())
     }
 
     async fn delete_endpoint(&self, request: Request<DeleteEndpointRequest>) -> Reply<DeleteEndpointResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         self.limiter.catalog.delete_rule(&admin, Kind::Endpoint, &request.id).await?;
         Ok(DeleteEndpointResponse { deleted: true }.into())
     }
 
     async fn create_user(&self, request: Request<CreateUserRequest>) -> Reply<CreateUserResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         Ok(CreateUserResponse { user: self.put_user(&admin, Write::Create, request.user.unwrap_or_default()).await? }
             .into())
     }
 
     async fn get_user(&self, request: Request<GetUserRequest>) -> Reply<GetUserResponse> {
-        let id = Metered::from_id(open(request)?.1.principal_id)?.id;
+        let id = Metered::from_id(request.into_inner().principal_id)?.id;
         Ok(GetUserResponse { user: Some(User::from(&*self.limiter.catalog.user(&id)?)) }.into())
     }
 
     async fn list_users(&self, request: Request<ListUsersRequest>) -> Reply<ListUsersResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let listing = listing!(request, &["principal_id", "created_at", "updated_at"])?;
         let (users, total) = self.limiter.catalog.list_users(&listing, request.bypass);
         let users = users.iter().map(|user| User::from(&**user)).collect();
@@ -209,27 +203,27 @@ impl PlatformLimiterService for Grpc {
     }
 
     async fn update_user(&self, request: Request<UpdateUserRequest>) -> Reply<UpdateUserResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         let mut user = request.user.unwrap_or_default();
         user.principal_id = messages::same_name("user", request.principal_id, &user.principal_id)?;
         Ok(UpdateUserResponse { user: self.put_user(&admin, Write::Replace, user).await? }.into())
     }
 
     async fn delete_user(&self, request: Request<DeleteUserRequest>) -> Reply<DeleteUserResponse> {
-        let (admin, request) = open(request)?;
+        let (admin, request) = Editor::open(request)?;
         self.limiter.catalog.delete_user(&admin, &Metered::from_id(request.principal_id)?.id).await?;
         Ok(DeleteUserResponse { deleted: true }.into())
     }
 
     async fn dry_run(&self, request: Request<DryRunRequest>) -> Reply<DryRunResponse> {
-        let (_, request) = open(request)?;
+        let request = request.into_inner();
         let mut run = self.limiter.catalog.dry_run().await?;
         let refusals = refusals!(Refusal, for change in request.changes => run.make(change));
         Ok(DryRunResponse { refusals }.into())
     }
 
     async fn clear_cache(&self, request: Request<ClearCacheRequest>) -> Reply<ClearCacheResponse> {
-        self.limiter.catalog.clear_cache(&open(request)?.0).await?;
+        self.limiter.catalog.clear_cache(&Editor::open(request)?.0).await?;
         Ok(ClearCacheResponse { cleared: true }.into())
     }
 }

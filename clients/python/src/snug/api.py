@@ -1,4 +1,4 @@
-# Generated from the OpenAPI document by clients/python/generate. Do not edit.
+# Generated from the OpenAPI document by proto/generate. Do not edit.
 """A method for each of Snug's routes. It makes one attempt, and returns the reply's `data`."""
 
 from collections.abc import Awaitable, Callable
@@ -13,19 +13,19 @@ class Api:
         self._send = send
 
     def clear_cache(self) -> models.PlatformLimiterClearCacheResponse:
-        """Make every replica read its configuration again"""
+        """Makes every replica read its configuration again"""
         call = Call("POST", path("/admin/rate-limits/cache/clear"))
         return cast(models.PlatformLimiterClearCacheResponse, self._send(call))
 
     def get_default(self) -> models.PlatformLimiterLimit:
-        """Read the default tier"""
+        """Reads the limit of principals that have no tier"""
         call = Call("GET", path("/admin/rate-limits/default"))
         return cast(models.PlatformLimiterLimit, self._send(call))
 
     def update_default(
         self, body: models.PlatformLimiterLimit, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterLimit:
-        """Replace the default tier"""
+        """Replaces the limit of principals that have no tier"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/default"),
@@ -35,7 +35,7 @@ class Api:
         return cast(models.PlatformLimiterLimit, self._send(call))
 
     def try_rules(self, body: models.PlatformLimiterDryRunRequest) -> models.PlatformLimiterDryRunResponse:
-        """Say which of some changes would be refused, and make none"""
+        """Says which of some changes would be refused if they were made in order, and makes none"""
         call = Call("POST", path("/admin/rate-limits/dry-run"), body)
         return cast(models.PlatformLimiterDryRunResponse, self._send(call))
 
@@ -48,7 +48,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListEndpointsResponse:
-        """List them"""
+        """Lists the endpoints"""
         call = Call(
             "GET",
             path("/admin/rate-limits/endpoints"),
@@ -57,14 +57,14 @@ class Api:
         return cast(models.PlatformLimiterListEndpointsResponse, self._send(call))
 
     def create_endpoint(self, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
-        """Create one"""
+        """Creates an endpoint's limit"""
         call = Call("POST", path("/admin/rate-limits/endpoints"), body)
         return cast(models.PlatformLimiterEndpointRule, self._send(call))
 
     def delete_endpoint(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteEndpointResponse:
-        """Delete one"""
+        """Deletes an endpoint's limit"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/endpoints/{}", id),
@@ -73,7 +73,7 @@ class Api:
         return cast(models.PlatformLimiterDeleteEndpointResponse, self._send(call))
 
     def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
-        """Read one"""
+        """Reads an endpoint's limit"""
         call = Call("GET", path("/admin/rate-limits/endpoints/{}", id))
         return cast(models.PlatformLimiterEndpointRule, self._send(call))
 
@@ -85,7 +85,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterEndpointRule:
-        """Replace one"""
+        """Replaces an endpoint's limit"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/endpoints/{}", id),
@@ -103,7 +103,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListModulesResponse:
-        """List them"""
+        """Lists the modules"""
         call = Call(
             "GET",
             path("/admin/rate-limits/modules"),
@@ -112,14 +112,14 @@ class Api:
         return cast(models.PlatformLimiterListModulesResponse, self._send(call))
 
     def create_module(self, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
-        """Create one"""
+        """Creates a module's limit"""
         call = Call("POST", path("/admin/rate-limits/modules"), body)
         return cast(models.PlatformLimiterModuleRule, self._send(call))
 
     def delete_module(
         self, module: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteModuleResponse:
-        """Delete one"""
+        """Deletes a module's limit"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/modules/{}", module),
@@ -128,7 +128,7 @@ class Api:
         return cast(models.PlatformLimiterDeleteModuleResponse, self._send(call))
 
     def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
-        """Read one"""
+        """Reads a module's limit"""
         call = Call("GET", path("/admin/rate-limits/modules/{}", module))
         return cast(models.PlatformLimiterModuleRule, self._send(call))
 
@@ -140,7 +140,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterModuleRule:
-        """Replace one"""
+        """Replaces a module's limit"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/modules/{}", module),
@@ -152,7 +152,7 @@ class Api:
     def resolve(
         self, *, principal_id: str | None = None, endpoint: str | None = None, method: str | None = None
     ) -> models.PlatformLimiterResolveResponse:
-        """Say which limits apply to a principal at a path, and why"""
+        """Says which limits apply to any principal at a path, and why, without spending"""
         call = Call(
             "GET",
             path("/admin/rate-limits/resolve"),
@@ -169,7 +169,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListTiersResponse:
-        """List them"""
+        """Lists the tiers"""
         call = Call(
             "GET",
             path("/admin/rate-limits/tiers"),
@@ -178,14 +178,14 @@ class Api:
         return cast(models.PlatformLimiterListTiersResponse, self._send(call))
 
     def create_tier(self, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
-        """Create one"""
+        """Creates a named tier"""
         call = Call("POST", path("/admin/rate-limits/tiers"), body)
         return cast(models.PlatformLimiterTier, self._send(call))
 
     def delete_tier(
         self, name: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteTierResponse:
-        """Delete one"""
+        """Deletes a named tier"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/tiers/{}", name),
@@ -194,7 +194,7 @@ class Api:
         return cast(models.PlatformLimiterDeleteTierResponse, self._send(call))
 
     def get_tier(self, name: str) -> models.PlatformLimiterTier:
-        """Read one"""
+        """Reads a named tier"""
         call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
         return cast(models.PlatformLimiterTier, self._send(call))
 
@@ -206,7 +206,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterTier:
-        """Replace one"""
+        """Replaces a named tier"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/tiers/{}", name),
@@ -225,7 +225,7 @@ class Api:
         page_size: int | None = None,
         bypass: bool | None = None,
     ) -> models.PlatformLimiterListUsersResponse:
-        """List them"""
+        """Lists the users"""
         call = Call(
             "GET",
             path("/admin/rate-limits/users"),
@@ -241,14 +241,14 @@ class Api:
         return cast(models.PlatformLimiterListUsersResponse, self._send(call))
 
     def create_user(self, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
-        """Create one"""
+        """Creates a principal's assignment"""
         call = Call("POST", path("/admin/rate-limits/users"), body)
         return cast(models.PlatformLimiterUser, self._send(call))
 
     def delete_user(
         self, principal_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteUserResponse:
-        """Delete one"""
+        """Deletes a principal's assignment"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/users/{}", principal_id),
@@ -257,7 +257,7 @@ class Api:
         return cast(models.PlatformLimiterDeleteUserResponse, self._send(call))
 
     def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
-        """Read one"""
+        """Reads a principal's assignment"""
         call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
         return cast(models.PlatformLimiterUser, self._send(call))
 
@@ -269,7 +269,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterUser:
-        """Replace one"""
+        """Replaces a principal's assignment"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/users/{}", principal_id),
@@ -287,7 +287,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.KeysListKeysResponse:
-        """List your keys, or with `admin` everyone's"""
+        """Lists keys, those that have lapsed or been revoked too"""
         call = Call(
             "GET",
             path("/api/v1/keys"),
@@ -296,41 +296,41 @@ class Api:
         return cast(models.KeysListKeysResponse, self._send(call))
 
     def create_key(self, body: models.KeysCreateKeyRequest) -> models.KeysKey:
-        """Make a key"""
+        """Makes a key"""
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, self._send(call))
 
     def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
-        """Revoke a key, and those that were made with it, but for customers' keys"""
+        """Ends a key, and those that were made with it, but for customers' keys"""
         call = Call("DELETE", path("/api/v1/keys/{}", id), query={"all": all})
         return cast(models.KeysRevokeKeyResponse, self._send(call))
 
     def get_key(self, id: str) -> models.KeysKey:
-        """Read a key"""
+        """Reads a key"""
         call = Call("GET", path("/api/v1/keys/{}", id))
         return cast(models.KeysKey, self._send(call))
 
     def list_charges(
         self, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
     ) -> models.MeterListChargesResponse:
-        """List a user's charges, newest first"""
+        """Lists a user's charges, newest first"""
         call = Call(
             "GET", path("/api/v1/meter/charges"), query={"user_id": user_id, "page": page, "page_size": page_size}
         )
         return cast(models.MeterListChargesResponse, self._send(call))
 
     def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
-        """Put an amount on a user's next statement (needs `meter:admin`)"""
+        """Puts an amount on a user's next statement, once for each key (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, self._send(call))
 
     def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
-        """Say which of some changes would be refused, and make none (needs `meter:admin`)"""
+        """Says which of some changes would be refused if they were made in order, and makes none (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/dry-run"), body)
         return cast(models.MeterDryRunResponse, self._send(call))
 
     def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
-        """Remove all that the meter holds about a user (needs `meter:admin`)"""
+        """Removes a user under every metric (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/erase"), body)
         return cast(models.MeterEraseResponse, self._send(call))
 
@@ -348,7 +348,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.MeterListMetricsResponse:
-        """List the metrics"""
+        """Lists the deployment's metrics"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics"),
@@ -357,14 +357,14 @@ class Api:
         return cast(models.MeterListMetricsResponse, self._send(call))
 
     def create_metric(self, body: models.MeterMetric) -> models.MeterMetric:
-        """Create a metric (needs `meter:admin`)"""
+        """Creates a metric (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics"), body)
         return cast(models.MeterMetric, self._send(call))
 
     def delete_metric(
         self, name: str, *, if_match: str | None = None, if_none_match: str | None = None, force: bool | None = None
     ) -> models.MeterDeleteMetricResponse:
-        """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
+        """Deletes a metric, with everything recorded under it (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}", name),
@@ -374,14 +374,14 @@ class Api:
         return cast(models.MeterDeleteMetricResponse, self._send(call))
 
     def get_metric(self, name: str) -> models.MeterMetric:
-        """Read a metric"""
+        """Reads a metric"""
         call = Call("GET", path("/api/v1/meter/metrics/{}", name))
         return cast(models.MeterMetric, self._send(call))
 
     def update_metric(
         self, name: str, body: models.MeterMetric, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterMetric:
-        """Replace some of a metric's fields (needs `meter:admin`)"""
+        """Replaces some of a metric's fields (needs `meter:admin`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}", name),
@@ -400,7 +400,7 @@ class Api:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListAlarmsResponse:
-        """List alarms, newest first"""
+        """Lists alarms, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/alarms", name),
@@ -409,14 +409,14 @@ class Api:
         return cast(models.MeterListAlarmsResponse, self._send(call))
 
     def check_quota(self, name: str, body: models.MeterCheckRequest) -> models.MeterCheckResponse:
-        """Ask whether some units would fit"""
+        """Says whether some units would fit the quota, and changes nothing"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/check", name), body)
         return cast(models.MeterCheckResponse, self._send(call))
 
     def commit(
         self, name: str, body: models.MeterCommitRequest, *, idempotency_key: str | None = None
     ) -> models.MeterCommitResponse:
-        """Settle a reservation"""
+        """Settles a reservation, and releases what was not used"""
         call = Call(
             "POST", path("/api/v1/meter/metrics/{}/commit", name), body, headers={"Idempotency-Key": idempotency_key}
         )
@@ -435,7 +435,7 @@ class Api:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListEventsResponse:
-        """List events, newest first"""
+        """Lists events, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/events", name),
@@ -455,7 +455,7 @@ class Api:
     def list_grants(
         self, name: str, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
     ) -> models.MeterListGrantsResponse:
-        """List a user's grants, newest first"""
+        """Lists a user's grants, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/grants", name),
@@ -464,24 +464,24 @@ class Api:
         return cast(models.MeterListGrantsResponse, self._send(call))
 
     def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
-        """Give a user credit (needs `meter:admin`)"""
+        """Gives a user credit, once for each key (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
         return cast(models.MeterCreateGrantResponse, self._send(call))
 
     def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
-        """Take back what is left of a grant (needs `meter:admin`)"""
+        """Takes back what is left of a grant (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
         return cast(models.MeterVoidGrantResponse, self._send(call))
 
     def list_prices(self, name: str, *, user_id: str | None = None) -> models.MeterListPricesResponse:
-        """List a metric's prices, or a user's own"""
+        """Lists a metric's prices, or a user's own, oldest first"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
         return cast(models.MeterListPricesResponse, self._send(call))
 
     def create_price(
         self, name: str, body: models.MeterDatedPrice, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDatedPrice:
-        """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
+        """Adds a price for a metric, or for one of its users (needs `meter:admin`)"""
         call = Call(
             "POST",
             path("/api/v1/meter/metrics/{}/prices", name),
@@ -493,7 +493,7 @@ class Api:
     def delete_price(
         self, name: str, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeletePriceResponse:
-        """Delete a price (needs `meter:admin`)"""
+        """Deletes a price, so that the one before it holds on (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/prices/{}", name, id),
@@ -504,7 +504,7 @@ class Api:
     def reserve(
         self, name: str, body: models.MeterReserveRequest, *, idempotency_key: str | None = None
     ) -> models.MeterReserveResponse:
-        """Hold units against the quota"""
+        """Holds units against the quota, or fails with `quota_exceeded`"""
         call = Call(
             "POST", path("/api/v1/meter/metrics/{}/reserve", name), body, headers={"Idempotency-Key": idempotency_key}
         )
@@ -522,7 +522,7 @@ class Api:
         limit: int | None = None,
         timezone: str | None = None,
     ) -> models.MeterGetTopResponse:
-        """Rank users, or a dimension's values"""
+        """Ranks users, or a dimension's values, by usage"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/top", name),
@@ -551,7 +551,7 @@ class Api:
         group_by: str | None = None,
         limit: int | None = None,
     ) -> models.MeterGetUsageResponse:
-        """Read usage over time"""
+        """Reads usage over time"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/usage", name),
@@ -580,7 +580,7 @@ class Api:
         tier: str | None = None,
         cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
-        """List the users that have limits of their own (needs `meter:admin`)"""
+        """Lists the users that have limits of their own (needs `meter:admin`)"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/users", name),
@@ -599,7 +599,7 @@ class Api:
     def delete_metric_user(
         self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeleteUserResponse:
-        """Return a user to the metric's limits (needs `meter:admin`)"""
+        """Returns a user to the metric's limits (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -608,7 +608,7 @@ class Api:
         return cast(models.MeterDeleteUserResponse, self._send(call))
 
     def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
-        """Read a user's own limits (needs `meter:admin`)"""
+        """Reads a user's own limits (needs `meter:admin`)"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, self._send(call))
 
@@ -621,7 +621,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replace some of a user's own limits (needs `meter:admin`)"""
+        """Replaces some of a user's own limits (needs `meter:admin`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -639,7 +639,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replace a user's own limits (needs `meter:admin`)"""
+        """Replaces a user's own limits (needs `meter:admin`)"""
         call = Call(
             "PUT",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -649,7 +649,7 @@ class Api:
         return cast(models.MeterUser, self._send(call))
 
     def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
-        """Take an event out of usage and quota (needs `meter:admin`)"""
+        """Takes an event out of usage and quota (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, self._send(call))
 
@@ -764,7 +764,7 @@ class Api:
         return cast(str, self._send(call))
 
     def close_statements(self, body: models.MeterCloseStatementsRequest) -> models.MeterCloseStatementsResponse:
-        """Close a period, and make its statements (needs `meter:admin`)"""
+        """Closes a period, and makes its statements (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/statements"), body)
         return cast(models.MeterCloseStatementsResponse, self._send(call))
 
@@ -779,7 +779,7 @@ class Api:
         return cast(str, self._send(call))
 
     def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
-        """Send the webhook every message that was given up (needs `meter:admin`)"""
+        """Sends the webhook every message that was given up (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/webhooks/resend"))
         return cast(models.MeterResendWebhooksResponse, self._send(call))
 
@@ -807,12 +807,12 @@ class Api:
     def batch_check(
         self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None
     ) -> models.ThrottleBatchCheckResponse:
-        """Make several checks, each on its own or all or nothing"""
+        """Makes several checks, each on its own or all or nothing"""
         call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.ThrottleBatchCheckResponse, self._send(call))
 
     def try_plans(self, body: models.ThrottleDryRunRequest) -> models.ThrottleDryRunResponse:
-        """Say which of some changes would be refused, and make none"""
+        """Says which of some changes would be refused if they were made in order, and makes none"""
         call = Call("POST", path("/api/v1/throttle/dry-run"), body)
         return cast(models.ThrottleDryRunResponse, self._send(call))
 
@@ -826,7 +826,7 @@ class Api:
         page_size: int | None = None,
         tag: str | None = None,
     ) -> models.ThrottleListPlansResponse:
-        """List your plans"""
+        """Lists the caller's plans"""
         call = Call(
             "GET",
             path("/api/v1/throttle/plans"),
@@ -842,14 +842,14 @@ class Api:
         return cast(models.ThrottleListPlansResponse, self._send(call))
 
     def create_plan(self, body: models.ThrottlePlan) -> models.ThrottlePlan:
-        """Create a plan"""
+        """Creates a plan"""
         call = Call("POST", path("/api/v1/throttle/plans"), body)
         return cast(models.ThrottlePlan, self._send(call))
 
     def delete_plan(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottleDeletePlanResponse:
-        """Delete a plan, with its buckets and counters"""
+        """Deletes a plan, with its buckets and counters"""
         call = Call(
             "DELETE",
             path("/api/v1/throttle/plans/{}", id),
@@ -858,14 +858,14 @@ class Api:
         return cast(models.ThrottleDeletePlanResponse, self._send(call))
 
     def get_plan(self, id: str) -> models.ThrottlePlan:
-        """Read a plan"""
+        """Reads a plan"""
         call = Call("GET", path("/api/v1/throttle/plans/{}", id))
         return cast(models.ThrottlePlan, self._send(call))
 
     def update_plan(
         self, id: str, body: models.ThrottlePlan, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottlePlan:
-        """Replace some of a plan's fields"""
+        """Replaces some of a plan's fields"""
         call = Call(
             "PATCH",
             path("/api/v1/throttle/plans/{}", id),
@@ -902,7 +902,7 @@ class Api:
     def delete_override(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None, subject: str | None = None
     ) -> models.ThrottleDeleteOverrideResponse:
-        """Delete an override"""
+        """Deletes an override"""
         call = Call(
             "DELETE",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -921,7 +921,7 @@ class Api:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.ThrottleListOverridesResponse:
-        """List a plan's overrides"""
+        """Lists a plan's overrides"""
         call = Call(
             "GET",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -932,7 +932,7 @@ class Api:
     def set_override(
         self, id: str, body: models.ThrottleOverride, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottleOverride:
-        """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
+        """Gives a subject, or a prefix, a tier or limits of its own"""
         call = Call(
             "PUT",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -942,32 +942,32 @@ class Api:
         return cast(models.ThrottleOverride, self._send(call))
 
     def peek(self, id: str, *, subject: str | None = None, action: str | None = None) -> models.ThrottlePeekResponse:
-        """Read a subject's limits without spending"""
+        """Reads a subject's limits without spending"""
         call = Call("GET", path("/api/v1/throttle/plans/{}/peek", id), query={"subject": subject, "action": action})
         return cast(models.ThrottlePeekResponse, self._send(call))
 
     def refund(self, id: str, body: models.ThrottleRefundRequest) -> models.ThrottleRefundResponse:
-        """Give back what a check spent"""
+        """Gives back what one check spent, once"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/refund", id), body)
         return cast(models.ThrottleRefundResponse, self._send(call))
 
     def release(self, id: str, body: models.ThrottleReleaseRequest) -> models.ThrottleReleaseResponse:
-        """Free a check's slots, and refund part of its cost"""
+        """Frees the slots that a check holds, and can refund part of its cost too"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/release", id), body)
         return cast(models.ThrottleReleaseResponse, self._send(call))
 
     def renew(self, id: str, body: models.ThrottleRenewRequest) -> models.ThrottleRenewResponse:
-        """Start the time of a check's slots again"""
+        """Starts the time of a check's slots again"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/renew", id), body)
         return cast(models.ThrottleRenewResponse, self._send(call))
 
     def reset(self, id: str, body: models.ThrottleResetRequest) -> models.ThrottleResetResponse:
-        """Clear what a subject has spent (needs `throttle:admin`)"""
+        """Clears what a subject has spent (needs `throttle:admin`)"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/reset", id), body)
         return cast(models.ThrottleResetResponse, self._send(call))
 
     def stats(self, id: str) -> models.ThrottleGetStatsResponse:
-        """Read a plan's counters"""
+        """Reads a plan's counters"""
         call = Call("GET", path("/api/v1/throttle/plans/{}/stats", id))
         return cast(models.ThrottleGetStatsResponse, self._send(call))
 
@@ -977,19 +977,19 @@ class AsyncApi:
         self._send = send
 
     async def clear_cache(self) -> models.PlatformLimiterClearCacheResponse:
-        """Make every replica read its configuration again"""
+        """Makes every replica read its configuration again"""
         call = Call("POST", path("/admin/rate-limits/cache/clear"))
         return cast(models.PlatformLimiterClearCacheResponse, await self._send(call))
 
     async def get_default(self) -> models.PlatformLimiterLimit:
-        """Read the default tier"""
+        """Reads the limit of principals that have no tier"""
         call = Call("GET", path("/admin/rate-limits/default"))
         return cast(models.PlatformLimiterLimit, await self._send(call))
 
     async def update_default(
         self, body: models.PlatformLimiterLimit, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterLimit:
-        """Replace the default tier"""
+        """Replaces the limit of principals that have no tier"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/default"),
@@ -999,7 +999,7 @@ class AsyncApi:
         return cast(models.PlatformLimiterLimit, await self._send(call))
 
     async def try_rules(self, body: models.PlatformLimiterDryRunRequest) -> models.PlatformLimiterDryRunResponse:
-        """Say which of some changes would be refused, and make none"""
+        """Says which of some changes would be refused if they were made in order, and makes none"""
         call = Call("POST", path("/admin/rate-limits/dry-run"), body)
         return cast(models.PlatformLimiterDryRunResponse, await self._send(call))
 
@@ -1012,7 +1012,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListEndpointsResponse:
-        """List them"""
+        """Lists the endpoints"""
         call = Call(
             "GET",
             path("/admin/rate-limits/endpoints"),
@@ -1021,14 +1021,14 @@ class AsyncApi:
         return cast(models.PlatformLimiterListEndpointsResponse, await self._send(call))
 
     async def create_endpoint(self, body: models.PlatformLimiterEndpointRule) -> models.PlatformLimiterEndpointRule:
-        """Create one"""
+        """Creates an endpoint's limit"""
         call = Call("POST", path("/admin/rate-limits/endpoints"), body)
         return cast(models.PlatformLimiterEndpointRule, await self._send(call))
 
     async def delete_endpoint(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteEndpointResponse:
-        """Delete one"""
+        """Deletes an endpoint's limit"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/endpoints/{}", id),
@@ -1037,7 +1037,7 @@ class AsyncApi:
         return cast(models.PlatformLimiterDeleteEndpointResponse, await self._send(call))
 
     async def get_endpoint(self, id: str) -> models.PlatformLimiterEndpointRule:
-        """Read one"""
+        """Reads an endpoint's limit"""
         call = Call("GET", path("/admin/rate-limits/endpoints/{}", id))
         return cast(models.PlatformLimiterEndpointRule, await self._send(call))
 
@@ -1049,7 +1049,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterEndpointRule:
-        """Replace one"""
+        """Replaces an endpoint's limit"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/endpoints/{}", id),
@@ -1067,7 +1067,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListModulesResponse:
-        """List them"""
+        """Lists the modules"""
         call = Call(
             "GET",
             path("/admin/rate-limits/modules"),
@@ -1076,14 +1076,14 @@ class AsyncApi:
         return cast(models.PlatformLimiterListModulesResponse, await self._send(call))
 
     async def create_module(self, body: models.PlatformLimiterModuleRule) -> models.PlatformLimiterModuleRule:
-        """Create one"""
+        """Creates a module's limit"""
         call = Call("POST", path("/admin/rate-limits/modules"), body)
         return cast(models.PlatformLimiterModuleRule, await self._send(call))
 
     async def delete_module(
         self, module: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteModuleResponse:
-        """Delete one"""
+        """Deletes a module's limit"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/modules/{}", module),
@@ -1092,7 +1092,7 @@ class AsyncApi:
         return cast(models.PlatformLimiterDeleteModuleResponse, await self._send(call))
 
     async def get_module(self, module: str) -> models.PlatformLimiterModuleRule:
-        """Read one"""
+        """Reads a module's limit"""
         call = Call("GET", path("/admin/rate-limits/modules/{}", module))
         return cast(models.PlatformLimiterModuleRule, await self._send(call))
 
@@ -1104,7 +1104,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterModuleRule:
-        """Replace one"""
+        """Replaces a module's limit"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/modules/{}", module),
@@ -1116,7 +1116,7 @@ class AsyncApi:
     async def resolve(
         self, *, principal_id: str | None = None, endpoint: str | None = None, method: str | None = None
     ) -> models.PlatformLimiterResolveResponse:
-        """Say which limits apply to a principal at a path, and why"""
+        """Says which limits apply to any principal at a path, and why, without spending"""
         call = Call(
             "GET",
             path("/admin/rate-limits/resolve"),
@@ -1133,7 +1133,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.PlatformLimiterListTiersResponse:
-        """List them"""
+        """Lists the tiers"""
         call = Call(
             "GET",
             path("/admin/rate-limits/tiers"),
@@ -1142,14 +1142,14 @@ class AsyncApi:
         return cast(models.PlatformLimiterListTiersResponse, await self._send(call))
 
     async def create_tier(self, body: models.PlatformLimiterTier) -> models.PlatformLimiterTier:
-        """Create one"""
+        """Creates a named tier"""
         call = Call("POST", path("/admin/rate-limits/tiers"), body)
         return cast(models.PlatformLimiterTier, await self._send(call))
 
     async def delete_tier(
         self, name: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteTierResponse:
-        """Delete one"""
+        """Deletes a named tier"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/tiers/{}", name),
@@ -1158,7 +1158,7 @@ class AsyncApi:
         return cast(models.PlatformLimiterDeleteTierResponse, await self._send(call))
 
     async def get_tier(self, name: str) -> models.PlatformLimiterTier:
-        """Read one"""
+        """Reads a named tier"""
         call = Call("GET", path("/admin/rate-limits/tiers/{}", name))
         return cast(models.PlatformLimiterTier, await self._send(call))
 
@@ -1170,7 +1170,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterTier:
-        """Replace one"""
+        """Replaces a named tier"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/tiers/{}", name),
@@ -1189,7 +1189,7 @@ class AsyncApi:
         page_size: int | None = None,
         bypass: bool | None = None,
     ) -> models.PlatformLimiterListUsersResponse:
-        """List them"""
+        """Lists the users"""
         call = Call(
             "GET",
             path("/admin/rate-limits/users"),
@@ -1205,14 +1205,14 @@ class AsyncApi:
         return cast(models.PlatformLimiterListUsersResponse, await self._send(call))
 
     async def create_user(self, body: models.PlatformLimiterUser) -> models.PlatformLimiterUser:
-        """Create one"""
+        """Creates a principal's assignment"""
         call = Call("POST", path("/admin/rate-limits/users"), body)
         return cast(models.PlatformLimiterUser, await self._send(call))
 
     async def delete_user(
         self, principal_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.PlatformLimiterDeleteUserResponse:
-        """Delete one"""
+        """Deletes a principal's assignment"""
         call = Call(
             "DELETE",
             path("/admin/rate-limits/users/{}", principal_id),
@@ -1221,7 +1221,7 @@ class AsyncApi:
         return cast(models.PlatformLimiterDeleteUserResponse, await self._send(call))
 
     async def get_user(self, principal_id: str) -> models.PlatformLimiterUser:
-        """Read one"""
+        """Reads a principal's assignment"""
         call = Call("GET", path("/admin/rate-limits/users/{}", principal_id))
         return cast(models.PlatformLimiterUser, await self._send(call))
 
@@ -1233,7 +1233,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.PlatformLimiterUser:
-        """Replace one"""
+        """Replaces a principal's assignment"""
         call = Call(
             "PUT",
             path("/admin/rate-limits/users/{}", principal_id),
@@ -1251,7 +1251,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.KeysListKeysResponse:
-        """List your keys, or with `admin` everyone's"""
+        """Lists keys, those that have lapsed or been revoked too"""
         call = Call(
             "GET",
             path("/api/v1/keys"),
@@ -1260,41 +1260,41 @@ class AsyncApi:
         return cast(models.KeysListKeysResponse, await self._send(call))
 
     async def create_key(self, body: models.KeysCreateKeyRequest) -> models.KeysKey:
-        """Make a key"""
+        """Makes a key"""
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, await self._send(call))
 
     async def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
-        """Revoke a key, and those that were made with it, but for customers' keys"""
+        """Ends a key, and those that were made with it, but for customers' keys"""
         call = Call("DELETE", path("/api/v1/keys/{}", id), query={"all": all})
         return cast(models.KeysRevokeKeyResponse, await self._send(call))
 
     async def get_key(self, id: str) -> models.KeysKey:
-        """Read a key"""
+        """Reads a key"""
         call = Call("GET", path("/api/v1/keys/{}", id))
         return cast(models.KeysKey, await self._send(call))
 
     async def list_charges(
         self, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
     ) -> models.MeterListChargesResponse:
-        """List a user's charges, newest first"""
+        """Lists a user's charges, newest first"""
         call = Call(
             "GET", path("/api/v1/meter/charges"), query={"user_id": user_id, "page": page, "page_size": page_size}
         )
         return cast(models.MeterListChargesResponse, await self._send(call))
 
     async def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
-        """Put an amount on a user's next statement (needs `meter:admin`)"""
+        """Puts an amount on a user's next statement, once for each key (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, await self._send(call))
 
     async def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
-        """Say which of some changes would be refused, and make none (needs `meter:admin`)"""
+        """Says which of some changes would be refused if they were made in order, and makes none (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/dry-run"), body)
         return cast(models.MeterDryRunResponse, await self._send(call))
 
     async def erase(self, body: models.MeterEraseRequest) -> models.MeterEraseResponse:
-        """Remove all that the meter holds about a user (needs `meter:admin`)"""
+        """Removes a user under every metric (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/erase"), body)
         return cast(models.MeterEraseResponse, await self._send(call))
 
@@ -1314,7 +1314,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.MeterListMetricsResponse:
-        """List the metrics"""
+        """Lists the deployment's metrics"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics"),
@@ -1323,14 +1323,14 @@ class AsyncApi:
         return cast(models.MeterListMetricsResponse, await self._send(call))
 
     async def create_metric(self, body: models.MeterMetric) -> models.MeterMetric:
-        """Create a metric (needs `meter:admin`)"""
+        """Creates a metric (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics"), body)
         return cast(models.MeterMetric, await self._send(call))
 
     async def delete_metric(
         self, name: str, *, if_match: str | None = None, if_none_match: str | None = None, force: bool | None = None
     ) -> models.MeterDeleteMetricResponse:
-        """Delete a metric, with everything recorded under it (needs `meter:admin`)"""
+        """Deletes a metric, with everything recorded under it (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}", name),
@@ -1340,14 +1340,14 @@ class AsyncApi:
         return cast(models.MeterDeleteMetricResponse, await self._send(call))
 
     async def get_metric(self, name: str) -> models.MeterMetric:
-        """Read a metric"""
+        """Reads a metric"""
         call = Call("GET", path("/api/v1/meter/metrics/{}", name))
         return cast(models.MeterMetric, await self._send(call))
 
     async def update_metric(
         self, name: str, body: models.MeterMetric, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterMetric:
-        """Replace some of a metric's fields (needs `meter:admin`)"""
+        """Replaces some of a metric's fields (needs `meter:admin`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}", name),
@@ -1366,7 +1366,7 @@ class AsyncApi:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListAlarmsResponse:
-        """List alarms, newest first"""
+        """Lists alarms, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/alarms", name),
@@ -1375,14 +1375,14 @@ class AsyncApi:
         return cast(models.MeterListAlarmsResponse, await self._send(call))
 
     async def check_quota(self, name: str, body: models.MeterCheckRequest) -> models.MeterCheckResponse:
-        """Ask whether some units would fit"""
+        """Says whether some units would fit the quota, and changes nothing"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/check", name), body)
         return cast(models.MeterCheckResponse, await self._send(call))
 
     async def commit(
         self, name: str, body: models.MeterCommitRequest, *, idempotency_key: str | None = None
     ) -> models.MeterCommitResponse:
-        """Settle a reservation"""
+        """Settles a reservation, and releases what was not used"""
         call = Call(
             "POST", path("/api/v1/meter/metrics/{}/commit", name), body, headers={"Idempotency-Key": idempotency_key}
         )
@@ -1401,7 +1401,7 @@ class AsyncApi:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListEventsResponse:
-        """List events, newest first"""
+        """Lists events, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/events", name),
@@ -1421,7 +1421,7 @@ class AsyncApi:
     async def list_grants(
         self, name: str, *, user_id: str | None = None, page: int | None = None, page_size: int | None = None
     ) -> models.MeterListGrantsResponse:
-        """List a user's grants, newest first"""
+        """Lists a user's grants, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/grants", name),
@@ -1430,24 +1430,24 @@ class AsyncApi:
         return cast(models.MeterListGrantsResponse, await self._send(call))
 
     async def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
-        """Give a user credit (needs `meter:admin`)"""
+        """Gives a user credit, once for each key (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
         return cast(models.MeterCreateGrantResponse, await self._send(call))
 
     async def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
-        """Take back what is left of a grant (needs `meter:admin`)"""
+        """Takes back what is left of a grant (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
         return cast(models.MeterVoidGrantResponse, await self._send(call))
 
     async def list_prices(self, name: str, *, user_id: str | None = None) -> models.MeterListPricesResponse:
-        """List a metric's prices, or a user's own"""
+        """Lists a metric's prices, or a user's own, oldest first"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/prices", name), query={"user_id": user_id})
         return cast(models.MeterListPricesResponse, await self._send(call))
 
     async def create_price(
         self, name: str, body: models.MeterDatedPrice, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDatedPrice:
-        """Add a price for a metric, or for one of its users (needs `meter:admin`)"""
+        """Adds a price for a metric, or for one of its users (needs `meter:admin`)"""
         call = Call(
             "POST",
             path("/api/v1/meter/metrics/{}/prices", name),
@@ -1459,7 +1459,7 @@ class AsyncApi:
     async def delete_price(
         self, name: str, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeletePriceResponse:
-        """Delete a price (needs `meter:admin`)"""
+        """Deletes a price, so that the one before it holds on (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/prices/{}", name, id),
@@ -1470,7 +1470,7 @@ class AsyncApi:
     async def reserve(
         self, name: str, body: models.MeterReserveRequest, *, idempotency_key: str | None = None
     ) -> models.MeterReserveResponse:
-        """Hold units against the quota"""
+        """Holds units against the quota, or fails with `quota_exceeded`"""
         call = Call(
             "POST", path("/api/v1/meter/metrics/{}/reserve", name), body, headers={"Idempotency-Key": idempotency_key}
         )
@@ -1488,7 +1488,7 @@ class AsyncApi:
         limit: int | None = None,
         timezone: str | None = None,
     ) -> models.MeterGetTopResponse:
-        """Rank users, or a dimension's values"""
+        """Ranks users, or a dimension's values, by usage"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/top", name),
@@ -1517,7 +1517,7 @@ class AsyncApi:
         group_by: str | None = None,
         limit: int | None = None,
     ) -> models.MeterGetUsageResponse:
-        """Read usage over time"""
+        """Reads usage over time"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/usage", name),
@@ -1546,7 +1546,7 @@ class AsyncApi:
         tier: str | None = None,
         cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
-        """List the users that have limits of their own (needs `meter:admin`)"""
+        """Lists the users that have limits of their own (needs `meter:admin`)"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/users", name),
@@ -1565,7 +1565,7 @@ class AsyncApi:
     async def delete_metric_user(
         self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeleteUserResponse:
-        """Return a user to the metric's limits (needs `meter:admin`)"""
+        """Returns a user to the metric's limits (needs `meter:admin`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1574,7 +1574,7 @@ class AsyncApi:
         return cast(models.MeterDeleteUserResponse, await self._send(call))
 
     async def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
-        """Read a user's own limits (needs `meter:admin`)"""
+        """Reads a user's own limits (needs `meter:admin`)"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, await self._send(call))
 
@@ -1587,7 +1587,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replace some of a user's own limits (needs `meter:admin`)"""
+        """Replaces some of a user's own limits (needs `meter:admin`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1605,7 +1605,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replace a user's own limits (needs `meter:admin`)"""
+        """Replaces a user's own limits (needs `meter:admin`)"""
         call = Call(
             "PUT",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1615,7 +1615,7 @@ class AsyncApi:
         return cast(models.MeterUser, await self._send(call))
 
     async def void(self, name: str, body: models.MeterVoidRequest) -> models.MeterVoidResponse:
-        """Take an event out of usage and quota (needs `meter:admin`)"""
+        """Takes an event out of usage and quota (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, await self._send(call))
 
@@ -1730,7 +1730,7 @@ class AsyncApi:
         return cast(str, await self._send(call))
 
     async def close_statements(self, body: models.MeterCloseStatementsRequest) -> models.MeterCloseStatementsResponse:
-        """Close a period, and make its statements (needs `meter:admin`)"""
+        """Closes a period, and makes its statements (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/statements"), body)
         return cast(models.MeterCloseStatementsResponse, await self._send(call))
 
@@ -1745,7 +1745,7 @@ class AsyncApi:
         return cast(str, await self._send(call))
 
     async def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
-        """Send the webhook every message that was given up (needs `meter:admin`)"""
+        """Sends the webhook every message that was given up (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/webhooks/resend"))
         return cast(models.MeterResendWebhooksResponse, await self._send(call))
 
@@ -1775,12 +1775,12 @@ class AsyncApi:
     async def batch_check(
         self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None
     ) -> models.ThrottleBatchCheckResponse:
-        """Make several checks, each on its own or all or nothing"""
+        """Makes several checks, each on its own or all or nothing"""
         call = Call("POST", path("/api/v1/throttle/check"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.ThrottleBatchCheckResponse, await self._send(call))
 
     async def try_plans(self, body: models.ThrottleDryRunRequest) -> models.ThrottleDryRunResponse:
-        """Say which of some changes would be refused, and make none"""
+        """Says which of some changes would be refused if they were made in order, and makes none"""
         call = Call("POST", path("/api/v1/throttle/dry-run"), body)
         return cast(models.ThrottleDryRunResponse, await self._send(call))
 
@@ -1794,7 +1794,7 @@ class AsyncApi:
         page_size: int | None = None,
         tag: str | None = None,
     ) -> models.ThrottleListPlansResponse:
-        """List your plans"""
+        """Lists the caller's plans"""
         call = Call(
             "GET",
             path("/api/v1/throttle/plans"),
@@ -1810,14 +1810,14 @@ class AsyncApi:
         return cast(models.ThrottleListPlansResponse, await self._send(call))
 
     async def create_plan(self, body: models.ThrottlePlan) -> models.ThrottlePlan:
-        """Create a plan"""
+        """Creates a plan"""
         call = Call("POST", path("/api/v1/throttle/plans"), body)
         return cast(models.ThrottlePlan, await self._send(call))
 
     async def delete_plan(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottleDeletePlanResponse:
-        """Delete a plan, with its buckets and counters"""
+        """Deletes a plan, with its buckets and counters"""
         call = Call(
             "DELETE",
             path("/api/v1/throttle/plans/{}", id),
@@ -1826,14 +1826,14 @@ class AsyncApi:
         return cast(models.ThrottleDeletePlanResponse, await self._send(call))
 
     async def get_plan(self, id: str) -> models.ThrottlePlan:
-        """Read a plan"""
+        """Reads a plan"""
         call = Call("GET", path("/api/v1/throttle/plans/{}", id))
         return cast(models.ThrottlePlan, await self._send(call))
 
     async def update_plan(
         self, id: str, body: models.ThrottlePlan, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottlePlan:
-        """Replace some of a plan's fields"""
+        """Replaces some of a plan's fields"""
         call = Call(
             "PATCH",
             path("/api/v1/throttle/plans/{}", id),
@@ -1870,7 +1870,7 @@ class AsyncApi:
     async def delete_override(
         self, id: str, *, if_match: str | None = None, if_none_match: str | None = None, subject: str | None = None
     ) -> models.ThrottleDeleteOverrideResponse:
-        """Delete an override"""
+        """Deletes an override"""
         call = Call(
             "DELETE",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -1889,7 +1889,7 @@ class AsyncApi:
         page: int | None = None,
         page_size: int | None = None,
     ) -> models.ThrottleListOverridesResponse:
-        """List a plan's overrides"""
+        """Lists a plan's overrides"""
         call = Call(
             "GET",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -1900,7 +1900,7 @@ class AsyncApi:
     async def set_override(
         self, id: str, body: models.ThrottleOverride, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.ThrottleOverride:
-        """Give a subject, or a prefix that ends in `*`, a tier or limits of its own"""
+        """Gives a subject, or a prefix, a tier or limits of its own"""
         call = Call(
             "PUT",
             path("/api/v1/throttle/plans/{}/overrides", id),
@@ -1912,31 +1912,31 @@ class AsyncApi:
     async def peek(
         self, id: str, *, subject: str | None = None, action: str | None = None
     ) -> models.ThrottlePeekResponse:
-        """Read a subject's limits without spending"""
+        """Reads a subject's limits without spending"""
         call = Call("GET", path("/api/v1/throttle/plans/{}/peek", id), query={"subject": subject, "action": action})
         return cast(models.ThrottlePeekResponse, await self._send(call))
 
     async def refund(self, id: str, body: models.ThrottleRefundRequest) -> models.ThrottleRefundResponse:
-        """Give back what a check spent"""
+        """Gives back what one check spent, once"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/refund", id), body)
         return cast(models.ThrottleRefundResponse, await self._send(call))
 
     async def release(self, id: str, body: models.ThrottleReleaseRequest) -> models.ThrottleReleaseResponse:
-        """Free a check's slots, and refund part of its cost"""
+        """Frees the slots that a check holds, and can refund part of its cost too"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/release", id), body)
         return cast(models.ThrottleReleaseResponse, await self._send(call))
 
     async def renew(self, id: str, body: models.ThrottleRenewRequest) -> models.ThrottleRenewResponse:
-        """Start the time of a check's slots again"""
+        """Starts the time of a check's slots again"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/renew", id), body)
         return cast(models.ThrottleRenewResponse, await self._send(call))
 
     async def reset(self, id: str, body: models.ThrottleResetRequest) -> models.ThrottleResetResponse:
-        """Clear what a subject has spent (needs `throttle:admin`)"""
+        """Clears what a subject has spent (needs `throttle:admin`)"""
         call = Call("POST", path("/api/v1/throttle/plans/{}/reset", id), body)
         return cast(models.ThrottleResetResponse, await self._send(call))
 
     async def stats(self, id: str) -> models.ThrottleGetStatsResponse:
-        """Read a plan's counters"""
+        """Reads a plan's counters"""
         call = Call("GET", path("/api/v1/throttle/plans/{}/stats", id))
         return cast(models.ThrottleGetStatsResponse, await self._send(call))

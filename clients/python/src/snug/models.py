@@ -1,4 +1,4 @@
-# Generated from the OpenAPI document by clients/python/generate. Do not edit.
+# Generated from the OpenAPI document by proto/generate. Do not edit.
 """The bodies of Snug's requests and replies."""
 
 from decimal import Decimal

@@ -63,10 +63,10 @@ fn draw() -> String {
 }
 
 #[test]
-fn the_manuals_picture_shows_what_the_store_does() {
+fn the_generated_picture_shows_what_the_store_does() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/kinds.svg");
-    if std::env::var_os("REDRAW").is_some() {
+    if std::env::var_os("REGENERATE").is_some() {
         std::fs::write(path, draw()).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == draw(), "run this test with REDRAW=1");
+    assert!(std::fs::read_to_string(path).unwrap() == draw(), "it is stale: run proto/generate");
 }

@@ -1,6 +1,6 @@
 //! The gRPC edge: it finds the caller, and converts.
 
-use snug_api::principal::{Scope, open_with};
+use snug_api::principal;
 use snug_api::{Reply, audit, listing};
 use snug_keys::row::Model;
 use snug_proto::keys::key_service_server::KeyService;
@@ -17,7 +17,7 @@ pub struct Grpc(pub Store);
 #[tonic::async_trait]
 impl KeyService for Grpc {
     async fn create_key(&self, request: Request<CreateKeyRequest>) -> Reply<CreateKeyResponse> {
-        let (maker, request) = open_with(Scope::KeysAdmin, request)?;
+        let (maker, request) = principal::open(request)?;
         let Created { key, secret } = self.0.create(&maker, KeySpec::new(&maker, request)?).await?;
         let key = message(key);
         audit(&maker, "key", &key.id, None, Some(&key));
@@ -25,12 +25,12 @@ impl KeyService for Grpc {
     }
 
     async fn get_key(&self, request: Request<GetKeyRequest>) -> Reply<GetKeyResponse> {
-        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        let (caller, request) = principal::open(request)?;
         Ok(GetKeyResponse { key: Some(message(self.0.get(&caller, &request.id).await?)) }.into())
     }
 
     async fn list_keys(&self, request: Request<ListKeysRequest>) -> Reply<ListKeysResponse> {
-        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        let (caller, request) = principal::open(request)?;
         let listing = listing!(request, &["created_at", "name", "last_used_at"])?;
         let (keys, total) = self.0.list(&caller, &listing).await?;
         let keys = keys.into_iter().map(message).collect();
@@ -38,7 +38,7 @@ impl KeyService for Grpc {
     }
 
     async fn revoke_key(&self, request: Request<RevokeKeyRequest>) -> Reply<RevokeKeyResponse> {
-        let (caller, request) = open_with(Scope::KeysAdmin, request)?;
+        let (caller, request) = principal::open(request)?;
         let cascade = if request.all { Cascade::All } else { Cascade::AllButCustomers };
         let (key, Counts { also_revoked, kept }) = self.0.revoke(&caller, &request.id, cascade).await?;
         audit(&caller, "key", &request.id, Some(message(key)), None);

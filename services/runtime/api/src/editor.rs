@@ -7,8 +7,7 @@ use std::sync::Arc;
 use tonic::Request;
 
 use crate::etag::{Etag, Etags};
-use crate::principal;
-use crate::principal::{Principal, Scope};
+use crate::principal::{self, Principal};
 use crate::{Code, Result};
 
 /// A store that takes one calls [`Editor::check`] in the transaction that writes.
@@ -29,12 +28,6 @@ impl Editor {
         };
         let (if_match, if_none_match) = (etags("if-match"), etags("if-none-match"));
         principal::open(request).map(|(principal, message)| (Self { principal, if_match, if_none_match }, message))
-    }
-
-    /// For a caller that must have a scope.
-    pub fn open_with<T>(scope: Scope, request: Request<T>) -> Result<(Self, T)> {
-        let (editor, message) = Self::open(request)?;
-        editor.require(scope).map(|()| (editor, message))
     }
 
     /// Refuses the change unless the caller has seen the thing as it is. `current` is `None` if it does not exist.

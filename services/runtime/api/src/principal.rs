@@ -27,10 +27,10 @@ pub enum Bearer {
     Key { id: String, access: Access, bypass: bool },
 }
 
+/// The scopes that a service asks about itself. A method's own is in its contract.
 #[derive(Clone, Copy)]
 pub enum Scope {
     Admin,
-    KeysAdmin,
     ThrottleAdmin,
     RateLimitAdmin,
     MeterAdmin,
@@ -41,7 +41,6 @@ impl Scope {
     fn name(self) -> &'static str {
         match self {
             Self::Admin => "admin",
-            Self::KeysAdmin => "keys:admin",
             Self::ThrottleAdmin => "throttle:admin",
             Self::RateLimitAdmin => "rate-limit:admin",
             Self::MeterAdmin => "meter:admin",
@@ -88,7 +87,7 @@ impl Principal {
         self.require_named(scope.name())
     }
 
-    /// For a scope that a setting or a request names.
+    /// For a scope that a contract, a setting or a request names.
     pub fn require_named(&self, scope: &str) -> Result<()> {
         if self.holds(scope) {
             return Ok(());
@@ -116,10 +115,4 @@ impl Principal {
 pub fn open<T>(request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
     let (_, mut extensions, message) = request.into_parts();
     Ok((extensions.remove().ok_or_else(|| Error::internal("a call has passed no guard"))?, message))
-}
-
-/// As [`open`], for a caller that must have a scope.
-pub fn open_with<T>(scope: Scope, request: tonic::Request<T>) -> Result<(Arc<Principal>, T)> {
-    let (caller, message) = open(request)?;
-    caller.require(scope).map(|()| (caller, message))
 }

@@ -1,4 +1,4 @@
-//! What is checked before a call's message is decoded: its token and access, its caller's shares, and the limits on its lists.
+//! What is checked before a call's message is decoded: its token, access and scope, its caller's shares, and its lists.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -46,6 +46,7 @@ pub(crate) struct Admission {
     shape: Shape,
     anonymous: bool,
     access: Access,
+    scope: Option<String>,
     fails_open: bool,
     /// If the method is slow or heavy.
     semaphore: Option<Arc<FairSemaphore>>,
@@ -72,6 +73,7 @@ impl Admission {
             shape: Shape::of(&method.input()),
             anonymous: options::is_anonymous(method),
             access: options::access(method).unwrap_or(Access::Full),
+            scope: options::scope(method),
             fails_open: options::fails_open(method),
             semaphore,
         }
@@ -147,7 +149,9 @@ impl Admission {
 
     async fn principal(&self, metadata: &MetadataMap) -> Result<Arc<Principal>> {
         let principal = self.verifier.caller(metadata).await?;
-        principal.require_access(self.access).map(|()| principal)
+        principal.require_access(self.access)?;
+        self.scope.iter().try_for_each(|scope| principal.require_named(scope))?;
+        Ok(principal)
     }
 
     /// About how many bytes it takes to serve the call.
