@@ -4,14 +4,13 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use snug_api::{Reply, Result, principal};
+use snug_api::{Overlong, Reply, Result, principal};
 use snug_bucket::{Limits, Outcome};
 use snug_proto::envoy::rate_limit_response::rate_limit::Unit;
 use snug_proto::envoy::rate_limit_response::{Code, DescriptorStatus, RateLimit};
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::envoy::{HeaderValue, RateLimitDescriptor, RateLimitRequest, RateLimitResponse};
 use snug_proto::throttle::CheckResponse;
-use snug_server::Overlong;
 use tonic::Request;
 
 use crate::check::Prepared;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
 use snug_api::principal::{NO_OWNER, Principal};
-use snug_api::{Code, Error, Etag, Result, mask, text};
+use snug_api::{Code, Error, Etag, Result, mask, text, with_plain_fields};
 use snug_base::time::{DAY_SECONDS, Micros};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
@@ -41,62 +41,49 @@ pub struct Plan {
     pub updated_at: Micros,
 }
 
-/// Declares [`Definition`] and its message from one list, so that no field can be lost on the way in or out.
-macro_rules! definition {
-    (
-        checked { $($(#[$attribute:meta])* $name:ident: $type:ty $(=> $to_message:expr)?,)* }
-        plain { $($plain:ident: $plain_type:ty,)* }
-    ) => {
-        /// What the owner sets. It is stored as JSON, so a checked field that is added needs `#[serde(default)]`.
-        #[derive(Clone, Serialize, Deserialize)]
-        pub struct Definition {
-            $($(#[$attribute])* pub $name: $type,)*
-            $(#[serde(default)] pub $plain: $plain_type,)*
-        }
-
-        /// The fields that [`Checked::new`] makes from the message's.
-        struct Checked {
-            $($name: $type,)*
-        }
-
-        impl Definition {
-            pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
-                $(let $plain = Clone::clone(&plan.$plain);)*
-                let Checked { $($name),* } = Checked::new(plan, config)?;
-                Ok(Self { $($name,)* $($plain,)* })
-            }
-        }
-
-        impl From<Definition> for proto::Plan {
-            fn from(Definition { $($name,)* $($plain,)* }: Definition) -> Self {
-                $($(let $name = $to_message($name);)?)*
-                let (id, owner, etag) = Default::default();
-                Self { $($name,)* $($plain,)* id, owner, etag, created_at: None, updated_at: None }
-            }
-        }
-    };
+with_plain_fields! {
+    /// What the owner sets. A field that is added, unless it is plain, needs `#[serde(default)]`.
+    #[derive(Clone, Serialize, Deserialize)]
+    pub struct Definition {
+        pub description: String,
+        pub limits: Limit,
+        #[serde(default)]
+        pub extra_limits: Vec<Limit>,
+        #[serde(default)]
+        pub tiers: BTreeMap<String, LimitSet>,
+        pub actions: BTreeMap<String, u32>,
+        pub subject_namespaces: Vec<String>,
+        pub tags: Vec<String>,
+        pub enforcement: Enforcement,
+        pub headers_mode: HeadersMode,
+        pub refund_window_seconds: u32,
+        pub max_cost: Option<u32>,
+        plain strict_actions: bool,
+        plain shadow: bool,
+    }
+    pub macro convert_definition;
 }
 
-definition! {
-    checked {
-        description: String,
-        limits: Limit => |limit: Limit| Some((&limit).into()),
-        #[serde(default)]
-        extra_limits: Vec<Limit> => |limits: Vec<Limit>| limits.iter().map(Into::into).collect(),
-        #[serde(default)]
-        tiers: BTreeMap<String, LimitSet> => tiers_message,
-        actions: BTreeMap<String, u32> => actions_message,
-        subject_namespaces: Vec<String>,
-        tags: Vec<String>,
-        enforcement: Enforcement => i32::from,
-        headers_mode: HeadersMode => i32::from,
-        refund_window_seconds: u32 => |seconds| Some(i64::from(seconds)),
-        max_cost: Option<u32> => |cost: Option<u32>| cost.map(i64::from),
-    }
-    // These are stored as the message has them.
-    plain {
-        strict_actions: bool,
-        shadow: bool,
+impl From<Definition> for proto::Plan {
+    fn from(definition: Definition) -> Self {
+        convert_definition!(definition => proto::Plan, {
+            description: definition.description,
+            limits: Some((&definition.limits).into()),
+            extra_limits: definition.extra_limits.iter().map(Into::into).collect(),
+            tiers: tiers_message(definition.tiers),
+            actions: actions_message(definition.actions),
+            subject_namespaces: definition.subject_namespaces,
+            tags: definition.tags,
+            enforcement: definition.enforcement.into(),
+            headers_mode: definition.headers_mode.into(),
+            refund_window_seconds: Some(definition.refund_window_seconds.into()),
+            max_cost: definition.max_cost.map(Into::into),
+            id: String::new(),
+            owner: String::new(),
+            etag: String::new(),
+            created_at: None,
+            updated_at: None,
+        })
     }
 }
 
@@ -136,8 +123,8 @@ fn actions_message(actions: BTreeMap<String, u32>) -> BTreeMap<String, proto::Ac
     actions.into_iter().map(|(name, cost)| (name, proto::Action { cost: Some(cost.into()) })).collect()
 }
 
-impl Checked {
-    fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
+impl Definition {
+    pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
         text::description(&plan.description)?;
         text::count("tags", plan.tags.len(), MAX_LIST_ENTRIES)?;
         plan.tags.iter().try_for_each(|tag| text::name("a tag", tag, MAX_TAG_BYTES))?;
@@ -163,7 +150,7 @@ impl Checked {
         });
         let refund_window = plan.refund_window_seconds.unwrap_or(config.refund_window_seconds.into());
         let limits = LimitSet::new(plan.limits, plan.extra_limits)?;
-        Ok(Self {
+        Ok(convert_definition!(plan => Definition, {
             description: plan.description,
             limits: limits.first().clone(),
             extra_limits: limits.extra().to_vec(),
@@ -175,11 +162,9 @@ impl Checked {
             headers_mode: text::choice("headers_mode", plan.headers_mode, HeadersMode::Both)?,
             refund_window_seconds: text::number("refund_window_seconds", refund_window, 1..=DAY_SECONDS)?,
             max_cost,
-        })
+        }))
     }
-}
 
-impl Definition {
     /// Checks a plan that `caller` would create.
     pub fn first(caller: &Principal, plan: proto::Plan, config: &Config) -> Result<Self> {
         if caller.owner == NO_OWNER {

@@ -9,7 +9,7 @@ use sea_orm::sea_query::OnConflict;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros, SECOND};
-use snug_sql::{Context, Schema, Sql, entities, in_time};
+use snug_sql::{Context, Schema, Sql, in_time};
 
 use self::row::{Column, Entity};
 
@@ -18,9 +18,9 @@ const TERM: Micros = 5 * SECOND;
 const RENEWAL_PAUSE: Duration = Duration::from_secs(1);
 const WAITING_PAUSE: Duration = Duration::from_millis(200);
 
-entities! {
-    pub mod row = "bucket_leases" {
-        primary_key(service: String),
+mod row {
+    snug_sql::entity! {
+        "bucket_leases" key { service: String }
         holder: i64,
         renewed_at: i64,
     }

@@ -1,29 +1,17 @@
 //! Declares sea-orm entities, and has what their queries share. A table's file imports all of it.
 
 pub use sea_orm::prelude::*;
-use sea_orm::sea_query::{ExprTrait, IntoColumnRef, OnConflict};
+use sea_orm::sea_query::{ExprTrait, IntoColumnRef};
 pub use sea_orm::{Condition, Order, QueryOrder, QuerySelect, QueryTrait};
-use sea_orm::{Insert, Iterable};
-use snug_api::Result;
+pub use snug_sql::upsert;
 
 use super::tables::keys::ByTeam;
 use crate::values::names::{UserId, Whose};
 
-/// Takes a table's name, its primary key and its other columns. Its `Model` is also a `Row`, so a batch needs no other.
+/// As [`snug_sql::entity!`]. Its `Model` is also a `Row`, so a batch needs no other.
 macro_rules! entity {
     ($table:tt key { $($key:ident: $Key:ident),+ } $($(#[$about:meta])* $column:ident: $Type:ident,)*) => {
-        #[derive(Clone, Debug, DeriveEntityModel)]
-        #[sea_orm(table_name = $table)]
-        pub struct Model {
-            $(#[sea_orm(primary_key, auto_increment = false)] pub $key: $Key,)+
-            $($(#[$about])* pub $column: $Type,)*
-        }
-
-        #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
-        pub enum Relation {}
-
-        impl ActiveModelBehavior for ActiveModel {}
-
+        snug_sql::entity! { $table key { $($key: $Key),+ } $($(#[$about])* $column: $Type,)* }
         $crate::store::query::row!(impl Model { $($key)+ $($column)* });
 
         #[allow(dead_code, reason = "only raw statements need it")]
@@ -64,16 +52,4 @@ pub fn follows(key: impl IntoIterator<Item = (impl IntoColumnRef, impl Into<Valu
     let (columns, values): (Vec<_>, Vec<_>) =
         key.into_iter().map(|(column, value)| (Expr::col(column), Expr::val(value))).unzip();
     Expr::tuple(columns).gt(Expr::tuple(values))
-}
-
-/// Adds a row. If there is one with its key, that takes only the `replaced` columns from it.
-pub async fn upsert<A: ActiveModelTrait>(
-    on: &impl ConnectionTrait,
-    row: A,
-    replaced: &[<A::Entity as EntityTrait>::Column],
-) -> Result<()> {
-    let mut conflict = OnConflict::columns(<A::Entity as EntityTrait>::PrimaryKey::iter());
-    conflict.update_columns(replaced.iter().copied());
-    Insert::<A>::one(row).on_conflict(conflict).exec_without_returning(on).await?;
-    Ok(())
 }

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
-use snug_api::{Code, Error, Etag, Result, text};
+use snug_api::{Code, Error, Etag, Result, text, with_plain_fields};
 use snug_base::time::Micros;
 
 use super::dimensions::Dimensions;
 use super::history::PriceHistory;
 use super::money::Currency;
 use super::names::{AccountId, MetricId, UserId, Whose};
-use super::plain::with_plain_fields;
 use super::quota::Quota;
 use super::sources::{Feeds, Links, Measure, SOURCE, Sources};
 use super::tariff::Tariff;

@@ -14,7 +14,6 @@ pub mod invariant;
 pub mod metric;
 pub mod money;
 pub mod names;
-pub mod plain;
 pub mod price;
 pub mod price_change;
 pub mod quota;

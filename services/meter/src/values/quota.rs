@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use snug_api::Etag;
+use snug_api::{Etag, with_plain_fields};
 use snug_base::time::Micros;
 
 use super::calendar::{Calendar, WindowKind, Zone};
-use super::plain::with_plain_fields;
 use super::units::Units;
 
 with_plain_fields! {

@@ -4,7 +4,7 @@ use sea_orm::EntityTrait;
 use snug_api::{Error, Result};
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::User;
-use snug_sql::{Change, entities};
+use snug_sql::Change;
 
 use crate::custom::{CustomLimit, NumberedBucket, number_buckets};
 use crate::rules::{Assignment, Kind, Rule};
@@ -12,10 +12,10 @@ use crate::rules::{Assignment, Kind, Rule};
 /// The `kind` of the default tier's row, whose `id` is empty.
 pub const DEFAULT: &str = "default";
 
-entities! {
-    #[derive(serde::Serialize)]
-    pub mod rule = "platform_limiter_rules" {
-        primary_key(kind: String, id: String),
+pub mod rule {
+    snug_sql::entity! {
+        #[derive(serde::Serialize)]
+        "platform_limiter_rules" key { kind: String, id: String }
         name: String,
         max_requests: Option<i64>,
         window_seconds: Option<i64>,
@@ -23,10 +23,12 @@ entities! {
         created_at: i64,
         updated_at: i64,
     }
+}
 
-    #[derive(serde::Serialize)]
-    pub mod user = "platform_limiter_users" {
-        primary_key(principal_id: String),
+pub mod user {
+    snug_sql::entity! {
+        #[derive(serde::Serialize)]
+        "platform_limiter_users" key { principal_id: String }
         tier: Option<String>,
         bypass: bool,
         custom_limits: String,

@@ -10,6 +10,7 @@ mod etag;
 pub mod list;
 mod list_cache;
 pub mod mask;
+mod plain;
 pub mod principal;
 pub mod text;
 pub mod zone;
@@ -22,3 +23,7 @@ pub use self::list_cache::ListCache;
 
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+/// A request extension for a method that `fails_open`: a list was too long, and an empty message stands in.
+#[derive(Clone, Copy)]
+pub struct Overlong;

@@ -1,6 +1,6 @@
 //! A key as it is stored.
 
-use snug_sql::{Schema, entities};
+use snug_sql::Schema;
 
 pub struct Tables;
 
@@ -12,9 +12,9 @@ impl Schema for Tables {
     ];
 }
 
-entities! {
-    pub mod row = "auth_keys" {
-        primary_key(id: String),
+pub mod row {
+    snug_sql::entity! {
+        "auth_keys" key { id: String }
         digest: String,
         hint: String,
         name: String,

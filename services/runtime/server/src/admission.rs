@@ -9,7 +9,7 @@ use http_body_util::Full;
 use hyper::body::Bytes;
 use prost_reflect::MethodDescriptor;
 use snug_api::principal::Principal;
-use snug_api::{Error, MAX_MESSAGE_BYTES, Result};
+use snug_api::{Error, MAX_MESSAGE_BYTES, Overlong, Result};
 use snug_auth::Verifier;
 use snug_proto::keys::Access;
 use snug_proto::options;
@@ -34,10 +34,6 @@ const HEADER_BYTES: usize = 128;
 /// The memory that it takes to serve an entry of a batch, and an entry of a list in that.
 const OUTER_ENTRY_BYTES: usize = 1024;
 const INNER_ENTRY_BYTES: usize = 128;
-
-/// A request extension for a method that `fails_open`: a list was too long, and an empty message stands in.
-#[derive(Clone, Copy)]
-pub struct Overlong;
 
 /// Admits the calls of one method.
 pub(crate) struct Admission {

@@ -25,7 +25,6 @@ use anyhow::Context;
 use snug_base::Settings;
 use tokio::net::{TcpListener, TcpSocket};
 
-pub use self::admission::Overlong;
 pub use self::body::{BodyReader, accounted, too_large};
 pub use self::connection_shedder::ConnectionPermit;
 pub use self::grpc::{Services, serve_grpc};

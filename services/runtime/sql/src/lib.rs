@@ -24,6 +24,7 @@ use snug_base::{DataDir, Settings, Tasks};
 
 pub use changes::{Change, ChangeLog, Follower};
 pub use context::Context;
+pub use entity::upsert;
 pub use limits::in_time;
 pub use migrate::Schema;
 pub use pool::Pool;

@@ -1,11 +1,11 @@
 //! Overrides in SQL.
 
-use sea_orm::sea_query::{Expr, OnConflict};
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
 use snug_api::{Editor, Result, audit};
 use snug_bucket::Space;
 use snug_proto::throttle as proto;
-use snug_sql::Change;
+use snug_sql::{Change, upsert};
 
 use super::load::{self, find};
 use super::plans::Plans;
@@ -51,10 +51,7 @@ impl Plans {
 async fn write(change: &Change, Space(space): Space, subject: &str, choice: Option<Choice>) -> Result<()> {
     let choice = choice.map(|choice| versioned::write(&StoredChoice { choice })).transpose()?;
     let row = Model { space, subject: subject.into(), choice, changed_at: change.at }.into_active_model();
-    let mut replace = OnConflict::columns([Column::Space, Column::Subject]);
-    replace.update_columns([Column::Choice, Column::ChangedAt]);
-    Entity::insert(row).on_conflict(replace).exec_without_returning(&change.transaction).await?;
-    Ok(())
+    upsert(&change.transaction, row, &[Column::Choice, Column::ChangedAt]).await
 }
 
 /// A deleted override's row stays, with its time, until it is among the oldest of many.

@@ -3,15 +3,14 @@
 use snug_api::Error;
 use snug_bucket::Space;
 use snug_queue::CallerId;
-use snug_sql::entities;
 
 use crate::plan::{Definition, Plan};
 use crate::token::Signer;
 use crate::versioned;
 
-entities! {
-    pub mod plans = "throttle_plans" {
-        primary_key(owner: String, id: String),
+pub mod plans {
+    snug_sql::entity! {
+        "throttle_plans" key { owner: String, id: String }
         space: i64,
         secret: String,
         definition: String,
@@ -19,29 +18,37 @@ entities! {
         created_at: i64,
         updated_at: i64,
     }
+}
 
-    pub mod overrides = "throttle_overrides" {
-        primary_key(space: i64, subject: String),
+pub mod overrides {
+    snug_sql::entity! {
+        "throttle_overrides" key { space: i64, subject: String }
         choice: Option<String>,
         changed_at: i64,
     }
+}
 
-    pub mod sweeps = "throttle_sweeps" {
-        primary_key(queued_at: i64),
+pub mod sweeps {
+    snug_sql::entity! {
+        "throttle_sweeps" key { queued_at: i64 }
         space: i64,
         keep_seconds: Option<i64>,
         due_at: i64,
     }
+}
 
-    pub mod subject_sweeps = "throttle_subject_sweeps" {
-        primary_key(queued_at: i64),
+pub mod subject_sweeps {
+    snug_sql::entity! {
+        "throttle_subject_sweeps" key { queued_at: i64 }
         space: i64,
         subject: String,
         keep_seconds: i64,
     }
+}
 
-    pub mod sweeper = "throttle_sweeper" {
-        primary_key(free_at: i64),
+pub mod sweeper {
+    snug_sql::entity! {
+        "throttle_sweeper" key { free_at: i64 }
     }
 }
 

@@ -2,8 +2,9 @@
 
 /// Declares a struct that is stored as JSON. A field that is marked `plain`, in place of `pub`, may be missing there.
 ///
-/// It also declares a macro, by which `api` makes the struct from its message or the message from the struct:
+/// It also declares a macro, which makes the struct from its message or the message from the struct:
 /// `name!(from => To, { the other fields })`. So a field that only one of the two has fails the build.
+#[macro_export]
 macro_rules! with_plain_fields {
     (
         $(#[$doc:meta])*
@@ -17,18 +18,18 @@ macro_rules! with_plain_fields {
 
         macro_rules! $convert {
             ($from:ident => $To:ty, $others:tt) => {
-                $crate::values::plain::moving!([$($($plain)?)*] $from => $To, $others)
+                $crate::move_plain_fields!([$($($plain)?)*] $from => $To, $others)
             };
         }
         pub(crate) use $convert;
     };
 }
-pub(super) use with_plain_fields;
 
-macro_rules! moving {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! move_plain_fields {
     ([$($plain:ident)*] $from:ident => $To:ty, { $($others:tt)* }) => {{
         type To = $To;
         To { $($plain: $from.$plain,)* $($others)* }
     }};
 }
-pub(crate) use moving;
