@@ -5,7 +5,6 @@ use sea_orm::sea_query::{ExprTrait, IntoColumnRef};
 pub use sea_orm::{Condition, Order, QueryOrder, QuerySelect, QueryTrait};
 pub use snug_sql::upsert;
 
-use super::tables::keys::ByTeam;
 use crate::values::names::{UserId, Whose};
 
 /// As [`snug_sql::entity!`]. Its `Model` is also a `Row`, so a batch needs no other.
@@ -37,12 +36,13 @@ pub fn only(whose: &Whose) -> Condition {
         Whose::Everyone => Condition::all(),
         Whose::User(user) => of_user(user).into(),
         Whose::Team(user) => {
-            let ByTeam { customer, user_id: own, end_id } = ByTeam::new(user, true);
+            // `0` follows `/`.
+            let [own, first, end] = ["", "/", "0"].map(|more| format!("{user}{more}"));
             Condition::all()
-                .add(Expr::col("customer").eq(customer))
+                .add(Expr::col("customer").eq(i64::from(user.customer())))
                 .add(user_id().gte(&own))
-                .add(user_id().lt(end_id))
-                .add(user_id().eq(&own).or(user_id().gte(format!("{own}/"))))
+                .add(user_id().lt(end))
+                .add(user_id().eq(&own).or(user_id().gte(first)))
         }
     }
 }
