@@ -117,7 +117,6 @@ fn a_file_that_would_swell_is_refused_at_a_limit() {
         (long, "16 MiB"),
         ("plans: [!a,".into(), "line"),
         ("plans: &a [*a]".into(), "*a"),
-        ("plans: [&a 1, &a 2, &b 3]".into(), "twice"),
     ] {
         apply(&shared, &me, &text, "").fails(1, naming);
     }

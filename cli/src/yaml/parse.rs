@@ -1,10 +1,8 @@
 //! Parses YAML within bounds on its depth and its aliases, and keeps decimals as they were written.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::granit_parser::{ErrorKind, Scanner, StrInput, Token, TokenType};
+use serde_saphyr::granit_parser::ErrorKind;
 use serde_saphyr::path_map::{PathKey, PathMap};
 use serde_saphyr::{
     Error, ExternalMessageSource, MessageFormatter, NonFiniteFloatPolicy, Options, UserMessageFormatter,
@@ -25,7 +23,6 @@ pub fn parse(text: &str) -> Result<(Value, PathMap), Fault> {
         yaml.deserialize_with_path_map()
     });
     let (mut value, places) = parsed.map_err(|error| explain(text, &error))?;
-    check_anchors(text)?;
     restore_decimals(&mut value, PathKey::new(), &|path| {
         let span = places.locations_exact(path)?.defined_location.span();
         text.get(span.byte_offset()? as usize..)?.get(..span.byte_len()? as usize)
@@ -85,20 +82,6 @@ fn explain(text: &str, error: &Error) -> Fault {
     Fault { line, message }
 }
 
-fn check_anchors(text: &str) -> Result<(), Fault> {
-    let mut names = HashSet::new();
-    let mut repeated = None;
-    for (span, token) in Scanner::new(StrInput::new(text)).flatten().map(Token::into_parts) {
-        let TokenType::Anchor { name, .. } = token else { continue };
-        if let Some(name) = repeated {
-            let message = format!("the anchor &{name} is defined twice; give each a name of its own");
-            return Err(Fault { line: span.start.line(), message });
-        }
-        repeated = names.replace(name);
-    }
-    Ok(())
-}
-
 /// Replaces each float, which has lost digits, with its text.
 fn restore_decimals<'a>(value: &mut Value, path: PathKey, text_at: &impl Fn(&PathKey) -> Option<&'a str>) {
     match value {
@@ -127,4 +110,10 @@ fn a_decimal_keeps_every_digit_wherever_it_is() {
             assert_eq!(parse(&text).ok().map(|(value, _)| value), Some(wanted), "{written}");
         }
     }
+}
+
+#[test]
+fn an_alias_repeats_the_latest_anchor_of_its_name() {
+    let parsed = parse("[&a 1.10, *a, &a 2.20, &b 3.30, *a, *b]").ok().map(|(value, _)| value);
+    assert_eq!(parsed, Some(serde_json::json!(["1.10", "1.10", "2.20", "3.30", "2.20", "3.30"])));
 }
