@@ -1581,7 +1581,7 @@ export interface paths {
     get?: never;
     put?: never;
     /**
-     * Record events
+     * Records events
      * @description It also takes CloudEvents, in structured, batched or binary mode.
      */
     post: {
@@ -2940,7 +2940,7 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Read usage and its price, by user and metric */
+    /** Reads usage and its price, by user and metric */
     get: {
       parameters: {
         query?: {
@@ -3001,7 +3001,7 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** List statements, newest first */
+    /** Lists statements, newest first */
     get: {
       parameters: {
         query?: {
@@ -3119,7 +3119,7 @@ export interface paths {
       };
       cookie?: never;
     };
-    /** Read a statement */
+    /** Reads a statement */
     get: {
       parameters: {
         query?: {
@@ -3217,7 +3217,7 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Meter another API's request, for a proxy (any method) */
+    /** Meters another API's request, for a proxy (any method) */
     get: {
       parameters: {
         query?: {
@@ -3277,7 +3277,7 @@ export interface paths {
       path?: never;
       cookie?: never;
     };
-    /** Read your own budget, without spending it */
+    /** Reads your own budget, without spending it */
     get: {
       parameters: {
         query?: {
@@ -3691,7 +3691,7 @@ export interface paths {
       };
       cookie?: never;
     };
-    /** See who was limited, when, and by what */
+    /** Says who was limited, when, and by what */
     get: {
       parameters: {
         query?: {
@@ -3747,7 +3747,7 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Spend from a subject's limits */
+    /** Spends from a subject's limits */
     post: {
       parameters: {
         query?: {

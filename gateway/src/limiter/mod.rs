@@ -51,7 +51,7 @@ struct MeQuery {
     method: Option<String>,
 }
 
-/// Read your own budget, without spending it
+/// Reads your own budget, without spending it
 #[utoipa::path(get, path = ME, tag = "Rate limits", params(MeQuery), security((), ("bearer" = [])),
     responses((status = 200, description = "The budget, with no envelope", body = GetBudgetResponse)))]
 async fn me(
@@ -75,7 +75,7 @@ struct AuthorizeQuery {
     deny_status: Option<u16>,
 }
 
-/// Meter another API's request, for a proxy (any method)
+/// Meters another API's request, for a proxy (any method)
 #[utoipa::path(get, path = AUTHORIZE, tag = "Rate limits", security((), ("bearer" = [])),
     params(AuthorizeQuery,
         ("X-Forwarded-Uri" = Option<String>, Header, description = "The path to meter; `X-Original-URI` also serves"),

@@ -11,7 +11,7 @@ use crate::request::{Path, Query};
 use crate::routes::meter::{Client, GET_REPORT, GET_STATEMENT, LIST_STATEMENTS};
 use crate::upstream::call;
 
-/// Read usage and its price, by user and metric
+/// Reads usage and its price, by user and metric
 #[utoipa::path(get, path = GET_REPORT, tag = "Meter: usage", params(GetReportRequest, FormatQuery),
     responses((status = 200, description = "The report", content((Envelope<GetReportResponse> = "application/json"), (String = "text/csv")))))]
 pub async fn report(
@@ -27,7 +27,7 @@ pub async fn report(
     }
 }
 
-/// List statements, newest first
+/// Lists statements, newest first
 #[utoipa::path(get, path = LIST_STATEMENTS, tag = "Meter: billing", params(ListStatementsRequest, FormatQuery),
     responses((status = 200, description = "A page of statements. CSV has its `next_cursor` in the header `snug-next-cursor`",
         content((Envelope<ListStatementsResponse> = "application/json"), (String = "text/csv")))))]
@@ -43,7 +43,7 @@ pub async fn list_statements(
     Ok((cursor, csv::statements(&page.statements, cell)?).into_response())
 }
 
-/// Read a statement
+/// Reads a statement
 #[utoipa::path(get, path = GET_STATEMENT, tag = "Meter: billing", params(FormatQuery),
     responses((status = 200, description = "The statement", content((Envelope<Statement> = "application/json"), (String = "text/csv")))))]
 pub async fn get_statement(

@@ -21,7 +21,7 @@ pub struct StrictQuery {
     strict: bool,
 }
 
-/// Record events
+/// Records events
 ///
 /// It also takes CloudEvents, in structured, batched or binary mode.
 #[utoipa::path(post, path = INGEST, tag = "Meter: usage", params(StrictQuery),

@@ -27,7 +27,7 @@ enum Activity {
     OfSubject(ListDenialsResponse),
 }
 
-/// See who was limited, when, and by what
+/// Says who was limited, when, and by what
 #[utoipa::path(get, path = GET_ACTIVITY, tag = "Throttle", params(ActivityQuery),
     responses((status = 200, description = "The plan's activity, or the subject's denials", body = Envelope<Activity>)))]
 pub async fn activity(

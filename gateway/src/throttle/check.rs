@@ -50,7 +50,7 @@ struct CheckQuery {
     enforce: Option<Enforcement>,
 }
 
-/// Spend from a subject's limits
+/// Spends from a subject's limits
 #[utoipa::path(post, path = CHECK, tag = "Throttle",
     params(CheckQuery, ("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key gets the same decision")),
     request_body(content = CheckBody, example = json!({"subject": "user:42"})),

@@ -335,7 +335,7 @@ class Api:
         return cast(models.MeterEraseResponse, self._send(call))
 
     def ingest(self, body: models.MeterIngestRequest, *, strict: bool | None = None) -> models.MeterIngestResponse:
-        """Record events"""
+        """Records events"""
         call = Call("POST", path("/api/v1/meter/events"), body, query={"strict": strict})
         return cast(models.MeterIngestResponse, self._send(call))
 
@@ -663,7 +663,7 @@ class Api:
         timezone: str | None = None,
         metric: str | None = None,
     ) -> models.MeterGetReportResponse:
-        """Read usage and its price, by user and metric"""
+        """Reads usage and its price, by user and metric"""
         call = Call(
             "GET",
             path("/api/v1/meter/reports"),
@@ -689,7 +689,7 @@ class Api:
         metric: str | None = None,
         escape: bool | None = None,
     ) -> str:
-        """Read usage and its price, by user and metric"""
+        """Reads usage and its price, by user and metric"""
         call = Call(
             "GET",
             path("/api/v1/meter/reports"),
@@ -717,7 +717,7 @@ class Api:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListStatementsResponse:
-        """List statements, newest first"""
+        """Lists statements, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/statements"),
@@ -745,7 +745,7 @@ class Api:
         cursor: str | None = None,
         escape: bool | None = None,
     ) -> str:
-        """List statements, newest first"""
+        """Lists statements, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/statements"),
@@ -769,12 +769,12 @@ class Api:
         return cast(models.MeterCloseStatementsResponse, self._send(call))
 
     def get_statement(self, id: str) -> models.MeterStatement:
-        """Read a statement"""
+        """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id))
         return cast(models.MeterStatement, self._send(call))
 
     def get_statement_csv(self, id: str, *, escape: bool | None = None) -> str:
-        """Read a statement"""
+        """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, self._send(call))
 
@@ -790,7 +790,7 @@ class Api:
         x_forwarded_uri: str | None = None,
         x_forwarded_method: str | None = None,
     ) -> object:
-        """Meter another API's request, for a proxy (any method)"""
+        """Meters another API's request, for a proxy (any method)"""
         call = Call(
             "GET",
             path("/api/v1/rate-limits/authorize"),
@@ -800,7 +800,7 @@ class Api:
         return cast(object, self._send(call))
 
     def me(self, *, endpoint: str | None = None, method: str | None = None) -> models.PlatformLimiterGetBudgetResponse:
-        """Read your own budget, without spending it"""
+        """Reads your own budget, without spending it"""
         call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
         return cast(models.PlatformLimiterGetBudgetResponse, self._send(call))
 
@@ -875,7 +875,7 @@ class Api:
         return cast(models.ThrottlePlan, self._send(call))
 
     def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
-        """See who was limited, when, and by what"""
+        """Says who was limited, when, and by what"""
         call = Call(
             "GET", path("/api/v1/throttle/plans/{}/activity", id), query={"minutes": minutes, "subject": subject}
         )
@@ -889,7 +889,7 @@ class Api:
         enforce: Literal["soft", "hard"] | None = None,
         idempotency_key: str | None = None,
     ) -> models.ThrottleCheckResponse:
-        """Spend from a subject's limits"""
+        """Spends from a subject's limits"""
         call = Call(
             "POST",
             path("/api/v1/throttle/plans/{}/check", id),
@@ -1301,7 +1301,7 @@ class AsyncApi:
     async def ingest(
         self, body: models.MeterIngestRequest, *, strict: bool | None = None
     ) -> models.MeterIngestResponse:
-        """Record events"""
+        """Records events"""
         call = Call("POST", path("/api/v1/meter/events"), body, query={"strict": strict})
         return cast(models.MeterIngestResponse, await self._send(call))
 
@@ -1629,7 +1629,7 @@ class AsyncApi:
         timezone: str | None = None,
         metric: str | None = None,
     ) -> models.MeterGetReportResponse:
-        """Read usage and its price, by user and metric"""
+        """Reads usage and its price, by user and metric"""
         call = Call(
             "GET",
             path("/api/v1/meter/reports"),
@@ -1655,7 +1655,7 @@ class AsyncApi:
         metric: str | None = None,
         escape: bool | None = None,
     ) -> str:
-        """Read usage and its price, by user and metric"""
+        """Reads usage and its price, by user and metric"""
         call = Call(
             "GET",
             path("/api/v1/meter/reports"),
@@ -1683,7 +1683,7 @@ class AsyncApi:
         page_size: int | None = None,
         cursor: str | None = None,
     ) -> models.MeterListStatementsResponse:
-        """List statements, newest first"""
+        """Lists statements, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/statements"),
@@ -1711,7 +1711,7 @@ class AsyncApi:
         cursor: str | None = None,
         escape: bool | None = None,
     ) -> str:
-        """List statements, newest first"""
+        """Lists statements, newest first"""
         call = Call(
             "GET",
             path("/api/v1/meter/statements"),
@@ -1735,12 +1735,12 @@ class AsyncApi:
         return cast(models.MeterCloseStatementsResponse, await self._send(call))
 
     async def get_statement(self, id: str) -> models.MeterStatement:
-        """Read a statement"""
+        """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id))
         return cast(models.MeterStatement, await self._send(call))
 
     async def get_statement_csv(self, id: str, *, escape: bool | None = None) -> str:
-        """Read a statement"""
+        """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, await self._send(call))
 
@@ -1756,7 +1756,7 @@ class AsyncApi:
         x_forwarded_uri: str | None = None,
         x_forwarded_method: str | None = None,
     ) -> object:
-        """Meter another API's request, for a proxy (any method)"""
+        """Meters another API's request, for a proxy (any method)"""
         call = Call(
             "GET",
             path("/api/v1/rate-limits/authorize"),
@@ -1768,7 +1768,7 @@ class AsyncApi:
     async def me(
         self, *, endpoint: str | None = None, method: str | None = None
     ) -> models.PlatformLimiterGetBudgetResponse:
-        """Read your own budget, without spending it"""
+        """Reads your own budget, without spending it"""
         call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
         return cast(models.PlatformLimiterGetBudgetResponse, await self._send(call))
 
@@ -1843,7 +1843,7 @@ class AsyncApi:
         return cast(models.ThrottlePlan, await self._send(call))
 
     async def activity(self, id: str, *, minutes: int | None = None, subject: str | None = None) -> models.Activity:
-        """See who was limited, when, and by what"""
+        """Says who was limited, when, and by what"""
         call = Call(
             "GET", path("/api/v1/throttle/plans/{}/activity", id), query={"minutes": minutes, "subject": subject}
         )
@@ -1857,7 +1857,7 @@ class AsyncApi:
         enforce: Literal["soft", "hard"] | None = None,
         idempotency_key: str | None = None,
     ) -> models.ThrottleCheckResponse:
-        """Spend from a subject's limits"""
+        """Spends from a subject's limits"""
         call = Call(
             "POST",
             path("/api/v1/throttle/plans/{}/check", id),
