@@ -117,3 +117,10 @@ fn an_alias_repeats_the_latest_anchor_of_its_name() {
     let parsed = parse("[&a 1.10, *a, &a 2.20, &b 3.30, *a, *b]").ok().map(|(value, _)| value);
     assert_eq!(parsed, Some(serde_json::json!(["1.10", "1.10", "2.20", "3.30", "2.20", "3.30"])));
 }
+
+#[test]
+fn a_merged_decimal_gives_way_to_the_maps_own_and_to_an_earlier_merge() {
+    let text = "[&a {x: 1.10}, &b {<<: *a, x: 2.20}, {x: 3.30, <<: *a}, {<<: [*b, *a]}]";
+    let wanted = ["1.10", "2.20", "3.30", "2.20"].map(|x| serde_json::json!({ "x": x }));
+    assert_eq!(parse(text).ok().map(|(value, _)| value), Some(wanted.into_iter().collect()));
+}
