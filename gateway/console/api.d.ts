@@ -350,6 +350,7 @@ export interface components {
       next_price_at?: string | null;
       price?: components["schemas"]["meter.Price"] | null;
       quota?: components["schemas"]["meter.Quota"] | null;
+      retain_days?: number | null;
       sources?: components["schemas"]["meter.Sources"] | null;
       unique_by?: string;
       unit?: string;

@@ -4934,6 +4934,12 @@ export interface components {
         next_price_at?: string | null;
         price?: components["schemas"]["meter.Price"] | null;
         quota?: components["schemas"]["meter.Quota"] | null;
+        /**
+         * Format: int64
+         * @description Drops its events and ended reservations at this age, and keeps their sums. At least `METER_MAX_EVENT_AGE_DAYS`.
+         *     Without it, nothing is dropped.
+         */
+        retain_days?: number | null;
         sources?: components["schemas"]["meter.Sources"] | null;
         /** @description For `unique_count`, the dimension whose values are counted. */
         unique_by?: string;
@@ -6491,6 +6497,12 @@ export interface components {
       next_price_at?: string | null;
       price?: components["schemas"]["meter.Price"] | null;
       quota?: components["schemas"]["meter.Quota"] | null;
+      /**
+       * Format: int64
+       * @description Drops its events and ended reservations at this age, and keeps their sums. At least `METER_MAX_EVENT_AGE_DAYS`.
+       *     Without it, nothing is dropped.
+       */
+      retain_days?: number | null;
       sources?: components["schemas"]["meter.Sources"] | null;
       /** @description For `unique_count`, the dimension whose values are counted. */
       unique_by?: string;

@@ -10,6 +10,7 @@
 //! - An event or a hold is taken by its metric, its budgets and each level of its team, or by none.
 //! - A user's statements and the adjustments still to come add up to what the closed periods come to.
 //! - Credit never becomes money, and is never lost.
+//! - To drop events moves no figure. What would need one is refused.
 //! - Amounts never pass through a float.
 
 #![deny(clippy::disallowed_types, clippy::float_arithmetic)]
@@ -35,5 +36,6 @@ pub use crate::api::prices::normalise_price;
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
     let engine = Arc::new(engine::Engine::open(context, api::ANNOUNCERS).await?);
     engine::sweeps::start(&engine, &context.tasks);
+    engine::retention::start(engine.clone(), &context.tasks);
     Ok(Arc::new(api::Grpc { engine }))
 }

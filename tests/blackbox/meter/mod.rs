@@ -16,6 +16,7 @@ mod neighbours;
 mod periods;
 mod prices;
 mod replicas;
+mod retention;
 mod sources;
 mod statements;
 mod teams;

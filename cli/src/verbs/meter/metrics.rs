@@ -115,6 +115,9 @@ struct Clearable {
     #[arg(long = "dimension", value_name = "NAME")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     dimensions: Vec<String>,
+    /// Drop its events at this age, and keep their sums
+    #[arg(long, value_name = "DAYS")]
+    retain_days: Option<i64>,
 }
 
 #[derive(Args, Serialize)]

@@ -310,6 +310,7 @@ class MeterMetric(TypedDict, total=False):
     next_price_at: str | None
     price: MeterPrice | None
     quota: MeterQuota | None
+    retain_days: int | None
     sources: MeterSources | None
     unique_by: str
     unit: str

@@ -20,6 +20,7 @@ const KINDS = {
   [BUDGET]: "Other metrics: it is a budget",
 };
 const MEASURES = { cost: "Their cost", wallet: "Their cost, as a wallet whose grants are money", units: "Their units" };
+const RETENTION = "Older events are dropped for good, and their sums stay. Empty keeps them all.";
 /** A field's name, its box in the form, and the label and text of its fact. */
 const FLAGS = /** @type {const} */ ([
   ["nested", "Teams: acme/ada also counts for acme", "Teams", "A member also counts for those above it"],
@@ -65,6 +66,7 @@ function fields(metric) {
       field("Dimensions", "dimensions", { type: "lines", placeholder: "model", ...list(metric.dimensions) }),
     ),
     onlyIf(kind, ({ value }) => value === "unique_count", field("Dimension to count", "unique_by", counted)),
+    field("Days to keep events", "retain_days", { type: "number", value: metric.retain_days, hint: RETENTION }),
     ...FLAGS.map(([name, label]) => checkbox(label, name, metric[name])),
   ];
 }
@@ -83,6 +85,7 @@ function body(values) {
     dimensions: values.words("dimensions"),
     sources: measure ? sources : null,
     wallet: measure === "wallet",
+    retain_days: values.number("retain_days"),
     ...values.flags(FLAGS),
   };
 }
@@ -124,6 +127,7 @@ export function definitionFacts(metric) {
     ["Currency", sources?.currency],
     ["Unit", metric.unit],
     ["Dimensions", metric.dimensions.map((name) => (name === unique_by ? `${name} (counted)` : name)).join(", ")],
+    ["Events kept", metric.retain_days ? `${metric.retain_days} days` : "For ever"],
     ...FLAGS.map(([name, , label, text]) => /** @type {[string, string]} */ ([label, metric[name] ? text : ""])),
     ["Updated", moment(metric.updated_at)],
   ]);

@@ -8,6 +8,7 @@ use super::convert::{quota, quota_message};
 use super::tariffs::{price_message, tariff};
 use crate::values::metric::{Aggregation, Definition, Metric, NewMetric, convert_definition};
 use crate::values::money::Currency;
+use crate::values::retention::retain_days;
 use crate::values::sources::{Measure, Sources};
 
 /// A price that names no currency is in `usual`.
@@ -23,6 +24,7 @@ pub fn parse_metric(metric: proto::Metric, usual: &Currency) -> Result<NewMetric
         aggregation,
         quota: metric.quota.map(quota).transpose()?,
         sources: sources(metric.sources, metric.wallet)?,
+        retain_days: retain_days(metric.retain_days)?,
     });
     let definition = definition.checked()?;
     let price = metric.price.map(|price| tariff(price, usual)).transpose()?;
@@ -59,6 +61,7 @@ pub fn unpriced_message(metric: &Metric) -> proto::Metric {
         etag: String::new(),
         sources: definition.sources.map(sources_message),
         wallet: metric.is_wallet(),
+        retain_days: definition.retain_days.map(i64::from),
         created_at: snug_proto::timestamp(metric.id.0),
         updated_at: snug_proto::timestamp(metric.updated_at),
     })

@@ -17,6 +17,7 @@ pub async fn answer(engine: &Engine, _: &Principal, request: DryRunRequest) -> R
 
 async fn make(engine: &Engine, run: &mut DryRun<'_>, mut change: Change) -> Result<()> {
     check_one_thing(&[change.metric.is_some(), change.price.is_some()])?;
+    engine.config.check_retain_days(change.metric.as_ref().filter(|_| !change.delete).and_then(|it| it.retain_days))?;
     match change.metric.take() {
         None => prices::try_out(engine, run, change).await,
         Some(metric) if change.delete => run.delete(&metric.name).await,

@@ -174,6 +174,10 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> R
             snug_api::audit(admin, "meter event", &id, Some(units), None);
             Ok(VoidResponse { voided: true, units: units.into() })
         }
-        Voided::NoSuchEvent => Err(Code::NotFound.because(format!("this user has no event {:?}", key.as_ref()))),
+        Voided::NoSuchEvent(horizon) => {
+            let missing = format!("this user has no event {:?}", key.as_ref());
+            let why = if horizon.has_sealed(0) { horizon.refusal(&metric.name, &missing).message } else { missing };
+            Err(Code::NotFound.because(why))
+        }
     }
 }

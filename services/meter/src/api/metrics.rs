@@ -31,7 +31,9 @@ pub(super) fn new_metric(message: proto::Metric) -> Result<(String, NewMetric)> 
 }
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateMetricRequest) -> Result<CreateMetricResponse> {
-    let (name, new) = new_metric(request.metric.unwrap_or_default())?;
+    let message = request.metric.unwrap_or_default();
+    engine.config.check_retain_days(message.retain_days)?;
+    let (name, new) = new_metric(message)?;
     let metric = engine.catalog.create(name, new, audit(admin)).await?;
     Ok(CreateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
 }
@@ -61,8 +63,9 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListMetricsRequest) -
 
 pub async fn update(engine: &Engine, admin: &Editor, request: UpdateMetricRequest) -> Result<UpdateMetricResponse> {
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
-    let edit = patch(request.metric.unwrap_or_default(), fields);
-    let metric = engine.catalog.update(admin, &request.name, edit, audit(admin)).await?;
+    let changes = request.metric.unwrap_or_default();
+    engine.config.check_retain_days(changes.retain_days)?;
+    let metric = engine.catalog.update(admin, &request.name, patch(changes, fields), audit(admin)).await?;
     Ok(UpdateMetricResponse { metric: Some(metric_message(&metric, metric.updated_at)) })
 }
 

@@ -14,7 +14,7 @@ use snug_proto::meter::{
 
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
-use crate::engine::{Engine, price_check};
+use crate::engine::{Engine, price_check, retention};
 use crate::store::DryRun;
 use crate::values::catalog::Catalog;
 use crate::values::history::{Dated, PriceHistory};
@@ -110,8 +110,11 @@ async fn change(
     user: Option<&UserId>,
     change: PriceChange,
 ) -> Result<PriceChanged> {
-    let catalog = engine.catalog.fresh().await?;
-    check(engine, &catalog, catalog.named(name)?, user, &change).await?;
+    let checked = || async {
+        let catalog = engine.catalog.fresh().await?;
+        check(engine, &catalog, catalog.named(name)?, user, &change).await
+    };
+    retention::read(engine, checked).await?;
     if let Some(user) = user {
         return engine.catalog.change_own_prices(admin, name, user, change).await;
     }

@@ -8,7 +8,11 @@ use snug_api::zone::END_OF_TIME;
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, SECOND};
 
-use crate::values::calendar::{self, DAY};
+use crate::engine::Engine;
+use crate::store::splits;
+use crate::values::calendar::{self, DAY, bucket_of};
+use crate::values::metric::Metric;
+use crate::values::names::Whose;
 
 const DEFAULT_AGE: Micros = 30 * DAY;
 
@@ -23,6 +27,24 @@ pub fn range(from: &str, to: &str, zone: &TimeZone, default_start: Micros) -> Re
         return Err(Error::invalid("from is after to; from defaults to 30 days ago"));
     }
     Ok(start..end)
+}
+
+/// The range to read of a metric. One that would need dropped events is refused, but a default `from` moves instead.
+pub async fn readable(
+    engine: &Engine,
+    metric: &Metric,
+    whose: &Whose,
+    range: Range<Micros>,
+    from: &str,
+) -> Result<Range<Micros>> {
+    let catalog = engine.catalog.copy();
+    let counted = catalog.counted_by(metric.id);
+    let dropped = |at| Vec::from_iter(counted.iter().copied().filter(|metric| metric.horizon.has_dropped(at)));
+    let start = if from.is_empty() && !dropped(range.start).is_empty() { bucket_of(range.start) } else { range.start };
+    for at in [start, range.end] {
+        splits::check(engine.sql.reader(), &dropped(at), whose, &[at]).await?;
+    }
+    Ok(start..range.end)
 }
 
 fn bound(field: &str, text: &str, zone: &TimeZone) -> Result<Option<Micros>> {

@@ -1,6 +1,7 @@
 //! The terms that admins set for single users, and erasing a user.
 
 use snug_api::principal::Principal;
+use snug_api::zone::instant;
 use snug_api::{Code, Editor, Error, Result, mask};
 use snug_proto::meter::{
     DeleteUserRequest, DeleteUserResponse, EraseRequest, EraseResponse, GetUserRequest, GetUserResponse,
@@ -10,8 +11,9 @@ use snug_proto::meter::{
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, erasure};
 use crate::ledger::actions::ChangeTerms;
+use crate::store::splits;
 use crate::store::tables::accounts;
-use crate::values::names::{AccountId, UserId};
+use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::quota::{AccountTerms, Quota};
 
 pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Result<GetUserResponse> {
@@ -25,6 +27,7 @@ pub async fn get(engine: &Engine, _: &Principal, request: GetUserRequest) -> Res
 pub async fn set(engine: &Engine, admin: &Editor, request: SetUserRequest) -> Result<SetUserResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
     let wanted = body_for(&user, request.user)?;
+    check_anchor(engine, &request.metric, &user, &wanted).await?;
     let replace = move |_: Option<&AccountTerms>, quota: &Quota| {
         let terms = terms(wanted.clone())?;
         check_tier(&terms, quota)?;
@@ -37,6 +40,7 @@ pub async fn update(engine: &Engine, admin: &Editor, request: UpdateUserRequest)
     let user = UserId::parse("user_id", request.user_id)?;
     let changes = body_for(&user, request.user)?;
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
+    check_anchor(engine, &request.metric, &user, &changes).await?;
     let named = user.clone();
     let patch = move |stored: Option<&AccountTerms>, quota: &Quota| {
         let stored = stored.cloned().unwrap_or_default();
@@ -93,6 +97,16 @@ async fn change(
     let after = changed.after.map(|terms| user_message(&user, terms));
     snug_api::audit(admin, "meter user", &format!("{metric} {user}"), before.as_ref(), after.as_ref());
     Ok(after)
+}
+
+/// Refuses one that would start the current window inside a quarter hour whose events are dropped.
+async fn check_anchor(engine: &Engine, metric: &str, user: &UserId, wanted: &User) -> Result<()> {
+    let Some(anchor) = instant("billing_anchor", wanted.billing_anchor)? else { return Ok(()) };
+    let catalog = engine.catalog.having([metric].into_iter()).await?;
+    let metric = catalog.named(metric)?;
+    let calendar = metric.quota().calendar(Some(&AccountTerms { anchor: Some(anchor), ..AccountTerms::default() }));
+    let start = calendar.window(engine.clock.now()).start;
+    splits::check(engine.sql.reader(), &catalog.counted_by(metric.id), &Whose::User(user.clone()), &[start]).await
 }
 
 fn check_tier(terms: &AccountTerms, quota: &Quota) -> Result<()> {

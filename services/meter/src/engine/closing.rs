@@ -13,9 +13,10 @@ use super::running::Engine;
 use crate::billing::{Asked, ChosenPeriod, CloseForAll, Payer, PayerKey};
 use crate::store::closing::{Closer, Page};
 use crate::store::locks::{self, Timeout};
+use crate::store::splits;
 use crate::store::tables::{closes, erasures, outbox, payers, periods};
 use crate::values::calendar::Window;
-use crate::values::names::UserId;
+use crate::values::names::{UserId, Whose};
 use crate::values::statement::Statement;
 
 /// Each attempt that fails does so because another close or erasure has begun.
@@ -39,7 +40,7 @@ impl Closing<'_> {
             let version = locks::take(&transaction, [user.customer()].into()).await?.version;
             let all = closes::all(&transaction).await?;
             if self.preview.is_none()
-                && (is_unfinished(&all) || is_erasing(&transaction, std::slice::from_ref(user)).await?)
+                && (is_unfinished(&all) || erasures::any_among(&transaction, [user.customer()].into()).await?)
             {
                 transaction.rollback().await?;
                 self.finish_others().await?;
@@ -48,10 +49,12 @@ impl Closing<'_> {
             let payer = payers::load(&transaction, vec![user.clone()]).await?.remove(0);
             let own = periods::first_ending_after(&transaction, user, asked.meets_from()).await?;
             let met = payer.empty_periods(&all).filter(|period| period.end > asked.meets_from()).chain(own).min();
-            let period = match asked.period(met, payer.all_closed(&all).end())? {
+            let (period, start) = match asked.period(met, payer.all_closed(&all).end())? {
                 ChosenPeriod::Again(period) => return Ok(period),
-                ChosenPeriod::New(period, _) => period,
+                ChosenPeriod::New(period, start) => (period, start),
             };
+            let catalog = self.engine.catalog.as_of(version).await?;
+            splits::check_period(&transaction, &catalog, &Whose::User(user.clone()), period, start).await?;
             self.close(&transaction, version, &all, None, vec![(payer, period)]).await?;
             if self.preview.is_none() {
                 locks::close_until(&transaction, user.customer(), period.end).await?;
@@ -80,7 +83,13 @@ impl Closing<'_> {
             };
             self.engine.catalog.begin_close(choose).await?;
             match chosen {
-                Some(close) => return self.finish(close.clone()).await.map(|()| close),
+                Some(close) => {
+                    if !is_real && close.reached.is_some() {
+                        let (on, catalog) = (self.engine.sql.reader(), self.engine.catalog.copy());
+                        splits::check_period(on, &catalog, &Whose::Everyone, close.period, close.start).await?;
+                    }
+                    return self.finish(close.clone()).await.map(|()| close);
+                }
                 None => self.finish_others().await?,
             }
         }
@@ -110,8 +119,9 @@ impl Closing<'_> {
             }
             let Some(reached) = &close.reached else { break };
             let users = payers::after(&transaction, reached, size).await?;
-            let version = locks::take(&transaction, users.iter().map(UserId::customer).collect()).await?.version;
-            if self.preview.is_none() && is_erasing(&transaction, &users).await? {
+            let customers: BTreeSet<_> = users.iter().map(UserId::customer).collect();
+            let version = locks::take(&transaction, customers.clone()).await?.version;
+            if self.preview.is_none() && erasures::any_among(&transaction, customers).await? {
                 transaction.rollback().await?;
                 attempts += 1;
                 erasure::finish_all(self.engine).await.and(if attempts < MAX_ATTEMPTS {
@@ -161,11 +171,6 @@ impl Closing<'_> {
 
 fn is_unfinished(closes: &[CloseForAll]) -> bool {
     closes.iter().any(|close| close.reached.is_some())
-}
-
-async fn is_erasing(transaction: &DatabaseTransaction, users: &[UserId]) -> Result<bool> {
-    let customers: BTreeSet<_> = erasures::all(transaction).await?.iter().map(UserId::customer).collect();
-    Ok(users.iter().any(|user| customers.contains(&user.customer())))
 }
 
 fn contended() -> Error {

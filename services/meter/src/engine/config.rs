@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use snug_api::{Error, Result};
 use snug_base::Settings;
 use snug_base::time::DAY_SECONDS;
 
@@ -24,5 +25,16 @@ impl Config {
             sweep_interval: settings.seconds("METER_SWEEP_INTERVAL_SECONDS", 1, 1..=DAY_SECONDS.into())?,
             max_event_age_days: settings.number("METER_MAX_EVENT_AGE_DAYS", 35, 1..=1_000_000)?,
         })
+    }
+
+    /// An event that can still be sent must still be known for a duplicate.
+    pub fn check_retain_days(&self, days: Option<i64>) -> Result<()> {
+        let least = self.max_event_age_days;
+        if days.is_some_and(|days| days < least.into()) {
+            return Err(Error::invalid(format!(
+                "retain_days must be at least METER_MAX_EVENT_AGE_DAYS, which is {least}"
+            )));
+        }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ pub mod erasure;
 pub mod price_check;
 mod queue;
 pub mod rating;
+pub mod retention;
 mod running;
 pub mod sweeps;
 mod webhook;

@@ -9,6 +9,7 @@ use snug_telemetry::Decisions;
 use super::config::Config;
 use super::queue::Ledger;
 use super::webhook;
+use crate::store::dropping::DroppedRows;
 use crate::store::tables::outbox::Announcers;
 use crate::store::{CatalogStore, LedgerStore};
 use crate::values::calendar::DAY;
@@ -21,6 +22,7 @@ pub struct Engine {
     pub ledger: Ledger,
     pub scans: Scans,
     pub decisions: Decisions,
+    pub dropped: DroppedRows,
     /// Set if there is a webhook.
     pub announcers: Option<Announcers>,
 }
@@ -35,6 +37,7 @@ impl Engine {
         let store =
             LedgerStore { sql: sql.clone(), clock: clock.clone(), catalog: catalog.clone(), max_event_age, announcers };
         let (ledger, scans) = (Ledger::open(&store), Scans::new(&sql));
-        Ok(Self { config, clock, sql, catalog, ledger, scans, decisions: Decisions::new("meter"), announcers })
+        let (decisions, dropped) = (Decisions::new("meter"), DroppedRows::default());
+        Ok(Self { config, clock, sql, catalog, ledger, scans, decisions, dropped, announcers })
     }
 }

@@ -27,8 +27,8 @@ pub struct Rules {
 /// Windows that had one calendar and one hard limit. So a new limit does not change what grants paid in earlier ones.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Era {
-    from: Micros,
-    calendar: Calendar,
+    pub from: Micros,
+    pub calendar: Calendar,
     hard: Option<Units>,
 }
 

@@ -26,6 +26,13 @@ use crate::values::sources::Feeds;
 #[derive(Default)]
 pub struct OwnPrices(pub HashMap<AccountId, Arc<PriceHistory>>);
 
+/// A time at which what an account counts would be divided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NewBound {
+    pub account: AccountId,
+    pub at: Micros,
+}
+
 pub struct WorkingSet {
     pub catalog: Arc<Catalog>,
     pub now: Micros,
@@ -34,6 +41,8 @@ pub struct WorkingSet {
     pub reservations: Loaded<ReservationKey, Reservation>,
     pub reservation_keys: Loaded<AccountKey, ReservationKey>,
     pub grants: Loaded<AccountKey, Grant>,
+    /// Those that would need events which are dropped.
+    pub refused_bounds: Loaded<NewBound, Error>,
     /// The accounts that are wanted.
     pub readings: HashMap<AccountId, Reading>,
     pub accounts: HashMap<AccountId, OpenAccount>,
@@ -68,6 +77,7 @@ impl WorkingSet {
             reservations: Loaded::default(),
             reservation_keys: Loaded::default(),
             grants: Loaded::default(),
+            refused_bounds: Loaded::default(),
             readings: HashMap::new(),
             accounts: HashMap::new(),
             own_prices: OwnPrices::default(),

@@ -8,14 +8,16 @@ use snug_base::time::Micros;
 use snug_sql::{Change, in_time};
 
 use super::catalog::CatalogStore;
-use super::locks;
 use super::proposal::{Deletion, Edit, Proposal};
 use super::tables::{accounts, closes, metrics, own_prices, purges};
+use super::{locks, splits};
 use crate::billing::CloseForAll;
 use crate::values::catalog::Catalog;
+use crate::values::history::PriceHistory;
 use crate::values::metric::{Metric, NewMetric};
 use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::price_change::{PriceChange, PriceChanged};
+use crate::values::retention::Horizon;
 
 /// Is told what a metric was and is, as soon as the change is committed.
 pub trait OnCommit: FnOnce(Option<&Metric>, Option<&Metric>) {}
@@ -74,9 +76,11 @@ impl CatalogStore {
         price_change.check(metric, &catalog)?;
         let (id, whose) = (AccountId::new(metric.id, user), Whose::User(user.clone()));
         let mut stored = self.own_prices.of(&change.transaction, metric, &whose).await?;
-        let mut prices = stored.0.remove(&id).map(Arc::unwrap_or_clone).unwrap_or_default();
+        let before = stored.0.remove(&id).unwrap_or_default();
+        let mut prices = PriceHistory::clone(&before);
         // A user's first price does not reach into the past, as a metric's does.
         let start = price_change.starting_by(now).apply(&mut prices, now)?;
+        splits::check(&change.transaction, &[metric], &whose, &prices.cuts_beyond(&before)).await?;
         let prices = Arc::new(prices);
 
         if !metric.has_own_prices() {
@@ -100,10 +104,25 @@ impl CatalogStore {
     /// Begins the close for all that `choose` returns, if any, given those so far. After it, every transaction of the
     /// ledger knows what is late.
     pub async fn begin_close(&self, choose: impl FnOnce(&[CloseForAll]) -> Result<Option<CloseForAll>>) -> Result<()> {
-        let change = self.log.begin().await?;
+        let (change, catalog) = self.begin().await?;
         let Some(close) = choose(&closes::all(&change.transaction).await?)? else { return Ok(()) };
+        splits::check_period(&change.transaction, &catalog, &Whose::Everyone, close.period, close.start).await?;
         locks::take_catalog(&change.transaction).await?;
         closes::save(&change.transaction, &close).await?;
+        self.commit(change, None, || ()).await
+    }
+
+    /// Gives each metric the horizon that `moved` returns. No transaction of the ledger then goes by an earlier one.
+    pub async fn move_horizons(&self, moved: impl Fn(&Metric) -> Horizon) -> Result<()> {
+        let (mut change, catalog) = self.begin().await?;
+        let due: Vec<_> = catalog.all().filter(|metric| moved(metric) != metric.horizon).collect();
+        if due.is_empty() {
+            return Ok(());
+        }
+        for metric in due {
+            self.save(&mut change, &Metric { horizon: moved(metric), ..Metric::clone(metric) }, false).await?;
+        }
+        locks::take_catalog(&change.transaction).await?;
         self.commit(change, None, || ()).await
     }
 

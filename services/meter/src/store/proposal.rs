@@ -8,7 +8,7 @@ use snug_base::time::Micros;
 
 use super::price_cache::PriceCache;
 use super::tables::{accounts, events, grants, reservations, sums};
-use super::{locks, query};
+use super::{locks, query, splits};
 use crate::values::budget_links::{self, cannot_join};
 use crate::values::catalog::Catalog;
 use crate::values::history::PriceHistory;
@@ -57,6 +57,7 @@ impl<C: ConnectionTrait> Proposal<'_, C> {
                 .try_for_each(|tariff| definition.check_tariff(tariff))
                 .map_err(|error| error.within("a user's own price"))?;
         }
+        splits::check(self.on, &[before], &Whose::Everyone, &prices.cuts_beyond(&before.prices)).await?;
         let after = Metric { definition, prices, updated_at: self.now, ..before.clone() };
         budget_links::check_source(self.catalog, before, Some(&after), self.now)?;
         self.relink(Some(before), after).await
@@ -148,7 +149,14 @@ async fn has_usage(on: &impl ConnectionTrait, metric: &Metric) -> Result<bool> {
     });
     let own =
         [of_account(events::TABLE, ""), of_account(reservations::TABLE, "AND at >= 0"), of_account(grants::TABLE, "")];
-    has_rows(on, metric, &own.into_iter().chain(fed).collect::<Vec<_>>()).await
+    // What was dropped has left its sums.
+    let dropped = ["$1", "-$1"].map(|id| {
+        format!(
+            "FROM {} WHERE customer = account.customer AND metric_id = {id} AND user_id = account.user_id",
+            sums::DAYS
+        )
+    });
+    has_rows(on, metric, &own.into_iter().chain(dropped).chain(fed).collect::<Vec<_>>()).await
 }
 
 fn of_account(table: &str, more: &str) -> String {

@@ -15,7 +15,7 @@ use super::closing::members_among;
 use super::locks::{self, Timeout};
 use super::query::{self, Parameters, Row, row};
 use super::tables::events::EventRow;
-use super::tables::keys::{ByAccount, ByTeam, ByUser, OF_ACCOUNT, UserWithin};
+use super::tables::keys::{ByAccount, ByCustomer, ByTeam, ByUser, OF_ACCOUNT, UserWithin};
 use super::tables::sums::{self, SumRow};
 use super::tables::{accounts, alarms, charges, erasures, events, fired, grants, outbox, own_prices, periods, purges};
 use super::tables::{reservations, settlements};
@@ -31,10 +31,6 @@ const ROWS_AT_ONCE: usize = 5000;
 /// Besides those of usage and the reservations.
 const OTHER_TABLES: [&str; 6] =
     [sums::LATE, grants::TABLE, settlements::TABLE, own_prices::TABLE, alarms::TABLE, fired::TABLE];
-
-row! {
-    struct Removed { customer: i64 }
-}
 
 row! {
     struct Ended { user_id: String, status: i64 }
@@ -158,7 +154,7 @@ async fn remove_some(
     }
     for table in OTHER_TABLES.into_iter().chain([accounts::TABLE]) {
         is_done = is_done
-            && bulk::take::<_, Removed>(on, table, keys(), OF_ACCOUNT, ROWS_AT_ONCE).await?.len() < ROWS_AT_ONCE;
+            && bulk::take::<_, ByCustomer>(on, table, keys(), OF_ACCOUNT, ROWS_AT_ONCE).await?.len() < ROWS_AT_ONCE;
     }
     Ok(())
 }

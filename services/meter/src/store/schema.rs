@@ -13,5 +13,6 @@ impl Schema for Tables {
         ("0004_billing", include_str!("../../migrations/0004_billing.sql")),
         ("0005_days", include_str!("../../migrations/0005_days.sql")),
         ("0006_customers", include_str!("../../migrations/0006_customers.sql")),
+        ("0007_retention", include_str!("../../migrations/0007_retention.sql")),
     ];
 }

@@ -86,10 +86,10 @@ impl<'a> Span<'a> {
     }
 }
 
-const WITHIN: &str = "stored.customer = given.customer AND stored.metric_id = given.metric_id \
+pub const WITHIN: &str = "stored.customer = given.customer AND stored.metric_id = given.metric_id \
     AND stored.at >= given.start_at AND stored.at < given.end_at";
 
-fn members(on: &impl ConnectionTrait) -> String {
+pub fn members(on: &impl ConnectionTrait) -> String {
     let condition = format!("{} AND member.metric_id = abs(given.metric_id)", ByTeam::holds("member"));
     bulk::join(on, accounts::TABLE, "member", &condition)
 }
@@ -114,9 +114,10 @@ pub async fn tallies(on: &impl ConnectionTrait, spans: &[Span<'_>]) -> Result<Ve
     let tables = [sums::DAYS, sums::ROLLUPS, events::TABLE, sums::LATE];
     let mut ranges = tables.map(|_| Vec::new());
     for (owner, span) in spans.iter().enumerate() {
-        let Cut { whole: buckets, ends } = Cut::in_buckets(&span.range.range());
-        let Cut { whole: days, ends: quarters } = Cut::in_days(&buckets);
-        let parts = [vec![days], quarters, ends, Vec::from_iter(span.with_late.then(|| span.range.range()))];
+        let mut buckets = Cut::in_buckets(&span.range.range());
+        let Cut { whole: days, ends: mut quarters } = Cut::in_days(&buckets.whole);
+        quarters.extend(buckets.take_dropped(span.prices.metric.horizon.dropped_until));
+        let parts = [vec![days], quarters, buckets.ends, Vec::from_iter(span.with_late.then(|| span.range.range()))];
         for (ranges, parts) in ranges.iter_mut().zip(parts) {
             ranges.extend(parts.into_iter().filter(|part| !part.is_empty()).map(|part| (owner, part)));
         }

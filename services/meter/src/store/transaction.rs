@@ -11,11 +11,12 @@ use snug_sql::Sql;
 use super::catalog::CatalogStore;
 use super::locks::{self, Locked, Timeout};
 use super::recount::recount;
+use super::splits;
 use super::tables::outbox::Announcers;
 use super::tables::sums::SumRow;
 use super::tables::{accounts, alarms, events, fired, grants, outbox, reservations, sums};
 use crate::ledger::{AnyOutcome, Operation, WorkingSet};
-use crate::values::names::AccountId;
+use crate::values::names::{AccountId, MetricId};
 use crate::values::units::Direction;
 
 /// Where the ledger is kept.
@@ -80,6 +81,7 @@ impl LedgerStore {
             reservations::load(on, set).await?;
             events::load(on, set).await?;
             grants::load(on, set).await?;
+            splits::load(on, set).await?;
         }
         let priced = set.readings.keys().filter_map(|id| Some((&**set.catalog.get(id.metric)?, &id.user)));
         self.catalog.own_prices.load(on, priced.collect(), &mut set.own_prices).await?;
@@ -118,7 +120,8 @@ async fn save_sums(transaction: &DatabaseTransaction, set: &WorkingSet, locked: 
             if let Some(metric) = set.catalog.get(account.metric).filter(|_| row.at < closed_until) {
                 late.push(SumRow { user_id: metric.payer(&account.user).to_string(), ..row.clone() });
             }
-            rows.push(row);
+            let horizon = set.catalog.get(MetricId(account.metric.0.abs())).map(|metric| metric.horizon);
+            rows.push(SumRow { at: horizon.unwrap_or_default().sum_time(row.at), ..row });
         }
     }
     sums::add_events(transaction, rows).await?;

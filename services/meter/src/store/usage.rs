@@ -100,7 +100,7 @@ pub async fn tallies(scan: &mut Scan, asked: UsageQuery<'_>, mut visit: impl FnM
     let UsageQuery { metric, whose, range, by, by_time, by_payer, by_arrival, by_dimensions } = asked;
     let mut parameters = Parameters::from([metric.id.0.into()]);
     let nested = metric.definition.nested;
-    let usage = usage(scan, &whose.with_members(nested), &range, by_time.unwrap_or(Grain::Day), &mut parameters);
+    let usage = usage(scan, metric, whose, &range, by_time.unwrap_or(Grain::Day), &mut parameters);
     let payer = if nested { first_part(scan, "user_id") } else { "user_id".to_owned() };
     let key = by.map(|by| match by {
         Grouping::User => payer.clone(),
@@ -131,7 +131,15 @@ pub async fn tallies(scan: &mut Scan, asked: UsageQuery<'_>, mut visit: impl FnM
 }
 
 /// A query for rows in the form of rollups, which together hold exactly the range.
-fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parameters: &mut Parameters) -> String {
+fn usage(
+    scan: &Scan,
+    metric: &Metric,
+    whose: &Whose,
+    range: &Range<Micros>,
+    grain: Grain,
+    parameters: &mut Parameters,
+) -> String {
+    let whose = &whose.with_members(metric.definition.nested);
     let rows = |table, Range { start, end }, counts: &str, parameters: &mut Parameters| {
         let condition = format!("at >= {} AND at < {} AND {counts}", parameters.add(start), parameters.add(end));
         match whose {
@@ -143,8 +151,10 @@ fn usage(scan: &Scan, whose: &Whose, range: &Range<Micros>, grain: Grain, parame
         let rows = rows(table, range, "events > 0", parameters);
         format!("SELECT user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {rows}")
     };
-    let Cut { whole: buckets, ends } = Cut::in_buckets(range);
-    let mut selects = Vec::new();
+    let mut cut = Cut::in_buckets(range);
+    let dropped = cut.take_dropped(metric.horizon.dropped_until);
+    let Cut { whole: buckets, ends } = cut;
+    let mut selects: Vec<_> = dropped.into_iter().map(|end| sums(sums::ROLLUPS, end)).collect();
     if grain == Grain::Day {
         let Cut { whole: days, ends: hours } = Cut::in_days(&buckets);
         selects.push(sums(sums::DAYS, days));
@@ -194,7 +204,8 @@ impl TryFrom<TallyRow> for Tally {
             key,
             payer,
             member,
-            at,
+            // A sum that was split starts inside its quarter hour.
+            at: bucket_of(at),
             price: StoredPrice(price),
             feeds: Feeds::from_stored(&feeds)?,
             dimensions: Dimensions::from_stored(dimensions),

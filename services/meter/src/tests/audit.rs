@@ -145,14 +145,15 @@ impl Replay<'_> {
 
         let sums = |table, sign| format!("SELECT *, {sign}events AS number, {sign}ones AS amount FROM meter_{table}");
         let events = "SELECT *, -1 AS number, -CAST(units AS BIGINT) AS amount FROM meter_events WHERE voided = 0";
-        for (sums, parts, length) in
-            [(sums("days", ""), sums("rollups", "-"), DAY), (sums("rollups", ""), events.into(), BUCKET)]
+        let kept_from = model.sealed.values().copied().max().unwrap_or(0);
+        for (sums, parts, length, from) in
+            [(sums("days", ""), sums("rollups", "-"), DAY, 0), (sums("rollups", ""), events.into(), BUCKET, kept_from)]
         {
             let key = "metric_id, user_id, dimensions, price, feeds";
             let [sums, parts] =
                 [sums, parts].map(|rows| format!("SELECT {key}, at, number, amount FROM ({rows}) stored"));
             let select = format!(
-                "SELECT 1 FROM ({sums} UNION ALL {parts}) signed GROUP BY {key}, at / {length} \
+                "SELECT 1 FROM ({sums} UNION ALL {parts}) signed WHERE at >= {from} GROUP BY {key}, at / {length} \
                  HAVING sum(number) <> 0 OR sum(amount) <> 0"
             );
             prop_assert!(
@@ -206,7 +207,24 @@ impl Replay<'_> {
             (!self.model.closed.iter().any(is_in_the_way)).then_some((payer, (start, to)))
         };
         let periods = payers().filter_map(period).collect();
-        if start < to { self.audit_close(payer, from, to, periods).await } else { Ok(()) }
+        if start >= to {
+            return Ok(());
+        }
+        let preview = self.close(payer, from, to, true).await;
+        match self.unless_dropped(preview, &[from.unwrap_or(to), to])? {
+            Some(_) => self.audit_close(payer, from, to, periods).await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn audit_report(&self, payer: User, period: Span) -> Outcome {
+        let range = json!({"user_id": self.id(payer), "from": rfc3339(period.0), "to": rfc3339(period.1)});
+        let rows = api::reads::report(&self.engines[1], &admin(), message(range)).await?.rows;
+        for metric in SOURCES {
+            let reported: i64 = rows.iter().filter(|it| it.metric == name(metric)).map(|it| whole(&it.amount)).sum();
+            prop_assert_eq!(reported, self.model.bill(metric, payer, period), "{:?} {}", metric, payer);
+        }
+        Ok(())
     }
 
     /// A close makes what its preview showed, moves no credit, and leaves statements equal to the reports.
@@ -237,12 +255,8 @@ impl Replay<'_> {
             prop_assert_eq!(&self.spent(Metric::Wallet, payer).await?, &spent, "a close moves no credit");
             self.model.close(payer, period);
             let (model, billed) = (&self.model, self.billed(payer).await?);
-            let range = json!({"user_id": self.id(payer), "from": rfc3339(period.0), "to": rfc3339(period.1)});
-            let rows = api::reads::report(&self.engines[1], &admin(), message(range)).await?.rows;
+            self.audit_report(payer, period).await?;
             for metric in SOURCES {
-                let reported: i64 =
-                    rows.iter().filter(|it| it.metric == name(metric)).map(|it| whole(&it.amount)).sum();
-                prop_assert_eq!(reported, model.bill(metric, payer, period), "{:?} {}", metric, payer);
                 let closed = model.closed.iter().filter(|it| it.0 == payer).map(|it| model.bill(metric, payer, it.1));
                 let gone = self.written_off.get(&(payer, metric)).copied().flatten();
                 prop_assert_eq!(billed[&metric], closed.chain(gone).sum::<i64>(), "{:?} {}", metric, payer);

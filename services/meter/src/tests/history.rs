@@ -119,9 +119,22 @@ pub enum Step {
         gap: Option<Micros>,
     },
     Wait(Micros),
+    /// Gives each metric a `retain_days`.
+    Drop {
+        days: u32,
+        stage: DropStage,
+    },
     Audit {
         empties_cache: bool,
     },
+}
+
+/// The last that a drop gets through.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum DropStage {
+    Seal,
+    Split,
+    Delete,
 }
 
 fn any_user() -> impl Strategy<Value = User> {
@@ -203,6 +216,9 @@ pub fn any_history() -> impl Strategy<Value = History> {
         4 => (option::of(any_root()), any_age(), option::weighted(0.2, HOUR..10 * DAY))
             .prop_map(|(root, age, gap)| Step::Close { root, age: age.max(0), gap }),
         5 => prop_oneof![0..HOUR, 0..DAY, 0..12 * DAY, 0..12 * DAY, 0..90 * DAY].prop_map(Step::Wait),
+        // A hold lasts a week at most, so the twin can always be told of its commit.
+        2 => (select(&[8, 8, 20]), select(&[DropStage::Seal, DropStage::Split, DropStage::Delete, DropStage::Delete]))
+            .prop_map(|(days, stage)| Step::Drop { days, stage }),
         3 => any::<bool>().prop_map(|empties_cache| Step::Audit { empties_cache }),
     ];
     ([any_window(), any_window(), any_window()], collection::vec(step, 0..60))

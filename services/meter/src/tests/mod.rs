@@ -1,10 +1,12 @@
 //! Runs random histories through two replicas on real stores, with a clock that the histories move.
 
 mod audit;
+mod drops;
 mod history;
 mod model;
 mod regressions;
 mod replay;
+mod retention;
 mod steps;
 mod unfinished;
 
@@ -45,6 +47,10 @@ fn rfc3339(at: Micros) -> String {
 
 fn message<T: DeserializeOwned>(fields: serde_json::Value) -> T {
     serde_json::from_value(fields).unwrap()
+}
+
+fn mask(path: &str) -> Option<prost_types::FieldMask> {
+    Some(prost_types::FieldMask { paths: vec![path.into()] })
 }
 
 struct Replicas {

@@ -35,6 +35,8 @@ pub struct Model {
     pub limits: Vec<(Metric, User, Micros, i64)>,
     pub anchors: BTreeMap<(Metric, User), Micros>,
     pub closed: Vec<(User, Span)>,
+    /// No event is taken or voided before then.
+    pub sealed: BTreeMap<Metric, Micros>,
     /// The roots that have had a closed period change.
     pub revised: BTreeSet<User>,
     /// Of images: the user, the window's start and the threshold.

@@ -9,10 +9,11 @@ use futures_util::future::join_all;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use snug_api::principal::Principal;
-use snug_api::{Code, Result};
+use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
 use snug_proto::meter as proto;
 
+use super::drops::needs_dropped_events;
 use super::history::{Act, Metric, Pick, Usage, User};
 use super::model::{Entry, Grant, Kind, Model, root};
 use super::{DAY, HOUR, Outcome, admin, message, rfc3339};
@@ -20,6 +21,7 @@ use crate::api;
 use crate::engine::Engine;
 
 pub const TWIN: User = "twin";
+const DROPPED: &str = "dropped";
 
 pub struct Replay<'a> {
     /// The first takes every change of the catalog.
@@ -143,6 +145,7 @@ impl Replay<'_> {
         };
         done.or_else(|error| match error.code {
             Code::QuotaExceeded => Ok("rejected_quota".into()),
+            _ if needs_dropped_events(&error) => Ok(DROPPED.into()),
             _ if error.reason.as_deref() == Some("already_committed") => Ok("duplicate".into()),
             _ => Err(error),
         })
@@ -153,6 +156,22 @@ impl Replay<'_> {
         let (engine, model) = (&self.engines[0], &mut self.model);
         let identity = |it: &Entry| (it.usage.metric, it.usage.user, it.key.clone());
         let first = model.entries.iter().position(|it| !it.key.is_empty() && identity(it) == identity(&entry));
+        let is_sealed = |it: &Entry| model.has_sealed(it.usage.metric, it.at);
+        let needs_dropped = match act {
+            Act::Ingest { .. } | Act::Void(_) if is_sealed(&entry) => true,
+            Act::Ingest { .. } => {
+                let replaced = first.map(|place| &model.entries[place]).filter(|it| it.by_user && !entry.by_user);
+                replaced.is_some_and(is_sealed)
+            }
+            Act::Grant { life, .. } => {
+                answer == DROPPED && [entry.at, entry.at + life.unwrap_or(0)].iter().any(|&at| model.may_refuse(at))
+            }
+            _ => false,
+        };
+        prop_assert_eq!(answer == DROPPED, needs_dropped, "{:?}", entry);
+        if needs_dropped {
+            return Ok(());
+        }
         let is_repeated = match (act, target, first) {
             (Act::Grant { metric, user, units, age, life, priority }, ..) => {
                 let (key, effective_at) = (entry.key.clone(), entry.at);
@@ -244,7 +263,9 @@ impl Replay<'_> {
         let request = proto::IngestRequest { events: vec![event], backfill, ..Default::default() };
         let caller = if entry.by_user { Principal::named(&self.id(entry.usage.user)).into() } else { admin() };
         let result = api::ingest::ingest(engine, &caller, request).await?.results.remove(0);
-        assert_ne!(result.status(), proto::EventStatus::RejectedInvalid, "{result:?}");
+        if result.status() == proto::EventStatus::RejectedInvalid {
+            return Err(Error::invalid(result.msg));
+        }
         Ok(message(json!(result.status())))
     }
 

@@ -8,12 +8,13 @@ use snug_api::{Code, Result};
 use snug_base::time::Micros;
 use snug_proto::meter as proto;
 
-use super::history::{History, LIMITED, Metric, OLDEST, ROOTS, Rate, SOURCES, Step, User};
+use super::history::{DropStage, History, LIMITED, Metric, OLDEST, ROOTS, Rate, SOURCES, Step, User};
 use super::model::{ALERT_PERCENT, Kind, MEMBER_LIMIT, Model, Price, ROOT_LIMIT, SOFT_LIMIT, ZONE, is_within, root};
 use super::replay::{Replay, TWIN, name, with_twin};
-use super::{DAY, HOUR, Outcome, admin, message, rfc3339};
+use super::{DAY, HOUR, Outcome, admin, mask, message, rfc3339};
 use crate::api;
 use crate::engine::{Engine, sweeps};
+use crate::values::calendar::bucket_of;
 
 pub async fn replay(engines: &[Arc<Engine>; 2], History { windows, steps }: History) -> Outcome {
     let start = engines[0].clock.now();
@@ -32,6 +33,7 @@ pub async fn replay(engines: &[Arc<Engine>; 2], History { windows, steps }: Hist
             replay.take(step).await?;
             replay.tick(10);
         }
+        replay.finish_drop(DropStage::Delete).await?;
         replay.audit_limits(true).await?;
         replay.audit_lists().await?;
         replay.tick(HOUR);
@@ -46,10 +48,6 @@ pub async fn replay(engines: &[Arc<Engine>; 2], History { windows, steps }: Hist
         replay.delete(metric).await?;
     }
     played
-}
-
-fn mask(path: &str) -> Option<prost_types::FieldMask> {
-    Some(prost_types::FieldMask { paths: vec![path.into()] })
 }
 
 fn rate_fields(Rate { per_unit, above }: Rate) -> Value {
@@ -81,7 +79,8 @@ impl Replay<'_> {
                 self.model.void_grant(number);
             }
             Step::Price { metric, root, age, rate, large } => {
-                self.reprice(Price { metric, root, from: now - age, rate, large }, true).await?
+                let repriced = self.reprice(Price { metric, root, from: now - age, rate, large }, true).await;
+                self.unless_dropped(repriced, &[now - age])?;
             }
             Step::DeletePrice(which) if !self.model.prices.is_empty() => {
                 self.reprice(self.model.prices[which % self.model.prices.len()].clone(), false).await?
@@ -92,10 +91,12 @@ impl Replay<'_> {
                 self.model.limits.push((metric, user, now, hard));
             }
             Step::Anchor { metric, root, age } => {
+                // The model does not know how a new anchor's past windows divide a quarter hour that is dropped.
+                let anchor = if self.model.sealed.is_empty() { now - age } else { bucket_of(now - age) };
                 for user in with_twin(root) {
-                    self.set_term(metric, user, "billing_anchor", json!(rfc3339(now - age))).await?;
+                    self.set_term(metric, user, "billing_anchor", json!(rfc3339(anchor))).await?;
                 }
-                self.model.anchors.insert((metric, root), now - age);
+                self.model.anchors.insert((metric, root), anchor);
             }
             Step::Window { metric, window } => {
                 self.model.windows.insert(metric, window);
@@ -109,6 +110,7 @@ impl Replay<'_> {
                 self.tick(time);
                 sweeps::expire_overdue(engine.clone()).await?;
             }
+            Step::Drop { days, stage } => self.drop_events(days, stage).await?,
             Step::Audit { empties_cache } => self.audit_limits(empties_cache).await?,
         }
         Ok(())
@@ -214,7 +216,7 @@ impl Replay<'_> {
             let counts_from = match (budget, model.windows[&budget]) {
                 (Metric::Wallet, _) | (_, "prepaid") => Micros::MAX,
                 // By then every user's cycle had begun.
-                (_, "billing_cycle") => model.now - 32 * DAY,
+                (_, "billing_cycle") => bucket_of(model.now - 32 * DAY),
                 _ => model.window(budget, TWIN, model.now).0,
             };
             model.links.insert(budget, counts_from);
@@ -258,7 +260,8 @@ impl Replay<'_> {
             }
             self.model.entries[place].feeds.retain(|&budget| budget != metric);
         }
-        let Model { grants, prices, limits, anchors, .. } = &mut self.model;
+        let Model { grants, prices, limits, anchors, sealed, .. } = &mut self.model;
+        sealed.remove(&metric);
         grants.retain(|grant| grant.metric != metric);
         prices.retain(|price| price.metric != metric);
         limits.retain(|limit| limit.0 != metric);

@@ -3,7 +3,7 @@
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
 
-use super::calendar::{DAY, WindowKind};
+use super::calendar::{DAY, WindowKind, bucket_of};
 use super::catalog::Catalog;
 use super::metric::{Metric, in_use};
 use super::names::MetricId;
@@ -75,7 +75,7 @@ fn window_start(budget: &Metric, now: Micros) -> Option<Micros> {
     match budget.quota().window_kind {
         _ if budget.is_wallet() => None,
         WindowKind::Prepaid => None,
-        WindowKind::BillingCycle => Some(now - 32 * DAY),
+        WindowKind::BillingCycle => Some(bucket_of(now - 32 * DAY)),
         WindowKind::Day | WindowKind::Week | WindowKind::Month => Some(budget.quota().calendar(None).window(now).start),
     }
 }

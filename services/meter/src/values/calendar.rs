@@ -109,6 +109,11 @@ impl Cut {
         Self::at(range, bucket_of(range.start + BUCKET - 1), bucket_of(range.end))
     }
 
+    /// Takes out the ends whose events are dropped. They are read from the sums, which have been split.
+    pub fn take_dropped(&mut self, dropped_until: Micros) -> Vec<Range<Micros>> {
+        self.ends.extract_if(.., |end| end.start < dropped_until).collect()
+    }
+
     pub fn in_days(range: &Range<Micros>) -> Self {
         Self::at(range, day_of(range.start + DAY - 1), day_of(range.end))
     }

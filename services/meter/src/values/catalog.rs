@@ -105,6 +105,12 @@ impl Catalog {
         self.feeds.get(&source).unwrap_or(&NONE)
     }
 
+    /// A metric, and each that is or was its source.
+    pub fn counted_by(&self, id: MetricId) -> Vec<&Metric> {
+        let counted = self.get(id).into_iter().flat_map(|metric| metric.counted_metrics());
+        counted.filter_map(|id| Some(&**self.get(id)?)).collect()
+    }
+
     /// Those of them that still exist.
     pub fn budgets<'a>(&'a self, feeds: &'a Feeds) -> impl Iterator<Item = &'a Metric> {
         feeds.0.iter().filter_map(|&budget| Some(&**self.get(budget)?))

@@ -1,5 +1,7 @@
 //! The prices of a metric, or of one of its users, over time. It is stored as JSON.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
@@ -75,6 +77,12 @@ impl PriceHistory {
     /// The times at which an event may come to be priced in another way.
     pub fn cuts(&self) -> impl Iterator<Item = Micros> {
         self.versions.iter().map(|version| version.from).chain(self.stored_until).chain([self.keeps_from])
+    }
+
+    /// Those that an earlier history lacks.
+    pub fn cuts_beyond(&self, earlier: &Self) -> Vec<Micros> {
+        let known: HashSet<_> = earlier.cuts().collect();
+        self.cuts().filter(|cut| !known.contains(cut)).collect()
     }
 
     pub fn has_rules(&self) -> bool {

@@ -12,6 +12,7 @@ use super::history::PriceHistory;
 use super::money::Currency;
 use super::names::{AccountId, MetricId, UserId, Whose};
 use super::quota::Quota;
+use super::retention::Horizon;
 use super::sources::{Feeds, Links, Measure, SOURCE, Sources};
 use super::tariff::Tariff;
 
@@ -30,6 +31,7 @@ pub struct Metric {
     /// It rises with each change to a user's own prices, and is 0 until the first.
     pub own_prices_version: Micros,
     pub links: Links,
+    pub horizon: Horizon,
     pub updated_at: Micros,
 }
 
@@ -46,6 +48,8 @@ with_plain_fields! {
         plain delegates_only: bool,
         pub sources: Option<Sources>,
         plain nested: bool,
+        #[serde(default)]
+        pub retain_days: Option<u32>,
     }
     pub macro convert_definition;
 }
@@ -152,7 +156,8 @@ impl NewMetric {
     pub fn into_metric(self, name: String, now: Micros) -> Metric {
         let prices = Arc::new(PriceHistory::opening_with(self.price));
         let (id, links) = (MetricId(now), Links::default());
-        Metric { name, id, definition: self.definition, prices, own_prices_version: 0, links, updated_at: now }
+        let (definition, horizon) = (self.definition, Horizon::default());
+        Metric { name, id, definition, prices, own_prices_version: 0, links, horizon, updated_at: now }
     }
 }
 
@@ -277,11 +282,11 @@ fn a_definition_is_stored_as_it_was_read_and_may_lack_later_fields() {
         r#"{"description":"Calls","unit":"calls","aggregation":"sum","dimensions":["model"],"unique_by":"","#,
         r#""quota":{"enabled":true,"period":"week","zone":"Europe/Oslo","limits":{"soft":null,"hard":"5"},"tiers":{},"#,
         r#""alert_percents":[80],"rearm_alerts":false,"alert_on_reserve":false,"member":null},"#,
-        r#""delegates_only":false,"sources":null,"nested":false}"#
+        r#""delegates_only":false,"sources":null,"nested":false,"retain_days":null}"#
     );
     let earlier = stored
         .replace(r#","rearm_alerts":false,"alert_on_reserve":false,"member":null"#, "")
-        .replace(r#","delegates_only":false,"sources":null,"nested":false"#, "");
+        .replace(r#","delegates_only":false,"sources":null,"nested":false,"retain_days":null"#, "");
     for text in [stored, &earlier] {
         assert_eq!(serde_json::to_string(&serde_json::from_str::<Definition>(text).unwrap()).unwrap(), stored);
     }

@@ -19,6 +19,7 @@ pub mod price_change;
 pub mod quota;
 pub mod ranges;
 pub mod rate;
+pub mod retention;
 pub mod revisions;
 pub mod sources;
 pub mod statement;

@@ -1,13 +1,14 @@
 //! Usage and what it costs, by user, metric and currency.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use snug_api::principal::Principal;
 use snug_api::{Error, Result, zone};
 use snug_proto::meter::{GetReportRequest, GetReportResponse, ReportLine, Row};
 
 use crate::api::access::whose;
-use crate::api::range::{default_start, range};
+use crate::api::range::{default_start, range, readable};
 use crate::billing::{Part, Rated};
 use crate::engine::Engine;
 use crate::engine::rating::rate;
@@ -37,6 +38,8 @@ pub async fn report(engine: &Engine, caller: &Principal, request: GetReportReque
     let mut rows = Vec::new();
     let mut size = 0;
     for metric in metrics {
+        let Range { start, end } = readable(engine, metric, &whose, range.range(), &request.from).await?;
+        let range = Window { start, end };
         for (user_id, rated) in rate(engine, &mut scan, metric, &whose, range).await? {
             size += rated.parts.len().max(1);
             rows.extend(rows_of(rated).map(|row| Row { user_id: user_id.clone(), metric: metric.name.clone(), ..row }));

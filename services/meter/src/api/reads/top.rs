@@ -7,7 +7,7 @@ use snug_proto::meter::{Entry, GetTopRequest, GetTopResponse};
 use super::grouping::{by_user, grouping};
 use super::ranking::{Leader, Ranking};
 use crate::api::access::read;
-use crate::api::range::{default_start, range};
+use crate::api::range::{default_start, range, readable};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
 use crate::store::usage::{Grouping, UsageQuery};
@@ -19,6 +19,7 @@ pub async fn top(engine: &Engine, caller: &Principal, request: GetTopRequest) ->
     let (metric, whose) = read(engine, caller, &request.metric, request.user_id, all_users).await?;
     let mut ranking = Ranking::new(metric.definition.aggregation, request.limit.unwrap_or(10))?;
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, default_start(engine.clock.now()))?;
+    let range = readable(engine, &metric, &whose, range, &request.from).await?;
     // Here `user` is the default, so no dimension can take the name.
     let by = if is_by_user { by_user(&metric, &whose) } else { grouping("by", &request.by, &metric, &whose)? };
 

@@ -11,7 +11,7 @@ use snug_proto::meter::{Bucket, GetUsageRequest, GetUsageResponse, Group};
 use super::grouping::grouping;
 use super::ranking::Ranking;
 use crate::api::access::read;
-use crate::api::range::{default_start, range};
+use crate::api::range::{default_start, range, readable};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
 use crate::store::usage::{Grain, UsageQuery};
@@ -26,6 +26,7 @@ pub async fn usage(engine: &Engine, caller: &Principal, request: GetUsageRequest
     let zone = zone::named(&request.timezone)?;
     let start_of = granularity(&request.granularity)?;
     let range = range(&request.from, &request.to, &zone, default_start(engine.clock.now()))?;
+    let range = readable(engine, &metric, &whose, range, &request.from).await?;
     let grouped = !request.group_by.is_empty();
     let by = grouped.then(|| grouping("group_by", &request.group_by, &metric, &whose)).transpose()?;
 

@@ -10,7 +10,7 @@ use crate::ledger::account::{OpenAccount, Reading};
 use crate::ledger::action::Action;
 use crate::ledger::balance::Balance;
 use crate::ledger::draft::Draft;
-use crate::ledger::working_set::WorkingSet;
+use crate::ledger::working_set::{NewBound, WorkingSet};
 use crate::values::amount::Amount;
 use crate::values::grant::{Grant, GrantNumber, GrantOptions, GrantState, Voided};
 use crate::values::names::{AccountId, AccountKey, Customer};
@@ -41,7 +41,8 @@ impl Action for AddGrant {
 
     fn want(&self, set: &mut WorkingSet) -> Option<()> {
         set.want_account(&self.key.account, Reading { is_read: true, ..Reading::at(set.now) });
-        set.grants.want(self.key.clone()).map(drop)
+        let missing = self.bounds().filter(|bound| set.refused_bounds.want(bound.clone()).is_none()).count();
+        set.grants.want(self.key.clone()).and((missing == 0).then_some(()))
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Granted> {
@@ -55,6 +56,9 @@ impl Action for AddGrant {
         let GrantOptions { effective_at, expires_at, .. } = self.options;
         if expires_at.is_some_and(|end| end <= effective_at.unwrap_or(now)) {
             return Err(Error::invalid("expires_at must be after effective_at, which is now by default"));
+        }
+        for bound in self.bounds() {
+            set.refused_bounds.get(&bound)?.cloned().map_or(Ok(()), Err)?;
         }
         let since = now - set.max_event_age;
         if expires_at.is_none_or(|end| end > since) && Payments::of(open)?.recent(since) >= MAX_RECENT_GRANTS {
@@ -82,6 +86,13 @@ impl Action for AddGrant {
         let total = account.grants.units;
         draft.changes.grant = Some((self.key.clone(), grant.clone()));
         Ok(Granted { grant, total, duplicate: false })
+    }
+}
+
+impl AddGrant {
+    fn bounds(&self) -> impl Iterator<Item = NewBound> {
+        let times = self.options.effective_at.into_iter().chain(self.options.expires_at);
+        times.map(|at| NewBound { account: self.key.account.clone(), at })
     }
 }
 

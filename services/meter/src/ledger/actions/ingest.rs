@@ -9,7 +9,9 @@ use crate::ledger::action::Action;
 use crate::ledger::draft::{Draft, Refuse};
 use crate::ledger::window_balance::Blocker;
 use crate::ledger::working_set::WorkingSet;
+use crate::values::calendar::rfc3339;
 use crate::values::event::{Event, Recorded};
+use crate::values::metric::Metric;
 use crate::values::names::{AccountId, AccountKey, Author, Customer};
 
 pub struct Ingest {
@@ -45,7 +47,8 @@ impl Action for Ingest {
 
     fn want(&self, set: &mut WorkingSet) -> Option<()> {
         set.want_event(self.key(), |first| self.writer().outranks(first))?;
-        if !self.is_too_old(set) {
+        let is_sealed = set.catalog.get(self.account.metric).is_some_and(|it| it.horizon.has_sealed(self.event.at));
+        if !is_sealed && !self.is_too_old(set) {
             set.want_counting(&self.account, None, Reading::at(self.event.at));
         }
         Some(())
@@ -54,8 +57,11 @@ impl Action for Ingest {
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Ingested> {
         let Self { account, event, voided, .. } = self;
         let (writer, key, at) = (self.writer(), self.key(), event.at);
-        draft.set.metric(account.metric)?;
-        // This comes first, so that a retry is recognised whatever time or the metric have done since.
+        let Metric { name, horizon, .. } = &**draft.set.metric(account.metric)?;
+        if horizon.has_sealed(at) {
+            return Err(horizon.refusal(name, &format!("timestamp {} is too old", rfc3339(at))));
+        }
+        // This comes next, so that a retry is recognised whatever time or the metric have done since.
         let first = draft.set.events.get(&key)?;
         match first {
             Some(first) if !writer.outranks(first) => {

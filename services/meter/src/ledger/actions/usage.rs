@@ -12,6 +12,7 @@ use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, Rank, Recorded};
 use crate::values::metric::{Aggregation, Metric};
 use crate::values::names::{AccountId, AccountKey, Author, Key, MetricId, UserId};
+use crate::values::retention::being_dropped;
 use crate::values::tariff::Tariff;
 use crate::values::units::{Direction, Units};
 
@@ -175,6 +176,10 @@ impl Writer<'_> {
 /// Takes an event out of every account that counts it.
 pub(super) fn take_out(draft: &mut Draft<'_>, account: &AccountId, recorded: &Recorded) -> Result<()> {
     let Recorded { event: Event { at, units, dimensions, .. }, price, feeds, voided, .. } = recorded.clone();
+    // Its key is about to be free, and its usage stays.
+    if draft.set.metric(account.metric)?.horizon.has_sealed(at) {
+        return Err(being_dropped());
+    }
     let line = UsageLine { metric: account.metric, units, dimensions, price, feeds };
     if voided { Ok(()) } else { draft.post(&account.user, at, &line, Column::Used, Direction::Out) }
 }

@@ -8,6 +8,7 @@ use crate::ledger::draft::Draft;
 use crate::ledger::working_set::WorkingSet;
 use crate::values::event::Recorded;
 use crate::values::names::{AccountKey, Customer};
+use crate::values::retention::Horizon;
 use crate::values::units::Units;
 
 pub struct Void(pub AccountKey);
@@ -15,10 +16,9 @@ pub struct Void(pub AccountKey);
 #[derive(Debug, PartialEq)]
 pub enum Voided {
     /// By this action, or an earlier one.
-    Done {
-        units: Units,
-    },
-    NoSuchEvent,
+    Done { units: Units },
+    /// Or it is from before this.
+    NoSuchEvent(Horizon),
 }
 
 impl Action for Void {
@@ -33,10 +33,12 @@ impl Action for Void {
     }
 
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Voided> {
-        if draft.set.metric(self.0.account.metric)?.measure().is_some() {
+        let metric = draft.set.metric(self.0.account.metric)?;
+        if metric.measure().is_some() {
             return Err(Error::invalid("a budget has no events of its own; void the event on its source"));
         }
-        let Some(recorded) = draft.set.events.get(&self.0)? else { return Ok(Voided::NoSuchEvent) };
+        let kept = draft.set.events.get(&self.0)?.filter(|found| !metric.horizon.has_sealed(found.event.at));
+        let Some(recorded) = kept else { return Ok(Voided::NoSuchEvent(metric.horizon)) };
         if !recorded.voided {
             take_out(draft, &self.0.account, recorded)?;
             draft.changes.events.push((self.0.clone(), Recorded { voided: true, ..recorded.clone() }));

@@ -1,9 +1,13 @@
 //! The erasures that are under way.
 
+use std::collections::BTreeSet;
+
 use snug_api::Result;
 
+use super::keys::ByCustomer;
+use crate::store::bulk;
 use crate::store::entity::*;
-use crate::values::names::{Key, UserId};
+use crate::values::names::{Customer, Key, UserId};
 
 entity! {
     "meter_erasures" key { customer: i64, user_id: String }
@@ -12,6 +16,11 @@ entity! {
 
 pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<UserId>> {
     Ok(Entity::find().all(on).await?.into_iter().map(|row| UserId::trusted(row.user_id)).collect())
+}
+
+pub async fn any_among(on: &impl ConnectionTrait, customers: BTreeSet<Customer>) -> Result<bool> {
+    let keys = customers.into_iter().map(|customer| ByCustomer { customer: customer.into() }).collect();
+    Ok(!bulk::find::<_, ByCustomer>(on, TABLE, keys).await?.is_empty())
 }
 
 /// `None` once it has ended.

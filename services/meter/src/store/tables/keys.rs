@@ -12,6 +12,10 @@ pub const OF_ACCOUNT: &str =
     "stored.customer = given.customer AND stored.metric_id = given.metric_id AND stored.user_id = given.user_id";
 
 row! {
+    pub struct ByCustomer { customer: i64 }
+}
+
+row! {
     pub struct ByUser { customer: i64, user_id: String }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sea_orm::Iterable;
 use snug_api::Result;
 
 use crate::store::bulk::{self, Found};
@@ -10,6 +11,7 @@ use crate::store::query::{from_json, from_json_or_empty, off_thread, row, to_jso
 use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::MetricId;
+use crate::values::retention::Horizon;
 
 const READ_AT_ONCE: usize = 32;
 
@@ -20,6 +22,8 @@ entity! {
     links: String,
     own_prices_version: i64,
     updated_at: i64,
+    sealed_until: i64,
+    dropped_until: i64,
     prices_version: i64,
     /// Read and written as empty for a history that has not changed.
     prices: String,
@@ -39,7 +43,8 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
     let join = bulk::join(on, TABLE, "stored", "stored.id = given.id");
     let select = |given: &str| {
         format!(
-            "SELECT stored.id, name, fields, links, own_prices_version, updated_at, stored.prices_version, \
+            "SELECT stored.id, name, fields, links, own_prices_version, updated_at, sealed_until, dropped_until, \
+             stored.prices_version, \
              CASE WHEN stored.prices_version = given.prices_version THEN '' ELSE prices END, given.place FROM {given} {join}"
         )
     };
@@ -57,6 +62,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
                 prices: known.map_or_else(|| from_json(&row.prices).map(Arc::new), Ok)?,
                 own_prices_version: row.own_prices_version,
                 links: from_json_or_empty(&row.links)?,
+                horizon: Horizon { sealed_until: row.sealed_until, dropped_until: row.dropped_until },
                 updated_at: row.updated_at,
             })
         };
@@ -74,13 +80,13 @@ pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool)
         links: to_json_or_empty(&metric.links)?,
         own_prices_version: metric.own_prices_version,
         updated_at: metric.updated_at,
+        sealed_until: metric.horizon.sealed_until,
+        dropped_until: metric.horizon.dropped_until,
         prices_version: prices.revisions.latest(),
         prices: if with_prices { off_thread(move || to_json(&prices)).await? } else { String::new() },
     };
-    let mut replaced =
-        vec![Column::Fields, Column::Links, Column::OwnPricesVersion, Column::UpdatedAt, Column::PricesVersion];
-    replaced.extend(with_prices.then_some(Column::Prices));
-    upsert(on, ActiveModel::from(row), &replaced).await
+    let is_kept = |column: &Column| matches!(column, Column::Id) || (matches!(column, Column::Prices) && !with_prices);
+    upsert(on, ActiveModel::from(row), &Vec::from_iter(Column::iter().filter(|column| !is_kept(column)))).await
 }
 
 pub async fn delete(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {

@@ -5,11 +5,11 @@ use snug_api::Result;
 use snug_base::time::Micros;
 
 use super::events;
-use super::keys::{OF_USER, UserWithin};
+use super::keys::{ByAccount, OF_USER, UserWithin};
 use crate::store::bulk::{self, Found};
 use crate::store::parts::Parts;
 use crate::store::query::row;
-use crate::values::calendar::{BUCKET, DAY, Window, bucket_of, day_of};
+use crate::values::calendar::{BUCKET, DAY, Window, day_of};
 use crate::values::event::Recorded;
 use crate::values::names::{AccountId, UserId};
 use crate::values::units::{Direction, SignedUnits};
@@ -20,6 +20,7 @@ pub const LATE: &str = "meter_late";
 const KEY: &str = "customer, metric_id, user_id, at, dimensions, price, feeds";
 
 row! {
+    #[derive(Default)]
     pub struct SumRow {
         customer: i64,
         metric_id: i64,
@@ -62,26 +63,34 @@ impl SumRow {
         })
     }
 
+    pub fn empty(account: &AccountId, at: Micros) -> Self {
+        let ByAccount { customer, metric_id, user_id } = ByAccount::new(account);
+        Self { customer, metric_id, user_id, at, ..Self::default() }
+    }
+
+    pub fn account(&self) -> AccountId {
+        ByAccount { customer: self.customer, metric_id: self.metric_id, user_id: self.user_id.clone() }.id()
+    }
+
     fn key(&self) -> (i64, i64, &str, i64, &str, &str, &str) {
         (self.customer, self.metric_id, &self.user_id, self.at, &self.dimensions, &self.price, &self.feeds)
     }
 }
 
-/// Adds the rows of events to their quarter hours and days. It runs after those events are saved.
+/// Adds the rows of events, each timed as its rollup is, to the rollups and the days. It runs after the events are saved.
 pub async fn add_events(on: &impl ConnectionTrait, rows: Vec<SumRow>) -> Result<()> {
     let outranked: Vec<_> = rows.iter().filter(|row| row.events < 0 && !row.ranking.is_empty()).cloned().collect();
-    let timed = |rows: Vec<SumRow>, start_of: fn(Micros) -> Micros| {
-        merged(rows.into_iter().map(|row| SumRow { at: start_of(row.at), ..row }).collect())
-    };
-    let rollups = timed(rows, bucket_of);
-    add(on, DAYS, timed(rollups.clone(), day_of)).await?;
+    let by_day =
+        |rows: &[SumRow]| merged(rows.iter().map(|row| SumRow { at: day_of(row.at), ..row.clone() }).collect());
+    let rollups = merged(rows);
+    add(on, DAYS, by_day(&rollups)).await?;
     add(on, ROLLUPS, rollups).await?;
 
     // A maximum cannot be subtracted from, so it is found again: among a quarter hour's events, and a day's quarters.
-    let outranked = timed(outranked, bucket_of);
+    let outranked = merged(outranked);
     let counted = format!("{BUCKET} AND part.at >= 0 AND part.voided = 0");
     rank_again(on, ROLLUPS, outranked.clone(), events::TABLE, &counted).await?;
-    rank_again(on, DAYS, timed(outranked, day_of), ROLLUPS, &DAY.to_string()).await
+    rank_again(on, DAYS, by_day(&outranked), ROLLUPS, &DAY.to_string()).await
 }
 
 pub async fn add(on: &impl ConnectionTrait, table: &str, rows: Vec<SumRow>) -> Result<()> {

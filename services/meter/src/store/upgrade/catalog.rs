@@ -52,6 +52,7 @@ pub async fn copy(on: &DatabaseTransaction, now: Micros) -> Result<()> {
             (is_current || former.contains(&id)).then_some(Link { source: *source, is_current, counts_from: None })
         };
         let metric = Metric {
+            horizon: Default::default(),
             id,
             prices: Arc::new(prices(&old, now)?),
             own_prices_version: priced.contains(&id.0).into(),
