@@ -6,6 +6,7 @@ mod ignored;
 mod import;
 mod input;
 mod json;
+mod migrate;
 mod output;
 mod pair;
 mod serve;
@@ -53,6 +54,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Migrate(migrate::Migrate),
     Token(token::Token),
     /// Make and revoke API keys (needs keys:admin)
     #[command(subcommand)]
@@ -96,6 +98,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let session = || anyhow::Ok(Session { api: Api::new(&cli.api_url)?, output: Output::new(cli.output) });
     match cli.command {
         Command::Serve(serve) => serve.run(),
+        Command::Migrate(migrate) => migrate.run(),
         Command::Token(token) => token.run(),
         Command::Key(verb) => verb.run(&session()?),
         Command::Throttle(verb) => verb.run(&session()?),

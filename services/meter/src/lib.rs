@@ -39,3 +39,8 @@ pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + 
     engine::retention::start(engine.clone(), &context.tasks);
     Ok(Arc::new(api::Grpc { engine }))
 }
+
+/// Brings its tables up to date, as starting it does. On Citus it also moves the rows that they have to the workers.
+pub async fn migrate(context: &Context) -> anyhow::Result<()> {
+    store::CatalogStore::migrate(context).await
+}

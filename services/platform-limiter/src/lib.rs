@@ -31,7 +31,7 @@ use snug_bucket::Redis;
 use snug_keys::Keyring;
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
-use snug_sql::Context;
+use snug_sql::{Context, Sql};
 
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(
@@ -44,4 +44,9 @@ pub async fn start(
 
 pub fn key_service(context: &Context, ring: Arc<Keyring>) -> impl KeyService + use<> {
     keys::Grpc(keys::Store { ring, sql: context.sql.clone() })
+}
+
+/// Brings its tables up to date, as starting it does.
+pub async fn migrate(sql: &Sql) -> anyhow::Result<()> {
+    sql.migrate::<store::Tables>().await
 }

@@ -31,7 +31,7 @@ use std::sync::Arc;
 use snug_bucket::Redis;
 use snug_proto::envoy::rate_limit_service_server::RateLimitService;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
-use snug_sql::Context;
+use snug_sql::{Context, Sql};
 
 /// Opens the stores, starts the background work, and returns the service, which speaks Envoy's protocol too.
 pub async fn start(
@@ -39,4 +39,9 @@ pub async fn start(
     redis: Option<Redis>,
 ) -> anyhow::Result<Arc<impl ThrottleService + RateLimitService + use<>>> {
     Ok(Arc::new(grpc::Grpc { throttle: throttle::Throttle::start(context, redis).await? }))
+}
+
+/// Brings its tables up to date, as starting it does.
+pub async fn migrate(sql: &Sql) -> anyhow::Result<()> {
+    sql.migrate::<store::Tables>().await
 }

@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     a_threshold_that_has_risen_fires_again_on_request,
     a_refused_reservation_alarms_on_request,
     new_alarms_shift_no_page

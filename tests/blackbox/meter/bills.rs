@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     ranges_that_meet_at_any_instant_share_no_event,
     a_time_in_milliseconds_is_refused_as_such,
     an_event_has_the_price_of_its_own_time,

@@ -1,6 +1,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     commits_count_against_the_quota_but_only_events_reach_usage_and_alarms,
     parallel_callers_cannot_overshoot,
     a_reservation_is_made_once_and_exceeded_only_within_the_limit,

@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     the_allowance_pays_first_and_a_void_gives_back_the_last_draw,
     a_hold_keeps_its_credit_when_the_grant_is_voided,
     all_that_is_over_the_limit_is_paid_by_the_next_grant,

@@ -2,7 +2,9 @@
 
 use super::*;
 
-everywhere!(a_key_that_is_used_again_says_whether_its_amount_differs, a_week_starts_on_monday_in_its_zone);
+everywhere!(
+    and on Citus:
+    a_key_that_is_used_again_says_whether_its_amount_differs, a_week_starts_on_monday_in_its_zone);
 
 fn a_key_that_is_used_again_says_whether_its_amount_differs(me: &User) {
     let metric = me.metric(json!({"quota": {"hard_limit": 0}}));

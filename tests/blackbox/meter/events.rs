@@ -5,7 +5,9 @@ use bigdecimal::BigDecimal;
 use super::*;
 use crate::upgrade::dump_sql;
 
-everywhere!(events_come_back_as_sent_newest_first, new_events_shift_no_page);
+everywhere!(
+    and on Citus:
+    events_come_back_as_sent_newest_first, new_events_shift_no_page);
 
 fn events_come_back_as_sent_newest_first(me: &User) {
     let metric = me.metric(json!({"dimensions": ["model"]}));

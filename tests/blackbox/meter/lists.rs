@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     events_of_one_time_are_paged_for_a_user_a_team_and_everyone,
     users_are_paged_by_cursor_or_number_with_or_without_a_search,
     metrics_are_paged_in_each_order,

@@ -3,6 +3,7 @@
 mod alarms;
 mod bills;
 mod budgets;
+mod citus;
 mod cli;
 mod cli_billing;
 mod cloud_events;

@@ -2,7 +2,9 @@
 
 use super::*;
 
-everywhere!(a_close_with_no_from_follows_the_last, a_gap_is_refused_unless_allowed_and_then_stays_open,);
+everywhere!(
+    and on Citus:
+    a_close_with_no_from_follows_the_last, a_gap_is_refused_unless_allowed_and_then_stays_open,);
 
 /// The start of a month of 2025.
 fn first(month: i64) -> String {

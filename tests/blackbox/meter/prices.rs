@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     the_rule_with_most_conditions_wins_and_nothing_is_free,
     steps_count_on_across_a_change_of_price,
     a_past_price_corrects_reports_until_it_is_deleted,

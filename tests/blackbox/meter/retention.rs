@@ -30,7 +30,7 @@ impl User {
 }
 
 fn on_each_database(behaviour: fn(&User)) {
-    for deployment in [Some(embedded()), Some(on_postgres())].into_iter().flatten() {
+    for deployment in [Some(embedded()), Some(on_postgres()), on_citus()].into_iter().flatten() {
         let server = deployment.serve(&[], &[]);
         behaviour(&User::new(&server).with_scope("admin"));
         assert!(server.metric("snug_meter_dropped_total{kind=\"event\"}") > 0.0);

@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     racing_events_are_taken_by_every_budget_or_by_none,
     a_refusal_names_its_budget_and_a_void_reaches_it,
     money_is_held_and_settled_in_events,

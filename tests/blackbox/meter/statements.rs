@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     lines_are_rounded_and_a_period_closes_once,
     what_changes_in_a_closed_period_is_adjusted_once,
     credit_that_paid_in_full_leaves_nothing_to_pay,

@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     every_level_must_fit,
     a_team_is_read_and_billed_as_its_root,
     a_token_reads_below_itself_and_no_more,

@@ -3,6 +3,7 @@
 use super::*;
 
 everywhere!(
+    and on Citus:
     on_a_metric_for_delegates_users_only_read,
     a_users_keys_do_not_reach_a_delegates_reservation_or_commit,
     a_commit_records_its_usage_whatever_has_taken_its_key,

@@ -1,6 +1,8 @@
 use super::*;
 
-everywhere!(usage_follows_the_time_zone, sums_and_prices_are_exact, each_aggregation_survives_a_void);
+everywhere!(
+    and on Citus:
+    usage_follows_the_time_zone, sums_and_prices_are_exact, each_aggregation_survives_a_void);
 
 fn at(timestamp: &str, units: i64, model: &str) -> Value {
     json!({"timestamp": timestamp, "units": units, "dimensions": {"model": model, "mo": "other"}, "idempotency_key": timestamp})

@@ -9,7 +9,7 @@ use super::*;
 use crate::serve::refusal;
 use crate::upgrade::run_sql;
 
-const KEY: &str = "whsec_a2tra2tra2tra2tra2tra2tra2tra2tra2tra2tra2s=";
+pub const KEY: &str = "whsec_a2tra2tra2tra2tra2tra2tra2tra2tra2tra2tra2s=";
 const OLD_KEY: &str = "whsec_b29vb29vb29vb29vb29vb29vb29vb29vb29vb29vb28=";
 
 /// Starts a server whose alarms `answer` is given. Those that it answers with 200 come out of the channel.

@@ -14,7 +14,7 @@ pub use exact::{decimal, parse_exactly};
 use jsonwebtoken::{EncodingKey, Header};
 pub use peers::{faketime_library, http_server, http_server_with, python, python_command};
 pub use serde_json::{Value, json};
-pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, until};
+pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, has_citus, until};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_snug");
 
@@ -25,6 +25,11 @@ pub fn embedded() -> Deployment {
 /// With buckets in each process.
 pub fn on_postgres() -> Deployment {
     Deployment::new(BINARY, None, Some(Postgres::start()))
+}
+
+/// `None` where Citus is not installed.
+pub fn on_citus() -> Option<Deployment> {
+    has_citus().then(|| Deployment::new(BINARY, None, Some(Postgres::citus(2))))
 }
 
 pub fn with_redis(redis: RedisServers) -> Deployment {
@@ -40,6 +45,7 @@ pub struct Shared {
 pub static EMBEDDED: LazyLock<Shared> = LazyLock::new(|| Shared::start(embedded()).until_exit());
 pub static CLUSTER: LazyLock<Shared> =
     LazyLock::new(|| Shared::start(with_redis(RedisServers::cluster(0))).until_exit());
+pub static CITUS: LazyLock<Shared> = LazyLock::new(|| Shared::start(on_citus().unwrap()).until_exit());
 
 impl Shared {
     pub fn start(deployment: Deployment) -> Self {
@@ -96,6 +102,17 @@ impl Ran {
 
 /// Runs each behaviour on the embedded stores and on Redis Cluster with PostgreSQL, over REST and over gRPC.
 macro_rules! everywhere {
+    (and on Citus: $($behaviour:ident),* $(,)?) => {
+        everywhere!($($behaviour),*);
+        mod citus_rest {
+            $(#[test]
+            fn $behaviour() {
+                if snug_testkit::has_citus() {
+                    super::$behaviour(&$crate::support::CITUS.user());
+                }
+            })*
+        }
+    };
     ($($behaviour:ident),* $(,)?) => {
         everywhere!(@on embedded_rest, $crate::support::EMBEDDED.user(), $($behaviour)*);
         everywhere!(@on embedded_grpc, $crate::support::EMBEDDED.user().over_grpc(), $($behaviour)*);

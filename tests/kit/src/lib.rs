@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "only tests use this crate, and a panic is how they fail")]
 
+mod citus;
 mod postgres;
 mod process;
 mod redis;
@@ -11,6 +12,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
+pub use citus::has_citus;
 pub use postgres::Postgres;
 pub use process::{Process, find_program};
 pub use redis::RedisServers;

@@ -17,6 +17,8 @@ pub struct Postgres {
     pub port: u16,
     pub process: Process,
     pub dir: TempDir,
+    /// Those of a Citus coordinator.
+    pub workers: Vec<Postgres>,
 }
 
 /// A transaction that stays open until this is dropped.
@@ -31,6 +33,10 @@ impl Drop for Held {
 
 impl Postgres {
     pub fn start() -> Self {
+        Self::with_options(&[])
+    }
+
+    pub fn with_options(options: &[&str]) -> Self {
         let dir = owned_dir();
         let mut initdb = tool("initdb", dir.path());
         let made = initdb
@@ -39,7 +45,7 @@ impl Postgres {
             .unwrap();
         assert!(made.status.success(), "{made:?}");
 
-        Self::run(dir, free_port())
+        Self::run(dir, options)
     }
 
     /// A hot standby of this one.
@@ -48,7 +54,7 @@ impl Postgres {
         let copied =
             tool("pg_basebackup", dir.path()).args(["-RND", "data", "-cfast", "-d", &self.url()]).output().unwrap();
         assert!(copied.status.success(), "{copied:?}");
-        Self::run(dir, free_port())
+        Self::run(dir, &[])
     }
 
     /// A PgBouncer in front of it, with these settings beside the defaults, and its URL.
@@ -65,12 +71,13 @@ impl Postgres {
         (process, format!("postgres://snug@127.0.0.1:{port}/postgres"))
     }
 
-    fn run(dir: TempDir, port: u16) -> Self {
+    fn run(dir: TempDir, options: &[&str]) -> Self {
+        let port = free_port();
         let mut server = tool("postgres", dir.path());
-        server.args(["-D", "data", "-p", &port.to_string(), "-h", "127.0.0.1", "-k", "", "-N", "200"]);
+        server.args(["-D", "data", "-p", &port.to_string(), "-h", "127.0.0.1", "-k", "", "-N", "200"]).args(options);
         let mut process = Process::start(server, dir.path().join("postgres.log"));
         process.last_signal = "QUIT";
-        let mut postgres = Self { port, process, dir };
+        let mut postgres = Self { port, process, dir, workers: Vec::new() };
         postgres.wait_until_ready();
         postgres
     }
@@ -102,6 +109,11 @@ impl Postgres {
         let mut lines = BufReader::new(held.0.stdout.as_mut().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap() == "held"), "{sql}");
         held
+    }
+
+    /// Itself, and then its workers.
+    pub fn nodes(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.workers)
     }
 
     pub fn url(&self) -> String {

@@ -74,17 +74,14 @@ impl Deployment {
     /// Cleans up when this process ends, for a deployment in a static, which is never dropped.
     pub fn end_at_exit(&self, server: &Server) {
         let nodes = self.redis.iter().flat_map(|redis| &redis.nodes).map(|(_, process)| process);
-        let processes = nodes.chain(self.postgres.as_ref().map(|postgres| &postgres.process)).chain([&server.process]);
+        let databases = || self.postgres.iter().flat_map(Postgres::nodes);
+        let processes = nodes.chain(databases().map(|postgres| &postgres.process)).chain([&server.process]);
         let kills: String =
             processes.map(|process| format!("kill -{} {}; ", process.last_signal, process.id())).collect();
-        let dirs = [
-            Some(&self.dir),
-            self.redis.as_ref().map(|redis| &redis.dir),
-            self.postgres.as_ref().map(|postgres| &postgres.dir),
-        ];
+        let dirs = self.redis.iter().map(|redis| &redis.dir).chain(databases().map(|postgres| &postgres.dir));
         let mut watchdog = Command::new("sh");
         watchdog.args(["-c", &format!("trap '' INT; read -r _; {kills} sleep 1; rm -rf \"$@\""), "sh"]);
-        watchdog.args(dirs.iter().flatten().map(|dir| dir.path()));
+        watchdog.args(dirs.chain([&self.dir]).map(|dir| dir.path()));
         // Its input stays open for as long as this process lives.
         std::mem::forget(watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
     }

@@ -4,9 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use sea_orm::DatabaseTransaction;
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
+use snug_sql::Transaction;
 
 use super::erasure;
 use super::running::Engine;
@@ -149,7 +149,7 @@ impl Closing<'_> {
     /// Returns how many sums it rated.
     async fn close(
         &mut self,
-        transaction: &DatabaseTransaction,
+        transaction: &Transaction,
         version: Micros,
         closes: &[CloseForAll],
         for_all: Option<Window>,

@@ -4,6 +4,7 @@ pub mod budget_usage;
 mod closing;
 mod config;
 pub mod erasure;
+mod lanes;
 pub mod price_check;
 mod queue;
 pub mod rating;

@@ -1,83 +1,94 @@
 //! Group commit: operations that arrive while a transaction runs share the next one.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use snug_api::{Code, Error, Result};
-use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
-use snug_sql::in_time;
+use snug_queue::batch::{Capacity, Recovery, Worker};
+use snug_sql::{Connection, in_time};
 use tracing::Instrument;
 
+use super::lanes::Lanes;
 use crate::ledger::actions::{BalanceRead, ReadBalance};
 use crate::ledger::{Action, AnyOutcome, Operation};
 use crate::store::LedgerStore;
+use crate::values::names::Customer;
 
-/// Lanes have no customer in common, so one can work while another waits for the disk.
+/// One can work while the other waits for the disk.
 const POSTGRES_LANES: usize = 2;
 const MAX_WAITING_OPERATIONS: usize = 50_000;
 const OPERATIONS_PER_TRANSACTION: usize = 2000;
 
 pub struct Ledger {
-    lanes: Vec<Arc<Batcher<Lane>>>,
-    reads: Arc<Batcher<Reads>>,
+    writes: Arc<Lanes<Writes>>,
+    reads: Lanes<Reads>,
     system: &'static str,
 }
 
 impl Ledger {
     pub fn open(store: &LedgerStore) -> Self {
         let count = if store.sql.is_postgres() { POSTGRES_LANES } else { 1 };
-        let total_weight = MAX_WAITING_OPERATIONS / count;
-        let capacity = Capacity { batches_at_once: 1, batch_weight: OPERATIONS_PER_TRANSACTION, total_weight };
-        let lanes: Vec<_> = (0..count).map(|_| Batcher::new(Lane(store.clone()), capacity)).collect();
-        let watched: Vec<_> = lanes.iter().map(Arc::downgrade).collect();
-        snug_telemetry::queue_depth("ledger", move || {
-            watched.iter().filter_map(|lane| Some(lane.upgrade()?.depth())).sum()
-        });
-        let reads = Batcher::new(
-            Reads(store.clone()),
-            Capacity { batches_at_once: 2, batch_weight: 500, total_weight: 16_384 },
-        );
-        Self { lanes, reads, system: if store.sql.is_postgres() { "postgresql" } else { "sqlite" } }
+        let capacity = Capacity {
+            batches_at_once: 1,
+            batch_weight: OPERATIONS_PER_TRANSACTION,
+            total_weight: MAX_WAITING_OPERATIONS,
+        };
+        let writes = Arc::new(Lanes::new(Writes(store.clone()), &store.sql, count, capacity));
+        let watched = Arc::downgrade(&writes);
+        snug_telemetry::queue_depth("ledger", move || watched.upgrade().map_or(0, |lanes| lanes.depth()));
+        let capacity = Capacity { batches_at_once: 2, batch_weight: 500, total_weight: 16_384 };
+        let reads = Lanes::new(Reads(store.clone()), &store.sql, 1, capacity);
+        Self { writes, reads, system: if store.sql.is_postgres() { "postgresql" } else { "sqlite" } }
     }
 
     pub async fn run<A: Action>(&self, action: A) -> Result<A::Outcome> {
         self.run_all(vec![action]).await?.pop().ok_or_else(|| Error::internal("an action had no outcome"))?
     }
 
-    /// Returns once they are committed. Those of one customer run in order.
+    /// Returns once they are committed. Those of one customer run in order. If one lane fails, the others still commit.
     pub async fn run_all<A: Action>(&self, actions: Vec<A>) -> Result<Vec<Result<A::Outcome>>> {
-        let mut by_lane: Vec<_> = self.lanes.iter().map(|_| Vec::new()).collect();
-        let mut lane_of = Vec::with_capacity(actions.len());
+        let lane_of = self.writes.router();
+        let mut by_lane = BTreeMap::<_, Vec<_>>::new();
+        let mut lanes = Vec::with_capacity(actions.len());
         for operation in actions.into_iter().map(Operation::new) {
-            let hash = operation.customer.0;
-            let lane = (hash ^ hash >> 16) as usize % self.lanes.len();
-            by_lane[lane].push(operation);
-            lane_of.push(lane);
+            let lane = lane_of(operation.customer);
+            by_lane.entry(lane).or_default().push(operation);
+            lanes.push(lane);
         }
-        let answers = self.lanes.iter().zip(by_lane).map(|(lane, operations)| run_in(lane, operations));
-        let mut answers = try_join_all(answers).instrument(snug_telemetry::store_span(self.system, "ledger")).await?;
-        Ok(lane_of.into_iter().filter_map(|lane| answers[lane].next()).map(AnyOutcome::of::<A>).collect())
+        let run = async |(lane, operations)| Ok((lane, self.writes.get(lane).run(operations).await?.into_iter()));
+        let answers =
+            join_all(by_lane.into_iter().map(run)).instrument(snug_telemetry::store_span(self.system, "ledger")).await;
+        let mut answers: BTreeMap<_, _> = answers.into_iter().collect::<Result<_>>()?;
+        Ok(lanes.into_iter().filter_map(|lane| answers.get_mut(&lane)?.next()).map(AnyOutcome::of::<A>).collect())
     }
 
     /// It takes no lock, unless a balance must be counted.
     pub async fn read_balance(&self, read: ReadBalance) -> Result<BalanceRead> {
-        match self.reads.run(Operation::new(read.clone())).await? {
+        let lane = self.reads.get(self.reads.router()(read.customer()));
+        match lane.run(Operation::new(read.clone())).await? {
             Some(outcome) => outcome.of::<ReadBalance>(),
             None => self.run(read).await,
         }
     }
 }
 
-async fn run_in(lane: &Arc<Batcher<Lane>>, operations: Vec<Operation>) -> Result<std::vec::IntoIter<AnyOutcome>> {
-    if operations.is_empty() {
-        return Ok(Vec::new().into_iter());
-    }
-    Ok(lane.run(operations).await?.into_iter())
+/// Runs a lane's batch, on Citus once its worker has room.
+async fn in_turn<T>(store: &LedgerStore, customer: Customer, batch: impl Future<Output = Result<T>>) -> Result<T> {
+    in_time(async {
+        let _permit = match store.sql.writer().shards() {
+            Some(shards) => Some(shards.permit(customer.into()).await?),
+            None => None,
+        };
+        batch.await
+    })
+    .await
 }
 
-struct Lane(LedgerStore);
+#[derive(Clone)]
+struct Writes(LedgerStore);
 
-impl Worker for Lane {
+impl Worker for Writes {
     type Job = Vec<Operation>;
     type Answer = Vec<AnyOutcome>;
     const STORE: &str = "the database";
@@ -88,7 +99,7 @@ impl Worker for Lane {
 
     async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Self::Answer>> {
         let operations: Vec<_> = jobs.iter().flatten().collect();
-        let mut outcomes = in_time(self.0.transact(&operations)).await?.into_iter();
+        let mut outcomes = in_turn(&self.0, operations[0].customer, self.0.transact(&operations)).await?.into_iter();
         Ok(jobs.iter().map(|job| outcomes.by_ref().take(job.len()).collect()).collect())
     }
 
@@ -98,6 +109,7 @@ impl Worker for Lane {
 }
 
 /// Checks that are waiting share one query.
+#[derive(Clone)]
 struct Reads(LedgerStore);
 
 impl Worker for Reads {
@@ -106,7 +118,7 @@ impl Worker for Reads {
     const STORE: &str = "the database";
 
     async fn run(&self, operations: &[Operation]) -> Result<Vec<Self::Answer>> {
-        in_time(self.0.read(operations)).await
+        in_turn(&self.0, operations[0].customer, self.0.read(operations)).await
     }
 
     fn recovery(error: &Error) -> Recovery {

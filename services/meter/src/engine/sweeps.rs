@@ -26,7 +26,7 @@ pub fn start(engine: &Arc<Engine>, tasks: &Tasks) {
 /// The ledger looks at each again under its lock, so replicas can all do this at once.
 pub async fn expire_overdue(engine: Arc<Engine>) -> Result<()> {
     loop {
-        let overdue = in_time(reservations::overdue(engine.sql.reader(), engine.clock.now(), EXPIRED_AT_ONCE)).await?;
+        let overdue = in_time(reservations::overdue(&engine.sql, engine.clock.now(), EXPIRED_AT_ONCE)).await?;
         if engine.ledger.run_all(overdue.into_iter().map(Expire).collect()).await?.into_iter().flatten().count()
             < EXPIRED_AT_ONCE
         {

@@ -1,12 +1,17 @@
 //! Passes any number of rows to one statement: as arrays on PostgreSQL, and as JSON on SQLite.
 //!
 //! So a statement's text does not depend on the number of rows, is prepared once, and meets no limit on parameters.
+//!
+//! On Citus there is a statement for each shard, which names its customers beside each table. It then goes whole to one
+//! worker, and so can have any SQL.
 
-use sea_orm::sea_query::ArrayType;
-use sea_orm::{ConnectionTrait, DbBackend, QueryResult, Statement, Value};
+use sea_orm::QueryResult;
 use snug_api::Result;
+use snug_sql::Connection;
 
+use super::given::{self, Part};
 use super::query::Row;
+use crate::values::invariant::assert;
 
 /// A row that [`find`] found.
 pub struct Found<R> {
@@ -24,9 +29,33 @@ pub fn by_place<R, T>(count: usize, found: Vec<Found<R>>, read: impl Fn(R) -> Re
     Ok(all)
 }
 
-/// `conflict` is an `ON CONFLICT` clause, or empty.
-pub async fn insert<R: Row>(on: &impl ConnectionTrait, table: &str, rows: Vec<R>, conflict: &str) -> Result<()> {
-    run(on, rows, |given| insertion::<R>(table, given, conflict)).await.map(drop)
+/// Their customers are locked. `conflict` is empty, or an `ON CONFLICT` clause that updates.
+pub async fn insert<R: Row>(on: &impl Connection, table: &str, rows: Vec<R>, conflict: &str) -> Result<()> {
+    let count = rows.len() as u64;
+    assert(write(on, table, rows, conflict).await? == count, "every row is written")
+}
+
+/// Leaves out those whose keys are taken.
+pub async fn insert_missing<R: Row>(on: &impl Connection, table: &str, rows: Vec<R>) -> Result<()> {
+    write(on, table, rows, "ON CONFLICT DO NOTHING").await.map(drop)
+}
+
+async fn write<R: Row>(on: &impl Connection, table: &str, rows: Vec<R>, conflict: &str) -> Result<u64> {
+    let text = |given: &str| match on.shards() {
+        // Unless the customer comes from a table, Citus copies the rows, and commits in two phases.
+        Some(_) => format!(
+            "INSERT INTO {table} ({}) SELECT locked.customer, {} FROM {given} \
+             JOIN meter_customers locked ON locked.customer = given.customer AND locked.customer = ANY ($1) {conflict}",
+            R::columns(),
+            R::COLUMNS[1..].join(", ")
+        ),
+        None => insertion::<R>(table, given, conflict),
+    };
+    let mut written = 0;
+    for Part { statement, .. } in given::parts(on, rows, text) {
+        written += on.execute_raw(statement).await?.rows_affected();
+    }
+    Ok(written)
 }
 
 pub fn insertion<R: Row>(table: &str, given: &str, conflict: &str) -> String {
@@ -41,14 +70,31 @@ pub fn replacing(key: &str, columns: &[&str]) -> String {
     format!("ON CONFLICT ({key}) DO UPDATE SET {}", taken.join(", "))
 }
 
+/// Sets columns in the rows that [`matching`] would find, and returns those rows.
+pub async fn update<K: Row, R: Row>(
+    on: &impl Connection,
+    table: &str,
+    keys: Vec<K>,
+    condition: &str,
+    set: &str,
+) -> Result<Vec<R>> {
+    // SQLite takes no other name for the table here.
+    let name = if on.is_postgres() { "stored" } else { table };
+    let (routed, returned) = (routed(on, "stored"), columns_of::<R>(name));
+    let text = |given: &str| {
+        format!("UPDATE {table} AS stored SET {set} FROM {given} WHERE {condition} {routed} RETURNING {returned}")
+    };
+    run(on, keys, text).await?.iter().map(R::read).collect()
+}
+
 /// Removes the rows that [`matching`] would find.
-pub async fn delete<K: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>, condition: &str) -> Result<()> {
+pub async fn delete<K: Row>(on: &impl Connection, table: &str, keys: Vec<K>, condition: &str) -> Result<()> {
     run(on, keys, |given| deletion(on, table, given, condition, "")).await.map(drop)
 }
 
-/// The same for some of them, which it returns.
+/// The same for some of them, which it returns. If they are fewer than `limit`, none is left.
 pub async fn take<K: Row, R: Row>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     table: &str,
     keys: Vec<K>,
     condition: &str,
@@ -59,20 +105,24 @@ pub async fn take<K: Row, R: Row>(
     run(on, keys, text).await?.iter().map(R::read).collect()
 }
 
-fn deletion(on: &impl ConnectionTrait, table: &str, given: &str, condition: &str, limit: &str) -> String {
-    let rows = match on.get_database_backend() {
+fn deletion(on: &impl Connection, table: &str, given: &str, condition: &str, limit: &str) -> String {
+    let rows = match on.is_postgres() {
         // As an array, PostgreSQL goes straight to the rows.
-        DbBackend::Postgres => format!(
-            "ctid = ANY (ARRAY(SELECT stored.ctid FROM {given} \
-             CROSS JOIN LATERAL (SELECT ctid FROM {table} stored WHERE {condition} OFFSET 0) stored {limit}))"
+        true => format!(
+            "ctid = ANY (ARRAY(SELECT stored.place FROM {given} CROSS JOIN LATERAL \
+             (SELECT ctid AS place FROM {table} stored WHERE {condition} {} OFFSET 0) stored {limit})) {}",
+            routed(on, "stored"),
+            routed(on, table)
         ),
-        _ => format!("rowid IN (SELECT stored.rowid FROM {given} CROSS JOIN {table} stored ON {condition} {limit})"),
+        false => {
+            format!("rowid IN (SELECT stored.rowid FROM {given} CROSS JOIN {table} stored ON {condition} {limit})")
+        }
     };
     format!("DELETE FROM {table} WHERE {rows}")
 }
 
 /// Finds the row of `table` that is equal to each key in all of the key's columns.
-pub async fn find<K: Row, R: Row>(on: &impl ConnectionTrait, table: &str, keys: Vec<K>) -> Result<Vec<Found<R>>> {
+pub async fn find<K: Row, R: Row>(on: &impl Connection, table: &str, keys: Vec<K>) -> Result<Vec<Found<R>>> {
     matching(on, table, keys, &equal::<K>()).await
 }
 
@@ -84,20 +134,22 @@ pub fn equal<K: Row>() -> String {
 
 /// Finds the rows of `table`, called `stored`, for which `condition` holds with each key, called `given`.
 pub async fn matching<K: Row, R: Row>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     table: &str,
     keys: Vec<K>,
     condition: &str,
 ) -> Result<Vec<Found<R>>> {
-    let wanted: Vec<_> = R::COLUMNS.iter().map(|name| format!("stored.{name}")).collect();
-    let wanted = wanted.join(", ");
-    let join = join(on, table, "stored", condition);
+    let (wanted, join) = (columns_of::<R>("stored"), join(on, table, "stored", condition));
     select(on, keys, |given| format!("SELECT {wanted}, given.place FROM {given} {join}")).await
 }
 
+fn columns_of<R: Row>(name: &str) -> String {
+    R::COLUMNS.iter().map(|column| format!("{name}.{column}")).collect::<Vec<_>>().join(", ")
+}
+
 /// Both forms probe the index once for each of `given`, whatever the planner believes of the table's size.
-pub fn join(on: &impl ConnectionTrait, table: &str, name: &str, condition: &str) -> String {
-    join_for(on.get_database_backend() == DbBackend::Postgres, table, name, condition)
+pub fn join(on: &impl Connection, table: &str, name: &str, condition: &str) -> String {
+    join_for(on.is_postgres(), table, name, &format!("{condition} {}", routed(on, name)))
 }
 
 pub fn join_for(is_postgres: bool, table: &str, name: &str, condition: &str) -> String {
@@ -107,77 +159,40 @@ pub fn join_for(is_postgres: bool, table: &str, name: &str, condition: &str) -> 
     }
 }
 
+/// A condition to put after others, for each table of a statement. It tells Citus the shard.
+pub fn routed(on: &impl Connection, name: &str) -> String {
+    // The `OR` keeps it out of the index, where each probe would go through the whole list.
+    let condition = |_| format!("AND ({name}.customer = ANY ($1) OR {name}.customer = ($1)[1])");
+    on.shards().map(condition).unwrap_or_default()
+}
+
 /// As [`run`], for a statement that selects the columns of `R`, and then `given.place`.
 pub async fn select<K: Row, R: Row>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     keys: Vec<K>,
-    text: impl FnOnce(&str) -> String,
+    text: impl Fn(&str) -> String,
 ) -> Result<Vec<Found<R>>> {
-    let read = |found: &QueryResult| {
-        let place: i64 = found.try_get_by_index(R::COLUMNS.len())?;
-        Ok(Found { place: place as usize - 1, row: R::read(found)? })
-    };
-    run(on, keys, text).await?.iter().map(read).collect()
+    let mut all = Vec::new();
+    for Part { statement, places } in given::parts(on, keys, text) {
+        for found in on.query_all_raw(statement).await? {
+            let number: i64 = found.try_get_by_index(R::COLUMNS.len())?;
+            all.push(Found { place: places[number as usize - 1], row: R::read(&found)? });
+        }
+    }
+    Ok(all)
 }
 
 /// Runs the statement that `text` makes of a table expression, or nothing if there are no rows.
 ///
 /// The table is called `given`. It has the rows' columns, and `place`, which numbers them.
 pub async fn run<R: Row>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     rows: Vec<R>,
-    text: impl FnOnce(&str) -> String,
+    text: impl Fn(&str) -> String,
 ) -> Result<Vec<QueryResult>> {
-    if rows.is_empty() {
-        return Ok(Vec::new());
+    let mut all = Vec::new();
+    for Part { statement, .. } in given::parts(on, rows, text) {
+        all.extend(on.query_all_raw(statement).await?);
     }
-    let backend = on.get_database_backend();
-    let given = if backend == DbBackend::Postgres { Given::arrays(rows) } else { Given::json(rows) };
-    Ok(on.query_all_raw(Statement::from_sql_and_values(backend, text(&given.table), given.parameters)).await?)
-}
-
-struct Given {
-    table: String,
-    parameters: Vec<Value>,
-}
-
-impl Given {
-    fn arrays<R: Row>(rows: Vec<R>) -> Self {
-        let mut columns: Vec<_> = R::COLUMNS.iter().map(|_| Vec::with_capacity(rows.len())).collect();
-        for row in rows {
-            columns.iter_mut().zip(row.into_values()).for_each(|(column, value)| column.push(value));
-        }
-        // Most columns have one value throughout, which is then sent once. The first is whole, and counts the rows.
-        for column in columns.iter_mut().skip(1).filter(|column| column.iter().all(|value| *value == column[0])) {
-            column.truncate(1);
-        }
-        let array = |column: Vec<Value>| {
-            let kind = if matches!(column[0], Value::BigInt(_)) { ArrayType::BigInt } else { ArrayType::String };
-            Value::Array(kind, Some(Box::new(column)))
-        };
-        let numbers: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
-        let field = |(name, number)| format!("coalesce({name}, ({number})[1]) AS {name}");
-        let fields: Vec<_> = R::COLUMNS.iter().zip(&numbers).map(field).collect();
-        let table = format!(
-            "(SELECT {}, place FROM unnest({}) WITH ORDINALITY AS sent ({}, place)) AS given",
-            fields.join(", "),
-            numbers.join(", "),
-            R::columns()
-        );
-        Self { table, parameters: columns.into_iter().map(array).collect() }
-    }
-
-    fn json<R: Row>(rows: Vec<R>) -> Self {
-        let json = |value| match value {
-            Value::BigInt(number) => serde_json::Value::from(number),
-            Value::String(text) => text.into(),
-            _ => serde_json::Value::Null,
-        };
-        let rows: serde_json::Value =
-            rows.into_iter().map(|row| row.into_values().map(json).collect::<serde_json::Value>()).collect();
-        let fields: Vec<_> =
-            R::COLUMNS.iter().enumerate().map(|(place, name)| format!("value ->> {place} AS {name}")).collect();
-        let table = format!("(SELECT {}, list.key + 1 AS place FROM json_each($1) list) AS given", fields.join(", "));
-        Self { table, parameters: vec![rows.to_string().into()] }
-    }
+    Ok(all)
 }

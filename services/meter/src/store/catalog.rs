@@ -9,11 +9,12 @@ use snug_base::time::Micros;
 use snug_sql::{ChangeLog, Context, Sql, in_time};
 use tokio::sync::Mutex;
 
+use super::citus::{self, Existing};
 use super::entity::*;
 use super::price_cache::PriceCache;
 use super::schema::Tables;
 use super::tables::{closes, metrics};
-use super::upgrade;
+use super::{locks, upgrade};
 use crate::values::catalog::Catalog;
 use crate::values::metric::{Metric, is_valid_name};
 use crate::values::names::MetricId;
@@ -45,6 +46,8 @@ impl CatalogStore {
     pub async fn open(context: &Context) -> anyhow::Result<Arc<Self>> {
         let log = ChangeLog::open(&context.sql, &context.clock).await?;
         upgrade::finish(&context.sql, &context.clock).await?;
+        citus::distribute(&context.sql, Existing::Leave).await?;
+        context.sql.follow_shards(locks::TABLE, &context.tasks).await?;
         let reading = Mutex::new(LastRead { seq: None, began: Instant::now() });
         let own_prices = PriceCache::default();
         let store = Arc::new(Self { sql: context.sql.clone(), log, own_prices, copy: RwLock::default(), reading });
@@ -53,6 +56,13 @@ impl CatalogStore {
         let follow = async |store: Arc<Self>| store.fresh().await.map(drop);
         context.tasks.repeat(POLL_INTERVAL, move || follow(follower.clone()));
         Ok(store)
+    }
+
+    /// Leaves nothing for [`Self::open`] to do.
+    pub async fn migrate(context: &Context) -> anyhow::Result<()> {
+        context.sql.migrate::<Tables>().await?;
+        upgrade::finish(&context.sql, &context.clock).await?;
+        citus::distribute(&context.sql, Existing::Move).await
     }
 
     /// It can lack another replica's change for a moment.

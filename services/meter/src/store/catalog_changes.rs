@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use sea_orm::DatabaseTransaction;
 use snug_api::{Editor, Result};
 use snug_base::time::Micros;
-use snug_sql::{Change, in_time};
+use snug_sql::{Change, Transaction, in_time};
 
 use super::catalog::CatalogStore;
 use super::proposal::{Deletion, Edit, Proposal};
@@ -144,7 +143,7 @@ impl CatalogStore {
         Ok(())
     }
 
-    fn proposal<'a>(&'a self, change: &'a Change, catalog: &'a Catalog) -> Proposal<'a, DatabaseTransaction> {
+    fn proposal<'a>(&'a self, change: &'a Change, catalog: &'a Catalog) -> Proposal<'a, Transaction> {
         let on = &change.transaction;
         Proposal { on, writer: Some(on), catalog, own_prices: &self.own_prices, now: change.at }
     }

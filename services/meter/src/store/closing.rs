@@ -4,10 +4,10 @@
 
 use std::collections::HashSet;
 
-use sea_orm::DatabaseTransaction;
 use snug_api::Result;
 use snug_api::zone::END_OF_TIME;
 use snug_base::time::Micros;
+use snug_sql::Transaction;
 
 use super::price_cache::PriceCache;
 use super::rated;
@@ -26,7 +26,7 @@ use crate::values::ranges::Ranges;
 use crate::values::statement::{Charge, ClosedPeriod, Statement};
 
 pub struct Closer<'a> {
-    pub transaction: &'a DatabaseTransaction,
+    pub transaction: &'a Transaction,
     pub catalog: &'a Catalog,
     pub own_prices: &'a PriceCache,
     pub closes: &'a [CloseForAll],
@@ -278,7 +278,7 @@ impl<'a> WalletAccount<'a> {
 }
 
 /// Each wallet comes with the settlements that replace those that it had.
-async fn save_wallets(on: &DatabaseTransaction, mut wallets: Vec<(WalletAccount<'_>, Vec<Settlement>)>) -> Result<()> {
+async fn save_wallets(on: &Transaction, mut wallets: Vec<(WalletAccount<'_>, Vec<Settlement>)>) -> Result<()> {
     wallets.retain(|(wallet, new)| !wallet.settlements.is_empty() || new.iter().any(|it| !it.rises.is_empty()));
     for (WalletAccount { totals, grants, settlements: old, .. }, new) in &mut wallets {
         let billed = |all: &[Settlement]| {
@@ -309,7 +309,7 @@ async fn save_wallets(on: &DatabaseTransaction, mut wallets: Vec<(WalletAccount<
 
 /// Those of the users that are below a root, and have usage or terms under a nested metric.
 pub(super) async fn members_among(
-    on: &DatabaseTransaction,
+    on: &Transaction,
     catalog: &Catalog,
     users: HashSet<&UserId>,
 ) -> Result<HashSet<UserId>> {

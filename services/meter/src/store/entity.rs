@@ -3,7 +3,7 @@
 pub use sea_orm::prelude::*;
 use sea_orm::sea_query::{ExprTrait, IntoColumnRef};
 pub use sea_orm::{Condition, Order, QueryOrder, QuerySelect, QueryTrait};
-pub use snug_sql::upsert;
+pub use snug_sql::{Connection, upsert};
 
 use crate::values::names::{UserId, Whose};
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::price_cache::PriceCache;
 use super::rated::{self, Used};
@@ -21,7 +21,7 @@ use crate::values::names::{AccountId, MetricId, UserId};
 
 /// Those that divide a quarter hour which is sealed, and not yet dropped.
 pub async fn of_users<'a>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     catalog: &'a Catalog,
     cache: &PriceCache,
     users: &'a [UserId],
@@ -71,7 +71,7 @@ pub async fn of_users<'a>(
 
 /// For each user, those of its grants and settlements under any metric. Only the users at `wanted` are read.
 async fn credit_bounds(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     users: &[UserId],
     accounts: &[Vec<(MetricId, Account)>],
     wanted: BTreeSet<usize>,

@@ -2,16 +2,15 @@
 //!
 //! SQLite has one writer at a time, and so needs none of them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use sea_orm::{DatabaseTransaction, DbBackend};
 use snug_api::Result;
 use snug_base::time::Micros;
-use snug_sql::Sql;
+use snug_sql::{Shards, Sql, Transaction};
 
 use super::bulk;
 use super::entity::*;
-use super::query::{Read, row};
+use super::query::{self, Read, row};
 use crate::values::names::Customer;
 
 /// "snug", to keep clear of other programs' advisory locks.
@@ -19,6 +18,11 @@ const CATALOG: &str = "1936618855, 0";
 /// A plan that was made while a table was small must not scan it once it is large.
 const BY_INDEX: &str =
     "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
+
+/// It locks a row that exists, and returns it only if it has had a period closed.
+const LOCKING: &str = "ON CONFLICT (customer) DO UPDATE SET closed_until = meter_customers.closed_until \
+    WHERE meter_customers.closed_until > 0";
+const VERSION: &str = "coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)";
 
 /// How long a transaction's statements may take.
 #[derive(Clone, Copy)]
@@ -46,33 +50,34 @@ pub struct Locked {
 }
 
 /// While it lasts, no metric is deleted or relinked, and no close for all begins.
-pub async fn begin(sql: &Sql, timeout: Timeout) -> Result<DatabaseTransaction> {
+pub async fn begin(sql: &Sql, timeout: Timeout) -> Result<Transaction> {
     let limits = match timeout {
         Timeout::Usual => "",
         Timeout::Long => "SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '60s';",
     };
-    Ok(sql.begin_with(&format!("{BY_INDEX}; {limits} SELECT pg_advisory_xact_lock_shared({CATALOG})")).await?)
+    // Citus plans each statement anew.
+    let planning = if sql.is_distributed() { "" } else { BY_INDEX };
+    Ok(sql.begin_with(&format!("{planning}; {limits} SELECT pg_advisory_xact_lock_shared({CATALOG})")).await?)
 }
 
 /// Waits for every transaction of [`begin`] that is under way, and keeps out the next.
-pub async fn take_catalog(transaction: &DatabaseTransaction) -> Result<()> {
-    if transaction.get_database_backend() == DbBackend::Postgres {
+pub async fn take_catalog(transaction: &Transaction) -> Result<(), DbErr> {
+    if transaction.is_postgres() {
         transaction.execute_unprepared(&format!("SELECT pg_advisory_xact_lock({CATALOG})")).await?;
     }
     Ok(())
 }
 
 /// Everyone locks in ascending order, so no two can wait for each other.
-pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Customer>) -> Result<Locked> {
-    // A row that is not updated is locked all the same, for less. The first is always returned, and brings the version.
+pub async fn take(transaction: &Transaction, customers: BTreeSet<Customer>) -> Result<Locked> {
+    if let Some(shards) = transaction.shards() {
+        return take_on_workers(transaction, &shards, customers).await;
+    }
+    // The first is always returned, and brings the version.
     let row =
         |(place, customer): (_, Customer)| Model { customer: customer.into(), closed_until: -i64::from(place == 0) };
     let rows = customers.into_iter().enumerate().map(row).collect();
-    let conflict = format!(
-        "ON CONFLICT (customer) DO UPDATE SET closed_until = {TABLE}.closed_until \
-         WHERE {TABLE}.closed_until > 0 OR excluded.closed_until < 0 \
-         RETURNING customer, closed_until, coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)"
-    );
+    let conflict = format!("{LOCKING} OR excluded.closed_until < 0 RETURNING customer, closed_until, {VERSION}");
     let mut locked = Locked::default();
     for row in bulk::run(transaction, rows, |given| bulk::insertion::<Model>(TABLE, given, &conflict)).await? {
         let Taken { customer, closed_until, version } = Taken::read(&row)?;
@@ -82,8 +87,26 @@ pub async fn take(transaction: &DatabaseTransaction, customers: BTreeSet<Custome
     Ok(locked)
 }
 
+/// There the order is by shard first. The log of changes is on the coordinator, and so takes a statement of its own.
+async fn take_on_workers(transaction: &Transaction, shards: &Shards, customers: BTreeSet<Customer>) -> Result<Locked> {
+    let mut by_shard = BTreeMap::<_, Vec<_>>::new();
+    for customer in customers.into_iter().map(i64::from) {
+        by_shard.entry(shards.of(customer)).or_default().push(format!("({customer}, 0)"));
+    }
+    let mut locked = Locked::default();
+    for rows in by_shard.into_values() {
+        let insert =
+            format!("INSERT INTO {TABLE} VALUES {} {LOCKING} RETURNING customer, closed_until", rows.join(", "));
+        for Model { customer, closed_until } in query::all(transaction, &insert, []).await? {
+            locked.closed_until.insert(Customer(customer as u32), closed_until);
+        }
+    }
+    locked.version = query::first(transaction, &format!("SELECT {VERSION}"), []).await?.unwrap_or(0);
+    Ok(locked)
+}
+
 /// From now on, what arrives for the time before `end` is noted as late.
-pub async fn close_until(transaction: &DatabaseTransaction, customer: Customer, end: Micros) -> Result<()> {
+pub async fn close_until(transaction: &Transaction, customer: Customer, end: Micros) -> Result<()> {
     let row =
         Entity::update_many().filter(Column::Customer.eq(i64::from(customer))).filter(Column::ClosedUntil.lt(end));
     Ok(row.col_expr(Column::ClosedUntil, Expr::val(end)).exec(transaction).await.map(drop)?)

@@ -3,10 +3,12 @@
 mod bulk;
 mod catalog;
 mod catalog_changes;
+pub mod citus;
 pub mod closing;
 pub mod dropping;
 mod dry_run;
 mod entity;
+mod given;
 pub mod known_bounds;
 pub mod locks;
 pub mod pages;

@@ -1,10 +1,9 @@
 //! Reads a page of a list from indexes that have its order, so that it costs what it holds.
 
-use sea_orm::DatabaseTransaction;
 use sea_orm::sea_query::{Asterisk, PostgresQueryBuilder, Query, SelectStatement, SqliteQueryBuilder, UnionType};
 use snug_api::Result;
 use snug_api::list::Page;
-use snug_sql::{Scan, Sql};
+use snug_sql::{Scan, Sql, Transaction};
 
 use super::entity::*;
 use super::query::{self, Parameters, Read};
@@ -13,6 +12,10 @@ use super::query::{self, Parameters, Read};
 /// a generic plan it can use only the partial index whose condition a query repeats.
 const BY_INDEX: &str = "SELECT set_config('enable_sort', 'off', true), set_config('enable_seqscan', 'off', true), \
     set_config('jit', 'off', true), set_config('plan_cache_mode', 'force_generic_plan', true)";
+
+/// Citus has no generic plans. Its workers get a setting only from a `SET` that is sent alone.
+const BY_INDEX_ON_CITUS: [&str; 3] =
+    ["SET LOCAL citus.propagate_set_commands = local", "SET LOCAL enable_sort = off", "SET LOCAL jit = off"];
 
 /// Where a page begins.
 pub enum PageStart<Position> {
@@ -86,8 +89,17 @@ fn build(select: &SelectStatement, is_postgres: bool) -> (String, Parameters) {
 }
 
 /// A transaction whose statements go by index too. It may write.
-pub async fn begin(sql: &Sql) -> Result<DatabaseTransaction> {
-    Ok(sql.begin_with(BY_INDEX).await?)
+pub async fn begin(sql: &Sql) -> Result<Transaction> {
+    let (first, others) = settings(sql.is_distributed()).split_first().expect("there is a setting");
+    let transaction = sql.begin_with(first).await?;
+    for setting in others {
+        transaction.execute_unprepared(setting).await?;
+    }
+    Ok(transaction)
+}
+
+fn settings(is_distributed: bool) -> &'static [&'static str] {
+    if is_distributed { &BY_INDEX_ON_CITUS } else { &[BY_INDEX] }
 }
 
 pub async fn by_index<R: Read>(sql: &Sql, select: &str, parameters: Parameters) -> Result<Vec<R>> {
@@ -102,7 +114,9 @@ pub async fn by_index<R: Read>(sql: &Sql, select: &str, parameters: Parameters) 
 
 pub async fn scan_by_index<R: Read>(scan: &mut Scan, select: String, parameters: Parameters) -> Result<Vec<R>> {
     if scan.is_postgres() {
-        scan.each(BY_INDEX.to_owned(), Vec::new(), |_| Ok(())).await?;
+        for &setting in settings(scan.is_distributed()) {
+            scan.each(setting.to_owned(), Vec::new(), |_| Ok(())).await?;
+        }
     }
     let mut rows = Vec::new();
     let keep = |row| {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::tables::own_prices;
 use crate::ledger::OwnPrices;
@@ -37,7 +37,7 @@ impl PriceCache {
     /// Adds the prices that hold for each of these users under its metric.
     pub async fn load(
         &self,
-        on: &impl ConnectionTrait,
+        on: &impl Connection,
         wanted: Vec<(&Metric, &UserId)>,
         into: &mut OwnPrices,
     ) -> Result<()> {
@@ -47,7 +47,7 @@ impl PriceCache {
         self.load_accounts(on, ids.into_iter().filter(|id| !into.0.contains_key(id)).collect(), into).await
     }
 
-    pub async fn of(&self, on: &impl ConnectionTrait, metric: &Metric, whose: &Whose) -> Result<OwnPrices> {
+    pub async fn of(&self, on: &impl Connection, metric: &Metric, whose: &Whose) -> Result<OwnPrices> {
         let mut prices = OwnPrices::default();
         match whose {
             Whose::User(user) | Whose::Team(user) => self.load(on, vec![(metric, user)], &mut prices).await?,
@@ -63,7 +63,7 @@ impl PriceCache {
         self.0.insert(id, Versioned { version, prices });
     }
 
-    async fn load_accounts(&self, on: &impl ConnectionTrait, ids: Vec<AccountId>, into: &mut OwnPrices) -> Result<()> {
+    async fn load_accounts(&self, on: &impl Connection, ids: Vec<AccountId>, into: &mut OwnPrices) -> Result<()> {
         let mut unknown = Vec::new();
         for (id, version) in own_prices::versions(on, ids).await? {
             match self.0.get(&id).filter(|known| known.version == version) {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
 use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
+use snug_sql::{Connection, Transaction};
 
 use super::price_cache::PriceCache;
 use super::tables::{accounts, events, grants, reservations, sums};
@@ -25,7 +25,7 @@ impl<F: FnOnce(&Metric, &Catalog, Micros) -> Result<(Definition, Arc<PriceHistor
 pub(super) struct Proposal<'a, C> {
     pub on: &'a C,
     /// The transaction that will write the change, if one will.
-    pub writer: Option<&'a DatabaseTransaction>,
+    pub writer: Option<&'a Transaction>,
     pub catalog: &'a Catalog,
     pub own_prices: &'a PriceCache,
     pub now: Micros,
@@ -37,7 +37,7 @@ pub(super) struct Deletion {
     pub gone: Vec<MetricId>,
 }
 
-impl<C: ConnectionTrait> Proposal<'_, C> {
+impl<C: Connection> Proposal<'_, C> {
     pub async fn create(&self, name: String, new: NewMetric) -> Result<Metric> {
         if self.catalog.has(&name) {
             return Err(Code::MetricAlreadyExists.because(format!("the metric {name:?} already exists")));
@@ -129,7 +129,7 @@ impl<C: ConnectionTrait> Proposal<'_, C> {
 
     async fn lock(&self) -> Result<()> {
         let Some(transaction) = self.writer else { return Ok(()) };
-        locks::take_catalog(transaction).await
+        Ok(locks::take_catalog(transaction).await?)
     }
 }
 
@@ -138,7 +138,7 @@ fn refused(why: impl Into<String>) -> Error {
 }
 
 /// Whether anything that people could bill from was recorded under a metric, or fed it.
-async fn has_usage(on: &impl ConnectionTrait, metric: &Metric) -> Result<bool> {
+async fn has_usage(on: &impl Connection, metric: &Metric) -> Result<bool> {
     let fed = metric.links.sources.iter().map(|link| {
         format!(
             "FROM {} WHERE customer = account.customer AND metric_id = {} AND user_id = account.user_id AND feeds LIKE '%{}%'",
@@ -164,7 +164,7 @@ fn of_account(table: &str, more: &str) -> String {
 }
 
 /// Whether any of a metric's accounts has some of these rows.
-async fn has_rows(on: &impl ConnectionTrait, metric: &Metric, rows: &[String]) -> Result<bool> {
+async fn has_rows(on: &impl Connection, metric: &Metric, rows: &[String]) -> Result<bool> {
     // The limit makes each a probe of an index, where `EXISTS` could become one scan of the whole table.
     let any: Vec<_> = rows.iter().map(|rows| format!("(SELECT 1 {rows} LIMIT 1) = 1")).collect();
     let from =

@@ -1,8 +1,8 @@
 //! Named rows, and the statements that read them.
 
-use sea_orm::{ConnectionTrait, QueryResult, Statement, TryGetableMany, Value};
+use sea_orm::{QueryResult, Statement, TryGetableMany, Value};
 use snug_api::{Error, Result};
-use snug_sql::Scan;
+use snug_sql::{Connection, Scan};
 
 use crate::values::names::Whose;
 
@@ -101,28 +101,34 @@ impl Parameters {
         )
     }
 
-    fn statement(self, connection: &impl ConnectionTrait, text: &str) -> Statement {
+    /// A condition to put after others, where those imply the customer. Citus needs it named, to ask only its worker.
+    pub fn routed(&mut self, is_distributed: bool, whose: &Whose) -> String {
+        match whose {
+            Whose::User(user) | Whose::Team(user) if is_distributed => {
+                format!("AND customer = {}", self.add(i64::from(user.customer())))
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn statement(self, connection: &impl Connection, text: &str) -> Statement {
         Statement::from_sql_and_values(connection.get_database_backend(), text, self.0)
     }
 }
 
-pub async fn all<R: Read>(on: &impl ConnectionTrait, text: &str, parameters: impl Into<Parameters>) -> Result<Vec<R>> {
+pub async fn all<R: Read>(on: &impl Connection, text: &str, parameters: impl Into<Parameters>) -> Result<Vec<R>> {
     on.query_all_raw(parameters.into().statement(on, text)).await?.iter().map(R::read).collect()
 }
 
-pub async fn first<R: Read>(
-    on: &impl ConnectionTrait,
-    text: &str,
-    parameters: impl Into<Parameters>,
-) -> Result<Option<R>> {
+pub async fn first<R: Read>(on: &impl Connection, text: &str, parameters: impl Into<Parameters>) -> Result<Option<R>> {
     on.query_one_raw(parameters.into().statement(on, text)).await?.as_ref().map(R::read).transpose()
 }
 
-pub async fn exists(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<bool> {
+pub async fn exists(on: &impl Connection, from: &str, parameters: impl Into<Parameters>) -> Result<bool> {
     Ok(count(on, &format!("FROM (SELECT 1 {from} LIMIT 1) found"), parameters).await? > 0)
 }
 
-pub async fn count(on: &impl ConnectionTrait, from: &str, parameters: impl Into<Parameters>) -> Result<i64> {
+pub async fn count(on: &impl Connection, from: &str, parameters: impl Into<Parameters>) -> Result<i64> {
     Ok(first(on, &format!("SELECT count(*) {from}"), parameters).await?.unwrap_or(0))
 }
 

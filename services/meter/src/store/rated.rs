@@ -1,8 +1,8 @@
 //! Reads what some payers have used over some ranges, and rates it.
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::spans::{self, Span};
 use crate::billing::{Rating, Usage};
@@ -19,7 +19,7 @@ pub struct Used<'a> {
 }
 
 /// Leaves out the spans that have had no usage.
-pub async fn used<'a>(on: &impl ConnectionTrait, wanted: Vec<(usize, Span<'a>)>) -> Result<Vec<Used<'a>>> {
+pub async fn used<'a>(on: &impl Connection, wanted: Vec<(usize, Span<'a>)>) -> Result<Vec<Used<'a>>> {
     let extents = spans::extents(on, &wanted.iter().map(|(_, span)| *span).collect::<Vec<_>>()).await?;
     Ok(wanted
         .into_iter()
@@ -30,7 +30,7 @@ pub async fn used<'a>(on: &impl ConnectionTrait, wanted: Vec<(usize, Span<'a>)>)
 
 /// For each payer, its usage in the order of `used`. No part of it spans one of that payer's `cuts`.
 pub async fn rate<'a>(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     used: &[Used<'a>],
     cuts: &[Vec<Micros>],
     now: Micros,

@@ -2,9 +2,9 @@
 //!
 //! So a change of calendar, price or link needs no job and no word to other replicas, and forgives nothing.
 
-use sea_orm::ConnectionTrait;
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::price_cache::PriceCache;
 use super::rated::{self, Used};
@@ -32,12 +32,7 @@ struct Count<'a> {
 }
 
 /// Each account comes with an empty balance, which says from when it is needed.
-pub async fn recount(
-    on: &impl ConnectionTrait,
-    cache: &PriceCache,
-    set: &mut WorkingSet,
-    ids: &[AccountId],
-) -> Result<()> {
+pub async fn recount(on: &impl Connection, cache: &PriceCache, set: &mut WorkingSet, ids: &[AccountId]) -> Result<()> {
     let (catalog, accounts) = (&set.catalog, &set.accounts);
     let budgets = ids.iter().map(|id| (id, &accounts[id].rules.metric)).filter(|(_, metric)| metric.counts_cost());
     let sources = budgets
@@ -55,7 +50,7 @@ pub async fn recount(
     Ok(())
 }
 
-async fn count(on: &impl ConnectionTrait, set: &WorkingSet, ids: &[AccountId]) -> Result<Vec<Balance>> {
+async fn count(on: &impl Connection, set: &WorkingSet, ids: &[AccountId]) -> Result<Vec<Balance>> {
     let teams = ids.iter().map(|id| ByTeam::new(&id.user, set.accounts[id].rules.metric.definition.nested)).collect();
     let mut counts = Vec::new();
     for (id, holds) in ids.iter().zip(reservations::open(on, teams).await?) {
@@ -114,7 +109,7 @@ async fn count(on: &impl ConnectionTrait, set: &WorkingSet, ids: &[AccountId]) -
 }
 
 /// What grants have left depends on all earlier time that is open, and on each settlement that has changed.
-async fn add_earlier_time(on: &impl ConnectionTrait, set: &WorkingSet, mut counts: Vec<&mut Count<'_>>) -> Result<()> {
+async fn add_earlier_time(on: &impl Connection, set: &WorkingSet, mut counts: Vec<&mut Count<'_>>) -> Result<()> {
     let mut payers = payers::load(on, counts.iter().map(|count| count.id.user.clone()).collect()).await?;
     for (payer, _) in payers.iter_mut().zip(&counts).filter(|(_, count)| !count.rules.metric.is_wallet()) {
         // Only a wallet's grants are on statements.

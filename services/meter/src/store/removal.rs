@@ -4,10 +4,9 @@
 
 use std::collections::HashSet;
 
-use sea_orm::DatabaseTransaction;
 use sha2::{Digest, Sha256};
 use snug_api::Result;
-use snug_sql::Sql;
+use snug_sql::{Sql, Transaction};
 
 use super::bulk;
 use super::catalog::CatalogStore;
@@ -99,11 +98,7 @@ fn nameless(catalog: &Catalog, erased: &UserId, salt: &str, AccountId { metric, 
     Some(UserId::trusted(digest[..8].iter().fold(format!("{above}/{NAMELESS}"), |id, byte| format!("{id}{byte:02x}"))))
 }
 
-async fn some_accounts(
-    transaction: &DatabaseTransaction,
-    condition: &str,
-    parameters: Parameters,
-) -> Result<Vec<AccountId>> {
+async fn some_accounts(transaction: &Transaction, condition: &str, parameters: Parameters) -> Result<Vec<AccountId>> {
     let select =
         format!("SELECT {} FROM {} WHERE {condition} LIMIT {ACCOUNTS_AT_ONCE}", ByAccount::columns(), accounts::TABLE);
     Ok(query::all(transaction, &select, parameters).await?.into_iter().map(ByAccount::id).collect())
@@ -111,7 +106,7 @@ async fn some_accounts(
 
 /// An account's usage goes to its `successor`, if it has one.
 async fn remove_some(
-    on: &DatabaseTransaction,
+    on: &Transaction,
     ids: &[AccountId],
     successor: impl Fn(&AccountId) -> Option<UserId>,
 ) -> Result<()> {

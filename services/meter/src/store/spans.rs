@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use sea_orm::{ConnectionTrait, DbBackend};
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::bulk::{self, Found};
 use super::parts::Parts;
@@ -89,15 +89,16 @@ impl<'a> Span<'a> {
 pub const WITHIN: &str = "stored.customer = given.customer AND stored.metric_id = given.metric_id \
     AND stored.at >= given.start_at AND stored.at < given.end_at";
 
-pub fn members(on: &impl ConnectionTrait) -> String {
+pub fn members(on: &impl Connection) -> String {
     let condition = format!("{} AND member.metric_id = abs(given.metric_id)", ByTeam::holds("member"));
     bulk::join(on, accounts::TABLE, "member", &condition)
 }
 
 /// For each span, the part of it from the first day that has had usage to the last.
-pub async fn extents(on: &impl ConnectionTrait, spans: &[Span<'_>]) -> Result<Vec<Option<Window>>> {
+pub async fn extents(on: &impl Connection, spans: &[Span<'_>]) -> Result<Vec<Option<Window>>> {
     let pieces = spans.iter().map(|span| span.piece(day_of(span.range.start)..span.range.end)).collect();
-    let days = format!("FROM {} stored WHERE {WITHIN} AND stored.user_id = member.user_id", sums::DAYS);
+    let routed = bulk::routed(on, "stored");
+    let days = format!("FROM {} stored WHERE {WITHIN} AND stored.user_id = member.user_id {routed}", sums::DAYS);
     let [first, last] = ["min", "max"].map(|end| format!("coalesce({end}((SELECT {end}(stored.at) {days})), -1)"));
     let select =
         |given: &str| format!("SELECT {first}, {last}, given.place FROM {given} {} GROUP BY given.place", members(on));
@@ -110,7 +111,7 @@ pub async fn extents(on: &impl ConnectionTrait, spans: &[Span<'_>]) -> Result<Ve
 }
 
 /// For each span, its usage by price, by the budgets that it fed, and by whatever else its prices or aggregation need.
-pub async fn tallies(on: &impl ConnectionTrait, spans: &[Span<'_>]) -> Result<Vec<Vec<Tally>>> {
+pub async fn tallies(on: &impl Connection, spans: &[Span<'_>]) -> Result<Vec<Vec<Tally>>> {
     let tables = [sums::DAYS, sums::ROLLUPS, events::TABLE, sums::LATE];
     let mut ranges = tables.map(|_| Vec::new());
     for (owner, span) in spans.iter().enumerate() {
@@ -148,7 +149,7 @@ pub async fn tallies(on: &impl ConnectionTrait, spans: &[Span<'_>]) -> Result<Ve
     Ok(all)
 }
 
-fn sum(on: &impl ConnectionTrait, table: &str, given: &str) -> String {
+fn sum(on: &impl Connection, table: &str, given: &str) -> String {
     let of_members = |more: &str| {
         let condition = format!("{WITHIN} AND stored.user_id = member.user_id AND {more}");
         format!("{} {}", members(on), bulk::join(on, table, "stored", &condition))
@@ -159,7 +160,7 @@ fn sum(on: &impl ConnectionTrait, table: &str, given: &str) -> String {
         _ => of_members("stored.events > 0"),
     };
     let parts = match table {
-        events::TABLE => Parts::in_text("stored.units", on.get_database_backend() == DbBackend::Postgres),
+        events::TABLE => Parts::in_text("stored.units", on.is_postgres()),
         _ => ["billions", "ones", "billionths"].map(|name| format!("stored.{name}")),
     };
     format!(

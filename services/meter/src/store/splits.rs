@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend};
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
+use snug_sql::{Connection, Transaction};
 
 use super::bulk::{self, Found};
 use super::parts::Parts;
@@ -72,7 +72,7 @@ fn is_unsplit(start: &str, bound: &str) -> String {
 }
 
 /// The accounts whose sums span a bound, each with the place of that bound. Plain commits have accounts of their own here.
-async fn unsplit(on: &impl ConnectionTrait, bounds: &[Bound<'_>]) -> Result<Vec<Found<AccountId>>> {
+async fn unsplit(on: &impl Connection, bounds: &[Bound<'_>]) -> Result<Vec<Found<AccountId>>> {
     let keys = bounds.iter().flat_map(|&Bound { metric, user, at }| {
         let (team, Window { start, end }) = (ByTeam::new(user, metric.definition.nested), quarter_hour(at));
         [metric.id, metric.id.of_commits()].map(|kept_under| {
@@ -94,7 +94,7 @@ async fn unsplit(on: &impl ConnectionTrait, bounds: &[Bound<'_>]) -> Result<Vec<
 }
 
 /// Their customers are locked, and their times are sealed but not yet dropped.
-pub async fn split(on: &DatabaseTransaction, bounds: &[Bound<'_>]) -> Result<()> {
+pub async fn split(on: &Transaction, bounds: &[Bound<'_>]) -> Result<()> {
     let mut cuts = BTreeMap::<_, BTreeSet<_>>::new();
     for Found { place, row: account } in unsplit(on, bounds).await? {
         cuts.entry((account, quarter_hour(bounds[place].at))).or_default().insert(bounds[place].at);
@@ -111,7 +111,7 @@ pub async fn split(on: &DatabaseTransaction, bounds: &[Bound<'_>]) -> Result<()>
     });
     let counted =
         bulk::join(on, events::TABLE, "stored", &format!("{of_account} AND stored.at >= 0 AND stored.voided = 0"));
-    let parts = Parts::in_text("stored.units", on.get_database_backend() == DbBackend::Postgres);
+    let parts = Parts::in_text("stored.units", on.is_postgres());
     let select = |given: &str| {
         format!(
             "SELECT given.customer, given.metric_id, given.user_id, given.start_at, stored.dimensions, stored.price, \
@@ -131,7 +131,7 @@ pub async fn split(on: &DatabaseTransaction, bounds: &[Bound<'_>]) -> Result<()>
 }
 
 /// Why some usage of these metrics cannot be divided at a time, if it cannot.
-async fn refusal(on: &impl ConnectionTrait, metrics: &[&Metric], whose: &Whose, at: Micros) -> Result<Option<Error>> {
+async fn refusal(on: &impl Connection, metrics: &[&Metric], whose: &Whose, at: Micros) -> Result<Option<Error>> {
     let metrics = metrics.iter().copied().filter(|metric| metric.horizon.needs_split(at));
     let mut undivided = None;
     if let Whose::User(user) | Whose::Team(user) = whose {
@@ -161,7 +161,7 @@ async fn refusal(on: &impl ConnectionTrait, metrics: &[&Metric], whose: &Whose, 
 }
 
 /// Refuses the times at which some usage of these metrics can no longer be divided.
-pub async fn check(on: &impl ConnectionTrait, metrics: &[&Metric], whose: &Whose, times: &[Micros]) -> Result<()> {
+pub async fn check(on: &impl Connection, metrics: &[&Metric], whose: &Whose, times: &[Micros]) -> Result<()> {
     for &at in times {
         refusal(on, metrics, whose, at).await?.map_or(Ok(()), Err)?;
     }
@@ -170,7 +170,7 @@ pub async fn check(on: &impl ConnectionTrait, metrics: &[&Metric], whose: &Whose
 
 /// The same for a period that is to be closed. A start that was left out is the last one's end, and so is known.
 pub async fn check_period(
-    on: &impl ConnectionTrait,
+    on: &impl Connection,
     catalog: &Catalog,
     whose: &Whose,
     period: Window,
@@ -181,7 +181,7 @@ pub async fn check_period(
     check(on, &billed, whose, &times[usize::from(start == Start::Omitted)..]).await
 }
 
-pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
+pub async fn load(on: &impl Connection, set: &mut WorkingSet) -> Result<()> {
     let catalog = set.catalog.clone();
     for wanted in set.refused_bounds.take_wanted() {
         let (metrics, whose) = (catalog.counted_by(wanted.account.metric), Whose::User(wanted.account.user.clone()));

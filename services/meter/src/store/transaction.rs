@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros};
-use snug_sql::Sql;
+use snug_sql::{Connection, Sql, Transaction};
 
 use super::catalog::CatalogStore;
 use super::locks::{self, Locked, Timeout};
@@ -68,7 +67,7 @@ impl LedgerStore {
     /// Returns the accounts whose balances must be counted.
     async fn load(
         &self,
-        on: &impl ConnectionTrait,
+        on: &impl Connection,
         set: &mut WorkingSet,
         mut waiting: Vec<&Operation>,
     ) -> Result<Vec<AccountId>> {
@@ -89,7 +88,7 @@ impl LedgerStore {
         Ok(set.open(stored))
     }
 
-    async fn save(&self, transaction: &DatabaseTransaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
+    async fn save(&self, transaction: &Transaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
         let changed = set.accounts.iter().filter(|(_, open)| open.is_changed);
         accounts::save(transaction, changed.map(|(id, open)| (id, &open.account)).collect()).await?;
         events::save(transaction, set).await?;
@@ -106,7 +105,7 @@ impl LedgerStore {
     }
 }
 
-async fn save_sums(transaction: &DatabaseTransaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
+async fn save_sums(transaction: &Transaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
     let [mut rows, mut late] = [Vec::new(), Vec::new()];
     for changed in set.events.changed() {
         let account = &changed.key.account;

@@ -82,13 +82,17 @@ pub async fn metrics_used(sql: &Sql, whose: &Whose, range: Window) -> Result<Vec
     let has_days =
         |of: &str| format!("(SELECT 1 FROM {} stored WHERE {of} AND at >= $1 AND at < $2 LIMIT 1) = 1", sums::DAYS);
     let select = match whose {
+        // Citus cannot probe its workers for each row of a table on the coordinator.
+        Whose::Everyone if sql.is_distributed() => {
+            format!("SELECT DISTINCT metric_id FROM {} WHERE metric_id > 0 AND at >= $1 AND at < $2", sums::DAYS)
+        }
         Whose::Everyone => {
             format!("SELECT id FROM {} WHERE {}", metrics::TABLE, has_days("metric_id = id AND metric_id > 0"))
         }
         _ => format!(
             "SELECT DISTINCT metric_id FROM {} given WHERE {} {}",
             accounts::TABLE,
-            has_days(OF_ACCOUNT),
+            has_days(&format!("{OF_ACCOUNT} {}", parameters.routed(sql.is_distributed(), whose))),
             parameters.only(&whose.with_members(true))
         ),
     };
@@ -130,7 +134,8 @@ pub async fn tallies(scan: &mut Scan, asked: UsageQuery<'_>, mut visit: impl FnM
     query::each(scan, select, parameters, |row: TallyRow| visit(row.try_into()?)).await
 }
 
-/// A query for rows in the form of rollups, which together hold exactly the range.
+/// A query for rows in the form of rollups, which together hold exactly the range. It has the customer, so that Citus
+/// sums them on its workers.
 fn usage(
     scan: &Scan,
     metric: &Metric,
@@ -149,7 +154,9 @@ fn usage(
     };
     let mut sums = |table, range: Range<Micros>| {
         let rows = rows(table, range, "events > 0", parameters);
-        format!("SELECT user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {rows}")
+        format!(
+            "SELECT customer, user_id, at, dimensions, price, feeds, billions, ones, billionths, ranking FROM {rows}"
+        )
     };
     let mut cut = Cut::in_buckets(range);
     let dropped = cut.take_dropped(metric.horizon.dropped_until);
@@ -166,7 +173,9 @@ fn usage(
     for end in ends {
         let bucket = parameters.add(bucket_of(end.start));
         let rows = rows(events::TABLE, end, "voided = 0", parameters);
-        selects.push(format!("SELECT user_id, {bucket}, dimensions, price, feeds, {parts}, ranking FROM {rows}"));
+        selects.push(format!(
+            "SELECT customer, user_id, {bucket}, dimensions, price, feeds, {parts}, ranking FROM {rows}"
+        ));
     }
     selects.join(" UNION ALL ")
 }

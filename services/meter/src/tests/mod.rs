@@ -126,3 +126,11 @@ fn on_postgres_histories_match_the_model() {
     let postgres = Postgres::start();
     Replicas::open(with_short_memory(postgres.settings()), postgres).replay_histories(15, 3);
 }
+
+#[test]
+fn on_postgres_with_citus_histories_match_the_model() {
+    if snug_testkit::has_citus() {
+        let citus = Postgres::citus(2);
+        Replicas::open(with_short_memory(citus.settings()), citus).replay_histories(3, 4);
+    }
+}

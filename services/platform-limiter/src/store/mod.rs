@@ -19,7 +19,7 @@ pub use self::writes::Write;
 use crate::config::Config;
 use crate::rules::{Assignment, Kind, Rule, Rules};
 
-struct Tables;
+pub struct Tables;
 
 impl Schema for Tables {
     const PREFIX: &str = "platform_limiter";

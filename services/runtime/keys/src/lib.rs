@@ -6,3 +6,8 @@ mod table;
 
 pub use ring::Keyring;
 pub use table::row;
+
+/// Brings its tables up to date, as opening a keyring does.
+pub async fn migrate(sql: &snug_sql::Sql) -> anyhow::Result<()> {
+    sql.migrate::<table::Tables>().await
+}

@@ -6,13 +6,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sea_orm::{ConnectionTrait, DatabaseTransaction, FromQueryResult};
+use sea_orm::{ConnectionTrait, FromQueryResult};
 use snug_api::{Error, Result};
 use snug_base::Tasks;
 use snug_base::time::{Clock, Micros};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{Schema, Sql, in_time};
+use crate::{Schema, Sql, Transaction, in_time};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// One writes while the next gets ready.
@@ -40,7 +40,7 @@ pub struct ChangeLog<S> {
 
 /// A configuration write under way. Dropping it rolls it back.
 pub struct Change {
-    pub transaction: DatabaseTransaction,
+    pub transaction: Transaction,
     /// Later than that of every earlier change, whatever the replicas' clocks say.
     pub at: Micros,
     seq: i64,

@@ -11,14 +11,16 @@ mod migrate;
 mod pool;
 mod postgres;
 mod scan;
+mod shards;
+mod transaction;
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, bail};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ConnectOptions, ConnectionTrait, Database, DatabaseTransaction, DbBackend, DbErr, SqliteTransactionMode, Statement,
-    TransactionOptions, TransactionTrait, Value,
+    ConnectOptions, ConnectionTrait, Database, DbBackend, DbErr, SqliteTransactionMode, Statement, TransactionOptions,
+    TransactionTrait, Value,
 };
 use snug_base::{DataDir, Settings, Tasks};
 
@@ -29,7 +31,9 @@ pub use limits::in_time;
 pub use migrate::Schema;
 pub use pool::Pool;
 pub use scan::{Scan, Scans};
+pub use shards::{ShardNumber, Shards};
 pub use snug_api::database::is_lock_busy;
+pub use transaction::{Connection, Transaction};
 
 use self::limits::{ACQUIRE_TIMEOUT, TRANSACTION, at_start_up};
 
@@ -58,7 +62,7 @@ impl Sql {
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
                 let opened =
                     postgres::open(url.trim(), pool_size, settings, tasks).await.context("SNUG_DATABASE_URL")?;
-                let pool = Pool { bare: opened.pool.into() };
+                let pool = Pool::new(opened.pool.into());
                 Ok(Self { reader: pool.clone(), writer: pool, pool_size, place: opened.place })
             }
             Some(_) => bail!("SNUG_DATABASE_URL must start with postgres://, or be unset for SQLite in SNUG_DATA_DIR"),
@@ -67,6 +71,11 @@ impl Sql {
 
     pub fn is_postgres(&self) -> bool {
         self.writer.get_database_backend() == DbBackend::Postgres
+    }
+
+    /// Whether Citus has distributed the tables, as of a second ago.
+    pub fn is_distributed(&self) -> bool {
+        self.writer.shards.get().is_some()
     }
 
     pub fn reader(&self) -> &Pool {
@@ -78,17 +87,18 @@ impl Sql {
     }
 
     /// A transaction that may write. On SQLite it takes the write lock now, since an upgrade later cannot wait.
-    pub async fn begin(&self) -> Result<DatabaseTransaction, DbErr> {
+    pub async fn begin(&self) -> Result<Transaction, DbErr> {
         self.begin_with("").await
     }
 
     /// `settings` are `SET LOCAL` statements of its own, for PostgreSQL.
-    pub async fn begin_with(&self, settings: &str) -> Result<DatabaseTransaction, DbErr> {
+    pub async fn begin_with(&self, settings: &str) -> Result<Transaction, DbErr> {
         let options = TransactionOptions {
             sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
             ..Default::default()
         };
-        let transaction = self.writer.bare.begin_with_options(options).await?;
+        let transaction =
+            Transaction { bare: self.writer.bare.begin_with_options(options).await?, shards: self.writer.shards() };
         if self.is_postgres() {
             transaction.execute_unprepared(&format!("{TRANSACTION}; {settings}")).await?;
         }
@@ -96,7 +106,7 @@ impl Sql {
     }
 
     /// A transaction that runs alone among those with this `name`, across all replicas.
-    async fn begin_exclusive(&self, name: &str, settings: &str) -> Result<DatabaseTransaction, DbErr> {
+    async fn begin_exclusive(&self, name: &str, settings: &str) -> Result<Transaction, DbErr> {
         let transaction = self.begin_with(settings).await?;
         if self.is_postgres() {
             let lock = self.statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name.into()]);
@@ -123,5 +133,5 @@ async fn open_sqlite(path: PathBuf, connections: u32) -> Result<Pool, DbErr> {
         let options = options.filename(&path).create_if_missing(true).busy_timeout(ACQUIRE_TIMEOUT);
         options.journal_mode(SqliteJournalMode::Wal).synchronous(SqliteSynchronous::Full)
     });
-    at_start_up(|| Database::connect(options.clone())).await.map(|bare| Pool { bare })
+    at_start_up(|| Database::connect(options.clone())).await.map(Pool::new)
 }

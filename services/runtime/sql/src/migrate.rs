@@ -54,14 +54,14 @@ impl Sql {
         if self.is_postgres() {
             transaction.execute_unprepared(&format!("SET LOCAL lock_timeout = {lock_timeout}")).await?;
         }
-        let applied = Migrator::<S>::get_migration_models(&transaction).await?;
+        let applied = Migrator::<S>::get_migration_models(&transaction.bare).await?;
         let is_known = |version: &String| S::MIGRATIONS.iter().any(|(known, _)| known == version);
         if let Some(version) = applied.into_iter().map(|row| row.version).find(|version| !is_known(version)) {
             return Err(DbErr::Migration(format!(
                 "a newer release has applied {version}; run that release, or restore a backup from before it"
             )));
         }
-        Migrator::<S>::up(&transaction, None).await?;
+        Migrator::<S>::up(&transaction.bare, None).await?;
         transaction.commit().await
     }
 }

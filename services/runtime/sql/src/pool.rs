@@ -1,5 +1,7 @@
 //! Runs single statements. On PostgreSQL each gets a transaction of its own, since only that can carry a timeout.
 
+use std::sync::Arc;
+
 use sea_orm::sea_query::Values;
 use sea_orm::sqlx::query::Query;
 use sea_orm::sqlx::{self, AssertSqlSafe, Postgres, Transaction};
@@ -9,14 +11,27 @@ use sea_query_sqlx::SqlxValues;
 use snug_api::database::failed;
 
 use crate::limits::TRANSACTION;
+use crate::shards::{KnownShards, Shards};
+use crate::transaction::Connection;
 
 #[derive(Clone)]
 pub struct Pool {
     /// With no timeout on the server's side.
     pub(super) bare: DatabaseConnection,
+    pub(super) shards: KnownShards,
+}
+
+impl Connection for Pool {
+    fn shards(&self) -> Option<Arc<Shards>> {
+        self.shards.get()
+    }
 }
 
 impl Pool {
+    pub(super) fn new(bare: DatabaseConnection) -> Self {
+        Self { bare, shards: KnownShards::default() }
+    }
+
     /// `None` on SQLite. One trip both begins it and sets it up.
     async fn begin(&self) -> Result<Option<Transaction<'static, Postgres>>, DbErr> {
         if self.get_database_backend() != DbBackend::Postgres {

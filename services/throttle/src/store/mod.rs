@@ -13,7 +13,7 @@ pub use owners::PlanOwners;
 pub use plans::Plans;
 pub use sweeper::start_sweeper;
 
-struct Tables;
+pub struct Tables;
 
 impl snug_sql::Schema for Tables {
     const PREFIX: &str = "throttle";

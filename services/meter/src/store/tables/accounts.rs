@@ -42,7 +42,7 @@ impl Model {
     }
 }
 
-pub async fn load(on: &impl ConnectionTrait, ids: Vec<&AccountId>) -> Result<HashMap<AccountId, Account>> {
+pub async fn load(on: &impl Connection, ids: Vec<&AccountId>) -> Result<HashMap<AccountId, Account>> {
     let found = bulk::find(on, TABLE, ids.iter().map(|id| ByAccount::new(id)).collect()).await?;
     let read = |Found { place, row: Contents { terms, grants, balance } }| {
         // A balance is a cache, so one that another release wrote is just counted again.
@@ -54,7 +54,7 @@ pub async fn load(on: &impl ConnectionTrait, ids: Vec<&AccountId>) -> Result<Has
 }
 
 /// Those of each user, with no balance.
-pub async fn of_users(on: &impl ConnectionTrait, users: &[&UserId]) -> Result<Vec<Vec<(MetricId, Account)>>> {
+pub async fn of_users(on: &impl Connection, users: &[&UserId]) -> Result<Vec<Vec<(MetricId, Account)>>> {
     let found = bulk::matching(on, TABLE, users.iter().map(|user| ByUser::new(user)).collect(), OF_USER).await?;
     bulk::by_place(users.len(), found, |Outline { metric_id, terms, grants }| {
         let account =
@@ -63,26 +63,26 @@ pub async fn of_users(on: &impl ConnectionTrait, users: &[&UserId]) -> Result<Ve
     })
 }
 
-pub async fn save(on: &impl ConnectionTrait, accounts: Vec<(&AccountId, &Account)>) -> Result<()> {
+pub async fn save(on: &impl Connection, accounts: Vec<(&AccountId, &Account)>) -> Result<()> {
     let rows = accounts.into_iter().map(|(id, account)| Model::new(id, account)).collect::<Result<_>>()?;
     bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["terms", "grants", "balance"])).await
 }
 
 /// Their balances are then counted again.
-pub async fn save_totals(on: &impl ConnectionTrait, totals: Vec<(AccountId, GrantTotals)>) -> Result<()> {
+pub async fn save_totals(on: &impl Connection, totals: Vec<(AccountId, GrantTotals)>) -> Result<()> {
     let row = |(id, grants)| Model::new(&id, &Account { grants, ..Account::default() });
     let rows = totals.into_iter().map(row).collect::<Result<_>>()?;
     bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["grants", "balance"])).await
 }
 
 /// Adds those that do not exist.
-pub async fn add(on: &impl ConnectionTrait, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
+pub async fn add(on: &impl Connection, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
     let rows = ids.into_iter().map(|id| Model::new(&id, &Account::default())).collect::<Result<_>>()?;
-    bulk::insert(on, TABLE, rows, "ON CONFLICT DO NOTHING").await
+    bulk::insert_missing(on, TABLE, rows).await
 }
 
 /// Has some users' balances counted again: under these metrics, or with none under all.
-pub async fn drop_balances(on: &impl ConnectionTrait, whose: &Whose, metrics: &[MetricId]) -> Result<()> {
+pub async fn drop_balances(on: &impl Connection, whose: &Whose, metrics: &[MetricId]) -> Result<()> {
     let under = (!metrics.is_empty()).then(|| Column::MetricId.is_in(metrics.iter().map(|metric| metric.0)));
     let rows = only(whose).add_option(under).add(Column::Balance.ne(""));
     Ok(Entity::update_many().col_expr(Column::Balance, Expr::val("")).filter(rows).exec(on).await.map(drop)?)
@@ -95,7 +95,8 @@ pub fn rows_of(scan: &Scan, whose: &Whose, table: &str, condition: &str, paramet
     // Of a plain column, SQLite would apply a team's range to the join too, and read the whole team for each member.
     let accounts =
         format!("SELECT customer, metric_id, user_id || '' AS user_id FROM {TABLE} WHERE metric_id = $1 {only}");
-    let join = bulk::join_for(scan.is_postgres(), table, "stored", &format!("{OF_ACCOUNT} AND {condition}"));
+    let routed = parameters.routed(scan.is_distributed(), whose);
+    let join = bulk::join_for(scan.is_postgres(), table, "stored", &format!("{OF_ACCOUNT} AND {condition} {routed}"));
     format!("(SELECT stored.* FROM ({accounts}) given {join}) found")
 }
 

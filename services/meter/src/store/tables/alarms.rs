@@ -67,7 +67,7 @@ pub struct Raised<'a> {
 }
 
 /// Makes an alarm of each breach, and returns them.
-pub async fn save<'a>(on: &impl ConnectionTrait, set: &'a WorkingSet) -> Result<Vec<Raised<'a>>> {
+pub async fn save<'a>(on: &impl Connection, set: &'a WorkingSet) -> Result<Vec<Raised<'a>>> {
     let mut ordinals = HashMap::<_, i64>::new();
     let mut raised = Vec::new();
     for NewAlarm { account, breach, quiet } in &set.new_alarms {

@@ -49,7 +49,7 @@ impl Model {
     }
 }
 
-pub async fn find(on: &impl ConnectionTrait, user: &UserId, key: &Key) -> Result<Option<Charge>> {
+pub async fn find(on: &impl Connection, user: &UserId, key: &Key) -> Result<Option<Charge>> {
     let row = Entity::find().filter(of_user(user)).filter(Column::Key.eq(key.as_ref())).one(on).await?;
     row.map(Model::charge).transpose()
 }
@@ -66,13 +66,13 @@ pub async fn count(sql: &Sql, user: &UserId) -> Result<i64> {
 }
 
 /// Those who have any.
-pub async fn users(on: &impl ConnectionTrait, whose: &Whose) -> Result<Vec<UserId>> {
+pub async fn users(on: &impl Connection, whose: &Whose) -> Result<Vec<UserId>> {
     let users = Entity::find().filter(only(whose)).select_only().column(Column::UserId).distinct();
     Ok(users.into_tuple::<String>().all(on).await?.into_iter().map(UserId::trusted).collect())
 }
 
 /// For each key, those that are on no statement yet, oldest first.
-pub async fn unbilled(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Vec<Vec<Charge>>> {
+pub async fn unbilled(on: &impl Connection, keys: Vec<ByTeam>) -> Result<Vec<Vec<Charge>>> {
     let count = keys.len();
     let condition = format!("{} AND stored.statement_id = ''", ByTeam::holds("stored"));
     let mut all = bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, Model::charge)?;
@@ -80,11 +80,11 @@ pub async fn unbilled(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Ve
     Ok(all)
 }
 
-pub async fn save(on: &impl ConnectionTrait, charges: &[Charge]) -> Result<()> {
+pub async fn save(on: &impl Connection, charges: &[Charge]) -> Result<()> {
     let conflict = bulk::replacing(KEY, &["statement_id"]);
     bulk::insert(on, TABLE, charges.iter().map(Model::new).collect(), &conflict).await
 }
 
-pub async fn erase(on: &impl ConnectionTrait, users: Vec<ByUser>) -> Result<()> {
+pub async fn erase(on: &impl Connection, users: Vec<ByUser>) -> Result<()> {
     bulk::delete(on, TABLE, users, OF_USER).await
 }

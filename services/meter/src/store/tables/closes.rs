@@ -1,8 +1,8 @@
 //! The periods that are closed for all users.
 
-use sea_orm::DatabaseTransaction;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Transaction;
 
 use crate::billing::{CloseForAll, PayerKey, Start};
 use crate::store::entity::*;
@@ -15,7 +15,7 @@ entity! {
 }
 
 /// Oldest first.
-pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<CloseForAll>> {
+pub async fn all(on: &impl Connection) -> Result<Vec<CloseForAll>> {
     let rows = Entity::find().order_by_asc(Column::ToAt).all(on).await?;
     let close = |row: Model| CloseForAll {
         period: Window { start: row.from_at, end: row.to_at },
@@ -30,17 +30,17 @@ pub async fn all(on: &impl ConnectionTrait) -> Result<Vec<CloseForAll>> {
 }
 
 /// 0 if there is none.
-pub async fn last_end(on: &impl ConnectionTrait) -> Result<Micros> {
+pub async fn last_end(on: &impl Connection) -> Result<Micros> {
     Ok(Entity::find().order_by_desc(Column::ToAt).one(on).await?.map_or(0, |last| last.to_at))
 }
 
 /// Calls that work on one take turns, a page at a time.
-pub async fn lock(transaction: &DatabaseTransaction, period: Window) -> Result<()> {
+pub async fn lock(transaction: &Transaction, period: Window) -> Result<()> {
     let unchanged = Entity::update_many().col_expr(Column::Finished, Expr::col(Column::Finished));
     Ok(unchanged.filter(Column::ToAt.eq(period.end)).exec(transaction).await.map(drop)?)
 }
 
-pub async fn save(on: &impl ConnectionTrait, CloseForAll { period, start, reached }: &CloseForAll) -> Result<()> {
+pub async fn save(on: &impl Connection, CloseForAll { period, start, reached }: &CloseForAll) -> Result<()> {
     let PayerKey { customer, user } = reached.clone().unwrap_or_default();
     let row = Model {
         to_at: period.end,

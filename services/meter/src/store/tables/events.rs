@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use sea_orm::ConnectionTrait;
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::Micros;
-use snug_sql::Scan;
+use snug_sql::{Connection, Scan};
 
 use super::accounts;
 use super::keys::ByKey;
@@ -78,7 +77,7 @@ impl EventRow {
     }
 }
 
-pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
+pub async fn load(on: &impl Connection, set: &mut WorkingSet) -> Result<()> {
     let wanted = set.events.take_wanted();
     for Found { place, row } in bulk::find(on, TABLE, wanted.iter().map(ByKey::new).collect()).await? {
         set.events.found(wanted[place].clone(), EventRow::recorded(row)?);
@@ -86,7 +85,7 @@ pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()>
     Ok(())
 }
 
-pub async fn save(on: &impl ConnectionTrait, set: &WorkingSet) -> Result<()> {
+pub async fn save(on: &impl Connection, set: &WorkingSet) -> Result<()> {
     let [mut new, mut replacing] = [Vec::new(), Vec::new()];
     for changed in set.events.changed() {
         if changed.stored.is_some() { &mut replacing } else { &mut new }
@@ -98,7 +97,7 @@ pub async fn save(on: &impl ConnectionTrait, set: &WorkingSet) -> Result<()> {
 }
 
 /// A plain insert, so that the key's index would refuse a second copy even if the lock had failed.
-pub async fn add(on: &impl ConnectionTrait, rows: Vec<EventRow>) -> Result<()> {
+pub async fn add(on: &impl Connection, rows: Vec<EventRow>) -> Result<()> {
     bulk::insert(on, TABLE, rows, "").await
 }
 
@@ -146,14 +145,14 @@ pub async fn list(scan: &mut Scan, selection: Selection) -> Result<Vec<Listed>> 
             vec![format!("FROM {} WHERE {within}", accounts::rows_of(scan, &whose, TABLE, &has_key, &mut parameters))]
         }
         (None, Whose::Everyone) => vec![format!("{OF_METRIC} AND metric_id > 0 AND {within}")],
-        (None, Whose::User(user)) => own_ranges(user, &end, limit, &mut parameters),
+        (None, Whose::User(user)) => own_ranges(scan, user, &end, limit, &mut parameters),
         (None, Whose::Team(user)) => {
             let [customer, below] = [parameters.add(i64::from(user.customer())), parameters.add(format!("{user}/"))];
             let members = format!(
                 "{OF_METRIC} AND customer = {customer} AND user_id LIKE '%/%' AND {within} \
                  AND substr(user_id, 1, length({below})) = {below}"
             );
-            [own_ranges(user, &end, limit, &mut parameters), vec![members]].concat()
+            [own_ranges(scan, user, &end, limit, &mut parameters), vec![members]].concat()
         }
     };
     let first = format!("ORDER BY at DESC, user_id DESC, key DESC LIMIT {}", parameters.add(limit));
@@ -171,7 +170,7 @@ const OF_METRIC: &str = "FROM meter_events WHERE metric_id = $1";
 ///
 /// The index by user does not order events of one time, of which there can be any number. So those at a page's first
 /// and last times come from the index by time, which does.
-fn own_ranges(user: &UserId, end: &Position, limit: i64, parameters: &mut Parameters) -> Vec<String> {
+fn own_ranges(scan: &Scan, user: &UserId, end: &Position, limit: i64, parameters: &mut Parameters) -> Vec<String> {
     // No id holds U+0001, so this is just past the user's own keys.
     let past = format!("{user}\u{1}");
     let (end_user, end_key) = (end.user.as_ref(), end.key.as_ref()).min((past.as_str(), ""));
@@ -181,7 +180,8 @@ fn own_ranges(user: &UserId, end: &Position, limit: i64, parameters: &mut Parame
         format!("{OF_METRIC} AND customer = {customer} AND user_id = {id} AND at >= {start} AND at < $3 AND at >= 0")
     };
     let last = format!("(SELECT at {} ORDER BY at DESC LIMIT 1 OFFSET {limit})", by_user("$2"));
-    let by_time = format!("{OF_METRIC} AND metric_id > 0");
+    let routed = parameters.routed(scan.is_distributed(), &Whose::User(user.clone()));
+    let by_time = format!("{OF_METRIC} AND metric_id > 0 {routed}");
     vec![
         format!("{by_time} AND at = $3 AND $3 >= $2 AND user_id >= {id} AND (user_id, key) < ({end_user}, {end_key})"),
         by_user(&format!("coalesce({last} + 1, $2)")),

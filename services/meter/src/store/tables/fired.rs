@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
+use snug_sql::Connection;
 
 use super::keys::{AccountSince, ByAccount, OF_ACCOUNT};
 use crate::store::bulk;
@@ -27,7 +27,7 @@ row! {
 }
 
 /// For each key, those of the windows that end after its time.
-pub async fn since(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<Vec<BTreeMap<Window, Fired>>> {
+pub async fn since(on: &impl Connection, keys: Vec<AccountSince>) -> Result<Vec<BTreeMap<Window, Fired>>> {
     let mut all = vec![BTreeMap::<_, Fired>::new(); keys.len()];
     let condition = format!("{OF_ACCOUNT} AND stored.window_end > given.since");
     for found in bulk::matching::<_, FiredRow>(on, TABLE, keys, &condition).await? {
@@ -37,7 +37,7 @@ pub async fn since(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result
     Ok(all)
 }
 
-pub async fn save(on: &impl ConnectionTrait, breaches: Vec<(&AccountId, Breach)>) -> Result<()> {
+pub async fn save(on: &impl Connection, breaches: Vec<(&AccountId, Breach)>) -> Result<()> {
     let last: BTreeMap<_, _> = breaches.into_iter().map(|(id, it)| ((id, it.window, it.threshold), it.level)).collect();
     let rows = last.into_iter().map(|((id, window, threshold), level)| {
         let ByAccount { customer, metric_id, user_id } = ByAccount::new(id);

@@ -18,7 +18,7 @@ entity! {
     created_at: i64, open_until: i64, fields: String,
 }
 
-pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
+pub async fn load(on: &impl Connection, set: &mut WorkingSet) -> Result<()> {
     let wanted = set.grants.take_wanted();
     for Found { place, row } in bulk::find(on, TABLE, wanted.iter().map(ByKey::new).collect()).await? {
         set.grants.found(wanted[place].clone(), Fields::parse(row)?);
@@ -27,14 +27,14 @@ pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()>
 }
 
 /// For each key, the grants that have anything to do with usage from its time on.
-pub async fn open(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<Vec<Vec<Grant>>> {
+pub async fn open(on: &impl Connection, keys: Vec<AccountSince>) -> Result<Vec<Vec<Grant>>> {
     let count = keys.len();
     let found = bulk::matching(on, TABLE, keys, &format!("{OF_ACCOUNT} AND stored.open_until > given.since")).await?;
     bulk::by_place(count, found, Fields::parse)
 }
 
 /// The user of one that was voided for less than statements have drawn from it, if there is any.
-pub async fn any_cut_short(on: &impl ConnectionTrait, wallet: MetricId) -> Result<Option<String>> {
+pub async fn any_cut_short(on: &impl Connection, wallet: MetricId) -> Result<Option<String>> {
     let voided = Entity::find().filter(Column::MetricId.eq(wallet.0)).filter(Column::Fields.contains(r#""voided":{"#));
     for Model { user_id, fields, .. } in voided.all(on).await? {
         let grant: Grant = from_json(&fields)?;
@@ -45,7 +45,7 @@ pub async fn any_cut_short(on: &impl ConnectionTrait, wallet: MetricId) -> Resul
     Ok(None)
 }
 
-pub async fn save(on: &impl ConnectionTrait, grants: Vec<(&AccountId, &Grant)>) -> Result<()> {
+pub async fn save(on: &impl Connection, grants: Vec<(&AccountId, &Grant)>) -> Result<()> {
     let row = |(account, grant): (_, &Grant)| {
         let ByAccount { customer, metric_id, user_id } = ByAccount::new(account);
         let (key, created_at, open_until) = (String::from(&grant.key), grant.created_at, grant.open_until());

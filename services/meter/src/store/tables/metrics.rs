@@ -33,14 +33,14 @@ row! {
     struct Known { id: i64, prices_version: i64 }
 }
 
-pub async fn ids(on: &impl ConnectionTrait) -> Result<Vec<MetricId>> {
+pub async fn ids(on: &impl Connection) -> Result<Vec<MetricId>> {
     let ids = Entity::find().select_only().column(Column::Id).into_tuple().all(on).await?;
     Ok(ids.into_iter().map(MetricId).collect())
 }
 
 /// Those that exist. Each id comes with the last history that is known of it.
-pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<PriceHistory>>)]) -> Result<Vec<Metric>> {
-    let join = bulk::join(on, TABLE, "stored", "stored.id = given.id");
+pub async fn read(on: &impl Connection, wanted: &[(MetricId, Option<Arc<PriceHistory>>)]) -> Result<Vec<Metric>> {
+    let join = bulk::join_for(on.is_postgres(), TABLE, "stored", "stored.id = given.id");
     let select = |given: &str| {
         format!(
             "SELECT stored.id, name, fields, links, own_prices_version, updated_at, sealed_until, dropped_until, \
@@ -71,7 +71,7 @@ pub async fn read(on: &impl ConnectionTrait, wanted: &[(MetricId, Option<Arc<Pri
     Ok(metrics)
 }
 
-pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool) -> Result<()> {
+pub async fn save(on: &impl Connection, metric: &Metric, with_prices: bool) -> Result<()> {
     let prices = metric.prices.clone();
     let row = Model {
         id: metric.id.0,
@@ -89,6 +89,6 @@ pub async fn save(on: &impl ConnectionTrait, metric: &Metric, with_prices: bool)
     upsert(on, ActiveModel::from(row), &Vec::from_iter(Column::iter().filter(|column| !is_kept(column)))).await
 }
 
-pub async fn delete(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {
+pub async fn delete(on: &impl Connection, metric: MetricId) -> Result<()> {
     Ok(Entity::delete_by_id(metric.0).exec(on).await.map(drop)?)
 }

@@ -1,17 +1,16 @@
 //! Webhook messages that are not yet delivered. Each is written in its alarm's or statement's own transaction.
 
-use sea_orm::sea_query::{LockBehavior, LockType, SubQueryStatement};
-use sea_orm::{DatabaseTransaction, DbBackend, ExprTrait, Set};
+use sea_orm::ExprTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
-use snug_sql::Sql;
+use snug_sql::{Sql, Transaction};
 
 use super::alarms::Raised;
 use super::webhook;
-use crate::store::bulk;
 use crate::store::entity::*;
 use crate::store::pages;
 use crate::store::query::{row, to_json};
+use crate::store::{bulk, citus};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
@@ -19,7 +18,7 @@ use crate::values::statement::Statement;
 
 /// When a message that is given up is due.
 pub const NEVER: Micros = Micros::MAX;
-const ROWS_AT_ONCE: u64 = 5000;
+const ROWS_AT_ONCE: usize = 5000;
 
 /// They write the bodies of messages.
 #[derive(Clone, Copy)]
@@ -41,11 +40,7 @@ impl Message {
     }
 }
 
-pub async fn save_alarms(
-    transaction: &DatabaseTransaction,
-    raised: &[Raised<'_>],
-    announcers: Announcers,
-) -> Result<()> {
+pub async fn save_alarms(transaction: &Transaction, raised: &[Raised<'_>], announcers: Announcers) -> Result<()> {
     let message = |Raised { metric, alarm, .. }: &Raised<'_>| {
         Ok(Message::new(&alarm.user, &alarm.id, (announcers.alarm)(metric, alarm)?, alarm.triggered_at))
     };
@@ -53,42 +48,27 @@ pub async fn save_alarms(
     bulk::insert(transaction, TABLE, messages, "").await
 }
 
-pub async fn save_statements(
-    transaction: &DatabaseTransaction,
-    made: &[Statement],
-    announcers: Announcers,
-) -> Result<()> {
+pub async fn save_statements(transaction: &Transaction, made: &[Statement], announcers: Announcers) -> Result<()> {
     let message =
         |made: &Statement| Ok(Message::new(&made.user, &made.id, (announcers.statement)(made)?, made.closed_at));
     bulk::insert(transaction, TABLE, made.iter().map(message).collect::<Result<_>>()?, "").await
 }
 
-fn subquery(select: Select<impl EntityTrait>) -> Expr {
-    SubQueryStatement::from(select.into_query()).into()
-}
-
-/// A condition for these rows, but for any that another replica has locked. As an array, PostgreSQL goes straight to them.
-fn among(sql: &Sql, rows: Select<Entity>) -> Expr {
-    let rows = rows.select_only().lock_with_behavior(LockType::Update, LockBehavior::SkipLocked);
-    match sql.is_postgres() {
-        true => Expr::cust_with_expr("ctid = ANY (ARRAY $1)", subquery(rows.expr(Expr::cust("ctid")))),
-        false => Expr::cust("rowid").in_subquery(rows.expr(Expr::cust("rowid")).into_query()),
-    }
-}
-
 /// Takes some messages that are due, unless posts are paused. No other replica gets them before `until`.
 pub async fn claim(sql: &Sql, now: Micros, until: Micros, limit: usize) -> Result<Vec<Message>> {
-    let is_unpaused = subquery(webhook::Entity::find()).lte(now);
-    let due = Entity::find().filter(Column::DueAt.lte(now)).filter(is_unpaused).order_by_asc(Column::DueAt);
     // Reading first keeps an idle poll off SQLite's one writer.
-    let any = due.clone().select_only().column(Column::DueAt).limit(1);
-    if pages::read::<Micros>(sql, any.into_query()).await?.is_empty() {
+    let mut due: Vec<MessageKey> = citus::due(sql, TABLE, "true", "due_at", now, limit).await?;
+    if due.is_empty() || webhook::is_paused(sql.reader(), now).await? {
         return Ok(Vec::new());
     }
-    let claim = Entity::update_many().col_expr(Column::DueAt, Expr::val(until));
+    due.sort();
+    let leases = due.into_iter().map(|MessageKey { customer, id }| Lease { customer, id, now, until }).collect();
+    let is_still_due = format!("{} AND stored.due_at <= given.now", bulk::equal::<MessageKey>());
     let transaction = pages::begin(sql).await?;
-    let claimed = claim.filter(among(sql, due.limit(limit as u64))).exec_with_returning(&transaction).await?;
+    let mut claimed: Vec<Message> =
+        bulk::update(&transaction, TABLE, leases, &is_still_due, "due_at = given.until").await?;
     transaction.commit().await?;
+    claimed.sort_by_key(|message| message.created_at);
     Ok(claimed)
 }
 
@@ -110,7 +90,13 @@ pub struct Retry {
 }
 
 row! {
-    struct Delivered { customer: i64, id: String }
+    /// Replicas change messages in this order, so no two can wait for each other.
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    struct MessageKey { customer: i64, id: String }
+}
+
+row! {
+    struct Lease { customer: i64, id: String, now: i64, until: i64 }
 }
 
 row! {
@@ -129,17 +115,13 @@ pub async fn note(sql: &Sql, notes: &[Note]) -> Result<()> {
             Some(Retry { due_at, attempts }) => {
                 postponed.push(Postponed { customer, id: id.clone(), due_at, attempts })
             }
-            None => delivered.push(Delivered { customer, id: id.clone() }),
+            None => delivered.push(MessageKey { customer, id: id.clone() }),
         }
     }
-    let is_given = bulk::equal::<Delivered>();
+    let is_given = bulk::equal::<MessageKey>();
     bulk::delete(&transaction, TABLE, delivered, &is_given).await?;
-    let update = |given: &str| {
-        format!(
-            "UPDATE {TABLE} AS stored SET due_at = given.due_at, attempts = given.attempts FROM {given} WHERE {is_given}"
-        )
-    };
-    bulk::run(&transaction, postponed, update).await?;
+    let postpone = "due_at = given.due_at, attempts = given.attempts";
+    bulk::update::<_, MessageKey>(&transaction, TABLE, postponed, &is_given, postpone).await?;
     Ok(transaction.commit().await?)
 }
 
@@ -155,38 +137,58 @@ pub async fn count_given_up(sql: &Sql) -> Result<i64> {
     pages::count(sql, given_up()).await
 }
 
+async fn some_keys(sql: &Sql, rows: Select<Entity>) -> Result<Vec<MessageKey>> {
+    let keys = rows.select_only().columns([Column::Customer, Column::Id]).limit(ROWS_AT_ONCE as u64);
+    let mut keys: Vec<MessageKey> = pages::read(sql, keys.into_query()).await?;
+    keys.sort();
+    Ok(keys)
+}
+
+fn is_given_up() -> String {
+    format!("{} AND stored.due_at = {NEVER}", bulk::equal::<MessageKey>())
+}
+
 /// Deletes some of those that are given up, but none of the newest `kept`. Returns how many.
 pub async fn trim(sql: &Sql, kept: i64) -> Result<i64> {
-    // Only what is deleted is locked, so replicas that trim together agree on where the newest end.
-    let age = [Column::CreatedAt, Column::Id];
-    let newest = given_up().select_only().columns(age).order_by_desc(Column::CreatedAt).order_by_desc(Column::Id);
-    let is_older = Expr::tuple(age.map(Expr::col)).lt(subquery(newest.limit(1).offset(kept as u64 - 1)));
-    let delete = Entity::delete_many().filter(among(sql, given_up().filter(is_older).limit(ROWS_AT_ONCE)));
-    Ok(delete.exec(sql.writer()).await?.rows_affected as i64)
+    // Replicas that trim together agree on where the newest end.
+    let newest = given_up().select_only().column(Column::CreatedAt).column(Column::Id);
+    let last = newest.order_by_desc(Column::CreatedAt).order_by_desc(Column::Id).limit(1).offset(kept as u64 - 1);
+    let Some((created_at, id)) = pages::read::<(i64, String)>(sql, last.into_query()).await?.pop() else {
+        return Ok(0);
+    };
+    let is_older = Expr::tuple([Column::CreatedAt, Column::Id].map(Expr::col))
+        .lt(Expr::tuple([Expr::val(created_at), Expr::val(id)]));
+    let keys = some_keys(sql, given_up().filter(is_older)).await?;
+    let transaction = pages::begin(sql).await?;
+    let deleted: Vec<MessageKey> = bulk::take(&transaction, TABLE, keys, &is_given_up(), ROWS_AT_ONCE).await?;
+    transaction.commit().await?;
+    Ok(deleted.len() as i64)
 }
 
 /// Makes new messages of those that are given up, under the same ids. Returns how many.
 pub async fn resend(sql: &Sql, now: Micros) -> Result<i64> {
-    let anew = ActiveModel { created_at: Set(now), due_at: Set(now), attempts: Set(0), ..Default::default() };
-    let update = Entity::update_many().set(anew).filter(among(sql, given_up().limit(ROWS_AT_ONCE)));
+    let anew = format!("created_at = {now}, due_at = {now}, attempts = 0");
     let mut resent = 0;
     loop {
-        match update.clone().exec(sql.writer()).await?.rows_affected {
-            0 => return Ok(resent),
-            some => resent += some as i64,
+        let keys = some_keys(sql, given_up()).await?;
+        if keys.is_empty() {
+            return Ok(resent);
         }
+        let transaction = pages::begin(sql).await?;
+        resent += bulk::update::<_, MessageKey>(&transaction, TABLE, keys, &is_given_up(), &anew).await?.len() as i64;
+        transaction.commit().await?;
     }
 }
 
 /// Removes a user's alarms, and under `nested` metrics those of everyone below it. They are found by their text, since a
 /// message can outlive its alarm.
-pub async fn erase(transaction: &DatabaseTransaction, user: &UserId, nested: &[&Metric]) -> Result<()> {
+pub async fn erase(transaction: &Transaction, user: &UserId, nested: &[&Metric]) -> Result<()> {
     let below = to_json(&format!("{}/", Alarm::scope(user)))?;
     let below =
         nested.iter().map(|metric| format!(r#""metric":"{}","scope":{}"#, metric.name, below.trim_end_matches('"')));
     let texts = below.chain([format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?)]);
     let keys = texts.map(|text| BodyPart { customer: user.customer().into(), part: text }).collect();
-    let find = if transaction.get_database_backend() == DbBackend::Postgres { "strpos" } else { "instr" };
+    let find = if transaction.is_postgres() { "strpos" } else { "instr" };
     let condition = format!("stored.customer = given.customer AND {find}(stored.body, given.part) > 0");
     bulk::delete(transaction, TABLE, keys, &condition).await
 }

@@ -18,7 +18,7 @@ entity! {
 }
 
 /// One for each user, whether it has a row or not.
-pub async fn load(on: &impl ConnectionTrait, users: Vec<UserId>) -> Result<Vec<Payer>> {
+pub async fn load(on: &impl Connection, users: Vec<UserId>) -> Result<Vec<Payer>> {
     let found = bulk::find(on, TABLE, users.iter().map(ByUser::new).collect()).await?;
     let mut payers: Vec<_> = users.into_iter().map(Payer::new).collect();
     for Found { place, row: Model { closed, version, .. } } in found {
@@ -27,7 +27,7 @@ pub async fn load(on: &impl ConnectionTrait, users: Vec<UserId>) -> Result<Vec<P
     Ok(payers)
 }
 
-pub async fn save(on: &impl ConnectionTrait, payers: &[Payer]) -> Result<()> {
+pub async fn save(on: &impl Connection, payers: &[Payer]) -> Result<()> {
     let row = |Payer { user, closed, version }: &Payer| {
         Ok(Model {
             customer: user.customer().into(),
@@ -41,7 +41,7 @@ pub async fn save(on: &impl ConnectionTrait, payers: &[Payer]) -> Result<()> {
 }
 
 /// The next users that have an account, a period or a charge that is still to be billed.
-pub async fn after(on: &impl ConnectionTrait, last: &PayerKey, limit: usize) -> Result<Vec<UserId>> {
+pub async fn after(on: &impl Connection, last: &PayerKey, limit: usize) -> Result<Vec<UserId>> {
     let unbilled = charges::Entity::find().filter(in_index("statement_id = ''"));
     let key = [("customer", Value::from(i64::from(last.customer))), ("user_id", last.user.as_str().into())];
     let mut users = BTreeSet::new();

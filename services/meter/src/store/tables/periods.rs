@@ -42,35 +42,30 @@ impl Model {
 }
 
 /// For each key, those that overlap its range.
-pub async fn overlapping(on: &impl ConnectionTrait, keys: Vec<UserWithin>) -> Result<Vec<Vec<ClosedPeriod>>> {
+pub async fn overlapping(on: &impl Connection, keys: Vec<UserWithin>) -> Result<Vec<Vec<ClosedPeriod>>> {
     let count = keys.len();
     let condition = format!("{OF_USER} AND stored.to_at > given.start_at AND stored.from_at < given.end_at");
     bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, Model::period)
 }
 
-pub async fn first_ending_after(on: &impl ConnectionTrait, user: &UserId, at: Micros) -> Result<Option<Window>> {
+pub async fn first_ending_after(on: &impl Connection, user: &UserId, at: Micros) -> Result<Option<Window>> {
     let later = Entity::find().filter(of_user(user)).filter(Column::ToAt.gt(at)).order_by_asc(Column::ToAt);
     Ok(later.one(on).await?.map(|row| Window { start: row.from_at, end: row.to_at }))
 }
 
-pub async fn save(on: &impl ConnectionTrait, periods: &[ClosedPeriod]) -> Result<()> {
+pub async fn save(on: &impl Connection, periods: &[ClosedPeriod]) -> Result<()> {
     let rows = periods.iter().map(Model::new).collect::<Result<_>>()?;
     bulk::insert(on, TABLE, rows, &bulk::replacing(KEY, &["billed"])).await
 }
 
 /// They stay closed.
-pub async fn forget_billing(on: &impl ConnectionTrait, user: &UserId) -> Result<()> {
+pub async fn forget_billing(on: &impl Connection, user: &UserId) -> Result<()> {
     let forgotten = Entity::update_many().col_expr(Column::Billed, Expr::val("[]"));
     Ok(forgotten.filter(of_user(user)).exec(on).await.map(drop)?)
 }
 
 /// The first of the users that a close for all leaves out, for a period of their own in its way.
-pub async fn in_the_way(
-    on: &impl ConnectionTrait,
-    period: Window,
-    follows_own: bool,
-    limit: i64,
-) -> Result<Vec<String>> {
+pub async fn in_the_way(on: &impl Connection, period: Window, follows_own: bool, limit: i64) -> Result<Vec<String>> {
     // A close that was given no start takes up each user where its own period ends.
     let after = if follows_own { period.end - 1 } else { period.start };
     let rows = Entity::find()

@@ -9,15 +9,15 @@ entity! {
     "meter_purges" key { metric_id: i64 }
 }
 
-pub async fn add(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {
+pub async fn add(on: &impl Connection, metric: MetricId) -> Result<()> {
     Entity::insert(ActiveModel::from(Model { metric_id: metric.0 })).exec_without_returning(on).await?;
     Ok(())
 }
 
-pub async fn any(on: &impl ConnectionTrait) -> Result<Option<MetricId>> {
+pub async fn any(on: &impl Connection) -> Result<Option<MetricId>> {
     Ok(Entity::find().one(on).await?.map(|row| MetricId(row.metric_id)))
 }
 
-pub async fn remove(on: &impl ConnectionTrait, metric: MetricId) -> Result<()> {
+pub async fn remove(on: &impl Connection, metric: MetricId) -> Result<()> {
     Ok(Entity::delete_by_id(metric.0).exec(on).await.map(drop)?)
 }

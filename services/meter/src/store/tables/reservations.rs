@@ -2,10 +2,12 @@
 
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
+use snug_sql::Sql;
 
 use super::keys::{ByKey, ByTeam};
 use crate::ledger::{Reservation, ReservationKey, Status, WorkingSet};
 use crate::store::bulk::{self, Found};
+use crate::store::citus;
 use crate::store::entity::*;
 use crate::store::query::{from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{Author, Customer, Key, MetricId, ReservationId, UserId};
@@ -76,7 +78,7 @@ impl Model {
     }
 }
 
-pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()> {
+pub async fn load(on: &impl Connection, set: &mut WorkingSet) -> Result<()> {
     let ids = set.reservations.take_wanted();
     for found in bulk::find(on, TABLE, ids.iter().map(ById::new).collect()).await? {
         let (id, reservation) = Model::read(found.row)?;
@@ -92,29 +94,27 @@ pub async fn load(on: &impl ConnectionTrait, set: &mut WorkingSet) -> Result<()>
     Ok(())
 }
 
-pub async fn save(on: &impl ConnectionTrait, set: &WorkingSet) -> Result<()> {
+pub async fn save(on: &impl Connection, set: &WorkingSet) -> Result<()> {
     let rows = set.reservations.changed().map(|changed| Model::new(changed.key, changed.value));
     let conflict = bulk::replacing(KEY, &["status", "receipt"]);
     bulk::insert(on, TABLE, rows.collect::<Result<_>>()?, &conflict).await
 }
 
 /// For each key, those that are open under any metric.
-pub async fn open(on: &impl ConnectionTrait, keys: Vec<ByTeam>) -> Result<Vec<Vec<Reservation>>> {
+pub async fn open(on: &impl Connection, keys: Vec<ByTeam>) -> Result<Vec<Vec<Reservation>>> {
     let count = keys.len();
     let found = bulk::matching(on, TABLE, keys, &format!("{} AND stored.status = 1", ByTeam::holds("stored"))).await?;
     bulk::by_place(count, found, |row: Model| Ok(row.read()?.1))
 }
 
 /// For an id of format 1 or 2, which does not say.
-pub async fn customer(on: &impl ConnectionTrait, id: &ReservationId) -> Result<Option<Customer>> {
+pub async fn customer(on: &impl Connection, id: &ReservationId) -> Result<Option<Customer>> {
     let row = Entity::find().filter(Column::Id.eq(id.as_ref())).filter(in_index("substr(id, 19, 1) = '4'"));
     Ok(row.one(on).await?.map(|row| Customer(row.customer as u32)))
 }
 
 /// Open reservations that are past their time, oldest first.
-pub async fn overdue(on: &impl ConnectionTrait, now: Micros, limit: usize) -> Result<Vec<ReservationKey>> {
-    let rows = Entity::find().filter(in_index("status < 2")).filter(Column::ExpiresAt.lt(now));
-    let keys = rows.select_only().columns([Column::Customer, Column::MetricId, Column::Id]);
-    let oldest = keys.order_by_asc(Column::ExpiresAt).limit(limit as u64).into_tuple().all(on).await?;
-    Ok(oldest.into_iter().map(|(customer, metric_id, id)| ById { customer, metric_id, id }.key()).collect())
+pub async fn overdue(sql: &Sql, now: Micros, limit: usize) -> Result<Vec<ReservationKey>> {
+    let due = citus::due(sql, TABLE, "status < 2", "expires_at", now - 1, limit).await?;
+    Ok(due.into_iter().map(ById::key).collect())
 }

@@ -1,7 +1,7 @@
 //! What grants paid in the spans that are frozen.
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
+use snug_sql::Connection;
 
 use super::keys::{AccountSince, ByAccount, OF_ACCOUNT};
 use crate::billing::Settlement;
@@ -16,14 +16,14 @@ row! {
 }
 
 /// For each key, those that end after its time, and all that are on no statement.
-pub async fn since(on: &impl ConnectionTrait, keys: Vec<AccountSince>) -> Result<Vec<Vec<Settlement>>> {
+pub async fn since(on: &impl Connection, keys: Vec<AccountSince>) -> Result<Vec<Vec<Settlement>>> {
     let count = keys.len();
     let condition = format!("{OF_ACCOUNT} AND (stored.to_at > given.since OR stored.is_billed = 0)");
     bulk::by_place(count, bulk::matching(on, TABLE, keys, &condition).await?, Fields::parse)
 }
 
 /// One with no cost needs no row.
-pub async fn add(on: &impl ConnectionTrait, settlements: Vec<(&AccountId, &Settlement)>) -> Result<()> {
+pub async fn add(on: &impl Connection, settlements: Vec<(&AccountId, &Settlement)>) -> Result<()> {
     let row = |(account, settlement): (_, &Settlement)| {
         let ByAccount { customer, metric_id, user_id } = ByAccount::new(account);
         let (to_at, is_billed) = (settlement.span.end, settlement.open_to.is_none().into());
@@ -33,7 +33,7 @@ pub async fn add(on: &impl ConnectionTrait, settlements: Vec<(&AccountId, &Settl
     bulk::insert(on, TABLE, rows.collect::<Result<_>>()?, "").await
 }
 
-pub async fn delete(on: &impl ConnectionTrait, settlements: Vec<(&AccountId, &Settlement)>) -> Result<()> {
+pub async fn delete(on: &impl Connection, settlements: Vec<(&AccountId, &Settlement)>) -> Result<()> {
     let keys = settlements.into_iter().map(|(account, settlement)| AccountSince::new(account, settlement.span.end));
     bulk::delete(on, TABLE, keys.collect(), &format!("{OF_ACCOUNT} AND stored.to_at = given.since")).await
 }

@@ -53,11 +53,11 @@ impl Model {
     }
 }
 
-pub async fn save(on: &impl ConnectionTrait, statements: &[Statement]) -> Result<()> {
+pub async fn save(on: &impl Connection, statements: &[Statement]) -> Result<()> {
     bulk::insert(on, TABLE, statements.iter().map(Model::new).collect::<Result<_>>()?, "").await
 }
 
-pub async fn find(on: &impl ConnectionTrait, id: &str) -> Result<Option<Statement>> {
+pub async fn find(on: &impl Connection, id: &str) -> Result<Option<Statement>> {
     Entity::find().filter(Column::Id.eq(id)).one(on).await?.map(Model::statement).transpose()
 }
 

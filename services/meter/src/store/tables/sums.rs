@@ -1,8 +1,8 @@
 //! Sums of events: by the quarter hour, by the day, and for what is late. The three tables have one form.
 
-use sea_orm::ConnectionTrait;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Connection;
 
 use super::events;
 use super::keys::{ByAccount, OF_USER, UserWithin};
@@ -78,7 +78,7 @@ impl SumRow {
 }
 
 /// Adds the rows of events, each timed as its rollup is, to the rollups and the days. It runs after the events are saved.
-pub async fn add_events(on: &impl ConnectionTrait, rows: Vec<SumRow>) -> Result<()> {
+pub async fn add_events(on: &impl Connection, rows: Vec<SumRow>) -> Result<()> {
     let outranked: Vec<_> = rows.iter().filter(|row| row.events < 0 && !row.ranking.is_empty()).cloned().collect();
     let by_day =
         |rows: &[SumRow]| merged(rows.iter().map(|row| SumRow { at: day_of(row.at), ..row.clone() }).collect());
@@ -93,7 +93,7 @@ pub async fn add_events(on: &impl ConnectionTrait, rows: Vec<SumRow>) -> Result<
     rank_again(on, DAYS, by_day(&outranked), ROLLUPS, &DAY.to_string()).await
 }
 
-pub async fn add(on: &impl ConnectionTrait, table: &str, rows: Vec<SumRow>) -> Result<()> {
+pub async fn add(on: &impl Connection, table: &str, rows: Vec<SumRow>) -> Result<()> {
     let sums =
         ["events", "billions", "ones", "billionths"].map(|name| format!("{name} = {table}.{name} + excluded.{name}"));
     let conflict = format!(
@@ -122,30 +122,29 @@ fn merged(mut rows: Vec<SumRow>) -> Vec<SumRow> {
 }
 
 /// `length` is that of a row's time, and may go on with more conditions.
-async fn rank_again(
-    on: &impl ConnectionTrait,
-    table: &str,
-    rows: Vec<SumRow>,
-    parts: &str,
-    length: &str,
-) -> Result<()> {
+async fn rank_again(on: &impl Connection, table: &str, rows: Vec<SumRow>, parts: &str, length: &str) -> Result<()> {
     let same = ["customer", "metric_id", "user_id", "dimensions", "price", "feeds"]
-        .map(|name| format!("part.{name} = {table}.{name}"));
-    let conflict = format!(
-        "ON CONFLICT ({KEY}) DO UPDATE SET ranking = (SELECT coalesce(max(part.ranking), '') FROM {parts} part \
-         WHERE {} AND part.at >= {table}.at AND part.at < {table}.at + {length})",
-        same.join(" AND ")
+        .map(|name| format!("part.{name} = given.{name}"));
+    let ranking = format!(
+        "(SELECT coalesce(max(part.ranking), '') FROM {parts} part \
+         WHERE {} AND part.at >= given.at AND part.at < given.at + {length} {})",
+        same.join(" AND "),
+        bulk::routed(on, "part")
     );
-    bulk::insert(on, table, rows, &conflict).await
+    let select =
+        |given: &str| format!("SELECT {KEY}, events, billions, ones, billionths, {ranking}, place FROM {given}");
+    let ranked: Vec<Found<SumRow>> = bulk::select(on, rows, select).await?;
+    bulk::insert(on, table, ranked.into_iter().map(|found| found.row).collect(), &bulk::replacing(KEY, &["ranking"]))
+        .await
 }
 
 const LATE_WITHIN: &str = "stored.at >= given.start_at AND stored.at < given.end_at";
 
 /// For each payer and range, from the first of what is late in it to the last.
-pub async fn late_extents(on: &impl ConnectionTrait, ranges: &[(&UserId, Window)]) -> Result<Vec<Option<Window>>> {
+pub async fn late_extents(on: &impl Connection, ranges: &[(&UserId, Window)]) -> Result<Vec<Option<Window>>> {
     let keys = ranges.iter().map(|&(user, range)| UserWithin::new(user, range)).collect();
-    let [first, last] = ["min", "max"]
-        .map(|end| format!("coalesce((SELECT {end}(at) FROM {LATE} stored WHERE {OF_USER} AND {LATE_WITHIN}), -1)"));
+    let late = format!("FROM {LATE} stored WHERE {OF_USER} AND {LATE_WITHIN} {}", bulk::routed(on, "stored"));
+    let [first, last] = ["min", "max"].map(|end| format!("coalesce((SELECT {end}(at) {late}), -1)"));
     let mut extents = vec![None; ranges.len()];
     let select = |given: &str| format!("SELECT {first}, {last}, given.place FROM {given}");
     for Found { place, row: Extent { first_at, last_at } } in bulk::select(on, keys, select).await? {
@@ -154,6 +153,6 @@ pub async fn late_extents(on: &impl ConnectionTrait, ranges: &[(&UserId, Window)
     Ok(extents)
 }
 
-pub async fn delete_late(on: &impl ConnectionTrait, ranges: Vec<UserWithin>) -> Result<()> {
+pub async fn delete_late(on: &impl Connection, ranges: Vec<UserWithin>) -> Result<()> {
     bulk::delete(on, LATE, ranges, &format!("{OF_USER} AND {LATE_WITHIN}")).await
 }

@@ -10,7 +10,11 @@ entity! {
 }
 
 /// A longer pause stays.
-pub async fn pause(on: &impl ConnectionTrait, until: Micros) -> Result<()> {
+pub async fn pause(on: &impl Connection, until: Micros) -> Result<()> {
     let paused = Entity::update_many().col_expr(Column::PausedUntil, Expr::val(until));
     Ok(paused.filter(Column::PausedUntil.lt(until)).exec(on).await.map(drop)?)
+}
+
+pub async fn is_paused(on: &impl Connection, now: Micros) -> Result<bool> {
+    Ok(Entity::find().filter(Column::PausedUntil.gt(now)).one(on).await?.is_some())
 }

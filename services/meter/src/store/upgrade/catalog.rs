@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use sea_orm::DatabaseTransaction;
 use serde::Deserialize;
 use snug_api::Result;
 use snug_base::time::Micros;
+use snug_sql::Transaction;
 
 use crate::store::query::{self, Row, from_json, from_json_or_empty, row};
 use crate::store::tables::metrics;
@@ -38,7 +38,7 @@ struct OnePrice {
     price: Option<StoredPrice>,
 }
 
-pub async fn copy(on: &DatabaseTransaction, now: Micros) -> Result<()> {
+pub async fn copy(on: &Transaction, now: Micros) -> Result<()> {
     let linked = query::all(on, "SELECT id, links FROM meter_old_metrics", []).await?;
     let linked =
         linked.into_iter().map(|Linked { id, links }| Ok((MetricId(id), from_json_or_empty::<OldLinks>(&links)?)));

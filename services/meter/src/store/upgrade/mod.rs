@@ -13,11 +13,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use sea_orm::{DatabaseTransaction, Iterable};
+use sea_orm::Iterable;
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::{Clock, Micros};
-use snug_sql::{Sql, is_lock_busy};
+use snug_sql::{Sql, Transaction, is_lock_busy};
 
 use super::entity::*;
 use super::price_cache::PriceCache;
@@ -81,7 +81,7 @@ enum KeyPart {
 
 /// One page of one step.
 struct Page<'a> {
-    on: &'a DatabaseTransaction,
+    on: &'a Transaction,
     catalog: &'a Catalog,
     own_prices: &'a PriceCache,
     now: Micros,

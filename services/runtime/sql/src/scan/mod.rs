@@ -46,6 +46,10 @@ impl Scan {
         self.sql.is_postgres()
     }
 
+    pub fn is_distributed(&self) -> bool {
+        self.sql.is_distributed()
+    }
+
     /// Visits a result row by row, so that its size does not matter. Each parameter is an `i64` or a text.
     pub async fn each(
         &mut self,

@@ -1,0 +1,90 @@
+//! Has Citus distribute the ledger by customer, and reads what its workers that are up can give.
+
+use anyhow::Context;
+use sea_orm::Statement;
+use snug_api::{Code, Result};
+use snug_base::time::Micros;
+use snug_sql::Sql;
+
+use super::entity::*;
+use super::query::{self, Row};
+use super::tables::accounts;
+use super::{locks, pages};
+
+const SETTINGS: &str =
+    "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
+
+/// Those that have a customer, and are not distributed yet. The others are colocated with the first.
+const UNDISTRIBUTED: &str = "SELECT relname::text FROM pg_class JOIN pg_attribute ON attrelid = oid \
+    WHERE relkind = 'r' AND relname LIKE 'meter\\_%' AND pg_table_is_visible(oid) AND attname = 'customer' \
+    AND oid NOT IN (SELECT logicalrelid FROM pg_dist_partition WHERE partmethod = 'h') ORDER BY relname <> $1, 1";
+
+/// What to do with a ledger that is on the coordinator, and has rows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Existing {
+    /// Nothing can be written while it is copied, so the operator chooses when.
+    Leave,
+    Move,
+}
+
+/// Does nothing without the extension. It is one transaction, so one that is cut short leaves the tables as they were.
+pub async fn distribute(sql: &Sql, existing: Existing) -> anyhow::Result<()> {
+    let work = async {
+        if !sql.has_citus().await? || undistributed(sql.reader()).await?.is_empty() {
+            return Ok(());
+        }
+        let transaction = sql.begin_with(SETTINGS).await?;
+        let is_local = undistributed(&transaction).await?.iter().any(|table| table == locks::TABLE);
+        if existing == Existing::Leave && is_local && accounts::Entity::find().one(&transaction).await?.is_some() {
+            tracing::warn!(
+                "the database has Citus, but the meter's tables are on one server until `snug migrate` runs"
+            );
+            return Ok(());
+        }
+        locks::take_catalog(&transaction).await?;
+        for table in undistributed(&transaction).await? {
+            tracing::info!("distributing {table}");
+            let colocated = if table == locks::TABLE { "none" } else { locks::TABLE };
+            transaction
+                .execute_unprepared(&format!(
+                    "SELECT create_distributed_table('{table}', 'customer', colocate_with => '{colocated}'); \
+                     SELECT truncate_local_data_after_distributing_table('{table}')"
+                ))
+                .await?;
+        }
+        transaction.commit().await
+    };
+    work.await.with_context(|| format!("cannot distribute the meter tables in {}", sql.place))
+}
+
+async fn undistributed(on: &impl Connection) -> Result<Vec<String>, DbErr> {
+    let select = Statement::from_sql_and_values(on.get_database_backend(), UNDISTRIBUTED, [locks::TABLE.into()]);
+    on.query_all_raw(select).await?.iter().map(|row| row.try_get_by_index(0)).collect()
+}
+
+/// The first rows whose `time` has come. Such work goes on while a worker is down, without that worker's rows.
+pub async fn due<R: Row>(
+    sql: &Sql,
+    table: &str,
+    condition: &str,
+    time: &str,
+    now: Micros,
+    limit: usize,
+) -> Result<Vec<R>> {
+    let (columns, first) = (R::columns(), format!("ORDER BY {time} LIMIT {limit}"));
+    let select = |table, now: &str| {
+        format!("SELECT {columns}, {time} FROM {table} WHERE {condition} AND {time} <= {now} {first}")
+    };
+    match pages::by_index(sql, &select(table, "$1"), [now.into()].into()).await {
+        // This way connects anew for each shard, so it is not the usual one.
+        Err(error) if error.code == Code::Unavailable && sql.is_distributed() => {
+            let on_each = format!("SELECT json_agg(due) FROM ({}) due", select("%s", &now.to_string()));
+            let select = format!(
+                "SELECT {columns} FROM (SELECT result FROM run_command_on_shards('{table}', $1) \
+                 WHERE success AND result <> '') shard, json_populate_recordset(NULL::{table}, result::json) {first}"
+            );
+            query::all(sql.reader(), &select, [on_each.into()]).await
+        }
+        found => found,
+    }
+}
