@@ -129,6 +129,30 @@ fn with_a_worker_killed_its_customers_get_a_quick_503_and_the_others_go_on() {
     assert_each_has(&me, &calls, 2);
 }
 
+#[test]
+fn a_frozen_worker_holds_up_only_its_own_customers() {
+    let Some(deployment) = on_citus() else { return };
+    let server = deployment.serve(&[], &[]);
+    let (me, coordinator) = (User::new(&server).with_scope("admin"), database(&deployment));
+    let calls = me.metric(json!({"quota": {"window": "prepaid", "hard_limit": 100}}));
+    deliver(&me, &round(&calls, 0));
+    let [stuck, others] = [0, 1].map(|worker| users_on(coordinator, worker));
+
+    let shards = "SELECT string_agg(oid::regclass::text, ', ') FROM pg_class WHERE relkind = 'r' AND relname ~ '^meter_customers_'";
+    let shards = coordinator.workers[0].sql(&format!("SET citus.show_shards_for_app_name_prefixes = '*'; {shards}"));
+    let held = coordinator.workers[0].hold(&format!("SET citus.enable_manual_changes_to_shards = on; LOCK {shards}"));
+    let reserve = |id: &String| me.meter("reserve", &calls, json!({"user_id": id, "units": 1}));
+    std::thread::scope(|scope| {
+        let calls: Vec<_> = stuck.iter().map(|id| scope.spawn(|| reserve(id).fails(503, "unavailable", ""))).collect();
+        let waiting = "SELECT count(*) >= 4 FROM pg_locks WHERE NOT granted";
+        until(20, "its share of the pool is taken", || coordinator.workers[0].sql(waiting) == "t");
+        others.iter().take(4).for_each(|id| _ = reserve(id).data());
+        assert!(calls.iter().any(|call| !call.is_finished()), "the others went on meanwhile");
+    });
+    drop(held);
+    until(30, "its customers go on", || reserve(&stuck[0]).is_ok());
+}
+
 /// Sends rounds to two replicas while `change` runs, and then checks that each event counts once.
 fn under_load(mut deployment: Deployment, change: impl FnOnce(&mut Deployment)) -> Deployment {
     let servers = [(); 2].map(|()| deployment.serve(&["meter"], &[]));
@@ -155,14 +179,21 @@ fn under_load(mut deployment: Deployment, change: impl FnOnce(&mut Deployment)) 
 }
 
 #[test]
-fn adding_a_worker_and_moving_shards_under_load_loses_and_doubles_nothing() {
-    let Some(deployment) = on_citus() else { return };
+fn adding_workers_and_moving_shards_under_load_loses_and_doubles_nothing() {
+    if !has_citus() {
+        return;
+    }
+    // With no worker, the shards begin on the coordinator.
+    let deployment = Deployment::new(BINARY, None, Some(Postgres::citus(0)));
+    database(&deployment).sql("ALTER DATABASE postgres SET citus.shard_count = 6");
     let deployment = under_load(deployment, |deployment| {
         let coordinator = deployment.postgres.as_mut().unwrap();
-        coordinator.add_worker();
-        coordinator.sql("SELECT rebalance_table_shards('meter_customers', rebalance_strategy => 'by_shard_count')");
+        for _ in 0..2 {
+            coordinator.add_worker();
+            coordinator.sql("SELECT rebalance_table_shards('meter_customers', rebalance_strategy => 'by_shard_count')");
+        }
     });
-    assert!(!users_on(database(&deployment), 2).is_empty());
+    assert!((0..2).all(|worker| !users_on(database(&deployment), worker).is_empty()));
 }
 
 #[test]

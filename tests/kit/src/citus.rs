@@ -25,7 +25,7 @@ static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| {
 pub fn has_citus() -> bool {
     if !*IS_INSTALLED {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "SKIPPED on Citus, which is not installed: {test}").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED on Citus, which is not installed: {test}");
     }
     *IS_INSTALLED
 }
@@ -33,7 +33,8 @@ pub fn has_citus() -> bool {
 impl Postgres {
     /// A server that could have the extension, but does not yet.
     pub fn ready_for_citus() -> Self {
-        Self::with_options(&OPTIONS)
+        // The coordinator sorts what its workers give, and must do so byte by byte, whatever its own locale.
+        Self::in_locale(&["--locale-provider=icu", "--icu-locale=en"], &OPTIONS)
     }
 
     pub fn citus(workers: usize) -> Self {
@@ -44,13 +45,13 @@ impl Postgres {
 
     pub fn gain_citus(&mut self, workers: usize) {
         self.sql("CREATE EXTENSION citus");
-        self.sql(&format!("SELECT citus_set_coordinator_host('127.0.0.1', {})", self.port));
         (0..workers).for_each(|_| self.add_worker());
     }
 
     pub fn add_worker(&mut self) {
         let worker = Self::ready_for_citus();
         worker.sql("CREATE EXTENSION citus");
+        self.sql(&format!("SELECT citus_set_coordinator_host('127.0.0.1', {})", self.port));
         self.sql(&format!("SELECT citus_add_node('127.0.0.1', {})", worker.port));
         self.workers.push(worker);
     }

@@ -37,10 +37,16 @@ impl Postgres {
     }
 
     pub fn with_options(options: &[&str]) -> Self {
+        Self::in_locale(&[], options)
+    }
+
+    /// `locale` has more arguments for `initdb`.
+    pub(crate) fn in_locale(locale: &[&str], options: &[&str]) -> Self {
         let dir = owned_dir();
         let mut initdb = tool("initdb", dir.path());
         let made = initdb
             .args(["-D", "data", "-U", "snug", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"])
+            .args(locale)
             .output()
             .unwrap();
         assert!(made.status.success(), "{made:?}");

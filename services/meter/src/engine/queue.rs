@@ -6,14 +6,14 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use snug_api::{Code, Error, Result};
 use snug_queue::batch::{Capacity, Recovery, Worker};
-use snug_sql::{Connection, in_time};
+use snug_sql::in_time;
+use tokio::sync::OwnedSemaphorePermit;
 use tracing::Instrument;
 
-use super::lanes::Lanes;
+use super::lanes::{LaneStore, Lanes};
 use crate::ledger::actions::{BalanceRead, ReadBalance};
 use crate::ledger::{Action, AnyOutcome, Operation};
 use crate::store::LedgerStore;
-use crate::values::names::Customer;
 
 /// One can work while the other waits for the disk.
 const POSTGRES_LANES: usize = 2;
@@ -34,11 +34,11 @@ impl Ledger {
             batch_weight: OPERATIONS_PER_TRANSACTION,
             total_weight: MAX_WAITING_OPERATIONS,
         };
-        let writes = Arc::new(Lanes::new(Writes(store.clone()), &store.sql, count, capacity));
+        let writes = Arc::new(Lanes::new(Writes, store, count, capacity));
         let watched = Arc::downgrade(&writes);
         snug_telemetry::queue_depth("ledger", move || watched.upgrade().map_or(0, |lanes| lanes.depth()));
         let capacity = Capacity { batches_at_once: 2, batch_weight: 500, total_weight: 16_384 };
-        let reads = Lanes::new(Reads(store.clone()), &store.sql, 1, capacity);
+        let reads = Lanes::new(Reads, store, 1, capacity);
         Self { writes, reads, system: if store.sql.is_postgres() { "postgresql" } else { "sqlite" } }
     }
 
@@ -73,20 +73,7 @@ impl Ledger {
     }
 }
 
-/// Runs a lane's batch, on Citus once its worker has room.
-async fn in_turn<T>(store: &LedgerStore, customer: Customer, batch: impl Future<Output = Result<T>>) -> Result<T> {
-    in_time(async {
-        let _permit = match store.sql.writer().shards() {
-            Some(shards) => Some(shards.permit(customer.into()).await?),
-            None => None,
-        };
-        batch.await
-    })
-    .await
-}
-
-#[derive(Clone)]
-struct Writes(LedgerStore);
+struct Writes(LaneStore);
 
 impl Worker for Writes {
     type Job = Vec<Operation>;
@@ -97,9 +84,13 @@ impl Worker for Writes {
         operations.len()
     }
 
+    async fn permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.0.permit().await
+    }
+
     async fn run(&self, jobs: &[Self::Job]) -> Result<Vec<Self::Answer>> {
         let operations: Vec<_> = jobs.iter().flatten().collect();
-        let mut outcomes = in_turn(&self.0, operations[0].customer, self.0.transact(&operations)).await?.into_iter();
+        let mut outcomes = in_time(self.0.store.transact(&operations)).await?.into_iter();
         Ok(jobs.iter().map(|job| outcomes.by_ref().take(job.len()).collect()).collect())
     }
 
@@ -109,16 +100,19 @@ impl Worker for Writes {
 }
 
 /// Checks that are waiting share one query.
-#[derive(Clone)]
-struct Reads(LedgerStore);
+struct Reads(LaneStore);
 
 impl Worker for Reads {
     type Job = Operation;
     type Answer = Option<AnyOutcome>;
     const STORE: &str = "the database";
 
+    async fn permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.0.permit().await
+    }
+
     async fn run(&self, operations: &[Operation]) -> Result<Vec<Self::Answer>> {
-        in_turn(&self.0, operations[0].customer, self.0.read(operations)).await
+        in_time(self.0.store.read(operations)).await
     }
 
     fn recovery(error: &Error) -> Recovery {

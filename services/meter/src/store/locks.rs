@@ -55,7 +55,7 @@ pub async fn begin(sql: &Sql, timeout: Timeout) -> Result<Transaction> {
         Timeout::Usual => "",
         Timeout::Long => "SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = '60s';",
     };
-    // Citus plans each statement anew.
+    // Citus refuses a generic plan. So a replica that has yet to see the shards gets a 503, and misroutes nothing.
     let planning = if sql.is_distributed() { "" } else { BY_INDEX };
     Ok(sql.begin_with(&format!("{planning}; {limits} SELECT pg_advisory_xact_lock_shared({CATALOG})")).await?)
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use sea_orm::{ConnectionTrait, DbErr, FromQueryResult};
-use snug_api::{Error, Result};
+use snug_api::Result;
 use snug_base::Tasks;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -57,10 +57,9 @@ impl Shards {
         ShardNumber(self.all.partition_point(|shard| shard.last_hash < hash).min(self.all.len() - 1))
     }
 
-    /// Waits for a turn on a value's worker, so that one which has stopped answering cannot take every connection.
-    pub async fn permit(&self, value: i64) -> Result<OwnedSemaphorePermit> {
-        let worker = self.all[self.of(value).0].worker;
-        self.permits[&worker].clone().acquire_owned().await.map_err(Error::internal)
+    /// Waits for a turn on a shard's worker, so that one which has stopped answering cannot take every connection.
+    pub async fn permit(&self, shard: ShardNumber) -> Option<OwnedSemaphorePermit> {
+        self.permits[&self.all.get(shard.0)?.worker].clone().acquire_owned().await.ok()
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::FutureExt;
 use snug_api::{Error, Result};
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use self::fair_queue::FairQueue;
 use crate::CallerId;
@@ -27,6 +27,11 @@ pub trait Worker: Send + Sync + 'static {
     /// A job's share of the [`Capacity`].
     fn weight(_job: &Self::Job) -> usize {
         1
+    }
+
+    /// What a batch holds while it runs. It is waited for first, so that the batch takes the jobs that come meanwhile.
+    fn permit(&self) -> impl Future<Output = Option<OwnedSemaphorePermit>> + Send {
+        async { None }
     }
 
     /// Gives one answer for each job, in order.
@@ -119,7 +124,7 @@ impl<W: Worker> Batcher<W> {
     }
 
     async fn run_until_empty(self: Arc<Self>) {
-        while let Some(batch) = self.gather().await {
+        while let (_permit, Some(batch)) = (self.worker.permit().await, self.gather().await) {
             match self.attempt(&batch.jobs).await {
                 Ok(answers) => self.answer(batch.waiters, answers.into_iter().map(Ok)),
                 Err(error) => self.recover(batch, error).await,
