@@ -143,6 +143,7 @@ pub(crate) fn late(limit: Duration) -> Error {
     Error::Unavailable(format!("no answer within {limit:?}"))
 }
 
+/// It begins with the time, which keeps the meter's index of keys quick to write.
 pub(crate) fn new_key() -> String {
-    uuid::Uuid::new_v4().to_string()
+    uuid::Uuid::now_v7().to_string()
 }

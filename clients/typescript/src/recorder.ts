@@ -14,6 +14,11 @@ const LINGERS = runtime.sharesWork && !FREEZES;
 /** A flush polls, since a round may be another request's, whose promise it cannot always wait for. */
 const POLL_MS = 5;
 
+/** It begins with the time, which keeps the meter's index of keys quick to write. */
+function newKey(): string {
+  return `${Date.now().toString(36)}-${runtime.crypto.randomUUID()}`;
+}
+
 export interface RecordOptions {
   /** If left out, the token's own. One that is empty, null or undefined is an error. */
   user?: Id;
@@ -49,7 +54,7 @@ export class Recorder implements Backlog {
       user_id: userIn(options),
       dimensions: { ...options.dimensions },
       allow_overage: options.allowOverage ?? true,
-      idempotency_key: options.idempotencyKey ?? runtime.crypto.randomUUID(),
+      idempotency_key: options.idempotencyKey ?? newKey(),
       timestamp: new Date().toISOString(),
     };
     if (this.#isClosed) {

@@ -9,12 +9,11 @@ from datetime import UTC, datetime
 from enum import Enum
 from functools import cached_property
 from typing import Self
-from uuid import uuid4
 
 from . import _exit
 from ._amounts import Amount, exact
 from ._decision import Check, Decision
-from ._events import Dimensions, OnUndelivered, as_text, log_undelivered
+from ._events import Dimensions, OnUndelivered, as_text, log_undelivered, new_key
 from ._holds import Hold
 from ._leases import held, held_async
 from ._parts import Parts, Settings
@@ -90,7 +89,7 @@ class _Client:
             user_id=_user_id(user),
             dimensions=as_text(dimensions),
             timestamp=datetime.now(UTC).isoformat(),
-            idempotency_key=idempotency_key or str(uuid4()),
+            idempotency_key=idempotency_key or new_key(),
             allow_overage=allow_overage,
         )
         recorder = self._parts().recorder

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import secrets
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -57,6 +59,11 @@ def report(callback: OnUndelivered, losses: Iterable[Undelivered]) -> None:
 def lost_to(error: BaseException, events: Iterable[MeterEvent]) -> list[Undelivered]:
     reason = Reason.REJECTED if isinstance(error, ApiError | TypeError | ValueError) else Reason.UNAVAILABLE
     return [Undelivered(event, reason, str(error) or repr(error)) for event in events]
+
+
+def new_key() -> str:
+    """It begins with the time, which keeps the meter's index of keys quick to write."""
+    return f"{int(time.time()):08x}-{secrets.token_hex(14)}"
 
 
 def as_text(dimensions: Dimensions | None) -> dict[str, str]:

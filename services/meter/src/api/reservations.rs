@@ -36,7 +36,7 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
     };
     let ttl = request.ttl_seconds.unwrap_or(engine.config.reservation_ttl_seconds.into());
     let ttl = Micros::from(text::number("ttl_seconds", ttl, 1..=MAX_RESERVATION_SECONDS)?) * SECOND;
-    let id = ReservationId::random(user.customer());
+    let id = ReservationId::random(user.customer(), engine.clock.now());
     let action = Reserve { account: AccountId { metric: metric.id, user }, id, author, key, wanted, ttl };
     let (id, reservation, replayed, differs) = match engine.ledger.run(action).await? {
         Reserved::Done(id, reservation) => (id, reservation, false, false),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use snug_api::{Result, text};
+use snug_base::time::{Micros, SECOND};
 
 macro_rules! names {
     ($($(#[$doc:meta])* $Name:ident, at most $max:expr;)*) => {$(
@@ -117,11 +118,13 @@ pub enum Author {
 }
 
 impl ReservationId {
-    /// A version 8 UUID that starts with the customer, since a commit names no user.
-    pub fn random(customer: Customer) -> Self {
-        let random = uuid::Uuid::new_v4().as_u128() & (u128::MAX >> 32);
-        let id = uuid::Builder::from_custom_bytes((u128::from(customer.0) << 96 | random).to_be_bytes());
-        Self::trusted(format!("rsv_{}", id.into_uuid()))
+    /// A version 8 UUID that starts with the customer, since a commit names no user. The hour comes next, so that new
+    /// ids share a few pages of an index.
+    pub fn random(customer: Customer, now: Micros) -> Self {
+        let (new, hour) = (uuid::Uuid::new_v4(), now / (3600 * SECOND));
+        let (_, _, random, more) = new.as_fields();
+        let id = uuid::Uuid::from_fields(customer.0, hour as u16, random, more);
+        Self::trusted(format!("rsv_{}", uuid::Builder::from_custom_bytes(id.into_bytes()).into_uuid()))
     }
 
     /// `None` for any other text, such as an id of format 1 or 2.
