@@ -103,12 +103,8 @@ impl Host {
         Sample { rate: calls / elapsed.as_secs_f64(), p50: at(50), p99: at(99), cpu: cpu / calls }
     }
 
-    /// User and system time, which Linux gives in hundredths of a second.
     fn cpu_micros(&self) -> f64 {
-        self.sum_of("stat", |stat| {
-            let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
-            fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap() * 1e4).sum()
-        })
+        self.sum_of("stat", cpu_micros)
     }
 
     pub fn resident_mib(&self) -> f64 {
@@ -120,6 +116,24 @@ impl Host {
         let one = |id| std::fs::read_to_string(format!("/proc/{id}/{file}")).map_or(f64::NAN, |text| read(&text));
         self.processes.iter().map(one).sum()
     }
+}
+
+/// User and system time, with that of the children that have ended. Linux gives it in hundredths of a second.
+fn cpu_micros(stat: &str) -> f64 {
+    let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+    fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap() * 1e4).sum()
+}
+
+/// That of a process and all of its children.
+pub fn family_cpu_micros(parent: u32) -> f64 {
+    let children = std::fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")).unwrap();
+    let stat = |id: &str| std::fs::read_to_string(format!("/proc/{id}/stat")).ok();
+    children
+        .split_whitespace()
+        .chain([parent.to_string().as_str()])
+        .filter_map(stat)
+        .map(|stat| cpu_micros(&stat))
+        .sum()
 }
 
 /// Reads a figure from another program's output.

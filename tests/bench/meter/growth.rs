@@ -1,11 +1,14 @@
 //! What writing and reading cost as a month comes to hold more events.
 
+use std::time::Duration;
+
 use bigdecimal::BigDecimal;
 use snug_proto::meter::{
     GetReportRequest, GetReportResponse, GetTopRequest, GetTopResponse, GetUsageRequest, GetUsageResponse,
 };
+use uuid::Uuid;
 
-use super::{BATCH_USERS, Meter};
+use super::{BATCH_USERS, Meter, random_key};
 use crate::grpc::Caller;
 use crate::load::{Host, Sample};
 use crate::report::{Report, Target};
@@ -36,9 +39,16 @@ pub fn ten_million_events(report: &mut Report) {
     }
 
     let now = |_| String::new();
-    let [few, many] =
-        in_turns([("1 million", &|time| small.batches(time, now)), ("10 million", &|time| large.batches(time, now))]);
-    report.add("Ingest in batches, at 10 million events", "/s", many.rate, (SMALL, few.rate), Target::AtLeast(0.85));
+    for (keys, new_key) in [("keys in order of time", Uuid::now_v7 as fn() -> _), ("random keys", random_key)] {
+        let ingest = |meter: &Meter, time: Duration| {
+            meter.new_key.set(new_key);
+            meter.batches(time, now)
+        };
+        let [few, many] =
+            in_turns([("1 million", &|time| ingest(&small, time)), ("10 million", &|time| ingest(&large, time))]);
+        let work = format!("Ingest in batches, at 10 million events, {keys}");
+        report.add(&work, "/s", many.rate, (SMALL, few.rate), Target::AtLeast(0.85));
+    }
     let memory = (SMALL, small.snug.host.resident_mib());
     report.add("… resident memory", " MiB", large.snug.host.resident_mib(), memory, Target::None);
 }

@@ -1,10 +1,12 @@
 //! The meter's benchmarks, on PostgreSQL with `fsync` and `synchronous_commit` on, and the loads that they share.
 
 pub mod billing;
+pub mod citus;
 pub mod growth;
 pub mod history;
 pub mod rates;
 pub mod release;
+pub mod retention;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -14,6 +16,7 @@ use bigdecimal::BigDecimal;
 use serde_json::value::RawValue;
 use snug_proto::meter::{Event, IngestRequest, IngestResponse};
 use snug_testkit::{Deployment, Postgres, RedisServers, Server};
+use uuid::Uuid;
 
 use crate::grpc::Caller;
 use crate::load::{Sample, Until};
@@ -35,10 +38,16 @@ struct Meter {
     sent: Cell<u64>,
     /// Gives an event of a batch its user and its dimensions.
     in_batch: fn() -> Event,
+    batches_in_flight: usize,
+    new_key: Cell<fn() -> Uuid>,
 }
 
 fn random_user(users: u64) -> String {
     format!("user-{}", rand::random_range(0..users))
+}
+
+fn random_key() -> Uuid {
+    uuid::Builder::from_random_bytes(rand::random()).into_uuid()
 }
 
 fn event_of(user_id: String) -> Event {
@@ -51,14 +60,20 @@ impl Meter {
     }
 
     fn of(binary: &str) -> Self {
-        Self::served(binary, |deployment| vec![deployment.serve(&[], &[])])
+        Self::served(binary, Postgres::start(), |deployment| vec![deployment.serve(&[], &[])])
     }
 
-    fn served(binary: &str, serve: fn(&Deployment) -> Vec<Server>) -> Self {
-        let deployment = Deployment::new(binary, Some(RedisServers::single()), Some(Postgres::start()));
+    fn served(binary: &str, postgres: Postgres, serve: fn(&Deployment) -> Vec<Server>) -> Self {
+        let deployment = Deployment::new(binary, Some(RedisServers::single()), Some(postgres));
         let snug = Snug::on(deployment, serve);
         snug.cli("meter create-metric --name bench --hard-limit 1e15 --price 0.000002");
-        let meter = Self { snug, sent: Cell::new(0), in_batch: || event_of(random_user(BATCH_USERS)) };
+        let meter = Self {
+            snug,
+            sent: Cell::new(0),
+            in_batch: || event_of(random_user(BATCH_USERS)),
+            batches_in_flight: BATCHES_IN_FLIGHT,
+            new_key: Cell::new(random_key),
+        };
         let durability = "SELECT current_setting('fsync'), current_setting('synchronous_commit')";
         assert_eq!(meter.postgres().sql(durability), "on|on");
         meter
@@ -74,12 +89,7 @@ impl Meter {
 
     fn counted(&self, event: Event) -> Event {
         self.sent.update(|sent| sent + 1);
-        Event {
-            metric: "bench".into(),
-            units: "1".into(),
-            idempotency_key: uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string(),
-            ..event
-        }
+        Event { metric: "bench".into(), units: "1".into(), idempotency_key: self.new_key.get()().to_string(), ..event }
     }
 
     fn single_events(&self, users: u64, time: Duration) -> Sample {
@@ -103,7 +113,7 @@ impl Meter {
 
     /// `timestamp` gives each batch's time, by its number; empty is now. The rate is of events.
     fn batches(&self, until: impl Into<Until>, timestamp: impl Fn(u64) -> String) -> Sample {
-        let sample = self.snug.host.load_grpc(BATCHES_IN_FLIGHT, until, async |caller, number| {
+        let sample = self.snug.host.load_grpc(self.batches_in_flight, until, async |caller, number| {
             let timestamp = timestamp(number);
             let event = |_| Event { timestamp: timestamp.clone(), ..self.counted((self.in_batch)()) };
             ingest(caller, (0..BATCH).map(event).collect()).await;
@@ -124,7 +134,7 @@ impl Drop for Meter {
 }
 
 async fn ingest(caller: &mut Caller, events: Vec<Event>) {
-    let request = IngestRequest { events, ..Default::default() };
+    let request = IngestRequest { backfill: !events[0].timestamp.is_empty(), events, ..Default::default() };
     let reply: IngestResponse = caller.call("/snug.meter.v1.MeterService/Ingest", &request).await;
     assert_eq!(reply.accepted, request.events.len() as i64);
 }

@@ -59,7 +59,7 @@ pub fn batches(report: &mut Report) {
         ("the ceiling", &|time| meter.pgbench(CEILING, 2, BATCH_USERS, time).per_item(BATCH)),
         ("ingest", &|time| meter.batches(time, |_| String::new())),
     ]);
-    report.add("Ingest in batches of 1,000, events", "/s", ours.rate, ("the ceiling", ceiling.rate), AtLeast(0.25));
+    report.add("Ingest in batches of 1,000, events", "/s", ours.rate, ("the ceiling", ceiling.rate), AtLeast(0.5));
 }
 
 /// Of users who each have one event, and have then been idle.
@@ -89,7 +89,8 @@ pub fn checks(report: &mut Report) {
 
 pub fn two_replicas(report: &mut Report) {
     let one = Meter::start();
-    let two = Meter::served(BINARY, |deployment| (0..2).map(|_| deployment.serve(&[], &[])).collect());
+    let two =
+        Meter::served(BINARY, Postgres::start(), |deployment| (0..2).map(|_| deployment.serve(&[], &[])).collect());
     let now = |_| String::new();
     let [one, two] = in_turns([("one", &|time| one.batches(time, now)), ("two", &|time| two.batches(time, now))]);
     report.add("Ingest in batches, two replicas", "/s", two.rate, ("one replica", one.rate), AtLeast(0.9));
