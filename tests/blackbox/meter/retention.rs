@@ -148,3 +148,24 @@ fn replicas_that_are_killed_while_they_drop_move_no_figure() {
         left() == "0"
     });
 }
+
+#[test]
+fn an_erasure_that_meets_a_drop_leaves_no_event() {
+    let deployment = on_postgres();
+    let server = deployment.serve(&["meter"], &[]);
+    let (me, postgres) = (User::new(&server).over_grpc().with_scope("admin"), deployment.postgres.as_ref().unwrap());
+    let calls = me.metric(json!({}));
+    // More than one step takes.
+    for _ in 0..6 {
+        me.ingest(&calls, json!(vec![1; 1000]));
+    }
+    let drop_some = "DO $$ BEGIN DELETE FROM meter_events WHERE random() < 0.01; \
+        FOR n IN 1..3000 LOOP EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE NOT granted); PERFORM pg_sleep(0.01); END LOOP; END $$";
+    std::thread::scope(|scope| {
+        scope.spawn(|| postgres.sql(drop_some));
+        let sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+        until(30, "the drop is under way", || postgres.sql(sleeping) == "1");
+        until(30, "it is erased", || me.meter("erase", "", json!({"user_id": me.sub})).is_ok());
+    });
+    assert_eq!(postgres.sql("SELECT count(*) FROM meter_events"), "0");
+}

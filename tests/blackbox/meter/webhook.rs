@@ -196,7 +196,7 @@ fn an_overload_pauses_every_replica_for_its_retry_after_and_uses_up_no_attempt()
 
 #[test]
 fn a_message_that_is_given_up_is_kept_until_it_is_resent_or_its_user_erased() {
-    for deployment in [embedded(), with_redis(RedisServers::single())] {
+    for deployment in [embedded(), with_redis(RedisServers::single())].into_iter().chain(on_citus()) {
         let status = Arc::new(AtomicU16::new(500));
         let answered = status.clone();
         let (server, next) = serve(&deployment, move |_| answered.load(Relaxed));
@@ -224,7 +224,7 @@ fn a_message_that_is_given_up_is_kept_until_it_is_resent_or_its_user_erased() {
 
 #[test]
 fn only_the_newest_of_too_many_are_kept() {
-    for deployment in [embedded(), with_redis(RedisServers::single())] {
+    for deployment in [embedded(), with_redis(RedisServers::single())].into_iter().chain(on_citus()) {
         let (server, _) = serve(&deployment, |_| 200);
         let insert = format!(
             "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100005) \

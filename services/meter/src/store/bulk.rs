@@ -70,7 +70,7 @@ pub fn replacing(key: &str, columns: &[&str]) -> String {
     format!("ON CONFLICT ({key}) DO UPDATE SET {}", taken.join(", "))
 }
 
-/// Sets columns in the rows that [`matching`] would find, and returns those rows.
+/// Sets columns in the rows that [`matching`] would find, and returns those rows. One that changes meanwhile is left out.
 pub async fn update<K: Row, R: Row>(
     on: &impl Connection,
     table: &str,
@@ -78,18 +78,25 @@ pub async fn update<K: Row, R: Row>(
     condition: &str,
     set: &str,
 ) -> Result<Vec<R>> {
-    // SQLite takes no other name for the table here.
-    let name = if on.is_postgres() { "stored" } else { table };
-    let (routed, returned) = (routed(on, "stored"), columns_of::<R>(name));
-    let text = |given: &str| {
-        format!("UPDATE {table} AS stored SET {set} FROM {given} WHERE {condition} {routed} RETURNING {returned}")
+    let returned = columns_of::<R>(table);
+    let text = |given: &str| match on.is_postgres() {
+        true => format!(
+            "UPDATE {table} SET {set} FROM {given} {} WHERE {table}.ctid = stored.place {} RETURNING {returned}",
+            places(on, table, condition, ""),
+            routed(on, table)
+        ),
+        // Without the `LIMIT`, SQLite would merge the two, and scan the table.
+        false => format!(
+            "UPDATE {table} SET {set} FROM (SELECT given.*, stored.rowid AS found FROM {given} \
+             CROSS JOIN {table} stored ON {condition} LIMIT -1) AS given WHERE {table}.rowid = given.found RETURNING {returned}"
+        ),
     };
     run(on, keys, text).await?.iter().map(R::read).collect()
 }
 
 /// Removes the rows that [`matching`] would find.
 pub async fn delete<K: Row>(on: &impl Connection, table: &str, keys: Vec<K>, condition: &str) -> Result<()> {
-    run(on, keys, |given| deletion(on, table, given, condition, "")).await.map(drop)
+    run(on, keys, |given| deletion(on, table, given, condition, None)).await.map(drop)
 }
 
 /// The same for some of them, which it returns. If they are fewer than `limit`, none is left.
@@ -100,18 +107,25 @@ pub async fn take<K: Row, R: Row>(
     condition: &str,
     limit: usize,
 ) -> Result<Vec<R>> {
-    let limit = format!("LIMIT {limit}");
-    let text = |given: &str| format!("{} RETURNING {}", deletion(on, table, given, condition, &limit), R::columns());
-    run(on, keys, text).await?.iter().map(R::read).collect()
+    let text =
+        |given: &str| format!("{} RETURNING {}", deletion(on, table, given, condition, Some(limit)), R::columns());
+    let mut taken = Vec::new();
+    for Part { statement, .. } in given::parts(on, keys, text) {
+        if taken.len() < limit {
+            taken.extend(on.query_all_raw(statement).await?);
+        }
+    }
+    taken.iter().map(R::read).collect()
 }
 
-fn deletion(on: &impl Connection, table: &str, given: &str, condition: &str, limit: &str) -> String {
+fn deletion(on: &impl Connection, table: &str, given: &str, condition: &str, limit: Option<usize>) -> String {
+    // With the lock, a row that retention deletes meanwhile does not count toward the limit.
+    let (lock, limit) = limit.map_or(("", String::new()), |limit| ("FOR UPDATE", format!("LIMIT {limit}")));
     let rows = match on.is_postgres() {
         // As an array, PostgreSQL goes straight to the rows.
         true => format!(
-            "ctid = ANY (ARRAY(SELECT stored.place FROM {given} CROSS JOIN LATERAL \
-             (SELECT ctid AS place FROM {table} stored WHERE {condition} {} OFFSET 0) stored {limit})) {}",
-            routed(on, "stored"),
+            "ctid = ANY (ARRAY(SELECT stored.place FROM {given} {} {limit})) {}",
+            places(on, table, condition, lock),
             routed(on, table)
         ),
         false => {
@@ -119,6 +133,14 @@ fn deletion(on: &impl Connection, table: &str, given: &str, condition: &str, lim
         }
     };
     format!("DELETE FROM {table} WHERE {rows}")
+}
+
+/// For PostgreSQL, a join that gives each row's `ctid` as `stored.place`, from one probe for each of `given`.
+fn places(on: &impl Connection, table: &str, condition: &str, lock: &str) -> String {
+    let routed = routed(on, "stored");
+    format!(
+        "CROSS JOIN LATERAL (SELECT ctid AS place FROM {table} stored WHERE {condition} {routed} OFFSET 0 {lock}) stored"
+    )
 }
 
 /// Finds the row of `table` that is equal to each key in all of the key's columns.
