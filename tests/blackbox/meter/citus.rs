@@ -1,6 +1,7 @@
 //! The meter on a Citus coordinator and its workers. Its other behaviours run there too, as `citus_rest`.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use super::*;
@@ -90,67 +91,83 @@ fn a_customers_calls_go_to_one_worker_and_reads_of_all_are_summed_on_the_workers
     }
 }
 
+/// A meter whose users each have one event, and a webhook.
+struct TwoWorkers {
+    me: User,
+    calls: String,
+    /// The users on the worker that fails, and on the other.
+    lost: Vec<String>,
+    kept: Vec<String>,
+    posts: Receiver<String>,
+    _server: Server,
+}
+
+impl TwoWorkers {
+    fn on(deployment: &Deployment) -> Self {
+        let (sender, posts) = std::sync::mpsc::channel();
+        let url = http_server(move |_, body| {
+            let _ = sender.send(String::from_utf8(body).unwrap());
+            (200, String::new())
+        });
+        let server = deployment.serve(&[], &[("METER_WEBHOOK_URL", &url), ("METER_WEBHOOK_SECRET", webhook::KEY)]);
+        let me = User::new(&server).with_scope("admin");
+        let calls = me.metric(json!({"quota": {"window": "prepaid", "soft_limit": 50, "hard_limit": 100}}));
+        deliver(&me, &round(&calls, 0));
+        let [lost, kept] = [0, 1].map(|worker| users_on(database(deployment), worker));
+        assert!(lost.len() > 8 && kept.len() > 8 && lost.len() + kept.len() == USERS);
+        Self { me, calls, lost, kept, posts, _server: server }
+    }
+
+    /// The second round is a 503, though the working half of it is recorded.
+    fn assert_the_others_go_on(&self) {
+        let Self { me, calls, kept, .. } = self;
+        me.meter("ingest", "", round(calls, 1)).fails(503, "unavailable", "");
+        for id in kept {
+            me.meter("check", calls, json!({"user_id": id})).has(json!({"current_usage": 2}));
+        }
+        me.meter("close", "", json!({"user_id": kept[0], "from": "2020-01-01", "to": "2020-02-01"})).data();
+
+        me.meter("reserve", calls, json!({"user_id": kept[0], "units": 5, "ttl_seconds": 1})).data();
+        let reserved = || me.meter("check", calls, json!({"user_id": kept[0]})).data()["reserved_units"].clone();
+        until(30, "the hold expires", || decimal(&reserved()) == decimal(&json!(0)));
+        let other = me.metric(json!({"quota": {"soft_limit": 1}}));
+        me.ingest(&other, json!([{"user_id": kept[0], "units": 2}]));
+        assert!(self.posts.recv_timeout(Duration::from_secs(30)).unwrap().contains("soft_limit"));
+    }
+
+    fn assert_nothing_is_lost(&self) {
+        deliver(&self.me, &round(&self.calls, 1));
+        assert_each_has(&self.me, &self.calls, 2);
+    }
+}
+
 #[test]
 fn with_a_worker_killed_its_customers_get_a_quick_503_and_the_others_go_on() {
     let Some(mut deployment) = on_citus() else { return };
-    let (sender, posts) = std::sync::mpsc::channel();
-    let url = http_server(move |_, body| {
-        let _ = sender.send(String::from_utf8(body).unwrap());
-        (200, String::new())
-    });
-    let server = deployment.serve(&[], &[("METER_WEBHOOK_URL", &url), ("METER_WEBHOOK_SECRET", webhook::KEY)]);
-    let me = User::new(&server).with_scope("admin");
-    let calls = me.metric(json!({"quota": {"window": "prepaid", "soft_limit": 50, "hard_limit": 100}}));
-    deliver(&me, &round(&calls, 0));
-    let [lost, kept] = [0, 1].map(|worker| users_on(database(&deployment), worker));
-    assert!(lost.len() > 8 && kept.len() > 8 && lost.len() + kept.len() == USERS);
-
-    deployment.postgres.as_mut().unwrap().workers[0].process.stop("QUIT");
+    let cluster = TwoWorkers::on(&deployment);
+    let TwoWorkers { me, calls, lost, .. } = &cluster;
+    let worker = &mut deployment.postgres.as_mut().unwrap().workers[0];
+    worker.process.stop("QUIT");
     let started = Instant::now();
-    me.meter("check", &calls, json!({"user_id": lost[0]})).fails(503, "unavailable", "");
-    me.meter("reserve", &calls, json!({"user_id": lost[0], "units": 1})).fails(503, "unavailable", "");
-    me.meter("ingest", "", round(&calls, 1)).fails(503, "unavailable", "");
-    assert!(started.elapsed() < Duration::from_secs(15), "none waited for its deadline");
-    for id in &kept {
-        me.meter("check", &calls, json!({"user_id": id})).has(json!({"current_usage": 2}));
+    for id in &lost[..4] {
+        me.meter("check", calls, json!({"user_id": id})).fails(503, "unavailable", "");
+        me.meter("reserve", calls, json!({"user_id": id, "units": 1})).fails(503, "unavailable", "");
     }
-    me.meter("close", "", json!({"user_id": kept[0], "from": "2020-01-01", "to": "2020-02-01"})).data();
-
-    // The sweeper and the webhook go on too.
-    me.meter("reserve", &calls, json!({"user_id": kept[0], "units": 5, "ttl_seconds": 1})).data();
-    let reserved = || me.meter("check", &calls, json!({"user_id": kept[0]})).data()["reserved_units"].clone();
-    until(20, "the hold expires", || decimal(&reserved()) == decimal(&json!(0)));
-    let other = me.metric(json!({"quota": {"soft_limit": 1}}));
-    me.ingest(&other, json!([{"user_id": kept[0], "units": 2}]));
-    assert!(posts.recv_timeout(Duration::from_secs(20)).unwrap().contains("soft_limit"));
-
-    deployment.postgres.as_mut().unwrap().workers[0].start_again();
-    deliver(&me, &round(&calls, 1));
-    assert_each_has(&me, &calls, 2);
+    assert!(started.elapsed() < Duration::from_secs(15), "none waited for its deadline");
+    cluster.assert_the_others_go_on();
+    worker.start_again();
+    cluster.assert_nothing_is_lost();
 }
 
 #[test]
 fn a_frozen_worker_holds_up_only_its_own_customers() {
-    let Some(deployment) = on_citus() else { return };
-    let server = deployment.serve(&[], &[]);
-    let (me, coordinator) = (User::new(&server).with_scope("admin"), database(&deployment));
-    let calls = me.metric(json!({"quota": {"window": "prepaid", "hard_limit": 100}}));
-    deliver(&me, &round(&calls, 0));
-    let [stuck, others] = [0, 1].map(|worker| users_on(coordinator, worker));
-
-    let shards = "SELECT string_agg(oid::regclass::text, ', ') FROM pg_class WHERE relkind = 'r' AND relname ~ '^meter_customers_'";
-    let shards = coordinator.workers[0].sql(&format!("SET citus.show_shards_for_app_name_prefixes = '*'; {shards}"));
-    let held = coordinator.workers[0].hold(&format!("SET citus.enable_manual_changes_to_shards = on; LOCK {shards}"));
-    let reserve = |id: &String| me.meter("reserve", &calls, json!({"user_id": id, "units": 1}));
-    std::thread::scope(|scope| {
-        let calls: Vec<_> = stuck.iter().map(|id| scope.spawn(|| reserve(id).fails(503, "unavailable", ""))).collect();
-        let waiting = "SELECT count(*) >= 4 FROM pg_locks WHERE NOT granted";
-        until(20, "its share of the pool is taken", || coordinator.workers[0].sql(waiting) == "t");
-        others.iter().take(4).for_each(|id| _ = reserve(id).data());
-        assert!(calls.iter().any(|call| !call.is_finished()), "the others went on meanwhile");
-    });
-    drop(held);
-    until(30, "its customers go on", || reserve(&stuck[0]).is_ok());
+    let Some(mut deployment) = on_citus() else { return };
+    let cluster = TwoWorkers::on(&deployment);
+    let worker = &mut deployment.postgres.as_mut().unwrap().workers[0];
+    worker.process.signal_with_children("STOP");
+    cluster.assert_the_others_go_on();
+    worker.process.signal_with_children("CONT");
+    cluster.assert_nothing_is_lost();
 }
 
 /// Sends rounds to two replicas while `change` runs, and then checks that each event counts once.

@@ -45,6 +45,13 @@ impl Process {
         }
     }
 
+    /// PostgreSQL's children each have a process group of their own.
+    pub fn signal_with_children(&mut self, name: &str) {
+        self.signal(name);
+        let kill = format!("kill -{name} $(cat /proc/{0}/task/{0}/children)", self.id());
+        Command::new("sh").args(["-c", &kill]).status().unwrap();
+    }
+
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
         self.signal(signal);
         self.signal("CONT");

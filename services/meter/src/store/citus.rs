@@ -1,8 +1,10 @@
 //! Has Citus distribute the ledger by customer, and reads what its workers that are up can give.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use sea_orm::Statement;
-use snug_api::{Code, Result};
+use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
@@ -13,6 +15,9 @@ use super::{locks, pages};
 
 const SETTINGS: &str =
     "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
+
+/// For a worker that does not answer.
+const PATIENCE: Duration = Duration::from_millis(1500);
 
 /// Those that have a customer, and are not distributed yet. The others are colocated with the first.
 const UNDISTRIBUTED: &str = "SELECT relname::text FROM pg_class JOIN pg_attribute ON attrelid = oid \
@@ -75,16 +80,27 @@ pub async fn due<R: Row>(
     let select = |table, now: &str| {
         format!("SELECT {columns}, {time} FROM {table} WHERE {condition} AND {time} <= {now} {first}")
     };
-    match pages::by_index(sql, &select(table, "$1"), [now.into()].into()).await {
-        // This way connects anew for each shard, so it is not the usual one.
-        Err(error) if error.code == Code::Unavailable && sql.is_distributed() => {
-            let on_each = format!("SELECT json_agg(due) FROM ({}) due", select("%s", &now.to_string()));
-            let select = format!(
-                "SELECT {columns} FROM (SELECT result FROM run_command_on_shards('{table}', $1) \
-                 WHERE success AND result <> '') shard, json_populate_recordset(NULL::{table}, result::json) {first}"
-            );
-            query::all(sql.reader(), &select, [on_each.into()]).await
-        }
-        found => found,
+    let of_all = async { pages::by_index(sql, &select(table, "$1"), [now.into()].into()).await };
+    if !sql.is_distributed() {
+        return of_all.await;
     }
+    if let Ok(Ok(found)) = tokio::time::timeout(PATIENCE, of_all).await {
+        return Ok(found);
+    }
+    // This way connects anew to each worker, so it is not the usual one.
+    let of_shard = format!("({})", select("%s", &now.to_string()));
+    let select = format!(
+        "WITH worker AS (SELECT nodename, nodeport, \
+         string_agg(format($1, shard_name(logicalrelid, shardid)), ' UNION ALL ') AS due FROM pg_dist_shard \
+         JOIN pg_dist_shard_placement USING (shardid) WHERE logicalrelid = '{table}'::regclass GROUP BY 1, 2) \
+         SELECT {columns} FROM (SELECT array_agg(nodename) AS hosts, array_agg(nodeport) AS ports, \
+         array_agg('SELECT json_agg(due) FROM (' || due || ') due') AS commands FROM worker) asked, \
+         master_run_on_worker(hosts, ports, commands, true), \
+         json_populate_recordset(NULL::{table}, CASE WHEN success THEN nullif(result, '')::json END) {first}"
+    );
+    let transaction =
+        sql.begin_with(&format!("SET LOCAL citus.node_connection_timeout = {}", PATIENCE.as_millis())).await?;
+    let found = query::all(&transaction, &select, [of_shard.into()]).await?;
+    transaction.commit().await?;
+    Ok(found)
 }
