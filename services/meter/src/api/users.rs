@@ -13,6 +13,7 @@ use crate::engine::{Engine, erasure};
 use crate::ledger::actions::ChangeTerms;
 use crate::store::splits;
 use crate::store::tables::accounts;
+use crate::values::calendar::{Calendar, WindowKind};
 use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::quota::{AccountTerms, Quota};
 
@@ -99,12 +100,14 @@ async fn change(
     Ok(after)
 }
 
-/// Refuses one that would start the current window inside a quarter hour whose events are dropped.
+/// Refuses one that would start the current cycle inside a quarter hour whose events are dropped.
 async fn check_anchor(engine: &Engine, metric: &str, user: &UserId, wanted: &User) -> Result<()> {
     let Some(anchor) = instant("billing_anchor", wanted.billing_anchor)? else { return Ok(()) };
     let catalog = engine.catalog.having([metric].into_iter()).await?;
     let metric = catalog.named(metric)?;
-    let calendar = metric.quota().calendar(Some(&AccountTerms { anchor: Some(anchor), ..AccountTerms::default() }));
+    // The quota may come to use it later.
+    let calendar =
+        Calendar { window_kind: WindowKind::BillingCycle, zone: metric.quota().zone.clone(), anchor: Some(anchor) };
     let start = calendar.window(engine.clock.now()).start;
     splits::check(engine.sql.reader(), &catalog.counted_by(metric.id), &Whose::User(user.clone()), &[start]).await
 }

@@ -15,10 +15,10 @@ use super::erasure;
 use super::running::Engine;
 use crate::billing::PayerKey;
 use crate::store::dropping::{self, Deleted, Rows};
+use crate::store::known_bounds;
 use crate::store::locks::{self, Timeout};
 use crate::store::splits::{self, Bound};
 use crate::store::tables::{erasures, payers};
-use crate::store::{known_bounds, pages};
 use crate::values::calendar::{BUCKET, DAY, bucket_of};
 use crate::values::catalog::Catalog;
 use crate::values::metric::Metric;
@@ -29,6 +29,8 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// A drop begins once some events are this long overdue, since it reads every user's bounds.
 const LEEWAY: Micros = DAY / 2;
 const USERS_AT_ONCE: usize = 200;
+/// For a database that has vanished. What a page has split stays so.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(300);
 /// After each deletion comes a pause this many times as long, which leaves the database to ingest.
 const PAUSE_FACTOR: u32 = 4;
 const MAX_READS: usize = 3;
@@ -51,8 +53,9 @@ pub fn start(engine: Arc<Engine>, tasks: &Tasks) {
 
 pub async fn drop_overdue(engine: &Engine, leeway: Micros, cleared: &mut Cleared) -> Result<()> {
     seal(engine, leeway).await?;
-    split(engine).await?;
-    delete(engine, cleared).await
+    // What is dropped already can be deleted whatever the split meets.
+    let splitting = split(engine).await;
+    delete(engine, cleared).await.and(splitting)
 }
 
 /// If any metric is overdue by `leeway`, all are sealed, so that one pass over the users serves them all.
@@ -75,30 +78,40 @@ pub async fn split(engine: &Engine) -> Result<()> {
     let catalog = engine.catalog.copy();
     let sealed_until = |metric: &Metric| catalog.get(metric.id).map_or(0, |known| known.horizon.sealed_until);
     let is_wanted = || engine.catalog.copy().all().any(|metric| metric.horizon.dropped_until < sealed_until(metric));
-    let mut last = PayerKey::default();
+    let (mut last, mut size) = (PayerKey::default(), USERS_AT_ONCE);
     // Another replica may finish first.
     while is_wanted() {
-        let reading = pages::begin(&engine.sql).await?;
-        let users = in_time(payers::after(&reading, &last, USERS_AT_ONCE)).await?;
-        let bounds = in_time(known_bounds::of_users(&reading, &catalog, &engine.catalog.own_prices, &users)).await?;
-        reading.commit().await?;
-        split_at(engine, bounds).await?;
-        let Some(user) = users.get(USERS_AT_ONCE - 1) else {
-            let dropped = |metric: &Metric| Horizon {
-                dropped_until: sealed_until(metric).max(metric.horizon.dropped_until),
-                ..metric.horizon
-            };
-            return engine.catalog.move_horizons(dropped).await;
-        };
-        last = user.into();
+        let page = tokio::time::timeout(PAGE_TIMEOUT, split_page(engine, &catalog, &last, size)).await;
+        match page.unwrap_or_else(|_| Err(being_dropped())) {
+            Ok(Some(reached)) => (last, size) = (reached, USERS_AT_ONCE.min(size * 2)),
+            Ok(None) => {
+                let dropped = |metric: &Metric| Horizon {
+                    dropped_until: sealed_until(metric).max(metric.horizon.dropped_until),
+                    ..metric.horizon
+                };
+                return engine.catalog.move_horizons(dropped).await;
+            }
+            // Large teams, or long histories, may be too much for one statement.
+            Err(_) if size > 1 => size = size.div_ceil(8),
+            Err(error) => return Err(error),
+        }
     }
     Ok(())
 }
 
-async fn split_at(engine: &Engine, mut bounds: Vec<Bound<'_>>) -> Result<()> {
-    if bounds.is_empty() {
-        return Ok(());
+/// `size` bounds both the users and each transaction's bounds. Returns the last user, unless none is left.
+async fn split_page(engine: &Engine, catalog: &Catalog, after: &PayerKey, size: usize) -> Result<Option<PayerKey>> {
+    let reading = locks::begin(&engine.sql, Timeout::Long).await?;
+    let users = payers::after(&reading, after, size).await?;
+    let bounds = known_bounds::of_users(&reading, catalog, &engine.catalog.own_prices, &users).await?;
+    reading.commit().await?;
+    for bounds in bounds.chunks(size) {
+        split_at(engine, bounds.to_vec()).await?;
     }
+    Ok(users.get(size - 1).map(Into::into))
+}
+
+async fn split_at(engine: &Engine, mut bounds: Vec<Bound<'_>>) -> Result<()> {
     erasure::finish_all(engine).await?;
     let customers: BTreeSet<_> = bounds.iter().map(|bound| UserId::customer(bound.user)).collect();
     let transaction = locks::begin(&engine.sql, Timeout::Long).await?;

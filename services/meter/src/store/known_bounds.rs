@@ -52,8 +52,9 @@ pub async fn of_users<'a>(
         let user = &users[*owner];
         let Some(metric) = catalog.get(span.prices.metric.id) else { continue };
         let mut times = credit[*owner].clone();
-        let counting = accounts[*owner].iter().filter_map(|(id, account)| Some((catalog.get(*id)?, account)));
-        for (counter, account) in counting.filter(|(it, _)| it.counted_metrics().any(|id| id == metric.id)) {
+        // A cycle on any one metric is a period for all of them.
+        for (counter, account) in accounts[*owner].iter().filter_map(|(id, account)| Some((catalog.get(*id)?, account)))
+        {
             times.extend(window_bounds(counter, account, *extent));
         }
         // These hold for its whole team.

@@ -13,9 +13,9 @@ use super::bulk::{self, Found};
 use super::parts::Parts;
 use super::query::{self, row};
 use super::spans::{WITHIN, members};
-use super::tables::events;
 use super::tables::keys::{ByAccount, ByTeam};
 use super::tables::sums::{self, SumRow};
+use super::tables::{accounts, events};
 use crate::billing::Start;
 use crate::ledger::WorkingSet;
 use crate::values::calendar::{BUCKET, Window, bucket_of, rfc3339};
@@ -139,10 +139,13 @@ async fn refusal(on: &impl Connection, metrics: &[&Metric], whose: &Whose, at: M
         undivided = unsplit(on, &bounds).await?.first().map(|found| bounds[found.place].metric);
     } else {
         let Window { start, end } = quarter_hour(at);
+        let of_account = "stored.customer = account.customer AND stored.metric_id IN ($1, -$1) \
+            AND stored.user_id = account.user_id AND stored.at >= $2 AND stored.at < $3";
         let from = format!(
-            "FROM {} stored WHERE metric_id = $1 AND metric_id > 0 AND at >= $2 AND at < $3 \
-             GROUP BY customer, user_id HAVING {}",
-            sums::ROLLUPS,
+            "FROM {} account {} WHERE account.metric_id = $1 AND account.metric_id > 0 \
+             GROUP BY account.customer, account.user_id, stored.metric_id HAVING {}",
+            accounts::TABLE,
+            bulk::join_for(on.is_postgres(), sums::ROLLUPS, "stored", of_account),
             is_unsplit("$2", "$4")
         );
         for metric in metrics {

@@ -126,3 +126,35 @@ fn a_replica_that_has_not_heard_of_a_drop_reads_the_same_figure() {
         assert_eq!(usage(second, range).await.unwrap(), "3");
     });
 }
+
+#[test]
+fn a_cycle_on_one_metric_can_be_closed_for_all() {
+    run(async |engine| {
+        let metric = Some(message(json!({"name": "storage", "retain_days": 2, "price": {"per_unit": 1}})));
+        api::metrics::create(engine, &admin(), proto::CreateMetricRequest { metric }).await.unwrap();
+        let start = engine.clock.now() + MINUTE;
+        anchor(engine, start).await.unwrap();
+        for units in [1, 2] {
+            let events =
+                json!({"events": [{"metric": "storage", "units": units, "idempotency_key": units.to_string()}]});
+            api::ingest::ingest(engine, &admin(), message(events)).await.unwrap();
+            engine.clock.advance(2 * MINUTE);
+        }
+        drop_after(engine, 3 * DAY).await;
+        let report = api::reads::report(engine, &admin(), message(json!({"from": rfc3339(start)}))).await.unwrap();
+        assert_eq!(report.rows[0].units, "2");
+    });
+}
+
+#[test]
+fn a_price_cannot_divide_plain_commits_that_are_dropped() {
+    run(async |engine| {
+        let id = hold(engine).await;
+        commit(engine, &id, json!({"actual_units": 2})).await;
+        let price = Some(message(json!({"per_unit": 1, "effective_from": rfc3339(engine.clock.now() - MINUTE)})));
+        drop_after(engine, 3 * DAY).await;
+        let set =
+            api::prices::create(engine, &admin(), proto::CreatePriceRequest { metric: "calls".into(), price }).await;
+        assert!(needs_dropped_events(&set.unwrap_err()));
+    });
+}
