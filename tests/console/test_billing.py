@@ -31,8 +31,8 @@ def test_a_quota_keeps_what_is_not_edited_and_says_whom_a_tier_has(page: Page, s
     expect(region(page, "Quota")).not_to_contain_text("pro")
 
     press(page, "Edit metric")
-    submit(page, "Save", {"Dimensions": "model, region", "Days to keep events": "90"})
-    expect(region(page, "Definition")).to_contain_text("90 days")
+    submit(page, "Save", {"Dimensions": "model, region", "Days to keep events": "40000"})
+    expect(region(page, "Definition")).to_contain_text("40000 days")
     expect(region(page, "Definition")).to_contain_text("model, region")
     assert staff.call("GET", f"/meter/metrics/{metric}")["quota"]["hard_limit"] == 100
     press(page, "Delete metric")

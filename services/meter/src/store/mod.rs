@@ -7,6 +7,7 @@ pub mod citus;
 pub mod closing;
 pub mod dropping;
 mod dry_run;
+mod due;
 mod entity;
 mod given;
 pub mod known_bounds;

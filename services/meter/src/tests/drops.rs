@@ -2,21 +2,17 @@
 
 use proptest::prop_assert;
 use serde_json::json;
-use snug_api::{Error, Result};
+use snug_api::Result;
 use snug_base::time::Micros;
 use snug_proto::meter as proto;
 
 use super::history::{DropStage, Metric, SOURCES};
 use super::model::{Kind, Model};
 use super::replay::{Replay, name};
-use super::{DAY, Outcome, admin, mask, message};
+use super::{DAY, Outcome, admin, mask, message, needs_dropped_events};
 use crate::api;
 use crate::engine::retention::{self, Cleared};
 use crate::values::calendar::{BUCKET, bucket_of};
-
-pub fn needs_dropped_events(error: &Error) -> bool {
-    error.message.contains("retain_days")
-}
 
 impl Model {
     pub fn has_sealed(&self, metric: Metric, at: Micros) -> bool {

@@ -49,6 +49,10 @@ fn message<T: DeserializeOwned>(fields: serde_json::Value) -> T {
     serde_json::from_value(fields).unwrap()
 }
 
+fn needs_dropped_events(error: &snug_api::Error) -> bool {
+    error.message.contains("retain_days")
+}
+
 fn mask(path: &str) -> Option<prost_types::FieldMask> {
     Some(prost_types::FieldMask { paths: vec![path.into()] })
 }

@@ -13,10 +13,9 @@ use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
 use snug_proto::meter as proto;
 
-use super::drops::needs_dropped_events;
 use super::history::{Act, Metric, Pick, Usage, User};
 use super::model::{Entry, Grant, Kind, Model, root};
-use super::{DAY, HOUR, Outcome, admin, message, rfc3339};
+use super::{DAY, HOUR, Outcome, admin, message, needs_dropped_events, rfc3339};
 use crate::api;
 use crate::engine::Engine;
 

@@ -5,8 +5,7 @@ use snug_api::Result;
 use snug_proto::meter as proto;
 use snug_testkit::Env;
 
-use super::drops::needs_dropped_events;
-use super::{DAY, HOUR, MINUTE, Replicas, admin, mask, message, rfc3339, with_short_memory};
+use super::{DAY, HOUR, MINUTE, Replicas, admin, mask, message, needs_dropped_events, rfc3339, with_short_memory};
 use crate::api;
 use crate::engine::Engine;
 use crate::engine::retention::{self, Cleared};

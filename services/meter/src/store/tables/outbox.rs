@@ -10,7 +10,7 @@ use super::webhook;
 use crate::store::entity::*;
 use crate::store::pages;
 use crate::store::query::{row, to_json};
-use crate::store::{bulk, citus};
+use crate::store::{bulk, due};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
 use crate::values::names::UserId;
@@ -57,7 +57,7 @@ pub async fn save_statements(transaction: &Transaction, made: &[Statement], anno
 /// Takes some messages that are due, unless posts are paused. No other replica gets them before `until`.
 pub async fn claim(sql: &Sql, now: Micros, until: Micros, limit: usize) -> Result<Vec<Message>> {
     // Reading first keeps an idle poll off SQLite's one writer.
-    let mut due: Vec<MessageKey> = citus::due(sql, TABLE, "true", "due_at", now, limit).await?;
+    let mut due: Vec<MessageKey> = due::first(sql, TABLE, "true", "due_at", now, limit).await?;
     if due.is_empty() || webhook::is_paused(sql.reader(), now).await? {
         return Ok(Vec::new());
     }

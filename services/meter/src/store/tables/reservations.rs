@@ -7,7 +7,7 @@ use snug_sql::Sql;
 use super::keys::{ByKey, ByTeam};
 use crate::ledger::{Reservation, ReservationKey, Status, WorkingSet};
 use crate::store::bulk::{self, Found};
-use crate::store::citus;
+use crate::store::due;
 use crate::store::entity::*;
 use crate::store::query::{from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::names::{Author, Customer, Key, MetricId, ReservationId, UserId};
@@ -115,6 +115,6 @@ pub async fn customer(on: &impl Connection, id: &ReservationId) -> Result<Option
 
 /// Open reservations that are past their time, oldest first.
 pub async fn overdue(sql: &Sql, now: Micros, limit: usize) -> Result<Vec<ReservationKey>> {
-    let due = citus::due(sql, TABLE, "status < 2", "expires_at", now - 1, limit).await?;
+    let due = due::first(sql, TABLE, "status < 2", "expires_at", now - 1, limit).await?;
     Ok(due.into_iter().map(ById::key).collect())
 }
