@@ -13,7 +13,6 @@ use crate::engine::{Engine, erasure};
 use crate::ledger::actions::ChangeTerms;
 use crate::store::splits;
 use crate::store::tables::accounts;
-use crate::values::calendar::{Calendar, WindowKind};
 use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::quota::{AccountTerms, Quota};
 
@@ -106,9 +105,7 @@ async fn check_anchor(engine: &Engine, metric: &str, user: &UserId, wanted: &Use
     let catalog = engine.catalog.having([metric].into_iter()).await?;
     let metric = catalog.named(metric)?;
     // The quota may come to use it later.
-    let calendar =
-        Calendar { window_kind: WindowKind::BillingCycle, zone: metric.quota().zone.clone(), anchor: Some(anchor) };
-    let start = calendar.window(engine.clock.now()).start;
+    let start = metric.quota().cycles(anchor).window(engine.clock.now()).start;
     splits::check(engine.sql.reader(), &catalog.counted_by(metric.id), &Whose::User(user.clone()), &[start]).await
 }
 

@@ -8,9 +8,6 @@ use super::entity::*;
 use super::locks;
 use super::tables::accounts;
 
-const SETTINGS: &str =
-    "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
-
 /// Those that have a customer, and are not distributed yet. The others are colocated with the first.
 const UNDISTRIBUTED: &str = "SELECT relname::text FROM pg_class JOIN pg_attribute ON attrelid = oid \
     WHERE relkind = 'r' AND relname LIKE 'meter\\_%' AND pg_table_is_visible(oid) AND attname = 'customer' \
@@ -30,7 +27,7 @@ pub async fn distribute(sql: &Sql, existing: Existing) -> anyhow::Result<()> {
         if !sql.has_citus().await? || undistributed(sql.reader()).await?.is_empty() {
             return Ok(());
         }
-        let transaction = sql.begin_with(SETTINGS).await?;
+        let transaction = sql.begin_with(locks::NO_TIMEOUTS).await?;
         let is_local = undistributed(&transaction).await?.iter().any(|table| table == locks::TABLE);
         if existing == Existing::Leave && is_local && accounts::Entity::find().one(&transaction).await?.is_some() {
             tracing::warn!(

@@ -14,7 +14,7 @@ use super::tables::keys::{AccountSince, UserWithin};
 use super::tables::{accounts, closes, grants, periods, settlements};
 use crate::billing::Credit;
 use crate::ledger::{Account, OwnPrices};
-use crate::values::calendar::{Calendar, Window, WindowKind};
+use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, MetricId, UserId};
@@ -94,9 +94,8 @@ async fn credit_bounds(
 
 /// Only an anchor puts a window's start inside a quarter hour. It counts even if the quota has no use for it yet.
 fn window_bounds(metric: &Metric, Account { terms, grants, .. }: &Account, range: Window) -> Vec<Micros> {
-    let anchor = terms.as_ref().and_then(|terms| terms.anchor);
-    let anchored = Calendar { window_kind: WindowKind::BillingCycle, zone: metric.quota().zone.clone(), anchor };
-    let calendars = grants.eras.iter().map(|era| &era.calendar).chain([&anchored]).filter(|it| it.anchor.is_some());
+    let anchored = terms.as_ref().and_then(|terms| terms.anchor).map(|anchor| metric.quota().cycles(anchor));
+    let calendars = grants.eras.iter().map(|era| &era.calendar).filter(|it| it.anchor.is_some()).chain(&anchored);
     let starts = calendars.flat_map(|calendar| {
         let first = calendar.window(range.start).end;
         std::iter::successors(Some(first), |&at| Some(calendar.window(at).end)).take_while(|&at| at < range.end)

@@ -19,10 +19,14 @@ const CATALOG: &str = "1936618855, 0";
 const BY_INDEX: &str =
     "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
-/// It locks a row that exists, and returns it only if it has had a period closed.
+/// A row that is not updated is locked all the same, for less. So only one that has had a period closed is returned.
 const LOCKING: &str = "ON CONFLICT (customer) DO UPDATE SET closed_until = meter_customers.closed_until \
     WHERE meter_customers.closed_until > 0";
 const VERSION: &str = "coalesce((SELECT at FROM meter_changes ORDER BY seq DESC LIMIT 1), 0)";
+
+/// For a copy of the tables, which takes as long as they are large.
+pub const NO_TIMEOUTS: &str =
+    "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
 
 /// How long a transaction's statements may take.
 #[derive(Clone, Copy)]

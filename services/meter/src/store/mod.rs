@@ -3,7 +3,7 @@
 mod bulk;
 mod catalog;
 mod catalog_changes;
-pub mod citus;
+mod citus;
 pub mod closing;
 pub mod dropping;
 mod dry_run;

@@ -70,6 +70,11 @@ impl Quota {
         Calendar { window_kind: self.window_kind, zone: self.zone.clone(), anchor }
     }
 
+    /// The billing cycles from an anchor, whatever its own window is.
+    pub fn cycles(&self, anchor: Micros) -> Calendar {
+        Calendar { window_kind: WindowKind::BillingCycle, zone: self.zone.clone(), anchor: Some(anchor) }
+    }
+
     /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
     pub fn limits_for(&self, terms: Option<&AccountTerms>) -> Limits {
         let limits = self.layered(self.limits, terms);

@@ -20,6 +20,7 @@ use snug_base::time::{Clock, Micros};
 use snug_sql::{Sql, Transaction, is_lock_busy};
 
 use super::entity::*;
+use super::locks::NO_TIMEOUTS;
 use super::price_cache::PriceCache;
 use super::query::{self, Parameters, Row, from_json_or_empty, to_json_or_empty};
 use super::tables::metrics;
@@ -27,8 +28,7 @@ use crate::values::catalog::Catalog;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 const ROWS_AT_ONCE: usize = 5000;
-const SETTINGS: &str = "SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0; \
-    SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL enable_seqscan = off; SET LOCAL jit = off; \
+const SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off; \
     SET LOCAL plan_cache_mode = force_custom_plan";
 
 const OLD_TABLES: [&str; 15] = [
@@ -110,7 +110,7 @@ pub async fn finish(sql: &Sql, clock: &Clock) -> anyhow::Result<()> {
 async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
     let (mut catalog, own_prices, mut reported) = (Catalog::default(), PriceCache::default(), None);
     loop {
-        let on = match sql.begin_with(SETTINGS).await {
+        let on = match sql.begin_with(&format!("{NO_TIMEOUTS}; {SETTINGS}")).await {
             // SQLite waits for another process only briefly.
             Err(error) if is_lock_busy(&error) => continue,
             begun => begun?,
