@@ -10,6 +10,7 @@ export interface components {
       action: string | null;
       cost: number | null;
       force: boolean | null;
+      max_wait_ms: number | null;
       subject: string;
     };
     FailureBody: (components["schemas"]["HeadroomBody"] | null) & {
@@ -676,6 +677,7 @@ export interface components {
       cost?: number | null;
       force?: boolean;
       idempotency_key?: string;
+      max_wait_ms?: number;
       plan_id?: string;
       subject: string;
       with_headers?: boolean;
@@ -695,6 +697,7 @@ export interface components {
       reset_at: number;
       retry_after_ms?: number;
       slot_expires_at?: string | null;
+      wait_ms?: number | null;
       would_deny?: boolean;
     };
     "throttle.CheckResult": (components["schemas"]["throttle.CheckResponse"] | null) & {

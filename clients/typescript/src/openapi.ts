@@ -4320,6 +4320,13 @@ export interface components {
        */
       force?: boolean | null;
       /**
+       * Format: int64
+       * @description Up to 60,000. If only token buckets lack room, and will have it within this time, the check is charged now and
+       *     allowed, with a `wait_ms`.
+       * @default null
+       */
+      max_wait_ms?: number | null;
+      /**
        * @description Who is limited, such as `user:42`. Required.
        * @default null
        */
@@ -5496,6 +5503,11 @@ export interface components {
          * @description When the first of the check's slots lapses, if it holds any.
          */
         slot_expires_at?: string | null;
+        /**
+         * Format: int64
+         * @description When allowed, how long to wait before the work. It is 0 unless the check had a `max_wait_ms`.
+         */
+        wait_ms?: number | null;
         /** @description A shadow plan allowed what it would have denied. The consume token refunds 0. */
         would_deny?: boolean;
       };
@@ -7176,6 +7188,12 @@ export interface components {
       force?: boolean;
       /** @description A later check of this plan with the same key gets this decision again, and spends nothing. */
       idempotency_key?: string;
+      /**
+       * Format: int64
+       * @description Up to 60,000. If only token buckets lack room, and will have it within this time, the check is charged now and allowed,
+       *     with a `wait_ms`.
+       */
+      max_wait_ms?: number;
       plan_id?: string;
       /** @description Who is limited, such as `user:42`: up to 256 bytes, without whitespace or any of `*?\[\]`. */
       subject: string;
@@ -7228,6 +7246,11 @@ export interface components {
        * @description When the first of the check's slots lapses, if it holds any.
        */
       slot_expires_at?: string | null;
+      /**
+       * Format: int64
+       * @description When allowed, how long to wait before the work. It is 0 unless the check had a `max_wait_ms`.
+       */
+      wait_ms?: number | null;
       /** @description A shadow plan allowed what it would have denied. The consume token refunds 0. */
       would_deny?: boolean;
     };

@@ -40,6 +40,9 @@ struct CheckBody {
     cost: Option<i64>,
     /// For work that is already done: passes and spends its whole cost, into debt if need be.
     force: Option<bool>,
+    /// Up to 60,000. If only token buckets lack room, and will have it within this time, the check is charged now and
+    /// allowed, with a `wait_ms`.
+    max_wait_ms: Option<i64>,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -65,12 +68,16 @@ async fn check(
     IdempotencyKey(idempotency_key): IdempotencyKey,
     Body(body): Body<CheckBody>,
 ) -> Reply {
-    let subject = body.subject.unwrap_or_default();
-    let action = body.action.unwrap_or_default();
-    let force = body.force.unwrap_or_default();
-    let request =
-        CheckRequest { plan_id, subject, action, cost: body.cost, idempotency_key, force, with_headers: false };
-    let request = caller.asks(request);
+    let request = caller.asks(CheckRequest {
+        plan_id,
+        subject: body.subject.unwrap_or_default(),
+        action: body.action.unwrap_or_default(),
+        cost: body.cost,
+        idempotency_key,
+        force: body.force.unwrap_or_default(),
+        with_headers: false,
+        max_wait_ms: body.max_wait_ms.unwrap_or_default(),
+    });
     let decision = match &*throttle {
         FastPath::Local { guard, service } => {
             let reply = guard.run(request, |request| service.check(request)).await;

@@ -46,18 +46,23 @@ pub type ChargeId = Micros;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
     Look,
-    Take {
-        refundable: Micros,
-    },
+    Take(Charge),
     /// Takes if every claim has room, and holds up no other step if one has not.
-    Try {
-        refundable: Micros,
-    },
+    Try(Charge),
     /// A bucket is filled up to its capacity at most, and any other limit gets only what it holds of that charge.
     Give(ChargeId),
     /// Starts a slot's time again.
     Renew(ChargeId),
     Fill,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Charge {
+    /// From its stamp.
+    pub refundable: Micros,
+    /// A bucket that will have room within this time counts as having it. The charge is then given a turn, which is when
+    /// all of its operation's [`Effect::Take`]s have room.
+    pub max_wait_ms: u32,
 }
 
 /// Makes an operation safe to repeat.
@@ -106,7 +111,7 @@ impl Operation {
 
 impl Effect {
     pub(crate) fn is_charge(self) -> bool {
-        matches!(self, Self::Take { .. } | Self::Try { .. })
+        matches!(self, Self::Take(_) | Self::Try(_))
     }
 }
 

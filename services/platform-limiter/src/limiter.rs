@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, ceil_seconds};
-use snug_bucket::{Claim, Effect, Key, Operation, Outcome, Reading, Redis, Rule, Space, Step, Store, Stripe};
+use snug_bucket::{Charge, Claim, Effect, Key, Operation, Outcome, Reading, Redis, Rule, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_sql::Context;
 use snug_telemetry::Decisions;
@@ -49,7 +49,7 @@ impl Limiter {
 
     pub async fn admit(&self, principal: &Metered, target: &Target) -> Result<AdmitResponse> {
         let charge = self.resolved(principal, target, |found, _| {
-            operation(principal, found.charged(), Effect::Take { refundable: 0 })
+            operation(principal, found.charged(), Effect::Take(Charge::default()))
         });
         if charge.claims().next().is_none() {
             return Ok(AdmitResponse { allowed: true, bypass: true, ..Default::default() });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use snug_api::{Code, Error, Result, text};
 use snug_base::time::{Micros, SECOND};
-use snug_bucket::{Effect, Key, Operation, Outcome, Space};
+use snug_bucket::{Charge, Effect, Key, Operation, Outcome, Space};
 use snug_proto::throttle::{BatchCheckRequest, BatchCheckResponse, CheckRequest, CheckResponse, CheckResult};
 use snug_queue::CallerId;
 
@@ -17,6 +17,7 @@ use crate::terms::{Check, Manner};
 use crate::throttle::Throttle;
 
 const MAX_ALL_OR_NOTHING: usize = 16;
+const MAX_WAIT_MS: u32 = 60_000;
 /// For the keys of all-or-nothing calls, which are per owner. The platform limiter has 0 and 1.
 const OWNERS_SPACE: Space = Space(2);
 
@@ -114,9 +115,12 @@ impl Throttle {
             first += check.terms.limits.all().len();
         }
         let items = || checks.iter().zip(&steps);
-        let blocker = items().filter(|(prepared, _)| !prepared.check.ask.shadow).find_map(|(_, step)| step.blocker());
+        let enforced = || items().filter(|(prepared, _)| !prepared.check.ask.shadow).map(|(_, step)| step);
+        let blocker = enforced().find_map(|step| step.blocker());
+        let wait_ms = outcome.applied.then(|| enforced().map(|step| step.wait_ms()).max().unwrap_or(0));
         let decide = |(prepared, &step): (&Prepared, &StepOutcome)| CheckResponse {
             blocking: step.blocker().is_some() && !prepared.check.ask.shadow,
+            wait_ms,
             ..self.decide(prepared, step, step.blocker().or(blocker))
         };
         Ok(items().map(decide).collect())
@@ -141,7 +145,8 @@ impl Throttle {
     fn prepare(&self, plan: Arc<Plan>, request: CheckRequest) -> Result<Prepared> {
         let target = plan.target(request.subject, request.action)?;
         let manner = if request.force { Manner::Forced } else { Manner::Usual };
-        let check = plan.check(target, request.cost, manner, &self.config)?;
+        let mut check = plan.check(target, request.cost, manner, &self.config)?;
+        check.terms.max_wait_ms = text::number("max_wait_ms", request.max_wait_ms, 0..=MAX_WAIT_MS)?;
         Ok(Prepared { plan, check, with_headers: request.with_headers })
     }
 
@@ -164,7 +169,8 @@ impl Throttle {
 
     pub fn charge(&self, Prepared { plan, check, .. }: &Prepared, attempt: Option<Attempt>) -> Operation {
         let refundable = Micros::from(check.ask.refund_window_seconds) * SECOND;
-        let effect = if check.ask.shadow { Effect::Try { refundable } } else { Effect::Take { refundable } };
+        let charge = Charge { refundable, max_wait_ms: check.terms.max_wait_ms };
+        let effect = if check.ask.shadow { Effect::Try(charge) } else { Effect::Take(charge) };
         let operation = self.operation(plan, &check.ask.target, &check.terms, effect, |limit| Some(check.part(limit)));
         Operation { once: attempt.map(|attempt| attempt.once(operation.stripe, plan.space)), ..operation }
     }

@@ -57,9 +57,16 @@ impl<'a> StepOutcome<'a> {
             consume_token: token.map(|token| token.to_string()).unwrap_or_default(),
             would_deny,
             slot_expires_at: slots.min().and_then(snug_proto::timestamp),
-            retry_after_ms: self.retry_after().filter(|_| !allowed).map_or(0, |wait| (wait + 999) / 1000),
+            retry_after_ms: self.retry_after().filter(|_| !allowed).map_or(0, ceil_millis),
+            wait_ms: allowed.then(|| if ask.shadow { 0 } else { self.wait_ms() }),
             ..self.describe(plan)
         }
+    }
+
+    /// The time until its turn.
+    pub fn wait_ms(self) -> i64 {
+        let turn = self.pairs().filter(|(limit, _)| limit.is_bucket()).find_map(|(_, bucket)| bucket.entry_ends_at);
+        turn.map_or(0, |turn| ceil_millis(turn - self.outcome.now))
     }
 
     /// None if nothing blocks the check, or if no wait will help.
@@ -122,6 +129,11 @@ impl<'a> StepOutcome<'a> {
         };
         if self.limits.len() > 1 { self.pairs().map(status).collect() } else { Vec::new() }
     }
+}
+
+/// So that a caller who waits as told is not early.
+fn ceil_millis(wait: Micros) -> i64 {
+    (wait + 999) / 1000
 }
 
 /// The tighter comes first.

@@ -202,7 +202,7 @@ impl Plan {
             Some(Choice::Tier(name)) => (self.definition.tiers.get(&**name).unwrap_or(&self.limits), latest),
             None => (&self.limits, latest),
         };
-        Terms { limits: limits.clone(), since, manner: Manner::Usual }
+        Terms { limits: limits.clone(), since, manner: Manner::Usual, max_wait_ms: 0 }
     }
 
     /// A target that this plan accepts.

@@ -29,6 +29,9 @@ pub struct Terms {
     /// When the subject's limits last changed.
     pub since: Micros,
     pub manner: Manner,
+    /// How long it may wait in line.
+    #[serde(default)]
+    pub max_wait_ms: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

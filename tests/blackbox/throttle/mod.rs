@@ -13,6 +13,7 @@ mod plans;
 mod several;
 mod stores;
 mod tiers;
+mod waiting;
 
 use snug_proto::throttle::throttle_service_client::ThrottleServiceClient;
 use snug_proto::throttle::*;

@@ -1,5 +1,7 @@
 //! The verbs that spend from limits, and read them.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use reqwest::StatusCode;
@@ -63,7 +65,7 @@ pub enum Verb {
         after_help = "Example:\n  snug throttle batch-check --all-or-nothing 'plan=rpm subject=org:1' 'plan=tpm subject=org:1 cost=800'"
     )]
     BatchCheck {
-        /// Each has plan= and subject=, and may have action=, cost=, key= and force=true, with spaces between
+        /// Each has plan= and subject=, and may have action=, cost=, key=, max_wait_ms= and force=true, with spaces between
         #[arg(required = true, value_name = "CHECK", value_parser = batch_item)]
         checks: Vec<Value>,
         /// Charge every check or none
@@ -105,6 +107,9 @@ pub struct Check {
     /// For work that is already done: pass, and spend the whole cost even into debt
     #[arg(long)]
     force: bool,
+    /// Wait in line for up to this long (60000 at most), and return when the check's turn has come
+    #[arg(long, value_name = "MS", allow_negative_numbers = true)]
+    max_wait_ms: Option<i64>,
     /// Replace the plan's enforcement; a hard denial exits with 1
     #[arg(long, value_parser = ["soft", "hard"])]
     enforce: Option<String>,
@@ -120,11 +125,14 @@ fn batch_item(text: &str) -> Result<Value, &'static str> {
         Some(("plan", id)) => Ok(("plan_id".to_owned(), json!(id))),
         Some(("key", key)) => Ok(("idempotency_key".to_owned(), json!(key))),
         Some(("force", force @ ("true" | "false"))) => Ok(("force".to_owned(), json!(force == "true"))),
-        Some(("cost", cost)) => {
-            cost.parse::<i64>().map(|cost| ("cost".to_owned(), json!(cost))).map_err(|_| "cost must be a whole number")
-        }
+        Some((name @ ("cost" | "max_wait_ms"), number)) => match number.parse::<i64>() {
+            Ok(number) => Ok((name.to_owned(), json!(number))),
+            Err(_) => Err("cost and max_wait_ms must each be a whole number"),
+        },
         Some((name @ ("subject" | "action"), value)) => Ok((name.to_owned(), json!(value))),
-        _ => Err("write it as 'plan=ID subject=SUBJECT', with action=, cost=, key= or force=true if need be"),
+        _ => Err(
+            "write it as 'plan=ID subject=SUBJECT', with action=, cost=, key=, max_wait_ms= or force=true if need be",
+        ),
     };
     text.split_whitespace().map(field).collect::<Result<_, _>>().map(Value::Object)
 }
@@ -140,7 +148,7 @@ impl Verb {
                 session.list(
                     retry.add_to(request),
                     "results",
-                    &["allowed", "remaining", "reset_after_seconds", "consume_token", "msg"],
+                    &["allowed", "wait_ms", "remaining", "reset_after_seconds", "consume_token", "msg"],
                 )
             }
             Self::Check(check) => check.run(session),
@@ -179,12 +187,14 @@ impl Charge {
 
 impl Check {
     fn run(self, Session { api, output }: &Session) -> Result<()> {
-        let body = self.bucket.with(json!({ "cost": self.cost, "force": self.force.then_some(true) }));
+        let force = self.force.then_some(true);
+        let body = self.bucket.with(json!({ "cost": self.cost, "force": force, "max_wait_ms": self.max_wait_ms }));
         let mut hard_denial = None;
         for number in 1..=self.repeat.unwrap_or(1) {
             let request = api.post(&self.bucket.path("check")).query(&[("enforce", &self.enforce)]).json(&body);
             let (status, decision) = api.exchange(self.retry.add_to(request))?;
             let field = |name| decision.text(name);
+            std::thread::sleep(Duration::from_millis(field("wait_ms").parse().unwrap_or(0)));
             match (self.repeat, output.format) {
                 (None, _) => output.record(&decision)?,
                 (Some(_), Format::Json) => print(serde_json::to_string(&decision)?)?,

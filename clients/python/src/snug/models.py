@@ -628,6 +628,7 @@ class ThrottleCheckResult(TypedDict, total=False):
     reset_at: int
     retry_after_ms: int
     slot_expires_at: str | None
+    wait_ms: int | None
     would_deny: bool
     error: str
     msg: str
@@ -753,6 +754,7 @@ class ThrottleCheckResponse(TypedDict, total=False):
     reset_at: Required[int]
     retry_after_ms: int
     slot_expires_at: str | None
+    wait_ms: int | None
     would_deny: bool
 
 
@@ -931,6 +933,7 @@ class ThrottleCheckRequest(TypedDict, total=False):
     cost: int | None
     force: bool
     idempotency_key: str
+    max_wait_ms: int
     plan_id: str
     subject: Required[str]
     with_headers: bool
@@ -956,6 +959,7 @@ class CheckBody(TypedDict, total=False):
     action: str | None
     cost: int | None
     force: bool | None
+    max_wait_ms: int | None
     subject: Required[str]
 
 

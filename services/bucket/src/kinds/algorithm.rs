@@ -4,9 +4,19 @@ use snug_base::time::Micros;
 
 use crate::{ChargeId, Reading};
 
-/// A limit as of one moment. The methods that return a time give [`Reading::entry_ends_at`].
+/// A limit as of one moment. The methods that change it and return a time give [`Reading::entry_ends_at`].
 pub(crate) trait Algorithm {
     fn has_room(&self, need: u32) -> bool;
+
+    /// When it will have room that it lacks, if that can be waited for.
+    fn room_at(&self, _need: u32) -> Option<Micros> {
+        None
+    }
+
+    /// Makes what is taken next count from a turn that is still to come.
+    fn wait_for(&mut self, _turn: Micros) -> Option<Micros> {
+        None
+    }
 
     /// Takes it whether there is room or not.
     fn take(&mut self, amount: u32, charge_id: ChargeId) -> Option<Micros>;

@@ -36,6 +36,18 @@ local function read(b, stored, most, window, burst, since)
   return b, updated
 end
 
+local function room_at(b, need)
+  if need <= b.burst then
+    local wait = math.ceil((need - b.left) * (b.window * 1e6) / b.most)
+    return b.at + wait + (refilled(b, wait) < need and 1 or 0)
+  end
+end
+
+local function wait_for(b, turn)
+  b.left = min(b.left, b.burst - (turn - b.at) * b.most / (b.window * 1e6))
+  return turn
+end
+
 local function take(b, amount)
   b.left = b.left - amount
   if b.left < 0 then
@@ -52,13 +64,13 @@ local function fill(b)
 end
 
 -- The caller works out the times, and `save` uses the same bytes.
-local function report(b, lacked)
+local function report(b, lacked, turn)
   local tag = 'b'
   b.packed = pack(BUCKET, b.left, b.at, b.stamp, b.since, b.most, b.window)
   if b.burst ~= b.most then
     tag, b.packed = 'B', b.packed .. pack('<I4', b.burst)
   end
-  return tag, b.packed, lacked and pack('<I4', lacked) or '\0\0\0\0'
+  return tag, b.packed, turn and pack('<I4c1d', 0, 'w', turn) or lacked and pack('<I4', lacked) or '\0\0\0\0'
 end
 
 local function save(b)
@@ -68,4 +80,4 @@ local function save(b)
   return b.packed, min(math.ceil((b.burst - b.left) * b.window / b.most), CENTURY)
 end
 
-return { read = read, take = take, give = give, fill = fill, report = report, save = save }
+return { read = read, room_at = room_at, wait_for = wait_for, take = take, give = give, fill = fill, report = report, save = save }

@@ -69,6 +69,18 @@ impl Algorithm for Level {
         self.tokens >= need.into()
     }
 
+    fn room_at(&self, need: u32) -> Option<Micros> {
+        (need <= self.burst).then(|| self.time_of(need))
+    }
+
+    /// It gives up what would overflow by then, or those who wait for another bucket would all pass this one at once.
+    fn wait_for(&mut self, turn: Micros) -> Option<Micros> {
+        let limits = self.policy.limits;
+        let refill = (turn - self.at) as f64 * f64::from(limits.max) / limits.window() as f64;
+        self.tokens = self.tokens.min(f64::from(self.burst) - refill);
+        Some(turn)
+    }
+
     fn take(&mut self, amount: u32, _: ChargeId) -> Option<Micros> {
         self.tokens = (self.tokens - f64::from(amount)).max(deepest_debt(self.policy.limits));
         None
@@ -89,8 +101,7 @@ impl Algorithm for Level {
             window_seconds: self.policy.limits.seconds_to_regain(self.burst),
             remaining: self.tokens as u32,
             clear_at: self.time_of(self.burst),
-            blocked: lacked
-                .map(|need| if need > self.burst { Blocked::Forever } else { Blocked::Until(self.time_of(need)) }),
+            blocked: lacked.map(|need| self.room_at(need).map_or(Blocked::Forever, Blocked::Until)),
             stamp: 0,
             entry_ends_at: None,
         }

@@ -6,6 +6,14 @@ use super::shard::{Shard, StoredLimit, live};
 use crate::kinds::State;
 use crate::{Claim, Effect, Once, Operation, Outcome, Reading, Step};
 
+/// The room that a step's limits have for it.
+struct Room {
+    /// When all have it, unless the step cannot wait for that.
+    at: Option<Micros>,
+    /// By claim, the need that is not met in time. Empty if all are.
+    lacks: Vec<Option<u32>>,
+}
+
 impl Shard {
     pub fn run(&mut self, operation: &Operation, now: Micros) -> Outcome {
         let Some(once) = &operation.once else { return self.decide(operation, now) };
@@ -26,37 +34,57 @@ impl Shard {
     }
 
     fn decide(&mut self, operation: &Operation, now: Micros) -> Outcome {
-        let mut applied = true;
-        let mut lacks = Vec::new();
-        for (index, step) in operation.steps.iter().enumerate() {
-            for claim in &step.claims {
-                let need = operation.need(index, claim);
-                let has_room = self.read(claim, now).state.algorithm().has_room(need) || need == 0;
-                applied &= has_room || !matches!(step.effect, Effect::Take { .. });
-                lacks.push(Some(need).filter(|_| !has_room));
-            }
-        }
-        let mut outcome = Outcome { now, applied, replayed: false, readings: Vec::with_capacity(lacks.len()) };
-        for step in &operation.steps {
-            self.finish(step, &lacks[outcome.readings.len()..][..step.claims.len()], &mut outcome);
+        let rooms: Vec<_> = (0..operation.steps.len()).map(|step| self.weigh(operation, step, now)).collect();
+        let steps = || operation.steps.iter().zip(&rooms);
+        let mut takes = steps().filter(|(step, _)| matches!(step.effect, Effect::Take(_)));
+        let turn = takes.try_fold(now, |turn, (_, room)| Some(turn.max(room.at?)));
+        let mut outcome = Outcome { now, applied: turn.is_some(), replayed: false, readings: Vec::new() };
+        for (step, room) in steps() {
+            self.finish(step, room, turn, &mut outcome);
         }
         outcome
     }
 
-    /// Does a step if the operation is applied, and adds its readings to the outcome.
-    fn finish(&mut self, step: &Step, lacks: &[Option<u32>], outcome: &mut Outcome) {
+    fn weigh(&mut self, operation: &Operation, index: usize, now: Micros) -> Room {
+        let step = &operation.steps[index];
+        let max_wait = match step.effect {
+            Effect::Take(charge) | Effect::Try(charge) => Micros::from(charge.max_wait_ms) * 1000,
+            _ => 0,
+        };
+        let mut room = Room { at: Some(now), lacks: Vec::new() };
+        for (place, claim) in step.claims.iter().enumerate() {
+            let need = operation.need(index, claim);
+            let state = self.read(claim, now).state;
+            if need == 0 || state.algorithm().has_room(need) {
+                continue;
+            }
+            let at = state.algorithm().room_at(need).filter(|&at| at <= now + max_wait);
+            room.at = room.at.zip(at).map(|(others, own)| others.max(own));
+            if at.is_none() {
+                room.lacks.resize(step.claims.len(), None);
+                room.lacks[place] = Some(need);
+            }
+        }
+        room
+    }
+
+    /// Does a step if the operation has a turn, and adds its readings to the outcome.
+    fn finish(&mut self, step: &Step, room: &Room, turn: Option<Micros>, outcome: &mut Outcome) {
         let Outcome { now, applied, .. } = *outcome;
-        let fits = lacks.iter().all(Option::is_none);
+        let fits = room.at.is_some();
+        let turn = turn.zip(room.at).map_or(now, |(others, own)| others.max(own));
         let all: Vec<_> = step.claims.iter().map(|claim| self.read(claim, now)).collect();
-        let stamp = all.iter().map(|limit| limit.stamp + 1).fold(now, Micros::max);
+        let stamp = all.iter().map(|limit| limit.stamp + 1).fold(turn, Micros::max);
         let effect = if applied { step.effect } else { Effect::Look };
-        for ((claim, mut limit), &lacked) in step.claims.iter().zip(all).zip(lacks) {
+        for (place, (claim, mut limit)) in step.claims.iter().zip(all).enumerate() {
+            let lacked = room.lacks.get(place).copied().flatten();
             let algorithm = limit.state.algorithm_mut();
             let entry_ends_at = match effect {
                 Effect::Look => None,
-                Effect::Take { refundable } | Effect::Try { refundable } => {
+                Effect::Take(charge) | Effect::Try(charge) => {
+                    let in_line = if turn > now { algorithm.wait_for(turn) } else { None };
                     limit.stamp = stamp;
-                    algorithm.take(if fits { claim.amount } else { 0 }, stamp + refundable)
+                    algorithm.take(if fits { claim.amount } else { 0 }, stamp + charge.refundable).or(in_line)
                 }
                 Effect::Give(charge_id) => algorithm.give(claim.amount, charge_id),
                 Effect::Renew(charge_id) => algorithm.renew(charge_id),

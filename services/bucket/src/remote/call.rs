@@ -65,16 +65,16 @@ impl<'a> Call<'a> {
     fn add_steps(&mut self, operation: &'a Operation) {
         for (index, step) in operation.steps.iter().enumerate() {
             let counters = step.counted_in.map_or(0, |space| self.counters_position(space));
-            let (effect, when) = match step.effect {
-                Effect::Look => (0, 0),
-                Effect::Take { refundable } => (1, refundable),
-                Effect::Try { refundable } => (2, refundable),
-                Effect::Give(charge_id) => (3, charge_id),
-                Effect::Renew(charge_id) => (4, charge_id),
-                Effect::Fill => (5, 0),
+            let (effect, when, max_wait_ms) = match step.effect {
+                Effect::Look => (0, 0, 0),
+                Effect::Take(charge) => (1, charge.refundable, charge.max_wait_ms),
+                Effect::Try(charge) => (2, charge.refundable, charge.max_wait_ms),
+                Effect::Give(charge_id) => (3, charge_id, 0),
+                Effect::Renew(charge_id) => (4, charge_id, 0),
+                Effect::Fill => (5, 0, 0),
             };
             self.put((step.claims.len() as u16).to_le_bytes()).put([effect]);
-            self.put(time(when)).put(counters.to_le_bytes());
+            self.put(time(when)).put(max_wait_ms.to_le_bytes()).put(counters.to_le_bytes());
             step.claims.iter().for_each(|claim| self.add_claim(claim, operation.need(index, claim)));
         }
     }

@@ -11,7 +11,7 @@ local pack, unpack_at, max = struct.pack, struct.unpack, math.max
 local OPERATION = '<I2I2I2' -- steps, memo key or 0, conditions
 local CONDITION, LENGTH = '<I2', '<I4' -- a key that must exist, or 0; after the last, the bytes of the operation's rest
 local ONCE = '<BdI4' -- form, time to keep or deadline, bytes of the steps
-local STEP = '<I2BdI2' -- claims, effect, charge id or time in which it is refundable, counters key or 0
+local STEP = '<I2BdI4I2' -- claims, effect, charge id or time in which it is refundable, max wait, counters key or 0
 local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
 local LOOK, TAKE, TRY, GIVE, RENEW = 0, 1, 2, 3, 4
 local BUCKETS, MARKER = 0, 2
@@ -34,7 +34,7 @@ local reply, replies, made = {}, 0, {}
 -- By key: what is to be written.
 local changed, kind_of, idle_of, counters, memos = {}, {}, {}, {}, {}
 -- By step, and by claim. All operations share them, since making tables is most of what a script costs.
-local effects, times, counted, lasts, fits = {}, {}, {}, { [0] = 0 }, {}
+local effects, times, counted, lasts, fits, turns = {}, {}, {}, { [0] = 0 }, {}, {}
 local keys, amounts, idles, lacks, states = {}, {}, {}, {}, {}
 
 local function count(key, name)
@@ -46,13 +46,13 @@ local function count(key, name)
   counts[name] = (counts[name] or 0) + 1
 end
 
--- Reads the steps that start at `position`. Returns whether they can happen, and where they end.
+-- Reads the steps that start at `position`. Returns their turn, or false if they cannot happen, and where they end.
 local function weigh(steps, position)
-  local applied = true
+  local turn = now
   for s = 1, steps do
-    local claims
-    claims, effects[s], times[s], counted[s], position = unpack_at(STEP, input, position)
-    lasts[s], fits[s] = lasts[s - 1] + claims, true
+    local claims, max_wait_ms
+    claims, effects[s], times[s], max_wait_ms, counted[s], position = unpack_at(STEP, input, position)
+    lasts[s], fits[s], turns[s] = lasts[s - 1] + claims, true, now
     for c = lasts[s - 1] + 1, lasts[s] do
       local key, number, need, most, window, burst, since, calendar
       key, number, need, amounts[c], idles[c], most, window, burst, since, calendar, position =
@@ -63,18 +63,28 @@ local function weigh(steps, position)
         changed[key], idle_of[key] = state, idles[c]
       end
       made[number], kind_of[key], keys[c], states[c] = kind, kind, key, state
-      lacks[c] = need > 0 and state.left < need and need
-      fits[s] = fits[s] and not lacks[c]
+      lacks[c] = false
+      if need > 0 and state.left < need then
+        local room_at = max_wait_ms > 0 and kind.room_at and kind.room_at(state, need)
+        if room_at and room_at <= now + max_wait_ms * 1000 then
+          turns[s] = max(turns[s], room_at)
+        else
+          lacks[c], fits[s] = need, false
+        end
+      end
     end
-    applied = applied and (fits[s] or effects[s] ~= TAKE)
+    if effects[s] == TAKE then
+      turn = turn and fits[s] and max(turn, turns[s])
+    end
   end
-  return applied, position
+  return turn, position
 end
 
--- Does step `s` if the operation is applied, and adds its readings to the reply.
-local function finish(s, applied)
-  local effect, first, last = effects[s], lasts[s - 1] + 1, lasts[s]
-  local is_charge, stamp = effect == TAKE or effect == TRY, now
+-- Does step `s` if the operation has a turn, and adds its readings to the reply.
+local function finish(s, turn)
+  local applied, effect, first, last = turn, effects[s], lasts[s - 1] + 1, lasts[s]
+  turn = applied and fits[s] and max(turn, turns[s]) or now
+  local is_charge, stamp = effect == TAKE or effect == TRY, turn
   for c = first, last do
     states[c] = changed[keys[c]] or states[c]
     stamp = max(stamp, states[c].stamp + 1)
@@ -85,7 +95,9 @@ local function finish(s, applied)
     if applied and effect ~= LOOK then
       changed[key], idle_of[key] = state, idles[c]
       if is_charge then
-        state.stamp, entry_ends_at = stamp, kind.take(state, fits[s] and amounts[c] or 0, stamp + times[s])
+        entry_ends_at = turn > now and kind.wait_for and kind.wait_for(state, turn)
+        state.stamp = stamp
+        entry_ends_at = kind.take(state, fits[s] and amounts[c] or 0, stamp + times[s]) or entry_ends_at
       elseif effect == GIVE then
         entry_ends_at = kind.give(state, amounts[c], times[s])
       elseif effect == RENEW then
@@ -105,11 +117,11 @@ local function finish(s, applied)
 end
 
 local function decide(steps, position)
-  local applied, following = weigh(steps, position)
+  local turn, following = weigh(steps, position)
   replies = replies + 1
-  reply[replies] = applied and APPLIED or REFUSED
+  reply[replies] = turn and APPLIED or REFUSED
   for s = 1, steps do
-    finish(s, applied)
+    finish(s, turn)
   end
   return following
 end

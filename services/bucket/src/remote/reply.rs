@@ -30,6 +30,7 @@ impl Reply<'_> {
                 [b'b'] => outcome.readings.push(self.bucket(|_, max| Some(max))?),
                 [b'B'] => outcome.readings.push(self.bucket(|reply, _| reply.number())?),
                 [b'r'] => outcome.readings.push(self.reading()?),
+                [b'w'] => outcome.readings.last_mut()?.entry_ends_at = Some(self.time()?),
                 [b'R'] => outcome.replayed = true,
                 _ => return None,
             }

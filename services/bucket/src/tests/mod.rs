@@ -5,6 +5,7 @@ mod model;
 mod picture;
 mod shares;
 mod twins;
+mod waiting;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -25,6 +26,9 @@ enum Action {
     Look(u32),
     Take(u32),
     Try(u32),
+    /// With the longest wait, in milliseconds.
+    Wait(u32, u32),
+    TryWait(u32, u32),
     Force(u32),
     Give(u32, ChargeId),
     Renew(ChargeId),
@@ -36,11 +40,14 @@ fn runner(cases: u32) -> TestRunner {
 }
 
 fn step(space: Space, who: &str, rules: &[Rule], action: Action) -> Step {
+    let charge = |max_wait_ms| Charge { refundable: REFUNDABLE, max_wait_ms };
     let (effect, need, amount) = match action {
         Action::Look(need) => (Effect::Look, need, 0),
-        Action::Take(cost) => (Effect::Take { refundable: REFUNDABLE }, cost, cost),
-        Action::Try(cost) => (Effect::Try { refundable: REFUNDABLE }, cost, cost),
-        Action::Force(cost) => (Effect::Take { refundable: REFUNDABLE }, 0, cost),
+        Action::Take(cost) => (Effect::Take(charge(0)), cost, cost),
+        Action::Try(cost) => (Effect::Try(charge(0)), cost, cost),
+        Action::Wait(cost, max_wait_ms) => (Effect::Take(charge(max_wait_ms)), cost, cost),
+        Action::TryWait(cost, max_wait_ms) => (Effect::Try(charge(max_wait_ms)), cost, cost),
+        Action::Force(cost) => (Effect::Take(charge(0)), 0, cost),
         Action::Give(amount, charge_id) => (Effect::Give(charge_id), 0, amount),
         Action::Renew(charge_id) => (Effect::Renew(charge_id), 0, 0),
         Action::Fill => (Effect::Fill, 0, 0),

@@ -61,6 +61,8 @@ fn any_action() -> impl Strategy<Value = Action> {
     prop_oneof![
         10 => amount().prop_map(Action::Take),
         2 => amount().prop_map(Action::Try),
+        6 => (amount(), 0..=60_000_u32).prop_map(|(amount, wait)| Action::Wait(amount, wait)),
+        1 => (amount(), 0..=60_000_u32).prop_map(|(amount, wait)| Action::TryWait(amount, wait)),
         1 => amount().prop_map(Action::Force),
         4 => (amount(), 0..5_i64).prop_map(|(amount, back)| Action::Give(amount, back)),
         2 => (0..5_i64).prop_map(Action::Renew),
