@@ -53,17 +53,18 @@ def host(request, installed):
 @rows("requests")
 def test_requests(row, host, server, relay, tmp_path):
     plans = [server.api.create_plan({"id": unique(), **plan})["id"] for plan in row["plans"]]
-    steps = Steps(host, relay, plans, tmp_path / "gate")
+    steps = Steps(host, relay, plans, row.get("max_wait_ms", 0), tmp_path / "gate")
     for step in row["steps"]:
         getattr(steps, step["do"])(**{name: value for name, value in step.items() if name != "do"})
 
 
 class Steps:
-    def __init__(self, host, relay, plans, gate):
+    def __init__(self, host, relay, plans, max_wait_ms, gate):
         self._address = ("127.0.0.1", host.port)
         self._relay = relay
         self._gate = gate
         self._headers = {"host": "test", "x-snug": relay.url, "x-plans": " ".join(plans), "connection": "close"}
+        self._headers["x-max-wait-ms"] = str(max_wait_ms)
         self._releases = 0
 
     def request(self, status, caller="203.0.113.7", cost=1, preflight=False, give_back=None, error=None, headers=None):

@@ -48,33 +48,42 @@ class _Waiter:
             self.future.set_exception(answer)
 
 
+@dataclass
+class _Queue:
+    most_senders: int
+    senders: int = 0
+    waiting: deque[_Waiter] = field(default_factory=deque)
+
+
 class Checks:
     def __init__(self, transport: Transport, timeout: float, fail_open: bool) -> None:
         self._transport = transport
         self._timeout = timeout
         self._degraded = _FAILED_OPEN if fail_open else _FAILED_CLOSED
-        self._workers = Workers("checks", CALLS_IN_FLIGHT)
+        self._workers = Workers("checks", CALLS_IN_FLIGHT + 1)
         self._lock = threading.Lock()
         self._denials = Denials()
-        self._waiting: deque[_Waiter] = deque()
+        self._unordered = _Queue(CALLS_IN_FLIGHT)
+        # For checks that may wait in line. Calls that are in flight together can overtake each other.
+        self._ordered = _Queue(1)
         self._in_flight: set[_Waiter] = set()
-        self._senders = 0
         self._keyed_second = 0
         self._keys_left = 0
         self._in_outage = False
 
     def submit(self, check: Check) -> Future[Decision]:
         waiter = _Waiter(check)
+        queue = self._ordered if check.max_wait_ms else self._unordered
         with self._lock:
             if answer := self._denials.fresh(check, time.monotonic()):
                 waiter.answer(answer)
-            elif len(self._waiting) >= MOST_WAITING:
+            elif len(self._unordered.waiting) + len(self._ordered.waiting) >= MOST_WAITING:
                 waiter.answer(OVERLOADED)
             else:
-                if self._senders < CALLS_IN_FLIGHT:
-                    self._workers.submit(self._keep_sending)
-                    self._senders += 1
-                self._waiting.append(waiter)
+                if queue.senders < queue.most_senders:
+                    self._workers.submit(lambda: self._keep_sending(queue))
+                    queue.senders += 1
+                queue.waiting.append(waiter)
         return waiter.future
 
     def forget(self, plan: str, subject: str) -> None:
@@ -84,25 +93,25 @@ class Checks:
             for waiter in self._in_flight:
                 waiter.is_outdated |= (waiter.check.plan, waiter.check.subject) == (plan, subject)
 
-    def _keep_sending(self) -> None:
+    def _keep_sending(self, queue: _Queue) -> None:
         while True:
             with self._lock:
-                if not self._waiting:
-                    self._senders -= 1
+                if not queue.waiting:
+                    queue.senders -= 1
                     return
-                batch, remembered = self._take()
+                batch, remembered = self._take(queue)
                 is_keyed = self._spend_keys(len(batch))
             _hand_out(remembered)
             if batch:
                 _hand_out(self._decide(batch, is_keyed))
 
-    def _take(self) -> tuple[list[_Waiter], dict[_Waiter, Answer]]:
+    def _take(self, queue: _Queue) -> tuple[list[_Waiter], dict[_Waiter, Answer]]:
         """A batch to send, and the checks before its end that a denial has answered since they came."""
         batch: list[_Waiter] = []
         remembered = {}
         now = time.monotonic()
-        while self._waiting and len(batch) < BATCH_CHECKS:
-            waiter = self._waiting.popleft()
+        while queue.waiting and len(batch) < BATCH_CHECKS:
+            waiter = queue.waiting.popleft()
             if answer := self._denials.fresh(waiter.check, now):
                 remembered[waiter] = answer
             else:
@@ -139,8 +148,10 @@ class Checks:
         """All that wait share the failure, so that no wait is longer than a call's."""
         with self._lock:
             self._in_flight.difference_update(batch)
-            answers = {waiter: self._without_snug(waiter.check) for waiter in [*batch, *self._waiting]}
-            self._waiting.clear()
+            waiters = [*batch, *self._unordered.waiting, *self._ordered.waiting]
+            answers = {waiter: self._without_snug(waiter.check) for waiter in waiters}
+            self._unordered.waiting.clear()
+            self._ordered.waiting.clear()
             was_in_outage, self._in_outage = self._in_outage, True
         if not was_in_outage:
             log.warning("checks are degraded until Snug answers again: %s", error)
@@ -159,6 +170,8 @@ class Checks:
                 "force": check.force,
                 "idempotency_key": check.key or (uuid4().hex if is_keyed else ""),
                 "with_headers": True,
+                # Left out if 0, for a Snug that does not know the field.
+                **({"max_wait_ms": check.max_wait_ms} if check.max_wait_ms else {}),
             }
             for check in checks
         ]

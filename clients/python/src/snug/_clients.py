@@ -2,27 +2,28 @@
 
 import asyncio
 import os
-import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 from . import _exit
 from ._amounts import Amount, exact
 from ._decision import Check, Decision
+from ._errors import RateLimited
 from ._events import Dimensions, OnUndelivered, as_text, log_undelivered, new_key
 from ._holds import Hold
 from ._leases import held, held_async
 from ._parts import Parts, Settings
 from ._recorder import FLUSH_SECONDS
 from ._route import Route
-from ._slots import Slot, Wait
+from ._slots import Slot
 from ._subjects import Name, as_name
 from ._threads import PerProcess
 from ._token import TokenSource
+from ._turns import Wait, turn, turn_async
 from .api import Api, AsyncApi
 from .models import MeterEvent, MeterReservedEvent, MeterReserveRequest
 
@@ -115,27 +116,29 @@ class AsyncSnug(_Client):
         plan: str,
         subject: Name,
         *,
+        wait: float = 0,
         cost: int | None = None,
         action: str | None = None,
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Decision:
-        """Spends from a subject's limits. In an outage, the decision is degraded."""
+        """Spends from a subject's limits, and waits up to `wait` seconds for its turn. An outage makes it degraded."""
         check = Check.of(plan, subject, action, cost, force, idempotency_key)
-        return await asyncio.wrap_future(self._parts().checks.submit(check))
+        if not wait:
+            return await asyncio.wrap_future(self._parts().checks.submit(check))
+        async with turn_async(partial(self._parts().slots.take, check), Wait.of_check(check, wait)) as slot:
+            return slot._detach()
 
     @asynccontextmanager
     async def slot(
         self, plan: str, subject: Name, *, wait: float = 0, cost: int | None = None, action: str | None = None
     ) -> AsyncIterator[Slot]:
-        """Checks for up to `wait` seconds, or raises `RateLimited`. Renews while the block runs, then releases."""
-        check, waiting = Check.of(plan, subject, action, cost), Wait(wait)
-        while True:
-            async with held_async(lambda: self._parts().slots.take(check)) as slot:
-                if slot.decision.allowed:
-                    yield slot
-                    return
-            await asyncio.sleep(waiting.pause_after(slot.decision))
+        """Waits up to `wait` seconds for its turn, or raises `RateLimited`. Renews until the block ends."""
+        take = partial(self._parts().slots.take, Check.of(plan, subject, action, cost))
+        async with turn_async(take, Wait(wait, fails_fast=False)) as slot:
+            if not slot.decision.allowed:
+                raise RateLimited(slot.decision)
+            yield slot
 
     def reserve(
         self,
@@ -182,27 +185,29 @@ class Snug(_Client):
         plan: str,
         subject: Name,
         *,
+        wait: float = 0,
         cost: int | None = None,
         action: str | None = None,
         force: bool = False,
         idempotency_key: str | None = None,
     ) -> Decision:
-        """Spends from a subject's limits. In an outage, the decision is degraded."""
+        """Spends from a subject's limits, and waits up to `wait` seconds for its turn. An outage makes it degraded."""
         check = Check.of(plan, subject, action, cost, force, idempotency_key)
-        return self._parts().checks.submit(check).result()
+        if not wait:
+            return self._parts().checks.submit(check).result()
+        with turn(partial(self._parts().slots.take, check), Wait.of_check(check, wait)) as slot:
+            return slot._detach()
 
     @contextmanager
     def slot(
         self, plan: str, subject: Name, *, wait: float = 0, cost: int | None = None, action: str | None = None
     ) -> Iterator[Slot]:
-        """Checks for up to `wait` seconds, or raises `RateLimited`. Renews while the block runs, then releases."""
-        check, waiting = Check.of(plan, subject, action, cost), Wait(wait)
-        while True:
-            with held(lambda: self._parts().slots.take(check)) as slot:
-                if slot.decision.allowed:
-                    yield slot
-                    return
-            time.sleep(waiting.pause_after(slot.decision))
+        """Waits up to `wait` seconds for its turn, or raises `RateLimited`. Renews until the block ends."""
+        take = partial(self._parts().slots.take, Check.of(plan, subject, action, cost))
+        with turn(take, Wait(wait, fails_fast=False)) as slot:
+            if not slot.decision.allowed:
+                raise RateLimited(slot.decision)
+            yield slot
 
     def reserve(
         self,

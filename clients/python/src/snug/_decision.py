@@ -21,6 +21,7 @@ class Check:
     cost: int | None
     force: bool
     key: str
+    max_wait_ms: int = field(default=0, compare=False)
 
     @classmethod
     def of(
@@ -75,11 +76,17 @@ class Decision:
     """Snug did not answer, so `allowed` is the client's `fail_open`."""
     overloaded: bool = False
     """The client has more checks than it can send, so it denied this one itself."""
+    waited: float = 0
+    """The seconds for which the caller was held, in line or between tries."""
 
     @property
     def retry_after_seconds(self) -> int:
         """For a denial's `retry-after` header."""
         return max(ceil((self.retry_after_ms or 0) / 1000), 1)
+
+    @property
+    def _wait_ms(self) -> int:
+        return (self.reply.get("wait_ms") or 0) if self.reply else 0
 
     @classmethod
     def from_reply(cls, reply: ThrottleCheckResponse) -> Self:

@@ -26,6 +26,8 @@ class _Denial:
         self._answer = answer
         self._made_at = now
         self._capacity: float = inf
+        # When a token bucket has room, if it may be that which denied the check.
+        self._turn_at = inf
         retry = reset = FRESH_SECONDS
         if isinstance(answer, Decision):
             reset = answer.reset_after_seconds
@@ -34,6 +36,9 @@ class _Denial:
                 # The same time, without its rounding. The two differ for want of a slot.
                 reset = retry if ceil(retry) == reset else reset
                 self._capacity = answer.reply["limit"]
+                # A check that would have waited so long was denied by a limit that has no line.
+                if answer.retry_after_ms > check.max_wait_ms:
+                    self._turn_at = now + retry
         self.fresh_until = now + min(retry, FRESH_SECONDS)
         self.reset_at = now + reset
 
@@ -43,9 +48,10 @@ class _Denial:
             return check.action == self.check.action and cost == denied
         return check.action == self.check.action and cost >= denied
 
-    def may_differ_for(self, check: Check) -> bool:
-        """Snug would say that this higher cost can never pass, where the denial says to wait."""
-        return (self.check.known_cost or 0) <= self._capacity < (check.known_cost or 0)
+    def may_differ_for(self, check: Check, now: float) -> bool:
+        """Snug might put this check in line, or say that its higher cost can never pass."""
+        may_get_in_line = check.max_wait_ms > 0 and now + check.max_wait_ms / 1000 >= self._turn_at
+        return may_get_in_line or (self.check.known_cost or 0) <= self._capacity < (check.known_cost or 0)
 
     def answer(self, now: float) -> Answer:
         """With its waits counted down."""
@@ -77,14 +83,14 @@ class Denials:
     def fresh(self, check: Check, now: float) -> Answer | None:
         """The answer, if Snug need not be asked."""
         for denial in self._covering(check, now):
-            if now < denial.fresh_until and not denial.may_differ_for(check):
+            if now < denial.fresh_until and not denial.may_differ_for(check, now):
                 return denial.answer(now)
         return None
 
     def note_asking(self, check: Check, now: float) -> None:
         """This check asks Snug again, so those after it need not."""
         for denial in self._covering(check, now):
-            if not denial.may_differ_for(check):
+            if not denial.may_differ_for(check, now):
                 denial.fresh_until = now + FRESH_SECONDS
 
     def until_reset(self, check: Check, now: float) -> Answer | None:
@@ -94,6 +100,9 @@ class Denials:
     def learn(self, check: Check, answer: Answer, now: float) -> None:
         # A forced check passes whatever is left, and a key may have replayed an old decision.
         if check.force or check.key:
+            return
+        # A place in line shows that there is still no room.
+        if isinstance(answer, Decision) and answer._wait_ms:
             return
         subject = (check.plan, check.subject)
         if isinstance(answer, Decision) and answer.allowed:

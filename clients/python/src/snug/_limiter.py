@@ -2,11 +2,13 @@
 
 import json
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, MutableMapping, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from decimal import Decimal
 from http import HTTPStatus
-from math import ceil
+from math import ceil, inf
 from numbers import Real
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -17,6 +19,7 @@ from ._errors import ApiError, PlatformLimited
 from ._slots import Slot, Slots
 from ._subjects import Name, to_preflight_subject, to_subject
 from ._threads import done, then
+from ._turns import Wait
 
 log = logging.getLogger("snug")
 
@@ -29,12 +32,22 @@ _FREE = Decision(allowed=True)
 _NEVER = Decision(allowed=False, exceeds_capacity=True)
 # More than any plan allows, and finite.
 _HIGHEST_COST = 10**15
+MOST_HELD = 10_000
 
 
 class Limiter(Generic[Request]):
     def __init__(
-        self, plan: str, subject: SubjectOf[Request], cost: CostOf[Request], trusted_proxies: Iterable[str] | None
+        self,
+        plan: str,
+        subject: SubjectOf[Request],
+        cost: CostOf[Request],
+        trusted_proxies: Iterable[str] | None,
+        max_wait: float,
     ) -> None:
+        if not 0 <= max_wait < inf:
+            raise ValueError(f"max_wait must be 0 or more, and finite, not {max_wait}")
+        self._max_wait = max_wait
+        self._room = threading.Semaphore(MOST_HELD)
         self._plan = plan
         self._subject = subject
         self._cost = cost if callable(cost) else _whole(cost)
@@ -47,16 +60,26 @@ class Limiter(Generic[Request]):
     def cost(self, request: Request) -> Cost | Awaitable[Cost]:
         return self._cost(request) if callable(self._cost) else self._cost
 
-    def take(self, slots: Slots, subject: Name, cost: Cost) -> Future[Slot]:
-        return self._take(slots, to_subject(subject), _whole(cost))
+    @contextmanager
+    def wait(self) -> Iterator[Wait]:
+        """For one request, until it is decided. It gets no time if too many are held already."""
+        has_room = self._max_wait > 0 and self._room.acquire(blocking=False)
+        try:
+            yield Wait(self._max_wait if has_room else 0, fails_fast=True)
+        finally:
+            if has_room:
+                self._room.release()
 
-    def take_for_preflight(self, slots: Slots, subject: Name) -> Future[Slot]:
-        return self._take(slots, to_preflight_subject(subject), 1)
+    def take(self, slots: Slots, subject: Name, cost: Cost, max_wait_ms: int) -> Future[Slot]:
+        return self._take(slots, to_subject(subject), _whole(cost), max_wait_ms)
 
-    def _take(self, slots: Slots, subject: str, cost: int) -> Future[Slot]:
+    def take_for_preflight(self, slots: Slots, subject: Name, max_wait_ms: int) -> Future[Slot]:
+        return self._take(slots, to_preflight_subject(subject), 1, max_wait_ms)
+
+    def _take(self, slots: Slots, subject: str, cost: int, max_wait_ms: int) -> Future[Slot]:
         if cost == 0:
             return done(Slot(_FREE))
-        return then(slots.take(Check.of(self._plan, subject, cost=cost)), self._deny_on_error)
+        return then(slots.take(Check.of(self._plan, subject, cost=cost), max_wait_ms), self._deny_on_error)
 
     def _deny_on_error(self, taken: Future[Slot]) -> Slot:
         try:

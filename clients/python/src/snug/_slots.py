@@ -6,18 +6,17 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from math import inf
 
 from ._checks import Checks
 from ._decision import Check, Decision
-from ._errors import ApiError, RateLimited, SnugError
+from ._errors import ApiError, SnugError
 from ._leases import Lease
 from ._threads import Workers, done, then
 from ._transport import ATTEMPT_SECONDS, Transport
-from ._waiting import pauses
 from ._wire import Call, path
 
 log = logging.getLogger("snug")
@@ -35,6 +34,8 @@ class Slot(Lease):
         super().__init__(release)
         self.decision = decision
         self._unused: int | None = None
+        self._seconds_in_line = decision._wait_ms / 1000
+        self._is_detached = False
 
     def give_back(self, cost: int) -> None:
         """Names how much of the check's cost is refunded when the slot ends. The last call counts."""
@@ -44,19 +45,16 @@ class Slot(Lease):
             raise ValueError(f"a cost cannot be negative, as {cost} is")
         self._unused = cost
 
+    def _begin(self, waited_before: float) -> None:
+        """Its turn has come, so ending it no longer refunds it."""
+        if waited := waited_before + self._seconds_in_line:
+            self.decision = replace(self.decision, waited=waited)
+        self._seconds_in_line = 0
 
-class Wait:
-    """The time for which a denied `slot` tries again."""
-
-    def __init__(self, seconds: float) -> None:
-        self._deadline = time.monotonic() + seconds
-        self._pauses = pauses()
-
-    def pause_after(self, denial: Decision) -> float:
-        left = self._deadline - time.monotonic()
-        if left <= 0 or denial.exceeds_capacity:
-            raise RateLimited(denial)
-        return min(next(self._pauses), left)
+    def _detach(self) -> Decision:
+        """Leaves renewal and release to whoever has the decision."""
+        self._is_detached = True
+        return self.decision
 
 
 @dataclass
@@ -76,7 +74,9 @@ class Slots:
         self._renewals: dict[Slot, _Renewal] = {}
         self._is_renewing = False
 
-    def take(self, check: Check) -> Future[Slot]:
+    def take(self, check: Check, max_wait_ms: int) -> Future[Slot]:
+        if max_wait_ms:
+            check = replace(check, max_wait_ms=max_wait_ms)
         return then(self._checks.submit(check), lambda answered: self._open(check, answered.result()))
 
     def _open(self, check: Check, decision: Decision) -> Slot:
@@ -117,9 +117,24 @@ class Slots:
     def _end(self, check: Check, slot: Slot) -> Future[None]:
         with self._lock:
             renewal = self._renewals.pop(slot, None)
-        if slot.decision.consume_token and (renewal or slot._unused):
+        if not slot.decision.consume_token or slot._is_detached:
+            return done(None)
+        # A key keeps its place, since its replay would be allowed in spite of a refund.
+        if slot._seconds_in_line and not check.key:
+            return self._workers.submit(partial(self._refund, check, slot))
+        if renewal or slot._unused:
             return self._workers.submit(partial(self._release, check, slot, slot._unused))
         return done(None)
+
+    def _refund(self, check: Check, slot: Slot) -> None:
+        """A whole refund frees the slots too."""
+        try:
+            self._transport.send(_call("refund", check, slot), ATTEMPT_SECONDS)
+        except SnugError as error:
+            log.warning("could not give back a place in line of plan %r: %s", check.plan, error)
+            if isinstance(error, ApiError) and lease_seconds(slot.decision):
+                self._release(check, slot, None)
+        self._checks.forget(check.plan, check.subject)
 
     def _release(self, check: Check, slot: Slot, cost: int | None) -> None:
         try:

@@ -1,26 +1,24 @@
 """Middleware for FastAPI, Starlette and any other ASGI application on asyncio."""
 
 from collections.abc import Awaitable, Callable, Iterable, MutableMapping
-from concurrent.futures import Future
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing, suppress
 from functools import partial
 from http import HTTPStatus
 from typing import Any, TypeAlias, TypeVar
 
 from ._addresses import by_address
 from ._clients import AsyncSnug
-from ._leases import held_async
+from ._inbox import CallerLeft, Inbox, Message, Receive
 from ._limiter import CostOf, Limiter, Reply, SubjectOf, headers_to_add, is_preflight, refusal
 from ._slots import Slot
 from ._subjects import Name
+from ._turns import Take, turn_async
 
 __all__ = ["RateLimit", "by_address"]
 
 T = TypeVar("T")
 
 Scope: TypeAlias = MutableMapping[str, Any]
-Message: TypeAlias = MutableMapping[str, Any]
-Receive: TypeAlias = Callable[[], Awaitable[Message]]
 Send: TypeAlias = Callable[[Message], Awaitable[None]]
 App: TypeAlias = Callable[[Scope, Receive, Send], Awaitable[None]]
 
@@ -45,6 +43,7 @@ class RateLimit:
     Args:
         subject: A function of the scope, sync or async, that says who is limited. `None` from it skips the limit.
         cost: A number, or such a function. Defaults to 1.
+        max_wait: The seconds for which a request may be held until its turn, rather than refused.
         trusted_proxies: As for `by_address`.
         snug: Defaults to a client that reads the environment, and is closed at shutdown.
     """
@@ -56,13 +55,14 @@ class RateLimit:
         plan: str,
         subject: SubjectOf[Scope] = by_address,
         cost: CostOf[Scope] = None,
+        max_wait: float = 0,
         trusted_proxies: Iterable[str] | None = None,
         snug: AsyncSnug | None = None,
     ) -> None:
         if not isinstance(snug, AsyncSnug | None):
             raise TypeError("snug.asgi.RateLimit needs an AsyncSnug")
         self._app = app
-        self._limiter = Limiter(plan, subject, cost, trusted_proxies)
+        self._limiter = Limiter(plan, subject, cost, trusted_proxies, max_wait)
         self._snug = snug or AsyncSnug()
         self._owns_client = snug is None
 
@@ -73,19 +73,24 @@ class RateLimit:
             scope["type"] in ("http", "websocket")
             and (subject := await _value(self._limiter.subject(scope))) is not None
         ):
-            await self._limit(await self._taker(subject, scope), scope, receive, send)
+            with closing(Inbox(receive)) as inbox:
+                await self._limit(await self._taker(subject, scope), scope, inbox, send)
         else:
             await self._app(scope, receive, send)
 
-    async def _taker(self, subject: Name, scope: Scope) -> Callable[[], Future[Slot]]:
+    async def _taker(self, subject: Name, scope: Scope) -> Take:
         slots = self._snug._parts().slots
         if is_preflight(scope.get("method", ""), lambda name: name.encode() in dict(scope["headers"])):
             return partial(self._limiter.take_for_preflight, slots, subject)
         return partial(self._limiter.take, slots, subject, await _value(self._limiter.cost(scope)))
 
-    async def _limit(self, take: Callable[[], Future[Slot]], scope: Scope, receive: Receive, send: Send) -> None:
+    async def _limit(self, take: Take, scope: Scope, inbox: Inbox, send: Send) -> None:
         async with AsyncExitStack() as holding:
-            slot = await holding.enter_async_context(held_async(take))
+            try:
+                with self._limiter.wait() as wait:
+                    slot = await holding.enter_async_context(turn_async(take, wait, inbox.sleep))
+            except CallerLeft:
+                return await _answer_nobody(scope, send)
             state = scope.setdefault("state", {})
             state["snug_slot"] = slot
             state.setdefault("snug_slots", []).append(slot)
@@ -93,19 +98,19 @@ class RateLimit:
             if not slot.decision.allowed:
                 return await response.answer(refusal(slot.decision))
             try:
-                await self._app(scope, receive, response.send)
+                await self._app(scope, inbox.receive, response.send)
             except Exception:
                 if scope["type"] == "http" and not response.started and not _has_error_page(scope.get("app")):
                     await response.answer(_CRASH)
                 raise
 
     def _closing_at_shutdown(self, send: Send) -> Send:
-        async def closing(message: Message) -> None:
+        async def close_first(message: Message) -> None:
             if message["type"].startswith("lifespan.shutdown."):
                 await self._snug.close()
             await send(message)
 
-        return closing
+        return close_first
 
 
 class _Response:
@@ -136,6 +141,14 @@ class _Response:
         head = {"type": f"{kind}.start", "status": reply.status.value, "headers": _encoded(reply.headers.items())}
         await self.send(head)
         await self.send({"type": f"{kind}.body", "body": reply.body})
+
+
+async def _answer_nobody(scope: Scope, send: Send) -> None:
+    """Middleware further out expects a reply. The status is nginx's for a caller that left."""
+    if scope["type"] == "http":
+        with suppress(OSError):
+            await send({"type": "http.response.start", "status": 499, "headers": []})
+            await send({"type": "http.response.body"})
 
 
 async def _value(given: T | Awaitable[T]) -> T:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -10,10 +9,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from ._addresses import by_address
 from ._clients import Snug
-from ._leases import held
 from ._limiter import Cost, CostOf, Limiter, SubjectOf, headers_to_add, is_preflight, refusal
-from ._slots import Slot, lease_seconds
+from ._slots import lease_seconds
 from ._subjects import Name
+from ._turns import Take, turn
 
 __all__ = ["RateLimit", "by_address"]
 
@@ -29,6 +28,7 @@ class RateLimit:
     Args:
         subject: A function of the environ, sync or async, that says who is limited. `None` from it skips the limit.
         cost: A number, or such a function. Defaults to 1.
+        max_wait: The seconds for which a request may be held until its turn, rather than refused.
         trusted_proxies: As for `by_address`.
         snug: Defaults to a client that reads the environment.
     """
@@ -40,13 +40,14 @@ class RateLimit:
         plan: str,
         subject: SubjectOf[WSGIEnvironment] = by_address,
         cost: CostOf[WSGIEnvironment] = None,
+        max_wait: float = 0,
         trusted_proxies: Iterable[str] | None = None,
         snug: Snug | None = None,
     ) -> None:
         if not isinstance(snug, Snug | None):
             raise TypeError("snug.wsgi.RateLimit needs a Snug")
         self._app = app
-        self._limiter = Limiter(plan, subject, cost, trusted_proxies)
+        self._limiter = Limiter(plan, subject, cost, trusted_proxies, max_wait)
         self._snug = snug or Snug()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -55,7 +56,9 @@ class RateLimit:
             return self._app(environ, start_response)
 
         with ExitStack() as holding:
-            slot = environ["snug.slot"] = holding.enter_context(held(self._taker(subject, environ)))
+            take = self._taker(subject, environ)
+            with self._limiter.wait() as wait:
+                slot = environ["snug.slot"] = holding.enter_context(turn(take, wait))
             slots = environ.setdefault("snug.slots", [])
             slots.append(slot)
 
@@ -75,7 +78,7 @@ class RateLimit:
                 holding.callback(close)
             return _Body(body, on_close=holding.pop_all().close)
 
-    def _taker(self, subject: Name, environ: WSGIEnvironment) -> Callable[[], Future[Slot]]:
+    def _taker(self, subject: Name, environ: WSGIEnvironment) -> Take:
         slots = self._snug._parts().slots
         if is_preflight(environ["REQUEST_METHOD"], lambda name: f"HTTP_{name.upper().replace('-', '_')}" in environ):
             return partial(self._limiter.take_for_preflight, slots, subject)

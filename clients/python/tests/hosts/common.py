@@ -15,11 +15,11 @@ def stacks(app, middleware, client, cost):
     """Gives the application inside a limiter for each plan, outermost first."""
 
     @cache
-    def stack(url, plans):
+    def stack(url, plans, max_wait_ms):
         shared = client(url, check_timeout=float(os.environ["CHECK_TIMEOUT"]))
         limited = app
         for plan in reversed(plans.split()):
-            limited = middleware(limited, plan=plan, cost=cost, snug=shared)
+            limited = middleware(limited, plan=plan, cost=cost, max_wait=int(max_wait_ms or 0) / 1000, snug=shared)
         return limited
 
     return stack

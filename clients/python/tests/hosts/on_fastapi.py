@@ -32,5 +32,7 @@ stack = stacks(api, RateLimit, AsyncSnug, cost)
 
 async def app(scope, receive, send):
     headers = Headers(raw=scope.get("headers", []))
-    limited = stack(headers["x-snug"], headers["x-plans"]) if "x-plans" in headers else api
+    limited = (
+        stack(headers["x-snug"], headers["x-plans"], headers.get("x-max-wait-ms")) if "x-plans" in headers else api
+    )
     await limited(scope, receive, send)
