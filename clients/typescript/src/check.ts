@@ -7,12 +7,13 @@ import { SnugError, Unavailable } from "./errors.js";
 import type { Call, Http } from "./http.js";
 import { type Id, toText } from "./id.js";
 import type { components } from "./openapi.js";
+import type { WaitOptions } from "./wait.js";
 
 /** Well above what Snug takes for any field, and well below what would make a batch too large. */
 const LONGEST_TEXT = 1024;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
-export interface CheckOptions {
+export interface CheckOptions extends WaitOptions {
   /** Replaces the action's cost, or else 1. */
   cost?: number;
   /** Each action has the plan's limits to itself. */
@@ -30,7 +31,7 @@ export interface Target {
   action?: string;
 }
 
-export type Check = Target & CheckOptions;
+export type Check = Target & Omit<CheckOptions, keyof WaitOptions> & { maxWaitMs?: number };
 
 /** A decision, or why there is none. */
 export type Answer = Decision | Error;
@@ -71,21 +72,22 @@ export async function ask(http: Http, checks: Check[], { timeoutMs, onLate }: Ch
 
   const [first] = checks;
   if (first && checks.length === 1) {
-    const { plan, subject, cost, action, force } = first;
+    const { plan, subject, cost, action, force, maxWaitMs } = first;
     const { data, headers } = await http.send<CheckReply>("POST", "/api/v1/throttle/plans/{plan}/check", {
       ...call,
       path: { plan },
       // A denial is then a 200, so that any 429 is the platform's own.
       query: { enforce: "soft" },
-      body: { subject, cost, action, force },
+      body: { subject, cost, action, force, max_wait_ms: maxWaitMs },
       idempotencyKey: keys[0],
       onLate: (data) => onLate(first, data as CheckReply),
     });
     return [decided(data, headers)];
   }
 
-  const entries = checks.map(({ plan, subject, cost, action, force }, index) => {
-    return { plan_id: plan, subject, cost, action, force, idempotency_key: keys[index], with_headers: true };
+  const entries = checks.map(({ plan, subject, cost, action, force, maxWaitMs }, index) => {
+    const asked = { subject, cost, action, force, max_wait_ms: maxWaitMs };
+    return { plan_id: plan, ...asked, idempotency_key: keys[index], with_headers: true };
   });
   const resultsOf = (data: unknown) => (data as Schemas["throttle.BatchCheckResponse"]).results;
   const batch: Call = {

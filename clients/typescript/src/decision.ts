@@ -16,6 +16,8 @@ export interface Decision {
   readonly degraded: boolean;
   /** It was denied without asking Snug, since this client's queue of checks was full. */
   readonly overloaded: boolean;
+  /** How long the caller was held, in line or between tries. */
+  readonly waitedMs: number;
   /** Good for a refund, and for the check's slots. */
   readonly consumeToken?: string;
   /** All that Snug said, unless degraded or overloaded. */
@@ -36,12 +38,13 @@ export function decided(reply: CheckReply, headers: Record<string, unknown>): De
     headers: planHeaders,
     degraded: false,
     overloaded: false,
+    waitedMs: 0,
     consumeToken: reply.consume_token,
     reply,
   };
 }
 
-const UNASKED = { remaining: 0, headers: Object.freeze({}), degraded: false, overloaded: false };
+const UNASKED = { remaining: 0, headers: Object.freeze({}), degraded: false, overloaded: false, waitedMs: 0 };
 const TRY_AGAIN = { allowed: false, resetAfterSeconds: 1, retryAfterMs: 1000 };
 
 export function degraded(allowed: boolean): Decision {

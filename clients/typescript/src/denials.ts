@@ -20,6 +20,8 @@ interface Denial {
   freshUntil: number;
   /** Until when asking is sure to be in vain, unless a limit is changed or cost is given back. */
   retryAt: number;
+  /** When a token bucket has room, if it may be that which denied the check. */
+  turnAt: number;
   /** Until when it answers while Snug is down. */
   resetAt: number;
 }
@@ -38,13 +40,13 @@ export class Denials {
 
   /** The answer to a check that need not be sent. */
   recall(check: Check): Answer | undefined {
-    const denial = this.#find(check);
+    const denial = this.#binding(check);
     return denial && Date.now() < denial.freshUntil ? answerNow(denial) : undefined;
   }
 
   /** Whether another check is already asking if this one's denial still holds. */
   isInQuestion(check: Check): boolean {
-    return this.#find(check) !== undefined && this.#asked.has(keyOf(check));
+    return this.#binding(check) !== undefined && this.#asked.has(keyOf(check));
   }
 
   /** Notes that a check is sent. Either `learn` or `fallBack` must follow. */
@@ -52,12 +54,14 @@ export class Denials {
     if (!isPlain(check)) return;
     const key = keyOf(check);
     this.#asked.set(key, (this.#asked.get(key) ?? new Set<Check>()).add(check));
-    const denial = this.#find(check);
+    const denial = this.#binding(check);
     if (denial) denial.freshUntil = Math.min(Date.now() + FRESH_MS, denial.retryAt);
   }
 
   learn(check: Check, answer: Answer): void {
     if (!this.#endAsking(check)) return;
+    // A place in line shows that there is still no room.
+    if (!(answer instanceof Error) && answer.reply?.wait_ms) return;
     const key = keyOf(check);
     const entry = this.#entries.get(key) ?? {};
     for (const kind of ["forEver", "forNow"] as const) if (covers(entry[kind], check)) entry[kind] = undefined;
@@ -81,6 +85,12 @@ export class Denials {
   forget(target: Target): void {
     this.#entries.delete(keyOf(target));
     this.#asked.delete(keyOf(target));
+  }
+
+  /** The check's denial, unless Snug might put it in line. */
+  #binding(check: Check): Denial | undefined {
+    const denial = this.#find(check);
+    return denial && check.maxWaitMs && Date.now() + check.maxWaitMs >= denial.turnAt ? undefined : denial;
   }
 
   #find(check: Check): Denial | undefined {
@@ -124,9 +134,9 @@ function covers(denial: Denial | undefined, check: Check): boolean {
 function denialOf(check: Check, answer: Answer): Denial | undefined {
   const at = Date.now();
   const cost = costOf(check);
-  const lasting = (retryMs: number, resetMs: number, highestCost: number): Denial => {
+  const lasting = (retryMs: number, resetMs: number, highestCost: number, turnAt = Infinity): Denial => {
     const freshUntil = at + Math.min(FRESH_MS, retryMs);
-    return { cost, highestCost, answer, at, freshUntil, retryAt: at + retryMs, resetAt: at + resetMs };
+    return { cost, highestCost, answer, at, freshUntil, retryAt: at + retryMs, turnAt, resetAt: at + resetMs };
   };
   if (answer instanceof Error) {
     const isTooCostly = answer instanceof SnugError && answer.code === "invalid_cost";
@@ -137,7 +147,9 @@ function denialOf(check: Check, answer: Answer): Denial | undefined {
   const resetMs = resetAfterSeconds * 1000;
   if (retryAfterMs === undefined) return lasting(resetMs, resetMs, Infinity);
   const limits = (reply.limits ?? [reply]).map(({ limit = 0 }) => limit);
-  return lasting(retryAfterMs, resetMs, Math.max(cost ?? 0, ...limits));
+  // A check that would have waited so long was denied by a limit that has no line.
+  const turnAt = retryAfterMs > (check.maxWaitMs ?? 0) ? at + retryAfterMs : Infinity;
+  return lasting(retryAfterMs, resetMs, Math.max(cost ?? 0, ...limits), turnAt);
 }
 
 function answerNow({ answer, at }: Denial): Answer {

@@ -3,7 +3,7 @@ import { FREEZES, handOff } from "./host.js";
 import { peerOfSocket } from "./middleware/address.js";
 import { addressOf, Limiter, type RateLimitOptions, type RequestView } from "./middleware/admission.js";
 import { replace, type ReplyHeaders, setIfTighter } from "./middleware/headers.js";
-import { endAfter, onClose, onHandled } from "./middleware/node-reply.js";
+import { closeSignal, endAfter, onClose, onHandled } from "./middleware/node-reply.js";
 
 export { type Pass, passOf, type RateLimitOptions } from "./middleware/admission.js";
 
@@ -13,7 +13,8 @@ export function rateLimit(options: RateLimitOptions<Request>): RequestHandler {
 
   async function limit(request: Request, response: Response, next: NextFunction): Promise<void> {
     if (isOver(request, response)) return;
-    const admission = await limiter.admit(request, [], viewOf(request));
+    const left = options.maxWaitMs ? closeSignal(request, response) : undefined;
+    const admission = await limiter.admit(request, [], viewOf(request), left);
     const end = "end" in admission ? admission.end : () => Promise.resolve();
     if (isOver(request, response)) return end();
     if (FREEZES) endAfter(response, () => handOff(Promise.all([end(), options.snug.flush()])));

@@ -4,6 +4,7 @@ import { FREEZES, handOff } from "./host.js";
 import {
   addressOf,
   type Admitted,
+  CALLER_LEFT,
   INTERNAL,
   Limiter,
   type RateLimitOptions,
@@ -16,9 +17,6 @@ import type { Snug } from "./snug.js";
 import { copyOf, endingWith } from "./stream.js";
 
 export { type Pass, passOf, type RateLimitOptions } from "./middleware/admission.js";
-
-/** nginx's status for a caller that left. Only a log sees it. */
-const CALLER_LEFT = 499;
 
 /** On Bun, a handler that has opened a WebSocket returns nothing. */
 type Reply = Response | undefined;
@@ -36,11 +34,11 @@ export function rateLimit<Rest extends unknown[], Given extends Reply = Response
   return async (request, ...rest) => {
     // Hono on Node.js makes the signal when it is first read, and one made after the caller has left never aborts.
     const { signal } = request;
-    const admission = await limiter.admit(request, rest, viewOf(request, rest));
+    const admission = await limiter.admit(request, rest, viewOf(request, rest), signal);
     const { end, needsBodysEnd } = endingOf(options.snug, admission, rest);
     const endWith = async <Last>(reply: Last) => handOff(end()).then(() => reply);
     if ("status" in admission) return endWith(responseOf(admission));
-    if (signal.aborted) return endWith(new Response(null, { status: CALLER_LEFT }));
+    if (signal.aborted) return endWith(responseOf(CALLER_LEFT));
 
     try {
       const response = await handler(request, ...rest);

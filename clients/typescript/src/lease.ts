@@ -1,7 +1,7 @@
 import type { Target } from "./check.js";
 import type { CheckReply } from "./decision.js";
 import type { Denials } from "./denials.js";
-import { type Log, SnugError } from "./errors.js";
+import { isPassing, type Log, SnugError } from "./errors.js";
 import type { Http } from "./http.js";
 import { sleep } from "./time.js";
 
@@ -25,8 +25,25 @@ export class Lease {
     void this.#keep(reply.slot_expires_at, this.#released.signal);
   }
 
-  async release(cost?: number): Promise<void> {
+  /** Leaves renewal and release to whoever has the decision. */
+  detach(): void {
     this.#released?.abort();
+  }
+
+  /** Gives back a place in line. A whole refund frees the slots too. */
+  async refund(): Promise<void> {
+    this.detach();
+    try {
+      await this.#send("refund");
+    } catch (error) {
+      this.log(`could not give back a place in line of plan "${this.target.plan}"`, error);
+      if (!isPassing(error)) await this.release();
+    }
+    this.denials.forget(this.target);
+  }
+
+  async release(cost?: number): Promise<void> {
+    this.detach();
     if (!this.reply.slot_expires_at && cost === undefined) return;
     try {
       await this.#send("release", cost);
@@ -61,7 +78,7 @@ export class Lease {
     }
   }
 
-  async #send(verb: "renew" | "release", cost?: number): Promise<void> {
+  async #send(verb: "renew" | "release" | "refund", cost?: number): Promise<void> {
     const { plan, subject, action } = this.target;
     const body = { subject, action, consume_token: this.reply.consume_token, cost };
     await this.http.send("POST", `/api/v1/throttle/plans/{plan}/${verb}`, {

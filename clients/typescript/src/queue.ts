@@ -31,6 +31,7 @@ export class Queue {
   constructor(
     private readonly checker: Checker,
     private readonly denials: Denials,
+    private readonly mostCalls = CALLS_IN_FLIGHT,
   ) {}
 
   answer(check: Check): Answer | Promise<Answer> {
@@ -44,7 +45,7 @@ export class Queue {
   }
 
   #startCalls(): void {
-    while (this.#calls < CALLS_IN_FLIGHT && this.#waiting.length > 0) {
+    while (this.#calls < this.mostCalls && this.#waiting.length > 0) {
       const batch = this.#takeBatch();
       if (batch.length > 0) void keepAlive(this.#call(batch));
     }

@@ -65,7 +65,7 @@ export class Snug {
     this.#recorder = new Recorder(this.#meter, bufferSize);
   }
 
-  /** Spends from a subject's limits. A denial or an outage is a decision, and a mistake throws. */
+  /** Spends from a subject's limits, within `waitMs` if given. A denial or an outage is a decision, and a mistake throws. */
   check(plan: string, subject: Id, options: CheckOptions = {}): Promise<Decision> {
     return this.#throttle.check(plan, subject, options);
   }

@@ -9,16 +9,12 @@ import type { Id } from "./id.js";
 import { Lease } from "./lease.js";
 import { type Checker, Queue } from "./queue.js";
 import { type HandTo, inScope } from "./scope.js";
-import { Backoff, deadline } from "./time.js";
+import { sleep } from "./time.js";
+import { FAILS_FAST, Wait, type WaitOptions } from "./wait.js";
 
 const GIVES_ROOM = /^\/api\/v1\/throttle\/plans\/\{id\}\/(refund|release|reset)$/;
 
-export interface SlotOptions extends Pick<CheckOptions, "cost" | "action"> {
-  /** How long to go on trying. By default there is one try. */
-  waitMs?: number;
-  /** Ends the wait. It does not interrupt the block. */
-  signal?: AbortSignal;
-}
+export interface SlotOptions extends Pick<CheckOptions, "cost" | "action">, WaitOptions {}
 
 export interface Slot {
   readonly decision: Decision;
@@ -32,6 +28,8 @@ export type Block<Held, Result> = (held: Held) => Result | Promise<Result>;
 export class Throttle implements Checker {
   readonly #denials = new Denials();
   readonly #queue = new Queue(this, this.#denials);
+  /** For checks that may wait in line. Calls that are in flight together can overtake each other. */
+  readonly #orderedQueue = new Queue(this, this.#denials, 1);
   #isDown = false;
 
   constructor(
@@ -41,13 +39,17 @@ export class Throttle implements Checker {
   ) {}
 
   async check(plan: string, subject: Id, options: CheckOptions): Promise<Decision> {
-    return this.#decide(toCheck(plan, subject, options));
+    const check = toCheck(plan, subject, options);
+    if (!options.waitMs && !options.signal) return this.#decide(check);
+    const { decision, lease } = await keepAlive(this.#turn(check, { ...options, [FAILS_FAST]: true }));
+    lease?.detach();
+    return decision;
   }
 
   async slot<Result>(plan: string, subject: Id, options: SlotOptions, block: Block<Slot, Result>): Promise<Result> {
     const check = toCheck(plan, subject, { cost: options.cost, action: options.action });
-    const decision = await this.#admitted(check, options);
-    const lease = decision.reply && this.#lease(check, decision.reply);
+    const { decision, lease } = await this.#turn(check, options);
+    if (!decision.allowed) throw new RateLimited(decision);
     let refund: number | undefined;
     let hasEnded = false;
     const end = async () => {
@@ -61,11 +63,7 @@ export class Throttle implements Checker {
       refund = cost;
       if (hasEnded) void keepAlive(end());
     };
-    return inScope({ end }, (handTo) => {
-      // A check on its way is not aborted, since only its reply can free the slot that it takes.
-      options.signal?.throwIfAborted();
-      return block({ decision, giveBack, handTo });
-    });
+    return inScope({ end }, (handTo) => block({ decision, giveBack, handTo }));
   }
 
   /** Forgets a subject's denial if a call to any route has given it room. */
@@ -89,23 +87,36 @@ export class Throttle implements Checker {
   }
 
   async #decide(check: Check): Promise<Decision> {
-    const queue = runtime.sharesWork ? this.#queue : new Queue(this, this.#denials);
+    const shared = check.maxWaitMs ? this.#orderedQueue : this.#queue;
+    const queue = runtime.sharesWork ? shared : new Queue(this, this.#denials);
     const answer = await queue.answer(check);
     if (answer instanceof Error) throw answer;
     return answer;
   }
 
-  async #admitted(check: Check, { waitMs = 0, signal }: SlotOptions): Promise<Decision> {
+  /** Resolves when the check's turn has come, or else with its last denial. */
+  async #turn(check: Check, options: WaitOptions): Promise<{ decision: Decision; lease?: Lease }> {
+    const { signal } = options;
     signal?.throwIfAborted();
-    const limit = deadline(waitMs);
-    const backoff = new Backoff(limit);
-    for (;;) {
-      const decision = await this.#decide(check);
-      if (decision.allowed) return decision;
-      const isWorthWaiting = limit.leftMs > 0 && !decision.reply?.exceeds_capacity;
-      if (!isWorthWaiting) throw new RateLimited(decision);
-      await backoff.pause(signal);
+    const wait = new Wait(options);
+    // A check on its way is not aborted, since only its reply can give back what it takes.
+    const decide = () => this.#decide({ ...check, maxWaitMs: wait.maxWaitMs });
+    let decision = await decide();
+    // A key would only replay its denial.
+    while (!decision.allowed && !check.idempotencyKey && wait.mayOutlast(decision)) {
+      await wait.pauseAfter(decision);
+      decision = await decide();
     }
+
+    const lease = decision.allowed ? decision.reply && this.#lease(check, decision.reply) : undefined;
+    const inLineMs = decision.reply?.wait_ms ?? 0;
+    if (inLineMs > 0) await sleep(inLineMs, signal);
+    if (decision.allowed && signal?.aborted) {
+      // A key keeps its place, since its replay would be allowed in spite of a refund.
+      await (inLineMs > 0 && !check.idempotencyKey ? lease?.refund() : lease?.release());
+      signal.throwIfAborted();
+    }
+    return { decision: { ...decision, waitedMs: wait.waitedMs + inLineMs }, lease };
   }
 
   #lease(target: Target, reply: CheckReply): Lease {

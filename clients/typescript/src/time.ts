@@ -86,11 +86,11 @@ export class Backoff {
 
   constructor(private readonly limit: TimeLimit) {}
 
-  async pause(signal?: AbortSignal): Promise<void> {
+  async pause(signal?: AbortSignal, atLeastMs = 0): Promise<void> {
     // Jitter keeps callers that were refused together from coming back together.
     const jitteredMs = this.#pauseMs * (0.5 + Math.random() / 2);
     this.#pauseMs = Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
-    await sleep(Math.min(jitteredMs, this.limit.leftMs), signal);
+    await sleep(Math.min(Math.max(jitteredMs, atLeastMs), this.limit.leftMs), signal);
     signal?.throwIfAborted();
   }
 }

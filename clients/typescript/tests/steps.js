@@ -18,6 +18,7 @@ export async function runRow(t, server, host, row) {
 
   function send({ caller = "203.0.113.7", cost = 1, preflight, give_back } = {}, more = [], signal = undefined) {
     const query = [client, ...plans.map((plan) => ["plan", plan]), ["cost", cost], ...more];
+    if (row.max_wait_ms) query.push(["max_wait_ms", row.max_wait_ms]);
     if (give_back) query.push(["give_back", give_back]);
     const headers = { "x-forwarded-for": caller, ...(preflight && PREFLIGHT) };
     return host.send("/", query, { method: preflight ? "OPTIONS" : "GET", headers, signal });

@@ -10,9 +10,10 @@ import { Hono } from "hono";
 const snug = new Snug();
 const decision = await snug.check("api", "user:42", { cost: 5 });
 decision.allowed satisfies boolean;
+(await snug.check("api", 42, { waitMs: 1000, signal: AbortSignal.timeout(1) })).waitedMs satisfies number;
 
 express().use(rateLimit({ snug, plan: "api", subject: (request) => request.get("x-user") }));
-express().use(rateLimit({ snug, plan: "api", trustedProxies: ["unix"] }));
+express().use(rateLimit({ snug, plan: "api", trustedProxies: ["unix"], maxWaitMs: 1000 }));
 express().use(
   rateLimit({ snug, plan: "api", subject: async (request) => request.get("x-user") ?? byAddress(request) }),
 );

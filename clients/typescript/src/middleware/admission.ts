@@ -14,6 +14,7 @@ import type { Id } from "../id.js";
 import type { Snug } from "../snug.js";
 import { toPreflightSubject, toSubject } from "../subject.js";
 import type { Slot } from "../throttle.js";
+import { FAILS_FAST, type WaitOptions } from "../wait.js";
 import { type Peer, Proxies } from "./address.js";
 import type { HeaderValues } from "./headers.js";
 
@@ -29,6 +30,8 @@ export interface RateLimitOptions<Incoming, Rest extends unknown[] = []> {
   subject?: FromRequest<Incoming, Rest, Id | null | undefined>;
   /** By default 1. A fraction rounds up, and 0 passes without a check. */
   cost?: number | FromRequest<Incoming, Rest, number>;
+  /** How long a request may be held until its turn, rather than refused. By default it is not. */
+  maxWaitMs?: number;
   /** Addresses, ranges such as `10.0.0.0/8`, and `unix`. By default the Unix socket, and all addresses that are not public. */
   trustedProxies?: readonly string[];
 }
@@ -60,6 +63,9 @@ export interface Admitted {
 
 const UNLIMITED: Admitted = { headers: {}, holdsSlot: false, end: () => Promise.resolve() };
 export const INTERNAL = refusal({ status: 500, error: "internal", msg: "internal error" });
+/** With nginx's status for it. Only a log sees it. */
+export const CALLER_LEFT = refusal({ status: 499, error: "caller_left", msg: "the caller has left" });
+const MOST_HELD = 10_000;
 
 const DEFAULT_PROXIES = new Proxies();
 /** So that `byAddress`, inside a `subject`, goes by that limiter's proxies and arguments. */
@@ -77,14 +83,20 @@ export function passOf(request: object, plan?: string): Pass | undefined {
 
 export class Limiter<Incoming extends object, Rest extends unknown[]> {
   readonly #proxies: Proxies;
+  /** The requests that are not yet decided, or whose turn has yet to come. */
+  #held = 0;
 
   constructor(private readonly options: RateLimitOptions<Incoming, Rest>) {
+    const { maxWaitMs = 0 } = options;
+    if (!Number.isFinite(maxWaitMs) || maxWaitMs < 0) {
+      throw new RangeError(`maxWaitMs must be 0 or more, and finite, not ${maxWaitMs}`);
+    }
     this.#proxies = new Proxies(options.trustedProxies);
   }
 
-  /** What the application's own `subject` or `cost` throws is left to its framework. */
-  async admit(request: Incoming, rest: Rest, view: RequestView): Promise<Admitted | Refusal> {
-    const { snug, plan, subject, cost = 1 } = this.options;
+  /** What the application's own `subject` or `cost` throws is left to its framework. `left` aborts when the caller does. */
+  async admit(request: Incoming, rest: Rest, view: RequestView, left?: AbortSignal): Promise<Admitted | Refusal> {
+    const { snug, plan, subject, cost = 1, maxWaitMs } = this.options;
     const address = () => callerIn(view, this.#proxies);
     if (subject) addresses.set(request, address);
     const id = subject ? await subject(request, ...rest) : address();
@@ -95,24 +107,29 @@ export class Limiter<Incoming extends object, Rest extends unknown[]> {
       view.header("access-control-request-method") !== undefined;
     const asked = isPreflight ? 1 : typeof cost === "function" ? await cost(request, ...rest) : cost;
 
+    const wait = maxWaitMs && this.#held < MOST_HELD ? { waitMs: maxWaitMs, signal: left, [FAILS_FAST]: true } : {};
+    this.#held += 1;
     try {
       const who = await (isPreflight ? toPreflightSubject(id) : toSubject(id));
       const whole = toCost(asked);
-      return whole === 0 ? UNLIMITED : await this.#hold(request, who, whole);
+      return whole === 0 ? UNLIMITED : await this.#hold(request, who, whole, wait);
     } catch (error) {
+      if (left?.aborted && error === left.reason) return CALLER_LEFT;
       if (error instanceof RateLimited) return denial(error);
       if (error instanceof SnugError && error.code === "invalid_cost") return refusal(TOO_COSTLY);
       // Snug's 401 or 404 is not the caller's, and some frameworks would pass it on, or swallow it.
       const reply = error instanceof PlatformLimited || error instanceof TokenUnavailable ? refusal(OUTAGE) : INTERNAL;
       snug.log(`answering ${reply.status}, since plan "${plan}" could not be checked`, error);
       return reply;
+    } finally {
+      this.#held -= 1;
     }
   }
 
-  #hold(request: Incoming, subject: string, cost: number): Promise<Admitted> {
+  #hold(request: Incoming, subject: string, cost: number, wait: WaitOptions): Promise<Admitted> {
     const { snug, plan } = this.options;
     return new Promise((resolve, reject) => {
-      const held: Promise<void> = snug.slot(plan, subject, { cost }, ({ decision, giveBack }) => {
+      const held: Promise<void> = snug.slot(plan, subject, { cost, ...wait }, ({ decision, giveBack }) => {
         passes.set(request, [{ plan, pass: { decision, giveBack } }, ...(passes.get(request) ?? [])]);
         return new Promise<void>((endBlock) => {
           const end = () => {

@@ -28,6 +28,13 @@ export function onClose({ socket }: IncomingMessage, response: ServerResponse, c
   socket.on("close", closed);
 }
 
+/** Aborts when the reply has been sent or its caller has left. */
+export function closeSignal(request: IncomingMessage, response: ServerResponse): AbortSignal {
+  const closed = new AbortController();
+  onClose(request, response, () => closed.abort());
+  return closed.signal;
+}
+
 /** Calls back, maybe more than once, when the reply is closed and its handler is done with it too. */
 export function onHandled(request: IncomingMessage, response: ServerResponse, callback: () => void): void {
   let isClosed = false;

@@ -17,6 +17,7 @@ function clientOf(query, token) {
 /** The options of each limiter, outermost first. */
 export function limitersOf(query, token) {
   const options = { snug: clientOf(query, token), cost: () => Number(query.get("cost") ?? 1) };
+  if (query.has("max_wait_ms")) options.maxWaitMs = Number(query.get("max_wait_ms"));
   if (query.has("trusted")) options.trustedProxies = query.getAll("trusted");
   return query.getAll("plan").map((plan) => ({ ...options, plan }));
 }
