@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::error::Error as _;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use prost::Message;
@@ -38,7 +38,9 @@ pub(crate) struct Checker {
     degraded: AtomicBool,
     /// When the last call ended, unless it met an outage.
     answered_at: Mutex<Option<Instant>>,
-    queue: Mutex<Queue>,
+    unordered: Mutex<Queue>,
+    /// For checks that may wait in line. It has one lane, since calls in flight together can overtake each other.
+    ordered: Mutex<Queue>,
     /// Has one permit, for a check that is sent from its caller's task.
     alone: Semaphore,
 }
@@ -58,14 +60,15 @@ struct Waiting {
 /// Makes one call after another, until no check waits.
 struct Lane {
     checker: Arc<Checker>,
+    is_ordered: bool,
     is_open: bool,
 }
 
 impl Checker {
     pub fn new(link: Link, limit: Duration, fail_open: bool) -> Arc<Self> {
-        let (degraded, answered_at, queue) = Default::default();
+        let (degraded, answered_at, unordered, ordered) = Default::default();
         let (denials, alone) = (Arc::new(Denials::new()), Semaphore::new(1));
-        Arc::new(Self { link, denials, limit, fail_open, degraded, answered_at, queue, alone })
+        Arc::new(Self { link, denials, limit, fail_open, degraded, answered_at, unordered, ordered, alone })
     }
 
     pub async fn decide(self: &Arc<Self>, check: CheckRequest) -> Result<Decision> {
@@ -75,6 +78,7 @@ impl Checker {
         let made_at = Instant::now();
         let (lanes, alone) = match self.denials.recall(&check, made_at) {
             Recalled::Fresh(denial) => return denial.map(Decision::new),
+            _ if needs_order(&check) => (1, None),
             // A call in flight may be asking the same, and then this check shares its denial.
             Recalled::Stale => (1, None),
             Recalled::Nothing => (LANES, self.go_alone()),
@@ -94,12 +98,17 @@ impl Checker {
 
     /// A lone check saves the switch to a lane's task and back. No other waits for it, since its caller may stop polling.
     fn go_alone(&self) -> Option<SemaphorePermit<'_>> {
-        self.alone.try_acquire().ok().filter(|_| lock(&self.queue).open_lanes == 0)
+        self.alone.try_acquire().ok().filter(|_| lock(&self.unordered).open_lanes == 0)
+    }
+
+    fn queue(&self, is_ordered: bool) -> MutexGuard<'_, Queue> {
+        lock(if is_ordered { &self.ordered } else { &self.unordered })
     }
 
     /// Opens a lane if fewer than `lanes` are open. Returns whether the queue had room.
     fn join(self: &Arc<Self>, waiting: Waiting, lanes: usize) -> bool {
-        let mut queue = lock(&self.queue);
+        let is_ordered = needs_order(&waiting.check);
+        let mut queue = self.queue(is_ordered);
         if queue.waiting.len() >= MAX_WAITING {
             return false;
         }
@@ -107,7 +116,7 @@ impl Checker {
         if queue.open_lanes < lanes {
             queue.open_lanes += 1;
             drop(queue);
-            self.link.runtime.spawn(Lane { checker: self.clone(), is_open: true }.run());
+            self.link.runtime.spawn(Lane { checker: self.clone(), is_ordered, is_open: true }.run());
         }
         true
     }
@@ -128,7 +137,8 @@ impl Checker {
         let is_outage = outcome.as_ref().is_err_and(Error::is_outage);
         *lock(&self.answered_at) = (!is_outage).then(Instant::now);
         if is_outage {
-            batch.extend(lock(&self.queue).waiting.drain(..));
+            batch.extend(lock(&self.unordered).waiting.drain(..));
+            batch.extend(lock(&self.ordered).waiting.drain(..));
         }
         let replies = outcome.unwrap_or_else(|error| vec![Err(error); batch.len()]);
         for (Waiting { check, answer, .. }, reply) in batch.into_iter().zip(replies) {
@@ -178,6 +188,10 @@ impl Checker {
     }
 }
 
+fn needs_order(check: &CheckRequest) -> bool {
+    check.max_wait_ms > 0
+}
+
 impl Lane {
     async fn run(mut self) {
         while let Some(batch) = self.next_batch() {
@@ -187,7 +201,7 @@ impl Lane {
 
     /// Closes the lane if no check waits.
     fn next_batch(&mut self) -> Option<Vec<Waiting>> {
-        let mut queue = lock(&self.checker.queue);
+        let mut queue = self.checker.queue(self.is_ordered);
         let waiting = std::iter::from_fn(|| queue.waiting.pop_front());
         let batch: Vec<_> = waiting.filter_map(|one| self.checker.unless_known(one)).take(MAX_BATCH).collect();
         if batch.is_empty() {
@@ -202,7 +216,7 @@ impl Lane {
 impl Drop for Lane {
     fn drop(&mut self) {
         if self.is_open {
-            let mut queue = lock(&self.checker.queue);
+            let mut queue = self.checker.queue(self.is_ordered);
             queue.open_lanes -= 1;
             queue.waiting.clear();
         }

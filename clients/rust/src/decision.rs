@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::time::Duration;
 
 use crate::proto::throttle::CheckResponse;
 
@@ -14,12 +15,15 @@ pub struct Decision {
     pub overloaded: bool,
     /// The plan's, for a reply over HTTP. They are made here, which costs far less than being sent them.
     pub headers: BTreeMap<&'static str, String>,
+    /// How long the caller was held, in line or between tries.
+    pub waited: Duration,
     pub(crate) reply: CheckResponse,
 }
 
 impl Decision {
     pub(crate) fn new(reply: CheckResponse) -> Self {
-        Self { degraded: false, overloaded: false, headers: reply.http_headers().into_iter().collect(), reply }
+        let headers = reply.http_headers().into_iter().collect();
+        Self { degraded: false, overloaded: false, headers, waited: Duration::ZERO, reply }
     }
 
     /// For what needs no check.
@@ -37,7 +41,7 @@ impl Decision {
 
     fn unasked(allowed: bool) -> Self {
         let reply = CheckResponse { allowed, ..Default::default() };
-        Self { degraded: false, overloaded: false, headers: BTreeMap::new(), reply }
+        Self { degraded: false, overloaded: false, headers: BTreeMap::new(), waited: Duration::ZERO, reply }
     }
 }
 
@@ -47,4 +51,8 @@ impl Deref for Decision {
     fn deref(&self) -> &CheckResponse {
         &self.reply
     }
+}
+
+pub(crate) fn milliseconds(count: i64) -> Duration {
+    Duration::from_millis(count.try_into().unwrap_or_default())
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use hashlink::LruCache;
 
+use crate::decision::milliseconds;
 use crate::error::Result;
 use crate::lock;
 use crate::proto::throttle::{CheckRequest, CheckResponse};
@@ -46,6 +47,8 @@ struct Denial {
     /// An error if the cost is above the plan's `max_cost`.
     reply: Result<CheckResponse>,
     cost: Option<i64>,
+    /// From its receipt until a token bucket has room, if it may be that which denied the check.
+    turn_after: Option<Duration>,
     received_at: Instant,
     asked_at: Instant,
     fresh_until: Instant,
@@ -62,7 +65,8 @@ impl Denials {
         let mut memory = lock(&self.0);
         let stale_before = memory.stale_before;
         let is_fresh = |denial: &Denial| made_at < denial.fresh_until && denial.asked_at >= stale_before;
-        match memory.covering(check).max_by_key(|denial| (is_fresh(denial), denial.cost)) {
+        let binding = memory.covering(check).filter(|denial| !denial.may_get_in_line(check));
+        match binding.max_by_key(|denial| (is_fresh(denial), denial.cost)) {
             Some(denial) if is_fresh(denial) => Recalled::Fresh(denial.counted_down().into()),
             Some(_) => Recalled::Stale,
             None => Recalled::Nothing,
@@ -81,6 +85,8 @@ impl Denials {
 
     pub fn learn(&self, check: &CheckRequest, asked_at: Instant, reply: &Result<CheckResponse>) {
         let is_denial = match reply {
+            // A place in line shows that there is still no room.
+            Ok(reply) if reply.wait_ms > Some(0) => return,
             Ok(reply) => !reply.allowed,
             Err(error) if error.is_refusal("invalid_cost") && check.cost > Some(0) => true,
             Err(_) => return,
@@ -128,7 +134,15 @@ impl Denial {
     fn new(check: &CheckRequest, asked_at: Instant, reply: Result<CheckResponse>) -> Self {
         let received_at = Instant::now();
         let wait = temporary(&reply).map_or(Duration::MAX, |reply| milliseconds(reply.retry_after_ms));
-        Self { reply, cost: cost(check), received_at, asked_at, fresh_until: received_at + wait.min(LONGEST_FRESH) }
+        // A check that would have waited so long was denied by a limit that has no line.
+        let turn_after = (temporary(&reply).is_some() && wait > milliseconds(check.max_wait_ms)).then_some(wait);
+        let fresh_until = received_at + wait.min(LONGEST_FRESH);
+        Self { reply, cost: cost(check), turn_after, received_at, asked_at, fresh_until }
+    }
+
+    fn may_get_in_line(&self, check: &CheckRequest) -> bool {
+        let is_in_reach = |turn: Duration| self.received_at.elapsed() + milliseconds(check.max_wait_ms) >= turn;
+        check.max_wait_ms > 0 && self.turn_after.is_some_and(is_in_reach)
     }
 
     fn covers(&self, check: &CheckRequest) -> bool {
@@ -175,8 +189,4 @@ fn cost(check: &CheckRequest) -> Option<i64> {
 /// The denial, unless no wait will end it.
 fn temporary(reply: &Result<CheckResponse>) -> Option<&CheckResponse> {
     reply.as_ref().ok().filter(|reply| !reply.exceeds_capacity)
-}
-
-fn milliseconds(count: i64) -> Duration {
-    Duration::from_millis(count.try_into().unwrap_or_default())
 }

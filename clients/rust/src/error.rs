@@ -28,7 +28,7 @@ pub enum Error {
     /// The server did not say who is connected, so a caller's address cannot be known.
     #[error("to limit by address, serve the app with `into_make_service_with_connect_info::<snug_client::Peer>()`")]
     NoPeer,
-    /// No slot came free in time.
+    /// Its turn did not come in time.
     #[error("rate limited for {} s", .0.reset_after_seconds)]
     RateLimited(Box<Decision>),
     /// That many of a hold's events did not fit its commit, and were then not stored. The callback has had them.

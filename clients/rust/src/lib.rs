@@ -18,6 +18,7 @@ mod subject;
 mod token;
 mod transport;
 mod usage;
+mod wait;
 
 pub use builder::Builder;
 pub use check::Check;

@@ -12,12 +12,12 @@ use tonic::body::Body;
 use tower::BoxError;
 
 use crate::background::Background;
-use crate::decision::Decision;
+use crate::decision::{Decision, milliseconds};
 use crate::denials::{Bucket, Denials};
 use crate::error::Error;
 use crate::link::{ATTEMPT, Link};
 use crate::lock;
-use crate::proto::throttle::{CheckRequest, ReleaseRequest, RenewRequest};
+use crate::proto::throttle::{CheckRequest, RefundRequest, ReleaseRequest, RenewRequest};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -39,6 +39,8 @@ struct Claim {
     bucket: Bucket,
     consume_token: String,
     refund: Option<i64>,
+    /// Its turn has not come, so ending it refunds the whole check.
+    is_in_line: bool,
     /// `None` if the plan has no slots.
     renewal: Option<AbortOnDropHandle<()>>,
 }
@@ -51,9 +53,12 @@ impl Slot {
         decision: Decision,
     ) -> Self {
         let claim = (!decision.consume_token.is_empty()).then(|| {
+            // A key keeps its place, since its replay would be allowed in spite of a refund.
+            let is_in_line = decision.wait_ms > Some(0) && check.idempotency_key.is_empty();
             let bucket = Bucket { plan_id: check.plan_id, subject: check.subject, action: check.action };
             let consume_token = decision.consume_token.clone();
-            let mut claim = Claim { background, denials, bucket, consume_token, refund: None, renewal: None };
+            let mut claim =
+                Claim { background, denials, bucket, consume_token, refund: None, is_in_line, renewal: None };
             claim.renewal = lease(&decision).map(|lease| claim.start_renewal(lease));
             claim
         });
@@ -63,6 +68,24 @@ impl Slot {
     /// For what needs no check.
     pub(crate) fn free() -> Self {
         Self { decision: Decision::free(), shared: Arc::new(Shared(Mutex::new(None))) }
+    }
+
+    pub(crate) async fn wait_in_line(&mut self) {
+        let wait = milliseconds(self.decision.wait_ms.unwrap_or(0));
+        if wait.is_zero() {
+            return;
+        }
+        tokio::time::sleep(wait).await;
+        self.decision.waited += wait;
+        if let Some(claim) = &mut *lock(&self.shared.0) {
+            claim.is_in_line = false;
+        }
+    }
+
+    /// Leaves renewal and release to whoever has the decision.
+    pub(crate) fn detach(self) -> Decision {
+        *lock(&self.shared.0) = None;
+        self.decision
     }
 
     /// Has the release give back this much of the check's cost.
@@ -96,9 +119,10 @@ impl Slot {
 
 impl Shared {
     fn start_release(&self) -> Option<oneshot::Receiver<()>> {
-        let claim = lock(&self.0).take().filter(|claim| claim.renewal.is_some() || claim.refund.is_some())?;
+        let has_any = |claim: &Claim| claim.is_in_line || claim.renewal.is_some() || claim.refund.is_some();
+        let claim = lock(&self.0).take().filter(has_any)?;
         claim.denials.forget(&claim.bucket);
-        Some(claim.background.clone().spawn(claim.release()))
+        Some(claim.background.clone().spawn(claim.end()))
     }
 }
 
@@ -116,11 +140,32 @@ impl Claim {
         AbortOnDropHandle::new(link.runtime.spawn(renew(link.clone(), request, lease)))
     }
 
-    async fn release(self) {
-        drop(self.renewal);
+    async fn end(mut self) {
+        self.renewal = None;
+        // A whole refund frees the slots too.
+        if !(self.is_in_line && self.leave_line().await) {
+            self.release().await;
+        }
+        // A check may have been denied while the call was on its way.
+        self.denials.forget(&self.bucket);
+    }
+
+    /// Returns false if Snug refused the refund.
+    async fn leave_line(&self) -> bool {
+        let Bucket { plan_id, subject, action } = self.bucket.clone();
+        let request = RefundRequest { plan_id, subject, action, consume_token: self.consume_token.clone(), cost: None };
+        let link = &self.background.link;
+        let Err(error) = link.persist(|| async { link.throttle().refund(request.clone()).await }).await else {
+            return true;
+        };
+        tracing::warn!(%error, plan = request.plan_id, "could not give back a place in line");
+        error.is_outage()
+    }
+
+    async fn release(&self) {
         let Bucket { plan_id, subject, action } = self.bucket.clone();
         let mut request =
-            ReleaseRequest { plan_id, subject, action, consume_token: self.consume_token, cost: self.refund };
+            ReleaseRequest { plan_id, subject, action, consume_token: self.consume_token.clone(), cost: self.refund };
         let link = &self.background.link;
         while let Err(error) = link.persist(|| async { link.throttle().release(request.clone()).await }).await {
             tracing::warn!(%error, plan = request.plan_id, "could not release a slot");
@@ -129,8 +174,6 @@ impl Claim {
                 break;
             }
         }
-        // A check may have been denied while the release was on its way.
-        self.denials.forget(&self.bucket);
     }
 }
 

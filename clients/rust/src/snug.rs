@@ -1,6 +1,7 @@
 //! The client.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::timeout;
 
@@ -34,7 +35,7 @@ impl Snug {
     /// Spends from a subject's limits. [`crate::subject`] makes a valid subject of any text.
     pub fn check<Kind>(&self, plan: impl Into<String>, subject: impl Id<Kind>) -> Check {
         let request = CheckRequest { plan_id: plan.into(), subject: subject.into_text(), ..Default::default() };
-        Check { checker: self.checker.clone(), background: self.background.clone(), request }
+        Check { checker: self.checker.clone(), background: self.background.clone(), request, wait: Duration::ZERO }
     }
 
     /// Holds units of a metric or a budget.

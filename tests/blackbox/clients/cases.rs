@@ -74,13 +74,13 @@ fn hear(signal: &Notify) {
 }
 
 impl Stage {
-    fn new(plans: &[Value]) -> Self {
+    fn new(plans: &[Value], max_wait: Duration) -> Self {
         let me = EMBEDDED.user();
         let plans: Vec<_> = plans.iter().map(|plan| me.plan(1, 1, plan.clone())).collect();
         let (wired, wire) = Wire::start(&me, Duration::ZERO);
         let (snug, held) = (client(&wired), Arc::<Held>::default());
         let limited = |app: Router, plan: &String| {
-            let layer = RateLimitLayer::by_address(snug.clone(), plan);
+            let layer = RateLimitLayer::by_address(snug.clone(), plan).max_wait(max_wait);
             app.layer(layer.fractional_cost(|request| number(&request.headers, "cost").unwrap_or(1.0)))
         };
         let app = plans.iter().rev().fold(Router::new().route("/", any(handle)).with_state(held.clone()), limited);
@@ -164,7 +164,8 @@ impl Stage {
 fn each_shared_story_holds() {
     for case in shared_cases("requests") {
         eprintln!("{}", case["name"]);
-        let mut stage = Stage::new(case["plans"].as_array().unwrap());
+        let max_wait = Duration::from_millis(case["max_wait_ms"].as_u64().unwrap_or(0));
+        let mut stage = Stage::new(case["plans"].as_array().unwrap(), max_wait);
         case["steps"].as_array().unwrap().iter().for_each(|step| stage.play(step));
     }
 }

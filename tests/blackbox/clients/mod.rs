@@ -10,6 +10,7 @@ mod limits;
 mod load;
 mod tokens;
 mod usage;
+mod waiting;
 mod wire;
 
 use std::process::Command;

@@ -13,6 +13,7 @@ use futures_util::future::{BoxFuture, ready};
 use http::header::{ACCESS_CONTROL_REQUEST_METHOD, ORIGIN};
 use http::request::Parts;
 use http::{Method, Request, Response};
+use tokio::sync::Semaphore;
 use tonic::body::Body;
 use tower::{BoxError, Layer, Service};
 
@@ -22,6 +23,9 @@ use crate::error::{Error, Result};
 use crate::slot::Slot;
 use crate::snug::Snug;
 use crate::subject::{Subject, preflight_subject, subject};
+use crate::wait::{AskAgain, Wait};
+
+const MAX_HELD: usize = 10_000;
 
 type Read<T> = Arc<dyn Fn(&Parts) -> BoxFuture<'static, T> + Send + Sync>;
 
@@ -36,6 +40,9 @@ pub struct RateLimitLayer {
     subject: Read<Result<Option<Vec<u8>>>>,
     cost: Option<Read<f64>>,
     proxies: Proxies,
+    max_wait: Duration,
+    /// Has a permit for each request that may be held.
+    room: Arc<Semaphore>,
 }
 
 impl RateLimitLayer {
@@ -68,7 +75,8 @@ impl RateLimitLayer {
     }
 
     fn reading(snug: Snug, plan: &str, subject: Read<Result<Option<Vec<u8>>>>) -> Self {
-        Self { snug, plan: plan.into(), subject, cost: None, proxies: Proxies::default() }
+        let (max_wait, room) = (Duration::ZERO, Arc::new(Semaphore::new(MAX_HELD)));
+        Self { snug, plan: plan.into(), subject, cost: None, proxies: Proxies::default(), max_wait, room }
     }
 
     /// A request that costs 0 passes with no check.
@@ -89,6 +97,11 @@ impl RateLimitLayer {
         Self { cost: Some(Arc::new(move |request| cost.clone()(request.clone()).map(Into::into).boxed())), ..self }
     }
 
+    /// Holds a request for up to this long, until its turn, rather than refuse it.
+    pub fn max_wait(self, max_wait: Duration) -> Self {
+        Self { max_wait, ..self }
+    }
+
     /// The peers whose `X-Forwarded-For` is believed: addresses, networks such as `10.0.0.0/8`, and `unix` for a Unix
     /// socket. They replace the default, which is a Unix socket and all loopback, private, shared and link-local addresses.
     pub fn trusted_proxies<'a>(self, proxies: impl IntoIterator<Item = &'a str>) -> Result<Self> {
@@ -103,11 +116,14 @@ impl RateLimitLayer {
             None => (subject(who), None),
         };
         let check = self.snug.check(&*self.plan, subject);
-        match cost {
-            Some(0) => Ok(Slot::free()),
-            Some(cost) => check.cost(cost).slot(Duration::ZERO).await,
-            None => check.slot(Duration::ZERO).await,
-        }
+        let check = match cost {
+            Some(0) => return Ok(Slot::free()),
+            Some(cost) => check.cost(cost),
+            None => check,
+        };
+        let permit = if self.max_wait.is_zero() { None } else { self.room.try_acquire().ok() };
+        let limit = if permit.is_some() { self.max_wait } else { Duration::ZERO };
+        check.turn(Wait::new(limit, AskAgain::IfInReach)).await
     }
 }
 
