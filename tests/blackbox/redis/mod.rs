@@ -1,5 +1,6 @@
 //! Redis as it is really set up: each layout, its security, and servers that can never work.
 
+mod across_slots;
 mod cluster;
 mod sentinel;
 mod sharded;

@@ -45,13 +45,13 @@ pub fn start(server: u16, faults: Arc<Faults>) -> u16 {
     port
 }
 
-pub fn relay(from: &TcpStream, to: &TcpStream, passes: impl Fn(&[u8]) -> bool + Send + 'static) {
+pub fn relay(from: &TcpStream, to: &TcpStream, passes: impl Fn(&mut [u8]) -> bool + Send + 'static) {
     let mut from = from.try_clone().unwrap();
     let mut to = to.try_clone().unwrap();
     spawn(move || {
         let mut buffer = [0; 65_536];
         while let Ok(length @ 1..) = from.read(&mut buffer) {
-            if !passes(&buffer[..length]) || to.write_all(&buffer[..length]).is_err() {
+            if !passes(&mut buffer[..length]) || to.write_all(&buffer[..length]).is_err() {
                 break;
             }
         }

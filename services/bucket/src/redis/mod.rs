@@ -15,6 +15,7 @@ mod router;
 mod slots;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::bail;
@@ -28,6 +29,7 @@ pub(crate) use self::dial::Address;
 use self::fault::Fault;
 pub(crate) use self::memory::Memory;
 use self::router::Router;
+pub(crate) use self::slots::key_of;
 
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
@@ -102,6 +104,11 @@ impl Redis {
         self.0.is_sharded()
     }
 
+    /// Whether it is a cluster that lets a script use any of its node's keys, if it declares none.
+    pub(crate) fn scripts_cross_slots(&self) -> bool {
+        self.0.scripts_cross_slots.load(Relaxed)
+    }
+
     /// Runs a command whose first argument is its key.
     pub(crate) async fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         convert(self.0.send(command, None).await)
@@ -116,14 +123,14 @@ impl Redis {
         if self.0.config.is_cluster() { self.0.shard_of(key) } else { 0 }
     }
 
-    /// Sends commands whose keys are on one primary, in one trip. None waits for another's key to settle.
-    pub(crate) async fn try_each<T: FromRedisValue>(&self, commands: Vec<Cmd>) -> Result<Vec<Tried<T>>> {
+    /// Sends commands to the primary that has `key`, in one trip. None waits for another's key to settle.
+    pub(crate) async fn try_each<T: FromRedisValue>(&self, key: &[u8], commands: Vec<Cmd>) -> Result<Vec<Tried<T>>> {
         use ServerErrorKind::{Ask, Moved, NoScript, TryAgain};
         let tried = |reply: RedisResult<Value>| match reply {
             Err(error) if matches!(error.kind(), ErrorKind::Server(Moved | Ask | TryAgain | NoScript)) => Tried::NotRun,
             reply => Tried::Ran(convert(reply)),
         };
-        Ok(self.0.send_each(commands).await.map_err(unavailable)?.into_iter().map(tried).collect())
+        Ok(self.0.send_each(key, commands).await.map_err(unavailable)?.into_iter().map(tried).collect())
     }
 
     /// Runs a command that has no key to be routed by.

@@ -1,6 +1,8 @@
 //! Tries all that Snug will ask of Redis, so that a server which can never work is found out before the first check.
 
-use futures_util::future::join_all;
+use std::sync::atomic::Ordering::Relaxed;
+
+use futures_util::future::{join_all, try_join_all};
 use redis::{Cmd, ErrorKind, InfoDict, ServerErrorKind};
 
 use super::dial::Address;
@@ -9,6 +11,7 @@ use super::router::Router;
 use super::slots::SlotMap;
 
 const SCRIPT: &str = include_str!("probe.lua");
+const CROSS_SLOTS: &str = include_str!("cross_slots.lua");
 
 /// `KEY` stands for a key on the primary. docs/redis.md lists these commands for an ACL.
 const STEPS: [Step; 12] = [
@@ -53,6 +56,11 @@ pub(super) async fn run(router: &Router) -> Result<(), Fault> {
     }
     if let Some(fault) = transient {
         return Err(unfollowable(router, &map).await.unwrap_or(fault));
+    }
+    if router.config.is_cluster() {
+        let trials = primaries.iter().map(|primary| crosses_slots(router, &map, primary, &keys));
+        let allowed = try_join_all(trials).await?.into_iter().all(|allowed| allowed);
+        router.scripts_cross_slots.store(allowed, Relaxed);
     }
     if let Some(policy) = policy {
         let place = &router.config.place;
@@ -105,6 +113,20 @@ async fn probe_primary(
         }
         _ => Ok(field("maxmemory_policy").filter(|policy| policy != "noeviction")),
     }
+}
+
+/// Whether a script that declares no key can write those of several slots, and a plain read then finds them. Redis and
+/// Valkey allow it. A hosted service may refuse, or run such a script on a shard of its own choice.
+async fn crosses_slots(router: &Router, map: &SlotMap, primary: &Address, keys: &[String]) -> Result<bool, Fault> {
+    let own: Vec<_> = keys.iter().filter(|key| map.primary_of(key.as_bytes()) == primary).collect();
+    let write = redis::cmd("EVAL").arg(CROSS_SLOTS).arg(0).arg(&own).take();
+    match router.send(&write, Some(primary)).await.map_err(Fault::from) {
+        Ok(_) => {}
+        Err(Fault::Permanent(_)) => return Ok(false),
+        Err(transient) => return Err(transient),
+    }
+    let removals = own.iter().map(async |key| router.send(&Cmd::unlink(key), None).await);
+    Ok(try_join_all(removals).await?.into_iter().all(|removed| removed == redis::Value::Int(1)))
 }
 
 /// Mixes hash tags in one call, from whose refusal the router learns that the server is sharded.

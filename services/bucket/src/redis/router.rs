@@ -29,6 +29,8 @@ pub(super) struct Router {
     /// A reply suggests that the map is out of date.
     stale: AtomicBool,
     sharded: AtomicBool,
+    /// As the probe found.
+    pub scripts_cross_slots: AtomicBool,
 }
 
 impl Router {
@@ -40,6 +42,7 @@ impl Router {
             map: RwLock::default(),
             stale: false.into(),
             sharded: config.is_cluster().into(),
+            scripts_cross_slots: false.into(),
             config,
         }
     }
@@ -53,10 +56,9 @@ impl Router {
         in_time(self.follow(command, primary)).await.inspect_err(|error| self.learn(error))
     }
 
-    /// Sends to the primary of the first command's key, and follows no redirection.
-    pub async fn send_each(&self, commands: Vec<Cmd>) -> RedisResult<Vec<RedisResult<Value>>> {
-        let Some(first) = commands.first() else { return Ok(Vec::new()) };
-        let primary = self.home_of(first).inspect_err(|error| self.learn(error))?;
+    /// Sends to the primary of `key`, and follows no redirection.
+    pub async fn send_each(&self, key: &[u8], commands: Vec<Cmd>) -> RedisResult<Vec<RedisResult<Value>>> {
+        let primary = self.home_of(key).inspect_err(|error| self.learn(error))?;
         let replies =
             in_time(self.connections.send_each(&primary, commands)).await.inspect_err(|error| self.learn(error))?;
         replies.iter().filter_map(|reply| reply.as_ref().err()).for_each(|error| self.learn(error));
@@ -72,14 +74,14 @@ impl Router {
         self.map().map(|map| map.primaries()).unwrap_or_default()
     }
 
-    fn home_of(&self, command: &Cmd) -> RedisResult<Address> {
-        Ok(self.map().ok_or((ErrorKind::Io, "no primary is known"))?.primary_of(key_of(command)).clone())
+    fn home_of(&self, key: &[u8]) -> RedisResult<Address> {
+        Ok(self.map().ok_or((ErrorKind::Io, "no primary is known"))?.primary_of(key).clone())
     }
 
     async fn follow(&self, command: &Cmd, primary: Option<&Address>) -> RedisResult<Value> {
         let home = match primary {
             Some(primary) => primary.clone(),
-            None => self.home_of(command)?,
+            None => self.home_of(key_of(command))?,
         };
         let mut address = home.clone();
         let mut approach = Approach::Direct;

@@ -80,7 +80,7 @@ fn node(node: &Value, source: &Address) -> Option<Address> {
 }
 
 /// The first key: a script has its text and the number of keys before it.
-pub(super) fn key_of(command: &Cmd) -> &[u8] {
+pub(crate) fn key_of(command: &Cmd) -> &[u8] {
     let mut words = command.args_iter().map(|word| if let Arg::Simple(bytes) = word { bytes } else { &[] });
     let skipped = if words.next().is_some_and(|name| name.starts_with(b"EVAL")) { 2 } else { 0 };
     words.nth(skipped).unwrap_or_default()

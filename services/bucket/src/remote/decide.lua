@@ -1,35 +1,6 @@
 -- Decides a list of operations, each all or nothing. However many of them touch a key, it is read and written once.
--- `call.rs` and `reply.rs` have the other side of the formats, and `local/decide.rs` is the twin of this.
---
--- KINDS    the algorithms, which `kinds/mod.rs` puts before this
--- KEYS     limits, memos and counter hashes, each once
--- ARGV[1]  the operations, packed; they name keys by position
--- ARGV[2]  the time in microseconds, or nothing for this server's own
+-- `read.lua` and `KINDS`, the algorithms, come before this, and `local/decide.rs` is its twin.
 
-local pack, unpack_at, max = struct.pack, struct.unpack, math.max
-
-local OPERATION = '<I2I2I2' -- steps, memo key or 0, conditions
-local CONDITION, LENGTH = '<I2', '<I4' -- a key that must exist, or 0; after the last, the bytes of the operation's rest
-local ONCE = '<BdI4' -- form, time to keep or deadline, bytes of the steps
-local STEP = '<I2BdI4I2' -- claims, effect, charge id or time in which it is refundable, max wait, counters key or 0
-local CLAIM = '<I2BI4I4I4I4I4I4dBc0' -- key, kind, need, amount, idle seconds, max, window, burst, since, calendar
-local LOOK, TAKE, TRY, GIVE, RENEW = 0, 1, 2, 3, 4
-local BUCKETS, MARKER = 0, 2
-local OF_RECORDS = 'records:'
-
-local now = tonumber(ARGV[2])
-if not now then
-  local time = redis.call('TIME')
-  now = time[1] * 1e6 + time[2]
-end
-
--- The reply is a list of records, each with a tag. An outcome starts with one of these, and its readings follow.
-local APPLIED, REFUSED, REPLAYED = 'O' .. pack('<dB', now, 1), 'O' .. pack('<dB', now, 0), 'R'
--- In place of an outcome.
-local OVER_SHARE = 'X'
-
--- MGET refuses an empty list, which is what freeing the slots of a plan that has none comes to.
-local input, stored = ARGV[1], KEYS[1] and redis.call('MGET', unpack(KEYS))
 local reply, replies, made = {}, 0, {}
 -- By key: what is to be written.
 local changed, kind_of, idle_of, counters, memos = {}, {}, {}, {}, {}
@@ -176,21 +147,21 @@ while position <= #input do
 end
 
 -- Redis would format a number anew for each command, which is slow.
-local call, life, life_text = redis.call, nil, nil
+local life, life_text
 for key, state in pairs(changed) do
   local value, seconds = kind_of[key].save(state)
   seconds = max(seconds, idle_of[key])
   if life ~= seconds then
     life, life_text = seconds, tostring(seconds)
   end
-  call('SETEX', KEYS[key], life_text, value)
+  call('SETEX', names[key], life_text, value)
 end
 for key, seconds in pairs(memos) do
-  call('SETEX', KEYS[key], seconds, stored[key])
+  call('SETEX', names[key], seconds, stored[key])
 end
 for key, counts in pairs(counters) do
   for name, added in pairs(counts) do
-    call('HINCRBY', KEYS[key], name, added)
+    call('HINCRBY', names[key], name, added)
   end
 end
 return table.concat(reply)

@@ -6,7 +6,7 @@ use redis::Cmd;
 use snug_api::{Error, Result};
 use snug_queue::batch::{Recovery, Worker};
 
-use crate::redis::{Redis, Tried};
+use crate::redis::{Redis, Tried, key_of};
 
 pub(super) struct Pinner(pub Redis);
 
@@ -16,7 +16,7 @@ impl Worker for Pinner {
     const STORE: &str = "Redis";
 
     async fn run(&self, pins: &[Arc<Cmd>]) -> Result<Vec<Self::Answer>> {
-        self.0.try_each(pins.iter().map(|pin| Cmd::clone(pin)).collect()).await
+        self.0.try_each(key_of(&pins[0]), pins.iter().map(|pin| Cmd::clone(pin)).collect()).await
     }
 
     fn recovery(_: &Error) -> Recovery {

@@ -126,6 +126,40 @@ fn the_script_and_the_in_process_store_agree() {
     outcome.unwrap();
 }
 
+/// Most of these calls are decided by `plain.lua`, and some are left by it part of the way through.
+#[test]
+fn they_agree_on_calls_that_only_take_from_single_buckets() {
+    let twins = Twins::start();
+    let bucket = (any_limits(), 0..2_i64, prop::option::weighted(0.3, 1..30_u32)).prop_map(|(limits, since, burst)| {
+        Rule::TokenBucket { policy: Policy { limits, since: START + since }, burst: burst.unwrap_or(limits.max) }
+    });
+    let action = prop_oneof![30 => (1..4_u32).prop_map(Action::Take), 1 => any_action()];
+    let ask = (0..3_usize, prop::bool::weighted(0.03), action, prop::option::weighted(0.2, 0..40_u128));
+    let calls = prop::collection::vec((short_pause(), prop::collection::vec(ask, 1..8)), 1..30);
+    let outcome = runner(200).run(&(prop::array::uniform3(bucket), calls), |(rules, calls)| {
+        let clock = Clock::stopped_at(START);
+        let spaces = [Space::random(), Space::random()];
+        let stores = twins.stores(&clock);
+        for (pause, asks) in calls {
+            clock.advance(pause);
+            let ask = |(who, has_other_rule, action, once): (usize, bool, _, Option<u128>)| {
+                let (space, rule) = (spaces[who % 2], rules[(who + usize::from(has_other_rule)) % 3]);
+                Operation {
+                    once: once.map(|id| any_once(space, id * 2)),
+                    ..operation(space, &who.to_string(), rule, action)
+                }
+            };
+            twins.agree(&stores, &asks.into_iter().map(ask).collect::<Vec<_>>())?;
+        }
+        for space in spaces {
+            let [ours, theirs] = stores.each_ref().map(|store| twins.runtime.block_on(store.counters(space)));
+            prop_assert_eq!(ours, theirs);
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
 #[test]
 fn a_stored_pin_that_was_never_decided_is_decided_once() {
     let twins = Twins::start();
