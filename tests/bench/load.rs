@@ -1,4 +1,4 @@
-//! A closed-loop load generator on one thread, to leave the other cores to the server.
+//! A load generator on one thread, to leave the other cores to the server.
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
@@ -46,6 +46,9 @@ impl fmt::Display for Sample {
 pub enum Until {
     Time(Duration),
     Calls(u64),
+    /// An open loop: calls are due at this rate a second, however the answers come. A call that finds no caller free is
+    /// timed from when it was due.
+    Paced(Duration, f64),
 }
 
 impl From<Duration> for Until {
@@ -73,6 +76,7 @@ impl Host {
     ) -> Sample {
         let (duration, calls) = match until {
             Until::Time(duration) => (duration, u64::MAX),
+            Until::Paced(duration, rate) => (duration * 2, (duration.as_secs_f64() * rate) as u64),
             Until::Calls(calls) => (LONGEST_RUN, calls),
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -84,7 +88,11 @@ impl Host {
         let loops = callers.into_iter().map(async |mut caller| {
             let mut sent = Instant::now();
             while sent - started < duration && next.get() < calls {
-                work(&mut caller, next.replace(next.get() + 1)).await;
+                let number = next.replace(next.get() + 1);
+                if let Until::Paced(_, rate) = until {
+                    sent = start_of(started + Duration::from_secs_f64(number as f64 / rate)).await;
+                }
+                work(&mut caller, number).await;
                 let answered = Instant::now();
                 times.borrow_mut().push((answered - sent).as_secs_f32() * 1e6);
                 sent = answered;
@@ -107,6 +115,11 @@ impl Host {
         self.sum_of("stat", cpu_micros)
     }
 
+    /// Without the mapped binary, which the kernel can drop and processes share.
+    pub fn anonymous_mib(&self) -> f64 {
+        self.sum_of("status", |status| number_after(status, "RssAnon:") / 1024.0)
+    }
+
     pub fn resident_mib(&self) -> f64 {
         self.sum_of("status", |status| number_after(status, "VmRSS:") / 1024.0)
     }
@@ -116,6 +129,15 @@ impl Host {
         let one = |id| std::fs::read_to_string(format!("/proc/{id}/{file}")).map_or(f64::NAN, |text| read(&text));
         self.processes.iter().map(one).sum()
     }
+}
+
+/// Waits until a call is due. The timer is late by up to a millisecond, which is not the server's doing and is not counted.
+async fn start_of(due: Instant) -> Instant {
+    if due <= Instant::now() {
+        return due;
+    }
+    tokio::time::sleep_until(due.into()).await;
+    Instant::now()
 }
 
 /// User and system time, with that of the children that have ended. Linux gives it in hundredths of a second.

@@ -49,9 +49,7 @@ pub fn coalescing(report: &mut Report) {
 
 pub fn with_a_key(report: &mut Report) {
     let with_jwt = Throttle::on_redis();
-    let mut with_key = Throttle::on_redis();
-    let key = with_key.snug.cli("key create --name bench --access use");
-    with_key.snug.host.token = key["secret"].as_str().unwrap().to_owned();
+    let with_key = Throttle::on_redis().with_bypass();
     let [jwt, key] = in_short_turns([
         ("a JWT", &|time| with_jwt.checks(IN_FLIGHT, SUBJECTS, time)),
         ("an API key", &|time| with_key.checks(IN_FLIGHT, SUBJECTS, time)),

@@ -52,6 +52,14 @@ impl Throttle {
         Self::on(Snug::start(Some(RedisServers::single()), None).called_with(token))
     }
 
+    /// As the README's key has.
+    fn with_bypass(mut self) -> Self {
+        let key = self.snug.cli("key create --name bench --access use");
+        assert_eq!(key["bypass"], true);
+        self.snug.host.token = key["secret"].as_str().unwrap().to_owned();
+        self
+    }
+
     fn subject(&self, number: u64, subjects: u64) -> String {
         self.sent.update(|sent| sent + 1);
         format!("user:{}", user(number, subjects))
@@ -61,8 +69,8 @@ impl Throttle {
         CheckRequest { plan_id: "bench".into(), subject: self.subject(number, subjects), ..Default::default() }
     }
 
-    fn checks(&self, in_flight: usize, subjects: u64, duration: Duration) -> Sample {
-        self.snug.host.load_grpc(in_flight, duration, async |caller, n| check(caller, self.request(n, subjects)).await)
+    fn checks(&self, in_flight: usize, subjects: u64, until: impl Into<Until>) -> Sample {
+        self.snug.host.load_grpc(in_flight, until, async |caller, n| check(caller, self.request(n, subjects)).await)
     }
 
     fn keyed_checks(&self, duration: Duration) -> Sample {
@@ -90,9 +98,9 @@ impl Throttle {
         sample.per_item(100)
     }
 
-    fn rest_checks(&self, duration: Duration) -> Sample {
+    fn rest_checks(&self, until: impl Into<Until>) -> Sample {
         let body = |number| format!(r#"{{"subject":"{}"}}"#, self.subject(number, SUBJECTS));
-        self.snug.host.load_rest("/api/v1/throttle/plans/bench/check", duration, body)
+        self.snug.host.load_rest("/api/v1/throttle/plans/bench/check", until, body)
     }
 }
 
@@ -136,9 +144,9 @@ impl Rival {
         self.peer.as_ref().map(|peer| &peer.host)
     }
 
-    fn checks(&self, in_flight: usize, subjects: u64, duration: Duration) -> Sample {
+    fn checks(&self, in_flight: usize, subjects: u64, until: impl Into<Until>) -> Sample {
         let check = async |caller: &mut Caller, n| assert!(envoy_allows(caller, "bench", user(n, subjects)).await);
-        self.host().map_or(Sample::NONE, |host| host.load_grpc(in_flight, duration, check))
+        self.host().map_or(Sample::NONE, |host| host.load_grpc(in_flight, until, check))
     }
 
     fn rest_checks(&self, subjects: u64, until: impl Into<Until>) -> Sample {

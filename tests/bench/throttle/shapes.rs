@@ -55,9 +55,15 @@ pub fn with_keys_and_on_a_cluster(report: &mut Report) {
             ("with keys", &|time| keyed.keyed_checks(time)),
             ("on a cluster", &|time| cluster.checks(IN_FLIGHT, SUBJECTS, time)),
         ]);
-        let target = Target::AtLeast(0.75);
-        report.add(&token.row("`Check` with an idempotency key"), "/s", keyed.rate, ("no key", checks.rate), target);
-        report.add(&token.row("`Check` on a cluster"), "/s", cluster.rate, ("one Redis", checks.rate), target);
+        let plain = |beside| (beside, checks.rate);
+        report.add(
+            &token.row("`Check` with an idempotency key"),
+            "/s",
+            keyed.rate,
+            plain("no key"),
+            Target::AtLeast(0.8),
+        );
+        report.add(&token.row("`Check` on a cluster"), "/s", cluster.rate, plain("one Redis"), Target::AtLeast(0.85));
     }
 }
 
