@@ -16,19 +16,25 @@ mod routes;
 mod throttle;
 mod upstream;
 
-use axum::Router;
+use std::sync::Arc;
+
+use axum::extract::Request;
 use axum::http::{Method, Uri};
+use futures_util::FutureExt;
 use snug_api::Code;
 use snug_base::Settings;
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
+use snug_server::HttpService;
+use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::middleware::{CallerResolvers, Middleware};
 use crate::reply::Failure;
 pub use crate::routes::ROUTES_PAGE;
-use crate::routes::keys;
+use crate::routes::throttle::CHECK;
+use crate::throttle::Checker;
 pub use crate::upstream::Upstream;
 
 /// Where the services are.
@@ -39,27 +45,37 @@ pub struct Upstreams {
     pub meter: Upstream<dyn MeterService>,
 }
 
-pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<Router> {
+pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<impl HttpService + use<>> {
     let resolvers = CallerResolvers {
         throttle: upstreams.throttle.resolver.clone(),
         platform_limiter: upstreams.platform_limiter.resolver.clone(),
         meter: upstreams.meter.resolver.clone(),
     };
-    let keys = keys::routes().with_state(keys::Client::new(upstreams.platform_limiter.transport.clone()));
     let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter)?;
+    let checker = Checker::new(&upstreams.throttle);
     let api = OpenApiRouter::new()
-        .merge(throttle::routes(upstreams.throttle))
+        .merge(throttle::routes(upstreams.throttle.transport, checker.clone()))
         .merge(limiter)
-        .merge(keys)
         .merge(meter::routes(upstreams.meter.transport));
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)?).merge(console::routes());
     let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);
-    let fail_open = filter.fail_open;
-    let state = Middleware::new(settings, filter, resolvers)?;
-    let routes = routes.layer(axum::middleware::from_fn_with_state(state, middleware::handle));
-    // Outermost, so that it also marks a request that was shed.
-    Ok(if fail_open { routes } else { routes.layer(axum::middleware::map_response(limiter::mark_closed)) })
+    let middleware = Middleware::new(settings, filter, resolvers)?;
+    let router =
+        routes.layer(axum::middleware::from_fn_with_state(middleware.clone(), middleware::handle)).with_state(());
+    let parts = Arc::new((middleware, checker));
+    // The router and its extractors are a tenth of a check's cost, so a check with nothing to decode in its URL skips them.
+    Ok(tower::service_fn(move |request: Request| {
+        let Some(plan_id) = Checker::plain_plan_id(&request) else {
+            return router.clone().oneshot(request).left_future();
+        };
+        let parts = parts.clone();
+        let check = async move {
+            let (middleware, checker) = &*parts;
+            Ok(middleware.surround(request, Some(CHECK), |request| checker.check(plan_id, None, request)).await)
+        };
+        check.boxed().right_future()
+    }))
 }
 
 async fn no_route(uri: Uri) -> Failure {

@@ -1,9 +1,10 @@
 //! What surrounds every request: load shedding, the platform limiter, its span and its metrics.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -56,7 +57,26 @@ impl Middleware {
         }))
     }
 
-    async fn serve(&self, request: Request, next: Next) -> Result<Response> {
+    /// `route` is the pattern that the path matched, and `next` is its handler.
+    pub async fn surround<F>(&self, request: Request, route: Option<&str>, next: impl FnOnce(Request) -> F) -> Response
+    where
+        F: Future<Output = Response>,
+    {
+        let started = Instant::now();
+        let span = http_span(&request, route, self.scheme);
+        let response = pin!(self.serve(request, next)).instrument(span.clone()).await;
+        let mut response = response.unwrap_or_else(|overloaded| Failure(overloaded).into_response());
+        self.filter.mark_closed(&mut response);
+        finish_http_span(&span, response.status());
+        self.durations[usize::from(response.status().as_u16() / 100).min(5) - 1]
+            .record(started.elapsed().as_secs_f64());
+        response
+    }
+
+    async fn serve<F>(&self, request: Request, next: impl FnOnce(Request) -> F) -> Result<Response>
+    where
+        F: Future<Output = Response>,
+    {
         let mut request = request.map(drain::when_dropped);
         let path = request.uri().path();
         // The other routes answer with bytes that all of their replies share.
@@ -82,12 +102,6 @@ impl CallerResolvers {
 }
 
 pub async fn handle(State(middleware): State<Arc<Middleware>>, request: Request, next: Next) -> Response {
-    let started = Instant::now();
-    let span = http_span(&request, middleware.scheme);
-    let response = middleware.serve(request, next).instrument(span.clone()).await;
-    let response = response.unwrap_or_else(|overloaded| Failure(overloaded).into_response());
-    finish_http_span(&span, response.status());
-    middleware.durations[usize::from(response.status().as_u16() / 100).min(5) - 1]
-        .record(started.elapsed().as_secs_f64());
-    response
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    middleware.surround(request, route.as_ref().map(MatchedPath::as_str), |request| next.run(request)).await
 }

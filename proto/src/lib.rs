@@ -46,6 +46,8 @@ pub mod relay {
     /// In one request.
     pub const MAX_CALLS: usize = 64;
     pub const MAX_BYTES: usize = 64 << 10;
+    /// On one stream.
+    pub const MAX_UNANSWERED: usize = 1024;
 
     impl From<tonic::Status> for Failure {
         fn from(status: tonic::Status) -> Self {

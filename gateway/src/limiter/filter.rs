@@ -1,9 +1,11 @@
 //! Asks the platform limiter before a request is served, and fails open.
 
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::Request;
-use axum::http::header::{ACCESS_CONTROL_REQUEST_METHOD, RETRY_AFTER};
+use axum::extract::{Request, State};
+use axum::http::header::{ACCESS_CONTROL_REQUEST_METHOD, AUTHORIZATION, RETRY_AFTER};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -15,8 +17,10 @@ use snug_proto::platform_limiter::{AdmitRequest, AdmitResponse, Client};
 use snug_server::Peer;
 use snug_telemetry::LogLimiter;
 use tokio::time::timeout;
+use tonic::Status;
 
 use super::client::Proxies;
+use super::known::KnownAnswers;
 use super::{AUTHORIZE, LimiterClient, ME};
 use crate::caller::Caller;
 use crate::reply::Failure;
@@ -30,9 +34,11 @@ pub struct PlanHeaders;
 pub struct RateLimitFilter {
     pub(super) limiter: LimiterClient,
     fast_path: FastPath<dyn PlatformLimiterService>,
+    /// Only for a limiter in another process.
+    known: KnownAnswers,
     pub(super) proxies: Proxies,
     enabled: bool,
-    pub fail_open: bool,
+    fail_open: bool,
     timeout: Duration,
     errors: BoundCounter<u64>,
     log: LogLimiter,
@@ -58,6 +64,7 @@ impl RateLimitFilter {
         Ok(Self {
             limiter,
             fast_path: upstream.fast_path("/snug.platform_limiter.v1.PlatformLimiterService/Admit", timeout),
+            known: KnownAnswers::new(),
             proxies: Proxies::new(settings)?,
             enabled: settings.flag("RATE_LIMIT_ENABLED", true)?,
             fail_open: settings.flag("RATE_LIMIT_FAIL_OPEN", true)?,
@@ -72,15 +79,31 @@ impl RateLimitFilter {
     }
 
     /// Meters a request, and serves it. `authorize` meters the path that it is told of instead, and reading one's budget is free.
-    pub async fn apply(&self, request: Request, next: Next) -> Response {
+    pub async fn apply<F: Future<Output = Response>>(
+        &self,
+        request: Request,
+        next: impl FnOnce(Request) -> F,
+    ) -> Response {
         let path = request.uri().path();
         let metered =
             self.enabled && is_api(path) && path != AUTHORIZE && !(path == ME && request.method() == Method::GET);
-        let Some(&Peer(peer)) = request.extensions().get().filter(|_| metered) else { return next.run(request).await };
         let line = RequestLine { method: request.method().as_str().as_bytes(), path: path.as_bytes() };
-        match self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await {
-            Ok(allowed) => allowed.describe(next.run(request).await),
+        let admitted = match request.extensions().get().filter(|_| metered) {
+            Some(&Peer(peer)) => {
+                self.admit(self.proxies.client(peer, request.headers()), line, request.headers()).await
+            }
+            None => Ok(Allowed(None)),
+        };
+        match admitted {
+            Ok(allowed) => allowed.describe(next(request).await),
             Err(refusal) => *refusal,
+        }
+    }
+
+    /// Tells a proxy that a 503 is meant, where it would take any other for an outage and let the request through.
+    pub fn mark_closed(&self, response: &mut Response) {
+        if !self.fail_open && response.status() == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert("snug-fail-closed", HeaderValue::from_static("true"));
         }
     }
 
@@ -100,14 +123,7 @@ impl RateLimitFilter {
             method: String::from_utf8_lossy(line.method).into_owned(),
             preflight: headers.contains_key(ACCESS_CONTROL_REQUEST_METHOD),
         };
-        let request = on_behalf(headers, message);
-        let decision = match &self.fast_path {
-            FastPath::Local { guard, service } => {
-                timeout(self.timeout, guard.run(request, |request| service.admit(request))).await
-            }
-            FastPath::Remote(relay) => timeout(self.timeout, relay.call(request)).await,
-        };
-        let cause = match decision.map(|reply| reply.map(tonic::Response::into_inner)) {
+        let cause = match timeout(self.timeout, pin!(self.decide(message, headers))).await {
             Ok(Ok(decision)) if decision.allowed => {
                 return Ok(Allowed(Some(decision).filter(|decision| !decision.bypass)));
             }
@@ -130,6 +146,37 @@ impl RateLimitFilter {
             Failure(Error::unavailable(format!("the platform limiter cannot decide: {cause}"))).into_response(),
         ))
     }
+
+    async fn decide(&self, message: AdmitRequest, headers: &HeaderMap) -> Result<AdmitResponse, Status> {
+        match &self.fast_path {
+            FastPath::Local { guard, service } => {
+                Ok(guard.run(on_behalf(headers, message), |request| service.admit(request)).await?.into_inner())
+            }
+            FastPath::Remote(relay) => {
+                let question = self.known.question(headers.get(AUTHORIZATION), &message);
+                if let Some(answer) = self.known.get(&question).filter(|_| !*NO_REUSE) {
+                    return Ok(answer);
+                }
+                let answer = relay.call(on_behalf(headers, message)).await?.into_inner();
+                if !*NO_REUSE {
+                    self.known.remember(question, &answer);
+                }
+                Ok(answer)
+            }
+        }
+    }
+}
+
+static NO_REUSE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("NO_REUSE").is_some());
+
+/// Surrounds the routes that change who is metered, and how.
+pub async fn note_changes(State(filter): State<Arc<RateLimitFilter>>, request: Request, next: Next) -> Response {
+    let is_write = !request.method().is_safe();
+    let response = next.run(request).await;
+    if is_write && response.status().is_success() {
+        filter.known.forget_all();
+    }
+    response
 }
 
 impl Allowed {
@@ -142,14 +189,6 @@ impl Allowed {
         }
         response
     }
-}
-
-/// Tells a proxy that this 503 is meant, where it would take any other for an outage and let the request through.
-pub async fn mark_closed(mut response: Response) -> Response {
-    if response.status() == StatusCode::SERVICE_UNAVAILABLE {
-        response.headers_mut().insert("snug-fail-closed", HeaderValue::from_static("true"));
-    }
-    response
 }
 
 /// A call with the request's token, if it has one.

@@ -1,12 +1,15 @@
-//! The platform limiter's routes. Those for everyone, one's own budget and metering for a proxy, need the peer's address.
+//! The platform limiter's routes, and the keys'. Those for everyone, one's own budget and metering for a proxy, need the
+//! peer's address.
 
 mod client;
 mod filter;
+mod known;
 
 use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode};
+use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
 use axum::routing::any;
 use axum::{Extension, Json};
@@ -21,9 +24,10 @@ use utoipa::IntoParams;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::filter::RequestLine;
-pub use self::filter::{PlanHeaders, RateLimitFilter, mark_closed};
+pub use self::filter::{PlanHeaders, RateLimitFilter};
 use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
+use crate::routes::keys;
 use crate::routes::platform_limiter::{self, ADMIT as AUTHORIZE, Client as LimiterClient, GET_BUDGET as ME};
 use crate::upstream::{Upstream, call};
 
@@ -39,7 +43,9 @@ pub fn routes(
         OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(filter.clone());
     let admin = platform_limiter::routes().with_state(client);
     let alias = axum::Router::from(admin.clone()).into();
-    Ok((public.merge(admin).nest("/api/v1", alias), filter))
+    let keys = keys::routes().with_state(keys::Client::new(upstream.transport));
+    let changes = admin.nest("/api/v1", alias).merge(keys);
+    Ok((public.merge(changes.route_layer(from_fn_with_state(filter.clone(), filter::note_changes))), filter))
 }
 
 #[derive(Deserialize, IntoParams)]

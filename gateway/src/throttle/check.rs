@@ -1,11 +1,12 @@
 //! A check over REST: its status and its headers.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::State;
-use axum::http::{HeaderValue, StatusCode, header::RETRY_AFTER};
-use axum::response::IntoResponse;
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, header::RETRY_AFTER};
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use snug_api::Error;
 use snug_proto::json;
@@ -21,9 +22,10 @@ use crate::request::{Body, IdempotencyKey, Path, Query};
 use crate::routes::throttle::CHECK;
 use crate::upstream::{DEADLINE, FastPath, Upstream, call};
 
-pub fn routes<S: Clone + Send + Sync + 'static>(upstream: &Upstream<dyn ThrottleService>) -> OpenApiRouter<S> {
-    let fast_path = upstream.fast_path("/snug.throttle.v1.ThrottleService/Check", DEADLINE);
-    OpenApiRouter::new().routes(routes!(check)).with_state(Arc::new(fast_path))
+pub struct Checker(FastPath<dyn ThrottleService>);
+
+pub fn routes<S: Clone + Send + Sync + 'static>(checker: Arc<Checker>) -> OpenApiRouter<S> {
+    OpenApiRouter::new().routes(routes!(check)).with_state(checker)
 }
 
 /// What to spend, and from whose limits.
@@ -61,36 +63,64 @@ struct CheckQuery {
         (status = 200, description = "Allowed, or denied softly", body = Envelope<CheckResponse>),
         (status = 429, description = "Denied under hard enforcement: the decision, with no envelope", body = CheckResponse)))]
 async fn check(
-    State(throttle): State<Arc<FastPath<dyn ThrottleService>>>,
-    caller: Caller,
+    State(checker): State<Arc<Checker>>,
+    _: Caller,
     Path(plan_id): Path<String>,
     Query(query): Query<CheckQuery>,
-    IdempotencyKey(idempotency_key): IdempotencyKey,
-    Body(body): Body<CheckBody>,
-) -> Reply {
-    let request = caller.asks(CheckRequest {
-        plan_id,
-        subject: body.subject.unwrap_or_default(),
-        action: body.action.unwrap_or_default(),
-        cost: body.cost,
-        idempotency_key,
-        force: body.force.unwrap_or_default(),
-        with_headers: false,
-        max_wait_ms: body.max_wait_ms.unwrap_or_default(),
-    });
-    let decision = match &*throttle {
-        FastPath::Local { guard, service } => {
-            let reply = guard.run(request, |request| service.check(request)).await;
-            reply.map_err(Error::from)?.into_inner()
-        }
-        FastPath::Remote(relay) => call(relay.call::<_, CheckResponse>(request)).await?,
-    };
+    request: Request,
+) -> Response {
+    checker.check(plan_id, query.enforce, request).await
+}
 
-    let mut response = if !decision.allowed && query.enforce.unwrap_or(decision.enforcement()) == Enforcement::Hard {
+impl Checker {
+    pub fn new(upstream: &Upstream<dyn ThrottleService>) -> Arc<Self> {
+        Arc::new(Self(upstream.fast_path("/snug.throttle.v1.ThrottleService/Check", DEADLINE)))
+    }
+
+    /// If the request is a check, with no query and no escape in its path.
+    pub fn plain_plan_id(request: &Request) -> Option<String> {
+        let (before, after) = CHECK.split_once("{id}")?;
+        let id = request.uri().path().strip_prefix(before)?.strip_suffix(after)?;
+        let is_plain = !id.is_empty() && !id.contains(['/', '%']) && request.uri().query().is_none();
+        (is_plain && request.method() == Method::POST).then(|| id.to_owned())
+    }
+
+    pub async fn check(&self, plan_id: String, enforce: Option<Enforcement>, request: Request) -> Response {
+        let decision = self.decide(plan_id, request).await;
+        decision.and_then(|decision| reply(&decision, enforce)).into_response()
+    }
+
+    async fn decide(&self, plan_id: String, request: Request) -> Reply<CheckResponse> {
+        let (mut head, body) = request.into_parts();
+        let caller = Caller::from_request_parts(&mut head, &()).await?;
+        let IdempotencyKey(idempotency_key) = IdempotencyKey::from_request_parts(&mut head, &()).await?;
+        let Body::<CheckBody>(body) = Body::from_request(Request::from_parts(head, body), &()).await?;
+        let request = caller.asks(CheckRequest {
+            plan_id,
+            subject: body.subject.unwrap_or_default(),
+            action: body.action.unwrap_or_default(),
+            cost: body.cost,
+            idempotency_key,
+            force: body.force.unwrap_or_default(),
+            with_headers: false,
+            max_wait_ms: body.max_wait_ms.unwrap_or_default(),
+        });
+        match &self.0 {
+            FastPath::Local { guard, service } => {
+                let reply = guard.run(request, |request| service.check(request)).await;
+                Ok(reply.map_err(Error::from)?.into_inner())
+            }
+            FastPath::Remote(relay) => call(pin!(relay.call(request))).await,
+        }
+    }
+}
+
+fn reply(decision: &CheckResponse, enforce: Option<Enforcement>) -> Reply {
+    let mut response = if !decision.allowed && enforce.unwrap_or(decision.enforcement()) == Enforcement::Hard {
         let wait = [(RETRY_AFTER, HeaderValue::from(decision.reset_after_seconds))];
-        (StatusCode::TOO_MANY_REQUESTS, wait, Json(&decision)).into_response()
+        (StatusCode::TOO_MANY_REQUESTS, wait, Json(decision)).into_response()
     } else {
-        ok(&decision)?
+        ok(decision)?
     };
     let replayed = decision.replayed.then(|| ("idempotent-replayed", "true".to_owned()));
     response.headers_mut().reserve(8);

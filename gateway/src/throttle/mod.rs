@@ -3,13 +3,15 @@
 mod activity;
 mod check;
 
-use snug_proto::throttle::throttle_service_server::ThrottleService;
+use std::sync::Arc;
+
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+pub use self::check::Checker;
 use crate::routes::throttle;
-use crate::upstream::Upstream;
+use crate::upstream::Transport;
 
-pub fn routes(upstream: Upstream<dyn ThrottleService>) -> OpenApiRouter {
-    let routes = throttle::routes().merge(check::routes(&upstream)).routes(routes!(activity::activity));
-    routes.with_state(throttle::Client::new(upstream.transport).max_decoding_message_size(usize::MAX))
+pub fn routes(transport: Transport, checker: Arc<Checker>) -> OpenApiRouter {
+    let routes = throttle::routes().merge(check::routes(checker)).routes(routes!(activity::activity));
+    routes.with_state(throttle::Client::new(transport).max_decoding_message_size(usize::MAX))
 }

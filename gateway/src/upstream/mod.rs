@@ -2,6 +2,7 @@
 
 mod caller_resolver;
 mod relay;
+mod relay_stream;
 mod replicas;
 mod transport;
 
@@ -26,6 +27,7 @@ pub struct Upstream<S: ?Sized> {
     pub(crate) transport: Transport,
     pub(crate) resolver: CallerResolver,
     local: Option<(Guards, Arc<S>)>,
+    replicas: Option<Arc<Replicas>>,
 }
 
 /// The cheapest way to one method. The two that every check calls have one.
@@ -54,7 +56,9 @@ impl<S: ?Sized> Upstream<S> {
         Ok(match (urls, local) {
             (Some(urls), _) => {
                 let replicas = Replicas::follow(urls, tls::private_ca(settings)?, tasks).await;
-                Self::new(tower::service_fn(move |request| replicas.clone().call(request)))
+                let called = replicas.clone();
+                let service = tower::service_fn(move |request| called.clone().call(request));
+                Self { replicas: Some(replicas), ..Self::new(service) }
             }
             (None, Some((server, service))) => {
                 let resolver = CallerResolver::Local(server.verifier.clone());
@@ -87,7 +91,7 @@ impl<S: ?Sized> Upstream<S> {
         let method = path.rsplit('/').next().unwrap_or_default();
         match &self.local {
             Some((guards, service)) => FastPath::Local { guard: guards[method].clone(), service: service.clone() },
-            None => FastPath::Remote(Relay::open(self.transport.clone(), path, max_wait)),
+            None => FastPath::Remote(Relay::open(self.transport.clone(), self.replicas.clone(), path, max_wait)),
         }
     }
 
@@ -101,6 +105,6 @@ impl<S: ?Sized> Upstream<S> {
             request
         });
         let transport = Transport::new(service.map_err(|error| Status::from_error(error.into())));
-        Self { resolver: CallerResolver::remote(transport.clone()), transport, local: None }
+        Self { resolver: CallerResolver::remote(transport.clone()), transport, local: None, replicas: None }
     }
 }

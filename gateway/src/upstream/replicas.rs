@@ -33,11 +33,11 @@ pub struct Replicas {
     calls: AtomicUsize,
 }
 
-struct Replica {
+pub(super) struct Replica {
     /// Which of the URLs led to it.
     source: usize,
-    address: SocketAddr,
-    channel: Channel,
+    pub address: SocketAddr,
+    pub channel: Channel,
     healthy: AtomicBool,
 }
 
@@ -68,6 +68,13 @@ impl Replicas {
 
     fn known(&self) -> Vec<Arc<Replica>> {
         self.known.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The healthy ones take turns.
+    pub(super) fn healthy(&self, turn: usize) -> Option<Arc<Replica>> {
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner);
+        let healthy = || known.iter().filter(|replica| replica.healthy.load(Relaxed));
+        healthy().nth(turn.checked_rem(healthy().count())?).cloned()
     }
 
     /// While a name cannot be resolved, its last addresses stay.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use snug_api::{Error, Result};
-use snug_base::time::{Micros, ceil_seconds};
+use snug_base::time::{Micros, SECOND, ceil_seconds};
 use snug_bucket::{Charge, Claim, Effect, Key, Operation, Outcome, Reading, Redis, Rule, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_sql::Context;
@@ -16,6 +16,9 @@ use crate::resolve::{Applied, Bucket, Resolution, resolve};
 use crate::rules::Rules;
 use crate::store::Catalog;
 use crate::target::Target;
+
+/// With the time that a change takes to reach this replica, that is within a second.
+const REUSABLE: Micros = SECOND / 2;
 
 pub struct Limiter {
     pub config: Config,
@@ -52,7 +55,12 @@ impl Limiter {
             operation(principal, found.charged(), Effect::Take(Charge::default()))
         });
         if charge.claims().next().is_none() {
-            return Ok(AdmitResponse { allowed: true, bypass: true, ..Default::default() });
+            return Ok(AdmitResponse {
+                allowed: true,
+                bypass: true,
+                reusable_ms: REUSABLE / 1000,
+                ..Default::default()
+            });
         }
         let Outcome { now, applied: allowed, readings, .. } = self.buckets.run(charge).await?;
         self.decisions.count(allowed);
@@ -71,6 +79,8 @@ impl Limiter {
             reset_at: ceil_seconds(reset_at),
             reset_after_seconds,
             msg: if allowed { String::new() } else { explained() },
+            // A denial spends nothing, and reads the same until its wait is a whole second shorter.
+            reusable_ms: if allowed { 0 } else { ((reset_at - now - 1) % SECOND).min(REUSABLE) / 1000 },
         })
     }
 

@@ -1,15 +1,18 @@
 //! Calls that a gateway sends together.
 
+use futures_util::{StreamExt, stream};
 use prost::Message;
 use snug_proto::relay::relay_service_client::RelayServiceClient;
-use snug_proto::relay::{Call, RelayRequest};
+use snug_proto::relay::{Call, MAX_CALLS, MAX_UNANSWERED, RelayRequest};
 use snug_proto::throttle::{CheckRequest, CheckResponse};
 use tonic::Code;
 
 use super::*;
 use crate::support::grpc::RUNTIME;
+use crate::throttle::limits;
 
 const CHECK: &str = "snug.throttle.v1.ThrottleService/Check";
+const AUTHORIZE: &str = "/api/v1/rate-limits/authorize";
 
 #[test]
 fn through_a_busy_gateway_each_caller_gets_its_own_answer() {
@@ -60,9 +63,9 @@ fn a_relayed_call_waits_for_no_other_and_has_its_own_token_and_deadline() {
         RelayRequest { method: CHECK.into(), authorizations: vec![format!("Bearer {}", me.token).into()], calls };
     let mut client = RelayServiceClient::new(me.channel());
     RUNTIME.block_on(async {
-        let mut stream = client.relay(request.clone()).await.unwrap().into_inner();
+        let mut replies = client.relay(stream::iter([request.clone()])).await.unwrap().into_inner();
         let mut answers = Vec::new();
-        while let Some(answer) = stream.message().await.unwrap() {
+        while let Some(answer) = replies.message().await.unwrap() {
             answers.push(answer);
         }
         assert_eq!(answers.last().unwrap().call, 0);
@@ -76,9 +79,74 @@ fn a_relayed_call_waits_for_no_other_and_has_its_own_token_and_deadline() {
         assert_eq!(CheckResponse::decode(answers[1].message.clone()).unwrap().remaining, 3);
 
         let too_many = RelayRequest { calls: vec![call(&plan, Some(0)); 65], ..request.clone() };
-        assert_eq!(client.relay(too_many).await.unwrap_err().code(), Code::InvalidArgument);
         let other_method = RelayRequest { method: CHECK.replace("Check", "DeletePlan"), ..request };
-        assert_eq!(client.relay(other_method).await.unwrap_err().code(), Code::Unimplemented);
+        for (request, code) in [(too_many, Code::InvalidArgument), (other_method, Code::Unimplemented)] {
+            let mut replies = client.relay(stream::iter([request])).await.unwrap().into_inner();
+            assert_eq!(replies.message().await.unwrap_err().code(), code);
+        }
     });
     me.spend(&plan, json!({})).has(json!({"remaining": 2}));
+}
+
+#[test]
+fn a_stream_has_a_bound_and_is_asked_to_close_when_its_service_stops() {
+    let deployment = with_redis(RedisServers::single());
+    let mut server = deployment.serve(&["throttle"], &[]);
+    let me = User::new(&server).over_grpc();
+    let plan = me.plan(5, FOR_EVER, json!({}));
+    me.spend(&plan, json!({})).data();
+    let lock = deployment.postgres.as_ref().unwrap().hold("LOCK TABLE throttle_plans");
+    let request = |plan_id: &str, count| {
+        let message =
+            CheckRequest { plan_id: plan_id.into(), subject: "a".into(), ..Default::default() }.encode_to_vec();
+        let call = Call { message: message.into(), authorization: Some(0), timeout_millis: 600, ..Default::default() };
+        let authorizations = vec![format!("Bearer {}", me.token).into()];
+        RelayRequest { method: CHECK.into(), authorizations, calls: vec![call; count] }
+    };
+    let mut requests = vec![request("not-cached", MAX_CALLS); MAX_UNANSWERED / MAX_CALLS];
+    requests.push(request(&plan, 1));
+    let (close, closed) = tokio::sync::oneshot::channel::<()>();
+    let mut client = RelayServiceClient::new(me.channel());
+    let mut replies =
+        RUNTIME.block_on(client.relay(stream::iter(requests).chain(stream::pending()).take_until(closed)));
+    let mut next = || RUNTIME.block_on(replies.as_mut().unwrap().get_mut().message()).unwrap();
+
+    let answers: Vec<_> = (0..=MAX_UNANSWERED).map(|_| next().unwrap()).collect();
+    let quick = answers.iter().position(|answer| answer.failure.is_none()).unwrap();
+    assert!(quick > 0 && answers[quick].call as usize == MAX_UNANSWERED);
+    drop(lock);
+    server.process.signal("TERM");
+    assert!(next().unwrap().closing);
+    drop(close);
+    assert_eq!(next(), None);
+}
+
+#[test]
+fn a_gateway_reuses_a_bypass_or_a_denial_but_not_past_a_change() {
+    let deployment = with_redis(RedisServers::single());
+    let (services, gateway) = split(&deployment, 1, &[("RATE_LIMIT_TIMEOUT_MS", "1500")]);
+    let me = User::new(&gateway);
+    let admin = me.other("rate-limit:admin");
+    let tier = me.assign(1, json!({"custom_limits": [merged(limits(1000, 1), json!({"endpoint": "/own"}))]}));
+    let ask = |who: &User, path| Answer::from(who.request("GET", AUTHORIZE).header("x-forwarded-uri", path));
+    let reused = || gateway.metric("snug_rate_limit_reused_total");
+    let is_reused = |status| {
+        let before = reused();
+        until(10, "an answer is reused", || {
+            (0..3).for_each(|_| assert_eq!(ask(&me, "/").status, status));
+            reused() > before
+        });
+    };
+    let assignment = |bypass| json!({"principal_id": me.sub, "tier": tier, "bypass": bypass});
+
+    assert_eq!(ask(&me, "/").status, 200);
+    is_reused(429);
+    assert_eq!([ask(&me, "/own").status, ask(&me.other(""), "/").status, ask(&me, "/").status], [200, 200, 429]);
+    admin.administer("PUT", "users", &me.sub, assignment(true)).data();
+    is_reused(200);
+    assert!(ask(&me.other(""), "/").header("ratelimit-limit").is_some());
+
+    // This change does not go through the gateway.
+    admin.at(&services[1][0]).over_grpc().administer("PUT", "users", &me.sub, assignment(false)).data();
+    until(2, "the bypass ends", || ask(&me, "/").status == 429);
 }

@@ -11,7 +11,6 @@ use snug_base::{Settings, Tasks};
 use snug_proto::caller::caller_service_server::CallerServiceServer;
 use snug_proto::relay::{self, relay_service_server::RelayServiceServer};
 use tokio::net::TcpListener;
-use tonic::service::RoutesBuilder;
 use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
@@ -22,7 +21,8 @@ use crate::connection_shedder::StreamKind;
 use crate::guard::Guarded;
 use crate::load_shedder::LoadShedder;
 use crate::ops::Readiness;
-use crate::relay::{Handler, Relays};
+use crate::relay::{Handler, Methods, Relays};
+use crate::routes::Routes;
 use crate::service::GrpcService;
 use crate::{CONNECTION_AGE, CONNECTION_GRACE};
 
@@ -33,18 +33,18 @@ const REFLECTION_STREAM_BYTES: usize = 1 << 20;
 
 /// The services that run in this process.
 pub struct Services {
-    routes: RoutesBuilder,
+    routes: Routes,
     names: Vec<&'static str>,
     shedder: Arc<LoadShedder>,
     verifier: Arc<Verifier>,
-    relays: Relays,
+    relayed: Methods,
 }
 
 impl Services {
     pub fn new(settings: &Settings, verifier: Arc<Verifier>) -> anyhow::Result<Self> {
         let shedder = LoadShedder::new(settings, "grpc")?;
         let mut services =
-            Self { routes: RoutesBuilder::default(), names: Vec::new(), shedder, verifier, relays: Relays::default() };
+            Self { routes: Routes::default(), names: Vec::new(), shedder, verifier, relayed: Methods::default() };
         services.add(CallerServiceServer::new(Callers));
         Ok(services)
     }
@@ -52,7 +52,7 @@ impl Services {
     /// Adds a service, and returns it for a gateway in this process to call without a socket.
     pub fn add<S: GrpcService>(&mut self, service: S) -> Guarded<S> {
         let service = Guarded::new(service, &self.shedder, &self.verifier);
-        self.routes.add_service(service.clone());
+        self.routes.add(service.clone());
         self.names.push(S::NAME);
         service
     }
@@ -64,7 +64,7 @@ impl Services {
         M: Message + Default + 'static,
         R: Message + 'static,
     {
-        self.relays.add(guarded.guards[name].clone(), service.clone(), method);
+        self.relayed.add(guarded.guards[name].clone(), service.clone(), method);
     }
 }
 
@@ -75,9 +75,10 @@ pub async fn serve_grpc(
     readiness: Readiness,
     tasks: &Tasks,
 ) -> anyhow::Result<()> {
-    let Services { mut routes, names, shedder, relays, .. } = services;
+    let Services { mut routes, names, shedder, relayed, .. } = services;
+    let relays = Relays { methods: Arc::new(relayed), listeners: tasks.clone() };
     let service = RelayServiceServer::new(relays).max_decoding_message_size(relay::MAX_BYTES);
-    routes.add_service(Anonymous { service, kind: StreamKind::Relay, stream_bytes: relay::MAX_BYTES });
+    routes.add(Anonymous { service, kind: StreamKind::Relay, stream_bytes: relay::MAX_BYTES });
     let (mut health, health_service) = tonic_health::server::health_reporter();
     for name in &names {
         health.set_service_status(name, ServingStatus::Serving).await;
@@ -90,11 +91,11 @@ pub async fn serve_grpc(
         names.iter().chain(&["grpc.health.v1.Health"]).fold(builder, |builder, name| builder.with_service_name(*name))
     };
     let service = health_service.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: HEALTH_STREAM_BYTES });
+    routes.add(Anonymous { service, kind: StreamKind::Probe, stream_bytes: HEALTH_STREAM_BYTES });
     let service = reflection().build_v1()?.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
+    routes.add(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
     let service = reflection().build_v1alpha()?.max_decoding_message_size(MAX_REQUEST_BYTES);
-    routes.add_service(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
+    routes.add(Anonymous { service, kind: StreamKind::Probe, stream_bytes: REFLECTION_STREAM_BYTES });
 
     let stopping = tasks.stopping();
     let stopping = async move {
@@ -123,7 +124,7 @@ pub async fn serve_grpc(
         let config = ServerTlsConfig::new().identity(tonic::transport::Identity::from_pem(chain, key));
         server = server.tls_config(config.timeout(Duration::from_secs(10)))?;
     }
-    let server = server.serve_with_incoming_shutdown(routes.routes().prepare(), incoming, stopping);
+    let server = server.serve_with_incoming_shutdown(routes, incoming, stopping);
     tasks.spawn(async move {
         if let Err(error) = server.await {
             tracing::error!(%error, "the gRPC listener stopped");

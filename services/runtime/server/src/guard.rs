@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -58,7 +59,7 @@ impl Guard {
             let caller = self.admission.identify(&mut request).await?;
             caller.scope(method(request)).await
         };
-        self.watch(inner_rpc_span(&self.full_name), self.deadline, call, |_| None).await
+        self.watch(inner_rpc_span(&self.full_name), self.deadline, pin!(call), |_| None).await
     }
 
     /// Guards a call that came with others, from a gateway that waits for no longer than `max_wait`.
@@ -77,7 +78,7 @@ impl Guard {
             let (caller, _permit) = self.admission.admit_decoded(&mut request, connection).await?;
             caller.scope(method(request)).await
         };
-        self.watch(span, self.deadline.min(max_wait), call, |_| None).await
+        self.watch(span, self.deadline.min(max_wait), pin!(call), |_| None).await
     }
 
     async fn serve(
@@ -99,12 +100,12 @@ impl Guard {
         Ok(http::Response::from_parts(head, Body::new(StreamBody::new(frames))))
     }
 
-    /// `failure` finds one in a reply that is not an `Err`.
+    /// `failure` finds one in a reply that is not an `Err`. The call is pinned, or its whole state would be copied twice.
     async fn watch<T>(
         &self,
         span: Span,
         deadline: Duration,
-        call: impl Future<Output = Result<T, Status>>,
+        call: Pin<&mut impl Future<Output = Result<T, Status>>>,
         failure: fn(&T) -> Option<Status>,
     ) -> Result<T, Status> {
         let started = tokio::time::Instant::now();
@@ -187,7 +188,7 @@ impl<S: GrpcService> Service<http::Request<Body>> for Guarded<S> {
         let failure = |reply: &Self::Response| Status::from_header_map(reply.headers());
         Box::pin(async move {
             Ok(guard
-                .watch(span, guard.deadline, guard.serve(service, request), failure)
+                .watch(span, guard.deadline, pin!(guard.serve(service, request)), failure)
                 .await
                 .unwrap_or_else(Status::into_http))
         })

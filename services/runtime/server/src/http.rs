@@ -4,9 +4,11 @@ use std::net::IpAddr;
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use axum::Router;
+use axum::body::Body;
 use futures_util::TryFutureExt;
+use http::Request;
 use http::header::{CONNECTION, HeaderValue};
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use snug_base::Tasks;
@@ -19,6 +21,7 @@ use tower::ServiceExt;
 use crate::connection::{Acceptor, Connection, ConnectionBytes, Received};
 use crate::connection_shedder::ConnectionPermit;
 use crate::keep_alive::{HEADER_TIMEOUT, KeepAlive};
+use crate::service::HttpService;
 
 /// Once the listener has closed, how long an idle connection waits for a request that may be on its way.
 const LINGER: Duration = Duration::from_secs(1);
@@ -33,7 +36,7 @@ pub struct Peer(pub IpAddr);
 pub fn serve_http(
     listener: TcpListener,
     name: &'static str,
-    routes: Router,
+    routes: impl HttpService,
     tls: Option<TlsAcceptor>,
     keep_alive: KeepAlive,
     tasks: &Tasks,
@@ -61,19 +64,20 @@ pub fn serve_http(
     tasks.spawn(Acceptor::new(listener, name, CONNECTION_BYTES).serve_until(tasks.stopping(), serve));
 }
 
-struct Client {
+struct Client<S> {
     peer: Peer,
     permit: ConnectionPermit,
     received: Received,
-    routes: Router,
+    routes: S,
     keep_alive: KeepAlive,
 }
 
-impl Client {
+impl<S: HttpService> Client<S> {
     async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin, stopping: impl Future<Output = ()>) {
         let Self { peer, permit, received, routes, keep_alive } = self;
         let opened = Instant::now();
-        let service = hyper::service::service_fn(|mut request| {
+        let service = hyper::service::service_fn(|request: Request<Incoming>| {
+            let mut request = request.map(Body::new);
             request.extensions_mut().insert(peer);
             request.extensions_mut().insert(permit.clone());
             routes.clone().oneshot(request).map_ok(|mut reply| {

@@ -16,6 +16,7 @@ mod keep_alive;
 mod load_shedder;
 mod ops;
 mod relay;
+mod routes;
 mod service;
 
 use std::net::SocketAddr;
@@ -33,7 +34,7 @@ pub use self::http::{Peer, serve_http};
 pub use self::keep_alive::KeepAlive;
 pub use self::load_shedder::{LoadShedder, RequestPermit, SMALL_BYTES};
 pub use self::ops::{Readiness, Stage, ops_routes};
-pub use self::service::GrpcService;
+pub use self::service::{GrpcService, HttpService};
 
 /// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.
 const CONNECTION_AGE: Duration = Duration::from_secs(300);

@@ -1,4 +1,4 @@
-//! The bounds that tonic's generated servers meet, under one name.
+//! The bounds that tonic's generated servers meet, and those that axum's router does, each under one name.
 
 use std::convert::Infallible;
 
@@ -21,5 +21,21 @@ impl<S> GrpcService for S
 where
     S: Service<Request<Body>, Response = Response<Body>, Error = Infallible, Future: Send + 'static>,
     S: NamedService + Clone + Send + Sync + 'static,
+{
+}
+
+pub trait HttpService:
+    Service<axum::extract::Request, Response = axum::response::Response, Error = Infallible, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<S> HttpService for S
+where
+    S: Service<axum::extract::Request, Response = axum::response::Response, Error = Infallible, Future: Send>,
+    S: Clone + Send + Sync + 'static,
 {
 }

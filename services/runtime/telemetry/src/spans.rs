@@ -1,6 +1,5 @@
 //! Spans, with the attributes of OpenTelemetry's semantic conventions. While tracing is off, none of those is computed.
 
-use axum::extract::MatchedPath;
 use http::{HeaderMap, Method, Request, StatusCode, Version};
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::Status;
@@ -14,16 +13,15 @@ use tracing_opentelemetry::OpenTelemetrySpanExt;
 pub(crate) const TARGET: &str = "otel";
 
 /// The span of a REST request, under the caller's `traceparent`.
-pub fn http_span<B>(request: &Request<B>, scheme: &'static str) -> Span {
-    let route = || request.extensions().get().map(MatchedPath::as_str);
+pub fn http_span<B>(request: &Request<B>, route: Option<&str>, scheme: &'static str) -> Span {
     let method = || standard(request.method());
     let name = || {
         let method = method().unwrap_or("HTTP");
-        route().map_or_else(|| method.to_owned(), |route| format!("{method} {route}"))
+        route.map_or_else(|| method.to_owned(), |route| format!("{method} {route}"))
     };
     let span = debug_span!(
         target: TARGET, parent: None, "request", otel.name = name(), otel.kind = "server",
-        http.request.method = method().unwrap_or("_OTHER"), http.route = route(),
+        http.request.method = method().unwrap_or("_OTHER"), http.route = route,
     );
     if !span.is_disabled() {
         // These are not fields, which a log would show too.
