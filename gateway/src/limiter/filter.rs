@@ -154,20 +154,16 @@ impl RateLimitFilter {
             }
             FastPath::Remote(relay) => {
                 let question = self.known.question(headers.get(AUTHORIZATION), &message);
-                if let Some(answer) = self.known.get(&question).filter(|_| !*NO_REUSE) {
+                if let Some(answer) = self.known.get(&question) {
                     return Ok(answer);
                 }
                 let answer = relay.call(on_behalf(headers, message)).await?.into_inner();
-                if !*NO_REUSE {
-                    self.known.remember(question, &answer);
-                }
+                self.known.remember(question, &answer);
                 Ok(answer)
             }
         }
     }
 }
-
-static NO_REUSE: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("NO_REUSE").is_some());
 
 /// Surrounds the routes that change who is metered, and how.
 pub async fn note_changes(State(filter): State<Arc<RateLimitFilter>>, request: Request, next: Next) -> Response {

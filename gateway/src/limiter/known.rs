@@ -18,7 +18,8 @@ pub(super) struct KnownAnswers {
     by_sender: moka::sync::Cache<Sender, Arc<Known>>,
     /// Counts the changes that have gone through this gateway, each of which holds here at once.
     changes: AtomicU64,
-    reused: BoundCounter<u64>,
+    bypasses: BoundCounter<u64>,
+    denials: BoundCounter<u64>,
 }
 
 /// All that says who is metered.
@@ -51,6 +52,7 @@ impl KnownAnswers {
             (ENTRY_BYTES + token + principal_id.len() + known.request.encoded_len() + known.answer.msg.len()) as u32
         };
         let help = "Requests that got the platform limiter's last answer, with no call to it";
+        let reused = |answer| snug_telemetry::counter("snug_rate_limit_reused", help, &[("answer", answer)]);
         Self {
             by_sender: moka::sync::Cache::builder()
                 .max_capacity(CACHE_BYTES)
@@ -58,7 +60,8 @@ impl KnownAnswers {
                 .time_to_live(MAX_AGE)
                 .build(),
             changes: AtomicU64::new(0),
-            reused: snug_telemetry::counter("snug_rate_limit_reused", help, &[]),
+            bypasses: reused("bypass"),
+            denials: reused("denied"),
         }
     }
 
@@ -81,7 +84,7 @@ impl KnownAnswers {
         let known = self.by_sender.get(&question.sender)?;
         let is_current = question.asked_at < known.until && question.changes == known.changes;
         (is_current && (known.answer.bypass || known.request == question.request)).then(|| {
-            self.reused.add(1);
+            if known.answer.bypass { &self.bypasses } else { &self.denials }.add(1);
             known.answer.clone()
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use snug_proto::relay::relay_service_client::RelayServiceClient;
@@ -44,7 +44,7 @@ enum Phase {
     #[default]
     Opening,
     /// Bounded by [`MAX_UNANSWERED`].
-    Open(mpsc::UnboundedSender<RelayRequest>),
+    Open { requests: mpsc::UnboundedSender<RelayRequest>, began: Instant },
     /// It takes no more calls, and another can take its place.
     Closed,
 }
@@ -63,10 +63,10 @@ impl RelayStream {
     /// Sends a request, which has a waiter for each call. If it cannot, it gives those back.
     pub fn send(&self, request: RelayRequest, waiters: Vec<Waiter>) -> Result<(), Vec<Waiter>> {
         let state = &mut *self.state();
-        let has_room = state.waiters.len() + waiters.len() <= MAX_UNANSWERED;
-        match &state.phase {
-            Phase::Open(requests) if has_room && requests.send(request).is_ok() => {}
-            _ => return Err(waiters),
+        let Phase::Open { requests, began } = &state.phase else { return Err(waiters) };
+        let request = RelayRequest { sent_at_millis: began.elapsed().as_millis() as u32, ..request };
+        if state.waiters.len() + waiters.len() > MAX_UNANSWERED || requests.send(request).is_err() {
+            return Err(waiters);
         }
         for waiter in waiters {
             state.waiters.insert(state.sent, waiter);
@@ -89,13 +89,14 @@ impl RelayStream {
     }
 
     async fn receive(&self, channel: Channel) -> Result<(), Status> {
+        let began = Instant::now();
         let (requests, mut unsent) = mpsc::unbounded_channel();
         let unsent = futures_util::stream::poll_fn(move |context| unsent.poll_recv(context));
         let Ok(Ok(reply)) = timeout(OPENING, RelayServiceClient::new(channel).relay(unsent)).await else {
             sleep(OPENING).await;
             return Ok(());
         };
-        self.state().phase = Phase::Open(requests);
+        self.state().phase = Phase::Open { requests, began };
         let mut answers = reply.into_inner();
         while let Some(answer) = answers.message().await? {
             if answer.closing {

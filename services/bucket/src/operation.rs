@@ -61,7 +61,7 @@ pub struct Charge {
     /// From its stamp.
     pub refundable: Micros,
     /// A bucket that will have room within this time counts as having it. The charge is then given a turn, which is when
-    /// all of its operation's [`Effect::Take`]s have room.
+    /// all of its step's limits have room.
     pub max_wait_ms: u32,
 }
 

@@ -30,7 +30,7 @@ pub struct Reading {
     /// When the limit will hold nothing, if no more is taken.
     pub clear_at: Micros,
     pub blocked: Option<Blocked>,
-    /// The turn of the last charge. It rises with each, even within one microsecond, so it names that charge.
+    /// The turn of the last charge's operation. It rises with each, even within one microsecond, so it names that charge.
     pub stamp: Micros,
     /// When the entry that the step took, gave back or renewed ends, in a limit that keeps entries and had one.
     /// A bucket's only entry is a place in line, which ends at its turn.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use snug_api::list::Listing;
-use snug_api::{Editor, Error, Reply, Result, listing, refusals, text};
+use snug_api::{Code, Editor, Error, Reply, Result, listing, refusals, text};
 use snug_auth::Verifier;
 use snug_bucket::Limits;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
@@ -40,10 +40,13 @@ impl Grpc {
         if address.is_empty() {
             return Ok(Metered::caller(&*caller.await?));
         }
-        match tokio::time::timeout(KEY_PATIENCE, caller).await {
-            Ok(Ok(caller)) => Ok(Metered::caller(&caller)),
-            _ => address.parse().map(Metered::address).map_err(|_| Error::invalid("address must be an IP address")),
-        }
+        let provisional = match tokio::time::timeout(KEY_PATIENCE, caller).await {
+            Ok(Ok(caller)) => return Ok(Metered::caller(&caller)),
+            Ok(Err(error)) => error.code != Code::Unauthorized,
+            Err(_) => true,
+        };
+        let address = address.parse().map_err(|_| Error::invalid("address must be an IP address"))?;
+        Ok(Metered { provisional, ..Metered::address(address) })
     }
 
     /// Replaces the rule `id`, or else creates one.

@@ -54,11 +54,12 @@ impl Limiter {
         let charge = self.resolved(principal, target, |found, _| {
             operation(principal, found.charged(), Effect::Take(Charge::default()))
         });
+        let reusable = if principal.provisional { 0 } else { REUSABLE };
         if charge.claims().next().is_none() {
             return Ok(AdmitResponse {
                 allowed: true,
                 bypass: true,
-                reusable_ms: REUSABLE / 1000,
+                reusable_ms: reusable / 1000,
                 ..Default::default()
             });
         }
@@ -80,7 +81,7 @@ impl Limiter {
             reset_after_seconds,
             msg: if allowed { String::new() } else { explained() },
             // A denial spends nothing, and reads the same until its wait is a whole second shorter.
-            reusable_ms: if allowed { 0 } else { ((reset_at - now - 1) % SECOND).min(REUSABLE) / 1000 },
+            reusable_ms: if allowed { 0 } else { ((reset_at - now - 1) % SECOND).min(reusable) / 1000 },
         })
     }
 

@@ -13,11 +13,13 @@ pub struct Metered {
     pub anonymous: bool,
     /// The request came with a key that spends no budget.
     pub bypass: bool,
+    /// Its token could not be checked, so the same request may next be another principal's.
+    pub provisional: bool,
 }
 
 impl Metered {
     pub fn named(id: String) -> Self {
-        Self { id, anonymous: false, bypass: false }
+        Self { id, anonymous: false, bypass: false, provisional: false }
     }
 
     pub fn caller(caller: &Principal) -> Self {
@@ -30,7 +32,7 @@ impl Metered {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
-        Self { id: format!("{ADDRESS_PREFIX}{address}"), anonymous: true, bypass: false }
+        Self { id: format!("{ADDRESS_PREFIX}{address}"), anonymous: true, bypass: false, provisional: false }
     }
 
     /// The principal that an admin means by `id`.

@@ -59,8 +59,12 @@ fn a_relayed_call_waits_for_no_other_and_has_its_own_token_and_deadline() {
     let garbled = Call { message: vec![0xff].into(), ..call(&plan, Some(0)) };
     let calls =
         vec![call("not-cached", Some(0)), call(&plan, Some(0)), call(&plan, None), call(&plan, Some(7)), garbled];
-    let request =
-        RelayRequest { method: CHECK.into(), authorizations: vec![format!("Bearer {}", me.token).into()], calls };
+    let request = RelayRequest {
+        method: CHECK.into(),
+        authorizations: vec![format!("Bearer {}", me.token).into()],
+        calls,
+        sent_at_millis: 0,
+    };
     let mut client = RelayServiceClient::new(me.channel());
     RUNTIME.block_on(async {
         let mut replies = client.relay(stream::iter([request.clone()])).await.unwrap().into_inner();
@@ -89,6 +93,19 @@ fn a_relayed_call_waits_for_no_other_and_has_its_own_token_and_deadline() {
 }
 
 #[test]
+fn a_service_that_was_paused_does_not_charge_for_calls_that_have_failed() {
+    let deployment = with_redis(RedisServers::single());
+    let (mut services, gateway) = split(&deployment, 1, &[]);
+    let me = User::new(&gateway);
+    let plan = me.plan(100, FOR_EVER, json!({}));
+    (0..5).for_each(|_| _ = me.spend(&plan, json!({})).data());
+    services[0][0].process.signal("STOP");
+    me.spend(&plan, json!({})).fails(503, "unavailable", "");
+    services[0][0].process.signal("CONT");
+    me.spend(&plan, json!({})).has(json!({"remaining": 94}));
+}
+
+#[test]
 fn a_stream_has_a_bound_and_is_asked_to_close_when_its_service_stops() {
     let deployment = with_redis(RedisServers::single());
     let mut server = deployment.serve(&["throttle"], &[]);
@@ -101,7 +118,7 @@ fn a_stream_has_a_bound_and_is_asked_to_close_when_its_service_stops() {
             CheckRequest { plan_id: plan_id.into(), subject: "a".into(), ..Default::default() }.encode_to_vec();
         let call = Call { message: message.into(), authorization: Some(0), timeout_millis: 600, ..Default::default() };
         let authorizations = vec![format!("Bearer {}", me.token).into()];
-        RelayRequest { method: CHECK.into(), authorizations, calls: vec![call; count] }
+        RelayRequest { method: CHECK.into(), authorizations, calls: vec![call; count], sent_at_millis: u32::MAX }
     };
     let mut requests = vec![request("not-cached", MAX_CALLS); MAX_UNANSWERED / MAX_CALLS];
     requests.push(request(&plan, 1));
@@ -129,8 +146,8 @@ fn a_gateway_reuses_a_bypass_or_a_denial_but_not_past_a_change() {
     let admin = me.other("rate-limit:admin");
     let tier = me.assign(1, json!({"custom_limits": [merged(limits(1000, 1), json!({"endpoint": "/own"}))]}));
     let ask = |who: &User, path| Answer::from(who.request("GET", AUTHORIZE).header("x-forwarded-uri", path));
-    let reused = || gateway.metric("snug_rate_limit_reused_total");
-    let is_reused = |status| {
+    let is_reused = |status, answer| {
+        let reused = || gateway.metric(&format!("snug_rate_limit_reused_total{{answer=\"{answer}\"}}"));
         let before = reused();
         until(10, "an answer is reused", || {
             (0..3).for_each(|_| assert_eq!(ask(&me, "/").status, status));
@@ -140,10 +157,10 @@ fn a_gateway_reuses_a_bypass_or_a_denial_but_not_past_a_change() {
     let assignment = |bypass| json!({"principal_id": me.sub, "tier": tier, "bypass": bypass});
 
     assert_eq!(ask(&me, "/").status, 200);
-    is_reused(429);
+    is_reused(429, "denied");
     assert_eq!([ask(&me, "/own").status, ask(&me.other(""), "/").status, ask(&me, "/").status], [200, 200, 429]);
     admin.administer("PUT", "users", &me.sub, assignment(true)).data();
-    is_reused(200);
+    is_reused(200, "bypass");
     assert!(ask(&me.other(""), "/").header("ratelimit-limit").is_some());
 
     // This change does not go through the gateway.

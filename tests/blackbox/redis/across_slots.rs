@@ -74,7 +74,28 @@ fn a_cluster_that_keeps_a_script_to_one_slot_gets_a_call_for_each() {
     assert!(calls > SUBJECTS * 2 / 3, "{calls}");
 }
 
-fn stays_exact_through_resharding_and_failover(program: &str) {
+fn id_of(node: u16) -> String {
+    RedisServers::ask(node, &["cluster", "myid"])
+}
+
+/// The node's first 1,200 slots.
+fn move_key_by_key(from: u16, to: u16) {
+    let options = format!("127.0.0.1:{from} --cluster-from {} --cluster-to {}", id_of(from), id_of(to));
+    let mut reshard = Command::new(find_program("redis-cli"));
+    reshard.args(["--cluster", "reshard"]).args(options.split(' ')).args(["--cluster-slots", "1200", "--cluster-yes"]);
+    assert!(reshard.output().unwrap().status.success());
+}
+
+/// Valkey 9 sends the slots' writes to the other node, as it does to a replica.
+fn move_atomically(from: u16, to: u16) {
+    for (done, range) in (1..).zip(["2000 2999", "3000 3999", "4000 4999"]) {
+        tell(from, &format!("cluster migrateslots slotsrange {range} node {}", id_of(to)));
+        let moved = || RedisServers::ask(from, &["cluster", "getslotmigrations"]).matches("success").count();
+        until(30, "the slots have moved", || moved() == done);
+    }
+}
+
+fn stays_exact_through_resharding_and_failover(program: &str, moves: &[fn(u16, u16)]) {
     let deployment = on(RedisServers::cluster_of(program, 1));
     let redis = servers(&deployment);
     let server = deployment.serve(&["throttle"], &[]);
@@ -87,11 +108,7 @@ fn stays_exact_through_resharding_and_failover(program: &str) {
         info.lines().find(|line| line.starts_with("cluster_current_epoch")).unwrap().to_owned()
     };
     let faults = || {
-        let [from, to] = [0, 1].map(|node| RedisServers::ask(ports[node], &["cluster", "myid"]));
-        let options = format!("127.0.0.1:{} --cluster-from {from} --cluster-to {to} --cluster-slots 1200", ports[0]);
-        let mut reshard = Command::new(find_program("redis-cli"));
-        reshard.args(["--cluster", "reshard"]).args(options.split(' ')).arg("--cluster-yes");
-        assert!(reshard.output().unwrap().status.success());
+        moves.iter().for_each(|move_slots| move_slots(ports[0], ports[1]));
         for &replica in &ports[3..] {
             // An election fails unless all know the latest epoch, and who is a replica.
             let is_informed = |&port: &u16| {
@@ -128,12 +145,12 @@ fn stays_exact_through_resharding_and_failover(program: &str) {
 
 #[test]
 fn redis_stays_exact_through_resharding_and_failover() {
-    stays_exact_through_resharding_and_failover("redis-server");
+    stays_exact_through_resharding_and_failover("redis-server", &[move_key_by_key]);
 }
 
 #[test]
 #[ignore = "Debian lacks Valkey, so .ci/run runs it"]
 fn valkey_stays_exact_through_resharding_and_failover() {
-    stays_exact_through_resharding_and_failover("valkey-server");
+    stays_exact_through_resharding_and_failover("valkey-server", &[move_key_by_key, move_atomically]);
     assert!(script_calls(&on(RedisServers::cluster_of("valkey-server", 0))) < SUBJECTS / 2);
 }

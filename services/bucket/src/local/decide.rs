@@ -82,7 +82,8 @@ impl Shard {
             let entry_ends_at = match effect {
                 Effect::Look => None,
                 Effect::Take(charge) | Effect::Try(charge) => {
-                    let in_line = if turn > now { algorithm.wait_for(turn) } else { None };
+                    // Its own turn only: another step's subject must not hold up a bucket that others share.
+                    let in_line = room.at.filter(|&at| at > now).and_then(|at| algorithm.wait_for(at));
                     limit.stamp = stamp;
                     algorithm.take(if fits { claim.amount } else { 0 }, stamp + charge.refundable).or(in_line)
                 }

@@ -1,5 +1,5 @@
--- Writes each key in ARGV, though it declares none.
+-- Writes each key in ARGV that it may, though it declares none.
 
 for _, key in ipairs(ARGV) do
-  redis.call('SETEX', key, 60, 1)
+  redis.pcall('SETEX', key, 60, 1)
 end

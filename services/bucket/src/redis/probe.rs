@@ -126,7 +126,9 @@ async fn crosses_slots(router: &Router, map: &SlotMap, primary: &Address, keys: 
         Err(transient) => return Err(transient),
     }
     let removals = own.iter().map(async |key| router.send(&Cmd::unlink(key), None).await);
-    Ok(try_join_all(removals).await?.into_iter().all(|removed| removed == redis::Value::Int(1)))
+    let found = try_join_all(removals).await?.into_iter().filter(|removed| *removed == redis::Value::Int(1)).count();
+    // A slot that is moving takes no new key.
+    Ok(4 * found >= 3 * own.len())
 }
 
 /// Mixes hash tags in one call, from whose refusal the router learns that the server is sharded.

@@ -54,8 +54,7 @@ end
 -- Does step `s` if the operation has a turn, and adds its readings to the reply.
 local function finish(s, turn)
   local applied, effect, first, last = turn, effects[s], lasts[s - 1] + 1, lasts[s]
-  turn = applied and fits[s] and max(turn, turns[s]) or now
-  local is_charge, stamp = effect == TAKE or effect == TRY, turn
+  local is_charge, stamp = effect == TAKE or effect == TRY, applied and fits[s] and max(turn, turns[s]) or now
   for c = first, last do
     states[c] = changed[keys[c]] or states[c]
     stamp = max(stamp, states[c].stamp + 1)
@@ -66,7 +65,7 @@ local function finish(s, turn)
     if applied and effect ~= LOOK then
       changed[key], idle_of[key] = state, idles[c]
       if is_charge then
-        entry_ends_at = turn > now and kind.wait_for and kind.wait_for(state, turn)
+        entry_ends_at = fits[s] and turns[s] > now and kind.wait_for and kind.wait_for(state, turns[s])
         state.stamp = stamp
         entry_ends_at = kind.take(state, fits[s] and amounts[c] or 0, stamp + times[s]) or entry_ends_at
       elseif effect == GIVE then

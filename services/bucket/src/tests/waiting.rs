@@ -55,6 +55,18 @@ fn a_wait_may_be_just_as_long_as_was_asked_and_one_that_is_longer_spends_nothing
 }
 
 #[test]
+fn one_subjects_wait_does_not_hold_up_a_bucket_that_it_shares() {
+    let store = local(&Clock::stopped_at(START));
+    let ask = |who| {
+        let own_and_shared = [(who, bucket(1, 60)), ("all", bucket(1000, 1))];
+        let steps = own_and_shared.map(|(who, rule)| step(Space(1), who, &[rule], Action::Wait(1, 60_000))).into();
+        store.run(&Operation { stripe: STRIPE, steps, once: None, owner: None }).unwrap()
+    };
+    let seen = ["a", "a", "b"].map(ask).map(|outcome| (turn(&outcome).unwrap() - START, outcome.readings[1].remaining));
+    assert_eq!(seen, [(0, 999), (60 * SECOND, 998), (0, 997)]);
+}
+
+#[test]
 fn the_time_for_a_refund_starts_at_the_turn() {
     let store = local(&Clock::stopped_at(START));
     let ask = || store.run(&operation(Space(1), "a", bucket(1, 50), Action::Wait(1, 60_000))).unwrap();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::{BoxFuture, OptionFuture};
 use futures_util::stream::{self, BoxStream, FuturesUnordered};
@@ -61,6 +61,7 @@ struct Relay {
     requests: Option<Streaming<RelayRequest>>,
     /// Bounded by [`MAX_UNANSWERED`].
     answers: (mpsc::UnboundedSender<Answer>, mpsc::UnboundedReceiver<Answer>),
+    opened: Instant,
     begun: u32,
     unanswered: usize,
     closing: BoxFuture<'static, ()>,
@@ -84,6 +85,10 @@ impl Methods {
         let serve = move |Relayed { message, headers, max_wait, connection }| {
             let (guard, service) = (guard.clone(), service.clone());
             let call = async move {
+                // After a pause of this process. Its caller has had an error, and may have tried again elsewhere.
+                if max_wait.is_zero() {
+                    return Err(Error::unavailable("the call arrived too late").into());
+                }
                 let message = M::decode(message).map_err(|error| Error::invalid(error.to_string()))?;
                 let request = Request::from_parts(MetadataMap::from_headers(headers), Default::default(), message);
                 let reply =
@@ -108,6 +113,7 @@ impl RelayService for Relays {
             connection: request.extensions().get().cloned(),
             requests: Some(request.into_inner()),
             answers: mpsc::unbounded_channel(),
+            opened: Instant::now(),
             begun: 0,
             unanswered: 0,
             closing: timeout(STREAM_AGE, self.listeners.stopping()).map(drop).boxed(),
@@ -147,7 +153,8 @@ impl Relay {
     /// The calls of a request share a task, and so reach a store's queue together.
     fn begin(&mut self, request: RelayRequest) -> Result<(), Status> {
         let bytes = request.encoded_len() + request.calls.len() * CALL_BYTES;
-        let RelayRequest { method, authorizations, calls } = request;
+        let RelayRequest { method, authorizations, calls, sent_at_millis } = request;
+        let delay = self.opened.elapsed().saturating_sub(Duration::from_millis(sent_at_millis.into()));
         let method = self.methods.0.get(&method).ok_or_else(|| Status::unimplemented("that method is not relayed"))?;
         text::count("calls", calls.len().max(authorizations.len()), MAX_CALLS)?;
         let held = self.connection.as_ref().map(|connection| Arc::new(connection.hold(bytes)));
@@ -160,7 +167,7 @@ impl Relay {
             if let Some(token) = authorization.and_then(|index| tokens.get(index as usize)?.clone()) {
                 headers.insert(AUTHORIZATION, token);
             }
-            let (call, max_wait) = (self.begun, Duration::from_millis(timeout_millis.into()));
+            let (call, max_wait) = (self.begun, Duration::from_millis(timeout_millis.into()).saturating_sub(delay));
             self.begun = call.wrapping_add(1);
             method(Relayed { message, headers, max_wait, connection: self.connection.clone() })
                 .map(move |end| response(call, end))
