@@ -10,6 +10,7 @@ mod migrate;
 mod output;
 mod pair;
 mod serve;
+mod threads;
 mod tiers;
 mod token;
 mod verbs;

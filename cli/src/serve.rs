@@ -24,7 +24,7 @@ use snug_server::{KeepAlive, Readiness, Services, Stage};
 use snug_sql::Context;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{api, token};
+use crate::{api, threads, token};
 
 /// Each of the two stages of a shutdown gets this long.
 const STOP_PATIENCE: Duration = Duration::from_secs(10);
@@ -54,7 +54,7 @@ enum Part {
 impl Serve {
     pub fn run(self) -> Result<()> {
         let settings = Arc::new(Settings::from_env());
-        tokio::runtime::Runtime::new()?.block_on(self.serve(settings))
+        threads::runtime(&settings)?.block_on(self.serve(settings))
     }
 
     fn runs(&self, part: Part) -> bool {

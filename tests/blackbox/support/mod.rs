@@ -43,8 +43,12 @@ pub struct Shared {
 }
 
 pub static EMBEDDED: LazyLock<Shared> = LazyLock::new(|| Shared::start(embedded()).until_exit());
-pub static CLUSTER: LazyLock<Shared> =
-    LazyLock::new(|| Shared::start(with_redis(RedisServers::cluster(0))).until_exit());
+/// With several threads, which a small machine would not give it.
+pub static CLUSTER: LazyLock<Shared> = LazyLock::new(|| {
+    let mut deployment = with_redis(RedisServers::cluster(0));
+    deployment.env.push(("SNUG_THREADS".into(), "2".into()));
+    Shared::start(deployment).until_exit()
+});
 pub static CITUS: LazyLock<Shared> = LazyLock::new(|| Shared::start(on_citus().unwrap()).until_exit());
 
 impl Shared {
