@@ -80,4 +80,6 @@ local function save(b)
   return b.packed, min(math.ceil((b.burst - b.left) * b.window / b.most), CENTURY)
 end
 
-return { read = read, room_at = room_at, wait_for = wait_for, take = take, give = give, fill = fill, report = report, save = save }
+return {
+  read = read, room_at = room_at, wait_for = wait_for, take = take, give = give, fill = fill, report = report, save = save,
+}

@@ -7,7 +7,7 @@ do
   local reply, replies, values, lives, counts = {}, 0, {}, {}, {}
   local position, ends = 1, #input
   -- Neighbours mostly differ in their keys alone, so the rest is unpacked only when it differs.
-  local last_step, last_claim, count, need, idle, most, window, burst, terms, life
+  local last_step, last_claim, tally, need, idle, most, window, burst, terms, life
   while position <= ends do
     local steps, memo, conditions, start = unpack_at(OPERATION, input, position)
     local form, keep
@@ -28,8 +28,8 @@ do
         break
       end
       terms = pack('<dI4I4', since, most, window) .. (burst == most and '' or pack('<I4', burst))
-      count = counts[counters] or { 0, 0 }
-      last_step, last_claim, counts[counters], life = step, claim, count, tostring(max(window, idle))
+      tally = counts[counters] or { 0, 0 }
+      last_step, last_claim, counts[counters], life = step, claim, tally, tostring(max(window, idle))
     end
 
     local value, left, at, stamp = values[key] or stored[key], burst, now, 0
@@ -46,10 +46,10 @@ do
     local head, lacked = APPLIED, '\0\0\0\0'
     if left >= need then
       value = pack('<dddc0', left - need, at, stamp < now and now or stamp + 1, terms)
-      values[key], lives[key], count[1] = value, life, count[1] + 1
+      values[key], lives[key], tally[1] = value, life, tally[1] + 1
     else
       value = pack('<dddc0', left, at, stamp, terms)
-      head, lacked, count[2] = REFUSED, pack('<I4', need), count[2] + 1
+      head, lacked, tally[2] = REFUSED, pack('<I4', need), tally[2] + 1
     end
     local tag = burst == most and 'b' or 'B'
     reply[replies + 1], reply[replies + 2], reply[replies + 3], reply[replies + 4] = head, tag, value, lacked
@@ -64,12 +64,12 @@ do
       call('SETEX', names[key], lives[key], value)
     end
     counts[0] = nil
-    for key, count in pairs(counts) do
-      if count[1] > 0 then
-        call('HINCRBY', names[key], 'allowed', count[1])
+    for key, added in pairs(counts) do
+      if added[1] > 0 then
+        call('HINCRBY', names[key], 'allowed', added[1])
       end
-      if count[2] > 0 then
-        call('HINCRBY', names[key], 'denied', count[2])
+      if added[2] > 0 then
+        call('HINCRBY', names[key], 'denied', added[2])
       end
     end
     return table.concat(reply)
