@@ -26,8 +26,8 @@ pub(super) const MAX_JOB_WEIGHT: usize = 2048;
 pub(super) const CAPACITY: Capacity = Capacity {
     // Redis works on one trip while the replies to the other are sent.
     batches_at_once: 2,
-    // A trip then holds Redis up for a millisecond or two.
-    batch_weight: 256,
+    // Small enough that a busy process has other checks to answer while Redis works.
+    batch_weight: 64,
     total_weight: 262_144,
 };
 
