@@ -64,7 +64,7 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<impl 
     let router =
         routes.layer(axum::middleware::from_fn_with_state(middleware.clone(), middleware::handle)).with_state(());
     let parts = Arc::new((middleware, checker));
-    // The router and its extractors are a tenth of a check's cost, so a check with nothing to decode in its URL skips them.
+    // The router and its extractors allocate for each request, so a check with nothing to decode in its URL skips them.
     Ok(tower::service_fn(move |request: Request| {
         let Some(plan_id) = Checker::plain_plan_id(&request) else {
             return router.clone().oneshot(request).left_future();

@@ -64,6 +64,7 @@ struct CheckQuery {
         (status = 429, description = "Denied under hard enforcement: the decision, with no envelope", body = CheckResponse)))]
 async fn check(
     State(checker): State<Arc<Checker>>,
+    // So that a missing token is reported before a bad path or query.
     _: Caller,
     Path(plan_id): Path<String>,
     Query(query): Query<CheckQuery>,

@@ -1,4 +1,4 @@
-//! Finds a call's service by the start of its path. tonic's own router is axum's, which costs a check a twentieth more.
+//! Finds a call's service by the start of its path. tonic's own router is axum's, which allocates for each call.
 
 use std::convert::Infallible;
 use std::sync::Arc;
