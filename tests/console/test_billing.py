@@ -130,6 +130,8 @@ def test_a_key_is_seen_once_and_revoked(page: Page, staff: Principal) -> None:
     press(page, "Done")
     row = page.get_by_role("row").filter(has_text=staff.sub)
     expect(row).to_contain_text("readkeys:adminmeter:delegateactive")
+    # A dialog is removed at the frame after it closes.
+    expect(page.locator("dialog")).to_have_count(0)
     assert key.token not in page.content()
     assert key.call("GET", "/keys")["total"] == 1
     press(page, f"Revoke {MARKUP}")
