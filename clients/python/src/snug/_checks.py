@@ -170,8 +170,7 @@ class Checks:
                 "force": check.force,
                 "idempotency_key": check.key or (uuid4().hex if is_keyed else ""),
                 "with_headers": True,
-                # Left out if 0, for a Snug that does not know the field.
-                **({"max_wait_ms": check.max_wait_ms} if check.max_wait_ms else {}),
+                "max_wait_ms": check.max_wait_ms,
             }
             for check in checks
         ]
