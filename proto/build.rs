@@ -88,6 +88,11 @@ fn field_attributes(field: &FieldDescriptor) -> String {
         "JSON_TEXT_OR_NUMBER" => read_with("text_or_number"),
         "JSON_DIMENSIONS" => read_with(&format!("dimensions::<{}, _>", max_entries(field))),
         "JSON_TIME_OR_DATE" => r#"#[serde(with = "crate::json::time")] #[schema(value_type = Option<String>)]"#.into(),
+        "JSON_VALUES" => {
+            read_with(&format!("read_values::<{}, _>", max_entries(field)))
+                + r#"#[serde(serialize_with = "crate::json::write_values")]"#
+                + "#[schema(value_type = ::std::collections::BTreeMap<String, serde_json::Value>)]"
+        }
         "JSON_COST" => read_with("cost"),
         form => panic!("{form} has no attributes here"),
     };

@@ -23,6 +23,7 @@ impl Migrate {
             let telemetry = snug_telemetry::init(&settings, "snug-migrate")?;
             let context = Context::open(settings, Clock::default(), Tasks::default()).await?;
             snug_keys::migrate(&context.sql).await?;
+            snug_standings::migrate(&context.sql).await?;
             snug_throttle::migrate(&context.sql).await?;
             snug_platform_limiter::migrate(&context.sql).await?;
             snug_meter::migrate(&context).await?;

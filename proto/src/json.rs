@@ -86,3 +86,16 @@ pub(crate) fn dimensions<'de, const MAX: usize, D: Deserializer<'de>>(
     };
     values.into_iter().filter_map(value).collect()
 }
+
+/// Keeps each value as it was written, so that a number keeps every digit.
+pub(crate) fn read_values<'de, const MAX: usize, D: Deserializer<'de>>(
+    from: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
+    let values = crate::bounded::map::<MAX, Box<RawValue>, _>(from)?;
+    Ok(values.into_iter().map(|(name, raw)| (name, raw.get().to_owned())).collect())
+}
+
+pub(crate) fn write_values<S: Serializer>(values: &BTreeMap<String, String>, to: S) -> Result<S::Ok, S::Error> {
+    let raw = values.iter().map(|(name, json)| Ok((name, serde_json::from_str::<&RawValue>(json)?)));
+    to.collect_map(raw.collect::<serde_json::Result<Vec<_>>>().map_err(serde::ser::Error::custom)?)
+}

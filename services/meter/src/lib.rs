@@ -1,4 +1,4 @@
-//! The meter: usage events, budgets, reservations, alarms, prices and statements. People bill from it.
+//! The meter: usage events, budgets, reservations, alarms, prices, subscriptions and statements. People bill from it.
 //!
 //! Each layer imports only those before it: `values`, `billing`, `ledger`, `store`, `engine`, `api`.
 //!
@@ -10,6 +10,7 @@
 //! - An event or a hold is taken by its metric, its budgets and each level of its team, or by none.
 //! - A user's statements and the adjustments still to come add up to what the closed periods come to.
 //! - Credit never becomes money, and is never lost.
+//! - What a subscriber has at any instant follows from its history, so a job that runs late changes no bill.
 //! - To drop events moves no figure. What would need one is refused.
 //! - Amounts never pass through a float.
 
@@ -30,12 +31,14 @@ use snug_proto::meter::meter_service_server::MeterService;
 use snug_sql::Context;
 
 pub use crate::api::metrics::normalise;
+pub use crate::api::packages::normalise_package;
 pub use crate::api::prices::normalise_price;
 
 /// Opens the stores, starts the background work, and returns the service.
 pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
     let engine = Arc::new(engine::Engine::open(context, api::ANNOUNCERS).await?);
     engine::sweeps::start(&engine, &context.tasks);
+    engine::cycles::start(engine.clone(), &context.tasks);
     engine::retention::start(engine.clone(), &context.tasks);
     Ok(Arc::new(api::Grpc { engine }))
 }

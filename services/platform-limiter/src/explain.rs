@@ -1,6 +1,7 @@
 //! Says, for a person, why each limit that matches a request is charged or not, and why a request was denied.
 
 use snug_proto::platform_limiter::Source;
+use snug_standings::Entitlement;
 
 use crate::principal::Metered;
 use crate::resolve::{Applied, Bucket, Resolution, custom_limits, tier_of};
@@ -20,6 +21,7 @@ pub struct Verdict<'a> {
 pub fn verdicts<'a>(
     rules: &'a Rules,
     principal: &Metered,
+    customer: &Entitlement,
     target: &Target,
     found: &Resolution<'a>,
 ) -> Vec<Verdict<'a>> {
@@ -40,8 +42,12 @@ pub fn verdicts<'a>(
     for limit in user.into_iter().flat_map(|user| custom_limits(user, target)) {
         verdicts.push(verdict(limit, "the principal's own limits for this path replace the tier and every rule"));
     }
-    let tier = tier_of(rules, user);
-    let assigned = found.tier.map_or("the principal has no tier", |_| "the principal is assigned to this tier");
+    let tier = tier_of(rules, user, customer);
+    let assigned = match (found.tier, user.and_then(|user| user.tier.as_ref())) {
+        (None, _) => "the principal has no tier",
+        (Some(_), None) => "the principal's package has this tier",
+        (Some(_), Some(_)) => "the principal is assigned to this tier",
+    };
     verdicts.push(verdict(tier, assigned));
     for rule in rules.matching(target) {
         let limit = Applied::from(rule);

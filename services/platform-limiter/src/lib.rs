@@ -1,7 +1,7 @@
 //! The platform limiter: it meters every request by its principal's tier. It also serves API keys.
 //!
 //! Invariants:
-//! - A decision touches no SQL: each replica holds all of the configuration.
+//! - A decision touches no SQL, but to look up a new principal's package: each replica holds all of the configuration.
 //! - A request's buckets are decided in one atomic operation, so a denial charges none of them.
 //! - A token's `sub` never shares a bucket or an assignment with an address.
 

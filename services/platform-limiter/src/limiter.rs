@@ -1,12 +1,14 @@
 //! Charges and reads a principal's buckets.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use snug_api::{Error, Result};
 use snug_base::time::{Micros, SECOND, ceil_seconds};
 use snug_bucket::{Charge, Claim, Effect, Key, Operation, Outcome, Reading, Redis, Rule, Space, Step, Store, Stripe};
 use snug_proto::platform_limiter::{AdmitResponse, GetBudgetResponse, MatchedLimit, ResolveResponse, Source};
 use snug_sql::Context;
+use snug_standings::{Entitlement, Standings};
 use snug_telemetry::Decisions;
 
 use crate::config::Config;
@@ -23,6 +25,7 @@ const REUSABLE: Micros = SECOND / 2;
 pub struct Limiter {
     pub config: Config,
     pub catalog: Catalog,
+    standings: Arc<Standings>,
     buckets: Store,
     decisions: Decisions,
 }
@@ -33,16 +36,30 @@ impl Limiter {
         let buckets = Store::open(context, redis, "platform-limiter").await?;
         Ok(Self {
             catalog: Catalog::open(context, &config).await?,
+            standings: Standings::open(context).await?,
             config,
             buckets,
             decisions: Decisions::new("platform-limiter"),
         })
     }
 
+    async fn customer(&self, principal: &Metered) -> Entitlement {
+        match principal.anonymous || !self.config.enabled {
+            true => Entitlement::default(),
+            false => self.standings.platform_entitlement(&principal.id).await,
+        }
+    }
+
     /// The rules are locked for no longer than `read` takes.
-    fn resolved<T>(&self, principal: &Metered, target: &Target, read: impl FnOnce(Resolution<'_>, &Rules) -> T) -> T {
+    fn resolved<T>(
+        &self,
+        principal: &Metered,
+        customer: &Entitlement,
+        target: &Target,
+        read: impl FnOnce(Resolution<'_>, &Rules) -> T,
+    ) -> T {
         let rules = self.catalog.rules();
-        let mut resolution = resolve(&rules, principal, target);
+        let mut resolution = resolve(&rules, principal, customer, target);
         if !self.config.enabled {
             resolution.base.source = Source::Bypass;
             resolution.specific.clear();
@@ -51,7 +68,8 @@ impl Limiter {
     }
 
     pub async fn admit(&self, principal: &Metered, target: &Target) -> Result<AdmitResponse> {
-        let charge = self.resolved(principal, target, |found, _| {
+        let customer = self.customer(principal).await;
+        let charge = self.resolved(principal, &customer, target, |found, _| {
             operation(principal, found.charged(), Effect::Take(Charge::default()))
         });
         let reusable = if principal.provisional { 0 } else { REUSABLE };
@@ -70,8 +88,9 @@ impl Limiter {
         let reading = readings[step];
         let reset_at = reading.reset_at(now);
         let reset_after_seconds = ceil_seconds(reset_at - now);
-        let explained =
-            || self.resolved(principal, target, |found, _| explain::denial(&found, step, reset_after_seconds));
+        let explained = || {
+            self.resolved(principal, &customer, target, |found, _| explain::denial(&found, step, reset_after_seconds))
+        };
         Ok(AdmitResponse {
             allowed,
             bypass: false,
@@ -87,24 +106,25 @@ impl Limiter {
 
     /// Of the rules or custom limits that apply, the one with the fewest left; or else the tier.
     pub async fn budget(&self, principal: Metered, method: &str, endpoint: String) -> Result<GetBudgetResponse> {
-        let endpoint = or_root(endpoint);
-        let (mut budgets, look) = self.resolved(&principal, &Target::supposed(method, &endpoint)?, |found, _| {
-            let candidates = if found.specific.is_empty() { &[found.base] } else { found.specific.as_slice() };
-            let describe = |&Applied { source, name, policy, bucket }| GetBudgetResponse {
-                principal_id: principal.id.clone(),
-                bypass: source == Source::Bypass,
-                limit: policy.limits.max_requests().into(),
-                window_seconds: policy.limits.window_seconds().into(),
-                remaining: policy.limits.max_requests().into(),
-                endpoint: endpoint.clone(),
-                endpoint_override_active: matches!(bucket, Bucket::Rule { .. }),
-                tier: found.tier.map(Into::into),
-                source: source.into(),
-                rule: (bucket != Bucket::Tier).then(|| name.into()),
-            };
-            let budgets: Vec<_> = candidates.iter().map(describe).collect();
-            (budgets, operation(&principal, candidates.iter().copied(), Effect::Look))
-        });
+        let (endpoint, customer) = (or_root(endpoint), self.customer(&principal).await);
+        let (mut budgets, look) =
+            self.resolved(&principal, &customer, &Target::supposed(method, &endpoint)?, |found, _| {
+                let candidates = if found.specific.is_empty() { &[found.base] } else { found.specific.as_slice() };
+                let describe = |&Applied { source, name, policy, bucket }| GetBudgetResponse {
+                    principal_id: principal.id.clone(),
+                    bypass: source == Source::Bypass,
+                    limit: policy.limits.max_requests().into(),
+                    window_seconds: policy.limits.window_seconds().into(),
+                    remaining: policy.limits.max_requests().into(),
+                    endpoint: endpoint.clone(),
+                    endpoint_override_active: matches!(bucket, Bucket::Rule { .. }),
+                    tier: found.tier.map(Into::into),
+                    source: source.into(),
+                    rule: (bucket != Bucket::Tier).then(|| name.into()),
+                };
+                let budgets: Vec<_> = candidates.iter().map(describe).collect();
+                (budgets, operation(&principal, candidates.iter().copied(), Effect::Look))
+            });
         if budgets[0].bypass {
             return Ok(budgets.swap_remove(0));
         }
@@ -114,10 +134,10 @@ impl Limiter {
     }
 
     pub async fn explain(&self, principal: Metered, method: &str, endpoint: String) -> Result<ResolveResponse> {
-        let endpoint = or_root(endpoint);
+        let (endpoint, customer) = (or_root(endpoint), self.customer(&principal).await);
         let target = Target::supposed(method, &endpoint)?;
-        let (mut limits, look) = self.resolved(&principal, &target, |found, rules| {
-            let verdicts = explain::verdicts(rules, &principal, &target, &found);
+        let (mut limits, look) = self.resolved(&principal, &customer, &target, |found, rules| {
+            let verdicts = explain::verdicts(rules, &principal, &customer, &target, &found);
             let charged = verdicts.iter().filter(|verdict| verdict.charged).map(|verdict| verdict.limit);
             let describe = |&Verdict { limit: Applied { source, name, policy, .. }, charged, reason }| MatchedLimit {
                 source: source.into(),

@@ -2,6 +2,7 @@
 
 use snug_bucket::Policy;
 use snug_proto::platform_limiter::Source;
+use snug_standings::Entitlement;
 
 use crate::custom::CustomLimit;
 use crate::principal::Metered;
@@ -50,9 +51,9 @@ impl<'a> Resolution<'a> {
     }
 }
 
-pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, target: &Target) -> Resolution<'a> {
+pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, customer: &Entitlement, target: &Target) -> Resolution<'a> {
     let user = rules.assignment_of(principal);
-    let base = tier_of(rules, user);
+    let base = tier_of(rules, user, customer);
     let tier = Some(base.name).filter(|_| base.source == Source::Tier);
     let alone = |base| Resolution { tier, base, specific: Vec::new() };
     if principal.bypass || user.is_some_and(|user| user.bypass) {
@@ -76,12 +77,13 @@ pub fn resolve<'a>(rules: &'a Rules, principal: &Metered, target: &Target) -> Re
     Resolution { tier, base, specific }
 }
 
-/// The user's tier, or else the default.
-pub fn tier_of<'a>(rules: &'a Rules, user: Option<&Assignment>) -> Applied<'a> {
-    let tier = user.and_then(|user| rules.of(Kind::Tier).get(user.tier.as_ref()?));
+/// The user's tier, or else that of its package, or else the default.
+pub fn tier_of<'a>(rules: &'a Rules, user: Option<&Assignment>, customer: &Entitlement) -> Applied<'a> {
+    let name = user.and_then(|user| user.tier.as_deref()).or(customer.tiers.platform_tier.as_deref());
+    let tier = name.and_then(|name| rules.of(Kind::Tier).get(name));
     let default = Applied { source: Source::Default, name: "", policy: rules.default, bucket: Bucket::Tier };
     let mut limit = tier.map_or(default, |tier| Applied::from(&**tier));
-    limit.policy.since = limit.policy.since.max(user.map_or(0, |user| user.updated_at));
+    limit.policy.since = limit.policy.since.max(user.map_or(0, |user| user.updated_at)).max(customer.since);
     limit
 }
 
@@ -207,7 +209,7 @@ mod tests {
             (Metered::address([10, 0, 0, 1].into()), "/", &[]),
             (named("ip:10.0.0.1"), "/", &[(Default, 100)]),
         ] {
-            let found = resolve(&rules, &principal, &Target::supposed("", path).unwrap());
+            let found = resolve(&rules, &principal, &Entitlement::default(), &Target::supposed("", path).unwrap());
             let charged: Vec<_> =
                 found.charged().map(|limit| (limit.source, limit.policy.limits.max_requests())).collect();
             assert_eq!(charged, wanted, "{} at {path}", principal.id);

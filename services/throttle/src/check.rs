@@ -13,7 +13,7 @@ use crate::decision::StepOutcome;
 use crate::limit::Limit;
 use crate::pin::{Attempt, Pinned};
 use crate::plan::Plan;
-use crate::terms::{Check, Manner};
+use crate::terms::{Check, Manner, Terms};
 use crate::throttle::Throttle;
 
 const MAX_ALL_OR_NOTHING: usize = 16;
@@ -95,8 +95,10 @@ impl Throttle {
         }
         // Each plan is read once, so that its claims on one key have one rule.
         let plans = self.plans.get_all(owner, requests.iter().map(|request| request.plan_id.as_str()).collect()).await;
-        let checks = plans.into_iter().zip(requests).map(|(plan, request)| self.prepare(plan?, request));
-        let mut checks = checks.collect::<Result<Vec<_>>>()?;
+        let mut checks = Vec::with_capacity(requests.len());
+        for (plan, request) in plans.into_iter().zip(requests) {
+            checks.push(self.prepare(plan?, request).await?);
+        }
         if checks.iter().any(|other| other.check.ask.target.root() != checks[0].check.ask.target.root()) {
             return Err(Error::invalid("with all_or_nothing, the subjects must be equal up to their first /"));
         }
@@ -111,7 +113,7 @@ impl Throttle {
         let mut steps = Vec::new();
         let mut first = 0;
         for Prepared { check, .. } in &checks {
-            steps.push(StepOutcome::new(&outcome, &check.terms.limits, first)?);
+            steps.push(StepOutcome::new(&outcome, &check.terms, first)?);
             first += check.terms.limits.all().len();
         }
         let items = || checks.iter().zip(&steps);
@@ -142,17 +144,18 @@ impl Throttle {
         Ok(attempt)
     }
 
-    fn prepare(&self, plan: Arc<Plan>, request: CheckRequest) -> Result<Prepared> {
+    async fn prepare(&self, plan: Arc<Plan>, request: CheckRequest) -> Result<Prepared> {
         let target = plan.target(request.subject, request.action)?;
         let manner = if request.force { Manner::Forced } else { Manner::Usual };
-        let mut check = plan.check(target, request.cost, manner, &self.config)?;
-        check.terms.max_wait_ms = text::number("max_wait_ms", request.max_wait_ms, 0..=MAX_WAIT_MS)?;
+        let max_wait_ms = text::number("max_wait_ms", request.max_wait_ms, 0..=MAX_WAIT_MS)?;
+        let terms = Terms { manner, max_wait_ms, ..self.terms(&plan, &target.subject).await };
+        let check = plan.check(target, request.cost, terms, &self.config)?;
         Ok(Prepared { plan, check, with_headers: request.with_headers })
     }
 
     async fn prepare_alone(&self, plan: Arc<Plan>, mut request: CheckRequest) -> Result<(Prepared, Operation)> {
         let key = std::mem::take(&mut request.idempotency_key);
-        let mut prepared = self.prepare(plan, request)?;
+        let mut prepared = self.prepare(plan, request).await?;
         let mut attempt = None;
         if let Some(key) = text::idempotency_key(key)? {
             let Prepared { plan, check: Check { ask, terms }, .. } = &prepared;
@@ -176,7 +179,7 @@ impl Throttle {
     }
 
     pub fn decide_alone(&self, prepared: &Prepared, outcome: &Outcome) -> Result<CheckResponse> {
-        let step = StepOutcome::new(outcome, &prepared.check.terms.limits, 0)?;
+        let step = StepOutcome::new(outcome, &prepared.check.terms, 0)?;
         Ok(self.decide(prepared, step, step.blocker()))
     }
 

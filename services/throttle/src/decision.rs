@@ -7,9 +7,9 @@ use snug_base::time::{Micros, SECOND, ceil_seconds};
 use snug_bucket::{Blocked, Outcome, Reading};
 use snug_proto::throttle::{CheckResponse, LimitStatus, PeekResponse};
 
-use crate::limit::{Limit, LimitSet};
+use crate::limit::Limit;
 use crate::plan::Plan;
-use crate::terms::{Check, Manner};
+use crate::terms::{Check, Manner, Terms};
 use crate::token::Charge;
 
 /// A slot is usually released long before it lapses.
@@ -21,14 +21,16 @@ pub struct StepOutcome<'a> {
     pub outcome: &'a Outcome,
     limits: &'a [Limit],
     readings: &'a [Reading],
+    suspended: bool,
 }
 
 impl<'a> StepOutcome<'a> {
     /// The step whose readings start at `first`.
-    pub fn new(outcome: &'a Outcome, limits: &'a LimitSet, first: usize) -> Result<Self> {
-        let limits = limits.all();
+    pub fn new(outcome: &'a Outcome, terms: &'a Terms, first: usize) -> Result<Self> {
+        let limits = terms.limits.all();
         let readings = outcome.readings.get(first..first + limits.len());
-        Ok(Self { outcome, limits, readings: readings.ok_or_else(|| Error::internal("a limit had no reading"))? })
+        let readings = readings.ok_or_else(|| Error::internal("a limit had no reading"))?;
+        Ok(Self { outcome, limits, readings, suspended: terms.suspended })
     }
 
     fn pairs(self) -> impl Iterator<Item = (&'a Limit, &'a Reading)> {
@@ -91,7 +93,7 @@ impl<'a> StepOutcome<'a> {
         let (_, reading) = self.tightest();
         PeekResponse {
             limit: reading.capacity.into(),
-            remaining: reading.remaining.into(),
+            remaining: self.remaining(reading),
             reset_at: ceil_seconds(reading.clear_at),
             reset_after_seconds: ceil_seconds(reading.clear_at - self.outcome.now),
             limits: self.statuses(|reading| reading.clear_at),
@@ -103,10 +105,11 @@ impl<'a> StepOutcome<'a> {
         let (_, reading) = self.tightest();
         CheckResponse {
             limit: reading.capacity.into(),
-            remaining: reading.remaining.into(),
+            remaining: self.remaining(reading),
             reset_at: ceil_seconds(reading.reset_at(now)),
             reset_after_seconds: ceil_seconds(reading.reset_at(now) - now),
-            exceeds_capacity: reading.blocked == Some(Blocked::Forever),
+            exceeds_capacity: reading.blocked == Some(Blocked::Forever) && !self.suspended,
+            reason: if self.suspended { "suspended".into() } else { String::new() },
             replayed,
             enforcement: plan.definition.enforcement.into(),
             headers_mode: plan.definition.headers_mode.into(),
@@ -117,12 +120,16 @@ impl<'a> StepOutcome<'a> {
         }
     }
 
+    fn remaining(self, reading: &Reading) -> i64 {
+        if self.suspended { 0 } else { reading.remaining.into() }
+    }
+
     /// None for a lone limit, which the answer's own fields describe.
     fn statuses(self, reset_at: impl Fn(&Reading) -> Micros) -> Vec<LimitStatus> {
         let status = |(limit, reading): (&Limit, &Reading)| LimitStatus {
             name: limit.name().to_owned(),
             limit: reading.capacity.into(),
-            remaining: reading.remaining.into(),
+            remaining: self.remaining(reading),
             reset_after_seconds: ceil_seconds(reset_at(reading) - self.outcome.now),
             blocking: reading.blocked.is_some(),
             window_seconds: reading.window_seconds.into(),

@@ -48,7 +48,7 @@ impl RateLimitService for Grpc {
         for descriptor in &request.descriptors {
             let id = entry(descriptor, "plan").map_or(request.domain.as_str().into(), String::from_utf8_lossy);
             let plan = throttle.plans.get(&caller.owner, &id).await?;
-            intents.push(self.intent(plan, descriptor, request.hits_addend));
+            intents.push(self.intent(plan, descriptor, request.hits_addend).await);
         }
         let operation = |intent: &Intent| match intent {
             Intent::Spend(prepared) => throttle.charge(prepared, None),
@@ -61,30 +61,31 @@ impl RateLimitService for Grpc {
 }
 
 impl Grpc {
-    fn intent(&self, plan: Arc<Plan>, descriptor: &RateLimitDescriptor, request_hits: u32) -> Intent {
+    async fn intent(&self, plan: Arc<Plan>, descriptor: &RateLimitDescriptor, request_hits: u32) -> Intent {
         let mut action = String::new();
         encode(entry(descriptor, "action").unwrap_or_default(), char::is_control, &mut action);
         let target = Target { subject: subject_of(descriptor), action: shortened(action, MAX_ACTION_BYTES) };
         let manner = if entry(descriptor, "snug_force").is_some() { Manner::Forced } else { Manner::Slotless };
+        let terms = Terms { manner, ..self.throttle.terms(&plan, &target.subject).await };
         let cost = descriptor.hits_addend.or(Some(request_hits.into()).filter(|&hits| hits > 0));
         let need = if descriptor.is_negative_hits || cost == Some(0) {
             u32::from(!descriptor.is_negative_hits && manner != Manner::Forced)
         } else {
             let cost = cost.map(|cost| cost.min(Limits::MAX_REQUESTS.into()) as i64);
             let accepted = plan.target(target.subject.clone(), target.action.clone());
-            match accepted.and_then(|target| plan.check(target, cost, manner, &self.throttle.config)) {
+            match accepted.and_then(|target| plan.check(target, cost, terms.clone(), &self.throttle.config)) {
                 Ok(check) => return Intent::Spend(Prepared { plan, check, with_headers: false }),
                 Err(_) => u32::MAX,
             }
         };
-        Intent::Look { terms: plan.terms(&target.subject), plan, target, need }
+        Intent::Look { terms, plan, target, need }
     }
 
     fn decide(&self, intent: &Intent, outcome: &Outcome) -> Result<CheckResponse> {
         match intent {
             Intent::Spend(prepared) => self.throttle.decide_alone(prepared, outcome),
             Intent::Look { plan, target, terms, .. } => {
-                let step = StepOutcome::new(outcome, &terms.limits, 0)?;
+                let step = StepOutcome::new(outcome, terms, 0)?;
                 // It is no check, but someone was turned away.
                 if let Some(limit) = step.blocker() {
                     self.throttle.activity.note(plan, outcome.now, &target.subject, Some(limit.name()));

@@ -1,7 +1,7 @@
 //! Throttle: rate-limit plans that users define, and check from their own code.
 //!
 //! Invariants:
-//! - A check touches no SQL once its plan is cached, and stores nothing but its limits unless it has a key.
+//! - A check touches no SQL once its plan and its customer are cached, and stores nothing but its limits unless it has a key.
 //! - A plan is reached only through its owner, so anyone else's is simply not found.
 //! - A consume token refunds once, and only for the plan, subject and action that it was issued for.
 

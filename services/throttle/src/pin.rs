@@ -70,7 +70,7 @@ impl Attempt {
     pub fn check(&self, place: usize, plan: &Plan, ask: Ask) -> Check {
         let terms = self.terms.get(place).cloned().unwrap_or_else(|| {
             // Its memo has one bucket for each check, whatever the plan has become.
-            let terms = plan.terms(&ask.target.subject);
+            let terms = plan.terms(&ask.target.subject, &Default::default());
             Terms { limits: LimitSet::of(Limit::plain(terms.limits.first().rate), &[]), ..terms }
         });
         Check { ask, terms }

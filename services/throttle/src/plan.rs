@@ -5,12 +5,13 @@ use std::ops::RangeInclusive;
 
 use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
-use snug_api::principal::{NO_OWNER, Principal};
+use snug_api::principal::{NO_OWNER, Principal, Scope};
 use snug_api::{Code, Error, Etag, Result, mask, text, with_plain_fields};
 use snug_base::time::{DAY_SECONDS, Micros};
 use snug_bucket::{Limits, Space};
 use snug_proto::throttle::{self as proto, Enforcement, HeadersMode};
 use snug_queue::CallerId;
+use snug_standings::Entitlement;
 
 use crate::config::Config;
 use crate::limit::{Limit, LimitSet};
@@ -60,6 +61,7 @@ with_plain_fields! {
         pub max_cost: Option<u32>,
         plain strict_actions: bool,
         plain shadow: bool,
+        plain customer_prefix: Option<String>,
     }
     pub macro convert_definition;
 }
@@ -137,6 +139,9 @@ impl Definition {
                 )));
             }
         }
+        if let Some(prefix) = plan.customer_prefix.as_ref().filter(|prefix| !prefix.is_empty()) {
+            subject::check_subject("customer_prefix", prefix)?;
+        }
         text::count("actions", plan.actions.len(), config.max_actions_per_plan)?;
         let max_cost = plan.max_cost.map(|cost| text::number("max_cost", cost, 1..=MAX_COST)).transpose()?;
         let actions = plan.actions.into_iter().map(|(name, action)| {
@@ -174,7 +179,16 @@ impl Definition {
             caller.require_named(scope)?;
         }
         check_id(&plan.id)?;
-        Self::new(plan, config)
+        Self::new(plan, config)?.set_by(caller, None)
+    }
+
+    /// A plan that follows subscriptions shows what any customer is on, so not everyone can make one do that.
+    pub fn set_by(self, caller: &Principal, before: Option<&Self>) -> Result<Self> {
+        if self.customer_prefix.is_some() && before.is_none_or(|before| before.customer_prefix != self.customer_prefix)
+        {
+            caller.require(Scope::MeterDelegate).map_err(|error| error.within("customer_prefix"))?;
+        }
+        Ok(self)
     }
 
     /// The names of its tiers that `new` lacks.
@@ -192,17 +206,25 @@ impl Plan {
         Etag::of(&self.updated_at)
     }
 
-    /// A subject's limits, for a usual check.
-    pub fn terms(&self, subject: &str) -> Terms {
+    /// The customer that a subject names, if the plan follows subscriptions.
+    pub fn customer<'a>(&self, subject: &'a str) -> Option<&'a str> {
+        subject.strip_prefix(self.definition.customer_prefix.as_deref()?)?.split('/').next()
+    }
+
+    /// A subject's limits, for a usual check. An override beats its customer's package.
+    pub fn terms(&self, subject: &str, customer: &Entitlement) -> Terms {
         let (choice, changed_at) = self.overrides.closest(subject);
         let latest = changed_at.max(self.limits_since);
         let (limits, since) = match choice {
             Some(Choice::Limits(own)) => (own, changed_at),
             // A stored override may name a tier that is gone: format 1 dropped the tiers of a plan that it updated.
             Some(Choice::Tier(name)) => (self.definition.tiers.get(&**name).unwrap_or(&self.limits), latest),
-            None => (&self.limits, latest),
+            None => {
+                let tier = customer.tiers.tier.as_ref().and_then(|name| self.definition.tiers.get(&**name));
+                (tier.unwrap_or(&self.limits), latest.max(customer.since))
+            }
         };
-        Terms { limits: limits.clone(), since, manner: Manner::Usual, max_wait_ms: 0 }
+        Terms { limits: limits.clone(), since, manner: Manner::Usual, max_wait_ms: 0, suspended: customer.suspended }
     }
 
     /// A target that this plan accepts.
@@ -218,7 +240,7 @@ impl Plan {
     }
 
     /// Its cost is the one that was asked for, or else the catalog's, or else 1.
-    pub fn check(&self, target: Target, cost: Option<i64>, manner: Manner, config: &Config) -> Result<Check> {
+    pub fn check(&self, target: Target, cost: Option<i64>, terms: Terms, config: &Config) -> Result<Check> {
         let definition = &self.definition;
         let listed = definition.actions.get(&target.action).copied();
         if definition.strict_actions && listed.is_none() && !target.action.is_empty() {
@@ -227,13 +249,12 @@ impl Plan {
                 target.action
             )));
         }
-        let ceiling = if manner == Manner::Forced {
+        let ceiling = if terms.manner == Manner::Forced {
             Limits::MAX_REQUESTS
         } else {
             definition.max_cost.unwrap_or(config.max_cost)
         };
         let cost = cost.map(|cost| check_cost("cost", cost, 1..=ceiling)).transpose()?.or(listed).unwrap_or(1);
-        let terms = Terms { manner, ..self.terms(&target.subject) };
         let Definition { refund_window_seconds, shadow, .. } = *definition;
         Ok(Check { ask: Ask { target, cost, refund_window_seconds, shadow }, terms })
     }

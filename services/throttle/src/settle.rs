@@ -13,7 +13,7 @@ use uuid::Uuid;
 use crate::limit::Limit;
 use crate::plan::{Plan, check_cost};
 use crate::subject::Target;
-use crate::terms::Part;
+use crate::terms::{Part, Terms};
 use crate::throttle::Throttle;
 use crate::token::{Charge, MAX_COST};
 
@@ -23,12 +23,13 @@ struct VerifiedToken {
     target: Target,
     token: Uuid,
     charge: Charge,
+    terms: Terms,
 }
 
 impl Throttle {
     pub async fn refund(&self, owner: &str, request: RefundRequest) -> Result<RefundResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let verified = self.verify(plan, request.subject, request.action, &request.consume_token).await?;
         let part = request.cost.map(|cost| verified.part(cost, 1)).transpose()?;
         match self.buckets.run(self.refund_of(&verified, part)).await? {
             outcome if outcome.replayed => Err(gone("has been refunded already")),
@@ -39,7 +40,7 @@ impl Throttle {
 
     pub async fn release(&self, owner: &str, request: ReleaseRequest) -> Result<ReleaseResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let verified = self.verify(plan, request.subject, request.action, &request.consume_token).await?;
         let part = request.cost.map(|cost| verified.part(cost, 0)).transpose()?;
         let release = self.on_slots(&verified, Effect::Give(verified.charge.expires_at));
         let mut refund = part.map(|part| self.refund_of(&verified, Some(part)));
@@ -57,7 +58,7 @@ impl Throttle {
 
     pub async fn renew(&self, owner: &str, request: RenewRequest) -> Result<RenewResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
-        let verified = VerifiedToken::open(plan, request.subject, request.action, &request.consume_token)?;
+        let verified = self.verify(plan, request.subject, request.action, &request.consume_token).await?;
         let outcome = self.buckets.run(self.on_slots(&verified, Effect::Renew(verified.charge.expires_at))).await?;
         let expires_at =
             first_to_lapse(&outcome).ok_or_else(|| gone("holds no slot: it has lapsed or was released"))?;
@@ -65,38 +66,40 @@ impl Throttle {
     }
 
     /// Gives back `part` to the limits that count cost, or without one all that the check took from each. It runs once.
-    fn refund_of(&self, VerifiedToken { plan, target, token, charge }: &VerifiedToken, part: Option<u32>) -> Operation {
+    fn refund_of(
+        &self,
+        VerifiedToken { plan, target, token, charge, terms }: &VerifiedToken,
+        part: Option<u32>,
+    ) -> Operation {
         let amount = |limit: &Limit| match part {
             None => Some(limit.measure(charge.cost)),
             Some(part) => limit.counts_cost().then_some(part),
         };
-        let terms = plan.terms(&target.subject);
         let effect = Effect::Give(charge.expires_at);
-        let operation = self.operation(plan, target, &terms, effect, |limit| amount(limit).map(Part::giving));
+        let operation = self.operation(plan, target, terms, effect, |limit| amount(limit).map(Part::giving));
         let marker = Once::marker(operation.stripe, plan.space, token.as_u128(), charge.expires_at);
         Operation { once: Some(marker), ..operation }
     }
 
     /// It moves no counter.
-    fn on_slots(&self, VerifiedToken { plan, target, .. }: &VerifiedToken, effect: Effect) -> Operation {
-        let terms = plan.terms(&target.subject);
+    fn on_slots(&self, VerifiedToken { plan, target, terms, .. }: &VerifiedToken, effect: Effect) -> Operation {
         let mut operation =
-            self.operation(plan, target, &terms, effect, |limit| limit.is_slots().then(|| Part::giving(1)));
+            self.operation(plan, target, terms, effect, |limit| limit.is_slots().then(|| Part::giving(1)));
         operation.steps[0].counted_in = None;
         operation
     }
-}
 
-impl VerifiedToken {
-    fn open(plan: Arc<Plan>, subject: String, action: String, token: &str) -> Result<Self> {
+    async fn verify(&self, plan: Arc<Plan>, subject: String, action: String, token: &str) -> Result<VerifiedToken> {
         let target = plan.target(subject, action)?;
         text::name("consume_token", token, usize::MAX)?;
         let token = Uuid::parse_str(token).map_err(|_| gone("is not a UUID"))?;
         let charge = plan.signer.verify(&target, token);
         let charge = charge.ok_or_else(|| gone("was not issued for this plan, subject and action"))?;
-        Ok(Self { plan, target, token, charge })
+        Ok(VerifiedToken { terms: self.terms(&plan, &target.subject).await, plan, target, token, charge })
     }
+}
 
+impl VerifiedToken {
     /// What a refund of `cost` gives back.
     fn part(&self, cost: i64, least: u32) -> Result<u32> {
         // A shadow plan's caller cannot know that nothing was spent, so it may settle for any cost.

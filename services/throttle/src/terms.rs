@@ -32,6 +32,9 @@ pub struct Terms {
     /// How long it may wait in line.
     #[serde(default)]
     pub max_wait_ms: u32,
+    /// The subject's customer is.
+    #[serde(default)]
+    pub suspended: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -51,12 +54,19 @@ pub struct Part {
     pub amount: u32,
 }
 
+impl Terms {
+    /// A suspended customer needs more than any limit has, and so is denied as anyone else would be.
+    pub fn need(&self, room: u32) -> u32 {
+        if self.suspended && room > 0 { u32::MAX } else { room }
+    }
+}
+
 impl Check {
     pub fn part(&self, limit: &Limit) -> Part {
         let measure = limit.measure(self.ask.cost);
         let manner = self.terms.manner;
         Part {
-            need: if manner == Manner::Forced { 0 } else { measure },
+            need: self.terms.need(if manner == Manner::Forced { 0 } else { measure }),
             amount: if limit.is_slots() && manner != Manner::Usual { 0 } else { measure },
         }
     }

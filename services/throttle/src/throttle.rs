@@ -8,6 +8,7 @@ use snug_base::time::Clock;
 use snug_bucket::{Claim, Effect, Operation, Redis, Step, Store, Stripe};
 use snug_proto::throttle::{GetStatsResponse, PeekRequest, PeekResponse, ResetRequest};
 use snug_sql::Context;
+use snug_standings::{Entitlement, Standings};
 use snug_telemetry::Decisions;
 
 use crate::activity::Activity;
@@ -25,6 +26,7 @@ pub struct Throttle {
     pub buckets: Arc<Store>,
     pub decisions: Decisions,
     pub activity: Arc<Activity>,
+    standings: Arc<Standings>,
     clock: Clock,
 }
 
@@ -38,11 +40,20 @@ impl Throttle {
         Ok(Self {
             activity: Activity::start(context, buckets.clone()),
             decisions: Decisions::new("throttle"),
+            standings: Standings::open(context).await?,
             clock: context.clock.clone(),
             config,
             plans,
             buckets,
         })
+    }
+
+    /// A subject's limits, for a usual check.
+    pub async fn terms(&self, plan: &Plan, subject: &str) -> Terms {
+        match plan.customer(subject) {
+            Some(customer) => plan.terms(subject, &self.standings.entitlement(customer).await),
+            None => plan.terms(subject, &Entitlement::default()),
+        }
     }
 
     /// One step, on each of the limits for which `part` gives one.
@@ -70,15 +81,15 @@ impl Throttle {
 
     /// Reads each limit, and whether it has room for `need`.
     pub fn look(&self, plan: &Plan, target: &Target, terms: &Terms, need: u32) -> Operation {
-        self.operation(plan, target, terms, Effect::Look, |_| Some(Part::needing(need)))
+        self.operation(plan, target, terms, Effect::Look, |_| Some(Part::needing(terms.need(need))))
     }
 
     pub async fn peek(&self, owner: &str, request: PeekRequest) -> Result<PeekResponse> {
         let plan = self.plans.get(owner, &request.plan_id).await?;
         let target = plan.target(request.subject, request.action)?;
-        let terms = plan.terms(&target.subject);
+        let terms = self.terms(&plan, &target.subject).await;
         let outcome = self.buckets.run(self.look(&plan, &target, &terms, 1)).await?;
-        Ok(StepOutcome::new(&outcome, &terms.limits, 0)?.peek())
+        Ok(StepOutcome::new(&outcome, &terms, 0)?.peek())
     }
 
     pub async fn reset(&self, caller: &Principal, request: ResetRequest) -> Result<()> {
@@ -88,7 +99,7 @@ impl Throttle {
             return Err(Error::invalid("give action or all_actions, not both"));
         }
         let target = plan.target(request.subject, request.action)?;
-        let terms = plan.terms(&target.subject);
+        let terms = self.terms(&plan, &target.subject).await;
         let fill = |target: &Target| self.operation(&plan, target, &terms, Effect::Fill, |_| Some(Part::needing(0)));
         let mut operation = fill(&target);
         for action in plan.definition.actions.keys().filter(|_| request.all_actions) {

@@ -1,20 +1,23 @@
-//! Putting an amount on a user's next statement, and listing those.
+//! Putting an amount on a user's next statement, taking it back, and listing those.
 
 use snug_api::list::Page;
 use snug_api::principal::Principal;
-use snug_api::{Error, Result, text};
+use snug_api::{Code, Error, Result, text};
 use snug_proto::meter::{
     self as proto, CreateChargeRequest, CreateChargeResponse, ListChargesRequest, ListChargesResponse,
+    VoidChargeRequest, VoidChargeResponse,
 };
+use snug_sql::Transaction;
 
 use super::access::acting_for;
 use crate::engine::Engine;
+use crate::store::closing::members_among;
 use crate::store::locks::{self, Timeout};
-use crate::store::tables::charges;
+use crate::store::tables::{charges, statements};
 use crate::values::money::{Currency, Money};
 use crate::values::names::{Key, UserId};
 use crate::values::price::Price;
-use crate::values::statement::Charge;
+use crate::values::statement::{Charge, ChargeState};
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeRequest) -> Result<CreateChargeResponse> {
     text::description(&request.description)?;
@@ -25,25 +28,46 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
         Some(size) => -Money::from(Price::parse("the size of amount", size)?),
         None => Price::parse("amount", &request.amount)?.into(),
     };
-    let charge = Charge {
-        user: UserId::parse("user_id", request.user_id)?,
-        key: Key::parse("idempotency_key", request.idempotency_key)?,
-        currency: Currency::optional(&request.currency)?.unwrap_or_default(),
-        description: request.description,
-        created_at: engine.clock.now(),
-        statement_id: None,
-        amount,
-    };
-    let transaction = locks::begin(&engine.sql, Timeout::Usual).await?;
-    locks::take(&transaction, [charge.user.customer()].into()).await?;
-    if let Some(first) = charges::find(&transaction, &charge.user, &charge.key).await? {
-        let differs = first.amount != charge.amount || first.currency != charge.currency;
+    let (user, key) =
+        (UserId::parse("user_id", request.user_id)?, Key::parse("idempotency_key", request.idempotency_key)?);
+    let currency = Currency::optional(&request.currency)?;
+    let transaction = lock(engine, &user).await?;
+    if let Some(first) = charges::find(&transaction, &user, &key).await? {
+        let differs = first.amount != amount || currency.is_some_and(|currency| currency != first.currency);
         return Ok(CreateChargeResponse { differs, ..created(&first, true) });
     }
+    let currency = match currency {
+        Some(currency) => currency,
+        None => usual_currency(engine, &transaction, &user).await?,
+    };
+    let (description, created_at) = (request.description, engine.clock.now());
+    let charge = Charge { user, key, amount, currency, description, created_at, state: ChargeState::Unbilled };
     charges::save(&transaction, std::slice::from_ref(&charge)).await?;
     transaction.commit().await?;
     snug_api::audit(admin, "meter charge", charge.user.as_ref(), None, Some(message(&charge)));
     Ok(created(&charge, false))
+}
+
+pub async fn void(engine: &Engine, admin: &Principal, request: VoidChargeRequest) -> Result<VoidChargeResponse> {
+    let (user, key) =
+        (UserId::parse("user_id", request.user_id)?, Key::parse("idempotency_key", request.idempotency_key)?);
+    let transaction = lock(engine, &user).await?;
+    let missing = || Code::NotFound.because(format!("this user has no charge {:?}", key.as_ref()));
+    let before = charges::find(&transaction, &user, &key).await?.ok_or_else(missing)?;
+    let after = Charge { state: ChargeState::Voided, ..before.clone() };
+    match &before.state {
+        ChargeState::Voided => {}
+        ChargeState::Billed(id) => {
+            let why = format!("this charge is on the statement {id}; undo it with a charge of the opposite amount");
+            return Err(Code::PeriodClosed.because(why));
+        }
+        ChargeState::Unbilled => {
+            charges::save(&transaction, std::slice::from_ref(&after)).await?;
+            transaction.commit().await?;
+            snug_api::audit(admin, "meter charge", user.as_ref(), Some(message(&before)), None);
+        }
+    }
+    Ok(VoidChargeResponse { voided: true, charge: Some(message(&after)) })
 }
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListChargesRequest) -> Result<ListChargesResponse> {
@@ -54,8 +78,21 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListChargesReque
     Ok(ListChargesResponse { charges, total, page: page.number, page_size: page.size })
 }
 
+async fn lock(engine: &Engine, user: &UserId) -> Result<Transaction> {
+    let transaction = locks::begin(&engine.sql, Timeout::Usual).await?;
+    locks::take(&transaction, [user.customer()].into()).await?;
+    Ok(transaction)
+}
+
+/// That of the last statement of whoever pays for a user.
+async fn usual_currency(engine: &Engine, on: &Transaction, user: &UserId) -> Result<Currency> {
+    let is_member = !members_among(on, &engine.catalog.copy(), [user].into()).await?.is_empty();
+    let payer = if is_member { UserId::trusted(user.root()) } else { user.clone() };
+    Ok(statements::last_currency(on, &payer).await?.unwrap_or_default())
+}
+
 fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {
-    let proto::Charge { user_id, amount, currency, description, idempotency_key, created_at, statement_id } =
+    let proto::Charge { user_id, amount, currency, description, idempotency_key, created_at, statement_id, voided } =
         message(charge);
     CreateChargeResponse {
         user_id,
@@ -65,6 +102,7 @@ fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {
         idempotency_key,
         created_at,
         statement_id,
+        voided,
         duplicate,
         differs: false,
     }
@@ -78,6 +116,7 @@ fn message(charge: &Charge) -> proto::Charge {
         description: charge.description.clone(),
         idempotency_key: charge.key.to_string(),
         created_at: snug_proto::timestamp(charge.created_at),
-        statement_id: charge.statement_id.clone(),
+        statement_id: if let ChargeState::Billed(id) = &charge.state { Some(id.clone()) } else { None },
+        voided: charge.state == ChargeState::Voided,
     }
 }

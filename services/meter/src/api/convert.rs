@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use snug_api::zone::{self, instant};
-use snug_api::{Result, text};
+use snug_api::{Error, Result, text};
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
 
 use crate::ledger::Blocker;
 use crate::values::calendar::{WindowKind, Zone};
 use crate::values::names::UserId;
-use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota, convert_quota};
+use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota, Tier, convert_quota};
 use crate::values::units::Units;
 
+/// The `reason` of a refusal that no limit is behind.
+pub const SUSPENDED: &str = "suspended";
 const MAX_TIERS: usize = 100;
 const MAX_TIER_NAME_BYTES: usize = 64;
 
@@ -28,10 +30,15 @@ pub fn quota(quota: proto::Quota) -> Result<Quota> {
     let mut tiers = BTreeMap::new();
     for (name, tier) in quota.tiers {
         text::name("a tier's name", &name, MAX_TIER_NAME_BYTES)?;
-        tiers.insert(name, own_limits(&tier.soft_limit, &tier.hard_limit)?);
+        let member = tier.member.map(|member| own_limits(&member.soft_limit, &member.hard_limit)).transpose()?;
+        let OwnLimits { soft, hard } = own_limits(&tier.soft_limit, &tier.hard_limit)?;
+        tiers.insert(name, Tier { soft, hard, member });
     }
     let percent = |&percent| Ok(text::number("each of alert_percents", percent, 1..=100)? as u8);
     let percents: BTreeSet<_> = quota.alert_percents.iter().map(percent).collect::<Result<_>>()?;
+    if quota.member.as_ref().is_some_and(|member| member.member.is_some()) {
+        return Err(Error::invalid("quota.member has no member of its own"));
+    }
     let member = quota.member.map(|member| own_limits(&member.soft_limit, &member.hard_limit)).transpose()?;
     Ok(convert_quota!(quota => Quota, {
         member: member.map(|member| member.over(Limits::default())),
@@ -52,9 +59,18 @@ pub fn quota_message(quota: Quota) -> proto::Quota {
         WindowKind::BillingCycle => proto::Window::BillingCycle,
         WindowKind::Prepaid => proto::Window::Prepaid,
     };
-    let tier = |own: OwnLimits| proto::Tier { soft_limit: own_text(own.soft), hard_limit: own_text(own.hard) };
-    let member =
-        |limits: Limits| proto::Tier { soft_limit: limit_text(limits.soft), hard_limit: limit_text(limits.hard) };
+    let own_member =
+        |own: OwnLimits| proto::MemberLimits { soft_limit: own_text(own.soft), hard_limit: own_text(own.hard) };
+    let tier = |Tier { soft, hard, member }| proto::Tier {
+        soft_limit: own_text(soft),
+        hard_limit: own_text(hard),
+        member: member.map(own_member),
+    };
+    let member = |limits: Limits| proto::Tier {
+        soft_limit: limit_text(limits.soft),
+        hard_limit: limit_text(limits.hard),
+        member: None,
+    };
     convert_quota!(quota => proto::Quota, {
         member: quota.member.map(member),
         enabled: Some(quota.enabled),

@@ -28,7 +28,7 @@ pub fn parse_metric(metric: proto::Metric, usual: &Currency) -> Result<NewMetric
     });
     let definition = definition.checked()?;
     let price = metric.price.map(|price| tariff(price, usual)).transpose()?;
-    price.iter().try_for_each(|price| definition.check_tariff(price))?;
+    price.iter().try_for_each(|price| price.check_last().and(definition.check_tariff(price)))?;
     Ok(NewMetric { definition, price })
 }
 

@@ -14,8 +14,9 @@ use snug_proto::timestamp;
 use super::access::read_one;
 use crate::engine::Engine;
 use crate::ledger::actions::{AddGrant, ReadGrants, VoidGrant};
-use crate::store::tables::grants;
-use crate::values::grant::{GrantOptions, GrantState, GrantStatus, USUAL_PRIORITY};
+use crate::store::tables::{grants, profiles};
+use crate::values::calendar::Window;
+use crate::values::grant::{Grant, GrantOptions, GrantState, GrantStatus, USUAL_PRIORITY};
 use crate::values::names::{AccountId, AccountKey, Key, UserId};
 use crate::values::units::Units;
 
@@ -63,8 +64,9 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListGrantsReques
     let size = request.page_size.unwrap_or(MAX_PAGE_SIZE).clamp(1, MAX_PAGE_SIZE);
     let page = Page { size, ..Page::new(request.page, None) };
     let account = AccountId { metric: metric.id, user };
-    let grants = states(engine, &account, grants::list(&engine.sql, &account, page).await?).await?;
-    let total = grants::count(&engine.sql, &account).await?;
+    let of_cycles = of_cycles(engine, &account).await?;
+    let total = grants::count(&engine.sql, &account).await? + of_cycles.len() as i64;
+    let grants = states(engine, &account, grants::list(&engine.sql, &account, of_cycles, page).await?).await?;
     Ok(ListGrantsResponse { grants, total, page: page.number, page_size: page.size })
 }
 
@@ -78,6 +80,16 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidGrantRequest)
     snug_api::audit(admin, "meter grant", &format!("{} {user} {key}", request.metric), Some(taken), None);
     let grant = states(engine, &own.account, vec![own.clone()]).await?.pop();
     Ok(VoidGrantResponse { voided: true, taken_back: taken.into(), grant })
+}
+
+/// Those that packages have given an account so far.
+async fn of_cycles(engine: &Engine, AccountId { metric, user }: &AccountId) -> Result<Vec<Grant>> {
+    let Some(row) = profiles::rows(engine.sql.reader(), std::slice::from_ref(user)).await?.remove(0) else {
+        return Ok(Vec::new());
+    };
+    let profile = row.profile(&engine.catalog.fresh().await?.packages)?;
+    let so_far = Window { start: 0, end: profile.present(engine.clock.now()) + 1 };
+    Ok(profile.timeline().map(|timeline| timeline.grants(*metric, so_far)).unwrap_or_default())
 }
 
 async fn states(engine: &Engine, account: &AccountId, keys: Vec<AccountKey>) -> Result<Vec<proto::Grant>> {

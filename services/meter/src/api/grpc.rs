@@ -10,7 +10,7 @@ use tonic::Request;
 use super::{
     alarms, charges, check, dry_run, events, grants, ingest, metrics, prices, reads, reservations, statements,
 };
-use super::{user_list, users, webhooks};
+use super::{customer_list, customers, packages, user_list, users, webhooks};
 use crate::engine::Engine;
 
 pub struct Grpc {
@@ -62,6 +62,20 @@ calls! {
     get_statement(GetStatementRequest) -> GetStatementResponse, by statements::get;
     create_charge(CreateChargeRequest) -> CreateChargeResponse, by charges::create;
     list_charges(ListChargesRequest) -> ListChargesResponse, by charges::list;
+    update_statement(UpdateStatementRequest) -> UpdateStatementResponse, by statements::update;
+    void_charge(VoidChargeRequest) -> VoidChargeResponse, by charges::void;
+    create_package(CreatePackageRequest) -> CreatePackageResponse, by packages::create;
+    get_package(GetPackageRequest) -> GetPackageResponse, by packages::get;
+    list_packages(ListPackagesRequest) -> ListPackagesResponse, by packages::list;
+    update_package(UpdatePackageRequest) -> UpdatePackageResponse, by packages::update;
+    migrate_package(MigratePackageRequest) -> MigratePackageResponse, by packages::migrate;
+    delete_package(DeletePackageRequest) -> DeletePackageResponse, by packages::delete;
+    subscribe(SubscribeRequest) -> SubscribeResponse, by customers::subscribe;
+    cancel_subscription(CancelSubscriptionRequest) -> CancelSubscriptionResponse, by customers::cancel;
+    get_customer(GetCustomerRequest) -> GetCustomerResponse, by customers::get;
+    update_customer(UpdateCustomerRequest) -> UpdateCustomerResponse, by customers::update;
+    list_customers(ListCustomersRequest) -> ListCustomersResponse, by customer_list::list;
+    get_upcoming(GetUpcomingRequest) -> GetUpcomingResponse, by customers::upcoming;
     erase(EraseRequest) -> EraseResponse, by users::erase;
     resend_webhooks(ResendWebhooksRequest) -> ResendWebhooksResponse, by webhooks::resend;
 }

@@ -9,7 +9,7 @@ use snug_proto::meter::{
 };
 
 use super::access::{acting_for, author};
-use super::convert::blocked_by;
+use super::convert::{SUSPENDED, blocked_by};
 use crate::engine::Engine;
 use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
 use crate::values::calendar::{self, bucket_of};
@@ -88,6 +88,11 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
             result.differs = differs;
             result.set_status(EventStatus::Duplicate);
             result.bucket = snug_proto::timestamp(bucket_of(at));
+        }
+        Ingested::Suspended => {
+            result.reason = SUSPENDED.into();
+            result.set_status(EventStatus::RejectedQuota);
+            engine.decisions.count(false);
         }
         Ingested::OverQuota(blocker) => {
             result.blocked_by = blocker.map(blocked_by);

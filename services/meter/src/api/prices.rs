@@ -34,9 +34,11 @@ struct NewPrice {
 impl NewPrice {
     /// One that names no currency is in `usual`.
     fn new(price: DatedPrice, usual: &Currency) -> Result<Self> {
-        let DatedPrice { effective_from, user_id, per_unit, currency, rules, steps, mode, .. } = price;
+        let DatedPrice { effective_from, user_id, per_unit, currency, rules, steps, mode, factor, .. } = price;
+        let tariff = tariff(proto::Price { per_unit, currency, rules, steps, mode, factor }, usual)?;
+        user_id.as_ref().map_or_else(|| tariff.check_last(), |_| Ok(()))?;
         Ok(Self {
-            tariff: tariff(proto::Price { per_unit, currency, rules, steps, mode }, usual)?,
+            tariff,
             user: user_id.map(|id| UserId::parse("user_id", id)).transpose()?,
             from: instant("effective_from", effective_from)?,
         })
@@ -69,8 +71,8 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListPricesReques
             etag,
         });
     };
-    let own = engine.catalog.own_prices.of(engine.sql.reader(), &metric, &Whose::User(user.clone())).await?;
-    let own = own.0.iter().filter(|(id, _)| id.user == user).flat_map(|(_, prices)| prices.all());
+    let own = engine.catalog.own_prices.histories(engine.sql.reader(), &metric, &Whose::User(user.clone())).await?;
+    let own = own.histories.iter().filter(|(id, _)| id.user == user).flat_map(|(_, prices)| prices.all());
     Ok(ListPricesResponse { prices: own.map(|dated| message(Some(&user), dated)).collect(), etag })
 }
 
@@ -152,11 +154,11 @@ fn edit(
 }
 
 fn message(user: Option<&UserId>, Dated { from, tariff }: Dated<'_>) -> DatedPrice {
-    let proto::Price { per_unit, currency, rules, steps, mode } = tariff.map(price_message).unwrap_or_default();
+    let proto::Price { per_unit, currency, rules, steps, mode, factor } = tariff.map(price_message).unwrap_or_default();
     let id = PriceId { user: user.cloned(), from }.text();
     let effective_from = from.and_then(snug_proto::timestamp);
     let user_id = user.map(String::from);
-    DatedPrice { id, effective_from, user_id, per_unit, currency, rules, steps, mode, etag: String::new() }
+    DatedPrice { id, effective_from, user_id, per_unit, currency, rules, steps, mode, factor, etag: String::new() }
 }
 
 /// A price is known by whose it is and when it starts, so its id says just that.

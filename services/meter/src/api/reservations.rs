@@ -8,7 +8,7 @@ use snug_proto::meter::{
 };
 
 use super::access::{acting_for, author};
-use super::convert::blocked_by;
+use super::convert::{SUSPENDED, blocked_by};
 use super::ingest;
 use crate::engine::{Engine, MAX_RESERVATION_SECONDS};
 use crate::ledger::actions::{Commit, Committed, EventUsage, Reserve, Reserved, Spent, Wanted};
@@ -41,6 +41,7 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
     let (id, reservation, replayed, differs) = match engine.ledger.run(action).await? {
         Reserved::Done(id, reservation) => (id, reservation, false, false),
         Reserved::Replayed { id, first, differs } => (id, first, true, differs),
+        Reserved::Suspended => return Err(suspended()),
         Reserved::OverQuota { asked, shortfall } => return Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
     };
     let status = match reservation.status {
@@ -160,4 +161,9 @@ fn exceeded(Shortfall { hard_limit, remaining, window, blocker }: Shortfall, doi
         blocked_by: blocker.map(blocked_by),
     };
     Error { headroom: Some(Box::new(headroom)), ..Code::QuotaExceeded.because(message) }
+}
+
+fn suspended() -> Error {
+    let headroom = Some(Box::new(Headroom { remaining: Units::ZERO.into(), window_end: None, blocked_by: None }));
+    Error { reason: Some(SUSPENDED.into()), headroom, ..Code::QuotaExceeded.because("this customer is suspended") }
 }

@@ -5,21 +5,20 @@ use snug_api::principal::{Principal, Scope};
 use snug_api::{Code, Error, Result, text, zone};
 use snug_proto::meter::{
     self as proto, CloseStatementsRequest, CloseStatementsResponse, GetStatementRequest, GetStatementResponse,
-    ListStatementsRequest, ListStatementsResponse,
+    ListStatementsRequest, ListStatementsResponse, UpdateStatementRequest, UpdateStatementResponse,
 };
-use snug_proto::timestamp;
 
 use super::access::whose;
-use super::announcement::webhook_body;
 use super::cursor::{self, Counted};
 use super::range::range;
+use super::statement_lines::{payment_message, statement_message, unsaved_message};
 use crate::billing::{Asked, Start};
 use crate::engine::{Closing, Engine};
 use crate::store::tables::periods;
 use crate::store::tables::statements::{self, Position, Selection};
 use crate::values::calendar::{Window, rfc3339};
 use crate::values::names::Whose;
-use crate::values::statement::{Line, LineKind, Statement};
+use crate::values::statement::{Payment, PaymentStatus, Statement};
 
 const FIRST_PAGE: i64 = 100;
 const MAX_SKIPPED: i64 = 10_000;
@@ -43,7 +42,9 @@ pub async fn close(
         previewed.sort_by(|a: &Statement, b| (&a.user, &a.currency).cmp(&(&b.user, &b.currency)));
         previewed.truncate(FIRST_PAGE as usize);
     };
-    let closing = Closing { engine, preview: request.dry_run.then_some(&mut preview) };
+    let zone = zone::named(&request.timezone)?;
+    let closing =
+        Closing { engine, zone: zone.iana_name().unwrap_or("UTC"), preview: request.dry_run.then_some(&mut preview) };
     let (period, skipped) = match &whose {
         Whose::User(user) => (closing.for_user(user, asked).await?, Vec::new()),
         _ => {
@@ -108,59 +109,37 @@ async fn page(engine: &Engine, selection: &Selection, cursor: &str, size: i64) -
     // A close's cursor goes on in the list, whose total can be another.
     let counted = Some(total).filter(|_| !selection.exactly);
     let next_cursor = cursor::next(&mut found, size, |last| Counted { total: counted, last: Position::from(last) })?;
-    Ok(ListStatementsResponse { statements: found.iter().map(message).collect(), total, next_cursor })
+    Ok(ListStatementsResponse { statements: found.iter().map(statement_message).collect(), total, next_cursor })
 }
 
 pub async fn get(engine: &Engine, caller: &Principal, request: GetStatementRequest) -> Result<GetStatementResponse> {
-    text::name("id", &request.id, text::MAX_KEY_BYTES)?;
+    Ok(GetStatementResponse { statement: Some(statement_message(&find(engine, caller, &request.id).await?)) })
+}
+
+async fn find(engine: &Engine, caller: &Principal, id: &str) -> Result<Statement> {
+    text::name("id", id, text::MAX_KEY_BYTES)?;
     let is_visible = |statement: &Statement| statement.user.as_ref() == caller.id || caller.has(Scope::MeterDelegate);
-    let found = statements::find(engine.sql.reader(), &request.id).await?.filter(is_visible);
-    let statement = found.ok_or_else(|| Code::NotFound.because(format!("you have no statement {:?}", request.id)))?;
-    Ok(GetStatementResponse { statement: Some(message(&statement)) })
+    let found = statements::find(engine.sql.reader(), id).await?.filter(is_visible);
+    found.ok_or_else(|| Code::NotFound.because(format!("you have no statement {id:?}")))
 }
 
-/// The body that the webhook is sent.
-pub fn announce(statement: &Statement) -> Result<String> {
-    webhook_body("meter.statement", statement.closed_at, &message(statement))
-}
-
-fn unsaved_message(statement: &Statement) -> proto::Statement {
-    proto::Statement { id: None, closed_at: None, ..message(statement) }
-}
-
-fn message(statement: &Statement) -> proto::Statement {
-    let money = |amount| statement.currency.write(amount);
-    let line =
-        |Line { kind, amount }: &Line| proto::StatementLine { amount: money(*amount), ..line_message(kind.clone()) };
-    proto::Statement {
-        id: Some(statement.id.clone()),
-        user_id: statement.user.to_string(),
-        from: timestamp(statement.period.start),
-        to: timestamp(statement.period.end),
-        currency: statement.currency.name().to_owned(),
-        total: money(statement.total()),
-        closed_at: timestamp(statement.closed_at),
-        lines: statement.lines.iter().map(line).collect(),
-    }
-}
-
-fn line_message(kind: LineKind) -> proto::StatementLine {
-    use proto::{LineKind as Kind, StatementLine};
-    let of = |kind: Kind, metric| StatementLine { kind: kind.into(), metric, ..StatementLine::default() };
-    match kind {
-        LineKind::Usage { metric, when, units } => {
-            StatementLine { when: when.to_map(), units: units.into(), ..of(Kind::Usage, Some(metric)) }
-        }
-        LineKind::Credit { metric } => of(Kind::Credit, Some(metric)),
-        LineKind::Adjustment { metric, period, statement_id, units } => StatementLine {
-            units: units.into(),
-            statement_id,
-            from: timestamp(period.start),
-            to: timestamp(period.end),
-            ..of(Kind::Adjustment, Some(metric))
-        },
-        LineKind::Charge { description, key } => {
-            StatementLine { description, idempotency_key: key.to_string(), ..of(Kind::Charge, None) }
-        }
-    }
+pub async fn update(
+    engine: &Engine,
+    caller: &Principal,
+    request: UpdateStatementRequest,
+) -> Result<UpdateStatementResponse> {
+    let proto::Payment { status, reference } = request.payment.unwrap_or_default();
+    text::optional_name("payment.reference", &reference, text::MAX_KEY_BYTES)?;
+    let status = match text::optional_choice("payment.status", status)? {
+        Some(proto::PaymentStatus::Open) => PaymentStatus::Open,
+        Some(proto::PaymentStatus::Paid) => PaymentStatus::Paid,
+        Some(proto::PaymentStatus::Failed) => PaymentStatus::Failed,
+        Some(proto::PaymentStatus::Void) => PaymentStatus::Void,
+        _ => return Err(Error::invalid("payment.status is required: open, paid, failed or void")),
+    };
+    let (statement, payment) = (find(engine, caller, &request.id).await?, Payment { status, reference });
+    statements::set_payment(engine.sql.writer(), &statement, &payment).await?;
+    let [before, after] = [&statement.payment, &payment].map(|payment| Some(payment_message(payment)));
+    snug_api::audit(caller, "meter payment", &statement.id, before, after);
+    Ok(UpdateStatementResponse { statement: Some(statement_message(&Statement { payment, ..statement })) })
 }

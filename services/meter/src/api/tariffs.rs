@@ -17,7 +17,8 @@ pub fn tariff(price: proto::Price, usual: &Currency) -> Result<Tariff> {
     let numbered = |(index, message)| rule(message, mode).map_err(|error| error.within(format_args!("rules[{index}]")));
     let rules = price.rules.into_iter().enumerate().map(numbered).collect::<Result<_>>()?;
     let currency = Currency::optional(&price.currency)?.unwrap_or_else(|| usual.clone());
-    Tariff::new(Sheet { currency, rate: rate(&price.per_unit, price.steps, mode)?, rules })
+    let factor = (!price.factor.is_empty()).then(|| Price::parse_factor(&price.factor)).transpose()?;
+    Tariff::new(Sheet { currency, rate: rate(&price.per_unit, price.steps, mode)?, rules, factor })
 }
 
 /// `usual` is its price's mode.
@@ -49,10 +50,11 @@ fn rate(per_unit: &str, steps: Vec<proto::Step>, mode: StepMode) -> Result<Optio
 }
 
 pub fn price_message(tariff: &Tariff) -> proto::Price {
-    let Sheet { currency, rate, rules } = tariff.sheet();
+    let Sheet { currency, rate, rules, factor } = tariff.sheet();
     let PriceRule { per_unit, steps, mode, .. } = rate.as_ref().map(rate_message).unwrap_or_default();
     let rule = |Rule { when, rate }: &Rule| PriceRule { when: when.to_map(), ..rate_message(rate) };
-    proto::Price { per_unit, currency: currency.name().into(), rules: rules.iter().map(rule).collect(), steps, mode }
+    let (currency, factor) = (currency.name().into(), factor.map(String::from).unwrap_or_default());
+    proto::Price { per_unit, currency, rules: rules.iter().map(rule).collect(), steps, mode, factor }
 }
 
 /// A rule with no conditions.

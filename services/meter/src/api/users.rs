@@ -9,7 +9,7 @@ use snug_proto::meter::{
 };
 
 use super::convert::{terms, user_message};
-use crate::engine::{Engine, erasure};
+use crate::engine::{Engine, cycles, erasure};
 use crate::ledger::actions::ChangeTerms;
 use crate::store::splits;
 use crate::store::tables::accounts;
@@ -66,6 +66,8 @@ pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) ->
     let user = UserId::parse("user_id", request.user_id)?;
     // Logged first, since an erasure that is cut short has still removed something.
     snug_api::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
+    // So that a job which is late changes no bill.
+    cycles::close_due_for(engine, &user).await?;
     erasure::erase(engine, &user).await?;
     Ok(EraseResponse { erased: true })
 }

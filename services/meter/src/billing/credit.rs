@@ -38,6 +38,9 @@ pub struct Settlement {
     pub rises: Vec<Rise>,
     /// They stand in for a source that is deleted.
     pub costs: Vec<SourceCost>,
+    /// The part of its cost that is its cycle's minimum, at its last instant.
+    #[serde(default, skip_serializing_if = "Amount::is_zero")]
+    pub minimum: Amount,
     /// Set where an upgrade froze it, and no statement has: grants from this one on pay as if it were open.
     pub open_to: Option<GrantNumber>,
     /// A price within it has been corrected since.
@@ -109,7 +112,7 @@ impl Credit {
 impl Settlement {
     /// With nothing billed.
     pub fn new(span: Window) -> Self {
-        Self { span, rises: Vec::new(), costs: Vec::new(), open_to: None, is_revised: false }
+        Self { span, rises: Vec::new(), costs: Vec::new(), minimum: Amount::ZERO, open_to: None, is_revised: false }
     }
 
     pub fn draws(&self) -> impl Iterator<Item = &Draw> {

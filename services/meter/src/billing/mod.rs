@@ -5,20 +5,28 @@
 
 mod allocate;
 mod credit;
+mod lines;
 mod periods;
 mod prices;
 mod rate;
 mod rating;
+mod sheets;
 mod statement;
+mod subscription;
 #[cfg(test)]
 mod tests;
 mod wallet;
 
 pub use allocate::{Allocation, Cost, allocate};
 pub use credit::{Credit, Draw, Paid, Rise, Settlement, SourceCost};
+pub use lines::{total, usage_billed};
 pub use periods::{Asked, ChosenPeriod, CloseForAll, Payer, PayerKey, Start};
 pub use prices::{Origin, Prices, Quote};
 pub use rate::{rate, rate_at_most};
 pub use rating::{Part, Rated, Rating};
-pub use statement::{Bill, Closed, usage_billed};
+pub use sheets::Heading;
+pub use statement::{Bill, Closed};
+pub use subscription::{
+    Change, CycleTerms, Details, Held, Past, Profile, Schedule, Stamp, Subscriber, Timeline, Wanted, When,
+};
 pub use wallet::{Usage, Wallet};

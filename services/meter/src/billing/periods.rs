@@ -3,6 +3,7 @@
 use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
 
+use super::subscription::Subscriber;
 use crate::values::calendar::{Window, rfc3339};
 use crate::values::names::{Customer, UserId};
 use crate::values::ranges::Ranges;
@@ -14,6 +15,9 @@ pub struct Payer {
     pub closed: Ranges,
     /// The catalog's, at its last close.
     pub version: Micros,
+    /// It had a trial before it was erased.
+    pub has_had_trial: bool,
+    pub subscriber: Option<Subscriber>,
 }
 
 /// A payer's place in the order in which a close for all reaches them.
@@ -27,6 +31,8 @@ pub struct PayerKey {
 pub struct CloseForAll {
     pub period: Window,
     pub start: Start,
+    /// The name of the time zone that it was asked for in.
+    pub zone: String,
     /// Until it is finished, it has reached only the payers up to this one.
     pub reached: Option<PayerKey>,
 }
@@ -48,14 +54,21 @@ impl From<&UserId> for PayerKey {
 
 impl Payer {
     pub fn new(user: UserId) -> Self {
-        Self { user, closed: Ranges::default(), version: 0 }
+        Self { user, closed: Ranges::default(), version: 0, has_had_trial: false, subscriber: None }
     }
 
     /// Its periods that have no rows: those for all users in which it had nothing, and no period of its own in the way.
     pub fn empty_periods(&self, closes: &[CloseForAll]) -> impl Iterator<Item = Window> {
-        let has_reached =
-            |close: &&CloseForAll| close.reached.as_ref().is_none_or(|last| PayerKey::from(&self.user) <= *last);
-        closes.iter().filter(has_reached).map(|close| close.period).filter(|&period| !self.closed.overlaps(period))
+        self.reached_by(closes).filter(|&period| !self.closed.overlaps(period))
+    }
+
+    /// The periods of the closes for all that have got as far as this payer. None does once it has subscribed.
+    pub fn reached_by(&self, closes: &[CloseForAll]) -> impl Iterator<Item = Window> {
+        let has_reached = |close: &&CloseForAll| match &self.subscriber {
+            Some(subscriber) => subscriber.progress.closed_for_all.overlaps(close.period),
+            None => close.reached.as_ref().is_none_or(|last| PayerKey::from(&self.user) <= *last),
+        };
+        closes.iter().filter(has_reached).map(|close| close.period)
     }
 
     pub fn all_closed(&self, closes: &[CloseForAll]) -> Ranges {

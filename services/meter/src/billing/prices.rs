@@ -20,6 +20,8 @@ use crate::values::tariff::Tariff;
 pub struct Prices<'a> {
     pub metric: &'a Metric,
     pub own: Option<&'a PriceHistory>,
+    /// Those of the packages that its customer has been on.
+    pub package: Option<&'a PriceHistory>,
 }
 
 /// One rule of one price. Those whose steps count together sort together, in order of time.
@@ -27,7 +29,7 @@ pub struct Prices<'a> {
 pub struct Quote {
     pub source: MetricId,
     pub when: Dimensions,
-    /// The last change to either history.
+    /// The last change to any of the histories.
     since: Option<Micros>,
     pub origin: Origin,
     /// The start of its price.
@@ -43,6 +45,7 @@ pub enum Origin {
     /// A change left no price for an event that was timed ahead, or for a hold.
     Kept,
     Metric,
+    Package,
     Own,
 }
 
@@ -52,11 +55,19 @@ impl Quote {
     }
 }
 
-impl Prices<'_> {
+impl<'a> Prices<'a> {
+    /// For one who has no others.
+    pub fn of(metric: &'a Metric) -> Self {
+        Self { metric, own: None, package: None }
+    }
+
     pub fn quote(self, at: Micros, dimensions: &Dimensions, stored: &StoredPrice) -> Option<Quote> {
-        let listed = self.listed(at, dimensions);
+        self.before_metric(at, dimensions, || self.of_metric(at, dimensions, stored))
+    }
+
+    fn of_metric(self, at: Micros, dimensions: &Dimensions, stored: &StoredPrice) -> Option<Quote> {
+        let listed = self.find(&self.metric.prices, Origin::Metric, at, dimensions);
         let origin = match &listed {
-            Some(quote) if quote.origin == Origin::Own => return listed,
             _ if self.metric.prices.is_as_stored(at) => Origin::Stored,
             None if at >= self.metric.prices.keeps_from => Origin::Kept,
             _ => return listed,
@@ -82,23 +93,36 @@ impl Prices<'_> {
         }
     }
 
-    /// What the histories say. A user's own price is tried first.
+    /// What the histories say.
     pub fn listed(self, at: Micros, dimensions: &Dimensions) -> Option<Quote> {
-        let find = |Dated { from, tariff }: Dated<'_>, origin| {
-            let (when, rate) = tariff?.rule_for(dimensions)?;
-            let (source, since, currency) = (self.metric.id, self.since(at), tariff?.currency().clone());
-            Some(Quote { source, when: when.clone(), since, origin, from, currency, rate: rate.clone() })
-        };
-        self.own
-            .and_then(|own| find(own.at(at), Origin::Own))
-            .or_else(|| find(self.metric.prices.at(at), Origin::Metric))
+        self.before_metric(at, dimensions, || self.find(&self.metric.prices, Origin::Metric, at, dimensions))
     }
 
-    /// With `or_own`, a user's own price is stored where the metric has none.
+    /// Tries a user's own price, then its package's, and then `last`. A factor scales whichever comes after it.
+    fn before_metric(self, at: Micros, dimensions: &Dimensions, last: impl FnOnce() -> Option<Quote>) -> Option<Quote> {
+        let try_first = |history: Option<&PriceHistory>, origin, next: &mut dyn FnMut() -> Option<Quote>| {
+            let Some(history) = history else { return next() };
+            match history.at(at).tariff.and_then(Tariff::factor) {
+                Some(factor) => next().map(|quote| Quote { rate: quote.rate.scaled(factor), ..quote }),
+                None => self.find(history, origin, at, dimensions).or_else(next),
+            }
+        };
+        let mut last = Some(last);
+        try_first(self.own, Origin::Own, &mut || try_first(self.package, Origin::Package, &mut || last.take()?()))
+    }
+
+    fn find(self, history: &PriceHistory, origin: Origin, at: Micros, dimensions: &Dimensions) -> Option<Quote> {
+        let Dated { from, tariff } = history.at(at);
+        let (when, rate) = tariff?.rule_for(dimensions)?;
+        let (source, since, currency) = (self.metric.id, self.since(at), tariff?.currency().clone());
+        Some(Quote { source, when: when.clone(), since, origin, from, currency, rate: rate.clone() })
+    }
+
+    /// With `or_own`, a user's own price or its package's is stored where the metric has none.
     pub fn to_store(self, at: Micros, dimensions: &Dimensions, or_own: bool) -> StoredPrice {
         let price =
             |tariff: &Tariff| Some(StoredPrice::new(tariff.rule_for(dimensions)?.1.highest(), tariff.currency()));
-        let own = self.own.filter(|_| or_own).and_then(|own| own.at(at).tariff);
+        let own = self.own.into_iter().chain(self.package).filter(|_| or_own).filter_map(|own| own.at(at).tariff);
         self.metric.prices.to_store(at).into_iter().chain(own).find_map(price).unwrap_or_default()
     }
 
@@ -113,7 +137,7 @@ impl Prices<'_> {
     }
 
     pub fn histories(&self) -> impl Iterator<Item = &PriceHistory> {
-        [&*self.metric.prices].into_iter().chain(self.own)
+        [&*self.metric.prices].into_iter().chain(self.own).chain(self.package)
     }
 
     pub fn cuts(&self) -> impl Iterator<Item = Micros> {

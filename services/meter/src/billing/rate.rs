@@ -9,18 +9,22 @@ use crate::values::units::Units;
 ///
 /// The whole does not depend on how the units under one quote are divided, so neither on the order of their arrival.
 pub fn rate(sums: &[(&Quote, Units)]) -> Vec<Money> {
-    let mut costs = vec![Money::ZERO; sums.len()];
+    sums.iter().zip(stretches(sums)).map(|((quote, _), stretch)| quote.rate.cost(stretch)).collect()
+}
+
+/// Where each sum lies among those that are counted with it.
+pub fn stretches(sums: &[(&Quote, Units)]) -> Vec<Stretch> {
+    let mut stretches = vec![Stretch::default(); sums.len()];
     for group in counted_together(sums) {
         let total = group.iter().map(|&place| sums[place].1).sum();
         let mut start = Units::ZERO;
         for place in group {
-            let (quote, units) = sums[place];
-            let end = [start, units].into_iter().sum();
-            costs[place] = quote.rate.cost(Stretch { start, end, total });
+            let end = [start, sums[place].1].into_iter().sum();
+            stretches[place] = Stretch { start, end, total };
             start = end;
         }
     }
-    costs
+    stretches
 }
 
 /// As [`rate`], with that part of the units `held` beside each sum which costs the most.

@@ -6,9 +6,10 @@ use snug_api::Result;
 use snug_base::time::Micros;
 
 use super::prices::Quote;
-use super::rate::rate;
+use super::rate::stretches;
 use crate::values::metric::Metric;
 use crate::values::money::Money;
+use crate::values::rate::Stretch;
 use crate::values::sources::Feeds;
 use crate::values::tally::{Tally, Total, ValueCount};
 use crate::values::units::{SignedUnits, Units};
@@ -42,6 +43,7 @@ pub struct Part {
     pub at: Micros,
     pub feeds: Feeds,
     pub units: Units,
+    pub stretch: Stretch,
     pub amount: Money,
 }
 
@@ -53,7 +55,7 @@ impl Rating {
             (None, None) => self.unpriced.get_or_insert_default().add(tally, count)?,
             (Some(quote), Some(SignedUnits { size: units, direction })) => {
                 let amount = direction.signed(quote.rate.highest().times(units));
-                self.late.push(Part { quote, at, feeds, units, amount });
+                self.late.push(Part { quote, at, feeds, units, stretch: Stretch::default(), amount });
             }
             (None, Some(_)) => {}
         }
@@ -62,11 +64,18 @@ impl Rating {
 
     pub fn finish(self, metric: &Metric) -> Rated {
         let units = |total: &Total| total.value(metric.definition.aggregation);
-        let costs = rate(&self.totals.iter().map(|(key, total)| (&key.quote, units(total))).collect::<Vec<_>>());
-        let part =
-            |((PartKey { quote, at, feeds }, total), amount)| Part { quote, at, feeds, units: units(&total), amount };
+        let stretches =
+            stretches(&self.totals.iter().map(|(key, total)| (&key.quote, units(total))).collect::<Vec<_>>());
+        let part = |((PartKey { quote, at, feeds }, total), stretch): ((PartKey, Total), _)| Part {
+            amount: quote.rate.cost(stretch),
+            quote,
+            at,
+            feeds,
+            units: units(&total),
+            stretch,
+        };
         Rated {
-            parts: self.totals.into_iter().zip(costs).map(part).collect(),
+            parts: self.totals.into_iter().zip(stretches).map(part).collect(),
             unpriced: self.unpriced.as_ref().map(units),
             late: self.late,
         }

@@ -4,17 +4,16 @@
 use std::collections::BTreeMap;
 
 use snug_api::Result;
-use snug_base::time::Micros;
 
 use super::credit::Settlement;
+use super::lines::{UsageLine, sum_up, total, usage_lines};
+use super::sheets::{Heading, Sheets};
+use super::subscription::{CycleTerms, Subscriber};
 use super::wallet::{Usage, Wallet};
 use crate::values::amount::Amount;
-use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
-use crate::values::dimensions::Dimensions;
-use crate::values::money::{Currency, Money};
-use crate::values::names::MetricId;
-use crate::values::statement::{Billed, Charge, ClosedPeriod, Line, LineKey, LineKind, Statement};
+use crate::values::money::Money;
+use crate::values::statement::{Billed, Charge, ChargeState, ClosedPeriod, Item, Line, LineKey, LineKind, Statement};
 
 /// All that goes into one payer's statements.
 pub struct Bill<'a> {
@@ -26,6 +25,7 @@ pub struct Bill<'a> {
     pub wallets: Vec<Wallet<'a>>,
     /// Those that are on no statement yet.
     pub charges: Vec<Charge>,
+    pub subscriber: Option<&'a mut Subscriber>,
 }
 
 pub struct Closed {
@@ -37,149 +37,169 @@ pub struct Closed {
     pub charges: Vec<Charge>,
 }
 
-/// One metric's usage under one `when` in one currency, however many prices that has had.
-struct RatedLine<'a> {
-    key: LineKey,
-    name: &'a str,
-    when: &'a Dimensions,
-    units: Amount,
-    exact: Money,
-    /// Those that can pay for some of it.
-    wallets: Vec<MetricId>,
+/// One period, as its usage is now.
+struct Worked<'a> {
+    lines: Vec<UsageLine<'a>>,
+    terms: Option<CycleTerms>,
+    /// What the lines fall short of its minimum.
+    shortfall: Money,
 }
 
 impl Bill<'_> {
-    pub fn close(self, catalog: &Catalog, now: Micros) -> Result<Closed> {
-        let Self { mut period, mut changed, usage, wallets, mut charges } = self;
-        let spans: Vec<_> = [&period].into_iter().chain(&changed).map(|closed| closed.period).collect();
-        let settlements = wallets.iter().map(|wallet| wallet.settle(&spans, &usage)).collect::<Result<Vec<_>>>()?;
-        let credits = |place: usize, closed: &ClosedPeriod, lines: &[RatedLine<'_>]| -> Vec<_> {
-            let settled = wallets.iter().zip(&settlements);
-            settled.filter_map(|(wallet, settlements)| credit(wallet, &settlements[place], closed, lines)).collect()
+    pub fn close(self, catalog: &Catalog, heading: Heading<'_>) -> Result<Closed> {
+        let Self { period, changed, usage, wallets, mut charges, subscriber } = self;
+        let mut periods: Vec<_> = [period].into_iter().chain(changed).collect();
+        let work = |closed: &ClosedPeriod| {
+            let terms = subscriber.as_ref().and_then(|subscriber| subscriber.timeline.terms_of(closed.period));
+            Worked::new(usage_lines(&usage, closed.period, &wallets), terms, closed, catalog)
         };
-        let name = |key: &LineKey| catalog.get(key.metric).map(|metric| metric.name.clone());
-        let mut sheets = BTreeMap::<Currency, Vec<Line>>::new();
-        let mut add =
-            |currency: &Currency, kind, amount| sheets.entry(currency.clone()).or_default().push(Line { kind, amount });
+        let worked: Vec<_> = periods.iter().map(work).collect();
+        let settle = |wallet: &Wallet<'_>| {
+            let spans =
+                periods.iter().zip(&worked).map(|(closed, worked)| (closed.period, worked.shortfall_on(wallet)));
+            wallet.settle(&spans.collect::<Vec<_>>(), &usage)
+        };
+        let settlements = wallets.iter().map(settle).collect::<Result<Vec<_>>>()?;
 
-        let lines = usage_lines(&usage, period.period, &wallets);
-        for line in &lines {
-            let kind = LineKind::Usage { metric: line.name.into(), when: line.when.clone(), units: line.units };
-            add(&line.key.currency, kind, line.amount());
-        }
-        let paid = credits(0, &period, &lines);
-        for (key, credit) in &paid {
-            add(&key.currency, LineKind::Credit { metric: name(key).unwrap_or_default() }, credit.amount);
-        }
-        period.billed = sum_up(&lines).into_iter().chain(paid).collect();
-
-        for (place, closed) in (1..).zip(&mut changed) {
-            let lines = usage_lines(&usage, closed.period, &wallets);
-            let now = sum_up(&lines).into_iter().chain(credits(place, closed, &lines)).collect();
-            for (key, Billed { units, amount }) in differences(catalog, now, closed) {
-                let statement_id = closed.statements.get(&key.currency).cloned();
-                let metric = name(&key).unwrap_or_default();
-                add(&key.currency, LineKind::Adjustment { metric, period: closed.period, statement_id, units }, amount);
-                let billed = closed.billed.entry(key).or_default();
-                *billed = billed.plus(Billed { units, amount });
+        let mut sheets = Sheets::default();
+        for (place, (closed, worked)) in periods.iter_mut().zip(&worked).enumerate() {
+            let settled = wallets.iter().zip(settlements.iter().map(|settlements| &settlements[place]));
+            let credits: Vec<_> =
+                settled.filter_map(|(wallet, settlement)| worked.credit(wallet, settlement, closed)).collect();
+            let mut now = sum_up(&worked.lines);
+            now.extend(worked.of_terms(Item::Minimum, worked.shortfall));
+            now.extend(credits.iter().map(|(key, billed, _)| (key.clone(), *billed)));
+            if place == 0 {
+                closed.billed = now;
+                closed.billed.extend(worked.waiver(&closed.billed));
+                worked.write(closed, credits, &mut sheets);
+            } else {
+                adjust(closed, differences(catalog, now, closed), catalog, &mut sheets);
+                // It follows from the lines as they have been billed, so their rounding cannot leave a cent.
+                let waiver = worked.waiver(&closed.billed).map_or(Money::ZERO, |(_, waiver)| waiver.amount);
+                let had =
+                    closed.billed.iter().filter(|(key, _)| key.item == Item::Waiver).map(|(_, had)| had.amount).sum();
+                adjust(closed, worked.of_terms(Item::Waiver, waiver - had), catalog, &mut sheets);
             }
         }
-        for Charge { currency, description, key, amount, .. } in &charges {
-            add(
-                currency,
-                LineKind::Charge { description: description.clone(), key: key.clone() },
-                currency.round(*amount),
-            );
+        for Charge { currency, description, key, amount, created_at, state, .. } in &mut charges {
+            let kind = LineKind::Charge { description: description.clone(), key: key.clone(), at: Some(*created_at) };
+            sheets.add(currency, Line { kind, amount: currency.round(*amount) });
+            *state = ChargeState::Billed(heading.id(currency));
         }
 
-        let ClosedPeriod { user, period: span, for_all, .. } = &period;
-        let statement = |(currency, lines)| {
-            let id = format!("stmt_{}", uuid::Uuid::new_v4());
-            Statement { id, user: user.clone(), period: *span, currency, closed_at: now, for_all: *for_all, lines }
+        let statements = match subscriber {
+            Some(subscriber) => subscriber.close(sheets, heading),
+            None => sheets.into_statements(heading),
         };
-        let statements: Vec<_> = sheets.into_iter().map(statement).collect();
-        period.statements = statements.iter().map(|made| (made.currency.clone(), made.id.clone())).collect();
-        charges.iter_mut().for_each(|charge| charge.statement_id = period.statements.get(&charge.currency).cloned());
-        Ok(Closed { statements, periods: [period].into_iter().chain(changed).collect(), settlements, charges })
+        periods[0].statements = statements.iter().map(|made| (made.currency.clone(), made.id.clone())).collect();
+        Ok(Closed { statements, periods, settlements, charges })
     }
 }
 
-impl RatedLine<'_> {
-    fn amount(&self) -> Money {
-        self.key.currency.round(self.exact)
+impl<'a> Worked<'a> {
+    fn new(lines: Vec<UsageLine<'a>>, terms: Option<CycleTerms>, closed: &ClosedPeriod, catalog: &Catalog) -> Self {
+        let shortfall = terms.as_ref().map_or(Money::ZERO, |CycleTerms { currency, minimum, .. }| {
+            // The usage of a metric that has been deleted stands as it was billed.
+            let deleted = closed.billed.iter().filter(|(key, it)| is_deleted(catalog, key) && it.amount > Money::ZERO);
+            (*minimum - total(sum_up(&lines).iter().chain(deleted), currency)).max(Money::ZERO)
+        });
+        Self { lines, terms, shortfall }
     }
-}
 
-/// What a period's usage lines come to.
-pub fn usage_billed(usage: &[Usage<'_>], period: Window) -> BTreeMap<LineKey, Billed> {
-    sum_up(&usage_lines(usage, period, &[]))
-}
+    fn shortfall_on(&self, wallet: &Wallet<'_>) -> Amount {
+        let pays = self.terms.as_ref().is_some_and(|terms| terms.wallet == Some(wallet.metric.id));
+        if pays { self.shortfall.0 } else { Amount::ZERO }
+    }
 
-fn usage_lines<'a>(usage: &'a [Usage<'_>], period: Window, wallets: &[Wallet<'_>]) -> Vec<RatedLine<'a>> {
-    let mut all = Vec::new();
-    for Usage { metric, rated, .. } in usage.iter().filter(|usage| usage.range == period) {
-        let mut lines = BTreeMap::new();
-        for part in &rated.parts {
-            let (currency, when) = (&part.quote.currency, &part.quote.when);
-            let line = lines.entry((currency, when)).or_insert_with(|| RatedLine {
-                key: LineKey { metric: metric.id, currency: currency.clone() },
-                name: &metric.name,
-                when,
-                units: Amount::ZERO,
-                exact: Money::ZERO,
-                wallets: Vec::new(),
-            });
-            line.units += part.units.into();
-            line.exact += part.amount;
-            line.wallets.extend(wallets.iter().filter(|wallet| wallet.pays_for(part)).map(|wallet| wallet.metric.id));
+    /// An amount in the package's currency, unless it is 0.
+    fn of_terms(&self, item: Item, amount: Money) -> Option<(LineKey, Billed)> {
+        let currency = self.terms.as_ref().filter(|_| amount != Money::ZERO)?.currency.clone();
+        Some((LineKey { item, currency }, Billed { units: Amount::ZERO, amount }))
+    }
+
+    /// What usage comes to beyond its credit, taken off.
+    fn waiver(&self, billed: &BTreeMap<LineKey, Billed>) -> Option<(LineKey, Billed)> {
+        let terms = self.terms.as_ref().filter(|terms| terms.waives_usage)?;
+        let overage = total(billed.iter().filter(|(key, _)| matches!(key.item, Item::Metric(_))), &terms.currency);
+        self.of_terms(Item::Waiver, -overage.max(Money::ZERO))
+    }
+
+    /// What grants paid, rounded, and no more than the lines that they pay for. If they paid for all of those, it equals them.
+    fn credit(
+        &self,
+        wallet: &Wallet<'_>,
+        settlement: &Settlement,
+        closed: &ClosedPeriod,
+    ) -> Option<(LineKey, Billed, LineKind)> {
+        let paid = Money(settlement.total().paid);
+        let currency = wallet.metric.measure()?.currency().filter(|_| paid > Money::ZERO)?;
+        let lines = self.lines.iter().filter(|line| line.wallets.contains(&wallet.metric.id));
+        // The lines of a source that has been deleted stand as they were billed.
+        let deleted = || settlement.costs.iter().filter(|cost| !wallet.metric.links.has(cost.source));
+        let billed =
+            closed.billed.iter().filter(|(key, _)| deleted().any(|cost| key.item == Item::Metric(cost.source)));
+        let minimum = Money(settlement.minimum);
+        let payable = lines.clone().map(UsageLine::amount).sum::<Money>() + total(billed, currency) + minimum;
+        let exact =
+            lines.map(|line| line.exact).chain(deleted().map(|cost| Money(cost.amount))).sum::<Money>() + minimum;
+        let amount = if paid == exact { payable } else { currency.round(paid).min(payable) };
+        let key = LineKey { item: Item::Metric(wallet.metric.id), currency: currency.clone() };
+        let kind = LineKind::Credit { metric: wallet.metric.name.clone(), grants: wallet.payers(settlement) };
+        Some((key, Billed { units: paid.0, amount: -amount }, kind))
+    }
+
+    /// The lines of a period that is closed for the first time.
+    fn write(&self, closed: &ClosedPeriod, credits: Vec<(LineKey, Billed, LineKind)>, sheets: &mut Sheets) {
+        let of = |item, kind: LineKind| {
+            closed.billed.iter().find(|(key, _)| key.item == item).map(|(key, billed)| (key.clone(), *billed, kind))
+        };
+        self.lines.iter().for_each(|line| sheets.add(&line.key.currency, line.line()));
+        let (minimum, waiver) = (of(Item::Minimum, LineKind::Minimum), of(Item::Waiver, LineKind::Waiver));
+        for (key, Billed { amount, .. }, kind) in minimum.into_iter().chain(credits).chain(waiver) {
+            sheets.add(&key.currency, Line { kind, amount });
         }
-        all.extend(lines.into_values());
     }
-    all
 }
 
-fn sum_up(lines: &[RatedLine<'_>]) -> BTreeMap<LineKey, Billed> {
-    let mut sums = BTreeMap::<_, Billed>::new();
-    for line in lines {
-        let sum = sums.entry(line.key.clone()).or_default();
-        *sum = sum.plus(Billed { units: line.units, amount: line.amount() });
+fn adjust(
+    closed: &mut ClosedPeriod,
+    differences: impl IntoIterator<Item = (LineKey, Billed)>,
+    catalog: &Catalog,
+    sheets: &mut Sheets,
+) {
+    for (key, difference @ Billed { units, amount }) in differences {
+        let (metric, description) = match key.item {
+            Item::Metric(id) => (catalog.get(id).map(|metric| metric.name.clone()), String::new()),
+            Item::Minimum => (None, "minimum".into()),
+            Item::Waiver => (None, "waiver".into()),
+        };
+        let statement_id = closed.statements.get(&key.currency).cloned();
+        let kind = LineKind::Adjustment { metric, description, period: closed.period, statement_id, units };
+        sheets.add(&key.currency, Line { kind, amount });
+        let billed = closed.billed.entry(key).or_default();
+        *billed = billed.plus(difference);
     }
-    sums
 }
 
-/// What grants paid, rounded, and no more than the lines that they pay for. If they paid for all of those, it equals them.
-fn credit(
-    wallet: &Wallet<'_>,
-    settlement: &Settlement,
-    closed: &ClosedPeriod,
-    lines: &[RatedLine<'_>],
-) -> Option<(LineKey, Billed)> {
-    let paid = Money(settlement.total().paid);
-    let currency = wallet.metric.measure()?.currency().filter(|_| paid > Money::ZERO)?;
-    let lines = lines.iter().filter(|line| line.wallets.contains(&wallet.metric.id));
-    // The lines of a source that has been deleted stand as they were billed.
-    let deleted = || settlement.costs.iter().filter(|cost| !wallet.metric.links.has(cost.source));
-    let is_deleted = |key: &LineKey| key.currency == *currency && deleted().any(|cost| cost.source == key.metric);
-    let billed = closed.billed.iter().filter(|(key, _)| is_deleted(key)).map(|(_, billed)| billed.amount);
-    let payable: Money = lines.clone().map(RatedLine::amount).chain(billed).sum();
-    let exact: Money = lines.map(|line| line.exact).chain(deleted().map(|cost| Money(cost.amount))).sum();
-    let amount = if paid == exact { payable } else { currency.round(paid).min(payable) };
-    Some((LineKey { metric: wallet.metric.id, currency: currency.clone() }, Billed { units: paid.0, amount: -amount }))
+fn is_deleted(catalog: &Catalog, key: &LineKey) -> bool {
+    matches!(key.item, Item::Metric(id) if catalog.get(id).is_none())
 }
 
-/// What a period comes to beyond its billing. What was billed for a metric that has been deleted stands.
+/// What a period comes to beyond its billing, its waiver aside. What was billed for a metric that has been deleted stands.
 fn differences(
     catalog: &Catalog,
     mut now: BTreeMap<LineKey, Billed>,
     closed: &ClosedPeriod,
 ) -> BTreeMap<LineKey, Billed> {
-    for (key, &billed) in &closed.billed {
+    for (key, &billed) in closed.billed.iter().filter(|(key, _)| key.item != Item::Waiver) {
         let sum = now.entry(key.clone()).or_default();
         *sum = sum.minus(billed);
     }
-    now.retain(|key, difference| difference.amount != Money::ZERO && catalog.get(key.metric).is_some());
+    now.retain(|key, difference| difference.amount != Money::ZERO && !is_deleted(catalog, key));
     // A credit line does not move by its rounding alone.
-    let is_credit = |key: &LineKey| catalog.get(key.metric).is_some_and(|metric| metric.is_wallet());
+    let is_credit =
+        |key: &LineKey| matches!(key.item, Item::Metric(id) if catalog.get(id).is_some_and(|it| it.is_wallet()));
     let has_usage_moved = !now.keys().all(is_credit);
     now.retain(|key, difference| {
         let paid = closed.billed.get(key).map_or(Amount::ZERO, |billed| billed.units);

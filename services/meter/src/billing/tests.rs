@@ -16,7 +16,7 @@ use crate::values::grant::{Grant, GrantNumber, GrantOptions};
 use crate::values::metric::{Metric, NewMetric};
 use crate::values::money::Money;
 use crate::values::names::{Key, UserId};
-use crate::values::statement::ClosedPeriod;
+use crate::values::statement::{ClosedBy, ClosedPeriod};
 use crate::values::tally::{Tally, ValueCount};
 use crate::values::tariff::Tariff;
 use crate::values::units::{Direction, SignedUnits, Units};
@@ -81,7 +81,7 @@ impl Team {
     }
 
     fn catalog(&self) -> Catalog {
-        Catalog::new([&self.source, &self.wallet].into_iter().cloned().map(Arc::new), 0, 0)
+        Catalog::new([&self.source, &self.wallet].into_iter().cloned().map(Arc::new), Arc::default(), 0, 0)
     }
 
     fn closed_until(&self) -> Micros {
@@ -91,7 +91,7 @@ impl Team {
     fn take(&mut self, act: Act, row: &str) {
         match act {
             Act::Use(at, units) => {
-                let price = Prices { metric: &self.source, own: None }.to_store(at, &Dimensions::NONE, false);
+                let price = Prices::of(&self.source).to_store(at, &Dimensions::NONE, false);
                 let (units, feeds) = (Units::whole(units), self.catalog().feeds(self.source.id).clone());
                 self.usage.push(Tally { member: format!("team/{at}"), at, price, feeds, units, ..Tally::default() });
                 self.mark_late(self.usage.len() - 1, Direction::In);
@@ -103,7 +103,7 @@ impl Team {
             }
             Act::Give(units, from, until) => self.grants.push(Grant {
                 key: Key::random(),
-                number: GrantNumber(self.grants.len() as u32),
+                number: GrantNumber(self.grants.len() as u64),
                 units: Units::whole(units),
                 created_at: 0,
                 options: GrantOptions {
@@ -116,6 +116,7 @@ impl Team {
                 voided: None,
                 settled: Amount::ZERO,
                 settled_until: 0,
+                usual_expiry: None,
             }),
             Act::Price(from, sheet) => {
                 Arc::make_mut(&mut self.source.prices).set(from, Some(tariff(sheet)), NEVER).unwrap();
@@ -141,10 +142,12 @@ impl Team {
     }
 
     fn close(&mut self, end: Micros) -> Money {
-        let period = ClosedPeriod::new(UserId::trusted("team"), Window { start: self.closed_until(), end }, false);
+        let (user, by) = (&UserId::trusted("team"), ClosedBy::CloseForUser);
+        let period = ClosedPeriod::new(user.clone(), Window { start: self.closed_until(), end }, by);
+        let heading = Heading { user, period: period.period, zone: "UTC", by, last_number: 0, now: NEVER };
         let changed = std::mem::take(&mut self.periods);
         let rated = |&ClosedPeriod { period: range, .. }| {
-            let (prices, mut rating) = (Prices { metric: &self.source, own: None }, Rating::default());
+            let (prices, mut rating) = (Prices::of(&self.source), Rating::default());
             for tally in self.usage.iter().filter(|tally| range.contains(tally.at)) {
                 rating
                     .add(prices.quote(tally.at, &tally.dimensions, &tally.price), tally, &mut ValueCount::default())
@@ -153,10 +156,9 @@ impl Team {
             Usage { metric: &self.source, range, rated: rating.finish(&self.source) }
         };
         let usage = changed.iter().chain([&period]).map(rated).collect();
-        let wallets =
-            vec![Wallet { metric: &self.wallet, credit: Credit::new(&self.grants, self.settlements.clone()) }];
-        let bill = Bill { period, changed, usage, wallets, charges: Vec::new() };
-        let Closed { statements, periods, mut settlements, .. } = bill.close(&self.catalog(), NEVER).unwrap();
+        let wallets = vec![Wallet::new(&self.wallet, &self.grants, self.settlements.clone())];
+        let bill = Bill { period, changed, usage, wallets, charges: Vec::new(), subscriber: None };
+        let Closed { statements, periods, mut settlements, .. } = bill.close(&self.catalog(), heading).unwrap();
         (self.periods, self.settlements) = (periods, settlements.remove(0));
         self.periods.sort_by_key(|closed| closed.period);
         self.usage.retain(|tally| tally.late.is_none());
@@ -232,7 +234,7 @@ fn steps_count_all_units_together_and_holds_add_the_most_that_they_could() {
     ] {
         let sheet = json!({"rate": {"steps": {"mode": mode, "steps": steps}}}).to_string();
         let metric = metric("calls", 1, json!(null), Some(tariff(&sheet)));
-        let quote = Prices { metric: &metric, own: None }.listed(0, &Dimensions::NONE).unwrap();
+        let quote = Prices::of(&metric).listed(0, &Dimensions::NONE).unwrap();
         let sums = units.map(|units| (&quote, Units::whole(units)));
         assert_eq!(rate(&sums), costs.map(|cost| Money(amount(cost))), "{mode} {units:?}");
         let dearest = rate_at_most(&sums, &[Units::ZERO, Units::whole(held)]);
@@ -267,7 +269,7 @@ fn a_close_for_all_bills_each_payer_whose_own_periods_are_not_in_the_way() {
         (Start::Given, (25, 30), Some((10, 20))),
         (Start::AfterGap, (0, 5), Some((10, 20))),
     ] {
-        let close = CloseForAll { period: window((10, 20)), start, reached: None };
+        let close = CloseForAll { zone: "UTC".into(), period: window((10, 20)), start, reached: None };
         assert_eq!(close.period_for(&[window(closed)].into_iter().collect()), billed.map(window), "{closed:?}");
     }
 }

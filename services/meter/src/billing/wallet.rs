@@ -10,10 +10,13 @@ use super::credit::{Credit, Draw, Rise, Settlement, SourceCost};
 use super::rating::{Part, Rated};
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;
+use crate::values::grant::Grant;
 use crate::values::invariant::assert;
 use crate::values::metric::Metric;
+use crate::values::money::Money;
 use crate::values::ranges::Ranges;
 use crate::values::sources::Measure;
+use crate::values::statement::GrantPayment;
 
 /// One payer's usage of one metric over a range.
 pub struct Usage<'a> {
@@ -25,9 +28,25 @@ pub struct Usage<'a> {
 pub struct Wallet<'a> {
     pub metric: &'a Metric,
     pub credit: Credit,
+    /// Those of its credit.
+    pub grants: Vec<Grant>,
 }
 
-impl Wallet<'_> {
+impl<'a> Wallet<'a> {
+    pub fn new(metric: &'a Metric, grants: &[Grant], settlements: Vec<Settlement>) -> Self {
+        Self { metric, credit: Credit::new(grants, settlements), grants: grants.to_vec() }
+    }
+
+    /// The grants that paid in a settlement, in the order in which they pay.
+    pub fn payers(&self, settlement: &Settlement) -> Vec<GrantPayment> {
+        let payment = |grant: &Grant| {
+            let paid: Amount = settlement.draws().filter(|draw| draw.grant == grant.number).map(|it| it.amount).sum();
+            let (key, description) = (grant.key.clone(), grant.options.description.clone());
+            (!paid.is_zero()).then_some((grant.precedence(), GrantPayment { key, description, amount: Money(paid) }))
+        };
+        BTreeMap::from_iter(self.grants.iter().filter_map(payment)).into_values().collect()
+    }
+
     pub fn pays_for(&self, part: &Part) -> bool {
         part.feeds.has(self.metric.id)
             && self.metric.measure().and_then(Measure::currency) == Some(&part.quote.currency)
@@ -43,23 +62,31 @@ impl Wallet<'_> {
         costs.chain(self.credit.costs_of_deleted(self.metric)).filter(|cost| !cost.amount.is_zero()).collect()
     }
 
-    /// A settlement for each of `periods`, and for what those leave of any that an upgrade froze.
+    /// A settlement for each of `periods`, and for what those leave of any that an upgrade froze. Each period comes with the
+    /// minimum that this wallet pays in it.
     ///
     /// `usage` also holds all open time before them, which has the first claim on credit.
-    pub fn settle(&self, periods: &[Window], usage: &[Usage<'_>]) -> Result<Vec<Settlement>> {
+    pub fn settle(&self, periods: &[(Window, Amount)], usage: &[Usage<'_>]) -> Result<Vec<Settlement>> {
         let by_source = self.costs(usage);
         let mut by_time = BTreeMap::new();
         by_source.iter().for_each(|cost| cost_at(&mut by_time, cost.at).amount += cost.amount);
         for part in usage.iter().flat_map(|usage| &usage.rated.late).filter(|part| self.pays_for(part)) {
             cost_at(&mut by_time, part.at).late += part.amount.0;
         }
+        let billed = |span: Window| self.credit.settlements.iter().find(|it| it.span == span && it.open_to.is_none());
+        let mut settlements = Vec::new();
+        for &(period, minimum) in periods {
+            let before = billed(period).cloned().unwrap_or(Settlement::new(period));
+            if !minimum.is_zero() || !before.minimum.is_zero() {
+                let last = cost_at(&mut by_time, period.end - 1);
+                (last.amount, last.late) = (last.amount + minimum, last.late + minimum - before.minimum);
+            }
+            settlements.push(Settlement { minimum, ..before });
+        }
         let costs: Vec<_> = by_time.into_values().collect();
         let allocation = allocate(&costs, &self.credit)?;
 
-        let billed = |span: Window| self.credit.settlements.iter().find(|it| it.span == span && it.open_to.is_none());
-        let mut settlements: Vec<_> =
-            periods.iter().map(|&period| billed(period).cloned().unwrap_or(Settlement::new(period))).collect();
-        let closed: Ranges = periods.iter().copied().collect();
+        let closed: Ranges = periods.iter().map(|&(period, _)| period).collect();
         for &Settlement { span, open_to, .. } in self.credit.settlements.iter().filter(|it| it.open_to.is_some()) {
             settlements.extend(closed.gaps(span).map(|rest| Settlement { open_to, ..Settlement::new(rest) }));
         }

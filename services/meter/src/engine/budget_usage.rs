@@ -33,7 +33,7 @@ pub async fn tallies(
     // Its own events are copies that format 2 kept of sources which are gone.
     for source in budget.counted_metrics().filter_map(|id| catalog.get(id)) {
         let own = match budget.counts_cost() && source.id != budget.id {
-            true => engine.catalog.own_prices.of(engine.sql.reader(), source, query.whose).await?,
+            true => engine.catalog.own_prices.of(engine.sql.reader(), &catalog.packages, source, query.whose).await?,
             false => OwnPrices::default(),
         };
         // A budget's one dimension is its source's name.

@@ -4,30 +4,29 @@
 
 use std::collections::BTreeSet;
 
-use snug_api::{Error, Result};
-use snug_base::time::Micros;
+use snug_api::{Code, Error, Result};
 use snug_sql::Transaction;
 
 use super::erasure;
 use super::running::Engine;
 use crate::billing::{Asked, ChosenPeriod, CloseForAll, Payer, PayerKey};
-use crate::store::closing::{Closer, Page};
+use crate::store::closing::{Closable, Closer, Page, next_page_size};
 use crate::store::locks::{self, Timeout};
 use crate::store::splits;
 use crate::store::tables::{closes, erasures, outbox, payers, periods};
-use crate::values::calendar::Window;
+use crate::values::calendar::{Window, rfc3339};
+use crate::values::catalog::Catalog;
 use crate::values::names::{UserId, Whose};
-use crate::values::statement::Statement;
+use crate::values::statement::{ClosedBy, Statement};
 
 /// Each attempt that fails does so because another close or erasure has begun.
 const MAX_ATTEMPTS: usize = 20;
-/// A page holds about this many sums, so that its memory and the time for which it locks customers are bounded.
-const SUMS_IN_A_PAGE: usize = 4000;
 const FIRST_PAGE_PAYERS: usize = 16;
-const MAX_PAGE_PAYERS: usize = 1000;
 
 pub struct Closing<'a> {
     pub engine: &'a Engine,
+    /// The name of the time zone that it is asked for in.
+    pub zone: &'a str,
     /// If set, nothing is written, and this is given the statements that would have been.
     pub preview: Option<&'a mut (dyn FnMut(Vec<Statement>) + Send + Sync)>,
 }
@@ -46,18 +45,27 @@ impl Closing<'_> {
                 self.finish_others().await?;
                 continue;
             }
-            let payer = payers::load(&transaction, vec![user.clone()]).await?.remove(0);
+            let catalog = self.engine.catalog.as_of(version).await?;
+            let payer = payers::load_whole(&transaction, &catalog.packages, vec![user.clone()]).await?.remove(0);
+            if let Some(start) =
+                payer.subscriber.as_ref().map(|it| it.timeline.start()).filter(|&start| asked.to > start)
+            {
+                let why = format!(
+                    "this customer has subscribed, so from {} on it is closed on its own cycles",
+                    rfc3339(start)
+                );
+                return Err(Code::PeriodClosed.because(why));
+            }
             let own = periods::first_ending_after(&transaction, user, asked.meets_from()).await?;
             let met = payer.empty_periods(&all).filter(|period| period.end > asked.meets_from()).chain(own).min();
             let (period, start) = match asked.period(met, payer.all_closed(&all).end())? {
                 ChosenPeriod::Again(period) => return Ok(period),
                 ChosenPeriod::New(period, start) => (period, start),
             };
-            let catalog = self.engine.catalog.as_of(version).await?;
             splits::check_period(&transaction, &catalog, &Whose::User(user.clone()), period, start).await?;
-            self.close(&transaction, version, &all, None, vec![(payer, period)]).await?;
+            self.close(&transaction, &catalog, &all, None, vec![Closable::new(payer, period)]).await?;
             if self.preview.is_none() {
-                locks::close_until(&transaction, user.customer(), period.end).await?;
+                locks::close_until(&transaction, vec![(user.customer(), period.end)]).await?;
                 transaction.commit().await?;
             }
             return Ok(period);
@@ -75,7 +83,12 @@ impl Closing<'_> {
                     ChosenPeriod::Again(_) => chosen = met.cloned(),
                     ChosenPeriod::New(..) if is_real && is_unfinished(all) => {}
                     ChosenPeriod::New(period, start) => {
-                        chosen = Some(CloseForAll { period, start, reached: Some(PayerKey::default()) });
+                        chosen = Some(CloseForAll {
+                            period,
+                            start,
+                            zone: self.zone.to_owned(),
+                            reached: Some(PayerKey::default()),
+                        });
                         return Ok(chosen.clone().filter(|_| is_real));
                     }
                 }
@@ -133,10 +146,12 @@ impl Closing<'_> {
             }
             close.reached = users.last().filter(|_| users.len() == size).map(PayerKey::from);
             if !users.is_empty() {
-                let period = |payer: Payer| close.period_for(&payer.all_closed(&all)).map(|period| (payer, period));
-                let payers = payers::load(&transaction, users).await?.into_iter().filter_map(period).collect();
-                let sums = self.close(&transaction, version, &all, Some(close.period), payers).await?;
-                size = (size * SUMS_IN_A_PAGE / sums.max(1)).clamp(1, MAX_PAGE_PAYERS.min(4 * size));
+                let catalog = self.engine.catalog.as_of(version).await?;
+                let period =
+                    |payer: Payer| close.period_for(&payer.all_closed(&all)).map(|it| Closable::new(payer, it));
+                let payers = payers::load_whole(&transaction, &catalog.packages, users).await?.into_iter();
+                let payers = payers.filter(|payer| payer.subscriber.is_none()).filter_map(period).collect();
+                size = next_page_size(size, self.close(&transaction, &catalog, &all, Some(&close), payers).await?);
             }
             if self.preview.is_none() {
                 closes::save(&transaction, &close).await?;
@@ -150,20 +165,27 @@ impl Closing<'_> {
     async fn close(
         &mut self,
         transaction: &Transaction,
-        version: Micros,
+        catalog: &Catalog,
         closes: &[CloseForAll],
-        for_all: Option<Window>,
-        payers: Vec<(Payer, Window)>,
+        for_all: Option<&CloseForAll>,
+        payers: Vec<Closable>,
     ) -> Result<usize> {
-        let Engine { catalog: store, clock, announcers, .. } = self.engine;
-        let catalog = store.as_of(version).await?;
-        let closer =
-            Closer { transaction, catalog: &catalog, own_prices: &store.own_prices, closes, for_all, now: clock.now() };
+        let engine = self.engine;
+        let closer = Closer {
+            transaction,
+            catalog,
+            own_prices: &engine.catalog.own_prices,
+            closes,
+            for_all: for_all.map(|close| close.period),
+            by: for_all.map_or(ClosedBy::CloseForUser, |_| ClosedBy::CloseForAll),
+            zone: for_all.map_or(self.zone, |close| &close.zone),
+            schedule: engine.schedule(),
+            now: engine.clock.now(),
+        };
         let Page { statements, size } = closer.close(payers, self.preview.is_none()).await?;
-        match (&mut self.preview, announcers) {
-            (Some(preview), _) => preview(statements),
-            (None, Some(announcers)) => outbox::save_statements(transaction, &statements, *announcers).await?,
-            (None, None) => {}
+        match &mut self.preview {
+            Some(preview) => preview(statements),
+            None => outbox::save_statements(transaction, &statements, engine.announcers).await?,
         }
         Ok(size)
     }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use snug_api::{Error, Result};
 use snug_base::Settings;
-use snug_base::time::DAY_SECONDS;
+use snug_base::time::{DAY_SECONDS, Micros};
+
+use crate::values::calendar::DAY;
 
 pub const MAX_RESERVATION_SECONDS: u32 = 7 * DAY_SECONDS;
 
@@ -12,6 +14,7 @@ pub struct Config {
     pub reservation_ttl_seconds: u32,
     pub sweep_interval: Duration,
     pub max_event_age_days: u32,
+    pub close_delay_seconds: u32,
 }
 
 impl Config {
@@ -24,7 +27,12 @@ impl Config {
             )?,
             sweep_interval: settings.seconds("METER_SWEEP_INTERVAL_SECONDS", 1, 1..=DAY_SECONDS.into())?,
             max_event_age_days: settings.number("METER_MAX_EVENT_AGE_DAYS", 35, 1..=1_000_000)?,
+            close_delay_seconds: settings.number("METER_CLOSE_DELAY_SECONDS", 3600, 0..=28 * DAY_SECONDS)?,
         })
+    }
+
+    pub fn max_event_age(&self) -> Micros {
+        Micros::from(self.max_event_age_days) * DAY
     }
 
     /// An event that can still be sent must still be known for a duplicate.

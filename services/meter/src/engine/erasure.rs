@@ -9,7 +9,7 @@ use crate::store::tables::erasures;
 use crate::values::names::UserId;
 
 pub async fn erase(engine: &Engine, user: &UserId) -> Result<()> {
-    in_time(removal::begin_erasure(&engine.catalog, user)).await?;
+    in_time(removal::begin_erasure(&engine.catalog, user, engine.announcers)).await?;
     finish(engine, user).await
 }
 

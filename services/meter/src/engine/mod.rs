@@ -3,6 +3,7 @@
 pub mod budget_usage;
 mod closing;
 mod config;
+pub mod cycles;
 pub mod erasure;
 mod lanes;
 pub mod price_check;

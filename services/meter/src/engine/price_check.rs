@@ -40,8 +40,8 @@ pub async fn check(
     let Some(start) = start.filter(|&start| start <= now) else { return Ok(()) };
 
     let whose = user.cloned().map_or(Whose::Everyone, Whose::User);
-    let own = engine.catalog.own_prices.of(engine.sql.reader(), metric, &whose).await?;
-    let before = user.map_or(Some(&metric.prices), |user| own.0.get(&AccountId::new(metric.id, user)));
+    let own = engine.catalog.own_prices.of(engine.sql.reader(), &catalog.packages, metric, &whose).await?;
+    let before = user.map_or(Some(&metric.prices), |user| own.histories.get(&AccountId::new(metric.id, user)));
     let mut history = before.map(|before| (**before).clone()).unwrap_or_default();
     change.clone().apply(&mut history, now)?;
     let history = Arc::new(history);

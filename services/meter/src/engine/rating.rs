@@ -28,7 +28,11 @@ pub async fn rate(
     if metric.measure().is_some() || metric.is_below_a_root(whose) {
         return Ok(Vec::new());
     }
-    let own = engine.catalog.own_prices.of(engine.sql.reader(), metric, whose).await?;
+    let own = engine
+        .catalog
+        .own_prices
+        .of(engine.sql.reader(), &engine.catalog.copy().packages.clone(), metric, whose)
+        .await?;
     let (mut ratings, mut count, now) = (BTreeMap::<_, Rating>::new(), ValueCount::default(), engine.clock.now());
     let add = |prices: Prices<'_>, at, tally: Tally| {
         if ratings.len() > MAX_USERS {
@@ -52,19 +56,20 @@ pub async fn priced_tallies(
 ) -> Result<()> {
     let metric = query.metric;
     let range = Window { start: query.range.start, end: query.range.end };
-    let spans = |own| Prices { metric, own }.spans(range, cuts.iter().copied());
-    let usual = spans(None);
+    let spans = |prices: Prices<'_>| prices.spans(range, cuts.iter().copied());
+    let usual = spans(Prices::of(metric));
     // Those whose own price changes within the range are read one by one, and all the others together.
-    let mut apart: HashMap<_, _> = own.0.iter().map(|(id, prices)| (id.user.as_ref(), spans(Some(prices)))).collect();
-    apart.retain(|_, spans| *spans != usual);
+    let own_spans = own.payers().map(|user| (user.as_ref(), spans(own.of(metric, user))));
+    let apart: HashMap<_, _> = own_spans.filter(|(_, spans)| *spans != usual).collect();
     let mut reads = Vec::from_iter(matches!(query.whose, Whose::Everyone).then_some((Whose::Everyone, &usual)));
     match query.whose {
         Whose::Everyone => reads.extend(apart.iter().map(|(&user, spans)| (Whose::User(UserId::trusted(user)), spans))),
         whose => reads.push((whose.clone(), apart.values().next().unwrap_or(&usual))),
     }
 
-    let by_dimensions = query.by_dimensions || metric.prices.has_rules() || own.0.values().any(|it| it.has_rules());
-    let by_payer = query.by_payer || !own.0.is_empty();
+    let has_rules = |user| own.of(metric, user).histories().any(|history| history.has_rules());
+    let by_dimensions = query.by_dimensions || metric.prices.has_rules() || own.payers().any(has_rules);
+    let by_payer = query.by_payer || own.payers().next().is_some();
     for (whose, spans) in &reads {
         for span in *spans {
             let query =

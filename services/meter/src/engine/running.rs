@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use snug_base::time::{Clock, Micros};
+use snug_base::time::{Clock, Micros, SECOND};
 use snug_sql::{Context, Scans, Sql};
 use snug_telemetry::Decisions;
 
 use super::config::Config;
 use super::queue::Ledger;
 use super::webhook;
+use crate::billing::Schedule;
 use crate::store::dropping::DroppedRows;
 use crate::store::tables::outbox::Announcers;
 use crate::store::{CatalogStore, LedgerStore};
-use crate::values::calendar::DAY;
 
 pub struct Engine {
     pub config: Config,
@@ -33,11 +33,15 @@ impl Engine {
         let catalog = CatalogStore::open(context).await?;
         let announcers = webhook::start(context)?.then_some(announcers);
         let (sql, clock) = (context.sql.clone(), context.clock.clone());
-        let max_event_age = Micros::from(config.max_event_age_days) * DAY;
+        let max_event_age = config.max_event_age();
         let store =
             LedgerStore { sql: sql.clone(), clock: clock.clone(), catalog: catalog.clone(), max_event_age, announcers };
         let (ledger, scans) = (Ledger::open(&store), Scans::new(&sql));
         let (decisions, dropped) = (Decisions::new("meter"), DroppedRows::default());
         Ok(Self { config, clock, sql, catalog, ledger, scans, decisions, dropped, announcers })
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        Schedule { delay: Micros::from(self.config.close_delay_seconds) * SECOND, announces: self.announcers.is_some() }
     }
 }

@@ -1,11 +1,15 @@
 //! Which alarms a window raises.
 
+use snug_api::Result;
+use snug_base::time::Micros;
+
 use super::balance::Balance;
+use super::rules::Rules;
 use super::window_balance::WindowBalance;
 use crate::values::alarm::{Breach, Fired, Threshold};
+use crate::values::amount::Amount;
 use crate::values::names::AccountId;
 use crate::values::quota::Quota;
-use crate::values::units::Units;
 
 /// An alarm to be raised.
 pub struct NewAlarm {
@@ -15,18 +19,28 @@ pub struct NewAlarm {
     pub quiet: bool,
 }
 
-pub(super) fn can_warn(quota: &Quota, soft: Option<Units>) -> bool {
-    quota.enabled && (soft.is_some() || !quota.alert_percents.is_empty())
-}
-
-/// The thresholds that warn and that a window has met.
-pub(super) fn warnings(quota: &Quota, window: &WindowBalance) -> Vec<Breach> {
-    let (limits, used) = (window.limits(), window.used.rounded_up());
+/// The thresholds that warn, and that the window around a time has met.
+pub(super) fn warnings(rules: &Rules, balance: &Balance, at: Micros) -> Result<Vec<Breach>> {
+    let (quota, window) = (rules.metric.quota(), balance.window(rules, at));
+    let watches_credit = quota.alert_on_credit_spent && rules.is_root;
+    if rules.soft_limit(window, at).is_none() && quota.alert_percents.is_empty() && !watches_credit {
+        return Ok(Vec::new());
+    }
+    let standing = WindowBalance::all(balance, rules, at)?[0];
+    let (limits, used) = (standing.limits(), standing.used.rounded_up());
     let share = |&percent| Some((Threshold::Percent(percent), limits.hard?.percent(percent)));
     let shares = quota.alert_percents.iter().filter_map(share).filter(|&(_, level)| used >= level);
     let soft = limits.soft.filter(|&soft| used > soft).map(|soft| (Threshold::SoftLimit, soft));
-    let met = shares.chain(soft).filter(|_| !used.is_zero());
-    met.map(|(threshold, level)| Breach { threshold, level, used, window: window.window }).collect()
+    let mut spent = None;
+    if watches_credit && !standing.owed.is_zero() {
+        // What only holds would leave unpaid does not count.
+        let costs = balance.costs(rules, at, false);
+        let in_window = costs.iter().zip(balance.pay(&costs)?.owed).filter(|(cost, _)| cost.window == window);
+        let owed = in_window.map(|(_, owed)| owed).sum::<Amount>() + balance.earlier.owed();
+        spent = (!owed.is_zero()).then(|| (Threshold::CreditSpent, (standing.used - owed).rounded_down()));
+    }
+    let met = shares.chain(soft).chain(spent).filter(|_| !used.is_zero());
+    Ok(met.map(|(threshold, level)| Breach { threshold, level, used, window }).collect())
 }
 
 /// Notes that a threshold has fired, and returns whether that is news.

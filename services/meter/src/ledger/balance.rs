@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use snug_api::Result;
 use snug_base::time::Micros;
 
+use super::minimums::{CycleMinimum, allocate_with};
 use super::rules::{Measured, Rules};
-use crate::billing::{Allocation, Cost, Credit, Paid, Quote, allocate, rate, rate_at_most};
+use crate::billing::{Allocation, Cost, Credit, Paid, Quote, Stamp, allocate, rate, rate_at_most};
 use crate::values::alarm::Fired;
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;
@@ -22,6 +23,12 @@ pub struct Balance {
     pub version: Micros,
     /// The fingerprint of its windows.
     pub calendar: u32,
+    /// That of its customer's subscription.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subscription: Option<Stamp>,
+    /// From then on it lacks a cycle's credit or minimum.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    renews_at: Option<Micros>,
     /// It holds every window from here on.
     pub from: Micros,
     /// No later usage has been counted, so a price from after this changes nothing.
@@ -35,6 +42,9 @@ pub struct Balance {
     pub fired: Vec<(Window, Fired)>,
     #[serde(default, skip_serializing_if = "Credit::is_empty")]
     pub credit: Credit,
+    /// Of the cycles that have ended, for a wallet that pays those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub minimums: Vec<CycleMinimum>,
 }
 
 /// Time within one window, all of which has the same grants. So the order in which its usage arrived cannot matter.
@@ -72,10 +82,18 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Balance {
     pub fn empty(rules: &Rules, catalog: &Catalog, from: Micros) -> Self {
-        Self { version: catalog.version, calendar: rules.fingerprint(), from, ..Self::default() }
+        let (subscription, renews_at) = (rules.timeline.as_ref().map(|timeline| timeline.stamp()), rules.renews_at());
+        Self {
+            version: catalog.version,
+            calendar: rules.fingerprint(),
+            subscription,
+            renews_at,
+            from,
+            ..Self::default()
+        }
     }
 
-    /// Whether no change to the catalog or the calendar has touched what it counted.
+    /// Whether no change to the catalog, the calendar or the subscription has touched what it counted.
     pub(super) fn is_current(&self, rules: &Rules, catalog: &Catalog) -> bool {
         let sources = rules.metric.links.sources.iter().filter(|_| rules.metric.counts_cost());
         let has_stepped = || self.slices.iter().any(|slice| !slice.stepped.is_empty());
@@ -86,7 +104,13 @@ impl Balance {
             source.prices.revisions.since(self.version).is_some_and(reaches)
         });
         let is_relinked = rules.metric.links.revisions.latest() > self.version;
-        self.version <= catalog.version && self.calendar == rules.fingerprint() && !is_repriced && !is_relinked
+        let is_subscribed_alike = self.subscription == rules.timeline.as_ref().map(|timeline| timeline.stamp())
+            && self.renews_at.is_none_or(|at| rules.now < at);
+        self.version <= catalog.version
+            && self.calendar == rules.fingerprint()
+            && is_subscribed_alike
+            && !is_repriced
+            && !is_relinked
     }
 
     pub fn window(&self, rules: &Rules, at: Micros) -> Window {
@@ -135,19 +159,24 @@ impl Balance {
         if !self.slices.get(place).is_some_and(|slice| slice.range.contains(at)) {
             let window = self.window(rules, at);
             let neighbours = self.slices.iter().flat_map(|slice| [slice.range.start, slice.range.end]);
-            let range = neighbours.chain(self.credit.cuts()).fold(window, |range, cut| range.cut(cut, at));
+            let range = neighbours.chain(self.cuts()).fold(window, |range, cut| range.cut(cut, at));
             let zero = Amount::ZERO;
             self.slices.insert(place, Slice { range, window, used: zero, held: zero, late: zero, stepped: Vec::new() });
         }
         &mut self.slices[place]
     }
 
-    /// One for each slice. `with_holds` adds the most that those could.
-    pub fn costs(&self, rules: &Rules, with_holds: bool) -> Vec<Cost> {
+    /// The times at which what pays, or what is to be paid, can change. No slice spans one.
+    pub fn cuts(&self) -> impl Iterator<Item = Micros> {
+        self.credit.cuts().chain(self.minimums.iter().flat_map(|minimum| [minimum.cycle.start, minimum.cycle.end]))
+    }
+
+    /// One for each slice, under the limits that usage `at` a time meets. `with_holds` adds the most that those could.
+    pub fn costs(&self, rules: &Rules, at: Micros, with_holds: bool) -> Vec<Cost> {
         let mut costs = Vec::with_capacity(self.slices.len());
         for slices in self.slices.chunk_by(|a, b| a.window == b.window) {
             let window = slices[0].window;
-            let allowance = if rules.metric.is_wallet() { Some(Amount::ZERO) } else { rules.hard_limit(window) };
+            let allowance = if rules.metric.is_wallet() { Some(Amount::ZERO) } else { rules.hard_limit(window, at) };
             let allowance = allowance.map(|allowance| allowance.saturating_sub(self.earlier.owed()));
             let stepped = || slices.iter().flat_map(|slice| &slice.stepped);
             let sums: Vec<_> = stepped().map(|sum| (&sum.quote, sum.used)).collect();
@@ -168,7 +197,12 @@ impl Balance {
     }
 
     pub fn allocate(&self, rules: &Rules, with_holds: bool) -> Result<Allocation> {
-        allocate(&self.costs(rules, with_holds), &self.credit)
+        self.pay(&self.costs(rules, rules.now, with_holds))
+    }
+
+    /// What credit pays of its costs.
+    pub fn pay(&self, costs: &[Cost]) -> Result<Allocation> {
+        allocate_with(&self.minimums, costs, &self.credit)
     }
 
     /// The time that each of its costs covers.
@@ -178,6 +212,10 @@ impl Balance {
 
     /// Drops the slices before a horizon, and leaves to the grants what those have not taken. So it stays small.
     pub(super) fn shorten(&mut self, rules: &Rules, horizon: Micros) -> Result<()> {
+        // A minimum needs its whole cycle, and such a balance is counted again every cycle anyway.
+        if !self.minimums.is_empty() {
+            return Ok(());
+        }
         let is_held = |slice: &&Slice| !slice.held.is_zero() || slice.stepped.iter().any(|sum| !sum.held.is_zero());
         let first_hold = self.slices.iter().find(is_held).filter(|slice| slice.range.start < horizon);
         let horizon = first_hold.map_or(horizon, |slice| rules.horizon(slice.range.start));
@@ -185,7 +223,7 @@ impl Balance {
         let cut = self.credit.settlements.get(kept).map_or(horizon, |settlement| settlement.span.start.min(horizon));
         let count = self.slices.partition_point(|slice| slice.range.end <= cut);
         if count > 0 {
-            let costs = self.costs(rules, false);
+            let costs = self.costs(rules, rules.now, false);
             // Earlier time has a claim on that credit, which a late event could take back.
             if allocate(&costs, &self.credit)?.returns_until > cut {
                 return Ok(());

@@ -161,9 +161,8 @@ impl<'a> Draft<'a> {
         for Touched { id, account, .. } in self.changes.accounts.iter().filter(|touched| touched.has_risen) {
             let rules = &self.set.account(id)?.rules;
             let quota = rules.metric.quota();
-            if let Some(balance) = account.balance.as_ref().filter(|_| alarms::can_warn(quota, rules.limits.soft)) {
-                let warnings = alarms::warnings(quota, &WindowBalance::all(balance, rules, at)?[0]);
-                met.extend(warnings.into_iter().map(|breach| (id.clone(), breach)));
+            if let Some(balance) = account.balance.as_ref().filter(|_| quota.enabled) {
+                met.extend(alarms::warnings(rules, balance, at)?.into_iter().map(|breach| (id.clone(), breach)));
             }
         }
         met.into_iter().try_for_each(|(id, breach)| self.raise(&id, breach))

@@ -5,7 +5,6 @@ use snug_base::time::Micros;
 
 use super::balance::Balance;
 use super::rules::Rules;
-use crate::billing::allocate;
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;
 use crate::values::names::UserId;
@@ -46,17 +45,25 @@ pub struct Blocker {
 impl WindowBalance {
     /// The window around `at` comes first, and then every other that the balance holds whole.
     pub fn all(balance: &Balance, rules: &Rules, at: Micros) -> Result<Vec<Self>> {
-        let taken = balance.costs(rules, true);
-        let allocation = allocate(&taken, &balance.credit)?;
+        let taken = balance.costs(rules, at, true);
+        let allocation = balance.pay(&taken)?;
         let covering =
             balance.credit.grants.iter().zip(&allocation.left).filter(|(grant, _)| grant.covers.contains(at));
         let free = covering.map(|(_, &left)| left).sum();
         let new = |window| {
             let (used, owed) = (balance.earlier.cost, balance.earlier.owed());
-            Self { window, used, taken: used, owed, allowance: rules.hard_limit(window), free, soft: rules.limits.soft }
+            Self {
+                window,
+                used,
+                taken: used,
+                owed,
+                allowance: rules.hard_limit(window, at),
+                free,
+                soft: rules.soft_limit(window, at),
+            }
         };
         let mut all = vec![new(balance.window(rules, at))];
-        for ((taken, used), owed) in taken.iter().zip(balance.costs(rules, false)).zip(allocation.owed) {
+        for ((taken, used), owed) in taken.iter().zip(balance.costs(rules, at, false)).zip(allocation.owed) {
             if taken.window.end <= balance.from {
                 continue;
             }

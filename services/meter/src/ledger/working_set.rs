@@ -1,9 +1,8 @@
 //! What one transaction has loaded, and what it has changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use snug_api::zone::END_OF_TIME;
 use snug_api::{Code, Error, Result};
 use snug_base::time::Micros;
 
@@ -11,20 +10,15 @@ use super::account::{Account, OpenAccount, Reading};
 use super::alarms::NewAlarm;
 use super::balance::Balance;
 use super::loaded::Loaded;
+use super::own_prices::OwnPrices;
 use super::reservation::{Reservation, ReservationKey, Status, UsageLine};
-use super::rules::{Measurable, Measured, Rules};
-use crate::billing::{Payer, Prices};
+use super::rules::{Holder, Measurable, Measured, Rules};
 use crate::values::catalog::Catalog;
 use crate::values::event::{MAX_LEAD, Recorded};
 use crate::values::grant::Grant;
-use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, AccountKey, MetricId, UserId};
 use crate::values::sources::Feeds;
-
-/// By the account of the one who pays.
-#[derive(Default)]
-pub struct OwnPrices(pub HashMap<AccountId, Arc<PriceHistory>>);
 
 /// A time at which what an account counts would be divided.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,24 +41,12 @@ pub struct WorkingSet {
     pub readings: HashMap<AccountId, Reading>,
     pub accounts: HashMap<AccountId, OpenAccount>,
     pub own_prices: OwnPrices,
+    /// Customers.
+    pub suspended: HashSet<UserId>,
     /// In order.
     pub new_alarms: Vec<NewAlarm>,
     /// Keeps a transaction's events in order, though they share one `now`.
     pub(super) written: i64,
-}
-
-impl OwnPrices {
-    pub fn of<'a>(&'a self, metric: &'a Metric, user: &UserId) -> Prices<'a> {
-        let own =
-            metric.has_own_prices().then(|| self.0.get(&AccountId { metric: metric.id, user: metric.payer(user) }));
-        Prices { metric, own: own.flatten().map(|own| &**own) }
-    }
-
-    /// From then on, a payer's prices under some metrics may not be what they were at its last close.
-    pub fn revised_from<'a>(&self, metrics: impl Iterator<Item = &'a Metric>, payer: &Payer) -> Micros {
-        let revised = metrics.filter_map(|metric| self.of(metric, &payer.user).revised_since(payer.version));
-        revised.min().unwrap_or(END_OF_TIME)
-    }
 }
 
 impl WorkingSet {
@@ -81,6 +63,7 @@ impl WorkingSet {
             readings: HashMap::new(),
             accounts: HashMap::new(),
             own_prices: OwnPrices::default(),
+            suspended: HashSet::new(),
             new_alarms: Vec::new(),
             written: 0,
         }
@@ -131,7 +114,11 @@ impl WorkingSet {
                 root.map(|user| stored.get(&AccountId { metric: id.metric, user }).and_then(|it| it.terms.as_ref()));
             let new = Account::default();
             let Account { terms, grants, .. } = stored.get(id).unwrap_or(&new);
-            Some(Rules::new(metric.clone(), terms.as_ref(), grants, root, metric.updated_at, self.now))
+            let holder =
+                Holder { terms: terms.as_ref(), grants, root, timeline: self.own_prices.timeline(metric, &id.user) };
+            let limit_set_at = holder.timeline.iter().flat_map(|it| it.versions()).map(|held| held.package.updated_at);
+            let limit_set_at = limit_set_at.fold(metric.updated_at, Micros::max);
+            Some(Rules::new(metric.clone(), holder, limit_set_at, self.now))
         };
         let wanted: Vec<_> =
             self.readings.iter().filter_map(|(id, &reading)| Some((id, reading, rules_of(id)?))).collect();
@@ -153,7 +140,9 @@ impl WorkingSet {
                     let is_new = links.revisions.latest() + MAX_LEAD >= from;
                     let may_have_usage =
                         is_stored || (is_new && links.sources.iter().any(|link| link.counts_from.is_some()));
-                    uncounted.extend((may_have_usage && rules.metric.definition.adds_up()).then(|| id.clone()));
+                    uncounted.extend(
+                        ((may_have_usage || rules.has_grants) && rules.metric.definition.adds_up()).then(|| id.clone()),
+                    );
                     account.balance = Some(Balance::empty(&rules, &self.catalog, from));
                 }
                 None => {}
@@ -184,6 +173,10 @@ impl WorkingSet {
     pub fn measure(&self, rules: &Rules, user: &UserId, at: Micros, line: &UsageLine) -> Option<Measured> {
         let prices = self.own_prices.of(self.catalog.get(line.metric)?, user);
         rules.measure(Measurable { prices, at, units: line.units, dimensions: &line.dimensions, price: &line.price })
+    }
+
+    pub(super) fn is_suspended(&self, AccountId { metric, user }: &AccountId) -> bool {
+        self.catalog.get(*metric).is_some_and(|metric| self.suspended.contains(metric.payer_id(user)))
     }
 
     pub(super) fn metric(&self, id: MetricId) -> Result<&Arc<Metric>> {

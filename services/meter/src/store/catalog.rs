@@ -5,27 +5,33 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use snug_api::Result;
-use snug_base::time::Micros;
+use snug_base::time::{Clock, Micros};
 use snug_sql::{ChangeLog, Context, Sql, in_time};
+use snug_standings::Publisher;
 use tokio::sync::Mutex;
 
 use super::citus::{self, Existing};
+use super::customer_cache::CustomerCache;
 use super::entity::*;
 use super::price_cache::PriceCache;
 use super::schema::Tables;
-use super::tables::{closes, metrics};
+use super::tables::{closes, metrics, packages};
 use super::{locks, upgrade};
 use crate::values::catalog::Catalog;
 use crate::values::metric::{Metric, is_valid_name};
-use crate::values::names::MetricId;
+use crate::values::names::{MetricId, PackageKey};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+pub(super) const PACKAGE: &str = "package ";
 
 pub struct CatalogStore {
     pub(super) sql: Sql,
-    /// An entry's key is a metric's id, or empty for the end of a change.
+    pub(super) clock: Clock,
+    /// An entry's key is a metric's id, a package's key after [`PACKAGE`], or empty for the end of a change.
     pub(super) log: ChangeLog<Tables>,
+    pub(super) standings: Publisher,
     pub own_prices: PriceCache,
+    pub(super) customers: CustomerCache,
     copy: RwLock<Arc<Catalog>>,
     /// Reads take turns.
     reading: Mutex<LastRead>,
@@ -49,11 +55,23 @@ impl CatalogStore {
         citus::distribute(&context.sql, Existing::Leave).await?;
         context.sql.follow_shards(locks::TABLE, &context.tasks).await?;
         let reading = Mutex::new(LastRead { seq: None, began: Instant::now() });
-        let own_prices = PriceCache::default();
-        let store = Arc::new(Self { sql: context.sql.clone(), log, own_prices, copy: RwLock::default(), reading });
+        let store = Arc::new(Self {
+            sql: context.sql.clone(),
+            clock: context.clock.clone(),
+            log,
+            standings: Publisher::open(context).await?,
+            own_prices: PriceCache::default(),
+            customers: CustomerCache::default(),
+            copy: RwLock::default(),
+            reading,
+        });
+        store.customers.look_for_any(store.sql.reader()).await?;
         store.read_changes(None).await?;
         let follower = store.clone();
-        let follow = async |store: Arc<Self>| store.fresh().await.map(drop);
+        let follow = async |store: Arc<Self>| {
+            store.fresh().await?;
+            in_time(store.customers.look_for_any(store.sql.reader())).await
+        };
         context.tasks.repeat(POLL_INTERVAL, move || follow(follower.clone()));
         Ok(store)
     }
@@ -114,7 +132,7 @@ impl CatalogStore {
         if !follows || last.seq != Some(seq) {
             let unseen = entries.iter().filter(|entry| Some(entry.seq) > last.seq);
             let changed: BTreeSet<_> = match follows {
-                true => unseen.filter_map(|entry| entry.key.parse().ok().map(MetricId)).collect(),
+                true => unseen.clone().filter_map(|entry| entry.key.parse().ok().map(MetricId)).collect(),
                 false => metrics::ids(on).await?.into_iter().collect(),
             };
             let last_known =
@@ -122,8 +140,14 @@ impl CatalogStore {
             let wanted: Vec<_> = changed.iter().map(|&id| (id, last_known(id).map(|it| it.prices.clone()))).collect();
             let read = metrics::read(on, &wanted).await?.into_iter().map(Arc::new);
             let closed_until = closes::last_end(on).await?;
+            let keys = unseen.filter_map(|entry| entry.key.strip_prefix(PACKAGE)?.parse().ok().map(PackageKey));
+            let keys = follows.then(|| keys.collect::<Vec<_>>());
+            let mut all = if follows { known.packages.clone() } else { Arc::default() };
+            if keys.as_ref().is_none_or(|keys| !keys.is_empty()) {
+                packages::read(on, keys).await?.into_iter().for_each(|package| Arc::make_mut(&mut all).put(package));
+            }
             let kept = known.all().filter(|metric| follows && !changed.contains(&metric.id)).cloned();
-            let catalog = Arc::new(Catalog::new(kept.chain(read), version, closed_until));
+            let catalog = Arc::new(Catalog::new(kept.chain(read), all, version, closed_until));
             *self.copy.write().unwrap_or_else(PoisonError::into_inner) = catalog;
         }
         *last = LastRead { seq: Some(seq), began };

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use snug_api::{Editor, Result};
 use snug_base::time::Micros;
 use snug_sql::{Change, Transaction, in_time};
+use snug_standings::Tiers;
 
-use super::catalog::CatalogStore;
+use super::catalog::{CatalogStore, PACKAGE};
+use super::package_proposal::PackageChange;
 use super::proposal::{Deletion, Edit, Proposal};
-use super::tables::{accounts, closes, metrics, own_prices, purges};
+use super::tables::{accounts, closes, metrics, own_prices, packages, purges};
 use super::{locks, splits};
 use crate::billing::CloseForAll;
 use crate::values::catalog::Catalog;
 use crate::values::history::PriceHistory;
 use crate::values::metric::{Metric, NewMetric};
 use crate::values::names::{AccountId, UserId, Whose};
+use crate::values::package::Package;
 use crate::values::price_change::{PriceChange, PriceChanged};
 use crate::values::retention::Horizon;
 
@@ -74,8 +77,8 @@ impl CatalogStore {
         metric.check_root(user, "a price of its own")?;
         price_change.check(metric, &catalog)?;
         let (id, whose) = (AccountId::new(metric.id, user), Whose::User(user.clone()));
-        let mut stored = self.own_prices.of(&change.transaction, metric, &whose).await?;
-        let before = stored.0.remove(&id).unwrap_or_default();
+        let mut stored = self.own_prices.histories(&change.transaction, metric, &whose).await?;
+        let before = stored.histories.remove(&id).unwrap_or_default();
         let mut prices = PriceHistory::clone(&before);
         // A user's first price does not reach into the past, as a metric's does.
         let start = price_change.starting_by(now).apply(&mut prices, now)?;
@@ -98,6 +101,36 @@ impl CatalogStore {
         }
         self.commit(change, None, || self.own_prices.put(id, now, prices)).await?;
         Ok(PriceChanged { start, etag: after.etag(now) })
+    }
+
+    /// `on_commit` is told what the package was and is.
+    pub async fn change_package(
+        &self,
+        editor: &Editor,
+        id: &str,
+        package_change: PackageChange,
+        on_commit: impl FnOnce(Option<&Package>, &Package),
+    ) -> Result<Package> {
+        let (mut change, catalog) = self.begin().await?;
+        let before = catalog.packages.named(id).ok();
+        if let Some(before) = before.filter(|_| !matches!(package_change, PackageChange::Create(_))) {
+            editor.check(format_args!("the package {id:?}"), Some(before.etag()))?;
+        }
+        // It is timed after every transaction that has not seen it, so it alters nothing that one of those has decided.
+        locks::take_catalog(&change.transaction).await?;
+        change.at = change.at.max(self.clock.now());
+        let after = self.proposal(&change, &catalog).change_package(id, package_change).await?;
+        packages::save(&change.transaction, after.clone()).await?;
+        self.log.add(&mut change, &format!("{PACKAGE}{}", after.key.0)).await?;
+        let tiers = |Package { perks, .. }: &Package| Tiers {
+            tier: perks.tier.clone(),
+            platform_tier: perks.platform_tier.clone(),
+        };
+        if before.map(tiers).unwrap_or_default() != tiers(&after) {
+            self.standings.package(&change.transaction, after.key.0, &tiers(&after), change.at).await?;
+        }
+        self.commit(change, None, || on_commit(before, &after)).await?;
+        Ok(after)
     }
 
     /// Begins the close for all that `choose` returns, if any, given those so far. After it, every transaction of the

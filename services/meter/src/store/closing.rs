@@ -13,17 +13,20 @@ use super::price_cache::PriceCache;
 use super::rated;
 use super::spans::{self, Span};
 use super::tables::keys::{AccountSince, ByTeam, UserWithin};
-use super::tables::{accounts, charges, grants, payers, periods, settlements, statements, sums};
-use crate::billing::{Bill, CloseForAll, Closed, Credit, Paid, Payer, Prices, Settlement, Wallet};
-use crate::ledger::{GrantTotals, OwnPrices};
+use super::tables::{accounts, charges, payers, periods, profiles, settlements, statements, sums};
+use super::wallets::{self, GrantsWanted, WalletAccount};
+use crate::billing::{Bill, CloseForAll, Closed, Heading, Payer, Prices, Schedule};
+use crate::ledger::{Account, OwnPrices};
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
-use crate::values::grant::Grant;
-use crate::values::invariant::assert;
 use crate::values::metric::Metric;
-use crate::values::names::{AccountId, UserId};
+use crate::values::names::UserId;
 use crate::values::ranges::Ranges;
-use crate::values::statement::{Charge, ClosedPeriod, Statement};
+use crate::values::statement::{Charge, ClosedBy, ClosedPeriod, Statement};
+
+/// A page holds about this many sums, so that its memory and the time for which it locks customers are bounded.
+const SUMS_IN_A_PAGE: usize = 4000;
+const MAX_PAGE_PAYERS: usize = 1000;
 
 pub struct Closer<'a> {
     pub transaction: &'a Transaction,
@@ -32,7 +35,32 @@ pub struct Closer<'a> {
     pub closes: &'a [CloseForAll],
     /// The period that is being closed for all users, if one is.
     pub for_all: Option<Window>,
+    pub by: ClosedBy,
+    /// The name of the time zone that the close was asked for in.
+    pub zone: &'a str,
+    pub schedule: Schedule,
     pub now: Micros,
+}
+
+/// A payer, with its new period.
+pub struct Closable {
+    pub payer: Payer,
+    pub period: Window,
+    /// The start that its statements have.
+    pub shown_from: Micros,
+    /// They have the charges that were made before this.
+    pub charges_until: Micros,
+}
+
+impl Closable {
+    pub fn new(payer: Payer, period: Window) -> Self {
+        Self { payer, period, shown_from: period.start, charges_until: END_OF_TIME }
+    }
+}
+
+/// How many payers to take next, after a page of `size` that rated this many sums.
+pub fn next_page_size(size: usize, sums: usize) -> usize {
+    (size * SUMS_IN_A_PAGE / sums.max(1)).clamp(1, MAX_PAGE_PAYERS.min(4 * size))
 }
 
 #[derive(Default)]
@@ -46,6 +74,8 @@ pub struct Page {
 struct Work<'a> {
     payer: Payer,
     period: Window,
+    shown_from: Micros,
+    charges_until: Micros,
     /// Those under which it pays for usage, by name.
     metrics: Vec<&'a Metric>,
     wallets: Vec<WalletAccount<'a>>,
@@ -54,19 +84,14 @@ struct Work<'a> {
     changed: Vec<ClosedPeriod>,
 }
 
-struct WalletAccount<'a> {
-    id: AccountId,
-    metric: &'a Metric,
-    totals: GrantTotals,
-    grants: Vec<Grant>,
-    settlements: Vec<Settlement>,
-}
-
 impl<'a> Closer<'a> {
-    /// Each payer comes with its new period. Without `saves`, nothing is written.
-    pub async fn close(&self, payers: Vec<(Payer, Window)>, saves: bool) -> Result<Page> {
+    /// Without `saves`, nothing is written.
+    pub async fn close(&self, payers: Vec<Closable>, saves: bool) -> Result<Page> {
         let mut all = self.open(payers).await?;
-        let mut own = OwnPrices::default();
+        let timelines = all
+            .iter()
+            .filter_map(|Work { payer, .. }| Some((payer.user.clone(), payer.subscriber.as_ref()?.timeline.clone())));
+        let mut own = OwnPrices { timelines: timelines.collect(), ..OwnPrices::default() };
         let priced = all.iter().flat_map(|work| work.metrics.iter().map(|&metric| (metric, &work.payer.user)));
         self.own_prices.load(self.transaction, priced.collect(), &mut own).await?;
         for work in &mut all {
@@ -95,11 +120,18 @@ impl<'a> Closer<'a> {
 
         let size = usage.iter().flatten().map(|usage| usage.rated.parts.len() + 1).sum();
         let mut outcomes = Vec::new();
-        for (((mut work, usage), wallets), charges) in all.into_iter().zip(usage).zip(wallets).zip(charges) {
+        let numbers = statements::last_numbers(self.transaction, &users).await?;
+        let parts = usage.into_iter().zip(wallets).zip(charges).zip(numbers);
+        for (mut work, (((usage, wallets), mut charges), last_number)) in all.into_iter().zip(parts) {
             let has_usage = usage.iter().any(|usage| usage.range == work.period);
-            let period = ClosedPeriod::new(work.payer.user.clone(), work.period, self.for_all.is_some());
-            let bill = Bill { period, changed: std::mem::take(&mut work.changed), usage, wallets, charges };
-            let mut closed = bill.close(self.catalog, self.now)?;
+            charges.retain(|charge| charge.created_at < work.charges_until);
+            let Payer { user, subscriber, .. } = &mut work.payer;
+            let (period, changed) =
+                (ClosedPeriod::new(user.clone(), work.period, self.by), std::mem::take(&mut work.changed));
+            let bill = Bill { period, changed, usage, wallets, charges, subscriber: subscriber.as_mut() };
+            let Self { zone, by, now, .. } = *self;
+            let period = Window { start: work.shown_from, ..work.period };
+            let mut closed = bill.close(self.catalog, Heading { user, period, zone, by, last_number, now })?;
             if self.for_all == Some(work.period) && !has_usage && closed.statements.is_empty() {
                 closed.periods.remove(0);
             }
@@ -114,27 +146,31 @@ impl<'a> Closer<'a> {
         Ok(page)
     }
 
-    async fn open(&self, payers: Vec<(Payer, Window)>) -> Result<Vec<Work<'a>>> {
+    async fn open(&self, payers: Vec<Closable>) -> Result<Vec<Work<'a>>> {
         let accounts =
-            accounts::of_users(self.transaction, &payers.iter().map(|(payer, _)| &payer.user).collect::<Vec<_>>())
-                .await?;
+            accounts::of_users(self.transaction, &payers.iter().map(|it| &it.payer.user).collect::<Vec<_>>()).await?;
         let mut all = Vec::new();
-        for ((payer, period), accounts) in payers.into_iter().zip(accounts) {
+        for (Closable { payer, period, shown_from, charges_until }, mut accounts) in payers.into_iter().zip(accounts) {
+            let timeline = payer.subscriber.as_ref().map(|subscriber| &*subscriber.timeline);
+            // A wallet pays a minimum even if it has had no usage.
+            for wallet in timeline.iter().flat_map(|it| it.versions()).filter_map(|held| held.offer.wallet()) {
+                accounts.extend(accounts.iter().all(|(id, _)| *id != wallet).then(|| (wallet, Account::default())));
+            }
             let (mut metrics, mut wallets) = (Vec::new(), Vec::new());
             for (id, account) in accounts {
                 let Some(metric) = self.catalog.get(id).filter(|metric| metric.payer(&payer.user) == payer.user) else {
                     continue;
                 };
                 if metric.is_wallet() {
-                    let (id, totals) = (AccountId::new(id, &payer.user), account.grants);
-                    wallets.push(WalletAccount { id, metric, totals, grants: Vec::new(), settlements: Vec::new() });
+                    wallets.push(WalletAccount::new(metric, &payer.user, account.grants, timeline));
                 } else if metric.measure().is_none() {
                     metrics.push(&**metric);
                 }
             }
             metrics.sort_by_key(|metric| &metric.name);
             wallets.sort_by_key(|wallet| &wallet.metric.name);
-            all.push(Work { payer, period, metrics, wallets, revised_from: END_OF_TIME, changed: Vec::new() });
+            let (revised_from, changed) = (END_OF_TIME, Vec::new());
+            all.push(Work { payer, period, shown_from, charges_until, metrics, wallets, revised_from, changed });
         }
         Ok(all)
     }
@@ -153,7 +189,8 @@ impl<'a> Closer<'a> {
         for (Work { payer, .. }, changes) in all.iter().zip(&changes) {
             let rows = changes.hull().and_then(|_| rows.next()).unwrap_or_default();
             let empty = payer.empty_periods(self.closes).filter(|&period| changes.overlaps(period));
-            let empty = empty.map(|period| (ClosedPeriod::new(payer.user.clone(), period, true), false));
+            let empty =
+                empty.map(|period| (ClosedPeriod::new(payer.user.clone(), period, ClosedBy::CloseForAll), false));
             candidates.push(rows.into_iter().map(|row| (row, true)).chain(empty).collect::<Vec<_>>());
         }
         let spans: Vec<_> =
@@ -199,17 +236,13 @@ impl<'a> Closer<'a> {
 
     /// `earliest` has the first time at which each payer's grants can matter.
     async fn load_grants(&self, all: &mut [Work<'_>], earliest: &[Micros]) -> Result<()> {
-        let wallets =
-            all.iter_mut().zip(earliest).flat_map(|(work, &since)| work.wallets.iter_mut().map(move |it| (it, since)));
-        let key = |(wallet, since): (&'_ WalletAccount<'_>, Micros)| {
-            AccountSince::new(&wallet.id, wallet.settlements.iter().map(|it| it.span.start).fold(since, Micros::min))
-        };
-        let wallets: Vec<_> = wallets.filter(|(wallet, _)| wallet.totals.count > 0).collect();
-        let found =
-            grants::open(self.transaction, wallets.iter().map(|(wallet, since)| key((wallet, *since))).collect())
-                .await?;
-        wallets.into_iter().zip(found).for_each(|((wallet, _), grants)| wallet.grants = grants);
-        Ok(())
+        let mut wanted = Vec::new();
+        for (work, &start) in all.iter_mut().zip(earliest) {
+            let range = Window { start, end: work.periods().map(|period| period.end).fold(0, Micros::max) };
+            let timeline = work.payer.subscriber.as_ref().map(|subscriber| &*subscriber.timeline);
+            wanted.extend(work.wallets.iter_mut().map(|wallet| GrantsWanted { wallet, timeline, range }));
+        }
+        wallets::load_grants(self.transaction, wanted).await
     }
 
     /// For each payer, those that go on its next statement.
@@ -239,10 +272,12 @@ impl<'a> Closer<'a> {
             Vec::extend(&mut wallets, accounts.into_iter().zip(settlements));
         }
         payers::save(on, &payers).await?;
+        let subscribers = payers.iter().filter_map(|payer| Some((&payer.user, payer.subscriber.as_ref()?)));
+        profiles::advance(on, subscribers.collect(), self.schedule, self.now).await?;
         periods::save(on, &closed_periods).await?;
         charges::save(on, &billed_charges).await?;
         sums::delete_late(on, late).await?;
-        save_wallets(on, wallets).await
+        wallets::save(on, wallets).await
     }
 }
 
@@ -260,8 +295,7 @@ impl<'a> Work<'a> {
         closed.add(self.period);
         let mut ranges = Vec::new();
         for &metric in &self.metrics {
-            let has_credit =
-                self.wallets.iter().any(|wallet| wallet.totals.count > 0 && wallet.metric.links.has(metric.id));
+            let has_credit = self.wallets.iter().any(|wallet| wallet.has_grants && wallet.metric.links.has(metric.id));
             let feeds_wallet = self.wallets.iter().any(|wallet| wallet.metric.links.has(metric.id));
             ranges.extend(self.periods().map(|period| (metric, period, feeds_wallet && period != self.period)));
             ranges
@@ -271,48 +305,8 @@ impl<'a> Work<'a> {
     }
 }
 
-impl<'a> WalletAccount<'a> {
-    fn wallet(&self) -> Wallet<'a> {
-        Wallet { metric: self.metric, credit: Credit::new(&self.grants, self.settlements.clone()) }
-    }
-}
-
-/// Each wallet comes with the settlements that replace those that it had.
-async fn save_wallets(on: &Transaction, mut wallets: Vec<(WalletAccount<'_>, Vec<Settlement>)>) -> Result<()> {
-    wallets.retain(|(wallet, new)| !wallet.settlements.is_empty() || new.iter().any(|it| !it.rises.is_empty()));
-    for (WalletAccount { totals, grants, settlements: old, .. }, new) in &mut wallets {
-        let billed = |all: &[Settlement]| {
-            all.iter().filter(|it| it.open_to.is_none()).fold(Paid::default(), |sum, it| sum + it.total())
-        };
-        totals.settled = totals.settled + billed(new) - billed(old);
-        grants.retain(|grant| old.iter().chain(&*new).any(|it| it.draws().any(|draw| draw.grant == grant.number)));
-        for grant in grants {
-            let drawn = |all: &[Settlement]| {
-                all.iter().flat_map(Settlement::draws).filter(|it| it.grant == grant.number).map(|it| it.amount).sum()
-            };
-            grant.settled = grant.settled + drawn(new) - drawn(old);
-            grant.settled_until =
-                new.iter().map(|settlement| settlement.span.end).fold(grant.settled_until, Micros::max);
-            assert(grant.settled <= grant.capacity(), "no grant is overdrawn")?;
-        }
-    }
-    settlements::delete(
-        on,
-        wallets.iter().flat_map(|(it, _)| it.settlements.iter().map(|old| (&it.id, old))).collect(),
-    )
-    .await?;
-    settlements::add(on, wallets.iter().flat_map(|(it, new)| new.iter().map(|new| (&it.id, new))).collect()).await?;
-    grants::save(on, wallets.iter().flat_map(|(it, _)| it.grants.iter().map(|grant| (&it.id, grant))).collect())
-        .await?;
-    accounts::save_totals(on, wallets.into_iter().map(|(wallet, _)| (wallet.id, wallet.totals)).collect()).await
-}
-
 /// Those of the users that are below a root, and have usage or terms under a nested metric.
-pub(super) async fn members_among(
-    on: &Transaction,
-    catalog: &Catalog,
-    users: HashSet<&UserId>,
-) -> Result<HashSet<UserId>> {
+pub async fn members_among(on: &Transaction, catalog: &Catalog, users: HashSet<&UserId>) -> Result<HashSet<UserId>> {
     let users: Vec<_> = users.into_iter().filter(|user| user.parent().is_some()).collect();
     let mut members = HashSet::new();
     let mut spans = Vec::new();
@@ -320,7 +314,7 @@ pub(super) async fn members_among(
         for (metric, account) in accounts {
             let Some(metric) = catalog.get(metric).filter(|metric| metric.definition.nested) else { continue };
             members.extend(account.terms.map(|_| user.clone()));
-            spans.push(Span::new(Prices { metric, own: None }, user, Window::ENDLESS));
+            spans.push(Span::new(Prices::of(metric), user, Window::ENDLESS));
         }
     }
     let extents = spans::extents(on, &spans).await?;

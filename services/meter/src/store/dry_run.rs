@@ -7,6 +7,7 @@ use snug_base::time::Micros;
 use snug_sql::Pool;
 
 use super::catalog::CatalogStore;
+use super::package_proposal::PackageChange;
 use super::proposal::{Deletion, Edit, Proposal};
 use crate::values::catalog::Catalog;
 use crate::values::metric::{Metric, NewMetric};
@@ -22,7 +23,7 @@ pub struct DryRun<'a> {
 impl CatalogStore {
     pub async fn dry_run(&self, now: Micros) -> Result<DryRun<'_>> {
         let stored = self.fresh().await?;
-        let catalog = Catalog::new(stored.all().cloned(), stored.version, stored.closed_until);
+        let catalog = Catalog::new(stored.all().cloned(), stored.packages.clone(), stored.version, stored.closed_until);
         Ok(DryRun { store: self, now: now.max(catalog.version + 1), catalog })
     }
 }
@@ -43,6 +44,13 @@ impl DryRun<'_> {
     pub async fn delete(&mut self, name: &str) -> Result<()> {
         let Deletion { changed, gone } = self.proposal().delete(self.catalog.named(name)?, false).await?;
         self.keep(changed, &gone);
+        Ok(())
+    }
+
+    pub async fn change_package(&mut self, id: &str, change: PackageChange) -> Result<()> {
+        let package = self.proposal().change_package(id, change).await?;
+        Arc::make_mut(&mut self.catalog.packages).put(package);
+        self.now += 1;
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Finds the times at which some users' usage will be divided again: those of periods, prices, grants and windows.
+//! Finds the times at which some users' usage will be divided again: those of periods, cycles, prices, grants and windows.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +11,8 @@ use super::rated::{self, Used};
 use super::spans::Span;
 use super::splits::Bound;
 use super::tables::keys::{AccountSince, UserWithin};
-use super::tables::{accounts, closes, grants, periods, settlements};
-use crate::billing::Credit;
+use super::tables::{accounts, closes, grants, periods, profiles, settlements};
+use crate::billing::{Credit, Profile};
 use crate::ledger::{Account, OwnPrices};
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
@@ -47,6 +47,7 @@ pub async fn of_users<'a>(
     let for_all = closes::all(on).await?;
     let credit = credit_bounds(on, users, &accounts, used.iter().map(|it| it.owner).collect()).await?;
 
+    let profiles = profiles::load(on, &catalog.packages, users).await?;
     let mut bounds = Vec::new();
     for (Used { owner, span, extent }, own_periods) in used.iter().zip(own_periods) {
         let user = &users[*owner];
@@ -61,6 +62,7 @@ pub async fn of_users<'a>(
         if metric.payer(user) == *user {
             let periods = own_periods.iter().map(|it| it.period).chain(for_all.iter().map(|it| it.period));
             times.extend(periods.flat_map(|period| [period.start, period.end]));
+            times.extend(profiles[*owner].iter().filter_map(Profile::timeline).flat_map(|it| it.cuts(*extent)));
             times.extend(own_prices.of(metric, user).cuts());
             times.extend(catalog.budgets(catalog.feeds(metric.id)).filter_map(|it| it.links.counts_from(metric.id)));
         }

@@ -8,10 +8,13 @@ use snug_base::time::Micros;
 use snug_sql::Connection;
 
 use super::tables::own_prices;
+use super::tables::profiles::{self, ProfileRow, Selection};
+use crate::billing::Profile;
 use crate::ledger::OwnPrices;
 use crate::values::history::PriceHistory;
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, UserId, Whose};
+use crate::values::package::Packages;
 
 const MAX_BYTES: u64 = 256 << 20;
 /// So that little of their text is held at a time.
@@ -44,10 +47,38 @@ impl PriceCache {
         let wanted = wanted.into_iter().filter(|(metric, _)| metric.has_own_prices());
         let ids: HashSet<_> =
             wanted.map(|(metric, user)| AccountId { metric: metric.id, user: metric.payer(user) }).collect();
-        self.load_accounts(on, ids.into_iter().filter(|id| !into.0.contains_key(id)).collect(), into).await
+        self.load_accounts(on, ids.into_iter().filter(|id| !into.histories.contains_key(id)).collect(), into).await
     }
 
-    pub async fn of(&self, on: &impl Connection, metric: &Metric, whose: &Whose) -> Result<OwnPrices> {
+    /// All that prices some usage of a metric besides its own prices. It holds only the timelines that do.
+    pub async fn of(
+        &self,
+        on: &impl Connection,
+        packages: &Arc<Packages>,
+        metric: &Metric,
+        whose: &Whose,
+    ) -> Result<OwnPrices> {
+        let mut prices = self.histories(on, metric, whose).await?;
+        if !packages.any_offer(|offer| offer.price(metric.id).is_some()) {
+            return Ok(prices);
+        }
+        let mut keep = |row: ProfileRow| {
+            let Profile { user, subscriber, .. } = row.profile(packages)?;
+            let timeline = subscriber.map(|it| it.timeline).filter(|timeline| timeline.prices(metric.id).is_some());
+            prices.timelines.extend(timeline.map(|timeline| (user, timeline)));
+            Ok(false)
+        };
+        match whose {
+            Whose::User(user) | Whose::Team(user) => {
+                _ = profiles::rows(on, &[metric.payer(user)]).await?.remove(0).map(&mut keep).transpose()?
+            }
+            Whose::Everyone => _ = Selection { only_subscribers: true, ..Selection::default() }.any(on, keep).await?,
+        }
+        Ok(prices)
+    }
+
+    /// Users' own prices alone.
+    pub async fn histories(&self, on: &impl Connection, metric: &Metric, whose: &Whose) -> Result<OwnPrices> {
         let mut prices = OwnPrices::default();
         match whose {
             Whose::User(user) | Whose::Team(user) => self.load(on, vec![(metric, user)], &mut prices).await?,
@@ -67,7 +98,7 @@ impl PriceCache {
         let mut unknown = Vec::new();
         for (id, version) in own_prices::versions(on, ids).await? {
             match self.0.get(&id).filter(|known| known.version == version) {
-                Some(known) => drop(into.0.insert(id, known.prices)),
+                Some(known) => drop(into.histories.insert(id, known.prices)),
                 None => unknown.push(id),
             }
         }
@@ -75,7 +106,7 @@ impl PriceCache {
             for (id, version, prices) in own_prices::read(on, ids).await? {
                 let prices = Arc::new(prices);
                 self.put(id.clone(), version, prices.clone());
-                into.0.insert(id, prices);
+                into.histories.insert(id, prices);
             }
         }
         Ok(())

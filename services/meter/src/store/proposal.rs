@@ -14,6 +14,7 @@ use crate::values::catalog::Catalog;
 use crate::values::history::PriceHistory;
 use crate::values::metric::{Definition, Metric, NewMetric};
 use crate::values::names::{MetricId, Whose};
+use crate::values::offer::Offer;
 
 const MAX_METRICS: usize = 10_000;
 
@@ -51,8 +52,9 @@ impl<C: Connection> Proposal<'_, C> {
     pub async fn update(&self, before: &Metric, edit: impl Edit) -> Result<Metric> {
         let (definition, prices) = edit(before, self.catalog, self.now)?;
         if before.definition.dimensions.iter().any(|name| !definition.has_dimension(name)) {
-            let own = self.own_prices.of(self.on, before, &Whose::Everyone).await?;
-            let mut tariffs = own.0.values().flat_map(|prices| prices.ahead(self.now)).filter_map(|dated| dated.tariff);
+            let own = self.own_prices.histories(self.on, before, &Whose::Everyone).await?;
+            let mut tariffs =
+                own.histories.values().flat_map(|prices| prices.ahead(self.now)).filter_map(|dated| dated.tariff);
             tariffs
                 .try_for_each(|tariff| definition.check_tariff(tariff))
                 .map_err(|error| error.within("a user's own price"))?;
@@ -60,6 +62,7 @@ impl<C: Connection> Proposal<'_, C> {
         splits::check(self.on, &[before], &Whose::Everyone, &prices.cuts_beyond(&before.prices)).await?;
         let after = Metric { definition, prices, updated_at: self.now, ..before.clone() };
         budget_links::check_source(self.catalog, before, Some(&after), self.now)?;
+        self.check_offers(&after.name, |offer| offer.misfit(&after, self.now)).await?;
         self.relink(Some(before), after).await
     }
 
@@ -68,6 +71,8 @@ impl<C: Connection> Proposal<'_, C> {
         budget_links::check_source(self.catalog, metric, None, self.now)?;
         // An event is then committed before this looks, or finds its metric gone.
         self.lock().await?;
+        let is_named = |offer: &Offer| offer.metrics().any(|named| named.id == metric.id);
+        self.check_offers(&metric.name, |offer| is_named(offer).then(|| "it names it".into())).await?;
         if !force && has_usage(self.on, metric).await? {
             return Err(refused(format!(
                 "the metric {:?} has usage; deleting it with all of that needs force=true (--with-usage)",
@@ -86,7 +91,9 @@ impl<C: Connection> Proposal<'_, C> {
             }
         }
         let mut gone = vec![metric.id];
-        if metric.is_wallet() && has_rows(self.on, metric, &[of_account(grants::TABLE, "")]).await? {
+        // A cycle's grant has no row until it has been settled.
+        let is_credited = self.catalog.packages.any_offer(|offer| offer.has_credit(metric.id));
+        if metric.is_wallet() && (is_credited || has_rows(self.on, metric, &[of_account(grants::TABLE, "")]).await?) {
             changed.push(budget_links::retired(metric, self.now));
             gone.clear();
         }
@@ -118,12 +125,13 @@ impl<C: Connection> Proposal<'_, C> {
         for source in
             metric.links.sources.iter().filter(|link| link.is_current).filter_map(|link| catalog.get(link.source))
         {
-            let own = self.own_prices.of(self.on, source, &Whose::Everyone).await?;
-            let mut prices = own.0.values().flat_map(|prices| prices.ahead(now));
+            let own = self.own_prices.histories(self.on, source, &Whose::Everyone).await?;
+            let mut prices = own.histories.values().flat_map(|prices| prices.ahead(now));
             if let Some(needed) = prices.find_map(|dated| metric.measure()?.misfit(Some(dated.tariff?))) {
                 return Err(cannot_join(source, &format!("each user's own price to be {needed}")));
             }
         }
+        self.check_offers(&metric.name, |offer| offer.misfit_under(&metric)).await?;
         Ok(metric)
     }
 

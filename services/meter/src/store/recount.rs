@@ -6,12 +6,13 @@ use snug_api::{Error, Result};
 use snug_base::time::Micros;
 use snug_sql::Connection;
 
+use super::minimums;
 use super::price_cache::PriceCache;
 use super::rated::{self, Used};
 use super::spans::{self, Span};
 use super::tables::keys::{AccountSince, ByTeam};
 use super::tables::{fired, grants, payers, reservations, settlements, sums};
-use crate::billing::{Credit, Paid, Settlement};
+use crate::billing::{Credit, Paid, Settlement, Timeline};
 use crate::ledger::{Balance, Column, Measurable, Measured, OpenAccount, Reservation, Rules, WorkingSet};
 use crate::values::calendar::Window;
 use crate::values::event::MAX_LEAD;
@@ -39,18 +40,18 @@ pub async fn recount(on: &impl Connection, cache: &PriceCache, set: &mut Working
         .flat_map(|(id, metric)| metric.counted_metrics().filter_map(|it| Some((&**catalog.get(it)?, &id.user))));
     cache.load(on, sources.collect(), &mut set.own_prices).await?;
 
-    let balances = count(on, set, ids).await?;
+    let balances = count(on, cache, set, ids).await?;
     for (id, balance) in ids.iter().zip(balances) {
         set.accounts.entry(id.clone()).and_modify(|open| {
             // To look at an account that has nothing makes no row.
-            open.is_changed |= open.is_stored || !balance.slices.is_empty();
+            open.is_changed |= open.is_stored || open.rules.has_grants || !balance.slices.is_empty();
             (open.account.balance, open.drops_balance) = (Some(balance), false);
         });
     }
     Ok(())
 }
 
-async fn count(on: &impl Connection, set: &WorkingSet, ids: &[AccountId]) -> Result<Vec<Balance>> {
+async fn count(on: &impl Connection, cache: &PriceCache, set: &WorkingSet, ids: &[AccountId]) -> Result<Vec<Balance>> {
     let teams = ids.iter().map(|id| ByTeam::new(&id.user, set.accounts[id].rules.metric.definition.nested)).collect();
     let mut counts = Vec::new();
     for (id, holds) in ids.iter().zip(reservations::open(on, teams).await?) {
@@ -76,11 +77,7 @@ async fn count(on: &impl Connection, set: &WorkingSet, ids: &[AccountId]) -> Res
     let mut earliest: Vec<_> = counts.iter().map(Count::start).collect();
     used.iter().for_each(|used| earliest[used.owner] = earliest[used.owner].min(used.extent.start));
     let with_grants = counts.iter_mut().zip(earliest).filter(|(count, _)| count.rules.has_grants);
-    let (keys, with_grants): (_, Vec<_>) =
-        with_grants.map(|(count, since)| (AccountSince::new(count.id, since), count)).unzip();
-    for (count, grants) in with_grants.into_iter().zip(grants::open(on, keys).await?) {
-        count.balance.credit = Credit::new(&grants, std::mem::take(&mut count.settlements));
-    }
+    add_credit(on, cache, set, with_grants.collect()).await?;
 
     let (owners, parts): (Vec<_>, Vec<_>) =
         used.iter().flat_map(|used| counts[used.owner].parts(used).into_iter().map(|part| (used.owner, part))).unzip();
@@ -106,6 +103,29 @@ async fn count(on: &impl Connection, set: &WorkingSet, ids: &[AccountId]) -> Res
         count.finish(set)
     };
     counts.into_iter().zip(fired).map(finish).collect()
+}
+
+/// Each comes with the first time at which its grants can matter.
+async fn add_credit(
+    on: &impl Connection,
+    cache: &PriceCache,
+    set: &WorkingSet,
+    mut counts: Vec<(&mut Count<'_>, Micros)>,
+) -> Result<()> {
+    let mut of_cycles = Vec::new();
+    for (Count { id, rules, balance, ranges, .. }, since) in &mut counts {
+        balance.minimums = minimums::shortfalls(on, (&set.catalog, cache), &id.user, rules, ranges).await?;
+        *since = balance.minimums.iter().map(|minimum| minimum.cycle.start).fold(*since, Micros::min);
+        let range =
+            |timeline: &Timeline| Window { start: *since, end: (set.now + MAX_LEAD).max(timeline.changed_at()) + 1 };
+        of_cycles.push((*id, rules.renewing().map(|it| it.grants(id.metric, range(it))).unwrap_or_default()));
+    }
+    let given =
+        grants::open(on, counts.iter().map(|(count, since)| AccountSince::new(count.id, *since)).collect()).await?;
+    for (((count, _), given), of_cycles) in counts.into_iter().zip(given).zip(grants::add_use(on, of_cycles).await?) {
+        count.balance.credit = Credit::new(&[given, of_cycles].concat(), std::mem::take(&mut count.settlements));
+    }
+    Ok(())
 }
 
 /// What grants have left depends on all earlier time that is open, and on each settlement that has changed.
@@ -175,11 +195,11 @@ impl<'a> Count<'a> {
 
     /// Each lies within one slice, and has one price.
     fn parts(&self, Used { span, extent, .. }: &Used<'a>) -> Vec<Span<'a>> {
-        let Self { rules, balance: Balance { credit, .. }, .. } = self;
+        let Self { rules, balance: balance @ Balance { credit, .. }, .. } = self;
         let prices = span.prices.cuts().filter(|_| rules.metric.counts_cost());
         let cuts = rules
             .cuts(*extent)
-            .chain(credit.cuts())
+            .chain(balance.cuts())
             .chain(prices)
             .chain(rules.metric.links.counts_from(span.prices.metric.id));
         let is_billed =
@@ -190,6 +210,8 @@ impl<'a> Count<'a> {
     /// Adds what no sum holds.
     fn finish(self, set: &WorkingSet) -> Result<Balance> {
         let Self { id, rules, mut balance, holds, .. } = self;
+        let costs = balance.costs(rules, set.now, false);
+        balance.minimums.iter_mut().for_each(|minimum| minimum.floor += minimum.usage(&costs));
         let deleted: Vec<_> = balance.credit.costs_of_deleted(&rules.metric).collect();
         for cost in deleted {
             balance.post(rules, cost.at, &Measured::Exactly(cost.amount), Column::Used, Direction::In)?;

@@ -11,10 +11,12 @@ use snug_sql::{Sql, Transaction};
 use super::bulk;
 use super::catalog::CatalogStore;
 use super::closing::members_among;
+use super::customers::LockedCustomer;
 use super::locks::{self, Timeout};
 use super::query::{self, Parameters, Row, row};
 use super::tables::events::EventRow;
 use super::tables::keys::{ByAccount, ByCustomer, ByTeam, ByUser, OF_ACCOUNT, UserWithin};
+use super::tables::outbox::Announcers;
 use super::tables::sums::{self, SumRow};
 use super::tables::{accounts, alarms, charges, erasures, events, fired, grants, outbox, own_prices, periods, purges};
 use super::tables::{reservations, settlements};
@@ -50,21 +52,22 @@ pub async fn purge_some(sql: &Sql) -> Result<bool> {
 }
 
 /// After this, an erasure is finished by whoever finds it.
-pub async fn begin_erasure(store: &CatalogStore, user: &UserId) -> Result<()> {
-    let transaction = locks::begin(&store.sql, Timeout::Usual).await?;
-    let catalog = store.as_of(locks::take(&transaction, [user.customer()].into()).await?.version).await?;
-    let charged = charges::users(&transaction, &Whose::Team(user.clone())).await?;
-    let members = members_among(&transaction, &catalog, charged.iter().collect()).await?;
+pub async fn begin_erasure(store: &CatalogStore, user: &UserId, announcers: Option<Announcers>) -> Result<()> {
+    let mut customer = LockedCustomer::open(store, user, Timeout::Usual).await?;
+    let LockedCustomer { transaction, catalog, .. } = &customer;
+    let charged = charges::users(transaction, &Whose::Team(user.clone())).await?;
+    let members = members_among(transaction, catalog, charged.iter().collect()).await?;
 
     // What a member has been charged is its team's to pay.
-    let unbilled = charges::unbilled(&transaction, vec![ByTeam::new(user, true)]).await?.into_iter().flatten();
+    let unbilled = charges::unbilled(transaction, vec![ByTeam::new(user, true)]).await?.into_iter().flatten();
     let kept = unbilled.filter(|charge| user.parent().is_some() && members.contains(&charge.user));
     let kept: Vec<_> =
         kept.map(|charge| Charge { user: UserId::trusted(user.root()), key: Key::random(), ..charge }).collect();
-    charges::erase(&transaction, members.iter().chain([user]).map(ByUser::new).collect()).await?;
-    charges::save(&transaction, &kept).await?;
-    erasures::add(&transaction, user).await?;
-    Ok(transaction.commit().await?)
+    charges::erase(transaction, members.iter().chain([user]).map(ByUser::new).collect()).await?;
+    charges::save(transaction, &kept).await?;
+    erasures::add(transaction, user).await?;
+    customer.erase(announcers).await?;
+    Ok(customer.transaction.commit().await?)
 }
 
 /// Takes one step, and returns whether there is another to take.

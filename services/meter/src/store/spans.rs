@@ -96,18 +96,39 @@ pub fn members(on: &impl Connection) -> String {
 
 /// For each span, the part of it from the first day that has had usage to the last.
 pub async fn extents(on: &impl Connection, spans: &[Span<'_>]) -> Result<Vec<Option<Window>>> {
+    let days =
+        |(span, found): (&Span<'_>, Option<Window>)| Window { end: found?.end + DAY, ..found? }.within(span.range);
+    Ok(spans.iter().zip(first_and_last(on, sums::DAYS, "", spans).await?).map(days).collect())
+}
+
+/// For each span that starts at 0, the time of its first event; or the start of that day, if its events are dropped.
+pub async fn first_times(on: &impl Connection, spans: &[Span<'_>]) -> Result<Vec<Option<Micros>>> {
+    let events = first_and_last(on, events::TABLE, "AND stored.at >= 0", spans).await?;
+    let first = |((span, days), events): ((&Span<'_>, Option<Window>), Option<Window>)| match days?.start {
+        day if span.prices.metric.horizon.has_sealed(day) => Some(day),
+        _ => events.map(|events| events.start),
+    };
+    Ok(spans.iter().zip(extents(on, spans).await?).zip(events).map(first).collect())
+}
+
+/// For each span, from its first day on, the times of its first and last rows in a table.
+async fn first_and_last(
+    on: &impl Connection,
+    table: &str,
+    more: &str,
+    spans: &[Span<'_>],
+) -> Result<Vec<Option<Window>>> {
     let pieces = spans.iter().map(|span| span.piece(day_of(span.range.start)..span.range.end)).collect();
     let routed = bulk::routed(on, "stored");
-    let days = format!("FROM {} stored WHERE {WITHIN} AND stored.user_id = member.user_id {routed}", sums::DAYS);
-    let [first, last] = ["min", "max"].map(|end| format!("coalesce({end}((SELECT {end}(stored.at) {days})), -1)"));
+    let rows = format!("FROM {table} stored WHERE {WITHIN} AND stored.user_id = member.user_id {more} {routed}");
+    let [first, last] = ["min", "max"].map(|end| format!("coalesce({end}((SELECT {end}(stored.at) {rows})), -1)"));
     let select =
         |given: &str| format!("SELECT {first}, {last}, given.place FROM {given} {} GROUP BY given.place", members(on));
-    let mut extents = vec![None; spans.len()];
+    let mut found = vec![None; spans.len()];
     for Found { place, row: Extent { first_at, last_at } } in bulk::select(on, pieces, select).await? {
-        extents[place] =
-            Window { start: first_at, end: last_at + DAY }.within(spans[place].range).filter(|_| first_at >= 0);
+        found[place] = (first_at >= 0).then_some(Window { start: first_at, end: last_at });
     }
-    Ok(extents)
+    Ok(found)
 }
 
 /// For each span, its usage by price, by the budgets that it fed, and by whatever else its prices or aggregation need.

@@ -13,7 +13,7 @@ use super::recount::recount;
 use super::splits;
 use super::tables::outbox::Announcers;
 use super::tables::sums::SumRow;
-use super::tables::{accounts, alarms, events, fired, grants, outbox, reservations, sums};
+use super::tables::{accounts, alarms, events, fired, grants, outbox, profiles, reservations, sums};
 use crate::ledger::{AnyOutcome, Operation, WorkingSet};
 use crate::values::names::{AccountId, MetricId};
 use crate::values::units::Direction;
@@ -38,6 +38,7 @@ impl LedgerStore {
         let mut outcomes = Vec::with_capacity(operations.len());
         for round in rounds(operations) {
             let mut set = WorkingSet::new(catalog.clone(), self.clock.now(), self.max_event_age);
+            self.catalog.customers.load(&transaction, &locked.revisions, &mut set).await?;
             let uncounted =
                 self.load(&transaction, &mut set, round.iter().map(|&place| operations[place]).collect()).await?;
             if !uncounted.is_empty() {
@@ -55,6 +56,14 @@ impl LedgerStore {
     /// Runs operations that change nothing, with no lock. One has no outcome if a balance of its customer must be counted.
     pub async fn read(&self, operations: &[Operation]) -> Result<Vec<Option<AnyOutcome>>> {
         let mut set = WorkingSet::new(self.catalog.copy(), self.clock.now(), self.max_event_age);
+        if self.catalog.customers.has_any() {
+            let revisions =
+                locks::revisions(self.sql.reader(), operations.iter().map(|it| it.customer).collect()).await?;
+            // Under a lock, the catalog is sure to have their packages.
+            if self.catalog.customers.load(self.sql.reader(), &revisions, &mut set).await.is_err() {
+                return Ok(operations.iter().map(|_| None).collect());
+            }
+        }
         let uncounted = self.load(self.sql.reader(), &mut set, operations.iter().collect()).await?;
         let mut uncounted: Vec<_> = uncounted.iter().map(|id| id.user.customer()).collect();
         uncounted.sort_unstable();
@@ -90,6 +99,7 @@ impl LedgerStore {
 
     async fn save(&self, transaction: &Transaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
         let changed = set.accounts.iter().filter(|(_, open)| open.is_changed);
+        profiles::add(transaction, changed.clone().filter(|(_, open)| !open.is_stored).map(|(id, _)| &id.user)).await?;
         accounts::save(transaction, changed.map(|(id, open)| (id, &open.account)).collect()).await?;
         events::save(transaction, set).await?;
         save_sums(transaction, set, locked).await?;
@@ -98,10 +108,7 @@ impl LedgerStore {
             .await?;
         fired::save(transaction, set.new_alarms.iter().map(|new| (&new.account, new.breach)).collect()).await?;
         let raised = alarms::save(transaction, set).await?;
-        match self.announcers {
-            Some(announcers) => outbox::save_alarms(transaction, &raised, announcers).await,
-            None => Ok(()),
-        }
+        outbox::save_alarms(transaction, &raised, self.announcers).await
     }
 }
 

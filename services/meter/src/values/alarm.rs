@@ -18,6 +18,8 @@ pub enum Threshold {
     Percent(u8),
     SoftLimit,
     HardLimit,
+    /// A wallet has usage that credit does not pay.
+    CreditSpent,
 }
 
 as_text!(Threshold);
@@ -31,6 +33,7 @@ impl fmt::Display for Threshold {
             Self::Percent(percent) => write!(f, "percent_{percent}"),
             Self::SoftLimit => f.write_str("soft_limit"),
             Self::HardLimit => f.write_str("hard_limit"),
+            Self::CreditSpent => f.write_str("credit_spent"),
         }
     }
 }
@@ -42,6 +45,7 @@ impl FromStr for Threshold {
         match text {
             "soft_limit" => Ok(Self::SoftLimit),
             "hard_limit" => Ok(Self::HardLimit),
+            "credit_spent" => Ok(Self::CreditSpent),
             _ => {
                 let percent = text.strip_prefix("percent_").and_then(|percent| percent.parse().ok());
                 percent.map(Self::Percent).ok_or_else(|| Error::internal(format_args!("{text:?} is no threshold")))

@@ -24,10 +24,21 @@ as_text!(Amount);
 
 impl Amount {
     pub const ZERO: Self = Self(I256::ZERO);
+    /// Far above what a sum of shares loses at its last place, and far below a billionth.
+    pub const SLACK: Self = Self(I256::new(1_000_000));
 
     /// Some units times a number that has 18 places.
     pub(super) fn product(units: Units, factor: u128) -> Self {
         Self(I256::from(units.billionths()) * I256::from(factor))
+    }
+
+    pub fn times(self, count: u32) -> Self {
+        Self(self.0 * I256::from(count))
+    }
+
+    /// Cut off at the last place.
+    pub fn share(self, part: i64, whole: i64) -> Self {
+        Self(self.0 * I256::from(part) / I256::from(whole))
     }
 
     pub fn is_zero(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Every metric, as of one moment.
+//! Every metric and package, as of one moment.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -8,14 +8,16 @@ use snug_base::time::Micros;
 
 use super::metric::{Metric, not_found};
 use super::names::MetricId;
+use super::package::Packages;
 use super::sources::Feeds;
 
 #[derive(Default)]
 pub struct Catalog {
-    /// The time of the last change to a metric or to anyone's prices. A later change has a later one.
+    /// The time of the last change to a metric, a package or anyone's prices. A later change has a later one.
     pub version: Micros,
     /// The end of the last period that is closed for all users, or 0.
     pub closed_until: Micros,
+    pub packages: Arc<Packages>,
     by_id: HashMap<MetricId, Arc<Metric>>,
     by_name: HashMap<String, MetricId>,
     feeds: HashMap<MetricId, Feeds>,
@@ -32,8 +34,13 @@ pub enum Order {
 }
 
 impl Catalog {
-    pub fn new(metrics: impl Iterator<Item = Arc<Metric>>, version: Micros, closed_until: Micros) -> Self {
-        let mut catalog = Self { version, closed_until, ..Self::default() };
+    pub fn new(
+        metrics: impl Iterator<Item = Arc<Metric>>,
+        packages: Arc<Packages>,
+        version: Micros,
+        closed_until: Micros,
+    ) -> Self {
+        let mut catalog = Self { version, closed_until, packages, ..Self::default() };
         metrics.for_each(|metric| catalog.put(metric));
         catalog
     }

@@ -5,15 +5,18 @@ use snug_api::zone::END_OF_TIME;
 use snug_base::time::Micros;
 
 use super::amount::Amount;
-use super::calendar::Window;
+use super::calendar::{DAY, Window, rfc3339};
 use super::names::Key;
 use super::units::Units;
 
 pub const USUAL_PRIORITY: u8 = 50;
 
-/// Counts an account's grants, oldest first.
+/// Starts the key of each grant that a package gives, and of no other.
+const CYCLE_PREFIX: &str = "snug:cycle:";
+
+/// Counts an account's grants, oldest first. A package's have numbers that follow from their cycles, above all others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct GrantNumber(pub u32);
+pub struct GrantNumber(pub u64);
 
 /// It is stored as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +33,19 @@ pub struct Grant {
     pub settled: Amount,
     /// The end of the last of those.
     pub settled_until: Micros,
+    /// Set if a package gives it: the expiry by which it takes its turn. No later change moves that, so what it has paid
+    /// does not depend on when its cycle closes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usual_expiry: Option<Micros>,
+}
+
+/// What a package gives for one cycle. It is worked out from the subscription, and only its use is stored.
+pub struct CycleGrant {
+    pub cycle: Window,
+    pub rollover_cycles: u32,
+    pub units: Units,
+    pub expires_at: Micros,
+    pub description: String,
 }
 
 /// What an admin chooses.
@@ -65,7 +81,44 @@ pub struct GrantState {
     pub reserved: Amount,
 }
 
+impl CycleGrant {
+    pub fn is_key(key: &Key) -> bool {
+        key.as_ref().starts_with(CYCLE_PREFIX)
+    }
+
+    /// That of the cycle which a key names.
+    pub fn start_in(key: &Key) -> Option<Micros> {
+        let time = key.as_ref().strip_prefix(CYCLE_PREFIX)?.split('+').next()?;
+        time.parse().ok().map(jiff::Timestamp::as_microsecond)
+    }
+}
+
+impl From<CycleGrant> for Grant {
+    fn from(CycleGrant { cycle, rollover_cycles, units, expires_at, description }: CycleGrant) -> Self {
+        let rollover = if rollover_cycles > 0 { format!("+{rollover_cycles}") } else { String::new() };
+        let (effective_at, expires_at) = (Some(cycle.start), Some(expires_at));
+        Self {
+            key: Key::trusted(format!("{CYCLE_PREFIX}{}{rollover}", rfc3339(cycle.start))),
+            number: GrantNumber(cycle.start as u64 * 16 + u64::from(rollover_cycles)),
+            units,
+            created_at: cycle.start,
+            options: GrantOptions { effective_at, expires_at, priority: USUAL_PRIORITY, description },
+            covers_from: cycle.start,
+            voided: None,
+            settled: Amount::ZERO,
+            settled_until: 0,
+            usual_expiry: Some(cycle.end + Micros::from(rollover_cycles) * 30 * DAY),
+        }
+    }
+}
+
 impl Grant {
+    /// A cycle's grant, with what has been stored of its use.
+    pub fn used_as(self, Self { voided, settled, settled_until, .. }: Self) -> Self {
+        let voided = voided.map(|voided| Voided { kept: voided.kept.min(self.units.into()), ..voided });
+        Self { voided, settled, settled_until, ..self }
+    }
+
     pub fn effective_at(&self) -> Micros {
         self.options.effective_at.unwrap_or(self.created_at)
     }
@@ -86,7 +139,7 @@ impl Grant {
 
     /// The lowest pays first.
     pub fn precedence(&self) -> impl Ord + use<> {
-        (self.options.priority, self.options.expires_at.unwrap_or(END_OF_TIME), self.number)
+        (self.options.priority, self.usual_expiry.or(self.options.expires_at).unwrap_or(END_OF_TIME), self.number)
     }
 
     /// The most that it can pay in all.

@@ -49,6 +49,14 @@ impl PriceHistory {
         Self { opening: tariff, ..Self::default() }
     }
 
+    /// One that is worked out and never stored, from prices in order of time.
+    pub fn of<'a>(prices: impl Iterator<Item = (Micros, Option<&'a Tariff>)>) -> Self {
+        let mut versions: Vec<_> = prices.map(|(from, tariff)| Version { from, tariff: tariff.cloned() }).collect();
+        versions.dedup_by(|next, last| next.tariff.is_none() && last.tariff.is_none());
+        versions.drain(..usize::from(versions.first().is_some_and(|first| first.tariff.is_none())));
+        Self { versions, ..Self::default() }
+    }
+
     /// Oldest first.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Dated<'_>> {
         let opening = self.opening.as_ref().map(|tariff| Dated { from: None, tariff: Some(tariff) });

@@ -109,8 +109,12 @@ impl Definition {
         if !self.adds_up() && self.quota.is_some() {
             return Err(Error::invalid("only the aggregations sum and count take a quota"));
         }
-        if !self.nested && self.quota.as_ref().is_some_and(|quota| quota.member.is_some()) {
-            return Err(Error::invalid("quota.member is only for a metric that is nested"));
+        if !self.nested && self.quota.as_ref().is_some_and(Quota::has_member_limits) {
+            return Err(Error::invalid("quota.member, and a tier's, is only for a metric that is nested"));
+        }
+        let is_wallet = self.sources.as_ref().is_some_and(|sources| matches!(sources.measure, Measure::Wallet(_)));
+        if !is_wallet && self.quota.as_ref().is_some_and(|quota| quota.alert_on_credit_spent) {
+            return Err(Error::invalid("quota.alert_on_credit_spent is only for a wallet"));
         }
         if self.sources.is_some() && (self.aggregation != Aggregation::Sum || !self.dimensions.is_empty()) {
             return Err(Error::invalid("a metric with sources has the aggregation sum, and no dimensions of its own"));
@@ -200,6 +204,11 @@ impl Metric {
         if self.definition.nested { UserId::trusted(user.root()) } else { user.clone() }
     }
 
+    /// The same, as text.
+    pub fn payer_id<'a>(&self, user: &'a UserId) -> &'a str {
+        if self.definition.nested { user.root() } else { user.as_ref() }
+    }
+
     /// A user's account, and in a team those above it.
     pub fn levels(&self, user: &UserId) -> impl Iterator<Item = AccountId> + use<'_> {
         let users = std::iter::successors(Some(user.clone()), |user| self.definition.nested.then(|| user.parent())?);
@@ -281,11 +290,11 @@ fn a_definition_is_stored_as_it_was_read_and_may_lack_later_fields() {
     let stored = concat!(
         r#"{"description":"Calls","unit":"calls","aggregation":"sum","dimensions":["model"],"unique_by":"","#,
         r#""quota":{"enabled":true,"period":"week","zone":"Europe/Oslo","limits":{"soft":null,"hard":"5"},"tiers":{},"#,
-        r#""alert_percents":[80],"rearm_alerts":false,"alert_on_reserve":false,"member":null},"#,
+        r#""alert_percents":[80],"rearm_alerts":false,"alert_on_reserve":false,"alert_on_credit_spent":false,"member":null},"#,
         r#""delegates_only":false,"sources":null,"nested":false,"retain_days":null}"#
     );
     let earlier = stored
-        .replace(r#","rearm_alerts":false,"alert_on_reserve":false,"member":null"#, "")
+        .replace(r#","rearm_alerts":false,"alert_on_reserve":false,"alert_on_credit_spent":false,"member":null"#, "")
         .replace(r#","delegates_only":false,"sources":null,"nested":false,"retain_days":null"#, "");
     for text in [stored, &earlier] {
         assert_eq!(serde_json::to_string(&serde_json::from_str::<Definition>(text).unwrap()).unwrap(), stored);

@@ -21,6 +21,10 @@ arithmetic!(Money);
 
 impl Money {
     pub const ZERO: Self = Self(Amount::ZERO);
+
+    pub fn times(self, count: u32) -> Self {
+        Self(self.0.times(count))
+    }
 }
 
 impl fmt::Display for Money {

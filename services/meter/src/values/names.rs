@@ -1,9 +1,11 @@
 //! The texts that name things, each a type of its own so that none can stand in for another.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use snug_api::{Result, text};
 use snug_base::time::{Micros, SECOND};
 
@@ -65,6 +67,12 @@ impl From<Customer> for i64 {
     }
 }
 
+impl Borrow<str> for UserId {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
 impl UserId {
     /// In a team, the one above it.
     pub fn parent(&self) -> Option<Self> {
@@ -74,6 +82,11 @@ impl UserId {
     /// In a team, the one at its top.
     pub fn root(&self) -> &str {
         self.0.split('/').next().unwrap_or_default()
+    }
+
+    /// Whether it can be a customer's id.
+    pub fn is_root(&self) -> bool {
+        !self.0.contains('/')
     }
 
     pub fn customer(&self) -> Customer {
@@ -148,6 +161,16 @@ impl MetricId {
     pub fn of_commits(self) -> Self {
         Self(-self.0)
     }
+}
+
+/// The time of a package's creation, so one that is made again is another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PackageKey(pub i64);
+
+/// An id that follows from what it names: a version 8 UUID of some texts, none of which holds a NUL.
+pub fn derived_id(kind: &str, parts: &[&str]) -> String {
+    let hash = Sha256::digest(parts.join("\0"));
+    format!("{kind}_{}", uuid::Builder::from_custom_bytes(std::array::from_fn(|place| hash[place])).into_uuid())
 }
 
 /// One user's part of one metric. Every row of the ledger belongs to one.

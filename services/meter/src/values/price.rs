@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use ethnum::U256;
 use serde::{Deserialize, Serialize};
 use snug_api::{Error, Result};
 
@@ -13,6 +14,7 @@ use super::units::Units;
 
 const PLACES: u32 = 18;
 const ONE: u128 = 10_u128.pow(PLACES);
+const MAX_FACTOR: u128 = 100;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Price(u128);
@@ -23,6 +25,18 @@ impl Price {
     /// Reads a caller's figure.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
         decimal::parse(field, text, PLACES).map(Self)
+    }
+
+    /// A caller's factor on other prices.
+    pub fn parse_factor(text: &str) -> Result<Self> {
+        let factor = Self::parse("factor", text).ok().filter(|factor| factor.0 <= MAX_FACTOR * ONE);
+        factor.ok_or_else(|| Error::invalid(format!("factor must be a number from 0 to {MAX_FACTOR}, not {text}")))
+    }
+
+    /// Rounded half up to a price's places, and no more than a price can be.
+    pub fn scaled(self, factor: Self) -> Self {
+        let product = (U256::from(self.0) * factor.0 + ONE / 2) / ONE;
+        Self(product.min(U256::from(u128::from(decimal::MAX) * ONE)).as_u128())
     }
 
     pub fn times(self, units: Units) -> Money {

@@ -18,17 +18,18 @@ with_plain_fields! {
         pub window_kind: WindowKind,
         pub zone: Zone,
         pub limits: Limits,
-        pub tiers: BTreeMap<String, OwnLimits>,
+        pub tiers: BTreeMap<String, Tier>,
         /// Ascending.
         pub alert_percents: Vec<u8>,
         plain rearm_alerts: bool,
         plain alert_on_reserve: bool,
+        plain alert_on_credit_spent: bool,
         pub member: Option<Limits>,
     }
     pub macro convert_quota;
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     pub soft: Option<Units>,
     pub hard: Option<Units>,
@@ -47,6 +48,15 @@ pub enum OwnLimit {
 pub struct OwnLimits {
     pub soft: OwnLimit,
     pub hard: OwnLimit,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Tier {
+    pub soft: OwnLimit,
+    pub hard: OwnLimit,
+    /// For everyone below a root that is on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<OwnLimits>,
 }
 
 /// What an admin has set for one user.
@@ -75,22 +85,42 @@ impl Quota {
         Calendar { window_kind: WindowKind::BillingCycle, zone: self.zone.clone(), anchor: Some(anchor) }
     }
 
+    pub fn has_member_limits(&self) -> bool {
+        self.member.is_some() || self.tiers.values().any(|tier| tier.member.is_some())
+    }
+
+    /// A user's own limits beat its tier's, which beat the quota's. Its own tier beats its package's.
+    ///
     /// The hard limit is the window's own allowance, without credit. A prepaid quota has none unless it says so.
-    pub fn limits_for(&self, terms: Option<&AccountTerms>) -> Limits {
-        let limits = self.layered(self.limits, terms);
+    pub fn limits_for(&self, terms: Option<&AccountTerms>, package_tier: Option<&str>) -> Limits {
+        let limits = self.layered(self.limits, terms, package_tier);
         Limits { hard: limits.hard.or((self.window_kind == WindowKind::Prepaid).then_some(Units::ZERO)), ..limits }
     }
 
-    /// For one who is below a team's root.
-    pub fn member_limits(&self, terms: Option<&AccountTerms>) -> Limits {
-        self.layered(self.member.unwrap_or_default(), terms)
+    /// For one who is below a team's root. The root's tier can change what every member starts from.
+    pub fn member_limits(
+        &self,
+        terms: Option<&AccountTerms>,
+        root: Option<&AccountTerms>,
+        package_tier: Option<&str>,
+    ) -> Limits {
+        let usual = self.member.unwrap_or_default();
+        let under_root = self.tier(root, package_tier).and_then(|tier| tier.member);
+        self.layered(under_root.map_or(usual, |own| own.over(usual)), terms, None)
     }
 
-    /// A user's own limits beat the tier's, which beat the quota's.
-    fn layered(&self, base: Limits, terms: Option<&AccountTerms>) -> Limits {
-        let tier = terms.and_then(|terms| self.tiers.get(terms.tier.as_ref()?));
-        let layers = tier.into_iter().chain(terms.map(|terms| &terms.limits));
+    fn layered(&self, base: Limits, terms: Option<&AccountTerms>, package_tier: Option<&str>) -> Limits {
+        let layers = self
+            .tier(terms, package_tier)
+            .map(|&Tier { soft, hard, .. }| OwnLimits { soft, hard })
+            .into_iter()
+            .chain(terms.map(|it| it.limits));
         layers.fold(base, |inherited, own| own.over(inherited))
+    }
+
+    fn tier(&self, terms: Option<&AccountTerms>, package_tier: Option<&str>) -> Option<&Tier> {
+        let names = terms.and_then(|terms| terms.tier.as_deref()).into_iter().chain(package_tier);
+        names.filter_map(|name| self.tiers.get(name)).next()
     }
 }
 

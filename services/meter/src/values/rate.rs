@@ -34,11 +34,20 @@ pub struct Step {
 }
 
 /// Where some units lie among all that are counted together. Others may have had another price.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Stretch {
     pub start: Units,
     pub end: Units,
     pub total: Units,
+}
+
+/// The units that one price or step applies to. It is stored as JSON.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Piece {
+    pub units: Units,
+    pub per_unit: Price,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flat: Option<Price>,
 }
 
 impl Rate {
@@ -73,34 +82,61 @@ impl Rate {
         }
     }
 
-    pub fn cost(&self, Stretch { start, end, total }: Stretch) -> Money {
-        let units = end.saturating_sub(start);
+    pub fn scaled(&self, factor: Price) -> Self {
+        let scale = |step: &Step| Step {
+            up_to: step.up_to,
+            per_unit: step.per_unit.scaled(factor),
+            flat: step.flat.map(|flat| flat.scaled(factor)),
+        };
         match self {
-            Self::PerUnit(price) => price.times(units),
-            Self::Steps { mode: Mode::Graduated, steps } => graduated(steps, end) - graduated(steps, start),
+            Self::PerUnit(price) => Self::PerUnit(price.scaled(factor)),
+            Self::Steps { mode, steps } => Self::Steps { mode: *mode, steps: steps.iter().map(scale).collect() },
+        }
+    }
+
+    pub fn cost(&self, stretch: Stretch) -> Money {
+        let mut cost = Money::ZERO;
+        self.each_piece(stretch, |_, piece| cost += piece.cost());
+        cost
+    }
+
+    /// Visits what some units are made of, each piece with the place of its step.
+    pub fn each_piece(&self, Stretch { start, end, total }: Stretch, mut visit: impl FnMut(usize, Piece)) {
+        match self {
+            Self::PerUnit(price) => visit(0, Piece { units: end.saturating_sub(start), per_unit: *price, flat: None }),
+            Self::Steps { mode: Mode::Graduated, steps } => {
+                let mut below = Units::ZERO;
+                for (place, step) in steps.iter().enumerate() {
+                    let top = step.up_to.map_or(end, |up_to| up_to.min(end));
+                    if top > below.max(start) {
+                        visit(place, step.piece(top.saturating_sub(below.max(start)), start <= below));
+                    }
+                    below = top;
+                }
+            }
             Self::Steps { mode: Mode::Volume, steps } => {
-                let step = steps.iter().find(|step| step.up_to.is_none_or(|up_to| total <= up_to));
+                let place = steps.partition_point(|step| step.up_to.is_some_and(|up_to| total > up_to));
                 // The flat part comes once, with the last of the units.
-                step.map_or(Money::ZERO, |step| step.cost(units, start < end && end == total))
+                let piece = |step: &Step| step.piece(end.saturating_sub(start), start < end && end == total);
+                steps.get(place).into_iter().for_each(|step| visit(place, piece(step)));
             }
         }
     }
 }
 
 impl Step {
-    fn cost(&self, units: Units, with_flat: bool) -> Money {
-        self.per_unit.times(units) + self.flat.filter(|_| with_flat).map_or(Money::ZERO, Money::from)
+    fn piece(&self, units: Units, with_flat: bool) -> Piece {
+        Piece { units, per_unit: self.per_unit, flat: self.flat.filter(|_| with_flat) }
     }
 }
 
-/// What the first `units` cost.
-fn graduated(steps: &[Step], units: Units) -> Money {
-    let mut cost = Money::ZERO;
-    let mut below = Units::ZERO;
-    for step in steps {
-        let top = step.up_to.map_or(units, |up_to| up_to.min(units));
-        cost += step.cost(top.saturating_sub(below), top > below);
-        below = top;
+impl Piece {
+    pub fn cost(self) -> Money {
+        self.per_unit.times(self.units) + self.flat.map_or(Money::ZERO, Money::from)
     }
-    cost
+
+    /// With another of the same step.
+    pub fn and(self, more: Self) -> Self {
+        Self { units: [self.units, more.units].into_iter().sum(), flat: self.flat.or(more.flat), ..self }
+    }
 }

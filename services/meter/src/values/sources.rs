@@ -102,7 +102,7 @@ impl Measure {
 
     /// What a source with this price lacks, if anything.
     pub fn misfit(&self, tariff: Option<&Tariff>) -> Option<String> {
-        let currency = self.currency()?;
+        let currency = self.currency().filter(|_| tariff.and_then(Tariff::factor).is_none())?;
         match tariff.filter(|tariff| tariff.currency() == currency) {
             None => Some(format!("a price in {}", currency.name())),
             Some(tariff) => {

@@ -10,16 +10,46 @@ use super::calendar::Window;
 use super::dimensions::Dimensions;
 use super::money::{Currency, Money};
 use super::names::{Key, MetricId, UserId};
+use super::rate::Piece;
 
 pub struct Statement {
     pub id: String,
     pub user: UserId,
+    /// From 1, for each user.
+    pub number: u32,
+    /// It is empty if a change of subscription made it.
     pub period: Window,
+    pub zone: String,
     pub currency: Currency,
     pub closed_at: Micros,
-    /// A close for all users made it.
-    pub for_all: bool,
+    pub by: ClosedBy,
     pub lines: Vec<Line>,
+    pub payment: Payment,
+}
+
+/// What made a statement, or closed a period.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ClosedBy {
+    CloseForUser = 0,
+    CloseForAll = 1,
+    Subscription = 2,
+}
+
+/// It is stored as JSON.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Payment {
+    pub status: PaymentStatus,
+    pub reference: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PaymentStatus {
+    #[default]
+    Open,
+    Paid,
+    Failed,
+    Void,
 }
 
 /// It is stored as JSON.
@@ -33,10 +63,48 @@ pub struct Line {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {
-    Usage { metric: String, when: Dimensions, units: Amount },
-    Credit { metric: String },
-    Adjustment { metric: String, period: Window, statement_id: Option<String>, units: Amount },
-    Charge { description: String, key: Key },
+    Usage {
+        metric: String,
+        when: Dimensions,
+        units: Amount,
+        #[serde(default)]
+        rates: Vec<Piece>,
+    },
+    Credit {
+        metric: String,
+        #[serde(default)]
+        grants: Vec<GrantPayment>,
+    },
+    Adjustment {
+        metric: Option<String>,
+        /// What it is for, if not a metric.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        description: String,
+        period: Window,
+        statement_id: Option<String>,
+        units: Amount,
+    },
+    Charge {
+        description: String,
+        key: Key,
+        at: Option<Micros>,
+    },
+    Fee {
+        package: String,
+        seats: u32,
+        span: Window,
+    },
+    Minimum,
+    Waiver,
+    Balance,
+}
+
+/// What one grant paid of a credit line.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GrantPayment {
+    pub key: Key,
+    pub description: String,
+    pub amount: Money,
 }
 
 /// An amount that an admin has put on a user's next statement.
@@ -48,25 +116,44 @@ pub struct Charge {
     pub currency: Currency,
     pub description: String,
     pub created_at: Micros,
-    /// Once it has been billed.
-    pub statement_id: Option<String>,
+    pub state: ChargeState,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum ChargeState {
+    Unbilled,
+    /// On the statement with this id.
+    Billed(String),
+    /// Its key stays used, so that a late retry cannot bring it back.
+    Voided,
 }
 
 /// One user's period, with all that statements have said of it, adjustments included.
 pub struct ClosedPeriod {
     pub user: UserId,
     pub period: Window,
-    pub for_all: bool,
+    pub by: ClosedBy,
     /// The ids of its own.
     pub statements: BTreeMap<Currency, String>,
     pub billed: BTreeMap<LineKey, Billed>,
 }
 
-/// One metric's part of a period, in one currency. An adjustment is for one of these.
+/// One item's part of a period, in one currency. An adjustment is for one of these.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LineKey {
-    pub metric: MetricId,
+    #[serde(rename = "metric")]
+    pub item: Item,
     pub currency: Currency,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Item {
+    Minimum,
+    Waiver,
+    /// Its usage, or for a wallet its credit.
+    #[serde(untagged)]
+    Metric(MetricId),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +161,15 @@ pub struct Billed {
     /// Those of its usage, or for a wallet what its grants paid.
     pub units: Amount,
     pub amount: Money,
+}
+
+impl From<i64> for ClosedBy {
+    fn from(stored: i64) -> Self {
+        [Self::CloseForAll, Self::Subscription]
+            .into_iter()
+            .find(|&by| by as i64 == stored)
+            .unwrap_or(Self::CloseForUser)
+    }
 }
 
 impl Statement {
@@ -84,8 +180,8 @@ impl Statement {
 
 impl ClosedPeriod {
     /// With nothing billed.
-    pub fn new(user: UserId, period: Window, for_all: bool) -> Self {
-        Self { user, period, for_all, statements: BTreeMap::new(), billed: BTreeMap::new() }
+    pub fn new(user: UserId, period: Window, by: ClosedBy) -> Self {
+        Self { user, period, by, statements: BTreeMap::new(), billed: BTreeMap::new() }
     }
 }
 

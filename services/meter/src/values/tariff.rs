@@ -9,6 +9,7 @@ use snug_api::{Error, Result, text};
 
 use super::dimensions::Dimensions;
 use super::money::Currency;
+use super::price::Price;
 use super::rate::Rate;
 
 const MAX_RULES: usize = 20_000;
@@ -26,6 +27,9 @@ pub struct Sheet {
     pub rate: Option<Rate>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
+    /// In place of both: whatever price comes next, times this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub factor: Option<Price>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -79,8 +83,10 @@ impl Tariff {
     /// Checks one that a caller wrote.
     pub fn new(sheet: Sheet) -> Result<Self> {
         text::count("rules", sheet.rules.len(), MAX_RULES)?;
-        if sheet.rate.is_none() && sheet.rules.is_empty() {
-            return Err(Error::invalid("per_unit is required, unless a price has steps or rules"));
+        match (sheet.rate.is_some() || !sheet.rules.is_empty(), sheet.factor) {
+            (false, None) => return Err(Error::invalid("per_unit is required, unless a price has steps or rules")),
+            (true, Some(_)) => return Err(Error::invalid("a price with a factor has no per_unit, steps or rules")),
+            _ => {}
         }
         let tariff = Self::from(sheet);
         let when = |place| &tariff.rule(place).when;
@@ -98,6 +104,16 @@ impl Tariff {
 
     pub fn currency(&self) -> &Currency {
         &self.sheet().currency
+    }
+
+    pub fn factor(&self) -> Option<Price> {
+        self.sheet().factor
+    }
+
+    /// A metric's own price is the last to be tried.
+    pub fn check_last(&self) -> Result<()> {
+        let why = "factor is only for a package's or a user's own price, since no price comes after a metric's";
+        self.factor().map_or(Ok(()), |_| Err(Error::invalid(why)))
     }
 
     pub fn has_rules(&self) -> bool {

@@ -45,12 +45,15 @@ codes! {
     TokenNotFoundOrExpired = "token_not_found_or_expired", 404, NotFound;
     MetricNotFound = "metric_not_found", 404, NotFound;
     ReservationNotFound = "reservation_not_found", 404, NotFound;
+    PackageNotFound = "package_not_found", 404, NotFound;
     MethodNotAllowed = "method_not_allowed", 405, Unimplemented;
     PlanAlreadyExists = "plan_already_exists", 409, AlreadyExists;
     MetricAlreadyExists = "metric_already_exists", 409, AlreadyExists;
     AlreadyExists = "already_exists", 409, AlreadyExists;
     TierInUse = "tier_in_use", 409, FailedPrecondition;
     MetricInUse = "metric_in_use", 409, FailedPrecondition;
+    PackageInUse = "package_in_use", 409, FailedPrecondition;
+    TrialUsed = "trial_used", 409, FailedPrecondition;
     PeriodClosed = "period_closed", 409, FailedPrecondition;
     PeriodGap = "period_gap", 409, FailedPrecondition;
     PreconditionFailed = "precondition_failed", 412, Aborted;

@@ -34,6 +34,7 @@ pub enum Scope {
     ThrottleAdmin,
     RateLimitAdmin,
     MeterAdmin,
+    MeterCustomers,
     MeterDelegate,
 }
 
@@ -44,15 +45,16 @@ impl Scope {
             Self::ThrottleAdmin => "throttle:admin",
             Self::RateLimitAdmin => "rate-limit:admin",
             Self::MeterAdmin => "meter:admin",
+            Self::MeterCustomers => "meter:customers",
             Self::MeterDelegate => "meter:delegate",
         }
     }
 }
 
 fn includes(held: &str, wanted: &str) -> bool {
-    held == wanted
-        || held == Scope::Admin.name()
-        || (held == Scope::MeterAdmin.name() && wanted == Scope::MeterDelegate.name())
+    // Each includes those after it.
+    let meter = [Scope::MeterAdmin, Scope::MeterCustomers, Scope::MeterDelegate].map(Scope::name);
+    held == wanted || held == Scope::Admin.name() || meter.iter().skip_while(|it| **it != held).any(|it| *it == wanted)
 }
 
 impl Principal {

@@ -83,19 +83,36 @@ impl<S: Schema> ChangeLog<S> {
 
     /// Notes that a change is also to the thing that followers know as `key`.
     pub async fn add(&self, change: &mut Change, key: &str) -> Result<()> {
-        let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
-        let values = [change.seq.into(), key.into(), change.at.into()];
-        change.transaction.execute_raw(self.sql.statement(insert, values)).await?;
+        self.insert(&change.transaction, Entry { seq: change.seq, key: key.into(), at: change.at }).await?;
         change.seq += 1;
         Ok(())
     }
 
     /// Commits a change to the thing that followers know as `key`.
     pub async fn commit(&self, mut change: Change, key: &str) -> Result<()> {
-        let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);
-        change.transaction.execute_raw(self.sql.statement(trim, [(change.seq - ENTRIES_KEPT).into()])).await?;
+        self.trim(&change.transaction, change.seq).await?;
         self.add(&mut change, key).await?;
         Ok(change.transaction.commit().await?)
+    }
+
+    /// Notes a change that another's transaction makes. That is to commit next, since other writers now wait for it.
+    pub async fn append(&self, transaction: &Transaction, key: &str) -> Result<()> {
+        self.sql.exclude_others(transaction, S::PREFIX).await?;
+        let seq = last_entry::<S>(&self.sql, transaction).await?.seq + 1;
+        self.trim(transaction, seq).await?;
+        self.insert(transaction, Entry { seq, key: key.into(), at: self.clock.now() }).await
+    }
+
+    async fn insert(&self, transaction: &Transaction, Entry { seq, key, at }: Entry) -> Result<()> {
+        let insert = format!("INSERT INTO {}_changes (seq, key, at) VALUES ($1, $2, $3)", S::PREFIX);
+        transaction.execute_raw(self.sql.statement(insert, [seq.into(), key.into(), at.into()])).await?;
+        Ok(())
+    }
+
+    async fn trim(&self, transaction: &Transaction, newest: i64) -> Result<()> {
+        let trim = format!("DELETE FROM {}_changes WHERE seq <= $1", S::PREFIX);
+        transaction.execute_raw(self.sql.statement(trim, [(newest - ENTRIES_KEPT).into()])).await?;
+        Ok(())
     }
 
     /// Tells `follower` of every change since the log was opened.

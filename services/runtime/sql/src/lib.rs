@@ -108,11 +108,17 @@ impl Sql {
     /// A transaction that runs alone among those with this `name`, across all replicas.
     async fn begin_exclusive(&self, name: &str, settings: &str) -> Result<Transaction, DbErr> {
         let transaction = self.begin_with(settings).await?;
+        self.exclude_others(&transaction, name).await?;
+        Ok(transaction)
+    }
+
+    /// The same for the rest of one that has begun.
+    async fn exclude_others(&self, transaction: &Transaction, name: &str) -> Result<(), DbErr> {
         if self.is_postgres() {
             let lock = self.statement("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [name.into()]);
             transaction.execute_raw(lock).await?;
         }
-        Ok(transaction)
+        Ok(())
     }
 
     /// A statement with `$1`-style parameters, which both databases read.

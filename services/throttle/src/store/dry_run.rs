@@ -61,7 +61,7 @@ impl DryRun<'_> {
     fn put_plan(&mut self, plan: proto::Plan) -> Result<()> {
         let id = plan.id.clone();
         if let Some(draft) = self.drafts.get_mut(&id) {
-            let definition = Definition::new(plan, self.config)?;
+            let definition = Definition::new(plan, self.config)?.set_by(self.caller, Some(&draft.definition))?;
             draft.overrides.check_unused(&draft.definition.tiers_missing_from(&definition))?;
             draft.definition = definition;
         } else {

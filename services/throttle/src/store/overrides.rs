@@ -36,9 +36,9 @@ impl Plans {
         }
 
         let message = |plan: &Plan| plan.overrides.get(subject).map(|live| live.message());
-        let (before, earlier) = (message(&plan), plan.terms(subject).limits);
+        let (before, earlier) = (message(&plan), plan.terms(subject, &Default::default()).limits);
         plan.overrides.set(subject, Entry { choice, changed_at: change.at });
-        if let Some(seconds) = plan.terms(subject).limits.slower_than(&earlier) {
+        if let Some(seconds) = plan.terms(subject, &Default::default()).limits.slower_than(&earlier) {
             sweeps::queue(&change, plan.space, Sweep::KeepSubject { subject, seconds }).await?;
         }
         let after = message(&plan);

@@ -109,13 +109,14 @@ impl Plans {
         let mut row = find(&change.transaction, &caller.owner, id).await?;
         let before = Plan::try_from(row.clone())?;
         caller.check(format_args!("the plan {id:?}"), Some(before.etag()))?;
-        let definition = patch(&before)?;
+        let definition = patch(&before)?.set_by(caller, Some(&before.definition))?;
         let removed = before.definition.tiers_missing_from(&definition);
         if !removed.is_empty() {
             load::overrides(&change.transaction, &before, known.as_deref()).await?.check_unused(&removed)?;
         }
         let limits = definition.limit_set();
-        if limits != before.limits || definition.tiers != before.definition.tiers {
+        let follows_anew = definition.customer_prefix != before.definition.customer_prefix;
+        if limits != before.limits || definition.tiers != before.definition.tiers || follows_anew {
             row.limits_since = change.at;
         }
         let tiers =

@@ -12,7 +12,7 @@ use crate::ledger::balance::Balance;
 use crate::ledger::draft::Draft;
 use crate::ledger::working_set::{NewBound, WorkingSet};
 use crate::values::amount::Amount;
-use crate::values::grant::{Grant, GrantNumber, GrantOptions, GrantState, Voided};
+use crate::values::grant::{CycleGrant, Grant, GrantNumber, GrantOptions, GrantState, Voided};
 use crate::values::names::{AccountId, AccountKey, Customer};
 use crate::values::units::Units;
 
@@ -49,6 +49,9 @@ impl Action for AddGrant {
         let (set, id) = (draft.set, &self.key.account);
         let (metric, now) = (set.metric(id.metric)?, set.now);
         let open = set.account(id)?;
+        if CycleGrant::is_key(&self.key.key) {
+            return Err(Error::invalid("an idempotency_key that starts with snug:cycle: is for a package's credit"));
+        }
         if let Some(first) = set.grants.get(&self.key)? {
             return Ok(Granted { grant: first.clone(), total: open.account.grants.units, duplicate: true });
         }
@@ -70,7 +73,7 @@ impl Action for AddGrant {
         let account = draft.account(id)?;
         let grant = Grant {
             key: self.key.key.clone(),
-            number: GrantNumber(account.grants.count),
+            number: GrantNumber(account.grants.count.into()),
             units: self.units,
             created_at: now,
             options: self.options.clone(),
@@ -78,6 +81,7 @@ impl Action for AddGrant {
             voided: None,
             settled: Amount::ZERO,
             settled_until: 0,
+            usual_expiry: None,
         };
         account.grants.count += 1;
         account.grants.units = account.grants.units.plus(self.units)?;

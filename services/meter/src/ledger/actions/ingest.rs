@@ -36,6 +36,7 @@ pub enum Ingested {
     Duplicate { at: Micros, differs: bool },
     TooOld { at: Micros },
     OverQuota(Option<Blocker>),
+    Suspended,
 }
 
 impl Action for Ingest {
@@ -75,6 +76,9 @@ impl Action for Ingest {
             _ => {}
         }
         let line = writer.event(draft, account.metric, event.units, &event.dimensions)?;
+        if draft.set.is_suspended(account) && !event.allow_overage && !voided {
+            return Ok(Ingested::Suspended);
+        }
         if let Some(replaced) = first {
             take_out(draft, account, replaced)?;
             draft.rebase();

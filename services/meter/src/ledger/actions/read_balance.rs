@@ -24,6 +24,7 @@ pub struct ReadBalance {
 pub struct BalanceRead {
     pub own: WindowBalance,
     pub shortfall: Option<Shortfall>,
+    pub is_suspended: bool,
 }
 
 impl Action for ReadBalance {
@@ -49,6 +50,10 @@ impl Action for ReadBalance {
         let open = draft.set.account(&self.account)?;
         let balance = open.account.balance.as_ref().ok_or_else(|| Error::internal("a balance was not counted"))?;
         let shortfall = refusals.into_iter().next().map(|refusal| refusal.shortfall);
-        Ok(BalanceRead { own: WindowBalance::all(balance, &open.rules, at)?[0], shortfall })
+        Ok(BalanceRead {
+            own: WindowBalance::all(balance, &open.rules, at)?[0],
+            shortfall,
+            is_suspended: draft.set.is_suspended(&self.account),
+        })
     }
 }

@@ -47,6 +47,7 @@ pub enum Reserved {
         asked: Units,
         shortfall: Shortfall,
     },
+    Suspended,
 }
 
 impl Action for Reserve {
@@ -97,6 +98,9 @@ impl Action for Reserve {
                 Holding { lines: events.iter().map(line).collect::<Result<_>>()?, ..Holding::default() }
             }
         };
+        if draft.set.is_suspended(own) {
+            return Ok(Reserved::Suspended);
+        }
         let units = writer.comes_to(draft, own, &holding.lines, Column::Held)?;
         holding.lines.iter().try_for_each(|line| draft.post(&own.user, at, line, Column::Held, Direction::In))?;
 

@@ -5,7 +5,7 @@ use snug_api::Result;
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::draft::Draft;
-use crate::ledger::rules::Rules;
+use crate::ledger::rules::{Holder, Rules};
 use crate::ledger::working_set::WorkingSet;
 use crate::values::names::{AccountId, Customer};
 use crate::values::quota::{AccountTerms, Quota};
@@ -53,7 +53,9 @@ where
         let root = Some(metric.payer(user)).filter(|root| root != user);
         let root = root.map(|root| set.account(&AccountId::new(metric.id, &root))).transpose()?;
         let root = root.map(|root| root.account.terms.as_ref());
-        let rules = Rules::new(metric.clone(), account.terms.as_ref(), &account.grants, root, set.now, set.now);
+        let timeline = set.own_prices.timeline(metric, user);
+        let holder = Holder { terms: account.terms.as_ref(), grants: &account.grants, root, timeline };
+        let rules = Rules::new(metric.clone(), holder, set.now, set.now);
         account.follow(&rules);
         Ok(TermsChanged { before, after })
     }

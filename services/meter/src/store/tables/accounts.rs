@@ -6,6 +6,7 @@ use snug_api::Result;
 use snug_sql::Scan;
 
 use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
+use super::profiles;
 use crate::ledger::{Account, GrantTotals};
 use crate::store::bulk::{self, Found};
 use crate::store::entity::*;
@@ -77,7 +78,9 @@ pub async fn save_totals(on: &impl Connection, totals: Vec<(AccountId, GrantTota
 
 /// Adds those that do not exist.
 pub async fn add(on: &impl Connection, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
-    let rows = ids.into_iter().map(|id| Model::new(&id, &Account::default())).collect::<Result<_>>()?;
+    let ids: Vec<_> = ids.into_iter().collect();
+    profiles::add(on, ids.iter().map(|id| &id.user)).await?;
+    let rows = ids.iter().map(|id| Model::new(id, &Account::default())).collect::<Result<_>>()?;
     bulk::insert_missing(on, TABLE, rows).await
 }
 

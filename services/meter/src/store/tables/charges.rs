@@ -10,7 +10,10 @@ use crate::store::entity::*;
 use crate::store::pages::{self, Seek};
 use crate::values::money::Money;
 use crate::values::names::{Key, UserId, Whose};
-use crate::values::statement::Charge;
+use crate::values::statement::{Charge, ChargeState};
+
+/// As `statement_id`.
+const VOIDED: &str = "void";
 
 entity! {
     "meter_charges" key { customer: i64, user_id: String, key: String }
@@ -18,7 +21,7 @@ entity! {
     currency: String,
     description: String,
     created_at: i64,
-    /// Empty until it is billed.
+    /// Empty until it is billed, or voided.
     statement_id: String,
 }
 
@@ -32,7 +35,11 @@ impl Model {
             currency: charge.currency.name().to_owned(),
             description: charge.description.clone(),
             created_at: charge.created_at,
-            statement_id: charge.statement_id.clone().unwrap_or_default(),
+            statement_id: match &charge.state {
+                ChargeState::Unbilled => String::new(),
+                ChargeState::Billed(id) => id.clone(),
+                ChargeState::Voided => VOIDED.into(),
+            },
         }
     }
 
@@ -44,7 +51,11 @@ impl Model {
             currency: self.currency.into(),
             description: self.description,
             created_at: self.created_at,
-            statement_id: Some(self.statement_id).filter(|id| !id.is_empty()),
+            state: match self.statement_id.as_str() {
+                "" => ChargeState::Unbilled,
+                VOIDED => ChargeState::Voided,
+                _ => ChargeState::Billed(self.statement_id),
+            },
         })
     }
 }

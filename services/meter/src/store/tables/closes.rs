@@ -11,7 +11,7 @@ use crate::values::names::Customer;
 
 entity! {
     "meter_closes" key { to_at: i64 }
-    from_at: i64, start_kind: i64, last_customer: i64, last_user_id: String, finished: i64,
+    from_at: i64, start_kind: i64, last_customer: i64, last_user_id: String, finished: i64, zone: String,
 }
 
 /// Oldest first.
@@ -23,6 +23,7 @@ pub async fn all(on: &impl Connection) -> Result<Vec<CloseForAll>> {
             .into_iter()
             .find(|&it| it as i64 == row.start_kind)
             .unwrap_or(Start::Given),
+        zone: row.zone,
         reached: (row.finished == 0)
             .then_some(PayerKey { customer: Customer(row.last_customer as u32), user: row.last_user_id }),
     };
@@ -40,7 +41,7 @@ pub async fn lock(transaction: &Transaction, period: Window) -> Result<()> {
     Ok(unchanged.filter(Column::ToAt.eq(period.end)).exec(transaction).await.map(drop)?)
 }
 
-pub async fn save(on: &impl Connection, CloseForAll { period, start, reached }: &CloseForAll) -> Result<()> {
+pub async fn save(on: &impl Connection, CloseForAll { period, start, zone, reached }: &CloseForAll) -> Result<()> {
     let PayerKey { customer, user } = reached.clone().unwrap_or_default();
     let row = Model {
         to_at: period.end,
@@ -48,6 +49,7 @@ pub async fn save(on: &impl Connection, CloseForAll { period, start, reached }: 
         start_kind: *start as i64,
         last_customer: customer.into(),
         last_user_id: user,
+        zone: zone.clone(),
         finished: reached.is_none().into(),
     };
     upsert(on, ActiveModel::from(row), &[Column::LastCustomer, Column::LastUserId, Column::Finished]).await

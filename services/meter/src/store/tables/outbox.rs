@@ -1,4 +1,4 @@
-//! Webhook messages that are not yet delivered. Each is written in its alarm's or statement's own transaction.
+//! Webhook messages that are not yet delivered. Each is written in the transaction of what it is about.
 
 use sea_orm::ExprTrait;
 use snug_api::Result;
@@ -7,24 +7,29 @@ use snug_sql::{Sql, Transaction};
 
 use super::alarms::Raised;
 use super::webhook;
+use crate::billing::Profile;
 use crate::store::entity::*;
 use crate::store::pages;
 use crate::store::query::{row, to_json};
 use crate::store::{bulk, due};
 use crate::values::alarm::Alarm;
 use crate::values::metric::Metric;
-use crate::values::names::UserId;
+use crate::values::names::{UserId, derived_id};
 use crate::values::statement::Statement;
 
 /// When a message that is given up is due.
 pub const NEVER: Micros = Micros::MAX;
 const ROWS_AT_ONCE: usize = 5000;
+/// Starts the id of a message about a subscription.
+const CHANGE: &str = "chg";
 
 /// They write the bodies of messages.
 #[derive(Clone, Copy)]
 pub struct Announcers {
     pub alarm: fn(&Metric, &Alarm) -> Result<String>,
     pub statement: fn(&Statement) -> Result<String>,
+    /// Is given the time of the change.
+    pub subscription: fn(&Profile, Micros) -> Result<String>,
 }
 
 entity! {
@@ -40,7 +45,12 @@ impl Message {
     }
 }
 
-pub async fn save_alarms(transaction: &Transaction, raised: &[Raised<'_>], announcers: Announcers) -> Result<()> {
+pub async fn save_alarms(
+    transaction: &Transaction,
+    raised: &[Raised<'_>],
+    announcers: Option<Announcers>,
+) -> Result<()> {
+    let Some(announcers) = announcers else { return Ok(()) };
     let message = |Raised { metric, alarm, .. }: &Raised<'_>| {
         Ok(Message::new(&alarm.user, &alarm.id, (announcers.alarm)(metric, alarm)?, alarm.triggered_at))
     };
@@ -48,10 +58,45 @@ pub async fn save_alarms(transaction: &Transaction, raised: &[Raised<'_>], annou
     bulk::insert(transaction, TABLE, messages, "").await
 }
 
-pub async fn save_statements(transaction: &Transaction, made: &[Statement], announcers: Announcers) -> Result<()> {
+pub async fn save_statements(
+    transaction: &Transaction,
+    made: &[Statement],
+    announcers: Option<Announcers>,
+) -> Result<()> {
+    let Some(announcers) = announcers else { return Ok(()) };
     let message =
         |made: &Statement| Ok(Message::new(&made.user, &made.id, (announcers.statement)(made)?, made.closed_at));
     bulk::insert(transaction, TABLE, made.iter().map(message).collect::<Result<_>>()?, "").await
+}
+
+/// Announces each change of subscription that has taken effect, and notes that in its profile.
+pub async fn save_changes(
+    transaction: &Transaction,
+    profiles: impl Iterator<Item = &mut Profile>,
+    announcers: Option<Announcers>,
+    now: Micros,
+) -> Result<()> {
+    let mut changes = Vec::new();
+    for profile in profiles {
+        let news = profile.subscriber.as_mut().map(|subscriber| subscriber.take_news(now)).unwrap_or_default();
+        let profile = &*profile;
+        changes.extend(news.into_iter().map(|at| (profile, at)));
+    }
+    announce(transaction, changes, announcers).await
+}
+
+/// Each customer comes with the time of its change.
+pub async fn announce(
+    transaction: &Transaction,
+    changes: Vec<(&Profile, Micros)>,
+    announcers: Option<Announcers>,
+) -> Result<()> {
+    let Some(announcers) = announcers else { return Ok(()) };
+    let message = |(profile, at): (&Profile, Micros)| {
+        let id = derived_id(CHANGE, &[profile.user.as_ref(), &at.to_string()]);
+        Ok(Message::new(&profile.user, &id, (announcers.subscription)(profile, at)?, at))
+    };
+    bulk::insert(transaction, TABLE, changes.into_iter().map(message).collect::<Result<_>>()?, "").await
 }
 
 /// Takes some messages that are due, unless posts are paused. No other replica gets them before `until`.
@@ -187,7 +232,16 @@ pub async fn erase(transaction: &Transaction, user: &UserId, nested: &[&Metric])
     let below =
         nested.iter().map(|metric| format!(r#""metric":"{}","scope":{}"#, metric.name, below.trim_end_matches('"')));
     let texts = below.chain([format!(r#""scope":{}"#, to_json(&Alarm::scope(user))?)]);
-    let keys = texts.map(|text| BodyPart { customer: user.customer().into(), part: text }).collect();
+    erase_holding(transaction, user, texts.collect()).await
+}
+
+/// Removes those about a customer's subscription, which have its details.
+pub async fn erase_changes(transaction: &Transaction, user: &UserId) -> Result<()> {
+    erase_holding(transaction, user, vec![format!(r#""data":{{"id":{},"name":"#, to_json(user)?)]).await
+}
+
+async fn erase_holding(transaction: &Transaction, user: &UserId, texts: Vec<String>) -> Result<()> {
+    let keys = texts.into_iter().map(|text| BodyPart { customer: user.customer().into(), part: text }).collect();
     let find = if transaction.is_postgres() { "strpos" } else { "instr" };
     let condition = format!("stored.customer = given.customer AND {find}(stored.body, given.part) > 0");
     bulk::delete(transaction, TABLE, keys, &condition).await

@@ -18,13 +18,13 @@ entity! {
 }
 
 impl Model {
-    fn new(ClosedPeriod { user, period, for_all, statements, billed }: &ClosedPeriod) -> Result<Self> {
+    fn new(ClosedPeriod { user, period, by, statements, billed }: &ClosedPeriod) -> Result<Self> {
         Ok(Self {
             customer: user.customer().into(),
             user_id: user.into(),
             to_at: period.end,
             from_at: period.start,
-            for_all: (*for_all).into(),
+            for_all: *by as i64,
             statements: to_json(statements)?,
             billed: to_json(&Vec::from_iter(billed))?,
         })
@@ -34,7 +34,7 @@ impl Model {
         Ok(ClosedPeriod {
             user: UserId::trusted(self.user_id),
             period: Window { start: self.from_at, end: self.to_at },
-            for_all: self.for_all != 0,
+            by: self.for_all.into(),
             statements: from_json(&self.statements)?,
             billed: from_json::<Vec<_>>(&self.billed)?.into_iter().collect(),
         })

@@ -1,4 +1,4 @@
-//! The statements. A row is never changed or removed.
+//! The statements. A row is never removed, and only its payment changes.
 
 use sea_orm::ExprTrait;
 use serde::{Deserialize, Serialize};
@@ -6,30 +6,36 @@ use snug_api::Result;
 use snug_base::time::Micros;
 use snug_sql::Sql;
 
-use crate::store::bulk;
+use super::keys::{ByUser, OF_USER};
+use crate::store::bulk::{self, Found};
 use crate::store::entity::*;
 use crate::store::pages::{self, Seek};
-use crate::store::query::{from_json, to_json};
+use crate::store::query::{from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::calendar::{DAY, Window};
 use crate::values::money::Currency;
 use crate::values::names::{UserId, Whose};
-use crate::values::statement::Statement;
+use crate::values::statement::{ClosedBy, Payment, Statement};
 
 entity! {
-    "meter_statements" key { customer: i64, user_id: String, to_at: i64, currency: String }
-    id: String,
-    from_at: i64,
-    for_all: i64,
-    closed_at: i64,
-    /// JSON.
+    "meter_statements" key { customer: i64, user_id: String, number: i64 }
+    id: String, from_at: i64, to_at: i64, zone: String, currency: String, for_all: i64, closed_at: i64,
+    /// JSON, like `payment`.
     lines: String,
+    payment: String,
+}
+
+row! {
+    struct LastNumber { number: i64 }
 }
 
 impl Model {
     fn new(statement: &Statement) -> Result<Self> {
         Ok(Self {
             customer: statement.user.customer().into(),
-            for_all: statement.for_all.into(),
+            number: statement.number.into(),
+            for_all: statement.by as i64,
+            zone: statement.zone.clone(),
+            payment: to_json_or_empty(&statement.payment)?,
             id: statement.id.clone(),
             user_id: statement.user.to_string(),
             from_at: statement.period.start,
@@ -46,7 +52,10 @@ impl Model {
             user: UserId::trusted(self.user_id),
             period: Window { start: self.from_at, end: self.to_at },
             currency: self.currency.into(),
-            for_all: self.for_all != 0,
+            number: self.number as u32,
+            by: self.for_all.into(),
+            zone: self.zone,
+            payment: from_json_or_empty(&self.payment)?,
             closed_at: self.closed_at,
             lines: from_json(&self.lines)?,
         })
@@ -59,6 +68,36 @@ pub async fn save(on: &impl Connection, statements: &[Statement]) -> Result<()> 
 
 pub async fn find(on: &impl Connection, id: &str) -> Result<Option<Statement>> {
     Entity::find().filter(Column::Id.eq(id)).one(on).await?.map(Model::statement).transpose()
+}
+
+/// The same, where its user is known.
+pub async fn find_of(on: &impl Connection, user: &UserId, id: &str) -> Result<Option<Statement>> {
+    Entity::find().filter(of_user(user)).filter(Column::Id.eq(id)).one(on).await?.map(Model::statement).transpose()
+}
+
+/// For each user, that of its last statement, or 0.
+pub async fn last_numbers(on: &impl Connection, users: &[UserId]) -> Result<Vec<u32>> {
+    let last = format!("(SELECT max(number) FROM {TABLE} stored WHERE {OF_USER} {})", bulk::routed(on, "stored"));
+    let select = |given: &str| format!("SELECT coalesce({last}, 0), given.place FROM {given}");
+    let mut numbers = vec![0; users.len()];
+    for Found { place, row: LastNumber { number } } in
+        bulk::select(on, users.iter().map(ByUser::new).collect(), select).await?
+    {
+        numbers[place] = number as u32;
+    }
+    Ok(numbers)
+}
+
+pub async fn last_currency(on: &impl Connection, user: &UserId) -> Result<Option<Currency>> {
+    let last =
+        Entity::find().filter(of_user(user)).order_by_desc(Column::Number).select_only().column(Column::Currency);
+    Ok(last.into_tuple::<String>().one(on).await?.map(Currency::from))
+}
+
+pub async fn set_payment(on: &impl Connection, statement: &Statement, payment: &Payment) -> Result<()> {
+    let row =
+        Entity::update_many().filter(of_user(&statement.user)).filter(Column::Number.eq(i64::from(statement.number)));
+    Ok(row.col_expr(Column::Payment, Expr::val(to_json_or_empty(payment)?)).exec(on).await.map(drop)?)
 }
 
 /// Which statements to list.
@@ -90,10 +129,11 @@ impl Selection {
         let Window { start, end } = self.within;
         // None is made before its period has ended. The day allows for clocks that differ.
         let closed_since = if self.exactly { end } else { start } - DAY;
-        // The `+` keeps the primary key, which is in another order, from being used.
-        let to_at = Expr::cust("+to_at");
+        let (to_at, by) = (Expr::col(Column::ToAt), |by: ClosedBy| Column::ForAll.eq(by as i64));
         let period = match (self.exactly, &self.whose) {
-            (true, Whose::Everyone) => to_at.eq(end).and(Column::FromAt.eq(start).or(Column::ForAll.eq(1_i64))),
+            (true, Whose::Everyone) => to_at
+                .eq(end)
+                .and(Column::FromAt.eq(start).and(by(ClosedBy::CloseForUser)).or(by(ClosedBy::CloseForAll))),
             (true, _) => to_at.eq(end).and(Column::FromAt.eq(start)),
             (false, _) => to_at.lte(end).and(Column::FromAt.gte(start)),
         };

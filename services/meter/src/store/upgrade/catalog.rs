@@ -70,8 +70,9 @@ fn prices(old: &OldMetric, now: Micros) -> Result<PriceHistory> {
     let mut prices: PriceHistory = from_json(&old.price_history)?;
     let OnePrice { price } = from_json(&old.definition)?;
     if price != from_json::<OnePrice>(&old.price_history)?.price {
-        let flat =
-            |(price, currency)| Tariff::from(Sheet { currency, rate: Some(Rate::PerUnit(price)), rules: Vec::new() });
+        let flat = |(price, currency)| {
+            Tariff::from(Sheet { currency, rate: Some(Rate::PerUnit(price)), rules: Vec::new(), factor: None })
+        };
         let tariff = price.and_then(|price| price.read()).map(flat);
         if prices.is_as_stored(Micros::MAX) {
             prices = PriceHistory::opening_with(tariff);

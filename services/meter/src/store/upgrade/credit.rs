@@ -69,7 +69,7 @@ pub async fn grants(page: &mut Page<'_>) -> Result<()> {
     let found = bulk::find(page.on, "meter_old_grants", rows.clone()).await?;
     let found =
         bulk::by_place(rows.len(), found, |row: OldGrant| Ok((from_json_or_empty::<Details>(&row.details)?, row)))?;
-    let catalog = Arc::new(Catalog::new(page.catalog.all().cloned(), page.catalog.version, 0));
+    let catalog = Arc::new(Catalog::new(page.catalog.all().cloned(), Arc::default(), page.catalog.version, 0));
     for (row, mut old) in rows.into_iter().zip(found).filter(|(_, old)| !old.is_empty()) {
         let Some(metric) = catalog.get(MetricId(row.metric_id)) else { continue };
         let id = AccountId { metric: metric.id, user: UserId::trusted(row.user_id) };
@@ -86,6 +86,7 @@ pub async fn grants(page: &mut Page<'_>) -> Result<()> {
             Ok(Grant {
                 key: Key::trusted(row.key),
                 number: GrantNumber(number),
+                usual_expiry: None,
                 units: row.units.parse()?,
                 created_at: row.created_at,
                 options: GrantOptions {
@@ -130,7 +131,7 @@ async fn frozen_until(page: &Page<'_>, metric: &Metric, user: &UserId) -> Result
 async fn freeze_windows(page: &Page<'_>, set: &WorkingSet, id: &AccountId, all: &[Grant], until: Micros) -> Result<()> {
     let open = &set.accounts[id];
     let Some(balance) = &open.account.balance else { return Ok(()) };
-    let costs = balance.costs(&open.rules, false).into_iter().enumerate().filter(|(_, cost)| cost.at < until);
+    let costs = balance.costs(&open.rules, set.now, false).into_iter().enumerate().filter(|(_, cost)| cost.at < until);
     let mut spending = Spending::new(page, &open.rules.metric, &id.user, all);
     let mut frozen = Vec::new();
     for costs in costs.collect::<Vec<_>>().chunk_by(|(_, a), (_, b)| a.window == b.window) {
@@ -146,7 +147,7 @@ async fn freeze_windows(page: &Page<'_>, set: &WorkingSet, id: &AccountId, all: 
         let allowed = allowance.map_or(owed, |allowance| allowance.min(owed));
         let rises = [Rise { money: allowed, draws: Vec::new() }, Rise { money: owed - allowed, draws }];
         // Under `prepaid`, any grant has always paid whatever was over.
-        let open_to = Some(GrantNumber(if window == Window::ENDLESS { 0 } else { all.len() as u32 }));
+        let open_to = Some(GrantNumber(if window == Window::ENDLESS { 0 } else { all.len() as u64 }));
         let rises = rises.into_iter().filter(|rise| *rise != Rise::default()).collect();
         frozen.push(Settlement { rises, open_to, ..Settlement::new(span) });
     }

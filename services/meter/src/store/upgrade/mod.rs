@@ -23,7 +23,7 @@ use super::entity::*;
 use super::locks::NO_TIMEOUTS;
 use super::price_cache::PriceCache;
 use super::query::{self, Parameters, Row, from_json_or_empty, to_json_or_empty};
-use super::tables::metrics;
+use super::tables::{metrics, profiles};
 use crate::values::catalog::Catalog;
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
@@ -121,7 +121,8 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
         while let Some(step) = Step::iter().nth(progress.step as usize) {
             if catalog.all().next().is_none() {
                 let wanted: Vec<_> = metrics::ids(&on).await?.into_iter().map(|id| (id, None)).collect();
-                catalog = Catalog::new(metrics::read(&on, &wanted).await?.into_iter().map(Arc::new), 1, 0);
+                catalog =
+                    Catalog::new(metrics::read(&on, &wanted).await?.into_iter().map(Arc::new), Arc::default(), 1, 0);
             }
             let (last_key, table) = (from_json_or_empty(&progress.last_key)?, String::new());
             let mut page = Page {
@@ -146,6 +147,7 @@ async fn run(sql: &Sql, clock: &Clock) -> Result<()> {
             (progress.step, progress.rows_done) = (progress.step + 1, 0);
         }
         if progress.step as usize == Step::iter().len() {
+            profiles::add_all(&on).await?;
             let drops: String = OLD_TABLES.iter().map(|table| format!("DROP TABLE meter_old_{table}; ")).collect();
             on.execute_unprepared(&format!("{drops}DELETE FROM meter_upgrade")).await?;
             on.commit().await?;

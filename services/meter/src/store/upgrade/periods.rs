@@ -26,7 +26,7 @@ use crate::values::metric::Metric;
 use crate::values::money::{Currency, Money};
 use crate::values::names::{AccountId, MetricId, UserId};
 use crate::values::ranges::Ranges;
-use crate::values::statement::{Billed, ClosedPeriod, LineKey};
+use crate::values::statement::{Billed, ClosedBy, ClosedPeriod, Item, LineKey};
 use crate::values::tally::{Tally, ValueCount};
 
 const PAYERS_AT_ONCE: usize = 200;
@@ -62,7 +62,7 @@ pub async fn closes(page: &mut Page<'_>) -> Result<()> {
     for OldClose { from_at, to_at, finished, .. } in rows.iter().filter(|row| row.user_id.is_empty()) {
         // One that is unfinished begins again, and passes over those that it had reached, which get rows.
         let (period, reached) = (Window { start: *from_at, end: *to_at }, (*finished == 0).then(PayerKey::default));
-        closes::save(page.on, &CloseForAll { period, start: Start::AfterGap, reached }).await?;
+        closes::save(page.on, &CloseForAll { period, start: Start::AfterGap, zone: "UTC".into(), reached }).await?;
     }
     page.add_payers(rows.iter().map(|row| row.user_id.as_str()).filter(|user| !user.is_empty()).collect()).await
 }
@@ -139,21 +139,23 @@ async fn payer(
     if let Some(OldErasure { pending, .. }) = erasure {
         // Some of a member's usage is gone already. The team is due just what it was when that began.
         closed.iter_mut().for_each(|closed| {
-            closed.billed.retain(|key, _| !metrics.iter().any(|metric| metric.id == key.metric));
+            closed.billed.retain(|key, _| !metrics.iter().any(|metric| Item::Metric(metric.id) == key.item));
             closed.billed.extend(usage_billed(&usage, closed.period));
         });
         for (OldLineKey { period, metric, currency }, due) in from_json::<Vec<(OldLineKey, Billed)>>(pending)? {
             let Some(closed) = closed.iter_mut().find(|closed| closed.period == period) else { continue };
-            let billed = closed.billed.entry(LineKey { metric, currency }).or_default();
+            let billed = closed.billed.entry(LineKey { item: Item::Metric(metric), currency }).or_default();
             *billed = billed.minus(due);
         }
     }
 
     let has_usage = |period| usage.iter().any(|usage| usage.range == period);
-    closed.retain(|it| !it.for_all || !it.statements.is_empty() || !it.billed.is_empty() || has_usage(it.period));
+    closed.retain(|it| {
+        it.by != ClosedBy::CloseForAll || !it.statements.is_empty() || !it.billed.is_empty() || has_usage(it.period)
+    });
     if let Some(end) = closed.iter().map(|closed| closed.period.end).max() {
         locks::take(page.on, [user.customer()].into()).await?;
-        locks::close_until(page.on, user.customer(), end).await?;
+        locks::close_until(page.on, vec![(user.customer(), end)]).await?;
         payers::save(
             page.on,
             &[Payer { closed: closed.iter().map(|it| it.period).collect(), ..Payer::new(user.clone()) }],
@@ -175,12 +177,13 @@ async fn closed_periods(page: &Page<'_>, user: &UserId) -> Result<Vec<ClosedPeri
         if (old.finished != 0 || user.as_ref() < old.resume_at.as_str())
             && !closed.values().any(|it| it.period.overlaps(period))
         {
-            closed.insert(period.end, ClosedPeriod::new(user.clone(), period, old.user_id.is_empty()));
+            closed
+                .insert(period.end, ClosedPeriod::new(user.clone(), period, i64::from(old.user_id.is_empty()).into()));
         }
     }
     let select = format!("SELECT {} FROM meter_old_billed WHERE user_id = $1", OldBilled::columns());
     for old in query::all::<OldBilled>(page.on, &select, [user.as_ref().into()]).await? {
-        let key = LineKey { metric: MetricId(old.metric_id), currency: old.currency.into() };
+        let key = LineKey { item: Item::Metric(MetricId(old.metric_id)), currency: old.currency.into() };
         let billed = Billed { units: old.units.parse()?, amount: Money(old.amount.parse()?) };
         closed.entry(old.to_at).and_modify(|closed| _ = closed.billed.insert(key, billed));
     }
@@ -228,15 +231,12 @@ async fn settle(
     is_restated: bool,
 ) -> Result<()> {
     let Some(currency) = metric.measure().and_then(|measure| measure.currency()) else { return Ok(()) };
-    let wallet = Wallet { metric, credit: Credit::new(&grants, Vec::new()) };
+    let wallet = Wallet::new(metric, &grants, Vec::new());
     let slices_of = |range: Window| range.split(wallet.credit.cuts());
     // Its own events are what deleted sources cost. They stand under an id that no metric has.
     let deleted = metric.id.of_commits();
-    let own: Vec<_> = ranges
-        .iter()
-        .flat_map(|&it| slices_of(it))
-        .map(|it| Span::new(Prices { metric, own: None }, user, it))
-        .collect();
+    let own: Vec<_> =
+        ranges.iter().flat_map(|&it| slices_of(it)).map(|it| Span::new(Prices::of(metric), user, it)).collect();
     let own = spans::tallies(page.on, &own).await?.into_iter().flatten();
     let mut costs = wallet.costs(usage);
     costs.extend(own.map(|tally| SourceCost { source: deleted, at: tally.at, amount: tally.units.into() }));
@@ -255,12 +255,13 @@ async fn settle(
         let settlement = Settlement { rises, costs: within(span).copied().collect(), ..Settlement::new(span) };
         let Some(closed) = closed.iter_mut().find(|closed| closed.period == span) else {
             frozen.extend(
-                (!grants.is_empty()).then_some(Settlement { open_to: Some(GrantNumber(totals.count)), ..settlement }),
+                (!grants.is_empty())
+                    .then_some(Settlement { open_to: Some(GrantNumber(totals.count.into())), ..settlement }),
             );
             continue;
         };
         totals.settled = totals.settled + sum;
-        let key = |metric| LineKey { metric, currency: currency.clone() };
+        let key = |metric| LineKey { item: Item::Metric(metric), currency: currency.clone() };
         if is_restated {
             closed.billed.insert(key(metric.id), Billed { units: sum.paid, amount: -currency.round(Money(sum.paid)) });
         } else {

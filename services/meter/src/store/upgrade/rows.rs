@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use sea_orm::ConnectionTrait;
 use serde::Deserialize;
 use snug_api::Result;
 
@@ -103,8 +104,13 @@ pub async fn messages(page: &mut Page<'_>) -> Result<()> {
 }
 
 pub async fn statements(page: &mut Page<'_>) -> Result<()> {
-    let mut rows: Vec<statements::Model> =
-        page.read("statements", &["id"], &[("for_all", "CAST(0 AS BIGINT)")], 1000).await?;
+    let index = "CREATE INDEX IF NOT EXISTS meter_old_statements_by_user ON meter_old_statements (user_id)";
+    page.on.execute_unprepared(index).await?;
+    let number = "(SELECT count(*) FROM meter_old_statements other WHERE other.user_id = meter_old_statements.user_id \
+        AND (other.closed_at, other.to_at, other.id) \
+        <= (meter_old_statements.closed_at, meter_old_statements.to_at, meter_old_statements.id))";
+    let added = [("for_all", "CAST(0 AS BIGINT)"), ("number", number), ("zone", "'UTC'"), ("payment", "''")];
+    let mut rows: Vec<statements::Model> = page.read("statements", &["id"], &added, 1000).await?;
     rows.iter_mut().for_each(|row| row.customer = customer(&row.user_id));
     page.add_payers(rows.iter().map(|row| row.user_id.as_str()).collect()).await?;
     bulk::insert(page.on, statements::TABLE, rows, "").await

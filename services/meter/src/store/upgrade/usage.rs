@@ -192,7 +192,7 @@ pub async fn counters(page: &mut Page<'_>) -> Result<()> {
     for Found { place, row: commit } in found.into_iter().filter(|found| !found.row.id.is_empty()) {
         let (id, counter) = &live[place];
         let Some(metric) = page.catalog.get(id.metric) else { continue };
-        let span = Span::new(Prices { metric, own: None }, &id.user, window(counter.window_start, counter.window_end));
+        let span = Span::new(Prices::of(metric), &id.user, window(counter.window_start, counter.window_end));
         let known = spans::tallies(page.on, &[span, Span { kept_under: id.metric.of_commits(), ..span }]).await?;
         let units =
             counter.used.parse::<Units>()?.saturating_sub(known.iter().flatten().map(|tally| tally.units).sum());

@@ -1,0 +1,193 @@
+//! The customers, each with its details and its subscription.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use snug_api::{Error, Result};
+use snug_base::time::Micros;
+use snug_sql::Sql;
+
+use super::keys::{ByCustomer, ByUser, OF_USER};
+use crate::billing::{Details, Profile, Schedule, Subscriber, Timeline};
+use crate::store::bulk::{self, Found};
+use crate::store::due;
+use crate::store::entity::*;
+use crate::store::pages::{PageStart, Seek};
+use crate::store::query::{Read, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::values::names::{Customer, PackageKey, UserId};
+use crate::values::package::Packages;
+
+entity! {
+    "meter_profiles" key { customer: i64, user_id: String }
+    details: String, suspended: i64, history: String, progress: String, packages: String, due_at: i64,
+}
+
+pub type ProfileRow = Model;
+
+row! {
+    struct Advanced { customer: i64, user_id: String, progress: String, packages: String, due_at: i64 }
+}
+
+impl ProfileRow {
+    pub fn details(&self) -> Result<Details> {
+        from_json_or_empty(&self.details)
+    }
+
+    /// `packages` were read after it, or under its customer's lock.
+    pub fn profile(self, packages: &Arc<Packages>) -> Result<Profile> {
+        let subscriber = || {
+            let timeline = Timeline::new(from_json(&self.history)?, packages).ok_or_else(unknown_package)?;
+            Ok::<_, Error>(Subscriber { timeline: Arc::new(timeline), progress: from_json(&self.progress)? })
+        };
+        Ok(Profile {
+            subscriber: (!self.history.is_empty()).then(subscriber).transpose()?,
+            details: self.details()?,
+            suspended: self.suspended != 0,
+            user: UserId::trusted(self.user_id),
+        })
+    }
+}
+
+fn unknown_package() -> Error {
+    Error::unavailable("a customer is on a package that this replica has yet to read; try again shortly")
+}
+
+impl Advanced {
+    fn new(user: &UserId, subscriber: &Subscriber, schedule: Schedule, now: Micros) -> Result<Self> {
+        let ByUser { customer, user_id } = ByUser::new(user);
+        let keys: BTreeSet<_> = subscriber.timeline.packages_from(now).collect();
+        let packages = keys.into_iter().fold(" ".to_owned(), |all, key| format!("{all}{} ", key.0));
+        Ok(Self {
+            customer,
+            user_id,
+            progress: to_json(&subscriber.progress)?,
+            packages,
+            due_at: subscriber.due_at(schedule),
+        })
+    }
+}
+
+/// For each user, its row if it has one.
+pub async fn rows(on: &impl Connection, users: &[UserId]) -> Result<Vec<Option<ProfileRow>>> {
+    let mut rows = vec![None; users.len()];
+    for Found { place, row } in bulk::find(on, TABLE, users.iter().map(ByUser::new).collect()).await? {
+        rows[place] = Some(row);
+    }
+    Ok(rows)
+}
+
+/// Their customers are locked.
+pub async fn load(on: &impl Connection, packages: &Arc<Packages>, users: &[UserId]) -> Result<Vec<Option<Profile>>> {
+    rows(on, users).await?.into_iter().map(|row| row.map(|row| row.profile(packages)).transpose()).collect()
+}
+
+/// For each hash, those that are suspended or have subscribed.
+pub async fn of_customers(on: &impl Connection, customers: &[Customer]) -> Result<Vec<Vec<ProfileRow>>> {
+    let keys = customers.iter().map(|&customer| ByCustomer { customer: customer.into() }).collect();
+    let condition = "stored.customer = given.customer AND (stored.suspended <> 0 OR stored.history <> '')";
+    bulk::by_place(customers.len(), bulk::matching(on, TABLE, keys, condition).await?, Ok)
+}
+
+/// Gives one to each of these users that is a customer, and has none.
+pub async fn add(on: &impl Connection, users: impl Iterator<Item = &UserId>) -> Result<()> {
+    let customers: BTreeSet<_> = users.filter(|user| user.is_root()).collect();
+    bulk::insert_missing(on, TABLE, customers.into_iter().map(ByUser::new).collect()).await
+}
+
+/// The same for everyone who has an account.
+pub async fn add_all(on: &impl Connection) -> Result<()> {
+    let customers = "SELECT DISTINCT customer, user_id FROM meter_accounts WHERE user_id NOT LIKE '%/%'";
+    on.execute_unprepared(&format!("INSERT INTO {TABLE} (customer, user_id) {customers} ON CONFLICT DO NOTHING"))
+        .await?;
+    Ok(())
+}
+
+pub async fn save(on: &impl Connection, profile: &Profile, schedule: Schedule, now: Micros) -> Result<()> {
+    let Profile { user, details, suspended, subscriber } = profile;
+    let ByUser { customer, user_id } = ByUser::new(user);
+    let (details, suspended, none) = (to_json_or_empty(details)?, (*suspended).into(), String::new);
+    let mut row =
+        Model { customer, user_id, details, suspended, history: none(), progress: none(), packages: none(), due_at: 0 };
+    if let Some(subscriber) = subscriber {
+        let Advanced { progress, packages, due_at, .. } = Advanced::new(user, subscriber, schedule, now)?;
+        let history = to_json(&subscriber.timeline.history_until(subscriber.timeline.changed_at()))?;
+        row = Model { history, progress, packages, due_at, ..row };
+    }
+    use Column::{Details, DueAt, History, Packages, Progress, Suspended};
+    upsert(on, ActiveModel::from(row), &[Details, Suspended, History, Progress, Packages, DueAt]).await
+}
+
+/// Saves how far their billing has got.
+pub async fn advance(
+    on: &impl Connection,
+    all: Vec<(&UserId, &Subscriber)>,
+    schedule: Schedule,
+    now: Micros,
+) -> Result<()> {
+    let rows = all.into_iter().map(|(user, it)| Advanced::new(user, it, schedule, now)).collect::<Result<_>>()?;
+    let set = "progress = given.progress, packages = given.packages, due_at = given.due_at";
+    bulk::update::<_, ByCustomer>(on, TABLE, rows, OF_USER, set).await.map(drop)
+}
+
+pub async fn postpone(on: &impl Connection, user: &UserId, until: Micros) -> Result<()> {
+    let due = Entity::update_many().filter(of_user(user)).filter(Column::DueAt.gt(0));
+    Ok(due.col_expr(Column::DueAt, Expr::val(until)).exec(on).await.map(drop)?)
+}
+
+pub async fn remove(on: &impl Connection, user: &UserId) -> Result<()> {
+    Ok(Entity::delete_many().filter(of_user(user)).exec(on).await.map(drop)?)
+}
+
+/// Subscribers for whom there is work, the longest due first.
+pub async fn due(sql: &Sql, now: Micros, limit: usize) -> Result<Vec<UserId>> {
+    let due: Vec<ByUser> = due::first(sql, TABLE, "due_at > 0", "due_at", now, limit).await?;
+    Ok(due.into_iter().map(|key| UserId::trusted(key.user_id)).collect())
+}
+
+/// Which customers to go through, in the order of their ids.
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Only those who may be on one of these, or due to be. Their timelines say for sure.
+    pub packages: Option<Vec<PackageKey>>,
+    pub only_subscribers: bool,
+    pub descending: bool,
+}
+
+impl Selection {
+    pub fn rows(&self) -> Select<Entity> {
+        let has = |key: &PackageKey| Column::Packages.contains(format!(" {} ", key.0));
+        let on_any = self.packages.as_ref().map(|keys| keys.iter().map(has).fold(Condition::any(), Condition::add));
+        let subscribed = self.only_subscribers.then(|| Column::History.ne(""));
+        Entity::find()
+            .filter(in_index("customer >= 0"))
+            .filter(Condition::all().add_option(on_any).add_option(subscribed))
+    }
+
+    pub fn page(&self, start: &PageStart<UserId>, limit: i64) -> Seek<Entity> {
+        let range = match start {
+            PageStart::Offset(_) => self.rows(),
+            PageStart::After(user) if self.descending => self.rows().filter(Column::UserId.lt(user.as_ref())),
+            PageStart::After(user) => self.rows().filter(Column::UserId.gt(user.as_ref())),
+        };
+        let order = vec![(Column::UserId, if self.descending { Order::Desc } else { Order::Asc })];
+        Seek { ranges: vec![range], order, limit, offset: start.offset() }
+    }
+
+    /// Visits them a page at a time, until `visit` returns true. Returns whether it did.
+    pub async fn any(&self, on: &impl Connection, mut visit: impl FnMut(ProfileRow) -> Result<bool>) -> Result<bool> {
+        const AT_ONCE: usize = 1000;
+        let mut start = PageStart::Offset(0);
+        loop {
+            let found = on.query_all(&self.page(&start, AT_ONCE as i64).select()).await?;
+            let rows = found.iter().map(Read::read).collect::<Result<Vec<Model>>>()?;
+            let last = rows.get(AT_ONCE - 1).map(|last| UserId::trusted(last.user_id.as_str()));
+            for row in rows {
+                if visit(row)? {
+                    return Ok(true);
+                }
+            }
+            let Some(last) = last else { return Ok(false) };
+            start = PageStart::After(last);
+        }
+    }
+}
