@@ -8,6 +8,7 @@ mod regressions;
 mod replay;
 mod retention;
 mod steps;
+mod subscriptions;
 mod unfinished;
 
 use std::sync::Arc;

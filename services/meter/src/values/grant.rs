@@ -5,7 +5,7 @@ use snug_api::zone::END_OF_TIME;
 use snug_base::time::Micros;
 
 use super::amount::Amount;
-use super::calendar::{DAY, Window, rfc3339};
+use super::calendar::{Window, rfc3339};
 use super::names::Key;
 use super::units::Units;
 
@@ -41,10 +41,12 @@ pub struct Grant {
 
 /// What a package gives for one cycle. It is worked out from the subscription, and only its use is stored.
 pub struct CycleGrant {
-    pub cycle: Window,
+    pub start: Micros,
     pub rollover_cycles: u32,
     pub units: Units,
     pub expires_at: Micros,
+    /// As that would be if the subscription went on unchanged.
+    pub usual_expiry: Micros,
     pub description: String,
 }
 
@@ -94,20 +96,20 @@ impl CycleGrant {
 }
 
 impl From<CycleGrant> for Grant {
-    fn from(CycleGrant { cycle, rollover_cycles, units, expires_at, description }: CycleGrant) -> Self {
+    fn from(CycleGrant { start, rollover_cycles, units, expires_at, usual_expiry, description }: CycleGrant) -> Self {
         let rollover = if rollover_cycles > 0 { format!("+{rollover_cycles}") } else { String::new() };
-        let (effective_at, expires_at) = (Some(cycle.start), Some(expires_at));
+        let (effective_at, expires_at) = (Some(start), Some(expires_at));
         Self {
-            key: Key::trusted(format!("{CYCLE_PREFIX}{}{rollover}", rfc3339(cycle.start))),
-            number: GrantNumber(cycle.start as u64 * 16 + u64::from(rollover_cycles)),
+            key: Key::trusted(format!("{CYCLE_PREFIX}{}{rollover}", rfc3339(start))),
+            number: GrantNumber(start as u64 * 16 + u64::from(rollover_cycles)),
             units,
-            created_at: cycle.start,
+            created_at: start,
             options: GrantOptions { effective_at, expires_at, priority: USUAL_PRIORITY, description },
-            covers_from: cycle.start,
+            covers_from: start,
             voided: None,
             settled: Amount::ZERO,
             settled_until: 0,
-            usual_expiry: Some(cycle.end + Micros::from(rollover_cycles) * 30 * DAY),
+            usual_expiry: Some(usual_expiry),
         }
     }
 }

@@ -71,7 +71,7 @@ impl Timeline {
         let mut sums = BTreeMap::<u32, (Amount, Vec<&str>)>::new();
         for (span, phase) in self.phases(cycle.span) {
             let Some(Held { choice, package, offer }) = phase.choice.map(|choice| self.of(choice)) else { continue };
-            let runs_on = phase.keeps_credit || (cycle.is_trial && span.end >= cycle.span.end);
+            let runs_on = phase.keeps_credit || (cycle.run.trial_end.is_some() && span.end >= cycle.span.end);
             let end = if runs_on { cycle.whole.end } else { span.end.min(cycle.span.end) };
             let part = Window { start: span.start.max(cycle.span.start), end };
             for credit in offer.credits.iter().filter(|credit| credit.metric.id == metric) {
@@ -83,7 +83,8 @@ impl Timeline {
         }
         sums.into_iter().filter(|(_, (units, _))| !units.is_zero()).map(move |(rollover_cycles, (units, packages))| {
             Grant::from(CycleGrant {
-                cycle: cycle.span,
+                start: cycle.span.start,
+                usual_expiry: (0..rollover_cycles).fold(cycle.span.end, |at, _| cycle.run.next_turn(at)),
                 rollover_cycles,
                 // Thirds that are each cut off at the last place still make a whole.
                 units: (units + Amount::SLACK).rounded_down(),

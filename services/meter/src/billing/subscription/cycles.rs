@@ -24,7 +24,7 @@ pub struct Cycle {
     pub span: Window,
     /// As it would be if it had not begun late, or been cut short.
     pub(super) whole: Window,
-    pub(super) is_trial: bool,
+    pub(super) run: Run,
 }
 
 impl Run {
@@ -36,6 +36,11 @@ impl Run {
         let months = self.months_until(at);
         let start = if length == 1 { months } else { months - (months - self.months_until(first)).rem_euclid(length) };
         Window { start: self.turn(start), end: self.turn(start + length) }
+    }
+
+    /// The first time after `at` at which its anchor turns.
+    pub fn next_turn(self, at: Micros) -> Micros {
+        self.turn(self.months_until(at) + 1)
     }
 
     /// Whether cycles from this anchor would be the same.

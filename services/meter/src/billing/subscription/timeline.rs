@@ -150,7 +150,7 @@ impl Timeline {
         let run = runs[next - 1];
         let whole = run.around(at, at, 1);
         let end = runs.get(next).map_or(whole.end, |next| next.from.min(whole.end));
-        Cycle { span: Window { start: whole.start.max(run.from), end }, whole, is_trial: run.trial_end.is_some() }
+        Cycle { span: Window { start: whole.start.max(run.from), end }, whole, run }
     }
 
     /// Those that share time with a range.
