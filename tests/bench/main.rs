@@ -43,6 +43,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("citus-cpu", meter::citus::cpu_for_an_event),
     ("billing-ingest", meter::billing::through_a_wallet),
     ("billing-close", meter::billing::close_a_month),
+    ("subscriptions", meter::subscriptions::a_hundred_thousand),
     ("history-close", meter::history::the_hundredth_close),
     ("history-event", meter::history::three_years),
     ("meter-release", meter::release::ingest_rates),

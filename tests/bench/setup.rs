@@ -96,6 +96,12 @@ impl Snug {
         self.host = host_of(&self.servers, self.host.token.clone());
     }
 
+    /// Starts it in one process, after it has been stopped.
+    pub fn serve_again(&mut self, env: &[(&str, &str)]) {
+        self.servers = vec![self.deployment.serve(&[], env)];
+        self.host = host_of(&self.servers, self.host.token.clone());
+    }
+
     pub fn called_with(mut self, token: Token) -> Self {
         self.host.token = token.mint(&self.deployment);
         self

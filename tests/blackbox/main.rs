@@ -9,6 +9,7 @@ mod cli;
 mod clients;
 mod config_file;
 mod console;
+mod customers;
 mod edits;
 mod gateway;
 mod generated;

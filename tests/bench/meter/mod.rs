@@ -7,6 +7,7 @@ pub mod history;
 pub mod rates;
 pub mod release;
 pub mod retention;
+pub mod subscriptions;
 
 use std::cell::Cell;
 use std::collections::HashMap;

@@ -23,7 +23,7 @@ mod statements;
 mod teams;
 mod trust;
 mod usage;
-mod webhook;
+pub mod webhook;
 
 use snug_proto::meter::meter_service_client::MeterServiceClient;
 use snug_proto::meter::*;

@@ -12,9 +12,9 @@ use std::sync::LazyLock;
 pub use client::{Answer, User};
 pub use exact::{decimal, parse_exactly};
 use jsonwebtoken::{EncodingKey, Header};
-pub use peers::{faketime_library, http_server, http_server_with, python, python_command};
+pub use peers::{http_server, http_server_with, python, python_command};
 pub use serde_json::{Value, json};
-pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, has_citus, until};
+pub use snug_testkit::{Deployment, Postgres, RedisServers, SECRET, Server, faketime_library, has_citus, until};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_snug");
 

@@ -42,12 +42,6 @@ pub fn http_server_with(
     url
 }
 
-/// For `LD_PRELOAD`, in a process whose clock is to be moved.
-pub fn faketime_library() -> String {
-    let mut faketime = Command::new(snug_testkit::find_program("faketime"));
-    Ran::from(faketime.args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().unwrap()).stdout.trim().to_owned()
-}
-
 pub fn python_command(script: &str) -> Command {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert!(root.join("target/venv").exists(), "tests/run sets Python up");

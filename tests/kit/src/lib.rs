@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use citus::has_citus;
 pub use postgres::Postgres;
-pub use process::{Process, find_program};
+pub use process::{Process, faketime_library, find_program};
 pub use redis::RedisServers;
 pub use snug::{Deployment, SECRET, Server, ops_get};
 

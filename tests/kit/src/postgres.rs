@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::{Env, Process, find_program, free_port, is_listening, scratch_dir};
+use crate::{Env, Process, faketime_library, find_program, free_port, is_listening, scratch_dir};
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -91,6 +91,15 @@ impl Postgres {
     pub fn start_again(&mut self) {
         self.process.start_again();
         self.wait_until_ready();
+    }
+
+    /// Restarts it with its clock that far ahead of the machine's. Snug goes by that clock.
+    pub fn set_clock_ahead(&mut self, seconds: u64) {
+        self.process.stop("INT");
+        self.process.set_env("LD_PRELOAD", &faketime_library());
+        self.process.set_env("FAKETIME", &format!("+{seconds}"));
+        self.process.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+        self.start_again();
     }
 
     fn wait_until_ready(&mut self) {

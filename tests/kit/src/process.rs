@@ -59,6 +59,11 @@ impl Process {
     }
 
     /// Runs the same command again, once it has stopped.
+    /// For when it is next started.
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.command.env(name, value);
+    }
+
     pub fn start_again(&mut self) {
         self.child = self.command.spawn().unwrap();
     }
@@ -84,4 +89,10 @@ pub fn find_program(name: &str) -> PathBuf {
     let mut places = std::env::split_paths(&path).chain(postgres).chain([Path::new("/usr/sbin").to_owned()]);
     let found = places.find_map(|place| Some(place.join(name)).filter(|program| program.is_file()));
     found.unwrap_or_else(|| panic!("{name} is not installed; tests/run installs it"))
+}
+
+/// For `LD_PRELOAD`, in a process whose clock is to be moved.
+pub fn faketime_library() -> String {
+    let printed = Command::new(find_program("faketime")).args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
+    String::from_utf8(printed.unwrap().stdout).unwrap().trim().to_owned()
 }

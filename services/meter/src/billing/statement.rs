@@ -11,6 +11,7 @@ use super::sheets::{Heading, Sheets};
 use super::subscription::{CycleTerms, Subscriber};
 use super::wallet::{Usage, Wallet};
 use crate::values::amount::Amount;
+use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 use crate::values::money::Money;
 use crate::values::statement::{Billed, Charge, ChargeState, ClosedPeriod, Item, Line, LineKey, LineKind, Statement};
@@ -74,12 +75,13 @@ impl Bill<'_> {
                 closed.billed.extend(worked.waiver(&closed.billed));
                 worked.write(closed, credits, &mut sheets);
             } else {
-                adjust(closed, differences(catalog, now, closed), catalog, &mut sheets);
+                let shown = shown(closed.period, &usage);
+                adjust(closed, shown, differences(catalog, now, closed), catalog, &mut sheets);
                 // It follows from the lines as they have been billed, so their rounding cannot leave a cent.
                 let waiver = worked.waiver(&closed.billed).map_or(Money::ZERO, |(_, waiver)| waiver.amount);
                 let had =
                     closed.billed.iter().filter(|(key, _)| key.item == Item::Waiver).map(|(_, had)| had.amount).sum();
-                adjust(closed, worked.of_terms(Item::Waiver, waiver - had), catalog, &mut sheets);
+                adjust(closed, shown, worked.of_terms(Item::Waiver, waiver - had), catalog, &mut sheets);
             }
         }
         for Charge { currency, description, key, amount, created_at, state, .. } in &mut charges {
@@ -162,8 +164,15 @@ impl<'a> Worked<'a> {
     }
 }
 
+/// The time before a first subscription has no start of its own, and is shown from its first day with usage.
+fn shown(period: Window, usage: &[Usage<'_>]) -> Window {
+    let parts = usage.iter().filter(|usage| usage.range == period && period.start == 0).flat_map(|it| &it.rated.parts);
+    Window { start: parts.map(|part| part.at).min().unwrap_or(period.start), ..period }
+}
+
 fn adjust(
     closed: &mut ClosedPeriod,
+    period: Window,
     differences: impl IntoIterator<Item = (LineKey, Billed)>,
     catalog: &Catalog,
     sheets: &mut Sheets,
@@ -175,7 +184,7 @@ fn adjust(
             Item::Waiver => (None, "waiver".into()),
         };
         let statement_id = closed.statements.get(&key.currency).cloned();
-        let kind = LineKind::Adjustment { metric, description, period: closed.period, statement_id, units };
+        let kind = LineKind::Adjustment { metric, description, period, statement_id, units };
         sheets.add(&key.currency, Line { kind, amount });
         let billed = closed.billed.entry(key).or_default();
         *billed = billed.plus(difference);

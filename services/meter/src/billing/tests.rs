@@ -117,6 +117,7 @@ impl Team {
                 settled: Amount::ZERO,
                 settled_until: 0,
                 usual_expiry: None,
+                withdrawn: Amount::ZERO,
             }),
             Act::Price(from, sheet) => {
                 Arc::make_mut(&mut self.source.prices).set(from, Some(tariff(sheet)), NEVER).unwrap();

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use snug_api::{Error, Result};
 use snug_base::Settings;
-use snug_base::time::{DAY_SECONDS, Micros};
-
-use crate::values::calendar::DAY;
+use snug_base::time::DAY_SECONDS;
 
 pub const MAX_RESERVATION_SECONDS: u32 = 7 * DAY_SECONDS;
 
@@ -29,10 +27,6 @@ impl Config {
             max_event_age_days: settings.number("METER_MAX_EVENT_AGE_DAYS", 35, 1..=1_000_000)?,
             close_delay_seconds: settings.number("METER_CLOSE_DELAY_SECONDS", 3600, 0..=28 * DAY_SECONDS)?,
         })
-    }
-
-    pub fn max_event_age(&self) -> Micros {
-        Micros::from(self.max_event_age_days) * DAY
     }
 
     /// An event that can still be sent must still be known for a duplicate.

@@ -113,17 +113,17 @@ async fn advance(engine: &Engine, users: &[UserId]) -> Result<Option<Page>> {
 /// What a customer's current cycle would close with, or with no subscription all that is unbilled. `None` if there is no
 /// such customer.
 pub async fn upcoming(engine: &Engine, user: &UserId) -> Result<Option<Vec<Statement>>> {
-    let LockedCustomer { transaction, catalog, profile, exists, now, .. } =
-        LockedCustomer::open(&engine.catalog, user, Timeout::Long).await?;
+    let locked = LockedCustomer::open(&engine.catalog, user, Timeout::Long).await?;
+    let LockedCustomer { ref transaction, ref catalog, ref profile, exists, now, .. } = locked;
     if !exists {
         return Ok(None);
     }
     // Earlier cycles that are still open have the first claim on credit. They are closed too, and none of it is committed.
     loop {
-        let payer = payers::load_whole(&transaction, &catalog.packages, vec![user.clone()]).await?.remove(0);
+        let payer = payers::load_whole(transaction, &catalog.packages, vec![user.clone()]).await?.remove(0);
         let end = payer.subscriber.as_ref().map_or(now + 1, |subscriber| subscriber.next_end());
         let is_over = end <= profile.present(now);
-        let page = close(engine, &transaction, &catalog, vec![(payer, end)], is_over).await?;
+        let page = close(engine, transaction, catalog, vec![(payer, end)], is_over).await?;
         if !is_over {
             return Ok(Some(page.statements));
         }
@@ -138,7 +138,7 @@ async fn close(
     saves: bool,
 ) -> Result<Page> {
     let closes = closes::all(transaction).await?;
-    let periods = next_periods(transaction, catalog, &closes, payers, engine.config.max_event_age()).await?;
+    let periods = next_periods(transaction, catalog, &closes, payers).await?;
     let closer = Closer {
         transaction,
         catalog,

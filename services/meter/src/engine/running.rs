@@ -13,6 +13,7 @@ use crate::billing::Schedule;
 use crate::store::dropping::DroppedRows;
 use crate::store::tables::outbox::Announcers;
 use crate::store::{CatalogStore, LedgerStore};
+use crate::values::calendar::DAY;
 
 pub struct Engine {
     pub config: Config,
@@ -33,7 +34,7 @@ impl Engine {
         let catalog = CatalogStore::open(context).await?;
         let announcers = webhook::start(context)?.then_some(announcers);
         let (sql, clock) = (context.sql.clone(), context.clock.clone());
-        let max_event_age = config.max_event_age();
+        let max_event_age = Micros::from(config.max_event_age_days) * DAY;
         let store =
             LedgerStore { sql: sql.clone(), clock: clock.clone(), catalog: catalog.clone(), max_event_age, announcers };
         let (ledger, scans) = (Ledger::open(&store), Scans::new(&sql));

@@ -34,7 +34,7 @@ pub(super) fn warnings(rules: &Rules, balance: &Balance, at: Micros) -> Result<V
     let mut spent = None;
     if watches_credit && !standing.owed.is_zero() {
         // What only holds would leave unpaid does not count.
-        let costs = balance.costs(rules, at, false);
+        let costs = balance.costs(rules, false);
         let in_window = costs.iter().zip(balance.pay(&costs)?.owed).filter(|(cost, _)| cost.window == window);
         let owed = in_window.map(|(_, owed)| owed).sum::<Amount>() + balance.earlier.owed();
         spent = (!owed.is_zero()).then(|| (Threshold::CreditSpent, (standing.used - owed).rounded_down()));

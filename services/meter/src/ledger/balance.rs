@@ -104,6 +104,8 @@ impl Balance {
             source.prices.revisions.since(self.version).is_some_and(reaches)
         });
         let is_relinked = rules.metric.links.revisions.latest() > self.version;
+        // Any metric's price counts towards a minimum.
+        let is_repriced = is_repriced || (!self.minimums.is_empty() && self.version != catalog.version);
         let is_subscribed_alike = self.subscription == rules.timeline.as_ref().map(|timeline| timeline.stamp())
             && self.renews_at.is_none_or(|at| rules.now < at);
         self.version <= catalog.version
@@ -159,7 +161,7 @@ impl Balance {
         if !self.slices.get(place).is_some_and(|slice| slice.range.contains(at)) {
             let window = self.window(rules, at);
             let neighbours = self.slices.iter().flat_map(|slice| [slice.range.start, slice.range.end]);
-            let range = neighbours.chain(self.cuts()).fold(window, |range, cut| range.cut(cut, at));
+            let range = neighbours.chain(self.cuts()).fold(rules.stretch(window, at), |range, cut| range.cut(cut, at));
             let zero = Amount::ZERO;
             self.slices.insert(place, Slice { range, window, used: zero, held: zero, late: zero, stepped: Vec::new() });
         }
@@ -171,13 +173,11 @@ impl Balance {
         self.credit.cuts().chain(self.minimums.iter().flat_map(|minimum| [minimum.cycle.start, minimum.cycle.end]))
     }
 
-    /// One for each slice, under the limits that usage `at` a time meets. `with_holds` adds the most that those could.
-    pub fn costs(&self, rules: &Rules, at: Micros, with_holds: bool) -> Vec<Cost> {
+    /// One for each slice. `with_holds` adds the most that those could.
+    pub fn costs(&self, rules: &Rules, with_holds: bool) -> Vec<Cost> {
         let mut costs = Vec::with_capacity(self.slices.len());
         for slices in self.slices.chunk_by(|a, b| a.window == b.window) {
             let window = slices[0].window;
-            let allowance = if rules.metric.is_wallet() { Some(Amount::ZERO) } else { rules.hard_limit(window, at) };
-            let allowance = allowance.map(|allowance| allowance.saturating_sub(self.earlier.owed()));
             let stepped = || slices.iter().flat_map(|slice| &slice.stepped);
             let sums: Vec<_> = stepped().map(|sum| (&sum.quote, sum.used)).collect();
             let held: Vec<_> = stepped().map(|sum| sum.held).collect();
@@ -190,14 +190,18 @@ impl Balance {
                     late +=
                         slice.held + slice.stepped.iter().map(|sum| sum.quote.rate.highest().times(sum.held).0).sum();
                 }
-                costs.push(Cost { at: slice.range.start, amount, late, window, allowance });
+                let at = slice.range.start;
+                let allowance =
+                    if rules.metric.is_wallet() { Some(Amount::ZERO) } else { rules.hard_limit(window, at) };
+                let allowance = allowance.map(|allowance| allowance.saturating_sub(self.earlier.owed()));
+                costs.push(Cost { at, amount, late, window, allowance });
             }
         }
         costs
     }
 
     pub fn allocate(&self, rules: &Rules, with_holds: bool) -> Result<Allocation> {
-        self.pay(&self.costs(rules, rules.now, with_holds))
+        self.pay(&self.costs(rules, with_holds))
     }
 
     /// What credit pays of its costs.
@@ -223,7 +227,7 @@ impl Balance {
         let cut = self.credit.settlements.get(kept).map_or(horizon, |settlement| settlement.span.start.min(horizon));
         let count = self.slices.partition_point(|slice| slice.range.end <= cut);
         if count > 0 {
-            let costs = self.costs(rules, rules.now, false);
+            let costs = self.costs(rules, false);
             // Earlier time has a claim on that credit, which a late event could take back.
             if allocate(&costs, &self.credit)?.returns_until > cut {
                 return Ok(());

@@ -13,7 +13,7 @@ use crate::values::event::MAX_LEAD;
 use crate::values::metric::Metric;
 use crate::values::names::PackageKey;
 use crate::values::price::StoredPrice;
-use crate::values::quota::{AccountTerms, Limits, OwnLimit};
+use crate::values::quota::{AccountTerms, Limits};
 use crate::values::units::Units;
 
 pub struct Rules {
@@ -85,9 +85,8 @@ impl Rules {
             versions().map(|Held { package, .. }| (package.key, limits_under(package.perks.tier.as_deref())));
         let mut by_package: Vec<_> = by_package.filter(|(_, own)| *own != limits).collect();
         by_package.dedup();
-        let has_own_limit = terms.is_some_and(|terms| terms.limits.hard != OwnLimit::Inherited);
         let is_root = root.is_none();
-        let is_waivable = metric.is_wallet() && is_root && !has_own_limit && versions().any(|it| it.offer.waives_usage);
+        let is_waivable = metric.is_wallet() && is_root && versions().any(|it| it.offer.waives_usage);
 
         let calendar = quota.calendar(root.unwrap_or(terms));
         let hard_by_package: Vec<_> = by_package.iter().map(|(package, limits)| (*package, limits.hard)).collect();
@@ -121,9 +120,17 @@ impl Rules {
         self.eras.iter().skip(1).fold(whole, |window, era| window.cut(era.from, at))
     }
 
-    /// The starts of the windows within a range.
+    /// The time around `at` in its window that has one allowance. So a new package changes nothing that grants have paid.
+    pub fn stretch(&self, window: Window, at: Micros) -> Window {
+        let timeline = self.timeline.as_ref().filter(|_| self.has_grants && !self.metric.is_wallet());
+        let phases = timeline.into_iter().flat_map(|timeline| timeline.spans(Window { start: at, end: at + 1 }));
+        let cuts = phases.flat_map(|(span, _)| [span.start, span.end]).chain(timeline.map(|timeline| timeline.start()));
+        cuts.fold(window, |window, cut| window.cut(cut, at))
+    }
+
+    /// The starts of those within a range.
     pub fn cuts(&self, range: Window) -> impl Iterator<Item = Micros> {
-        let next = move |&at: &Micros| Some(self.window(at).end).filter(|&end| end < range.end);
+        let next = move |&at: &Micros| Some(self.stretch(self.window(at), at).end).filter(|&end| end < range.end);
         std::iter::successors(Some(range.start), next)
     }
 

@@ -45,7 +45,7 @@ pub struct Blocker {
 impl WindowBalance {
     /// The window around `at` comes first, and then every other that the balance holds whole.
     pub fn all(balance: &Balance, rules: &Rules, at: Micros) -> Result<Vec<Self>> {
-        let taken = balance.costs(rules, at, true);
+        let taken = balance.costs(rules, true);
         let allocation = balance.pay(&taken)?;
         let covering =
             balance.credit.grants.iter().zip(&allocation.left).filter(|(grant, _)| grant.covers.contains(at));
@@ -63,7 +63,7 @@ impl WindowBalance {
             }
         };
         let mut all = vec![new(balance.window(rules, at))];
-        for ((taken, used), owed) in taken.iter().zip(balance.costs(rules, at, false)).zip(allocation.owed) {
+        for ((taken, used), owed) in taken.iter().zip(balance.costs(rules, false)).zip(allocation.owed) {
             if taken.window.end <= balance.from {
                 continue;
             }

@@ -169,6 +169,23 @@ impl WorkingSet {
         Ok(())
     }
 
+    /// The wallets whose minimums have moved by usage that they do not count: late, and under some other metric.
+    pub fn moved_minimums(&self) -> HashSet<AccountId> {
+        let mut wallets = HashSet::new();
+        for changed in self.events.changed().filter(|_| !self.own_prices.timelines.is_empty()) {
+            let AccountId { metric, user } = &changed.key.account;
+            let Some(metric) = self.catalog.get(*metric) else { continue };
+            let Some(timeline) = self.own_prices.timeline(metric, user) else { continue };
+            for wallet in timeline.versions().filter_map(|held| held.offer.wallet()) {
+                let is_late =
+                    |it: &Recorded| !it.feeds.has(wallet) && it.event.at < timeline.cycle(self.now).span.start;
+                let has_moved = changed.stored.into_iter().chain([changed.value]).any(is_late);
+                wallets.extend(has_moved.then(|| AccountId::new(wallet, &metric.payer(user))));
+            }
+        }
+        wallets
+    }
+
     /// What a line comes to on an account. `None` if it has no price there.
     pub fn measure(&self, rules: &Rules, user: &UserId, at: Micros, line: &UsageLine) -> Option<Measured> {
         let prices = self.own_prices.of(self.catalog.get(line.metric)?, user);

@@ -8,7 +8,7 @@ use snug_api::Result;
 use snug_base::time::{Clock, Micros};
 use snug_sql::{ChangeLog, Context, Sql, in_time};
 use snug_standings::Publisher;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 
 use super::citus::{self, Existing};
 use super::customer_cache::CustomerCache;
@@ -32,6 +32,8 @@ pub struct CatalogStore {
     pub(super) standings: Publisher,
     pub own_prices: PriceCache,
     pub(super) customers: CustomerCache,
+    /// For each `Timeout`. Calls about one customer wait here, so that a burst of them leaves the pool to the ledger.
+    pub(super) turns: [Semaphore; 2],
     copy: RwLock<Arc<Catalog>>,
     /// Reads take turns.
     reading: Mutex<LastRead>,
@@ -62,6 +64,7 @@ impl CatalogStore {
             standings: Publisher::open(context).await?,
             own_prices: PriceCache::default(),
             customers: CustomerCache::default(),
+            turns: [4, 8].map(|share| Semaphore::new((context.sql.pool_size as usize / share).max(1))),
             copy: RwLock::default(),
             reading,
         });

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use snug_api::Result;
+use snug_api::{Error, Result};
 use snug_base::time::Micros;
 use snug_sql::Transaction;
 use snug_standings::{Standing, Stay};
+use tokio::sync::SemaphorePermit;
 
 use super::catalog::CatalogStore;
 use super::locks::{self, Timeout};
@@ -25,15 +26,17 @@ pub struct LockedCustomer<'a> {
     pub profile: Profile,
     pub exists: bool,
     pub now: Micros,
+    _turn: SemaphorePermit<'a>,
 }
 
 impl<'a> LockedCustomer<'a> {
     pub async fn open(store: &'a CatalogStore, user: &UserId, timeout: Timeout) -> Result<Self> {
+        let turn = store.turns[timeout as usize].acquire().await.map_err(Error::internal)?;
         let transaction = locks::begin(&store.sql, timeout).await?;
         let catalog = store.as_of(locks::take(&transaction, [user.customer()].into()).await?.version).await?;
         let found = profiles::load(&transaction, &catalog.packages, std::slice::from_ref(user)).await?.remove(0);
         let (exists, profile) = (found.is_some(), found.unwrap_or_else(|| Profile::new(user.clone())));
-        Ok(Self { store, transaction, catalog, profile, exists, now: store.clock.now() })
+        Ok(Self { store, transaction, catalog, profile, exists, now: store.clock.now(), _turn: turn })
     }
 
     /// Writes nothing. Returns the statements that the change makes, or `None` if it is none.

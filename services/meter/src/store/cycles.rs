@@ -8,7 +8,7 @@ use super::closing::Closable;
 use super::spans::{self, Span};
 use super::tables::accounts;
 use crate::billing::{CloseForAll, Payer, Prices};
-use crate::values::calendar::{Window, bucket_of};
+use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 
 /// Each payer comes with the end of its period, which is no later than that of its next cycle.
@@ -17,7 +17,6 @@ pub async fn next_periods(
     catalog: &Catalog,
     closes: &[CloseForAll],
     payers: Vec<(Payer, Micros)>,
-    max_event_age: Micros,
 ) -> Result<Vec<Closable>> {
     let mut all = Vec::with_capacity(payers.len());
     let mut first = Vec::new();
@@ -25,8 +24,8 @@ pub async fn next_periods(
         let cycle_start = payer.subscriber.as_ref().map(|it| it.progress.closed_until).filter(|&until| until > 0);
         let start = cycle_start.or_else(|| payer.all_closed(closes).end());
         first.extend(start.is_none().then_some(all.len()));
-        // What can still arrive for earlier time is then an adjustment, and so is billed.
-        let start = start.unwrap_or(bucket_of(end - max_event_age).max(0));
+        // A first period has all earlier time, so that whatever arrives for that is an adjustment.
+        let start = start.unwrap_or(0);
         // So that a close which runs late has the same charges.
         all.push(Closable { charges_until: end, ..Closable::new(payer, Window { start, end }) });
     }
@@ -46,10 +45,10 @@ pub async fn next_periods(
         let own = owners.partition_point(|&owner| owner < place)..owners.partition_point(|&owner| owner <= place);
         let closable = &mut all[place];
         match found[own].iter().flatten().min() {
-            Some(&at) => (closable.shown_from, closable.period.start) = (at, closable.period.start.min(bucket_of(at))),
+            Some(&at) => closable.shown_from = at,
             // It has no statement, so they wait for its first cycle's.
             None if closable.payer.subscriber.is_some() => closable.charges_until = 0,
-            None => {}
+            None => closable.shown_from = closable.period.end,
         }
     }
     Ok(all)

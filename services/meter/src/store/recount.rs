@@ -210,7 +210,7 @@ impl<'a> Count<'a> {
     /// Adds what no sum holds.
     fn finish(self, set: &WorkingSet) -> Result<Balance> {
         let Self { id, rules, mut balance, holds, .. } = self;
-        let costs = balance.costs(rules, set.now, false);
+        let costs = balance.costs(rules, false);
         balance.minimums.iter_mut().for_each(|minimum| minimum.floor += minimum.usage(&costs));
         let deleted: Vec<_> = balance.credit.costs_of_deleted(&rules.metric).collect();
         for cost in deleted {

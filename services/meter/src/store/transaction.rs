@@ -15,7 +15,7 @@ use super::tables::outbox::Announcers;
 use super::tables::sums::SumRow;
 use super::tables::{accounts, alarms, events, fired, grants, outbox, profiles, reservations, sums};
 use crate::ledger::{AnyOutcome, Operation, WorkingSet};
-use crate::values::names::{AccountId, MetricId};
+use crate::values::names::{AccountId, MetricId, Whose};
 use crate::values::units::Direction;
 
 /// Where the ledger is kept.
@@ -101,6 +101,9 @@ impl LedgerStore {
         let changed = set.accounts.iter().filter(|(_, open)| open.is_changed);
         profiles::add(transaction, changed.clone().filter(|(_, open)| !open.is_stored).map(|(id, _)| &id.user)).await?;
         accounts::save(transaction, changed.map(|(id, open)| (id, &open.account)).collect()).await?;
+        for AccountId { metric, user } in set.moved_minimums() {
+            accounts::drop_balances(transaction, &Whose::User(user), &[metric]).await?;
+        }
         events::save(transaction, set).await?;
         save_sums(transaction, set, locked).await?;
         reservations::save(transaction, set).await?;

@@ -37,6 +37,9 @@ pub struct Grant {
     /// does not depend on when its cycle closes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual_expiry: Option<Micros>,
+    /// What a void took back of a cycle's grant, which a change of package has since added to.
+    #[serde(default, skip_serializing_if = "Amount::is_zero")]
+    pub withdrawn: Amount,
 }
 
 /// What a package gives for one cycle. It is worked out from the subscription, and only its use is stored.
@@ -110,15 +113,20 @@ impl From<CycleGrant> for Grant {
             settled: Amount::ZERO,
             settled_until: 0,
             usual_expiry: Some(usual_expiry),
+            withdrawn: Amount::ZERO,
         }
     }
 }
 
 impl Grant {
     /// A cycle's grant, with what has been stored of its use.
-    pub fn used_as(self, Self { voided, settled, settled_until, .. }: Self) -> Self {
-        let voided = voided.map(|voided| Voided { kept: voided.kept.min(self.units.into()), ..voided });
-        Self { voided, settled, settled_until, ..self }
+    pub fn used_as(self, stored: Self) -> Self {
+        let (units, &Self { settled, settled_until, .. }) = (Amount::from(self.units), &stored);
+        let withdrawn = (Amount::from(stored.units) - stored.capacity()).min(units);
+        // A void is of what the grant then had.
+        let voided = stored.voided.filter(|_| self.units <= stored.units);
+        let voided = voided.map(|voided| Voided { kept: voided.kept.min(units), ..voided });
+        Self { voided, settled, settled_until, withdrawn, ..self }
     }
 
     pub fn effective_at(&self) -> Micros {
@@ -146,7 +154,7 @@ impl Grant {
 
     /// The most that it can pay in all.
     pub fn capacity(&self) -> Amount {
-        self.voided.map_or(self.units.into(), |voided| voided.kept)
+        self.voided.map_or(Amount::from(self.units) - self.withdrawn, |voided| voided.kept)
     }
 }
 

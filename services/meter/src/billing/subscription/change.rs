@@ -41,8 +41,8 @@ pub enum When {
 struct Sides<'a> {
     old: Option<Held<'a>>,
     new: Option<Held<'a>>,
-    /// The last package with a fee that the current cycle has had.
-    billed: Option<Held<'a>>,
+    /// An earlier package of the current cycle, if that keeps the cycle from being cut short.
+    keeper: Option<Held<'a>>,
 }
 
 impl Change {
@@ -73,15 +73,19 @@ impl Change {
         }
 
         let in_cycle = before.into_iter().flat_map(|it| it.spans(Window { end: at, ..it.cycle(at).span }));
-        let billed = in_cycle.filter_map(|(_, held)| held).filter(|held| held.fee() > Money::ZERO).last();
-        let sides = Sides { old, new, billed };
+        // So that no round of changes can reset a limit, only a first step to some worth starts a cycle anew.
+        let keeps = |held: &Held<'_>| held.worth() > Money::ZERO || new.is_none_or(|new| new.worth() == Money::ZERO);
+        let sides = Sides { old, new, keeper: in_cycle.filter_map(|(_, held)| held).filter(keeps).last() };
         let when = sides.when(self.when.filter(|_| before.is_some()))?;
-        let begins_trial = new.is_some_and(Held::is_trial) && !(sides.is_one_trial() && when == When::Now);
+        if sides.is_one_trial() && when == When::TermEnd {
+            return Err(Error::invalid("this trial is over at term_end, so it can only be changed now"));
+        }
+        let begins_trial = new.is_some_and(Held::is_trial) && !sides.is_one_trial();
         if begins_trial && (has_had_trial || before.is_some_and(|before| before.has_had_trial(at))) {
             return Err(Code::TrialUsed.because("this customer has had a trial, and gets only one"));
         }
         if when == When::TermEnd {
-            let follows_migration = sides.is_one_package() && self.wanted.iter().all(|it| it.version.is_none());
+            let follows_migration = self.wanted.iter().all(|it| it.version.is_none());
             let (at, anchor) = (after.term_end(at), anchor.filter(|_| moves_anchor || begins_trial));
             after.history.pending = Some(Pending { at, choice, follows_migration, anchor });
             return Ok(Some(after.finish()));
@@ -127,8 +131,8 @@ impl Held<'_> {
 
 impl Sides<'_> {
     fn when(&self, asked: Option<When>) -> Result<When> {
-        let Self { old, new, billed } = *self;
-        if let Some((old, new)) = old.or(billed).zip(new).filter(|(old, new)| old.offer.currency != new.offer.currency)
+        let Self { old, new, keeper } = *self;
+        if let Some((old, new)) = old.or(keeper).zip(new).filter(|(old, new)| old.offer.currency != new.offer.currency)
         {
             let [from, to] = [old, new].map(|held| held.offer.currency.name());
             let why = format!("a change of currency, from {from} to {to}, can only be at term_end, and not now");
@@ -149,23 +153,21 @@ impl Sides<'_> {
         Ok(asked.unwrap_or(usual))
     }
 
-    /// For a change that is made now. Only a trial cuts short a cycle that has had a fee, so none can reset a limit.
+    /// For a change that is made now.
     fn starts_cycle(&self) -> bool {
-        let Self { old, new, billed } = *self;
+        let Self { old, new, keeper } = *self;
         if old.into_iter().chain(new).any(Held::is_trial) {
             return !self.is_one_trial();
         }
         let gains_worth =
             |old: Held<'_>| old.worth() == Money::ZERO && new.is_some_and(|new| new.worth() > Money::ZERO);
-        billed.is_none() && old.is_none_or(gains_worth)
-    }
-
-    fn is_one_package(&self) -> bool {
-        self.old.zip(self.new).is_some_and(|(old, new)| old.choice.package == new.choice.package)
+        keeper.is_none() && old.is_none_or(gains_worth)
     }
 
     /// New seats or a new version do not restart a trial.
     fn is_one_trial(&self) -> bool {
-        self.is_one_package() && self.old.into_iter().chain(self.new).all(Held::is_trial)
+        self.old
+            .zip(self.new)
+            .is_some_and(|(old, new)| old.choice.package == new.choice.package && old.is_trial() && new.is_trial())
     }
 }

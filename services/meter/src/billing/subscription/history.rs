@@ -43,7 +43,7 @@ pub(super) struct Phase {
 pub struct Pending {
     pub at: Micros,
     pub choice: Option<Choice>,
-    /// The package stays and no version was named, so a migration applies too.
+    /// No version was named, so a migration applies too.
     pub(super) follows_migration: bool,
     pub(super) anchor: Option<Micros>,
 }

@@ -230,17 +230,16 @@ impl Timeline {
     fn add_what_is_due(&mut self) {
         let mut pending = self.history.pending;
         while let Some((&last, run)) = self.history.phases.last().zip(self.history.runs.last().copied()) {
-            let migrated = self.next_migration(&last).filter(|_| run.trial_end.is_none());
             if let Some(Pending { at, choice, follows_migration, anchor }) = pending.take() {
-                let moved = migrated.filter(|migration| follows_migration && migration.at == at);
-                let choice = choice.map(|it| Choice { version: moved.map_or(it.version, |moved| moved.version), ..it });
+                let choice =
+                    choice.map(|choice| if follows_migration { self.migrated(choice, &last, at) } else { choice });
                 let is_trial = choice.is_some_and(|choice| self.of(choice).offer.trial.is_some());
                 let starts = is_trial || run.trial_end.is_some() || anchor.is_some();
                 self.begin(at, choice, if starts { Turn::Starts { anchor } } else { Turn::GoesOn });
             } else if let Some(end) = run.trial_end {
                 self.begin(end, last.choice.and_then(|trial| self.after(trial, end)), Turn::Starts { anchor: None });
-            } else if let Some(Migration { at, version }) = migrated {
-                self.begin(at, last.choice.map(|choice| Choice { version, ..choice }), Turn::GoesOn);
+            } else if let Some(at) = self.next_migration(&last) {
+                self.begin(at, last.choice.map(|choice| self.migrated(choice, &last, at)), Turn::GoesOn);
             } else {
                 break;
             }
@@ -254,13 +253,24 @@ impl Timeline {
         Some(Choice { package: then.key, version: latest.number, seats: trial.seats })
     }
 
-    /// The end of the term at which a phase next moves to another version, and that version.
-    fn next_migration(&self, phase: &Phase) -> Option<Migration> {
-        let Held { choice, package, .. } = self.of(phase.choice?);
+    /// The end of the term at which a phase next moves to another version.
+    fn next_migration(&self, phase: &Phase) -> Option<Micros> {
+        Some(self.term(phase, self.migrations(phase.choice?, phase).next()?.at.max(phase.from)).end)
+    }
+
+    /// What a choice has become by a time, if it follows a phase.
+    fn migrated(&self, choice: Choice, phase: &Phase, at: Micros) -> Choice {
+        let versions = self.migrations(choice, phase).filter(|migration| migration.at < at).map(|it| it.version);
+        Choice { version: versions.max().unwrap_or(choice.version), ..choice }
+    }
+
+    /// Those to later versions since a phase came under them. None is from a trial, or to one.
+    fn migrations(&self, choice: Choice, phase: &Phase) -> impl Iterator<Item = &Migration> {
+        let package = self.of(choice).package;
         let is_no_trial = |number| package.version(number).is_some_and(|version| version.offer.trial.is_none());
         let since = &package.migrations[package.migrations.partition_point(|it| it.at < phase.migrations_from)..];
-        let due = since.iter().filter(|it| it.version > choice.version && is_no_trial(it.version));
-        let at = self.term(phase, due.clone().next()?.at.max(phase.from)).end;
-        Some(Migration { at, version: due.filter(|it| it.at < at).map(|it| it.version).max()? })
+        since
+            .iter()
+            .filter(move |it| it.version > choice.version && is_no_trial(choice.version) && is_no_trial(it.version))
     }
 }

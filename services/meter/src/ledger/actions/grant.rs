@@ -82,6 +82,7 @@ impl Action for AddGrant {
             settled: Amount::ZERO,
             settled_until: 0,
             usual_expiry: None,
+            withdrawn: Amount::ZERO,
         };
         account.grants.count += 1;
         account.grants.units = account.grants.units.plus(self.units)?;

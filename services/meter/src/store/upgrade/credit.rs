@@ -87,6 +87,7 @@ pub async fn grants(page: &mut Page<'_>) -> Result<()> {
                 key: Key::trusted(row.key),
                 number: GrantNumber(number),
                 usual_expiry: None,
+                withdrawn: Amount::ZERO,
                 units: row.units.parse()?,
                 created_at: row.created_at,
                 options: GrantOptions {
@@ -131,7 +132,7 @@ async fn frozen_until(page: &Page<'_>, metric: &Metric, user: &UserId) -> Result
 async fn freeze_windows(page: &Page<'_>, set: &WorkingSet, id: &AccountId, all: &[Grant], until: Micros) -> Result<()> {
     let open = &set.accounts[id];
     let Some(balance) = &open.account.balance else { return Ok(()) };
-    let costs = balance.costs(&open.rules, set.now, false).into_iter().enumerate().filter(|(_, cost)| cost.at < until);
+    let costs = balance.costs(&open.rules, false).into_iter().enumerate().filter(|(_, cost)| cost.at < until);
     let mut spending = Spending::new(page, &open.rules.metric, &id.user, all);
     let mut frozen = Vec::new();
     for costs in costs.collect::<Vec<_>>().chunk_by(|(_, a), (_, b)| a.window == b.window) {

@@ -130,8 +130,12 @@ impl Cycle {
         self.stays.iter().zip(self.stays.iter().skip(1).map(|next| next.from).chain([self.end]))
     }
 
-    pub fn has_had_fee(&self) -> bool {
-        self.stays.iter().any(|stay| stay.held.is_some_and(|held| held.fee() > 0))
+    pub fn has_had_worth(&self) -> bool {
+        self.stays.iter().any(|stay| stay.held.is_some_and(|held| held.worth() > 0))
+    }
+
+    pub fn has_had_package(&self) -> bool {
+        self.stays.iter().any(|stay| stay.held.is_some())
     }
 
     fn minimum(&self) -> BigDecimal {
@@ -234,12 +238,12 @@ impl Model {
             if prorates { self.fees.push(Fee { amount: -rest.amount, ..rest }) } else { self.forfeited.push(rest) }
         }
         self.migration = self.migration.filter(|to| new.is_some_and(|new| new.terms.id == to.id));
-        let mut had_fee = false;
+        let mut is_kept = false;
         if let Some(cycle) = self.cycles.last_mut() {
             cycle.stays.last_mut().unwrap().keeps_credit = !prorates && !from_trial;
-            had_fee = cycle.has_had_fee();
+            is_kept = cycle.has_had_worth() || (new_worth == 0 && cycle.has_had_package());
         }
-        if from_trial != to_trial || (is_fresh && !from_trial && !had_fee) {
+        if from_trial != to_trial || (is_fresh && !from_trial && !is_kept) {
             self.restart(new);
         } else {
             self.cycles.last_mut().unwrap().stays.push(Stay { from: self.now, held: new, keeps_credit: false });
@@ -255,6 +259,11 @@ impl Model {
     pub fn migrate(&mut self, place: usize) {
         if self.held(self.now).is_some_and(|held| held.terms.id == PACKAGES[place].id) {
             self.migration = Some(self.latest[place]);
+        }
+        if let Some(Some(due)) =
+            self.pending.as_mut().filter(|it| it.is_some_and(|it| it.terms.id == PACKAGES[place].id))
+        {
+            due.terms = self.latest[place];
         }
     }
 

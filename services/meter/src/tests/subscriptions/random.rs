@@ -99,12 +99,12 @@ impl<'a> Replay<'a> {
                     wanted.map_or(json!({}), |(place, seats)| json!({"package": id(place), "seats": seats}));
                 fields["when"] = json!(now.map(|now| if now { "now" } else { "term_end" }));
                 fields["prorate"] = json!(prorates);
-                let had_fee = model.cycles.last().is_some_and(|cycle| cycle.has_had_fee());
+                let had_worth = model.cycles.last().is_some_and(|cycle| cycle.has_had_worth());
                 let is_allowed = model.change(wanted, now, prorates);
                 for customer in customers.iter() {
                     let before = shop.check(customer);
                     prop_assert_eq!(shop.change(customer, fields.clone()).is_ok(), is_allowed);
-                    if had_fee && wanted.is_none_or(|(place, _)| !PACKAGES[place].is_trial) {
+                    if had_worth && wanted.is_none_or(|(place, _)| !PACKAGES[place].is_trial) {
                         let after = shop.check(customer);
                         let window = |check: snug_proto::meter::CheckResponse| (check.current_usage, check.window_end);
                         prop_assert_eq!(window(before), window(after), "no change resets a limit");

@@ -22,6 +22,10 @@ enum Step {
     /// With its time.
     Late(u32, &'static str),
     Grant(u32),
+    /// Of a metric at $1 that feeds no wallet, with their time.
+    Other(u32, &'static str),
+    /// The current cycle's.
+    VoidCredit,
     Charge(i32),
     /// The last statement's payment.
     VoidPayment,
@@ -40,6 +44,7 @@ fn midnight(date: &str) -> Micros {
 
 fn shop() -> Shop {
     let shop = Shop::open(Replicas::on_sqlite());
+    shop.metric(json!({"name": "other", "price": {"per_unit": 1}}));
     let credit = |units: u32| json!([{"metric": "spend", "units": units}]);
     let by_seat = json!([{"metric": "spend", "units": 20, "per_seat": true, "rollover_cycles": 1}]);
     for package in [
@@ -85,6 +90,19 @@ fn take(shop: &Shop, step: Step, row: &str) {
         Use(units) => _ = shop.use_tokens("acme", units, shop.now(), true).unwrap(),
         Late(units, date) => _ = shop.use_tokens("acme", units, midnight(date), true).unwrap(),
         Grant(units) => shop.grant("acme", units),
+        Other(units, date) => {
+            let event = json!({"metric": "other", "user_id": "acme", "units": units, "timestamp": midnight(date) / SECOND, "idempotency_key": date});
+            assert_eq!(
+                shop.run(api::ingest::ingest(engine, admin, message(json!({"events": [event]})))).unwrap().accepted,
+                1
+            );
+        }
+        VoidCredit => {
+            let (metric, user_id, idempotency_key) =
+                ("spend".into(), "acme".into(), "snug:cycle:2031-04-01T00:00:00Z".into());
+            shop.run(api::grants::void(engine, admin, proto::VoidGrantRequest { metric, user_id, idempotency_key }))
+                .unwrap();
+        }
         Charge(amount) => {
             let charge =
                 json!({"user_id": "acme", "amount": amount, "description": "x", "idempotency_key": amount.to_string()});
@@ -207,6 +225,11 @@ fn what_is_due_takes_effect_with_no_call() {
             &["fee 150", "fee 120"],
         ),
         (
+            "a migration reaches one who is due to join",
+            vec![To("max"), To("pro"), Edit("pro", json!({"fee": 25})), Migrate("pro"), Close("05-01")],
+            &["fee 50", "fee 25"],
+        ),
+        (
             "a pending change beats a trial's end",
             vec![To("trial"), Change(json!({"package": "max", "when": "term_end"})), Close("04-15")],
             &["fee 50"],
@@ -255,7 +278,7 @@ fn nothing_is_lost_before_or_after_a_close() {
         ("a late event is waived too", vec![To("free"), Close("05-01"), Late(3, "04-20"), Close("06-01")], &[""]),
         (
             "usage before the first subscription",
-            vec![Use(4), On("04-03"), To("pro"), Close("04-03"), Late(2, "03-30"), Close("05-03")],
+            vec![Use(4), On("04-03"), To("pro"), Close("04-03"), Late(2, "03-02"), Close("05-03")],
             &["fee 20", "usage 4", "adjustment 2, fee 20"],
         ),
         (
@@ -274,6 +297,35 @@ fn nothing_is_lost_before_or_after_a_close() {
                 To("max"),
             ],
             &["fee 20", "fee 50"],
+        ),
+    ]);
+}
+
+#[test]
+fn no_change_resets_a_limit_or_moves_credit() {
+    let leave = || Change(json!({"when": "now"}));
+    run(vec![
+        ("leaving a minimum", vec![To("enterprise"), Use(60), leave(), To("enterprise"), Room("2")], &[]),
+        ("leaving a free package", vec![To("free"), Use(1), leave(), To("free"), Room("0")], &[]),
+        (
+            "a void takes none of what a later upgrade adds",
+            vec![
+                To("pro"),
+                Use(5),
+                VoidCredit,
+                Room("50"),
+                On("04-16"),
+                To("max"),
+                Room("70"),
+                Use(30),
+                Close("05-01"),
+            ],
+            &["fee 20", "fee 15", "credit -25, fee 50, usage 35"],
+        ),
+        (
+            "another metric's late usage lowers the minimum",
+            vec![To("enterprise"), Grant(1100), Close("05-01"), Room("150"), Other(600, "04-20"), Room("750")],
+            &["credit -1000, minimum 1000"],
         ),
     ]);
 }
