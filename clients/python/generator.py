@@ -19,7 +19,7 @@ CSV_OPTIONS = {"format", "escape"}
 MODELS_HEAD = '''"""The bodies of Snug's requests and replies."""
 
 from decimal import Decimal
-from typing import Literal, Required, TypeAlias, TypedDict
+from typing import Any, Literal, Required, TypeAlias, TypedDict
 
 from ._amounts import Amount
 '''
@@ -48,6 +48,8 @@ class Models:
         self.number = "Decimal"
 
     def type_of(self, schema: Json, prefix: str = "") -> str:
+        if not schema:
+            return "Any"
         if "$ref" in schema:
             return prefix + self.define(referred(schema))
         if "oneOf" in schema:

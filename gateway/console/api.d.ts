@@ -81,10 +81,14 @@ export interface components {
       start?: string | null;
       value?: Api.Amount | null;
     };
+    "meter.CancelSubscriptionResponse": (components["schemas"]["meter.Customer"] | null) & {
+      statements: components["schemas"]["meter.Statement"][];
+    };
     "meter.Change": {
       delete?: boolean;
       metric?: components["schemas"]["meter.Metric"] | null;
       metric_name?: string;
+      package?: components["schemas"]["meter.Package"] | null;
       price?: components["schemas"]["meter.DatedPrice"] | null;
     };
     "meter.Charge": {
@@ -95,6 +99,7 @@ export interface components {
       idempotency_key?: string;
       statement_id?: string | null;
       user_id?: string;
+      voided?: boolean;
     };
     "meter.CheckRequest": {
       dimensions?: {
@@ -110,6 +115,7 @@ export interface components {
       hard_limit?: Api.Amount | null;
       hard_limit_exceeded: boolean;
       planned_units?: Api.Amount | null;
+      reason?: string;
       remaining?: Api.Amount | null;
       reserved_units?: Api.Amount | null;
       soft_limit?: Api.Amount | null;
@@ -166,6 +172,7 @@ export interface components {
       idempotency_key: string;
       statement_id?: string | null;
       user_id: string;
+      voided?: boolean;
     };
     "meter.CreateGrantRequest": {
       description?: string;
@@ -189,10 +196,27 @@ export interface components {
       units?: Api.Amount | null;
       user_id: string;
     };
+    "meter.Customer": {
+      email?: string | null;
+      etag?: string;
+      features?: {
+        [key: string]: unknown;
+      };
+      history?: components["schemas"]["meter.PackageSpan"][];
+      id?: string;
+      metadata?: {
+        [key: string]: unknown;
+      };
+      name?: string | null;
+      pending?: components["schemas"]["meter.PendingChange"] | null;
+      subscription?: components["schemas"]["meter.Subscription"] | null;
+      suspended?: boolean;
+    };
     "meter.DatedPrice": {
       currency?: string;
       effective_from?: string | null;
       etag?: string;
+      factor?: Api.Amount | null;
       id?: string;
       mode?: components["schemas"]["meter.StepMode"];
       per_unit?: Api.Amount | null;
@@ -201,6 +225,9 @@ export interface components {
       user_id?: string | null;
     };
     "meter.DeleteMetricResponse": {
+      deleted: boolean;
+    };
+    "meter.DeletePackageResponse": {
       deleted: boolean;
     };
     "meter.DeletePriceResponse": {
@@ -245,6 +272,7 @@ export interface components {
       idempotency_key?: string;
       ignored?: string[];
       msg?: string;
+      reason?: string;
       status?: components["schemas"]["meter.EventStatus"];
     };
     "meter.EventStatus": "accepted" | "duplicate" | "rejected_quota" | "rejected_invalid";
@@ -253,6 +281,9 @@ export interface components {
     };
     "meter.GetTopResponse": {
       entries: components["schemas"]["meter.Entry"][];
+    };
+    "meter.GetUpcomingResponse": {
+      statements: components["schemas"]["meter.Statement"][];
     };
     "meter.GetUsageResponse": {
       buckets: components["schemas"]["meter.Bucket"][];
@@ -291,7 +322,19 @@ export interface components {
       rejected: number;
       results: components["schemas"]["meter.EventResult"][];
     };
-    "meter.LineKind": "usage" | "credit" | "adjustment" | "charge";
+    "meter.Interval": "month" | "year";
+    "meter.LineGrant": {
+      amount?: Api.Amount | null;
+      description?: string;
+      idempotency_key?: string;
+    };
+    "meter.LineKind": "usage" | "credit" | "adjustment" | "charge" | "fee" | "minimum" | "waiver" | "balance";
+    "meter.LineRate": {
+      amount?: Api.Amount | null;
+      flat?: Api.Amount | null;
+      per_unit?: Api.Amount | null;
+      units?: Api.Amount | null;
+    };
     "meter.ListAlarmsResponse": {
       alarms: components["schemas"]["meter.Alarm"][];
       count: number;
@@ -302,6 +345,13 @@ export interface components {
     };
     "meter.ListChargesResponse": {
       charges: components["schemas"]["meter.Charge"][];
+      page: number;
+      page_size: number;
+      total: number;
+    };
+    "meter.ListCustomersResponse": {
+      customers: components["schemas"]["meter.Customer"][];
+      next_cursor?: string | null;
       page: number;
       page_size: number;
       total: number;
@@ -318,6 +368,12 @@ export interface components {
     };
     "meter.ListMetricsResponse": {
       metrics: components["schemas"]["meter.Metric"][];
+      page: number;
+      page_size: number;
+      total: number;
+    };
+    "meter.ListPackagesResponse": {
+      packages: components["schemas"]["meter.Package"][];
       page: number;
       page_size: number;
       total: number;
@@ -339,6 +395,10 @@ export interface components {
       users: components["schemas"]["meter.User"][];
     };
     "meter.Measure": "cost" | "units";
+    "meter.MemberLimits": {
+      hard_limit?: Api.Amount | null;
+      soft_limit?: Api.Amount | null;
+    };
     "meter.Metric": {
       aggregation?: components["schemas"]["meter.Aggregation"];
       created_at?: string | null;
@@ -358,8 +418,60 @@ export interface components {
       updated_at?: string | null;
       wallet?: boolean;
     };
+    "meter.Minimum": {
+      amount?: Api.Amount | null;
+      wallet?: string;
+    };
+    "meter.Package": {
+      created_at?: string | null;
+      credits?: components["schemas"]["meter.PackageCredit"][];
+      currency?: string;
+      etag?: string;
+      features?: {
+        [key: string]: unknown;
+      };
+      fee?: Api.Amount | null;
+      id?: string;
+      interval?: components["schemas"]["meter.Interval"];
+      minimum?: components["schemas"]["meter.Minimum"] | null;
+      name?: string;
+      platform_tier?: string;
+      prices?: {
+        [key: string]: components["schemas"]["meter.Price"];
+      };
+      seat_fee?: Api.Amount | null;
+      tier?: string;
+      trial?: components["schemas"]["meter.Trial"] | null;
+      updated_at?: string | null;
+      version?: number;
+      waive_usage?: boolean;
+    };
+    "meter.PackageCredit": {
+      metric?: string;
+      per_seat?: boolean;
+      rollover_cycles?: number;
+      units?: Api.Amount | null;
+    };
+    "meter.PackageSpan": {
+      from?: string | null;
+      package?: string;
+      seats?: number;
+      to?: string | null;
+      version?: number;
+    };
+    "meter.Payment": {
+      reference?: string;
+      status?: components["schemas"]["meter.PaymentStatus"];
+    };
+    "meter.PaymentStatus": "open" | "paid" | "failed" | "void";
+    "meter.PendingChange": {
+      at?: string | null;
+      package?: string | null;
+      seats?: number | null;
+    };
     "meter.Price": {
       currency?: string;
+      factor?: Api.Amount | null;
       mode?: components["schemas"]["meter.StepMode"];
       per_unit?: Api.Amount | null;
       rules?: components["schemas"]["meter.PriceRule"][];
@@ -374,6 +486,7 @@ export interface components {
       };
     };
     "meter.Quota": {
+      alert_on_credit_spent?: boolean;
       alert_on_reserve?: boolean;
       alert_percents?: number[];
       enabled?: boolean | null;
@@ -460,6 +573,9 @@ export interface components {
       from?: string | null;
       id?: string | null;
       lines?: components["schemas"]["meter.StatementLine"][];
+      number?: number | null;
+      payment?: components["schemas"]["meter.Payment"] | null;
+      timezone?: string;
       to?: string | null;
       total?: Api.Amount | null;
       user_id?: string;
@@ -468,9 +584,13 @@ export interface components {
       amount?: Api.Amount | null;
       description?: string;
       from?: string | null;
+      grants?: components["schemas"]["meter.LineGrant"][];
       idempotency_key?: string;
       kind?: components["schemas"]["meter.LineKind"];
       metric?: string | null;
+      package?: string;
+      rates?: components["schemas"]["meter.LineRate"][];
+      seats?: number | null;
       statement_id?: string | null;
       to?: string | null;
       units?: Api.Amount | null;
@@ -484,9 +604,38 @@ export interface components {
       up_to?: Api.Amount | null;
     };
     "meter.StepMode": "graduated" | "volume";
+    "meter.SubscribeRequest": {
+      billing_anchor?: string | null;
+      dry_run?: boolean;
+      package?: string;
+      prorate?: boolean | null;
+      seats?: number | null;
+      version?: number | null;
+      when?: string;
+    };
+    "meter.SubscribeResponse": (components["schemas"]["meter.Customer"] | null) & {
+      statements: components["schemas"]["meter.Statement"][];
+    };
+    "meter.Subscription": {
+      cycle_end?: string | null;
+      cycle_start?: string | null;
+      package?: string;
+      paid_until?: string | null;
+      pending?: components["schemas"]["meter.PendingChange"] | null;
+      seats?: number;
+      version?: number;
+    };
     "meter.Tier": {
       hard_limit?: Api.Amount | null;
+      member?: components["schemas"]["meter.MemberLimits"] | null;
       soft_limit?: Api.Amount | null;
+    };
+    "meter.Trial": {
+      days?: number;
+      then?: string;
+    };
+    "meter.UpdateStatementRequest": {
+      payment?: components["schemas"]["meter.Payment"] | null;
     };
     "meter.User": {
       billing_anchor?: string | null;
@@ -495,6 +644,14 @@ export interface components {
       soft_limit?: Api.Amount | null;
       tier?: string | null;
       user_id?: string;
+    };
+    "meter.VoidChargeRequest": {
+      idempotency_key?: string;
+      user_id?: string;
+    };
+    "meter.VoidChargeResponse": {
+      charge?: components["schemas"]["meter.Charge"] | null;
+      voided: boolean;
     };
     "meter.VoidGrantRequest": {
       idempotency_key?: string;
@@ -692,6 +849,7 @@ export interface components {
       };
       limit: number;
       limits?: components["schemas"]["throttle.LimitStatus"][];
+      reason?: string;
       remaining: number;
       reset_after_seconds: number;
       reset_at: number;
@@ -785,6 +943,7 @@ export interface components {
         [key: string]: components["schemas"]["throttle.Action"];
       };
       created_at?: string | null;
+      customer_prefix?: string | null;
       description?: string;
       enforcement?: components["schemas"]["throttle.Enforcement"];
       etag?: string;

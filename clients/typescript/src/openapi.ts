@@ -1396,7 +1396,7 @@ export interface paths {
       };
     };
     put?: never;
-    /** Puts an amount on a user's next statement, once for each key (needs `meter:admin`) */
+    /** Puts an amount on a user's next statement, once for each key (needs `meter:customers`) */
     post: {
       parameters: {
         query?: never;
@@ -1447,6 +1447,361 @@ export interface paths {
         };
       };
     };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/charges/void": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Takes back a charge that is on no statement (needs `meter:customers`) */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "user_id": "alice",
+           *       "idempotency_key": "ticket-7"
+           *     }
+           */
+          "application/json": components["schemas"]["meter.VoidChargeRequest"];
+        };
+      };
+      responses: {
+        /** @description Confirms that a charge is void, as of this call or an earlier one. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.VoidChargeResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/customers": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Lists the customers, with those who only have usage (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: {
+          /** @description Words that must all occur in the id, name or email, in any letter case. */
+          q?: string;
+          /** @description `id` */
+          sort_by?: string;
+          /** @description `asc` or `desc`. */
+          sort_order?: string;
+          /** @description From 1. */
+          page?: number;
+          /** @description Defaults to 20, and is clamped to 1-100. */
+          page_size?: number;
+          /** @description Only those who are on this package now. */
+          package?: string;
+          /** @description The `next_cursor` of the page before, in place of `page`. */
+          cursor?: string;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description One page of customers. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ListCustomersResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/customers/{id}": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    /** Reads a customer */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The customer. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Customer"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    /** Replaces some of a customer's fields, and makes the customer if need be (needs `meter:customers`) */
+    patch: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "name": "Acme",
+           *       "email": "billing@example.com"
+           *     }
+           */
+          "application/json": components["schemas"]["meter.Customer"];
+        };
+      };
+      responses: {
+        /** @description The customer as stored. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Customer"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    trace?: never;
+  };
+  "/api/v1/meter/customers/{id}/subscription": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    get?: never;
+    /** Puts a customer on a package, and bills what that adds (needs `meter:customers`) */
+    put: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "package": "pro"
+           *     }
+           */
+          "application/json": components["schemas"]["meter.SubscribeRequest"];
+        };
+      };
+      responses: {
+        /** @description The customer, and what the change has billed. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.SubscribeResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    post?: never;
+    /** Changes a customer to no package (needs `meter:customers`) */
+    delete: {
+      parameters: {
+        query?: {
+          /** @description `now` or `term_end`, which is the default for all but a trial. */
+          when?: string;
+          /** @description Defaults to true. With false no fee is given back, and the old package's credits stay whole. */
+          prorate?: boolean;
+          /** @description Shows the customer and the statements that would result, and changes nothing. */
+          dry_run?: boolean;
+        };
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The customer, and what the change has billed. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.CancelSubscriptionResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/customers/{id}/upcoming": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    /** Shows what a customer's current cycle would close with, so far */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description One statement for each currency. For a customer that has never subscribed, they cover all that is unbilled. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.GetUpcomingResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -2173,7 +2528,7 @@ export interface paths {
       };
     };
     put?: never;
-    /** Gives a user credit, once for each key (needs `meter:admin`) */
+    /** Gives a user credit, once for each key (needs `meter:customers`) */
     post: {
       parameters: {
         query?: never;
@@ -2242,7 +2597,7 @@ export interface paths {
     };
     get?: never;
     put?: never;
-    /** Takes back what is left of a grant (needs `meter:admin`) */
+    /** Takes back what is left of a grant (needs `meter:customers`) */
     post: {
       parameters: {
         query?: never;
@@ -2640,7 +2995,7 @@ export interface paths {
       };
       cookie?: never;
     };
-    /** Lists the users that have limits of their own (needs `meter:admin`) */
+    /** Lists the users that have limits of their own (needs `meter:customers`) */
     get: {
       parameters: {
         query?: {
@@ -2705,7 +3060,7 @@ export interface paths {
       };
       cookie?: never;
     };
-    /** Reads a user's own limits (needs `meter:admin`) */
+    /** Reads a user's own limits (needs `meter:customers`) */
     get: {
       parameters: {
         query?: never;
@@ -2738,7 +3093,7 @@ export interface paths {
         };
       };
     };
-    /** Replaces a user's own limits (needs `meter:admin`) */
+    /** Replaces a user's own limits (needs `meter:customers`) */
     put: {
       parameters: {
         query?: never;
@@ -2786,7 +3141,7 @@ export interface paths {
       };
     };
     post?: never;
-    /** Returns a user to the metric's limits (needs `meter:admin`) */
+    /** Returns a user to the metric's limits (needs `meter:customers`) */
     delete: {
       parameters: {
         query?: never;
@@ -2826,7 +3181,7 @@ export interface paths {
     };
     options?: never;
     head?: never;
-    /** Replaces some of a user's own limits (needs `meter:admin`) */
+    /** Replaces some of a user's own limits (needs `meter:customers`) */
     patch: {
       parameters: {
         query?: never;
@@ -2914,6 +3269,292 @@ export interface paths {
           };
           content: {
             "application/json": components["schemas"]["Envelope_meter.VoidResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/packages": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Lists the packages (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: {
+          /** @description Words that must all occur in the id or name, in any letter case. */
+          q?: string;
+          /** @description `id` (the default), `created_at` or `updated_at`. */
+          sort_by?: string;
+          /** @description `asc` or `desc`. */
+          sort_order?: string;
+          /** @description From 1. */
+          page?: number;
+          /** @description Defaults to 20, and is clamped to 1-100. */
+          page_size?: number;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description One page of packages. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ListPackagesResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    /** Creates a package (needs `meter:admin`) */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "id": "pro",
+           *       "fee": 20,
+           *       "tier": "pro",
+           *       "features": {
+           *         "projects": 10
+           *       }
+           *     }
+           */
+          "application/json": components["schemas"]["meter.Package"];
+        };
+      };
+      responses: {
+        /** @description The package as stored. */
+        201: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Package"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/packages/{id}": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    /** Reads a package's latest version (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The package as stored. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Package"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    /** Deletes a package that no one is on, or is due to be on (needs `meter:admin`) */
+    delete: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description Confirms a deletion. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.DeletePackageResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    options?: never;
+    head?: never;
+    /**
+     * Replaces some of a package's fields (needs `meter:admin`)
+     * @description What is billed makes the next version, and subscribers keep theirs.
+     */
+    patch: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "fee": 25
+           *     }
+           */
+          "application/json": components["schemas"]["meter.Package"];
+        };
+      };
+      responses: {
+        /** @description The package as stored. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Package"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    trace?: never;
+  };
+  "/api/v1/meter/packages/{id}/migrate": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /** Moves a package's subscribers to its latest version, each at the end of its term (needs `meter:admin`) */
+    post: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The version that they move to. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Package"];
           };
         };
         /** @description A failure */
@@ -3162,7 +3803,53 @@ export interface paths {
     delete?: never;
     options?: never;
     head?: never;
-    patch?: never;
+    /**
+     * Records how a statement's payment stands (needs `meter:customers`)
+     * @description Nothing else moves.
+     */
+    patch: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "payment": {
+           *         "status": "paid",
+           *         "reference": "in_1042"
+           *       }
+           *     }
+           */
+          "application/json": components["schemas"]["meter.UpdateStatementRequest"];
+        };
+      };
+      responses: {
+        /** @description The statement. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Statement"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
     trace?: never;
   };
   "/api/v1/meter/webhooks/resend": {
@@ -4428,10 +5115,24 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.CancelSubscriptionResponse": {
+      /** @description The customer, and what the change has billed. */
+      data: (components["schemas"]["meter.Customer"] | null) & {
+        /** @description Those that this call made. */
+        statements: components["schemas"]["meter.Statement"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.CheckResponse": {
       /** @description A budget in its current window. Exceeded means that used, reserved and planned units together are strictly above. */
       data: {
-        /** @description False only if an enabled quota's hard limit would be exceeded: its own, a team's or a budget's. */
+        /** @description False if the customer is suspended, or a hard limit would be exceeded: its own, a team's or a budget's. */
         allowed: boolean;
         blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
         /** Format: double */
@@ -4444,6 +5145,8 @@ export interface components {
         hard_limit_exceeded: boolean;
         /** Format: double */
         planned_units?: Amount | null;
+        /** @description `suspended`, if it is refused for that and not for a limit. */
+        reason?: string;
         /**
          * Format: double
          * @description The hard limit less what is used and reserved, or 0 while the window is overdrawn. Unset without a hard limit.
@@ -4530,6 +5233,8 @@ export interface components {
         /** @description Once it has been billed. */
         statement_id?: string | null;
         user_id: string;
+        /** @description It is a duplicate of one that has been taken back. */
+        voided?: boolean;
       };
       msg: string;
       /**
@@ -4573,8 +5278,40 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.Customer": {
+      /** @description A user id with no `/`, with everyone below it under a nested metric. */
+      data: {
+        email?: string | null;
+        /** @description Set by the server: the state to name in `if-match`. It does not change with the subscription. */
+        etag?: string;
+        /** @description Set by the server: those of its package. Over gRPC each is written as JSON. */
+        features?: {
+          [key: string]: unknown;
+        };
+        /** @description Set by the server: what it has been on, oldest first. */
+        history?: components["schemas"]["meter.PackageSpan"][];
+        /** @description Set by the server. */
+        id?: string;
+        /** @description Your own values, up to 16 KiB in all. Over gRPC each is written as JSON. */
+        metadata?: {
+          [key: string]: unknown;
+        };
+        name?: string | null;
+        pending?: components["schemas"]["meter.PendingChange"] | null;
+        subscription?: components["schemas"]["meter.Subscription"] | null;
+        /** @description Its holds, checks and events are refused, and plans that follow subscriptions deny it. Fees and credit go on. */
+        suspended?: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.DatedPrice": {
-      /** @description A price, which holds from a time until the next one's. One with no `per_unit`, `steps` or `rules` is a price's removal. */
+      /** @description A price, which holds from a time until the next one's. One with no figure in it is a price's removal. */
       data: {
         currency?: string;
         /**
@@ -4584,6 +5321,11 @@ export interface components {
         effective_from?: string | null;
         /** @description Set by the server, on a price that has just been added: the metric's new `etag`. */
         etag?: string;
+        /**
+         * Format: double
+         * @description In place of all else, in a user's own price: whatever price comes next, times this. Up to 100.
+         */
+        factor?: Amount | null;
         /** @description Set by the server. */
         id?: string;
         /** @description For steps. Defaults to graduated, or in a rule to its price's. */
@@ -4609,6 +5351,19 @@ export interface components {
     };
     /** @description A success. */
     "Envelope_meter.DeleteMetricResponse": {
+      /** @description Confirms a deletion. */
+      data: {
+        deleted: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.DeletePackageResponse": {
       /** @description Confirms a deletion. */
       data: {
         deleted: boolean;
@@ -4692,6 +5447,19 @@ export interface components {
       /** @description A ranking, highest first. */
       data: {
         entries: components["schemas"]["meter.Entry"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.GetUpcomingResponse": {
+      /** @description One statement for each currency. For a customer that has never subscribed, they cover all that is unbilled. */
+      data: {
+        statements: components["schemas"]["meter.Statement"][];
       };
       msg: string;
       /**
@@ -4795,6 +5563,30 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.ListCustomersResponse": {
+      /** @description One page of customers. */
+      data: {
+        customers: components["schemas"]["meter.Customer"][];
+        /** @description Unset on the last page. */
+        next_cursor?: string | null;
+        /** Format: int64 */
+        page: number;
+        /** Format: int64 */
+        page_size: number;
+        /**
+         * Format: int64
+         * @description Matches on all pages.
+         */
+        total: number;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.ListEventsResponse": {
       /** @description One page of events. */
       data: {
@@ -4836,6 +5628,28 @@ export interface components {
       /** @description One page of metrics. */
       data: {
         metrics: components["schemas"]["meter.Metric"][];
+        /** Format: int64 */
+        page: number;
+        /** Format: int64 */
+        page_size: number;
+        /**
+         * Format: int64
+         * @description Matches on all pages.
+         */
+        total: number;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.ListPackagesResponse": {
+      /** @description One page of packages. */
+      data: {
+        packages: components["schemas"]["meter.Package"][];
         /** Format: int64 */
         page: number;
         /** Format: int64 */
@@ -4968,6 +5782,71 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.Package": {
+      /** @description What a customer buys: a fee, credit that renews, prices, limits and features. */
+      data: {
+        /**
+         * Format: date-time
+         * @description Set by the server.
+         */
+        created_at?: string | null;
+        /** @description Each is a grant for every cycle. */
+        credits?: components["schemas"]["meter.PackageCredit"][];
+        /** @description Defaults to USD. */
+        currency?: string;
+        /** @description Set by the server: the state to name in `if-match`. */
+        etag?: string;
+        /** @description Each is a boolean, a number or text. Over gRPC it is written as JSON, so text has its quotes. */
+        features?: {
+          [key: string]: unknown;
+        };
+        /**
+         * Format: double
+         * @description For each term, in advance. Defaults to 0.
+         */
+        fee?: Amount | null;
+        /** @description Up to 64 of `a-z`, `0-9` and `-`, not starting with `-`. Required. */
+        id?: string;
+        /** @description The length of a term. Defaults to month. */
+        interval?: components["schemas"]["meter.Interval"];
+        minimum?: components["schemas"]["meter.Minimum"] | null;
+        /** @description Defaults to the id. */
+        name?: string;
+        /** @description The platform tier of the principal with the customer's id, unless that has one assigned. */
+        platform_tier?: string;
+        /** @description By metric. Each is tried after the customer's own price, and before the metric's. */
+        prices?: {
+          [key: string]: components["schemas"]["meter.Price"];
+        };
+        /**
+         * Format: double
+         * @description The same, for each seat.
+         */
+        seat_fee?: Amount | null;
+        /** @description Holds in every quota, and every plan that follows subscriptions, that has a tier of this name. */
+        tier?: string;
+        trial?: components["schemas"]["meter.Trial"] | null;
+        /**
+         * Format: date-time
+         * @description Set by the server.
+         */
+        updated_at?: string | null;
+        /**
+         * Format: int64
+         * @description Set by the server: from 1. An edit of anything but `name`, the two tiers and `features` makes the next.
+         */
+        version?: number;
+        /** @description Only credit pays a wallet's usage, and overage is not billed. */
+        waive_usage?: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.ResendWebhooksResponse": {
       /** @description Confirms that the messages are waiting to be delivered again. */
       data: {
@@ -5006,17 +5885,28 @@ export interface components {
     };
     /** @description A success. */
     "Envelope_meter.Statement": {
-      /** @description What one user was billed for a period, in one currency. It never changes. */
+      /** @description What one user was billed for a period, in one currency. Only its `payment` ever changes. */
       data: {
         /** Format: date-time */
         closed_at?: string | null;
         currency?: string;
         /** Format: date-time */
         from?: string | null;
-        /** @description Unset in a dry run, like `closed_at`. */
+        /** @description It follows from the user, the period and the currency. Unset in a dry run, like `closed_at` and `number`. */
         id?: string | null;
         lines?: components["schemas"]["meter.StatementLine"][];
-        /** Format: date-time */
+        /**
+         * Format: int64
+         * @description From 1, for each user.
+         */
+        number?: number | null;
+        payment?: components["schemas"]["meter.Payment"] | null;
+        /** @description The IANA zone that it was closed in. */
+        timezone?: string;
+        /**
+         * Format: date-time
+         * @description The same as `from` if a change of subscription made it.
+         */
         to?: string | null;
         /**
          * Format: double
@@ -5024,6 +5914,20 @@ export interface components {
          */
         total?: Amount | null;
         user_id?: string;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.SubscribeResponse": {
+      /** @description The customer, and what the change has billed. */
+      data: (components["schemas"]["meter.Customer"] | null) & {
+        /** @description Those that this call made. */
+        statements: components["schemas"]["meter.Statement"][];
       };
       msg: string;
       /**
@@ -5051,6 +5955,20 @@ export interface components {
         tier?: string | null;
         /** @description Set by the server. */
         user_id?: string;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.VoidChargeResponse": {
+      /** @description Confirms that a charge is void, as of this call or an earlier one. */
+      data: {
+        charge?: components["schemas"]["meter.Charge"] | null;
+        voided: boolean;
       };
       msg: string;
       /**
@@ -5477,6 +6395,8 @@ export interface components {
         limit: number;
         /** @description Each limit, if there are several. */
         limits?: components["schemas"]["throttle.LimitStatus"][];
+        /** @description `suspended`, if the subject's customer is. No wait will help then. */
+        reason?: string;
         /**
          * Format: int64
          * @description Its room, rounded down.
@@ -5692,6 +6612,11 @@ export interface components {
          * @description Set by the server.
          */
         created_at?: string | null;
+        /**
+         * @description Makes it follow subscriptions: a subject, less this prefix and up to its first `/`, is a customer, whose package
+         *     chooses one of the `tiers`. It may be empty. To set it needs the `meter:delegate` scope.
+         */
+        customer_prefix?: string | null;
         /** @description Free text of up to 1,024 bytes, which a listing can search. */
         description?: string;
         /** @description How REST answers a denial. Defaults to soft. */
@@ -5725,7 +6650,7 @@ export interface components {
         subject_namespaces?: string[];
         /** @description Labels to list plans by. */
         tags?: string[];
-        /** @description Up to 50 sets of limits, by name, that overrides can choose from. */
+        /** @description Up to 50 sets of limits, by name, that overrides and packages can choose from. */
         tiers?: {
           [key: string]: components["schemas"]["throttle.Tier"];
         };
@@ -5942,7 +6867,7 @@ export interface components {
       scope?: string;
       /** @description `triggered` */
       status?: string;
-      /** @description `soft_limit`, `hard_limit` or `percent_<n>`. */
+      /** @description `soft_limit`, `hard_limit`, `percent_<n>` or `credit_spent`. */
       threshold?: string;
       /** Format: date-time */
       triggered_at?: string | null;
@@ -5974,12 +6899,18 @@ export interface components {
       /** Format: double */
       value?: Amount | null;
     };
+    /** @description The customer, and what the change has billed. */
+    "meter.CancelSubscriptionResponse": (components["schemas"]["meter.Customer"] | null) & {
+      /** @description Those that this call made. */
+      statements: components["schemas"]["meter.Statement"][];
+    };
     /** @description One thing to create, to replace whole, or to delete. */
     "meter.Change": {
       /** @description Only the fields that name the thing are then read. */
       delete?: boolean;
       metric?: components["schemas"]["meter.Metric"] | null;
       metric_name?: string;
+      package?: components["schemas"]["meter.Package"] | null;
       price?: components["schemas"]["meter.DatedPrice"] | null;
     };
     /** @description An amount on a user's statement, or for the next. */
@@ -5994,6 +6925,8 @@ export interface components {
       /** @description Once it has been billed. */
       statement_id?: string | null;
       user_id?: string;
+      /** @description It has been taken back, and will be on no statement. */
+      voided?: boolean;
     };
     /** @description A question about a budget. */
     "meter.CheckRequest": {
@@ -6010,7 +6943,7 @@ export interface components {
     };
     /** @description A budget in its current window. Exceeded means that used, reserved and planned units together are strictly above. */
     "meter.CheckResponse": {
-      /** @description False only if an enabled quota's hard limit would be exceeded: its own, a team's or a budget's. */
+      /** @description False if the customer is suspended, or a hard limit would be exceeded: its own, a team's or a budget's. */
       allowed: boolean;
       blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
       /** Format: double */
@@ -6023,6 +6956,8 @@ export interface components {
       hard_limit_exceeded: boolean;
       /** Format: double */
       planned_units?: Amount | null;
+      /** @description `suspended`, if it is refused for that and not for a limit. */
+      reason?: string;
       /**
        * Format: double
        * @description The hard limit less what is used and reserved, or 0 while the window is overdrawn. Unset without a hard limit.
@@ -6108,7 +7043,7 @@ export interface components {
        * @description Negative for a refund. Required.
        */
       amount?: Amount | null;
-      /** @description Defaults to USD. */
+      /** @description Defaults to that of the user's last statement, or else to USD. */
       currency?: string;
       /** @description Required. */
       description?: string;
@@ -6133,6 +7068,8 @@ export interface components {
       /** @description Once it has been billed. */
       statement_id?: string | null;
       user_id: string;
+      /** @description It is a duplicate of one that has been taken back. */
+      voided?: boolean;
     };
     /** @description Credit to give. */
     "meter.CreateGrantRequest": {
@@ -6180,7 +7117,30 @@ export interface components {
       units?: Amount | null;
       user_id: string;
     };
-    /** @description A price, which holds from a time until the next one's. One with no `per_unit`, `steps` or `rules` is a price's removal. */
+    /** @description A user id with no `/`, with everyone below it under a nested metric. */
+    "meter.Customer": {
+      email?: string | null;
+      /** @description Set by the server: the state to name in `if-match`. It does not change with the subscription. */
+      etag?: string;
+      /** @description Set by the server: those of its package. Over gRPC each is written as JSON. */
+      features?: {
+        [key: string]: unknown;
+      };
+      /** @description Set by the server: what it has been on, oldest first. */
+      history?: components["schemas"]["meter.PackageSpan"][];
+      /** @description Set by the server. */
+      id?: string;
+      /** @description Your own values, up to 16 KiB in all. Over gRPC each is written as JSON. */
+      metadata?: {
+        [key: string]: unknown;
+      };
+      name?: string | null;
+      pending?: components["schemas"]["meter.PendingChange"] | null;
+      subscription?: components["schemas"]["meter.Subscription"] | null;
+      /** @description Its holds, checks and events are refused, and plans that follow subscriptions deny it. Fees and credit go on. */
+      suspended?: boolean;
+    };
+    /** @description A price, which holds from a time until the next one's. One with no figure in it is a price's removal. */
     "meter.DatedPrice": {
       currency?: string;
       /**
@@ -6190,6 +7150,11 @@ export interface components {
       effective_from?: string | null;
       /** @description Set by the server, on a price that has just been added: the metric's new `etag`. */
       etag?: string;
+      /**
+       * Format: double
+       * @description In place of all else, in a user's own price: whatever price comes next, times this. Up to 100.
+       */
+      factor?: Amount | null;
       /** @description Set by the server. */
       id?: string;
       /** @description For steps. Defaults to graduated, or in a rule to its price's. */
@@ -6208,6 +7173,10 @@ export interface components {
     };
     /** @description Confirms a deletion. */
     "meter.DeleteMetricResponse": {
+      deleted: boolean;
+    };
+    /** @description Confirms a deletion. */
+    "meter.DeletePackageResponse": {
       deleted: boolean;
     };
     /** @description Confirms a deletion. */
@@ -6284,6 +7253,8 @@ export interface components {
       ignored?: string[];
       /** @description Why it is invalid. */
       msg?: string;
+      /** @description `suspended`, if it is refused for that and not for a limit. */
+      reason?: string;
       status?: components["schemas"]["meter.EventStatus"];
     };
     /**
@@ -6298,6 +7269,10 @@ export interface components {
     /** @description A ranking, highest first. */
     "meter.GetTopResponse": {
       entries: components["schemas"]["meter.Entry"][];
+    };
+    /** @description One statement for each currency. For a customer that has never subscribed, they cover all that is unbilled. */
+    "meter.GetUpcomingResponse": {
+      statements: components["schemas"]["meter.Statement"][];
     };
     /** @description Usage over time. Empty buckets are left out. */
     "meter.GetUsageResponse": {
@@ -6376,10 +7351,39 @@ export interface components {
       results: components["schemas"]["meter.EventResult"][];
     };
     /**
+     * @description How long a fee is paid for. Usage is billed every cycle either way.
+     * @enum {string}
+     */
+    "meter.Interval": "month" | "year";
+    /** @description The part of a credit line that one grant paid. */
+    "meter.LineGrant": {
+      /**
+       * Format: double
+       * @description Exact, and negative as the line is.
+       */
+      amount?: Amount | null;
+      description?: string;
+      idempotency_key?: string;
+    };
+    /**
      * @description What a statement's line is for.
      * @enum {string}
      */
-    "meter.LineKind": "usage" | "credit" | "adjustment" | "charge";
+    "meter.LineKind": "usage" | "credit" | "adjustment" | "charge" | "fee" | "minimum" | "waiver" | "balance";
+    /** @description The part of a usage line that had one price. */
+    "meter.LineRate": {
+      /**
+       * Format: double
+       * @description Exact: `units` times `per_unit`, plus `flat`.
+       */
+      amount?: Amount | null;
+      /** Format: double */
+      flat?: Amount | null;
+      /** Format: double */
+      per_unit?: Amount | null;
+      /** Format: double */
+      units?: Amount | null;
+    };
     /** @description One page of alarms. */
     "meter.ListAlarmsResponse": {
       alarms: components["schemas"]["meter.Alarm"][];
@@ -6413,6 +7417,21 @@ export interface components {
        */
       total: number;
     };
+    /** @description One page of customers. */
+    "meter.ListCustomersResponse": {
+      customers: components["schemas"]["meter.Customer"][];
+      /** @description Unset on the last page. */
+      next_cursor?: string | null;
+      /** Format: int64 */
+      page: number;
+      /** Format: int64 */
+      page_size: number;
+      /**
+       * Format: int64
+       * @description Matches on all pages.
+       */
+      total: number;
+    };
     /** @description One page of events. */
     "meter.ListEventsResponse": {
       events: components["schemas"]["meter.RecordedEvent"][];
@@ -6435,6 +7454,19 @@ export interface components {
     /** @description One page of metrics. */
     "meter.ListMetricsResponse": {
       metrics: components["schemas"]["meter.Metric"][];
+      /** Format: int64 */
+      page: number;
+      /** Format: int64 */
+      page_size: number;
+      /**
+       * Format: int64
+       * @description Matches on all pages.
+       */
+      total: number;
+    };
+    /** @description One page of packages. */
+    "meter.ListPackagesResponse": {
+      packages: components["schemas"]["meter.Package"][];
       /** Format: int64 */
       page: number;
       /** Format: int64 */
@@ -6482,6 +7514,13 @@ export interface components {
      * @enum {string}
      */
     "meter.Measure": "cost" | "units";
+    /** @description Members' limits. One that is unset is that of the quota's `member`, and `none` (in JSON, null) is no limit. */
+    "meter.MemberLimits": {
+      /** Format: double */
+      hard_limit?: Amount | null;
+      /** Format: double */
+      soft_limit?: Amount | null;
+    };
     /** @description Something that is measured. */
     "meter.Metric": {
       /** @description Defaults to sum, and never changes. */
@@ -6528,10 +7567,133 @@ export interface components {
       /** @description For a budget of cost: its grants are money, which pays first and is credited on statements. */
       wallet?: boolean;
     };
+    /** @description The least that a cycle's usage is billed at. */
+    "meter.Minimum": {
+      /**
+       * Format: double
+       * @description Required.
+       */
+      amount?: Amount | null;
+      /** @description A wallet in the package's currency, whose grants pay what the usage falls short. */
+      wallet?: string;
+    };
+    /** @description What a customer buys: a fee, credit that renews, prices, limits and features. */
+    "meter.Package": {
+      /**
+       * Format: date-time
+       * @description Set by the server.
+       */
+      created_at?: string | null;
+      /** @description Each is a grant for every cycle. */
+      credits?: components["schemas"]["meter.PackageCredit"][];
+      /** @description Defaults to USD. */
+      currency?: string;
+      /** @description Set by the server: the state to name in `if-match`. */
+      etag?: string;
+      /** @description Each is a boolean, a number or text. Over gRPC it is written as JSON, so text has its quotes. */
+      features?: {
+        [key: string]: unknown;
+      };
+      /**
+       * Format: double
+       * @description For each term, in advance. Defaults to 0.
+       */
+      fee?: Amount | null;
+      /** @description Up to 64 of `a-z`, `0-9` and `-`, not starting with `-`. Required. */
+      id?: string;
+      /** @description The length of a term. Defaults to month. */
+      interval?: components["schemas"]["meter.Interval"];
+      minimum?: components["schemas"]["meter.Minimum"] | null;
+      /** @description Defaults to the id. */
+      name?: string;
+      /** @description The platform tier of the principal with the customer's id, unless that has one assigned. */
+      platform_tier?: string;
+      /** @description By metric. Each is tried after the customer's own price, and before the metric's. */
+      prices?: {
+        [key: string]: components["schemas"]["meter.Price"];
+      };
+      /**
+       * Format: double
+       * @description The same, for each seat.
+       */
+      seat_fee?: Amount | null;
+      /** @description Holds in every quota, and every plan that follows subscriptions, that has a tier of this name. */
+      tier?: string;
+      trial?: components["schemas"]["meter.Trial"] | null;
+      /**
+       * Format: date-time
+       * @description Set by the server.
+       */
+      updated_at?: string | null;
+      /**
+       * Format: int64
+       * @description Set by the server: from 1. An edit of anything but `name`, the two tiers and `features` makes the next.
+       */
+      version?: number;
+      /** @description Only credit pays a wallet's usage, and overage is not billed. */
+      waive_usage?: boolean;
+    };
+    /** @description Credit that renews. */
+    "meter.PackageCredit": {
+      /** @description A wallet, or a metric with no price. Required. */
+      metric?: string;
+      per_seat?: boolean;
+      /**
+       * Format: int64
+       * @description 0 to 12: for how many more cycles it lasts, while the customer has a package.
+       */
+      rollover_cycles?: number;
+      /**
+       * Format: double
+       * @description For a whole cycle. Required.
+       */
+      units?: Amount | null;
+    };
+    /** @description Time on one version of a package, with one number of seats. */
+    "meter.PackageSpan": {
+      /** Format: date-time */
+      from?: string | null;
+      package?: string;
+      /** Format: int64 */
+      seats?: number;
+      /**
+       * Format: date-time
+       * @description Unset while it lasts.
+       */
+      to?: string | null;
+      /** Format: int64 */
+      version?: number;
+    };
+    /** @description How a statement's payment stands. */
+    "meter.Payment": {
+      /** @description Up to 255 bytes, such as the id of a payment provider's invoice. */
+      reference?: string;
+      /** @description Required. */
+      status?: components["schemas"]["meter.PaymentStatus"];
+    };
+    /**
+     * @description What has become of a statement.
+     * @enum {string}
+     */
+    "meter.PaymentStatus": "open" | "paid" | "failed" | "void";
+    /** @description A change that waits for the end of a term. */
+    "meter.PendingChange": {
+      /** Format: date-time */
+      at?: string | null;
+      /** @description Unset for a cancellation, like `seats`. */
+      package?: string | null;
+      /** Format: int64 */
+      seats?: number | null;
+    };
     /** @description What a unit costs. An event has the price that held at its own time. */
     "meter.Price": {
-      /** @description Defaults to the metric's, or else to USD. */
+      /** @description Defaults to the metric's, or else to USD. In a package it defaults to the package's. */
       currency?: string;
+      /**
+       * Format: double
+       * @description In place of all else, in a package's or a user's own price: whatever price comes next, times this. Up to 100.
+       */
+      factor?: Amount | null;
       /** @description For steps. Defaults to graduated, or in a rule to its price's. */
       mode?: components["schemas"]["meter.StepMode"];
       /**
@@ -6559,6 +7721,8 @@ export interface components {
     };
     /** @description Each user's budget. */
     "meter.Quota": {
+      /** @description A wallet raises the `credit_spent` alarm at the first event of a window that credit does not wholly pay. */
+      alert_on_credit_spent?: boolean;
       /** @description A refused reservation raises the `hard_limit` alarm too. */
       alert_on_reserve?: boolean;
       /** @description Shares of the hard limit, from 1 to 100, that raise an alarm when they are reached. */
@@ -6714,17 +7878,28 @@ export interface components {
       /** @description 1 to 64 metrics that sum or count. */
       metrics?: string[];
     };
-    /** @description What one user was billed for a period, in one currency. It never changes. */
+    /** @description What one user was billed for a period, in one currency. Only its `payment` ever changes. */
     "meter.Statement": {
       /** Format: date-time */
       closed_at?: string | null;
       currency?: string;
       /** Format: date-time */
       from?: string | null;
-      /** @description Unset in a dry run, like `closed_at`. */
+      /** @description It follows from the user, the period and the currency. Unset in a dry run, like `closed_at` and `number`. */
       id?: string | null;
       lines?: components["schemas"]["meter.StatementLine"][];
-      /** Format: date-time */
+      /**
+       * Format: int64
+       * @description From 1, for each user.
+       */
+      number?: number | null;
+      payment?: components["schemas"]["meter.Payment"] | null;
+      /** @description The IANA zone that it was closed in. */
+      timezone?: string;
+      /**
+       * Format: date-time
+       * @description The same as `from` if a change of subscription made it.
+       */
       to?: string | null;
       /**
        * Format: double
@@ -6740,23 +7915,34 @@ export interface components {
        * @description Rounded half away from zero to the currency's minor unit.
        */
       amount?: Amount | null;
-      /** @description For a charge. */
+      /** @description For a charge. In an adjustment with no metric, it is `minimum` or `waiver`. */
       description?: string;
       /**
        * Format: date-time
-       * @description For an adjustment: the start of its period.
+       * @description The start of an adjustment's period, or of the time that a fee is for; or a charge's date.
        */
       from?: string | null;
+      /** @description For credit: each grant that paid. */
+      grants?: components["schemas"]["meter.LineGrant"][];
       /** @description For a charge. */
       idempotency_key?: string;
       kind?: components["schemas"]["meter.LineKind"];
-      /** @description A charge has none. */
+      /** @description For usage and credit, and for an adjustment to either. */
       metric?: string | null;
+      /** @description For a fee. */
+      package?: string;
+      /** @description For usage: one for each price and step. */
+      rates?: components["schemas"]["meter.LineRate"][];
+      /**
+       * Format: int64
+       * @description For a fee.
+       */
+      seats?: number | null;
       /** @description For an adjustment: the statement of its period, if there was one. */
       statement_id?: string | null;
       /**
        * Format: date-time
-       * @description For an adjustment: the end of its period.
+       * @description The end of that.
        */
       to?: string | null;
       /**
@@ -6789,12 +7975,76 @@ export interface components {
      * @enum {string}
      */
     "meter.StepMode": "graduated" | "volume";
+    /** @description What a customer is to be on. To ask for what is already so only drops a pending change. */
+    "meter.SubscribeRequest": {
+      /**
+       * Format: date-time
+       * @description Cycles turn on its day of the month and its time, in UTC. Only for a change that starts a cycle.
+       */
+      billing_anchor?: string | null;
+      /** @description Shows the customer and the statements that would result, and changes nothing. */
+      dry_run?: boolean;
+      /** @description Required. */
+      package?: string;
+      /** @description Defaults to true. With false no fee is given back, and the old package's credits stay whole. */
+      prorate?: boolean | null;
+      /**
+       * Format: int64
+       * @description 1 to 1,000,000. It stays as it was by default, and starts at 1.
+       */
+      seats?: number | null;
+      /**
+       * Format: int64
+       * @description By default it stays while the package does, and is otherwise the latest.
+       */
+      version?: number | null;
+      /** @description `now` or `term_end`. By default a rise is now, and a fall is at the end of the term. */
+      when?: string;
+    };
+    /** @description The customer, and what the change has billed. */
+    "meter.SubscribeResponse": (components["schemas"]["meter.Customer"] | null) & {
+      /** @description Those that this call made. */
+      statements: components["schemas"]["meter.Statement"][];
+    };
+    /** @description What a customer is on now. */
+    "meter.Subscription": {
+      /** Format: date-time */
+      cycle_end?: string | null;
+      /** Format: date-time */
+      cycle_start?: string | null;
+      package?: string;
+      /**
+       * Format: date-time
+       * @description The end of the term.
+       */
+      paid_until?: string | null;
+      pending?: components["schemas"]["meter.PendingChange"] | null;
+      /** Format: int64 */
+      seats?: number;
+      /** Format: int64 */
+      version?: number;
+    };
     /** @description A tier's limits. One that is unset is the quota's, and `none` (in JSON, null) is no limit. */
     "meter.Tier": {
       /** Format: double */
       hard_limit?: Amount | null;
+      member?: components["schemas"]["meter.MemberLimits"] | null;
       /** Format: double */
       soft_limit?: Amount | null;
+    };
+    /** @description Makes a package one short cycle with no fee, which each customer gets once. */
+    "meter.Trial": {
+      /**
+       * Format: int64
+       * @description 1 to 365. Required.
+       */
+      days?: number;
+      /** @description The package that follows, which is no trial. By default there is none. */
+      then?: string;
+    };
+    /** @description The payment to record. */
+    "meter.UpdateStatementRequest": {
+      payment?: components["schemas"]["meter.Payment"] | null;
     };
     /** @description One user's own terms. A limit that is unset or `inherit` is inherited, and `none` (in JSON, null) is no limit. */
     "meter.User": {
@@ -6813,6 +8063,18 @@ export interface components {
       tier?: string | null;
       /** @description Set by the server. */
       user_id?: string;
+    };
+    /** @description The charge to take back. */
+    "meter.VoidChargeRequest": {
+      /** @description The charge's own key. */
+      idempotency_key?: string;
+      /** @description Required. */
+      user_id?: string;
+    };
+    /** @description Confirms that a charge is void, as of this call or an earlier one. */
+    "meter.VoidChargeResponse": {
+      charge?: components["schemas"]["meter.Charge"] | null;
+      voided: boolean;
     };
     /** @description The grant to void. */
     "meter.VoidGrantRequest": {
@@ -7220,6 +8482,8 @@ export interface components {
       limit: number;
       /** @description Each limit, if there are several. */
       limits?: components["schemas"]["throttle.LimitStatus"][];
+      /** @description `suspended`, if the subject's customer is. No wait will help then. */
+      reason?: string;
       /**
        * Format: int64
        * @description Its room, rounded down.
@@ -7450,6 +8714,11 @@ export interface components {
        * @description Set by the server.
        */
       created_at?: string | null;
+      /**
+       * @description Makes it follow subscriptions: a subject, less this prefix and up to its first `/`, is a customer, whose package
+       *     chooses one of the `tiers`. It may be empty. To set it needs the `meter:delegate` scope.
+       */
+      customer_prefix?: string | null;
       /** @description Free text of up to 1,024 bytes, which a listing can search. */
       description?: string;
       /** @description How REST answers a denial. Defaults to soft. */
@@ -7483,7 +8752,7 @@ export interface components {
       subject_namespaces?: string[];
       /** @description Labels to list plans by. */
       tags?: string[];
-      /** @description Up to 50 sets of limits, by name, that overrides can choose from. */
+      /** @description Up to 50 sets of limits, by name, that overrides and packages can choose from. */
       tiers?: {
         [key: string]: components["schemas"]["throttle.Tier"];
       };

@@ -320,9 +320,79 @@ class Api:
         return cast(models.MeterListChargesResponse, self._send(call))
 
     def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
-        """Puts an amount on a user's next statement, once for each key (needs `meter:admin`)"""
+        """Puts an amount on a user's next statement, once for each key (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, self._send(call))
+
+    def void_charge(self, body: models.MeterVoidChargeRequest) -> models.MeterVoidChargeResponse:
+        """Takes back a charge that is on no statement (needs `meter:customers`)"""
+        call = Call("POST", path("/api/v1/meter/charges/void"), body)
+        return cast(models.MeterVoidChargeResponse, self._send(call))
+
+    def list_customers(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        package: str | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListCustomersResponse:
+        """Lists the customers, with those who only have usage (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/customers"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "package": package,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListCustomersResponse, self._send(call))
+
+    def get_customer(self, id: str) -> models.MeterCustomer:
+        """Reads a customer"""
+        call = Call("GET", path("/api/v1/meter/customers/{}", id))
+        return cast(models.MeterCustomer, self._send(call))
+
+    def update_customer(
+        self, id: str, body: models.MeterCustomer, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterCustomer:
+        """Replaces some of a customer's fields, and makes the customer if need be (needs `meter:customers`)"""
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/customers/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterCustomer, self._send(call))
+
+    def cancel_subscription(
+        self, id: str, *, when: str | None = None, prorate: bool | None = None, dry_run: bool | None = None
+    ) -> models.MeterCancelSubscriptionResponse:
+        """Changes a customer to no package (needs `meter:customers`)"""
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/customers/{}/subscription", id),
+            query={"when": when, "prorate": prorate, "dry_run": dry_run},
+        )
+        return cast(models.MeterCancelSubscriptionResponse, self._send(call))
+
+    def subscribe(self, id: str, body: models.MeterSubscribeRequest) -> models.MeterSubscribeResponse:
+        """Puts a customer on a package, and bills what that adds (needs `meter:customers`)"""
+        call = Call("PUT", path("/api/v1/meter/customers/{}/subscription", id), body)
+        return cast(models.MeterSubscribeResponse, self._send(call))
+
+    def upcoming(self, id: str) -> models.MeterGetUpcomingResponse:
+        """Shows what a customer's current cycle would close with, so far"""
+        call = Call("GET", path("/api/v1/meter/customers/{}/upcoming", id))
+        return cast(models.MeterGetUpcomingResponse, self._send(call))
 
     def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
         """Says which of some changes would be refused if they were made in order, and makes none (needs `meter:admin`)"""
@@ -464,12 +534,12 @@ class Api:
         return cast(models.MeterListGrantsResponse, self._send(call))
 
     def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
-        """Gives a user credit, once for each key (needs `meter:admin`)"""
+        """Gives a user credit, once for each key (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
         return cast(models.MeterCreateGrantResponse, self._send(call))
 
     def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
-        """Takes back what is left of a grant (needs `meter:admin`)"""
+        """Takes back what is left of a grant (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
         return cast(models.MeterVoidGrantResponse, self._send(call))
 
@@ -580,7 +650,7 @@ class Api:
         tier: str | None = None,
         cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
-        """Lists the users that have limits of their own (needs `meter:admin`)"""
+        """Lists the users that have limits of their own (needs `meter:customers`)"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/users", name),
@@ -599,7 +669,7 @@ class Api:
     def delete_metric_user(
         self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeleteUserResponse:
-        """Returns a user to the metric's limits (needs `meter:admin`)"""
+        """Returns a user to the metric's limits (needs `meter:customers`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -608,7 +678,7 @@ class Api:
         return cast(models.MeterDeleteUserResponse, self._send(call))
 
     def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
-        """Reads a user's own limits (needs `meter:admin`)"""
+        """Reads a user's own limits (needs `meter:customers`)"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, self._send(call))
 
@@ -621,7 +691,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replaces some of a user's own limits (needs `meter:admin`)"""
+        """Replaces some of a user's own limits (needs `meter:customers`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -639,7 +709,7 @@ class Api:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replaces a user's own limits (needs `meter:admin`)"""
+        """Replaces a user's own limits (needs `meter:customers`)"""
         call = Call(
             "PUT",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -652,6 +722,67 @@ class Api:
         """Takes an event out of usage and quota (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, self._send(call))
+
+    def list_packages(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.MeterListPackagesResponse:
+        """Lists the packages (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/packages"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListPackagesResponse, self._send(call))
+
+    def create_package(self, body: models.MeterPackage) -> models.MeterPackage:
+        """Creates a package (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/packages"), body)
+        return cast(models.MeterPackage, self._send(call))
+
+    def delete_package(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeletePackageResponse:
+        """Deletes a package that no one is on, or is due to be on (needs `meter:admin`)"""
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/packages/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterDeletePackageResponse, self._send(call))
+
+    def get_package(self, id: str) -> models.MeterPackage:
+        """Reads a package's latest version (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/packages/{}", id))
+        return cast(models.MeterPackage, self._send(call))
+
+    def update_package(
+        self, id: str, body: models.MeterPackage, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterPackage:
+        """Replaces some of a package's fields (needs `meter:admin`)"""
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/packages/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterPackage, self._send(call))
+
+    def migrate_package(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterPackage:
+        """Moves a package's subscribers to its latest version, each at the end of its term (needs `meter:admin`)"""
+        call = Call(
+            "POST",
+            path("/api/v1/meter/packages/{}/migrate", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterPackage, self._send(call))
 
     def report(
         self,
@@ -777,6 +908,11 @@ class Api:
         """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, self._send(call))
+
+    def update_statement(self, id: str, body: models.MeterUpdateStatementRequest) -> models.MeterStatement:
+        """Records how a statement's payment stands (needs `meter:customers`)"""
+        call = Call("PATCH", path("/api/v1/meter/statements/{}", id), body)
+        return cast(models.MeterStatement, self._send(call))
 
     def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
         """Sends the webhook every message that was given up (needs `meter:admin`)"""
@@ -1284,9 +1420,79 @@ class AsyncApi:
         return cast(models.MeterListChargesResponse, await self._send(call))
 
     async def create_charge(self, body: models.MeterCreateChargeRequest) -> models.MeterCreateChargeResponse:
-        """Puts an amount on a user's next statement, once for each key (needs `meter:admin`)"""
+        """Puts an amount on a user's next statement, once for each key (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/charges"), body)
         return cast(models.MeterCreateChargeResponse, await self._send(call))
+
+    async def void_charge(self, body: models.MeterVoidChargeRequest) -> models.MeterVoidChargeResponse:
+        """Takes back a charge that is on no statement (needs `meter:customers`)"""
+        call = Call("POST", path("/api/v1/meter/charges/void"), body)
+        return cast(models.MeterVoidChargeResponse, await self._send(call))
+
+    async def list_customers(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+        package: str | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListCustomersResponse:
+        """Lists the customers, with those who only have usage (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/customers"),
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "package": package,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListCustomersResponse, await self._send(call))
+
+    async def get_customer(self, id: str) -> models.MeterCustomer:
+        """Reads a customer"""
+        call = Call("GET", path("/api/v1/meter/customers/{}", id))
+        return cast(models.MeterCustomer, await self._send(call))
+
+    async def update_customer(
+        self, id: str, body: models.MeterCustomer, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterCustomer:
+        """Replaces some of a customer's fields, and makes the customer if need be (needs `meter:customers`)"""
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/customers/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterCustomer, await self._send(call))
+
+    async def cancel_subscription(
+        self, id: str, *, when: str | None = None, prorate: bool | None = None, dry_run: bool | None = None
+    ) -> models.MeterCancelSubscriptionResponse:
+        """Changes a customer to no package (needs `meter:customers`)"""
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/customers/{}/subscription", id),
+            query={"when": when, "prorate": prorate, "dry_run": dry_run},
+        )
+        return cast(models.MeterCancelSubscriptionResponse, await self._send(call))
+
+    async def subscribe(self, id: str, body: models.MeterSubscribeRequest) -> models.MeterSubscribeResponse:
+        """Puts a customer on a package, and bills what that adds (needs `meter:customers`)"""
+        call = Call("PUT", path("/api/v1/meter/customers/{}/subscription", id), body)
+        return cast(models.MeterSubscribeResponse, await self._send(call))
+
+    async def upcoming(self, id: str) -> models.MeterGetUpcomingResponse:
+        """Shows what a customer's current cycle would close with, so far"""
+        call = Call("GET", path("/api/v1/meter/customers/{}/upcoming", id))
+        return cast(models.MeterGetUpcomingResponse, await self._send(call))
 
     async def try_metrics(self, body: models.MeterDryRunRequest) -> models.MeterDryRunResponse:
         """Says which of some changes would be refused if they were made in order, and makes none (needs `meter:admin`)"""
@@ -1430,12 +1636,12 @@ class AsyncApi:
         return cast(models.MeterListGrantsResponse, await self._send(call))
 
     async def create_grant(self, name: str, body: models.MeterCreateGrantRequest) -> models.MeterCreateGrantResponse:
-        """Gives a user credit, once for each key (needs `meter:admin`)"""
+        """Gives a user credit, once for each key (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants", name), body)
         return cast(models.MeterCreateGrantResponse, await self._send(call))
 
     async def void_grant(self, name: str, body: models.MeterVoidGrantRequest) -> models.MeterVoidGrantResponse:
-        """Takes back what is left of a grant (needs `meter:admin`)"""
+        """Takes back what is left of a grant (needs `meter:customers`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/grants/void", name), body)
         return cast(models.MeterVoidGrantResponse, await self._send(call))
 
@@ -1546,7 +1752,7 @@ class AsyncApi:
         tier: str | None = None,
         cursor: str | None = None,
     ) -> models.MeterListUsersResponse:
-        """Lists the users that have limits of their own (needs `meter:admin`)"""
+        """Lists the users that have limits of their own (needs `meter:customers`)"""
         call = Call(
             "GET",
             path("/api/v1/meter/metrics/{}/users", name),
@@ -1565,7 +1771,7 @@ class AsyncApi:
     async def delete_metric_user(
         self, name: str, user_id: str, *, if_match: str | None = None, if_none_match: str | None = None
     ) -> models.MeterDeleteUserResponse:
-        """Returns a user to the metric's limits (needs `meter:admin`)"""
+        """Returns a user to the metric's limits (needs `meter:customers`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1574,7 +1780,7 @@ class AsyncApi:
         return cast(models.MeterDeleteUserResponse, await self._send(call))
 
     async def get_metric_user(self, name: str, user_id: str) -> models.MeterUser:
-        """Reads a user's own limits (needs `meter:admin`)"""
+        """Reads a user's own limits (needs `meter:customers`)"""
         call = Call("GET", path("/api/v1/meter/metrics/{}/users/{}", name, user_id))
         return cast(models.MeterUser, await self._send(call))
 
@@ -1587,7 +1793,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replaces some of a user's own limits (needs `meter:admin`)"""
+        """Replaces some of a user's own limits (needs `meter:customers`)"""
         call = Call(
             "PATCH",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1605,7 +1811,7 @@ class AsyncApi:
         if_match: str | None = None,
         if_none_match: str | None = None,
     ) -> models.MeterUser:
-        """Replaces a user's own limits (needs `meter:admin`)"""
+        """Replaces a user's own limits (needs `meter:customers`)"""
         call = Call(
             "PUT",
             path("/api/v1/meter/metrics/{}/users/{}", name, user_id),
@@ -1618,6 +1824,67 @@ class AsyncApi:
         """Takes an event out of usage and quota (needs `meter:admin`)"""
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, await self._send(call))
+
+    async def list_packages(
+        self,
+        *,
+        q: str | None = None,
+        sort_by: str | None = None,
+        sort_order: str | None = None,
+        page: int | None = None,
+        page_size: int | None = None,
+    ) -> models.MeterListPackagesResponse:
+        """Lists the packages (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/packages"),
+            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+        )
+        return cast(models.MeterListPackagesResponse, await self._send(call))
+
+    async def create_package(self, body: models.MeterPackage) -> models.MeterPackage:
+        """Creates a package (needs `meter:admin`)"""
+        call = Call("POST", path("/api/v1/meter/packages"), body)
+        return cast(models.MeterPackage, await self._send(call))
+
+    async def delete_package(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterDeletePackageResponse:
+        """Deletes a package that no one is on, or is due to be on (needs `meter:admin`)"""
+        call = Call(
+            "DELETE",
+            path("/api/v1/meter/packages/{}", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterDeletePackageResponse, await self._send(call))
+
+    async def get_package(self, id: str) -> models.MeterPackage:
+        """Reads a package's latest version (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/packages/{}", id))
+        return cast(models.MeterPackage, await self._send(call))
+
+    async def update_package(
+        self, id: str, body: models.MeterPackage, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterPackage:
+        """Replaces some of a package's fields (needs `meter:admin`)"""
+        call = Call(
+            "PATCH",
+            path("/api/v1/meter/packages/{}", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterPackage, await self._send(call))
+
+    async def migrate_package(
+        self, id: str, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterPackage:
+        """Moves a package's subscribers to its latest version, each at the end of its term (needs `meter:admin`)"""
+        call = Call(
+            "POST",
+            path("/api/v1/meter/packages/{}/migrate", id),
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
+        return cast(models.MeterPackage, await self._send(call))
 
     async def report(
         self,
@@ -1743,6 +2010,11 @@ class AsyncApi:
         """Reads a statement"""
         call = Call("GET", path("/api/v1/meter/statements/{}", id), query={"format": "csv", "escape": escape})
         return cast(str, await self._send(call))
+
+    async def update_statement(self, id: str, body: models.MeterUpdateStatementRequest) -> models.MeterStatement:
+        """Records how a statement's payment stands (needs `meter:customers`)"""
+        call = Call("PATCH", path("/api/v1/meter/statements/{}", id), body)
+        return cast(models.MeterStatement, await self._send(call))
 
     async def resend_webhooks(self) -> models.MeterResendWebhooksResponse:
         """Sends the webhook every message that was given up (needs `meter:admin`)"""

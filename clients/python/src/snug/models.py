@@ -2,7 +2,7 @@
 """The bodies of Snug's requests and replies."""
 
 from decimal import Decimal
-from typing import Literal, Required, TypeAlias, TypedDict
+from typing import Any, Literal, Required, TypeAlias, TypedDict
 
 from ._amounts import Amount
 
@@ -181,6 +181,7 @@ class MeterCharge(TypedDict, total=False):
     idempotency_key: str
     statement_id: str | None
     user_id: str
+    voided: bool
 
 
 class MeterListChargesResponse(TypedDict, total=False):
@@ -200,6 +201,152 @@ class MeterCreateChargeResponse(TypedDict, total=False):
     idempotency_key: Required[str]
     statement_id: str | None
     user_id: Required[str]
+    voided: bool
+
+
+class MeterVoidChargeResponse(TypedDict, total=False):
+    charge: MeterCharge | None
+    voided: Required[bool]
+
+
+MeterPackageSpan = TypedDict(
+    "MeterPackageSpan",
+    {"from": str | None, "package": str, "seats": int, "to": str | None, "version": int},
+    total=False,
+)
+
+
+class MeterPendingChange(TypedDict, total=False):
+    at: str | None
+    package: str | None
+    seats: int | None
+
+
+class MeterSubscription(TypedDict, total=False):
+    cycle_end: str | None
+    cycle_start: str | None
+    package: str
+    paid_until: str | None
+    pending: MeterPendingChange | None
+    seats: int
+    version: int
+
+
+class MeterCustomer(TypedDict, total=False):
+    email: str | None
+    etag: str
+    features: dict[str, Any]
+    history: list[MeterPackageSpan]
+    id: str
+    metadata: dict[str, Any]
+    name: str | None
+    pending: MeterPendingChange | None
+    subscription: MeterSubscription | None
+    suspended: bool
+
+
+class MeterListCustomersResponse(TypedDict, total=False):
+    customers: Required[list[MeterCustomer]]
+    next_cursor: str | None
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterLineGrant(TypedDict, total=False):
+    amount: Decimal | None
+    description: str
+    idempotency_key: str
+
+
+MeterLineKind: TypeAlias = Literal["usage", "credit", "adjustment", "charge", "fee", "minimum", "waiver", "balance"]
+
+
+class MeterLineRate(TypedDict, total=False):
+    amount: Decimal | None
+    flat: Decimal | None
+    per_unit: Decimal | None
+    units: Decimal | None
+
+
+MeterStatementLine = TypedDict(
+    "MeterStatementLine",
+    {
+        "amount": Decimal | None,
+        "description": str,
+        "from": str | None,
+        "grants": list[MeterLineGrant],
+        "idempotency_key": str,
+        "kind": MeterLineKind,
+        "metric": str | None,
+        "package": str,
+        "rates": list[MeterLineRate],
+        "seats": int | None,
+        "statement_id": str | None,
+        "to": str | None,
+        "units": Decimal | None,
+        "when": dict[str, str],
+    },
+    total=False,
+)
+
+MeterPaymentStatus: TypeAlias = Literal["open", "paid", "failed", "void"]
+
+
+class MeterPayment(TypedDict, total=False):
+    reference: str
+    status: MeterPaymentStatus
+
+
+MeterStatement = TypedDict(
+    "MeterStatement",
+    {
+        "closed_at": str | None,
+        "currency": str,
+        "from": str | None,
+        "id": str | None,
+        "lines": list[MeterStatementLine],
+        "number": int | None,
+        "payment": MeterPayment | None,
+        "timezone": str,
+        "to": str | None,
+        "total": Decimal | None,
+        "user_id": str,
+    },
+    total=False,
+)
+
+
+class MeterCancelSubscriptionResponse(TypedDict, total=False):
+    email: str | None
+    etag: str
+    features: dict[str, Any]
+    history: list[MeterPackageSpan]
+    id: str
+    metadata: dict[str, Any]
+    name: str | None
+    pending: MeterPendingChange | None
+    subscription: MeterSubscription | None
+    suspended: bool
+    statements: list[MeterStatement]
+
+
+class MeterSubscribeResponse(TypedDict, total=False):
+    email: str | None
+    etag: str
+    features: dict[str, Any]
+    history: list[MeterPackageSpan]
+    id: str
+    metadata: dict[str, Any]
+    name: str | None
+    pending: MeterPendingChange | None
+    subscription: MeterSubscription | None
+    suspended: bool
+    statements: list[MeterStatement]
+
+
+class MeterGetUpcomingResponse(TypedDict, total=False):
+    statements: Required[list[MeterStatement]]
 
 
 class MeterRefusal(TypedDict, total=False):
@@ -232,6 +379,7 @@ class MeterEventResult(TypedDict, total=False):
     idempotency_key: str
     ignored: list[str]
     msg: str
+    reason: str
     status: MeterEventStatus
 
 
@@ -262,14 +410,21 @@ class MeterPriceRule(TypedDict, total=False):
 
 class MeterPrice(TypedDict, total=False):
     currency: str
+    factor: Decimal | None
     mode: MeterStepMode
     per_unit: Decimal | None
     rules: list[MeterPriceRule]
     steps: list[MeterStep]
 
 
+class MeterMemberLimits(TypedDict, total=False):
+    hard_limit: Decimal | None
+    soft_limit: Decimal | None
+
+
 class MeterTier(TypedDict, total=False):
     hard_limit: Decimal | None
+    member: MeterMemberLimits | None
     soft_limit: Decimal | None
 
 
@@ -277,6 +432,7 @@ MeterWindow: TypeAlias = Literal["day", "month", "billing_cycle", "prepaid", "we
 
 
 class MeterQuota(TypedDict, total=False):
+    alert_on_credit_spent: bool
     alert_on_reserve: bool
     alert_percents: list[int]
     enabled: bool | None
@@ -358,6 +514,7 @@ class MeterCheckResponse(TypedDict, total=False):
     hard_limit: Decimal | None
     hard_limit_exceeded: Required[bool]
     planned_units: Decimal | None
+    reason: str
     remaining: Decimal | None
     reserved_units: Decimal | None
     soft_limit: Decimal | None
@@ -442,6 +599,7 @@ class MeterDatedPrice(TypedDict, total=False):
     currency: str
     effective_from: str | None
     etag: str
+    factor: Decimal | None
     id: str
     mode: MeterStepMode
     per_unit: Decimal | None
@@ -522,6 +680,58 @@ class MeterVoidResponse(TypedDict, total=False):
     voided: Required[bool]
 
 
+class MeterPackageCredit(TypedDict, total=False):
+    metric: str
+    per_seat: bool
+    rollover_cycles: int
+    units: Decimal | None
+
+
+MeterInterval: TypeAlias = Literal["month", "year"]
+
+
+class MeterMinimum(TypedDict, total=False):
+    amount: Decimal | None
+    wallet: str
+
+
+class MeterTrial(TypedDict, total=False):
+    days: int
+    then: str
+
+
+class MeterPackage(TypedDict, total=False):
+    created_at: str | None
+    credits: list[MeterPackageCredit]
+    currency: str
+    etag: str
+    features: dict[str, Any]
+    fee: Decimal | None
+    id: str
+    interval: MeterInterval
+    minimum: MeterMinimum | None
+    name: str
+    platform_tier: str
+    prices: dict[str, MeterPrice]
+    seat_fee: Decimal | None
+    tier: str
+    trial: MeterTrial | None
+    updated_at: str | None
+    version: int
+    waive_usage: bool
+
+
+class MeterListPackagesResponse(TypedDict, total=False):
+    packages: Required[list[MeterPackage]]
+    page: Required[int]
+    page_size: Required[int]
+    total: Required[int]
+
+
+class MeterDeletePackageResponse(TypedDict, total=False):
+    deleted: Required[bool]
+
+
 MeterReportLine = TypedDict(
     "MeterReportLine",
     {"amount": Decimal | None, "from": str | None, "units": Decimal | None, "when": dict[str, str]},
@@ -540,41 +750,6 @@ class MeterRow(TypedDict, total=False):
 
 class MeterGetReportResponse(TypedDict, total=False):
     rows: Required[list[MeterRow]]
-
-
-MeterLineKind: TypeAlias = Literal["usage", "credit", "adjustment", "charge"]
-
-MeterStatementLine = TypedDict(
-    "MeterStatementLine",
-    {
-        "amount": Decimal | None,
-        "description": str,
-        "from": str | None,
-        "idempotency_key": str,
-        "kind": MeterLineKind,
-        "metric": str | None,
-        "statement_id": str | None,
-        "to": str | None,
-        "units": Decimal | None,
-        "when": dict[str, str],
-    },
-    total=False,
-)
-
-MeterStatement = TypedDict(
-    "MeterStatement",
-    {
-        "closed_at": str | None,
-        "currency": str,
-        "from": str | None,
-        "id": str | None,
-        "lines": list[MeterStatementLine],
-        "to": str | None,
-        "total": Decimal | None,
-        "user_id": str,
-    },
-    total=False,
-)
 
 
 class MeterListStatementsResponse(TypedDict, total=False):
@@ -623,6 +798,7 @@ class ThrottleCheckResult(TypedDict, total=False):
     headers: dict[str, str]
     limit: int
     limits: list[ThrottleLimitStatus]
+    reason: str
     remaining: int
     reset_after_seconds: int
     reset_at: int
@@ -682,6 +858,7 @@ class ThrottleTier(TypedDict, total=False):
 class ThrottlePlan(TypedDict, total=False):
     actions: dict[str, ThrottleAction]
     created_at: str | None
+    customer_prefix: str | None
     description: str
     enforcement: ThrottleEnforcement
     etag: str
@@ -749,6 +926,7 @@ class ThrottleCheckResponse(TypedDict, total=False):
     headers: dict[str, str]
     limit: Required[int]
     limits: list[ThrottleLimitStatus]
+    reason: str
     remaining: Required[int]
     reset_after_seconds: Required[int]
     reset_at: Required[int]
@@ -840,10 +1018,26 @@ class MeterCreateChargeRequest(TypedDict, total=False):
     user_id: str
 
 
+class MeterVoidChargeRequest(TypedDict, total=False):
+    idempotency_key: str
+    user_id: str
+
+
+class MeterSubscribeRequest(TypedDict, total=False):
+    billing_anchor: str | None
+    dry_run: bool
+    package: str
+    prorate: bool | None
+    seats: int | None
+    version: int | None
+    when: str
+
+
 class MeterChange(TypedDict, total=False):
     delete: bool
     metric: MeterMetric | None
     metric_name: str
+    package: MeterPackage | None
     price: MeterDatedPrice | None
 
 
@@ -926,6 +1120,10 @@ MeterCloseStatementsRequest = TypedDict(
     {"all_users": bool, "allow_gap": bool, "dry_run": bool, "from": str, "timezone": str, "to": str, "user_id": str},
     total=False,
 )
+
+
+class MeterUpdateStatementRequest(TypedDict, total=False):
+    payment: MeterPayment | None
 
 
 class ThrottleCheckRequest(TypedDict, total=False):
