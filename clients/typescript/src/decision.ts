@@ -10,6 +10,8 @@ export interface Decision {
   readonly resetAfterSeconds: number;
   /** If denied, the time until it is worth asking again. There is none if no wait will help. */
   readonly retryAfterMs?: number;
+  /** `suspended`, if the subject's customer is. No wait will help then. */
+  readonly reason?: string;
   /** The plan's rate-limit headers, for your own reply. */
   readonly headers: Readonly<Record<string, string>>;
   /** Snug did not answer, so `allowed` says only whether this client fails open. */
@@ -35,6 +37,7 @@ export function decided(reply: CheckReply, headers: Record<string, unknown>): De
     remaining: reply.remaining,
     resetAfterSeconds: reply.reset_after_seconds,
     retryAfterMs: reply.retry_after_ms,
+    reason: reply.reason,
     headers: planHeaders,
     degraded: false,
     overloaded: false,

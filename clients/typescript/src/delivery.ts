@@ -1,7 +1,7 @@
 // How events are cut into batches, and what became of each. It does no I/O.
 
 import type { Amount } from "./amount.js";
-import { isPassing, SnugError } from "./errors.js";
+import { isPassing, SnugError, SUSPENDED } from "./errors.js";
 import type { components } from "./openapi.js";
 
 /** The most events that one call takes. */
@@ -72,6 +72,7 @@ export function undelivered(events: UsageEvent[], error: unknown): Undelivered[]
 
 function rejection(event: UsageEvent, result?: Schemas["meter.EventResult"]): Undelivered[] {
   if (result?.status === "accepted" || result?.status === "duplicate") return [];
-  const message = result?.status === "rejected_quota" ? "it would pass a hard limit" : result?.msg;
+  const overQuota = result?.reason === "suspended" ? SUSPENDED.msg : "it would pass a hard limit";
+  const message = result?.status === "rejected_quota" ? overQuota : result?.msg;
   return [{ event, reason: "rejected", message: message ?? "Snug gave no result for it" }];
 }

@@ -142,8 +142,10 @@ function denialOf(check: Check, answer: Answer): Denial | undefined {
     const isTooCostly = answer instanceof SnugError && answer.code === "invalid_cost";
     return isTooCostly ? lasting(FRESH_MS, FRESH_MS, Infinity) : undefined;
   }
-  const { allowed, reply, retryAfterMs, resetAfterSeconds } = answer;
+  const { allowed, reply, reason, retryAfterMs, resetAfterSeconds } = answer;
   if (allowed || !reply) return undefined;
+  // A suspension has no reset, and may be lifted at any time.
+  if (reason === "suspended") return lasting(FRESH_MS, FRESH_MS, Infinity);
   const resetMs = resetAfterSeconds * 1000;
   if (retryAfterMs === undefined) return lasting(resetMs, resetMs, Infinity);
   const limits = (reply.limits ?? [reply]).map(({ limit = 0 }) => limit);

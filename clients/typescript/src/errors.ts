@@ -14,13 +14,16 @@ export class SnugError extends Error {
   readonly status: number;
   /** Such as `plan_not_found`. */
   readonly code: string;
-  /** The whole reply, which can hold a finer `reason`. */
+  /** A finer cause, such as `suspended`, where one code has several. */
+  readonly reason?: string;
+  /** The whole reply. */
   readonly body: Failure;
 
   constructor(body: Failure, options?: ErrorOptions) {
     super(body.msg, options);
     this.status = body.status;
     this.code = body.error;
+    this.reason = body.reason ?? undefined;
     this.body = body;
   }
 }
@@ -74,6 +77,7 @@ export const TOO_COSTLY = {
   error: "cost_exceeds_limit",
   msg: "the cost is more than the limit ever allows",
 };
+export const SUSPENDED = { status: 429, error: "rate_limited", reason: "suspended", msg: "this customer is suspended" };
 
 /** A check was denied. */
 export class RateLimited extends SnugError {
@@ -87,6 +91,7 @@ export class RateLimited extends SnugError {
 function failureOf(decision: Decision): Failure {
   if (decision.degraded || decision.overloaded) return OUTAGE;
   if (decision.reply?.exceeds_capacity) return TOO_COSTLY;
+  if (decision.reason === "suspended") return SUSPENDED;
   return { status: 429, error: "rate_limited", msg: `try again in ${retryAfterSeconds(decision)} s` };
 }
 

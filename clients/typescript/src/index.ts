@@ -1,6 +1,7 @@
 export type { Amount, AmountInput } from "./amount.js";
 export type { Api } from "./api.js";
 export type { CheckOptions } from "./check.js";
+export type { ChangedCustomer, ChangeOptions, Customer, SubscribeOptions } from "./customers.js";
 export type { CheckReply, Decision } from "./decision.js";
 export type { Dimensions, Undelivered, UsageEvent } from "./delivery.js";
 export {

@@ -27,12 +27,12 @@ export class Meter {
 
   reserve(metric: string, body: Schemas["meter.ReserveRequest"]): Promise<Schemas["meter.ReserveResponse"]> {
     const call = { path: { metric }, body, idempotencyKey: runtime.crypto.randomUUID() };
-    return this.#post("/api/v1/meter/metrics/{metric}/reserve", call);
+    return this.send("POST", "/api/v1/meter/metrics/{metric}/reserve", call);
   }
 
   commit(metric: string, body: Schemas["meter.CommitRequest"]): Promise<Schemas["meter.CommitResponse"]> {
     const call = { path: { metric }, body, idempotencyKey: runtime.crypto.randomUUID() };
-    return this.#post("/api/v1/meter/metrics/{metric}/commit", call);
+    return this.send("POST", "/api/v1/meter/metrics/{metric}/commit", call);
   }
 
   /** Whether a metric's usage is the sum of its events' units. It says no if it cannot find out. */
@@ -49,7 +49,7 @@ export class Meter {
     const delivery = new Delivery(events);
     for (const batch of delivery) {
       try {
-        delivery.answered(batch, await this.#post(EVENTS, { body: { events: batch }, signal }));
+        delivery.answered(batch, await this.send("POST", EVENTS, { body: { events: batch }, signal }));
       } catch (error) {
         if (signal?.aborted) delivery.abandoned(batch);
         else delivery.failed(batch, error);
@@ -86,14 +86,15 @@ export class Meter {
     }
   }
 
-  async #post<Data>(route: string, call: Omit<Call, "timeoutMs">): Promise<Data> {
+  /** Retries, so a repeat of the call must be harmless. */
+  async send<Data>(method: string, route: string, call: Omit<Call, "timeoutMs">): Promise<Data> {
     const limit = new Countdown(this.settings.retryMs);
     const backoff = new Backoff(limit);
     try {
       for (;;) {
         try {
           const timeoutMs = Math.min(TRY_MS, limit.leftMs);
-          return (await this.http.send<Data>("POST", route, { ...call, timeoutMs })).data;
+          return (await this.http.send<Data>(method, route, { ...call, timeoutMs })).data;
         } catch (error) {
           if (!isPassing(error)) throw error;
           await backoff.pause(call.signal);

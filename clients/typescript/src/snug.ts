@@ -1,6 +1,13 @@
 import type { AmountInput } from "./amount.js";
 import { type Api, createApi } from "./api.js";
 import type { CheckOptions } from "./check.js";
+import {
+  type ChangedCustomer,
+  type ChangeOptions,
+  type Customer,
+  Customers,
+  type SubscribeOptions,
+} from "./customers.js";
 import type { Decision } from "./decision.js";
 import type { Log } from "./errors.js";
 import { keepAlive } from "./host.js";
@@ -46,6 +53,7 @@ export class Snug {
   readonly #throttle: Throttle;
   readonly #meter: Meter;
   readonly #recorder: Recorder;
+  readonly #customers: Customers;
 
   constructor(options: SnugOptions = {}) {
     const token = options.token ?? setting("SNUG_API_TOKEN");
@@ -63,6 +71,7 @@ export class Snug {
     this.#throttle = new Throttle(http, log, { timeoutMs: checkTimeoutMs, failClosed });
     this.#meter = new Meter(http, log, { retryMs: meterTimeoutMs, onUndelivered });
     this.#recorder = new Recorder(this.#meter, bufferSize);
+    this.#customers = new Customers(this.#meter);
   }
 
   /** Spends from a subject's limits, within `waitMs` if given. A denial or an outage is a decision, and a mistake throws. */
@@ -94,6 +103,21 @@ export class Snug {
   /** Buffers an event, which is sent in the background, or else as the process ends. */
   record(metric: string, units: AmountInput, options: RecordOptions = {}): void {
     this.#recorder.record(metric, units, options);
+  }
+
+  /** Puts a customer on a package. */
+  subscribe(customer: Id, packageId: string, options: SubscribeOptions = {}): Promise<ChangedCustomer> {
+    return this.#customers.subscribe(customer, packageId, options);
+  }
+
+  /** Changes a customer to no package, by default at the end of its term. */
+  cancelSubscription(customer: Id, options: ChangeOptions = {}): Promise<ChangedCustomer> {
+    return this.#customers.cancel(customer, options);
+  }
+
+  /** Reads a customer, with its `subscription` and its package's `features`. */
+  customer(customer: Id): Promise<Customer> {
+    return this.#customers.get(customer);
   }
 
   /** Sends the events recorded so far. Returns false if time ran out before each was stored or reported; they stay. */

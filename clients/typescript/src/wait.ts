@@ -34,12 +34,12 @@ export class Wait {
     return Math.ceil(Math.min(this.#limit.leftMs, LONGEST_LINE_MS)) || undefined;
   }
 
-  mayOutlast({ reply, overloaded, retryAfterMs = 0, resetAfterSeconds }: Decision): boolean {
+  mayOutlast({ reply, reason, overloaded, retryAfterMs = 0, resetAfterSeconds }: Decision): boolean {
     const { leftMs } = this.#limit;
     // Only a slot is worth asking for long before its reset.
     const lacksSlot = retryAfterMs <= 1000 && resetAfterSeconds > 1;
     if (this.options[FAILS_FAST] && (overloaded || (retryAfterMs > leftMs && !lacksSlot))) return false;
-    return leftMs > 0 && !reply?.exceeds_capacity;
+    return leftMs > 0 && !reply?.exceeds_capacity && reason !== "suspended";
   }
 
   async pauseAfter({ retryAfterMs = 0 }: Decision): Promise<void> {

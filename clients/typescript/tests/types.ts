@@ -40,6 +40,17 @@ budget.remaining satisfies Amount | null | undefined;
 (await snug.api.get("/api/v1/meter/reports")).rows satisfies unknown[] | undefined;
 (await snug.api.csv("/api/v1/meter/reports", { query: { all_users: true } })) satisfies string;
 
+(await snug.subscribe("acme", "pro", { billingAnchor: new Date() })).statements[0]?.total satisfies
+  Amount | null | undefined;
+(await snug.customer(42)).features["large-model"] satisfies boolean | number | string | undefined;
+const PACKAGE = { path: { id: "pro" } };
+await snug.api.patch("/api/v1/meter/packages/{id}", { ...PACKAGE, body: { fee: 25, features: { share: 0.5 } } });
+(await snug.api.post("/api/v1/meter/packages/{id}/migrate", PACKAGE)).version satisfies number | undefined;
+const ending = { path: { id: "acme" }, query: { prorate: false } };
+(await snug.api.delete("/api/v1/meter/customers/{id}/subscription", ending)).suspended satisfies boolean | undefined;
+
+// @ts-expect-error: no such time
+await snug.cancelSubscription("acme", { when: "tomorrow" });
 // @ts-expect-error: no such route
 await snug.api.get("/api/v1/nothing");
 // @ts-expect-error: no such method on this route

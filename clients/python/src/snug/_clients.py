@@ -7,10 +7,11 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager, asyn
 from datetime import UTC, datetime
 from enum import Enum
 from functools import cached_property, partial
-from typing import Self
+from typing import Self, Unpack
 
 from . import _exit
 from ._amounts import Amount, exact
+from ._customers import ChangeOptions, SubscribeOptions
 from ._decision import Check, Decision
 from ._errors import RateLimited
 from ._events import Dimensions, OnUndelivered, as_text, log_undelivered, new_key
@@ -25,7 +26,14 @@ from ._threads import PerProcess
 from ._token import TokenSource
 from ._turns import Wait, turn, turn_async
 from .api import Api, AsyncApi
-from .models import MeterEvent, MeterReservedEvent, MeterReserveRequest
+from .models import (
+    MeterCancelSubscriptionResponse,
+    MeterCustomer,
+    MeterEvent,
+    MeterReservedEvent,
+    MeterReserveRequest,
+    MeterSubscribeResponse,
+)
 
 
 class _Default(Enum):
@@ -157,6 +165,22 @@ class AsyncSnug(_Client):
         request = _reservation(units, events, user, dimensions, ttl_seconds)
         return held_async(lambda: self._parts().holds.take(metric, request))
 
+    async def subscribe(
+        self, customer: Name, package: str, **options: Unpack[SubscribeOptions]
+    ) -> MeterSubscribeResponse:
+        """Puts a customer on a package. It returns the customer, with the `statements` that the change made."""
+        return await asyncio.wrap_future(self._parts().customers.subscribe(customer, package, options))
+
+    async def cancel_subscription(
+        self, customer: Name, **options: Unpack[ChangeOptions]
+    ) -> MeterCancelSubscriptionResponse:
+        """Changes a customer to no package, by default at the end of its term."""
+        return await asyncio.wrap_future(self._parts().customers.cancel(customer, options))
+
+    async def customer(self, customer: Name) -> MeterCustomer:
+        """Reads a customer, with its `subscription` and its package's `features`."""
+        return await asyncio.wrap_future(self._parts().customers.get(customer))
+
     async def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         """Waits until what has been recorded is stored or reported as undelivered. False if the time ran out."""
         return await asyncio.to_thread(self._parts().recorder.flush, timeout)
@@ -222,6 +246,18 @@ class Snug(_Client):
         """Holds units or events, or raises `QuotaExceeded`. However the block ends, what it added is committed."""
         request = _reservation(units, events, user, dimensions, ttl_seconds)
         return held(lambda: self._parts().holds.take(metric, request))
+
+    def subscribe(self, customer: Name, package: str, **options: Unpack[SubscribeOptions]) -> MeterSubscribeResponse:
+        """Puts a customer on a package. It returns the customer, with the `statements` that the change made."""
+        return self._parts().customers.subscribe(customer, package, options).result()
+
+    def cancel_subscription(self, customer: Name, **options: Unpack[ChangeOptions]) -> MeterCancelSubscriptionResponse:
+        """Changes a customer to no package, by default at the end of its term."""
+        return self._parts().customers.cancel(customer, options).result()
+
+    def customer(self, customer: Name) -> MeterCustomer:
+        """Reads a customer, with its `subscription` and its package's `features`."""
+        return self._parts().customers.get(customer).result()
 
     def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         """Waits until what has been recorded is stored or reported as undelivered. False if the time ran out."""

@@ -78,11 +78,17 @@ class Decision:
     """The client has more checks than it can send, so it denied this one itself."""
     waited: float = 0
     """The seconds for which the caller was held, in line or between tries."""
+    reason: str | None = None
+    """`suspended`, if the subject's customer is. No wait will help then."""
 
     @property
     def retry_after_seconds(self) -> int:
         """For a denial's `retry-after` header."""
         return max(ceil((self.retry_after_ms or 0) / 1000), 1)
+
+    @property
+    def _is_suspended(self) -> bool:
+        return self.reason == "suspended"
 
     @property
     def _wait_ms(self) -> int:
@@ -99,4 +105,5 @@ class Decision:
             reply=reply,
             retry_after_ms=reply.get("retry_after_ms"),
             exceeds_capacity=reply.get("exceeds_capacity", False),
+            reason=reply.get("reason"),
         )

@@ -29,7 +29,8 @@ class _Denial:
         # When a token bucket has room, if it may be that which denied the check.
         self._turn_at = inf
         retry = reset = FRESH_SECONDS
-        if isinstance(answer, Decision):
+        # A suspension has no reset, and may be lifted at any time.
+        if isinstance(answer, Decision) and not answer._is_suspended:
             reset = answer.reset_after_seconds
             if answer.retry_after_ms is not None and answer.reply:
                 retry = answer.retry_after_ms / 1000
@@ -57,6 +58,8 @@ class _Denial:
         """With its waits counted down."""
         if isinstance(decision := self._answer, ApiError):
             return copy(decision)
+        if decision._is_suspended:
+            return replace(decision, headers=dict(decision.headers))
         reset = ceil(self.reset_at - now)
         passed = decision.reset_after_seconds - reset
         retry = decision.retry_after_ms

@@ -45,7 +45,7 @@ class PlatformLimited(ApiError):
 
 
 class QuotaExceeded(ApiError):
-    """A hard limit has no room for the reservation."""
+    """A hard limit has no room for the reservation, or its `reason` is `suspended`."""
 
     def __init__(self, status: int, body: Mapping[str, Any]) -> None:
         super().__init__(status, body)
@@ -68,4 +68,6 @@ class RateLimited(SnugError):
             return "too many checks are waiting in this client"
         if self.decision.exceeds_capacity:
             return "the cost is more than the plan could ever allow"
+        if self.decision._is_suspended:
+            return "this customer is suspended"
         return f"rate limited: try again in {self.decision.retry_after_seconds} s"

@@ -100,7 +100,7 @@ def deliver(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelive
 def _ingest(transport: Transport, events: Sequence[MeterEvent]) -> list[Undelivered]:
     reply = Api(transport.send_with_retries).ingest({"events": list(events)})
     return [
-        Undelivered(event, Reason.REJECTED, result.get("msg") or result["status"])
+        Undelivered(event, Reason.REJECTED, result.get("msg") or result.get("reason") or result["status"])
         for event, result in zip(events, reply["results"], strict=True)
         if result["status"] not in ("accepted", "duplicate")
     ]

@@ -129,6 +129,8 @@ def refusal(denial: Decision) -> Reply:
     status, wait = HTTPStatus.TOO_MANY_REQUESTS, {"retry-after": str(denial.retry_after_seconds)}
     if denial.exceeds_capacity:
         code, message, wait = "cost_exceeds_limit", "this request costs more than the limit could ever allow", {}
+    elif denial._is_suspended:
+        code, message, wait = "rate_limited", "this customer is suspended", {}
     elif denial.degraded or denial.overloaded:
         status, code, message = HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", "the rate limiter is unavailable"
     else:

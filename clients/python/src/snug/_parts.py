@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _exit
 from ._checks import Checks
+from ._customers import Customers
 from ._events import OnUndelivered
 from ._holds import Holds
 from ._recorder import Recorder
@@ -41,6 +42,7 @@ class Parts:
         self.checks = Checks(self._transport, settings.check_timeout, settings.fail_open)
         self.slots = Slots(self._transport, self.checks)
         self.holds = Holds(self._transport, self._workers, settings.on_undelivered)
+        self.customers = Customers(self._transport, self._workers)
         self.recorder = Recorder(self._transport, settings.buffer_size, settings.on_undelivered)
 
     def send(self, call: Call) -> Future[Any]:

@@ -46,7 +46,7 @@ class Transport:
             return self._send(call, seconds, self._pool.open_in_background)
 
     def send_with_retries(self, call: Call) -> Any:
-        """For a call that has an idempotency key."""
+        """For a call that is harmless to repeat."""
         left = RETRY_SECONDS
         for pause in pauses():
             seconds, started = min(left, ATTEMPT_SECONDS), time.monotonic()

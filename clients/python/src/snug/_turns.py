@@ -43,7 +43,8 @@ class Wait:
     def pause_after(self, decision: Decision) -> float | None:
         """None if this decision is the last."""
         left, retry = self._left(), (decision.retry_after_ms or 0) / 1000
-        if decision.allowed or decision.exceeds_capacity or not left or not self._may_ask_again:
+        is_final = decision.allowed or decision.exceeds_capacity or decision._is_suspended
+        if is_final or not left or not self._may_ask_again:
             return None
         # Only a slot is worth asking for long before its reset.
         lacks_slot = retry <= 1 < decision.reset_after_seconds

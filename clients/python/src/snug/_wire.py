@@ -11,12 +11,15 @@ from urllib.parse import quote, urlencode
 from ._amounts import inexact
 from ._errors import ApiError, PlatformLimited, QuotaExceeded, Unavailable
 
+# These fields of a package or a customer hold any JSON, so their numbers are no amounts.
+_FREE_FORM = ("features", "metadata")
+
 
 @dataclass(frozen=True)
 class Call:
     method: str
     path: str
-    body: object = None
+    body: Mapping[str, object] | None = None
     query: Mapping[str, str | int | None] = field(default_factory=dict)
     headers: Mapping[str, str | None] = field(default_factory=dict)
 
@@ -25,7 +28,10 @@ class Call:
         return f"{self.path}?{urlencode(query)}" if query else self.path
 
     def content(self) -> bytes:
-        return b"" if self.body is None else json.dumps(_as_json(self.body), ensure_ascii=False).encode()
+        if self.body is None:
+            return b""
+        fields = {name: value if name in _FREE_FORM else _as_json(value) for name, value in self.body.items()}
+        return json.dumps(fields, ensure_ascii=False, allow_nan=False, default=_as_number).encode()
 
 
 class Response(NamedTuple):
@@ -59,6 +65,15 @@ def _as_json(value: object) -> object:
             return [_as_json(item) for item in value]
         case _:
             return value
+
+
+def _as_number(value: object) -> float:
+    """A reply's fractions are read as Decimals, and must go back as the numbers that they were."""
+    if not isinstance(value, Decimal):
+        raise TypeError(f"{type(value).__name__} {value!r} cannot be written as JSON")
+    if Decimal(repr(number := float(value))) != value:
+        raise ValueError(f"{value} would be rounded as a JSON number: send it as text")
+    return number
 
 
 def read(response: Response) -> Any:
