@@ -30,7 +30,7 @@ declare namespace Api {
   type Event = Reply<Schemas["meter.RecordedEvent"], "timestamp" | "units">;
   type Grant = Reply<Schemas["meter.Grant"], "units" | "remaining" | "created_at">;
   type Charge = Reply<Schemas["meter.Charge"], "amount">;
-  type Statement = Reply<Schemas["meter.Statement"], "from" | "to" | "total" | "amount">;
+  type Statement = Reply<Schemas["meter.Statement"], "from" | "to" | "total" | "amount" | "payment">;
   type Key = Reply<Schemas["keys.Key"]>;
   type Alarm = Reply<Schemas["meter.Alarm"], "usage" | "limit" | "triggered_at">;
 

@@ -155,3 +155,49 @@ def test_a_key_has_a_bypass_and_its_customers_keys_are_revoked_later(page: Page,
         press(page, f"{verb} {staff.sub}")
         submit(page, "Revoke", {})
         expect(page.get_by_text(outcome)).to_be_visible()
+
+
+def test_a_subscribers_fees_and_terms_are_shown(page: Page, staff: Principal, metric: str) -> None:
+    user = f"s{staff.sub}"
+    staff.call("POST", "/meter/packages", {"id": staff.sub, "seat_fee": 10})
+    staff.call("PUT", f"/meter/customers/{user}/subscription", {"package": staff.sub, "seats": 3})
+    staff.call("DELETE", f"/meter/customers/{user}/subscription?when=now")
+    staff.call("POST", f"/meter/metrics/{metric}/prices", {"user_id": user, "factor": "0.8"})
+    charge = {"user_id": user, "idempotency_key": "k"}
+    staff.call("POST", "/meter/charges", {**charge, "amount": 5, "description": "Setup"})
+    staff.call("POST", "/meter/charges/void", charge)
+    staff.call("PATCH", f"/meter/customers/{user}", {"suspended": True})
+
+    staff.open(page, f"customers?id={user}&metric={metric}")
+    expect(region(page, "Budgets")).to_contain_text("Suspended")
+    expect(region(page, "Charges")).to_contain_text("Setupvoid$5.00")
+    expect(region(page, "Own prices")).to_contain_text("0.8 × the usual price")
+    press(page, "New price")
+    submit(page, "Save", {"Or a factor": "0.75"})
+    expect(region(page, "Own prices")).to_contain_text("in force0.75 × the usual price")
+    sign_up = region(page, "Statements").get_by_role("row").filter(has_text="open$30.00").get_by_role("link").first
+    expect(sign_up).not_to_contain_text(" to ")
+    sign_up.click()
+    expect(page.locator(".sheet")).to_contain_text(f"Fee for {staff.sub}, 3 seats")
+    expect(page.locator(".sheet")).to_contain_text("Number1")
+
+
+def test_edits_keep_what_subscriptions_rely_on(page: Page, staff: Principal, metric: str) -> None:
+    tier = {"hard_limit": 50, "member": {"soft_limit": None, "hard_limit": 5}}
+    wallet = {"name": f"{metric}-spend", "nested": True, "wallet": True, "sources": {"metrics": [metric]}}
+    wallet["sources"] |= {"measure": "cost", "currency": "USD"}
+    staff.call("POST", "/meter/metrics", {**wallet, "quota": {"alert_on_credit_spent": True, "tiers": {"pro": tier}}})
+    staff.open(page, f"metrics/{wallet['name']}")
+    press(page, "Edit quota")
+    submit(page, "Save", {"Tier": "team"})
+    expect(region(page, "Quota")).to_contain_text("team – hard $50.00; each member: no soft limit, hard $5.00")
+    quota = staff.call("GET", f"/meter/metrics/{wallet['name']}")["quota"]
+    assert (quota["alert_on_credit_spent"], quota["tiers"]) == (True, {"team": tier})
+
+    staff.create_plan("api", customer_prefix="")
+    page.evaluate("location.hash = '#/plans/api'")
+    for fields, prefix in [({"Description": "Ours"}, ""), ({"Customer prefix": "org:"}, "org:")]:
+        press(page, "Edit plan")
+        submit(page, "Save", fields)
+        expect(page.locator("dialog")).to_have_count(0)
+        assert staff.call("GET", "/throttle/plans/api")["customer_prefix"] == prefix

@@ -8,6 +8,10 @@ import { fromApi, pagedList } from "../ui/list.js";
 
 const ROUTE = `${METER}/charges`;
 
+/** @param {Api.Charge} charge */
+const state = ({ statement_id: id, voided }) =>
+  id ? statementLink(id, "Billed") : badge(voided ? "void" : "to be billed");
+
 /** @param {string} user */
 export function chargesCard(user) {
   const list = pagedList({
@@ -16,7 +20,7 @@ export function chargesCard(user) {
     /** @type {import("../ui/table.js").Column<Api.Charge>[]} */
     columns: [
       ["For", (charge) => charge.description],
-      ["State", ({ statement_id: id }) => (id ? statementLink(id, "Billed") : badge("to be billed")), "whole"],
+      ["State", state, "whole"],
       ["Amount", (charge) => money(charge.amount, charge.currency), "figure"],
     ],
     none: () => empty("No charges", "A charge, or a refund, goes on the next statement."),
@@ -34,12 +38,9 @@ export function chargesCard(user) {
     const fields = [
       row(
         field("Amount", "amount", { type: "amount", required: true, hint: "Negative for a refund." }),
-        field("Currency", "currency", { placeholder: "USD" }),
+        field("Currency", "currency", { hint: "Empty is that of its last statement, or else USD." }),
       ),
-      field("Description", "description", {
-        required: true,
-        hint: "The statement shows it. A charge cannot be deleted.",
-      }),
+      field("Description", "description", { required: true, hint: "The statement shows it." }),
     ];
     ask({ title: `Charge ${user}`, fields, verb: "Charge", submit, done: list.reload });
   }

@@ -107,7 +107,7 @@ function erase(id) {
   }
   const effect =
     "Its usage, terms, credits, prices and charges go for good, under every metric, with those of its team's members. " +
-    "What is not yet billed is given up. Statements stay.";
+    "What is not yet billed is given up, and a subscription ends with no refund. Statements stay.";
   const fields = [h("p", {}, effect), field("Type its id to go on", "id", { required: true })];
   ask({ title: `Erase ${id}?`, fields, verb: "Erase", submit, done: refresh, style: "destructive" });
 }

@@ -25,8 +25,9 @@ export function termsCard(metric, user, changed) {
     const terms = await orNone(read(route)).catch((error) =>
       hasCode(error, "forbidden") ? null : Promise.reject(error),
     );
-    if (!terms) return [note("A token with the meter:admin scope sees them.")];
-    if (isPlain(terms)) return [empty("The usual terms", "It has the quota's own limits.")];
+    if (!terms) return [note("A token with the meter:customers scope sees them.")];
+    if (isPlain(terms))
+      return [empty("The usual terms", "It has the limits of its package's tier, or else the quota's own.")];
     return [
       facts([
         ["Tier", terms.tier],

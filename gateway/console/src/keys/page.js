@@ -58,7 +58,10 @@ function createKey(changed) {
   const fields = [
     field("Name", "name", { required: true, placeholder: "What it is for" }),
     field("Access", "access", { choices: Object.entries(ACCESS) }),
-    field("Scopes", "scopes", { placeholder: "None", hint: "Such as meter:delegate, with spaces between them." }),
+    field("Scopes", "scopes", {
+      placeholder: "None",
+      hint: "Such as meter:delegate or meter:customers, with spaces between them.",
+    }),
     field("Acts as", "sub", {
       placeholder: session.principal,
       hint: "Only an admin can name another, such as a customer.",

@@ -45,6 +45,7 @@ export function pricesCard(metric, user, done) {
     const { fields, read } = priceForm(
       current,
       seen.prices.findLast(hasBegun) ?? { currency: current.price?.currency },
+      Boolean(user),
     );
     async function catchUp() {
       const known = new Set(seen.prices.map((old) => JSON.stringify(old)));
@@ -83,7 +84,9 @@ export function pricesCard(metric, user, done) {
     const { prices, etag } = await read(route, { user_id: user });
     if (!prices.length) {
       return [
-        user ? empty("No prices of its own", "It pays the metric's.") : empty("No price", "Its usage is not billed."),
+        user
+          ? empty("No prices of its own", "It pays its package's, or else the metric's.")
+          : empty("No price", "Its usage is not billed."),
       ];
     }
     const current = prices.findLast(hasBegun);

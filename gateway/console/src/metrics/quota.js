@@ -9,7 +9,7 @@ import { warnings } from "../ui/problem.js";
 
 /**
  * @typedef {import("../ui/values.js").Values} Values
- * @typedef {Api.Schemas["meter.Tier"]} OwnLimits
+ * @typedef {Api.Schemas["meter.MemberLimits"]} OwnLimits
  */
 
 const WINDOWS = {
@@ -28,6 +28,7 @@ const LIMITS = /** @type {const} */ ([
 const ALARM_FLAGS = /** @type {const} */ ([
   ["alert_on_reserve", "For a refused reservation too", "For refused reservations too"],
   ["rearm_alerts", "Again in a window, once a limit has risen", "Again once a limit has risen"],
+  ["alert_on_credit_spent", "When a wallet's credit is spent", "When credit is spent"],
 ]);
 
 export const OWN_LIMITS = "An empty limit is inherited, and the word none lifts it.";
@@ -58,6 +59,19 @@ export function ownLimitsText(metric, own) {
   return set.join(", ");
 }
 
+/** @param {Api.Metric} metric @param {Api.Schemas["meter.Tier"]} tier */
+function tierText(metric, tier) {
+  const member = ownLimitsText(metric, tier.member ?? {});
+  return [ownLimitsText(metric, tier), member && `each member: ${member}`].filter(Boolean).join("; ");
+}
+
+/** @param {Values} values */
+function readTier(values) {
+  const member = readOwnLimits(values, "Tier member");
+  const hasMember = Object.values(member).some((limit) => limit !== undefined);
+  return { ...readOwnLimits(values), member: hasMember ? member : undefined };
+}
+
 /** @param {Api.Metric} metric */
 export function quotaText(metric) {
   const { quota } = metric;
@@ -74,7 +88,7 @@ export function quotaFacts(metric) {
   if (!quota) return empty("No quota", "Usage is counted by the month, and nothing is refused.");
   /** @param {Api.Amount | null} limit */
   const limitText = (limit) => (limit === null ? "None" : `${amount(metric)(limit)} ${WINDOWS[quota.window]}`);
-  const tiers = Object.entries(quota.tiers ?? {}).map(([tier, own]) => `${tier} – ${ownLimitsText(metric, own)}`);
+  const tiers = Object.entries(quota.tiers ?? {}).map(([tier, own]) => `${tier} – ${tierText(metric, own)}`);
   const alarms = [
     quota.alert_percents && `At ${quota.alert_percents.map((percent) => `${percent}%`).join(", ")} of the hard limit`,
     ...ALARM_FLAGS.map(([name, , fact]) => quota[name] && fact),
@@ -112,6 +126,7 @@ function fields({ nested }, quota) {
     repeated("Tiers, which a customer can be given", "tier", Object.entries(quota.tiers ?? {}), (tier) => [
       field("Tier", "tier", { value: tier?.[0], required: true }),
       ...ownLimitFields(tier?.[1]),
+      ...(nested ? ownLimitFields(tier?.[1].member ?? {}, "Tier member") : []),
     ]),
     note(OWN_LIMITS, " A prepaid quota with no hard limit allows only what is granted."),
     folded(
@@ -136,7 +151,7 @@ function read(values) {
     window: values.text("window"),
     timezone: values.text("timezone"),
     member: member.some(([, limit]) => limit) ? Object.fromEntries(member) : null,
-    tiers: values.named("tier", (row) => readOwnLimits(row)),
+    tiers: values.named("tier", readTier),
     alert_percents: (values.text("alert_percents").match(/\d+/g) ?? []).map(Number),
     ...values.flags(ALARM_FLAGS),
   };

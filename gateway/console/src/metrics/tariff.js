@@ -27,6 +27,7 @@ function rateText({ per_unit, steps, mode }, currency) {
 
 /** @param {Price} price */
 export function priceText(price) {
+  if (price.factor !== null && price.factor !== undefined) return `${number(price.factor)} × the usual price`;
   const [count, base] = [price.rules?.length ?? 0, rateText(price, price.currency ?? "")];
   return [base, count && `${number(count)} rule${count > 1 ? "s" : ""}`].filter(Boolean).join(", and ") || "No price";
 }
@@ -66,8 +67,11 @@ function readRate(values) {
   return { per_unit: values.amount("per_unit"), ...(steps.length ? { steps, mode: values.text("mode") } : {}) };
 }
 
-/** @param {Api.Metric} metric @param {Price} price What the form starts from. */
-export function priceForm(metric, price) {
+/**
+ * @param {Api.Metric} metric @param {Price} price What the form starts from.
+ * @param {boolean} isOwn Only a customer's own price can be a factor.
+ */
+export function priceForm(metric, price, isOwn) {
   const { rules = [] } = price;
   const dimensions = [...new Set([...metric.dimensions, ...rules.flatMap((rule) => Object.keys(rule.when ?? {}))])];
   const kept = rules.slice(MOST_RULES);
@@ -86,6 +90,8 @@ export function priceForm(metric, price) {
     row(
       field("Price of a unit", "per_unit", { type: "amount", value: price.per_unit }),
       field("Currency", "currency", { value: price.currency, placeholder: metric.price?.currency ?? "USD" }),
+      isOwn &&
+        field("Or a factor", "factor", { type: "amount", value: price.factor, hint: "0.8 is 20% off the usual." }),
     ),
     stepFields(price),
     dimensions.length > 0 &&
@@ -96,6 +102,7 @@ export function priceForm(metric, price) {
   const read = (values) => ({
     ...readRate(values),
     currency: values.text("currency"),
+    factor: values.amount("factor") ?? undefined,
     rules: [...values.rows("rule").map(readRule), ...kept],
   });
   return { fields, read };

@@ -1,6 +1,6 @@
 // What an owner can set in a plan. This one table gives the form, the body that it sends, and the plan's page.
 
-import { field, repeated } from "../ui/form.js";
+import { checkbox, field, onlyIf, repeated, row } from "../ui/form.js";
 import { limitText, limitsText, number } from "../ui/format.js";
 import { extraLimitFields, firstLimitFields, readLimits } from "./limits.js";
 
@@ -51,6 +51,24 @@ const actions = {
   },
 };
 
+/** An empty prefix is not the same as none, so a box tells them apart. @type {PlanField} */
+const customerPrefix = {
+  input(name, { customer_prefix: prefix }) {
+    const follows = checkbox("Follow subscriptions", "follows", typeof prefix === "string");
+    const hint = "A subject, less this and up to its first /, is a customer. It may be empty.";
+    const text = field("Customer prefix", name, { value: prefix, hint });
+    return row(
+      follows,
+      onlyIf(follows, ({ checked }) => checked, text),
+    );
+  },
+  read: (name, values) => (values.flag("follows") ? values.text(name) : null),
+  fact: ({ customer_prefix: prefix }) => [
+    "Follows subscriptions",
+    typeof prefix === "string" && (prefix ? `of subjects that start with ${prefix}` : "of all subjects"),
+  ],
+};
+
 /** In the order in which they are shown. The type demands every field of the contract. @type {Record<Name, PlanField>} */
 const FIELDS = {
   description: {
@@ -69,7 +87,7 @@ const FIELDS = {
   },
   tiers: {
     input: (_, plan) =>
-      repeated("Tiers, which an override can give", "tier", Object.entries(plan.tiers ?? {}), (tier) => [
+      repeated("Tiers, which an override or a package can give", "tier", Object.entries(plan.tiers ?? {}), (tier) => [
         field("Tier", "tier", { value: tier?.[0], required: true, wide: true }),
         firstLimitFields(tier?.[1] ?? {}),
         extraLimitFields(tier?.[1] ?? {}),
@@ -80,6 +98,7 @@ const FIELDS = {
       return ["Tiers", lines.join("\n")];
     },
   },
+  customer_prefix: customerPrefix,
   enforcement: {
     ...choice("When a check is denied", { soft: "Soft: answer 200, with allowed: false", hard: "Hard: answer 429" }),
     fact: (plan) => ["Enforcement", plan.shadow ? "shadow: counts denials, but allows everything" : plan.enforcement],

@@ -112,8 +112,9 @@ function countdown(seconds) {
 }
 
 /** @param {Api.Decision} decision */
-function describe({ allowed, would_deny, exceeds_capacity, remaining, reset_after_seconds }) {
+function describe({ allowed, would_deny, reason, exceeds_capacity, remaining, reset_after_seconds }) {
   if (allowed && !would_deny) return [badge("Allowed", "good"), `${number(remaining)} left after it.`];
-  const why = exceeds_capacity ? "It costs more than the bucket can hold." : countdown(reset_after_seconds);
-  return [would_deny ? badge("Would be denied", "warn") : badge("Denied", "bad"), why];
+  const denied = would_deny ? badge("Would be denied", "warn") : badge("Denied", "bad");
+  if (reason === "suspended") return [denied, "Its customer is suspended."];
+  return [denied, exceeds_capacity ? "It costs more than the bucket can hold." : countdown(reset_after_seconds)];
 }

@@ -19,15 +19,15 @@ import { sheet } from "./sheet.js";
 /** @param {number} total */
 const count = (total) => `${number(total)} statement${total === 1 ? "" : "s"}`;
 
-/** @param {Api.Statement} statement @param {string} zone */
-function open(statement, zone) {
+/** @param {Api.Statement} statement */
+function open(statement) {
   const close = button("Close the preview", () => dialog.close());
-  const dialog = show("Preview", "wide", h("div", { class: "panel" }, sheet(statement, zone), close));
+  const dialog = show("Preview", "wide", h("div", { class: "panel" }, sheet(statement), close));
 }
 
 /** @param {Period} period @param {Closed} closed @param {() => unknown} done */
 function preview(period, { statements, total, skipped }, done) {
-  const whom = period.user_id ?? "everyone";
+  const whom = period.user_id ?? "everyone who has never subscribed";
   const dates = `${period.from ?? "the time from the last close"} to ${later(period.to, -1)} (${period.timezone})`;
   async function submit() {
     /** @type {Closed} */
@@ -45,7 +45,7 @@ function preview(period, { statements, total, skipped }, done) {
     columns: [
       ["Customer", (statement) => name(statement.user_id)],
       ["Total", (statement) => money(statement.total, statement.currency), "figure"],
-      ["Actions", (one) => rowTool("View", one.user_id, () => open(one, period.timezone)), "tools"],
+      ["Actions", (one) => rowTool("View", one.user_id, () => open(one)), "tools"],
     ],
     none: () => null,
   });

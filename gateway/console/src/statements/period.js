@@ -5,10 +5,12 @@ import { moment } from "../ui/format.js";
 const isMidnight = (time, timeZone) => new Date(time).toLocaleTimeString("sv", { timeZone }) === "00:00:00";
 
 /**
- * As dates, both included, where it starts and ends at midnights. A statement does not keep its zone, so some are tried.
+ * As dates, both included, where it starts and ends at midnights. An adjustment's period has no zone, so some are tried.
  * @param {{ from: string, to: string }} period @param {string} [zone]
  */
 export function periodText({ from, to }, zone = "UTC") {
+  // A change of subscription is billed at an instant.
+  if (from === to) return `${moment(from, "UTC")} (UTC)`;
   const timeZone = [zone, "UTC", OWN_ZONE].find((other) => isMidnight(from, other) && isMidnight(to, other));
   if (!timeZone) return `${moment(from, "UTC")} to ${moment(to, "UTC")} (UTC)`;
   const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone });

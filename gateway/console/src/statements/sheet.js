@@ -11,23 +11,30 @@ import { table } from "../ui/table.js";
 import { STATEMENTS } from "./list.js";
 import { periodText } from "./period.js";
 
-/** @param {Api.Statement["lines"][number]} line @param {string} [zone] */
-function item({ kind, metric, when, description, from, to }, zone) {
+/** @param {Api.Statement["lines"][number]} line @param {string} zone */
+function item({ kind, metric, when, description, from, to, amount, seats, package: packageId }, zone) {
   const [title, detail] = {
     usage: () => [metric, conditions(when)],
     credit: () => ["Credit", `Paid from ${metric}`],
-    adjustment: () => [`Adjustment to ${metric}`, periodText({ from, to }, zone)],
+    adjustment: () => [`Adjustment to ${metric ?? `the ${description}`}`, periodText({ from, to }, zone)],
     charge: () => [description, ""],
+    fee: () => [
+      `${Number(amount) < 0 ? "Unused time on" : "Fee for"} ${packageId}${seats && seats > 1 ? `, ${number(seats)} seats` : ""}`,
+      periodText({ from, to }, zone),
+    ],
+    minimum: () => ["Minimum", "What usage fell short of it"],
+    waiver: () => ["Waiver", "Usage that the package does not bill"],
+    balance: () => ["Balance", Number(amount) < 0 ? "From the last statement" : "Carried to the next statement"],
   }[kind]();
   return h("div", {}, title, detail && note(detail));
 }
 
-/** @param {Api.Statement} statement @param {string} [zone] */
-export function sheet(statement, zone) {
-  const { id, user_id, closed_at, currency, lines, total } = statement;
+/** @param {Api.Statement} statement */
+export function sheet(statement) {
+  const { id, user_id, closed_at, currency, lines, total, timezone, payment } = statement;
   /** @type {import("../ui/table.js").Column<(typeof lines)[number]>[]} */
   const columns = [
-    ["Item", (line) => item(line, zone)],
+    ["Item", (line) => item(line, timezone)],
     ["Quantity", ({ units }) => Number(units) !== 0 && number(units ?? 0), "figure"],
     ["Amount", (line) => money(line.amount, currency), "figure"],
   ];
@@ -36,9 +43,11 @@ export function sheet(statement, zone) {
     { class: "sheet" },
     facts([
       ["Customer", h("bdi", {}, user_id)],
-      ["Period", periodText(statement, zone)],
+      [statement.from === statement.to ? "Date" : "Period", periodText(statement, timezone)],
       ["Issued", closed_at && new Date(closed_at).toLocaleDateString(undefined, { dateStyle: "medium" })],
-      ["Number", id && name(id)],
+      ["Number", statement.number !== null && String(statement.number)],
+      ["Id", id && name(id)],
+      ["Payment", payment.status !== "open" && payment.status],
     ]),
     table(columns, lines),
     h("p", { class: "spread total" }, h("span", {}, `Total, ${currency}`), h("strong", {}, money(total, currency))),

@@ -7,6 +7,7 @@ import { cursorList } from "../ui/list.js";
 /** @param {string} threshold */
 function thresholdBadge(threshold) {
   if (threshold.startsWith("percent_")) return badge(`${threshold.replace("percent_", "")}% of the limit`);
+  if (threshold === "credit_spent") return badge("credit is spent", "warn");
   return threshold === "hard_limit" ? badge("refused at the hard limit", "bad") : badge("over the soft limit", "warn");
 }
 

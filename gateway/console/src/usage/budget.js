@@ -82,7 +82,8 @@ function describe(budget, metric, user, zone) {
 }
 
 /** @param {Api.Standing} budget @param {string} user */
-export function standing({ isKnown, blocked_by, current_usage, soft_limit, hard_limit, remaining }, user) {
+export function standing({ isKnown, reason, blocked_by, current_usage, soft_limit, hard_limit, remaining }, user) {
+  if (reason === "suspended") return badge("Suspended", "bad");
   if (!isKnown) return badge("Never seen");
   if (hard_limit !== null && Number(current_usage) > Number(hard_limit)) return badge("Over the hard limit", "bad");
   if (remaining !== null && Number(remaining) === 0) return badge("At the hard limit", "bad");
