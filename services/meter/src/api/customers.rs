@@ -46,20 +46,16 @@ pub async fn update(
     }
     let mut locked = LockedCustomer::open(&engine.catalog, &user, Timeout::Usual).await?;
     editor.check(format_args!("the customer {:?}", user.as_ref()), locked.exists.then(|| etag(&locked.profile)))?;
-    let (before, existed, now) = (customer_message(&locked.profile, locked.now), locked.exists, locked.now);
+    let (before, now) = (customer_message(&locked.profile, locked.now), locked.now);
     let wanted = mask::apply(before.clone(), changes, &fields)?;
     (locked.profile.details, locked.profile.suspended) = (details(&wanted)?, wanted.suspended);
     let profile =
         locked.commit(&[], wanted.suspended != before.suspended, engine.schedule(), engine.announcers).await?;
     let after = customer_message(&profile, now);
-    // Its details are a person's, and a log outlasts an erasure.
-    snug_api::audit(
-        editor,
-        "meter suspension",
-        user.as_ref(),
-        existed.then_some(before.suspended),
-        Some(after.suspended),
-    );
+    // Its details are left out, since a log outlasts an erasure.
+    if after.suspended != before.suspended {
+        snug_api::audit(editor, "meter suspension", user.as_ref(), Some(before.suspended), Some(after.suspended));
+    }
     Ok(UpdateCustomerResponse { customer: Some(after) })
 }
 

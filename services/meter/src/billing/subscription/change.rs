@@ -120,10 +120,6 @@ impl Held<'_> {
         self.offer.trial.is_some()
     }
 
-    fn fee(self) -> Money {
-        self.offer.fee_for(self.choice.seats)
-    }
-
     fn worth(self) -> Money {
         self.offer.worth(self.choice.seats)
     }
