@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use crate::proto::throttle::CheckResponse;
 
+pub(crate) const SUSPENDED: &str = "suspended";
+
 /// It reads as Snug's reply: `allowed`, `remaining`, `reset_after_seconds` and the rest.
 #[derive(Clone, Debug)]
 pub struct Decision {
@@ -42,6 +44,13 @@ impl Decision {
     fn unasked(allowed: bool) -> Self {
         let reply = CheckResponse { allowed, ..Default::default() };
         Self { degraded: false, overloaded: false, headers: BTreeMap::new(), waited: Duration::ZERO, reply }
+    }
+}
+
+impl CheckResponse {
+    /// Whether it is denied because the subject's customer is suspended, so that no wait will help.
+    pub fn is_suspended(&self) -> bool {
+        !self.allowed && self.reason == SUSPENDED
     }
 }
 

@@ -14,7 +14,7 @@ use crate::proto::throttle::{CheckRequest, CheckResponse};
 const MAX_BUCKETS: usize = 10_000;
 /// Of one bucket.
 const MAX_COSTS: usize = 4;
-/// So that a reset, a raised limit or another process's release is soon seen.
+/// So that a reset, a raised limit, a resume or another process's release is soon seen.
 const LONGEST_FRESH: Duration = Duration::from_secs(1);
 
 /// What has a plan's limits to itself.
@@ -155,7 +155,12 @@ impl Denial {
     /// `None` once it has passed.
     fn until_reset(&self) -> Option<Duration> {
         let reset = |reply: &CheckResponse| milliseconds(reply.reset_after_seconds.saturating_mul(1000));
-        temporary(&self.reply).map_or(Duration::MAX, reset).checked_sub(self.received_at.elapsed())
+        let lasts = match &self.reply {
+            // Its customer may be resumed at any time, and must not then be denied for the length of an outage.
+            Ok(reply) if reply.is_suspended() => LONGEST_FRESH,
+            reply => temporary(reply).map_or(Duration::MAX, reset),
+        };
+        lasts.checked_sub(self.received_at.elapsed())
     }
 
     fn counted_down(&self) -> Result<CheckResponse> {
@@ -188,5 +193,5 @@ fn cost(check: &CheckRequest) -> Option<i64> {
 
 /// The denial, unless no wait will end it.
 fn temporary(reply: &Result<CheckResponse>) -> Option<&CheckResponse> {
-    reply.as_ref().ok().filter(|reply| !reply.exceeds_capacity)
+    reply.as_ref().ok().filter(|reply| !reply.exceeds_capacity && !reply.is_suspended())
 }

@@ -5,7 +5,7 @@ use std::error::Error as _;
 use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
-use crate::decision::Decision;
+use crate::decision::{Decision, SUSPENDED};
 use crate::proto::meter::BlockedBy;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,7 +16,7 @@ pub enum Error {
     /// A mistake that was found before anything was sent.
     #[error("{0}")]
     Invalid(String),
-    /// A mistake that Snug found, such as `unauthorized`, `forbidden` or `plan_not_found`.
+    /// A mistake that Snug found, such as `unauthorized`, `forbidden`, `plan_not_found` or `package_in_use`.
     #[error("{code}: {message}")]
     Refused { code: String, message: String },
     /// An outage. The call may have taken effect.
@@ -28,8 +28,8 @@ pub enum Error {
     /// The server did not say who is connected, so a caller's address cannot be known.
     #[error("to limit by address, serve the app with `into_make_service_with_connect_info::<snug_client::Peer>()`")]
     NoPeer,
-    /// Its turn did not come in time.
-    #[error("rate limited for {} s", .0.reset_after_seconds)]
+    /// Its turn did not come in time, or never will.
+    #[error("{}", why_denied(.0))]
     RateLimited(Box<Decision>),
     /// That many of a hold's events did not fit its commit, and were then not stored. The callback has had them.
     #[error("{0} of the hold's events were not stored")]
@@ -44,6 +44,16 @@ pub enum Error {
         /// Under budgets or teams, whose limit it is.
         blocked_by: Option<BlockedBy>,
     },
+    /// A hold was refused for this, and not for a limit.
+    #[error("this customer is suspended")]
+    Suspended,
+}
+
+fn why_denied(denial: &Decision) -> String {
+    if denial.is_suspended() {
+        return Error::Suspended.to_string();
+    }
+    format!("rate limited for {} s", denial.reset_after_seconds)
 }
 
 impl Error {
@@ -84,6 +94,9 @@ impl From<Status> for Error {
             return Self::coded(info.reason, message);
         }
         let mut take = |name| info.metadata.remove(name);
+        if take("reason").is_some_and(|reason| reason == SUSPENDED) {
+            return Self::Suspended;
+        }
         let blocker = take("blocked_by_metric").zip(take("blocked_by_user_id"));
         Self::QuotaExceeded {
             message,

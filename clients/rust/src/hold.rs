@@ -15,7 +15,8 @@ use crate::usage::{Tally, Usage};
 
 const MAX_COMMITTED_EVENTS: usize = 100;
 
-/// Await it for a [`Hold`], or [`crate::Error::QuotaExceeded`]. It is repeated through an outage, and never fails open.
+/// Await it for a [`Hold`], or [`Error::QuotaExceeded`] or [`Error::Suspended`]. It is repeated through an outage, and
+/// never fails open.
 #[must_use = "a reservation is made when it is awaited"]
 pub struct Reserve {
     pub(crate) recorder: Arc<Recorder>,

@@ -23,7 +23,7 @@ pub enum Undelivered {
     BufferFull,
     #[error("the client was closed")]
     Closed,
-    #[error("{}: {}", .0.status().as_str_name(), .0.msg)]
+    #[error("{}: {}", .0.status().as_str_name(), if .0.msg.is_empty() { &.0.reason } else { &.0.msg })]
     Rejected(Box<EventResult>),
     #[error(transparent)]
     Failed(Error),

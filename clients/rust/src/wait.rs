@@ -50,7 +50,7 @@ impl Wait {
             }
             AskAgain::Always => true,
         };
-        is_worth_it && !denial.exceeds_capacity && !self.left().is_zero()
+        is_worth_it && !denial.exceeds_capacity && !denial.is_suspended() && !self.left().is_zero()
     }
 
     pub async fn pause_after(&mut self, denial: &Decision) {

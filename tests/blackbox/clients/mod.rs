@@ -2,6 +2,7 @@
 
 mod addresses;
 mod cases;
+mod customers;
 mod denials;
 mod endings;
 mod hosts;

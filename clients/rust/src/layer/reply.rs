@@ -58,6 +58,9 @@ pub fn refuse(request: &Parts, error: Error) -> Response<Body> {
         Error::RateLimited(denial) if denial.exceeds_capacity => {
             describe(Refusal::CostExceedsLimit.answer(request, TOO_COSTLY), &denial)
         }
+        Error::RateLimited(denial) if denial.is_suspended() => {
+            describe(Refusal::RateLimited.answer(request, "this customer is suspended"), &denial)
+        }
         Error::RateLimited(denial) => {
             let seconds = denial.retry_after_ms.unsigned_abs().div_ceil(1000).max(1);
             let response = Refusal::RateLimited.answer(request, &format!("too many requests; retry in {seconds} s"));
