@@ -13,6 +13,7 @@ mod serve;
 mod threads;
 mod tiers;
 mod token;
+mod typed;
 mod verbs;
 mod yaml;
 
@@ -69,7 +70,7 @@ enum Command {
     /// Record usage, hold it to budgets, and bill for it
     #[command(subcommand)]
     Meter(Box<verbs::meter::Verb>),
-    /// Print the plans, tiers, rules, metrics and prices that your token may manage, as YAML
+    /// Print the plans, tiers, rules, metrics, prices and packages that your token may manage, as YAML
     #[command(after_help = "Example:\n  snug export > snug.yaml")]
     Export,
     Apply(config_file::Apply),

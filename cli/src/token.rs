@@ -23,7 +23,7 @@ pub struct Token {
     /// Add the `admin` scope, which includes all others
     #[arg(long)]
     admin: bool,
-    /// Add a scope (repeatable)
+    /// Add a scope, such as meter:delegate, meter:customers or meter:admin (repeatable)
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Vec<String>,
     /// How long the token lasts, such as 15m, 24h or 90d

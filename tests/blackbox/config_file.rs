@@ -1,5 +1,7 @@
 //! `snug export` and `snug apply`.
 
+mod packages;
+
 use crate::edits::staff;
 use crate::support::*;
 

@@ -7,13 +7,15 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::kinds::Kind;
-use super::order::{self, Parents};
+use super::order::{self, Needed, Parents};
 use super::remote::Remote;
 use super::started_prices::StartedPrices;
-use crate::tiers;
 use crate::yaml::Document;
+use crate::{tiers, typed};
 
 const MAX_DIFFERENCE_BYTES: usize = 500;
+/// A package's fields that hold for all of its subscribers at once.
+const UNVERSIONED: [&str; 4] = ["name", "tier", "platform_tier", "features"];
 
 pub struct Change {
     pub kind: Kind,
@@ -53,6 +55,11 @@ impl Change {
         Some(change).filter(|change| change.before != change.after)
     }
 
+    fn makes_a_version(&self) -> bool {
+        self.kind == Kind::Package
+            && self.differences().iter().any(|(field, ..)| !UNVERSIONED.contains(&field.as_str()))
+    }
+
     /// The fields that differ, with their old and new values.
     fn differences(&self) -> Vec<(&String, &Value, &Value)> {
         let (Some(before), Some(after)) = (&self.before, &self.after) else { return Vec::new() };
@@ -69,17 +76,23 @@ impl fmt::Display for Change {
             _ => "~ update",
         };
         write!(f, "{verb} {} {}", self.kind.noun(), self.name())?;
-        if self.kind == Kind::Metric && self.after.is_none() {
-            f.write_str(", unless it has usage")?;
+        match (self.kind, &self.after) {
+            (Kind::Metric, None) => f.write_str(", unless it has usage")?,
+            (Kind::Package, None) => f.write_str(", unless it is in use")?,
+            _ => {}
         }
         self.differences().into_iter().try_for_each(|(field, old, new)| write_difference(f, field, old, new))?;
+        if self.makes_a_version() {
+            let migrate = format!("snug meter migrate-package {}", self.name());
+            write!(f, "\n    this makes a new version, and subscribers keep theirs until `{migrate}`")?;
+        }
         self.removed_tiers.iter().try_for_each(|removed| write!(f, "\n    {removed}"))
     }
 }
 
 /// What is long, such as a price with many rules, is shown by the parts that differ.
 fn write_difference(f: &mut fmt::Formatter<'_>, path: &str, old: &Value, new: &Value) -> fmt::Result {
-    let whole = format!("{old} -> {new}");
+    let whole = format!("{} -> {}", typed::to_string(old), typed::to_string(new));
     match (old, new) {
         _ if old == new => Ok(()),
         (Value::Object(before), Value::Object(after)) if whole.len() > MAX_DIFFERENCE_BYTES => {
@@ -136,7 +149,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
             if !seen.insert(name.clone()) {
                 return Err(fault(format!("{name:?} is in {section} twice")));
             }
-            if let Some(missing) = parents.as_ref().and_then(|parents| parents.missing_for(&after)) {
+            if let Some(missing) = parents.iter().find_map(|parents| parents.missing_for(&after)) {
                 return Err(fault(missing));
             }
             let before = stored.remove(&name);
@@ -144,6 +157,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
                 (Kind::Price, _) if started.indices.contains(&index) => continue,
                 (Kind::Price, _) => keep_currency(item, before.as_ref().unwrap_or(&Value::Null), &mut after),
                 (Kind::Metric, Some(before)) => keep_currency(&item["price"], &before["price"], &mut after["price"]),
+                (Kind::Package, _) => restore_features(source, index, &mut after),
                 _ => {}
             }
             let removed_tiers = before
@@ -161,14 +175,20 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
         let deletion = |item| Change { kind, before: Some(item), after: None, index: None, removed_tiers: Vec::new() };
         deletions.extend(stored.into_values().filter(|_| prune).map(deletion));
     }
-    let wanted_metrics = source.value["metrics"].as_array().map_or(&[][..], Vec::as_slice);
-    let sources = order::sources_of(wanted_metrics);
-    changes.sort_by_key(|change| order::stage(change.kind, change.after.as_ref()?, &sources));
+    let needed = Needed::by(source);
+    changes.sort_by_key(|change| needed.stage(change.kind, change.before.as_ref(), change.after.as_ref()?));
     let first: Vec<_> = deletions.extract_if(.., |change| change.kind == Kind::Price).collect();
-    deletions.sort_by_key(|change| change.before.as_ref().is_some_and(order::is_budget));
+    deletions.sort_by_key(|change| order::own_stage(change.kind, change.before.as_ref()?));
     let last: Vec<_> = changes.iter_mut().filter_map(Change::put_off_removing_tiers).collect();
     changes.retain(|change| change.before.is_none() || !change.differences().is_empty());
     Ok(first.into_iter().chain(changes).chain(deletions.into_iter().rev()).chain(last).collect())
+}
+
+/// A decimal is read as text, which will do for an amount. A feature must be what it was written as.
+fn restore_features(source: &Document, index: usize, package: &mut Value) {
+    for (name, value) in package.get_mut("features").and_then(Value::as_object_mut).into_iter().flatten() {
+        *value = source.typed(&[Kind::Package.section(), &index.to_string(), "features", name]);
+    }
 }
 
 /// A price that names no currency keeps the one that it had, or else gets its metric's from the server.

@@ -8,13 +8,14 @@ use snug_proto::throttle::DryRunRequest;
 
 use super::changes::Change;
 use super::kinds::Kind;
-use crate::api::{Api, refusal};
+use crate::api::{Api, METER_DRY_RUN, refusal};
+use crate::typed;
 
 /// The sections that a service has, and its route.
 const SERVICES: [(&[Kind], &str); 3] = [
     (&[Kind::Plan, Kind::Override], "/api/v1/throttle/dry-run"),
     (&[Kind::Default, Kind::Tier, Kind::Module, Kind::Endpoint, Kind::User], "/admin/rate-limits/dry-run"),
-    (&[Kind::Metric, Kind::Price], "/api/v1/meter/dry-run"),
+    (&[Kind::Metric, Kind::Price, Kind::Package], METER_DRY_RUN),
 ];
 /// Leaves room for what surrounds the list.
 const MAX_LIST_BYTES: usize = MAX_MESSAGE_BYTES - 1024;
@@ -40,7 +41,7 @@ pub fn refusals<'a>(api: &Api, changes: &'a [Change]) -> Result<Vec<(&'a Change,
         if tried.is_empty() {
             continue;
         }
-        let body = json!({ "changes": tried });
+        let body = typed::to_json(&json!({ "changes": tried }));
         for refused in api.send_patiently(|| api.post(route).json(&body))?.items("refusals") {
             let change =
                 own.get(refused.text("index").parse::<usize>()?).context("the server refused no change of ours")?;

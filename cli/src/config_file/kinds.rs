@@ -9,9 +9,10 @@ use snug_proto::{meter, platform_limiter, throttle};
 
 use super::numbers::read_whole_numbers;
 use crate::json::Json;
+use crate::typed;
 
-const SERVER_FIELDS: [&str; 7] =
-    ["owner", "ignored_for", "created_at", "updated_at", "etag", "next_price_at", "user_id"];
+const SERVER_FIELDS: [&str; 8] =
+    ["owner", "ignored_for", "created_at", "updated_at", "etag", "next_price_at", "user_id", "version"];
 
 /// In the order in which they can be created.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,10 +27,11 @@ pub enum Kind {
     Metric,
     /// One of a metric's that is set ahead.
     Price,
+    Package,
 }
 
 impl Kind {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Plan,
         Self::Override,
         Self::Default,
@@ -39,6 +41,7 @@ impl Kind {
         Self::User,
         Self::Metric,
         Self::Price,
+        Self::Package,
     ];
 
     /// Its section in the file, and the fields that name one.
@@ -53,6 +56,7 @@ impl Kind {
             Self::User => ("users", &["principal_id"]),
             Self::Metric => ("metrics", &["name"]),
             Self::Price => ("prices", &["metric", "effective_from"]),
+            Self::Package => ("packages", &["id"]),
         }
     }
 
@@ -75,6 +79,7 @@ impl Kind {
             Self::User => descriptor::<platform_limiter::User>(),
             Self::Metric => descriptor::<meter::Metric>(),
             Self::Price => descriptor::<meter::DatedPrice>(),
+            Self::Package => descriptor::<meter::Package>(),
         }
     }
 
@@ -128,6 +133,7 @@ impl Kind {
                 ensure!(!item["effective_from"].is_null(), "effective_from is required");
                 through(body, snug_meter::normalise_price)
             }
+            Self::Package => through(body, snug_meter::normalise_package),
         }?;
         if let Some(field) = self.parent_field() {
             item[field].as_str().with_context(|| format!("{field} is required, as text"))?;
@@ -137,7 +143,11 @@ impl Kind {
 }
 
 pub fn without_server_fields(item: &Json) -> Value {
-    SERVER_FIELDS.into_iter().fold(item.to_exact_value(), without)
+    let mut value = item.to_exact_value();
+    if let Some(features) = item.get("features") {
+        value["features"] = typed::from_json(features);
+    }
+    SERVER_FIELDS.into_iter().fold(value, without)
 }
 
 pub fn without(mut item: Value, field: &str) -> Value {

@@ -46,7 +46,7 @@ pub struct Apply {
     /// Show the changes, have the server check them, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Delete what the file's sections leave out, but never a metric that has usage
+    /// Delete what the file's sections leave out, but never a metric that has usage or a package that is in use
     #[arg(long)]
     prune: bool,
 }
@@ -59,7 +59,9 @@ impl Apply {
         let mut kept = Vec::new();
         for (change, error) in dry_run::refusals(api, &changes).context("nothing was changed")? {
             match why_kept(change, &error) {
-                Some(why) => kept.push(format!("Would keep the metric {}, which {why}.", change.name())),
+                Some(why) => {
+                    kept.push(format!("Would keep the {} {}, which {why}.", change.kind.noun(), change.name()))
+                }
                 None => return Err(error.context(change.place(&source)).context("nothing was changed")),
             }
         }
@@ -77,7 +79,7 @@ impl Apply {
             match remote.write(*kind, before.as_ref(), after.as_ref()) {
                 Ok(stored) => made.push((change, stored)),
                 Err(error) if let Some(why) = why_kept(change, &error) => {
-                    print_progress(&format!("Kept the metric {}, which {why}.", change.name()));
+                    print_progress(&format!("Kept the {} {}, which {why}.", kind.noun(), change.name()));
                 }
                 // Someone else has changed something since the dry run.
                 Err(error) => {
@@ -94,11 +96,12 @@ impl Apply {
     }
 }
 
-/// A metric that cannot be pruned stops nothing else.
+/// A metric or a package that cannot be pruned stops nothing else.
 fn why_kept(change: &Change, error: &anyhow::Error) -> Option<&'static str> {
-    let causes = [("has_usage", "has usage"), ("metric_in_use", "feeds a budget")];
+    let causes =
+        [("has_usage", "has usage"), ("metric_in_use", "a budget or a package needs"), ("package_in_use", "is in use")];
     let (_, why) = causes.into_iter().find(|(cause, _)| is_refusal(error, cause))?;
-    (change.kind == Kind::Metric && change.after.is_none()).then_some(why)
+    (matches!(change.kind, Kind::Metric | Kind::Package) && change.after.is_none()).then_some(why)
 }
 
 /// The changes are made even if the reader has left, as `head` does.

@@ -9,63 +9,115 @@ use super::kinds::Kind;
 use super::remote::Remote;
 use crate::yaml::Document;
 
-/// What the items of one kind may name.
+/// Gives the names that an item has for things of one kind.
+type Naming = fn(&Value) -> Vec<&str>;
+
+/// What the items of one kind may name, in one field.
 pub struct Parents {
     field: &'static str,
+    named_by: Naming,
     names: BTreeSet<String>,
 }
 
-/// When a metric is written, and then its prices. A budget needs its sources to be fit first, and a former source is free only afterwards.
+/// When a metric and its prices, or a package, are written. What a thing names must be fit first, and what it has
+/// ceased to name is free only afterwards.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Source,
     Budget,
-    Other,
+    PackageMetric,
+    Package,
+    Trial,
+    /// No trial may still lead to it.
+    NewTrial,
+    OtherMetric,
+}
+
+/// The metrics that the file's budgets and packages name.
+pub struct Needed<'a> {
+    by_budgets: BTreeSet<&'a str>,
+    by_packages: BTreeSet<&'a str>,
 }
 
 impl Parents {
-    /// `None` for a kind that names nothing.
-    pub fn of(remote: &mut Remote, file: &Document, kind: Kind, prune: bool) -> Result<Option<Self>> {
-        let (field, parent) = match kind {
-            Kind::Override => ("plan", Kind::Plan),
-            Kind::User => ("tier", Kind::Tier),
-            Kind::Metric => ("sources", Kind::Metric),
-            Kind::Price => ("metric", Kind::Metric),
-            _ => return Ok(None),
+    pub fn of(remote: &mut Remote, file: &Document, kind: Kind, prune: bool) -> Result<Vec<Self>> {
+        let mut parents = |field, parent: Kind, named_by: Naming| {
+            let wanted = file.value[parent.section()].as_array();
+            let kept = if prune && wanted.is_some() { Vec::new() } else { remote.fetch(parent)?.unwrap_or_default() };
+            let names = kept.iter().chain(wanted.into_iter().flatten()).map(|item| parent.name_of(item)).collect();
+            anyhow::Ok(Self { field, named_by, names })
         };
-        let wanted = file.value[parent.section()].as_array();
-        let kept = if prune && wanted.is_some() { Vec::new() } else { remote.fetch(parent)?.unwrap_or_default() };
-        let names = kept.iter().chain(wanted.into_iter().flatten()).map(|item| parent.name_of(item)).collect();
-        Ok(Some(Self { field, names }))
+        Ok(match kind {
+            Kind::Override => vec![parents("plan", Kind::Plan, |item| texts([&item["plan"]]))?],
+            Kind::User => vec![parents("tier", Kind::Tier, |item| texts([&item["tier"]]))?],
+            Kind::Metric => vec![parents("sources", Kind::Metric, sources)?],
+            Kind::Price => vec![parents("metric", Kind::Metric, |item| texts([&item["metric"]]))?],
+            Kind::Package => vec![
+                parents("metric", Kind::Metric, package_metrics)?,
+                parents("trial.then", Kind::Package, |item| texts([&item["trial"]["then"]]))?,
+            ],
+            _ => Vec::new(),
+        })
     }
 
     /// Says so, if the item names one that will not exist.
     pub fn missing_for(&self, item: &Value) -> Option<String> {
-        let Self { field, names } = self;
-        let missing = item[field].as_str().into_iter().chain(sources(item)).find(|name| !names.contains(*name))?;
+        let Self { field, named_by, names } = self;
+        let missing = named_by(item).into_iter().find(|name| !names.contains(*name))?;
         Some(format!("its {field} {missing:?} is not one of {names:?}"))
     }
 }
 
-pub fn is_budget(metric: &Value) -> bool {
-    metric["sources"].is_object()
+impl<'a> Needed<'a> {
+    pub fn by(file: &'a Document) -> Self {
+        let all = |kind: Kind, named_by: Naming| items(&file.value[kind.section()]).flat_map(named_by).collect();
+        Self { by_budgets: all(Kind::Metric, sources), by_packages: all(Kind::Package, package_metrics) }
+    }
+
+    pub fn stage(&self, kind: Kind, before: Option<&Value>, after: &Value) -> Option<Stage> {
+        let metric = match (kind, own_stage(kind, after)) {
+            (_, Some(Stage::Trial)) if !before.is_some_and(is_trial) => return Some(Stage::NewTrial),
+            (Kind::Metric, None) => after["name"].as_str()?,
+            (Kind::Price, _) => kind.parent_of(after),
+            (_, own) => return own,
+        };
+        Some(match metric {
+            _ if self.by_budgets.contains(metric) => Stage::Source,
+            _ if self.by_packages.contains(metric) => Stage::PackageMetric,
+            _ => Stage::OtherMetric,
+        })
+    }
 }
 
-pub fn sources_of(metrics: &[Value]) -> BTreeSet<&str> {
-    metrics.iter().flat_map(sources).collect()
+/// That of a budget or a package, which follows from what it names itself.
+pub fn own_stage(kind: Kind, item: &Value) -> Option<Stage> {
+    match kind {
+        Kind::Metric if item["sources"].is_object() => Some(Stage::Budget),
+        Kind::Package if is_trial(item) => Some(Stage::Trial),
+        Kind::Package => Some(Stage::Package),
+        _ => None,
+    }
 }
 
-/// `sources` are those of all the budgets that are wanted.
-pub fn stage(kind: Kind, item: &Value, sources: &BTreeSet<&str>) -> Option<Stage> {
-    let metric = match kind {
-        Kind::Metric if is_budget(item) => return Some(Stage::Budget),
-        Kind::Metric => item["name"].as_str()?,
-        Kind::Price => kind.parent_of(item),
-        _ => return None,
-    };
-    Some(if sources.contains(metric) { Stage::Source } else { Stage::Other })
+fn is_trial(package: &Value) -> bool {
+    package["trial"].is_object()
 }
 
-fn sources(metric: &Value) -> impl Iterator<Item = &str> {
-    metric["sources"]["metrics"].as_array().into_iter().flatten().filter_map(Value::as_str)
+fn sources(metric: &Value) -> Vec<&str> {
+    texts(items(&metric["sources"]["metrics"]))
+}
+
+fn package_metrics(package: &Value) -> Vec<&str> {
+    let credited = items(&package["credits"]).map(|credit| &credit["metric"]);
+    let mut metrics = texts(credited.chain([&package["minimum"]["wallet"]]));
+    metrics.extend(package["prices"].as_object().into_iter().flat_map(|prices| prices.keys()).map(String::as_str));
+    metrics
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn texts<'a>(values: impl IntoIterator<Item = &'a Value>) -> Vec<&'a str> {
+    values.into_iter().filter_map(Value::as_str).collect()
 }

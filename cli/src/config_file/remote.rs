@@ -6,25 +6,26 @@ use anyhow::Result;
 use jiff::Timestamp;
 use prost_reflect::MessageDescriptor;
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 use snug_api::Code;
 use snug_proto::options;
 
 use super::kinds::{Kind, without, without_server_fields};
-use crate::api::{ADMIN, Api, METRICS, PLANS, escaped, if_unchanged, is_refusal, segment};
-use crate::ignored;
+use crate::api::{ADMIN, Api, METER_DRY_RUN, METRICS, PACKAGES, PLANS, escaped, if_unchanged, is_refusal, segment};
 use crate::json::Json;
+use crate::{ignored, typed};
 
 const PAGE_SIZE: usize = 100;
 
 /// What a call that was sent again is told, if its first try did the work and only the answer was lost.
-const ALREADY_DONE: [Code; 7] = [
+const ALREADY_DONE: [Code; 8] = [
     Code::AlreadyExists,
     Code::PlanAlreadyExists,
     Code::MetricAlreadyExists,
     Code::NotFound,
     Code::PlanNotFound,
     Code::MetricNotFound,
+    Code::PackageNotFound,
     Code::PreconditionFailed,
 ];
 
@@ -89,11 +90,11 @@ impl<'a> Remote<'a> {
                 }
             }
             // Anyone may read metrics, so a route for admins shows whether this token may write them.
-            Kind::Metric => match api.send_patiently(|| api.get(&format!("{METRICS}/-/users"))) {
-                Err(error) if !is_refusal(&error, "metric_not_found") => return Err(error),
-                _ => items = self.pages(kind, "")?,
-            },
-            Kind::Price if self.fetch(Kind::Metric)?.is_none() => return Ok(None),
+            Kind::Metric => {
+                api.send_patiently(|| api.post(METER_DRY_RUN).json(&json!({ "changes": [] })))?;
+                items = self.pages(kind, "")?;
+            }
+            Kind::Price | Kind::Package if self.fetch(Kind::Metric)?.is_none() => return Ok(None),
             Kind::Price => {
                 for (metric, &next) in &self.next_prices {
                     items.extend(self.prices_of(metric)?.into_iter().filter(|price| start_of(price) >= Some(next)));
@@ -155,7 +156,7 @@ impl<'a> Remote<'a> {
             (_, None) => (Method::DELETE, member(kind, item)),
             (Kind::Override | Kind::Default, _) => (Method::PUT, collection(kind, parent)),
             _ if !exists || kind == Kind::Price => (Method::POST, collection(kind, parent)),
-            (Kind::Plan | Kind::Metric, Some(body)) => {
+            (Kind::Plan | Kind::Metric | Kind::Package, Some(body)) => {
                 name_every_field(&kind.message(), body);
                 (Method::PATCH, member(kind, item))
             }
@@ -163,7 +164,7 @@ impl<'a> Remote<'a> {
         };
         let reply = api.send_patiently(|| {
             let request = if_unchanged(api.request(method.clone(), &path), self.etags.get(&tagged).map(String::as_str));
-            body.iter().fold(request, |request, body| request.json(body))
+            body.iter().fold(request, |request, body| request.json(&typed::to_json(body)))
         })?;
         ignored::warn(&reply, "`always: true`");
         match reply.get("etag") {
@@ -185,6 +186,7 @@ fn collection(kind: Kind, parent: &str) -> String {
         Kind::Override => format!("{PLANS}/{}/overrides", segment(parent)),
         Kind::Default => format!("{ADMIN}/default"),
         Kind::Metric => METRICS.into(),
+        Kind::Package => PACKAGES.into(),
         Kind::Price => format!("{METRICS}/{}/prices", segment(parent)),
         _ => format!("{ADMIN}/{}", kind.section()),
     }

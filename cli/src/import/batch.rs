@@ -45,6 +45,7 @@ impl<'a> Batch<'a> {
             match result.text("status").as_str() {
                 "accepted" => report.tally.accepted += 1,
                 "duplicate" => report.tally.duplicates += 1,
+                "rejected_quota" if result.text("reason") == "suspended" => report.suspended(line),
                 "rejected_quota" => report.over_quota(line),
                 _ => report.invalid(line, &result.text("msg")),
             }

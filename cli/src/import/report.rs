@@ -14,7 +14,7 @@ pub struct Tally {
     pub duplicates: u64,
     pub rejected: u64,
     pub skipped: u64,
-    /// Those of the rejected that were not merely over budget.
+    /// Those of the rejected that were not merely over budget or suspended.
     #[serde(skip)]
     pub invalid: u64,
     /// Those of the duplicates that are not what was stored, and so are usage that was not recorded.
@@ -55,6 +55,11 @@ impl Report {
     pub fn over_quota(&mut self, line: u64) {
         self.tally.rejected += 1;
         self.line(line, "rejected_quota: it would pass the hard limit");
+    }
+
+    pub fn suspended(&mut self, line: u64) {
+        self.tally.rejected += 1;
+        self.line(line, "rejected_quota: its customer is suspended");
     }
 
     pub fn skip(&mut self, line: u64) {

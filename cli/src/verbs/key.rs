@@ -17,6 +17,7 @@ pub enum Verb {
     #[command(after_help = "\
 Examples:
   snug key create --name backend --access use --scope meter:delegate
+  snug key create --name checkout --scope meter:customers
   export SNUG_API_TOKEN=$(snug key create --name laptop --scope admin --secret-only)")]
     Create {
         #[command(flatten)]

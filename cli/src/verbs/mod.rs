@@ -147,6 +147,29 @@ fn given(mut body: Value) -> Value {
     body
 }
 
+/// `kept` with the options that were given on top, or null if none was.
+fn over(kept: &Value, options: Value) -> Value {
+    match given(options) {
+        Value::Object(options) if !options.is_empty() => {
+            kept.as_object().cloned().into_iter().flatten().chain(options).collect()
+        }
+        _ => Value::Null,
+    }
+}
+
+/// A map with some of its entries removed and others set, or null if none is. `noun` is what an entry is.
+fn edited(stored: &Value, noun: &str, removed: &[String], set: Vec<(String, Value)>) -> Result<Value> {
+    if removed.is_empty() && set.is_empty() {
+        return Ok(Value::Null);
+    }
+    let mut entries = stored.as_object().cloned().unwrap_or_default();
+    for name in removed {
+        ensure!(entries.shift_remove(name).is_some(), "there is no {noun} {name:?} to remove");
+    }
+    entries.extend(set);
+    Ok(entries.into())
+}
+
 /// The body of an update: the options that were given, and `null` for each field to clear.
 fn changes(body: Value, cleared: &[String]) -> Result<Value> {
     let mut body = given(body);

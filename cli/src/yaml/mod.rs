@@ -4,22 +4,25 @@ mod parse;
 mod typos;
 mod write;
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use bigdecimal::BigDecimal;
 use serde_json::Value;
 use serde_saphyr::path_map::{PathKey, PathMap};
 
-use self::parse::{Fault, parse};
+use self::parse::{Fault, Parsed, parse};
 pub use self::write::to_string;
-use crate::input;
+use crate::{input, typed};
 
 const MAX_BYTES: u64 = 64 << 20;
 
 pub struct Document {
     text: String,
     places: PathMap,
+    decimals: HashSet<PathKey>,
     /// A number with a fraction or an exponent is a string here, which the API takes for an amount.
     pub value: Value,
 }
@@ -32,20 +35,34 @@ impl Document {
         read.with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(bytes.len() as u64 <= MAX_BYTES, "the file is over the limit of {} MiB", MAX_BYTES >> 20);
         let text = text_of(&bytes)?;
-        let (value, places) = parse(&text).map_err(|fault| {
+        let Parsed { value, places, decimals } = parse(&text).map_err(|fault| {
             let Fault { line, message } = typos::cause_of(&text, fault);
             anyhow!("line {line}: {message}")
         })?;
         ensure!(!value.is_null(), "the file is empty");
-        Ok(Self { text, places, value })
+        Ok(Self { text, places, decimals, value })
     }
 
-    /// An error about the value at `path`, or about the nearest that holds it. Indices are written as text.
-    pub fn error(&self, path: &[&str], message: impl std::fmt::Display) -> anyhow::Error {
-        let (key, _) = path.iter().fold((PathKey::new(), &self.value), |(key, value), &step| match step.parse() {
+    /// Indices are written as text.
+    fn find(&self, path: &[&str]) -> (PathKey, &Value) {
+        path.iter().fold((PathKey::new(), &self.value), |(key, value), &step| match step.parse() {
             Ok(index) if value.is_array() => (key.join_index(index), &value[index]),
             _ => (key.join_key(step), &value[step]),
-        });
+        })
+    }
+
+    /// The value at `path`, which is a [`typed`] number if it was written as a number.
+    pub fn typed(&self, path: &[&str]) -> Value {
+        let (key, value) = self.find(path);
+        // JSON has no `.5` or `+1.5`.
+        let number =
+            |text: &str| typed::number(text).or_else(|| typed::number(&text.parse::<BigDecimal>().ok()?.to_string()));
+        value.as_str().filter(|_| self.decimals.contains(&key)).and_then(number).unwrap_or_else(|| value.clone())
+    }
+
+    /// An error about the value at `path`, or about the nearest that holds it.
+    pub fn error(&self, path: &[&str], message: impl std::fmt::Display) -> anyhow::Error {
+        let (key, _) = self.find(path);
         let line = self.places.locations_exact_or_ancestor(&key).map_or(1, |at| at.reference_location.line() as usize);
         let typo = self.text.lines().nth(line - 1).and_then(typos::invisible_in).map(|typo| format!("; {typo}"));
         anyhow!("line {line}: {message}{}", typo.unwrap_or_default())

@@ -1,5 +1,7 @@
 //! Parses YAML within bounds on its depth and its aliases, and keeps decimals as they were written.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::granit_parser::ErrorKind;
@@ -12,22 +14,33 @@ const MAX_DEPTH: usize = 64;
 /// What all aliases together may repeat.
 const MAX_ALIASED_VALUES: usize = 500_000;
 const MAX_ALIASED_BYTES: usize = 16 << 20;
+const QUOTES: [char; 2] = ['"', '\''];
 
 pub struct Fault {
     pub line: usize,
     pub message: String,
 }
 
-pub fn parse(text: &str) -> Result<(Value, PathMap), Fault> {
+pub struct Parsed {
+    pub value: Value,
+    pub places: PathMap,
+    /// Where a string in `value` was written as a number.
+    pub decimals: HashSet<PathKey>,
+}
+
+pub fn parse(text: &str) -> Result<Parsed, Fault> {
     let parsed = serde_saphyr::with_deserializer_from_str_with_options(text, options(text), |yaml| {
         yaml.deserialize_with_path_map()
     });
     let (mut value, places) = parsed.map_err(|error| explain(text, &error))?;
-    restore_decimals(&mut value, PathKey::new(), &|path| {
-        let span = places.locations_exact(path)?.defined_location.span();
-        text.get(span.byte_offset()? as usize..)?.get(..span.byte_len()? as usize)
+    let mut decimals = HashSet::new();
+    restore_decimals(&mut value, PathKey::new(), &mut |path| {
+        let span = places.locations_exact(&path)?.defined_location.span();
+        let written = text.get(span.byte_offset()? as usize..)?.get(..span.byte_len()? as usize)?.trim();
+        decimals.extend(Some(path).filter(|_| !written.starts_with(QUOTES)));
+        Some(written.trim_matches(QUOTES))
     });
-    Ok((value, places))
+    Ok(Parsed { value, places, decimals })
 }
 
 fn options(text: &str) -> Options {
@@ -83,7 +96,7 @@ fn explain(text: &str, error: &Error) -> Fault {
 }
 
 /// Replaces each float, which has lost digits, with its text.
-fn restore_decimals<'a>(value: &mut Value, path: PathKey, text_at: &impl Fn(&PathKey) -> Option<&'a str>) {
+fn restore_decimals<'a>(value: &mut Value, path: PathKey, text_at: &mut impl FnMut(PathKey) -> Option<&'a str>) {
     match value {
         Value::Object(fields) => {
             fields.iter_mut().for_each(|(name, field)| restore_decimals(field, path.clone().join_key(name), text_at));
@@ -93,7 +106,7 @@ fn restore_decimals<'a>(value: &mut Value, path: PathKey, text_at: &impl Fn(&Pat
         }
         // The parser gives `1e999` as ".inf".
         _ if value.is_f64() || matches!(value.as_str(), Some(".inf" | "-.inf" | ".nan")) => {
-            *value = text_at(&path).expect("each value has its place").trim().trim_matches(['"', '\'']).into();
+            *value = text_at(path).expect("each value has its place").into();
         }
         _ => {}
     }
@@ -107,14 +120,14 @@ fn a_decimal_keeps_every_digit_wherever_it_is() {
             let text = format!("é: &a {written} # 1.5\nb: [*a, &b {{c: {written}, 0.10: 5}}]\nd: {{<<: *b}}");
             let map = serde_json::json!({"c": decimal, "0.10": 5});
             let wanted = serde_json::json!({"é": decimal, "b": [decimal, map], "d": map});
-            assert_eq!(parse(&text).ok().map(|(value, _)| value), Some(wanted), "{written}");
+            assert_eq!(parse(&text).ok().map(|parsed| parsed.value), Some(wanted), "{written}");
         }
     }
 }
 
 #[test]
 fn an_alias_repeats_the_latest_anchor_of_its_name() {
-    let parsed = parse("[&a 1.10, *a, &a 2.20, &b 3.30, *a, *b]").ok().map(|(value, _)| value);
+    let parsed = parse("[&a 1.10, *a, &a 2.20, &b 3.30, *a, *b]").ok().map(|parsed| parsed.value);
     assert_eq!(parsed, Some(serde_json::json!(["1.10", "1.10", "2.20", "3.30", "2.20", "3.30"])));
 }
 
@@ -122,5 +135,5 @@ fn an_alias_repeats_the_latest_anchor_of_its_name() {
 fn a_merged_decimal_gives_way_to_the_maps_own_and_to_an_earlier_merge() {
     let text = "[&a {x: 1.10}, &b {<<: *a, x: 2.20}, {x: 3.30, <<: *a}, {<<: [*b, *a]}]";
     let wanted = ["1.10", "2.20", "3.30", "2.20"].map(|x| serde_json::json!({ "x": x }));
-    assert_eq!(parse(text).ok().map(|(value, _)| value), Some(wanted.into_iter().collect()));
+    assert_eq!(parse(text).ok().map(|parsed| parsed.value), Some(wanted.into_iter().collect()));
 }

@@ -53,12 +53,14 @@ pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
     let record = |statement: &Statement, line: &StatementLine| {
         let when: Vec<_> = line.when.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let [from, to] = [statement.from, statement.to].map(|time| time.unwrap_or_default().to_string());
+        let [line_from, line_to] = [line.from, line.to].map(or_empty);
+        let payment = statement.payment.as_ref().map(|payment| word(payment.status().as_str_name(), "PAYMENT_STATUS_"));
         [
             statement.id().to_owned(),
             text(&statement.user_id),
             from,
             to,
-            line.kind().as_str_name().trim_start_matches("LINE_KIND_").to_lowercase(),
+            word(line.kind().as_str_name(), "LINE_KIND_"),
             text(line.metric()),
             text(&when.join(", ")),
             text(&line.description),
@@ -66,6 +68,12 @@ pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
             line.units.clone(),
             line.amount.clone(),
             text(&statement.currency),
+            or_empty(statement.number),
+            text(&line.package),
+            or_empty(line.seats),
+            line_from,
+            line_to,
+            payment.unwrap_or_default(),
         ]
     };
     let header = [
@@ -81,10 +89,25 @@ pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
         "units",
         "amount",
         "currency",
+        "number",
+        "package",
+        "seats",
+        "line_from",
+        "line_to",
+        "payment",
     ];
     let records =
         statements.iter().flat_map(|statement| statement.lines.iter().map(move |line| record(statement, line)));
     file("statements", header, records)
+}
+
+fn or_empty(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// An enum's value, as JSON has it.
+fn word(name: &str, prefix: &str) -> String {
+    name.trim_start_matches(prefix).to_lowercase()
 }
 
 fn file<const N: usize>(name: &str, header: [&str; N], records: impl Iterator<Item = [String; N]>) -> Reply {

@@ -40,15 +40,17 @@ fn each_billing_verb_works() {
     snug("void-grant --metric spend --user acme --idempotency-key g -f").prints(json!({"taken_back": 2}));
 }
 
-const STATEMENT: &str = "\
+const PERIOD: &str = "\
 For        acme
 Period     2025-02-01 to 2025-02-28 (Europe/Paris)
-
+";
+const LINES: &str = "
 Item                                                 Units     Amount
 ─────────────────────────────────────────────────────────────────────
 tokens                                           1,500,000   3,000.00
+  1,500,000 × 0.002 = 3,000
 Adjustment to tokens, 2025-01-01 to 2025-01-31         250       0.50
-Outage                                                          -2.50
+Outage, YYYY-MM-DD                                              -2.50
 ─────────────────────────────────────────────────────────────────────
 Total, USD                                                   2,998.00
 ";
@@ -63,12 +65,18 @@ fn a_statement_is_a_table_that_one_could_send() {
     close("--from 2025-01-01 --to 2025-02-01").prints(json!({"total": 0}));
     let event = |units: i64, at: &str| json!({"user_id": "acme", "units": units, "timestamp": at});
     me.ingest("tokens", json!([event(250, "2025-01-31T22:59:59Z"), event(1_500_000, "2025-01-31T23:00:00Z")]));
-    snug("charge --user acme --amount -2.50 --description Outage --idempotency-key ticket").prints(json!({}));
+    let charge =
+        snug("charge --user acme --amount -2.50 --description Outage --idempotency-key ticket").prints(json!({}));
+    let charged_at: jiff::Timestamp = charge["created_at"].as_str().unwrap().parse().unwrap();
+    let day = jiff::tz::TimeZone::get("Europe/Paris").unwrap().to_datetime(charged_at).date();
+    let lines = LINES.replace("YYYY-MM-DD", &day.to_string());
 
     let preview = close("--from 2025-02-01 --to 2025-03-01 --dry-run -o table").stdout;
-    assert!(preview.starts_with(&format!("Statement  (a preview)\n{STATEMENT}")), "{preview}");
+    assert!(preview.starts_with(&format!("Statement  (a preview)\n{PERIOD}{lines}")), "{preview}");
     let id = close("--from 2025-02-01 --to 2025-03-01").prints(json!({}))["statements"][0]["id"].take();
-    let shown = snug(&format!("get-statement --id {id} --timezone Europe/Paris -o table")).stdout;
-    assert_eq!(shown, format!("Statement  {}\n{STATEMENT}", id.as_str().unwrap()));
+    let shown = snug(&format!("get-statement --id {id} -o table")).stdout;
+    assert_eq!(shown, format!("Statement  {}\nNumber     1\n{PERIOD}Payment    open\n{lines}", id.as_str().unwrap()));
+    let in_utc = snug(&format!("get-statement --id {id} --timezone UTC -o table")).stdout;
+    assert!(in_utc.contains("2025-01-31 23:00:00 until 2025-02-28 23:00:00 (UTC)"), "{in_utc}");
     assert_eq!(snug(&format!("get-statement --id {id} --format csv")).stdout.lines().count(), 4);
 }

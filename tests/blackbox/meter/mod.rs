@@ -6,6 +6,8 @@ mod budgets;
 mod citus;
 mod cli;
 mod cli_billing;
+mod cli_customers;
+mod cli_packages;
 mod cloud_events;
 mod credits;
 mod edges;

@@ -63,3 +63,13 @@ overrides:
     apply("plans: [{id: p, limits: {max_requests: 1, window_seconds: 1}}]\noverrides: []");
     me.throttle("get", "p", json!({})).has(json!({"tiers": null, "extra_limits": null}));
 }
+
+#[test]
+fn a_plan_follows_subscriptions_by_a_prefix_that_may_be_empty() {
+    let me = EMBEDDED.user().with_scope("meter:delegate");
+    let run = |line: &str| EMBEDDED.cli(&me, &format!("throttle {line}"));
+    run("create-plan --id p --max 1 --window 1 --customer-prefix org:").prints(json!({"customer_prefix": "org:"}));
+    run("update-plan --id p --customer-prefix ''").prints(json!({"customer_prefix": ""}));
+    run("update-plan --id p --description kept").prints(json!({"customer_prefix": ""}));
+    run("update-plan --id p --clear customer_prefix").prints(json!({"customer_prefix": null}));
+}

@@ -12,7 +12,7 @@ use crate::verbs::{Force, Session, given};
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Give a user credit (needs meter:admin)
+    /// Give a user credit (needs meter:customers)
     #[command(
         after_help = "Example:\n  snug meter grant --metric spend --user acme --units 5 --idempotency-key sign-up --expires-at 2030-01-01"
     )]
@@ -31,7 +31,7 @@ pub enum Verb {
         #[arg(long)]
         page: Option<i64>,
     },
-    /// Take back what is left of a grant (needs meter:admin)
+    /// Take back what is left of a grant (needs meter:customers)
     #[command(after_help = "Example:\n  snug meter void-grant --metric spend --user acme --idempotency-key sign-up -f")]
     VoidGrant {
         #[command(flatten)]

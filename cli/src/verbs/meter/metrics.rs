@@ -12,7 +12,7 @@ use super::{Limits, path};
 use crate::api::{METRICS, if_unchanged, on_latest};
 use crate::output::printable;
 use crate::tiers;
-use crate::verbs::{Force, Search, Session, changes, clearable, given, pair};
+use crate::verbs::{Force, Search, Session, changes, clearable, given, over, pair};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -138,6 +138,10 @@ struct Quota {
     #[arg(long = "tier", value_name = "NAME=[SOFT/]HARD", value_parser = pair)]
     #[serde(skip)]
     tiers: Vec<(String, String)>,
+    /// On a tier, the limits of each who is below a team's root (repeatable)
+    #[arg(long = "tier-member", value_name = "NAME=[SOFT/]HARD", value_parser = pair)]
+    #[serde(skip)]
+    tier_members: Vec<(String, String)>,
     /// A share of the hard limit that raises an alarm (repeatable)
     #[arg(long = "alert-percent", value_name = "PERCENT", value_delimiter = ',')]
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -152,6 +156,9 @@ struct Quota {
     /// Raise the hard_limit alarm for a refused reservation too
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     alert_on_reserve: Option<bool>,
+    /// For a wallet: raise the credit_spent alarm at a window's first event that credit does not wholly pay
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    alert_on_credit_spent: Option<bool>,
 }
 
 #[derive(Args, Serialize)]
@@ -184,12 +191,19 @@ impl Fields {
 impl Quota {
     fn json(&self, stored: &Value) -> Result<Value> {
         let mut quota = json!(self);
-        if !self.tiers.is_empty() || !self.removed_tiers.is_empty() {
+        if !self.tiers.is_empty() || !self.tier_members.is_empty() || !self.removed_tiers.is_empty() {
             let mut tiers = stored["tiers"].as_object().cloned().unwrap_or_default();
             for name in &self.removed_tiers {
                 ensure!(tiers.shift_remove(name).is_some(), "the metric's quota has no tier {name:?}");
             }
-            tiers.extend(self.tiers.iter().map(|(name, text)| (name.clone(), limits(text))));
+            for (name, text) in &self.tiers {
+                let member = tiers.get(name).and_then(|tier| tier.get("member"));
+                let tier = over(&given(json!({ "member": member })), limits(text));
+                tiers.insert(name.clone(), tier);
+            }
+            for (name, text) in &self.tier_members {
+                tiers.entry(name).or_insert(Value::Null)["member"] = limits(text);
+            }
             quota["tiers"] = tiers.into();
         }
         Ok(quota)
@@ -200,16 +214,6 @@ impl Quota {
 fn limits(text: &str) -> Value {
     let (soft, hard) = text.split_once('/').map_or((None, text), |(soft, hard)| (Some(soft), hard));
     given(json!({ "soft_limit": soft, "hard_limit": hard }))
-}
-
-/// `kept` with the options that were given on top, or null if none was.
-fn over(kept: &Value, options: Value) -> Value {
-    match given(options) {
-        Value::Object(options) if !options.is_empty() => {
-            kept.as_object().cloned().into_iter().flatten().chain(options).collect()
-        }
-        _ => Value::Null,
-    }
 }
 
 fn fields_to_clear() -> PossibleValuesParser {

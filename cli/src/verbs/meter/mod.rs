@@ -1,13 +1,17 @@
 //! `snug meter`, and its verbs that record usage.
 
+mod customers;
 mod events;
 mod grants;
 mod holds;
 mod invoice;
 mod metrics;
+mod package_fields;
+mod packages;
 mod prices;
 mod reads;
 mod statements;
+mod subscriptions;
 mod users;
 
 use std::path::PathBuf;
@@ -63,6 +67,12 @@ Examples:
     Grant(grants::Verb),
     #[command(flatten)]
     Statement(statements::Verb),
+    #[command(flatten)]
+    Package(packages::Verb),
+    #[command(flatten)]
+    Subscription(subscriptions::Verb),
+    #[command(flatten)]
+    Customer(customers::Verb),
     /// Send the webhook every message that was given up (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter resend-webhooks")]
     ResendWebhooks,
@@ -195,6 +205,9 @@ impl Verb {
             Self::Price(verb) => verb.run(session),
             Self::Grant(verb) => verb.run(session),
             Self::Statement(verb) => verb.run(session),
+            Self::Package(verb) => verb.run(session),
+            Self::Subscription(verb) => verb.run(session),
+            Self::Customer(verb) => verb.run(session),
             Self::ResendWebhooks => session.show(session.api.post("/api/v1/meter/webhooks/resend")),
         }
     }

@@ -1,6 +1,6 @@
 //! The verbs of `snug meter` for prices, and the options that write one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args, Subcommand};
@@ -17,16 +17,20 @@ use crate::yaml::Document;
 #[derive(Subcommand)]
 pub enum Verb {
     /// Add a price from some time on, for a metric or for one user (needs meter:admin)
-    #[command(group = ArgGroup::new("what").required(true).args(["price", "price_file"]))]
+    #[command(group = ArgGroup::new("what").required(true).args(["price", "price_file", "factor"]))]
     #[command(after_help = "\
 Examples:
   snug meter create-price --metric images --price 0.04 --effective-from 2030-01-01
-  snug meter create-price --metric llm.tokens --user acme --price-file acme.yaml")]
+  snug meter create-price --metric llm.tokens --user acme --price-file acme.yaml
+  snug meter create-price --metric llm.tokens --user acme --factor 0.8")]
     CreatePrice {
         #[command(flatten)]
         account: Account,
         #[command(flatten)]
         price: Price,
+        /// For a user's own price: whatever price comes next, times this
+        #[arg(long, requires = "user")]
+        factor: Option<String>,
         /// A time in the past corrects reports and budgets, and adjusts statements [default: now]
         #[arg(long, value_name = "TIME", value_parser = instant)]
         effective_from: Option<Timestamp>,
@@ -62,12 +66,15 @@ pub struct Price {
 
 impl Price {
     pub fn read(self) -> Result<PriceOptions> {
-        let file = self.price_file.map(|path| Document::read(&path)).transpose()?;
-        if let Some(file) = &file {
-            ensure!(file.value.is_object(), file.error(&[], "the file must be a price, with per_unit, steps or rules"));
-        }
-        Ok(PriceOptions { per_unit: self.price, file: file.map(|file| file.value), currency: self.currency })
+        let file = self.price_file.as_deref().map(read_price).transpose()?;
+        Ok(PriceOptions { per_unit: self.price, file, currency: self.currency })
     }
+}
+
+pub fn read_price(path: &Path) -> Result<Value> {
+    let file = Document::read(path)?;
+    ensure!(file.value.is_object(), file.error(&[], "the file must be a price, with per_unit, steps or rules"));
+    Ok(file.value)
 }
 
 /// [`Price`], with its file read.
@@ -100,9 +107,13 @@ impl Verb {
     pub fn run(self, session: &Session) -> Result<()> {
         let Session { api, output } = session;
         match self {
-            Self::CreatePrice { account, price, effective_from } => {
+            Self::CreatePrice { account, price, factor, effective_from } => {
                 let mut price = price.read()?.over(&Value::Null).unwrap_or_default();
-                let options = [("user_id", json!(account.user)), ("effective_from", json!(effective_from))];
+                let options = [
+                    ("user_id", json!(account.user)),
+                    ("factor", json!(factor)),
+                    ("effective_from", json!(effective_from)),
+                ];
                 options.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(name, value)| price[name] = value);
                 session.show(api.post(&account.metric.path("prices")).json(&price))
             }
@@ -113,7 +124,7 @@ impl Verb {
                     return output.list(&listed, "prices", &[]);
                 }
                 print(table(
-                    Some(&["id", "effective_from", "per_unit", "currency", "steps", "rules"]),
+                    Some(&["id", "effective_from", "per_unit", "factor", "currency", "steps", "rules"]),
                     prices.iter().map(row),
                 ))
             }
@@ -126,6 +137,6 @@ impl Verb {
 
 /// Steps and rules are only counted, since there can be thousands.
 fn row(price: &Json) -> Vec<String> {
-    let fields = ["id", "effective_from", "per_unit", "currency"].map(|field| price.text(field));
+    let fields = ["id", "effective_from", "per_unit", "factor", "currency"].map(|field| price.text(field));
     fields.into_iter().chain(["steps", "rules"].map(|field| price.items(field).len().to_string())).collect()
 }

@@ -6,7 +6,7 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
+use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 
@@ -15,11 +15,11 @@ use super::reads::Whose;
 use crate::api::segment;
 use crate::json::Json;
 use crate::output::{Format, print, printable};
-use crate::verbs::{Paging, Session, given};
+use crate::verbs::{Force, Paging, Session, given};
 
 const STATEMENTS: &str = "/api/v1/meter/statements";
 const CHARGES: &str = "/api/v1/meter/charges";
-const COLUMNS: [&str; 6] = ["id", "user_id", "from", "to", "total", "currency"];
+const COLUMNS: [&str; 8] = ["id", "user_id", "number", "from", "to", "total", "currency", "payment.status"];
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -45,13 +45,26 @@ pub enum Verb {
         /// From list-statements
         #[arg(long)]
         id: String,
-        /// The IANA zone in which the table shows times
-        #[arg(long, default_value = "UTC")]
-        timezone: String,
+        /// The IANA zone in which the table shows times [default: the one that it was closed in]
+        #[arg(long)]
+        timezone: Option<String>,
         #[command(flatten)]
         csv: Csv,
     },
-    /// Put an amount on a user's next statement (needs meter:admin)
+    /// Record how a statement's payment stands; nothing else moves (needs meter:customers)
+    #[command(after_help = "Example:\n  snug meter set-payment \"$ID\" paid --reference in_1042")]
+    SetPayment {
+        /// From list-statements
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        statement_id: String,
+        /// A fee on a void statement is never given back
+        #[arg(value_parser = ["open", "paid", "failed", "void"])]
+        status: String,
+        /// Such as the id of a payment provider's invoice [default: none]
+        #[arg(long, value_name = "TEXT")]
+        reference: Option<String>,
+    },
+    /// Put an amount on a user's next statement (needs meter:customers)
     #[command(
         after_help = "Example:\n  snug meter charge --user acme --amount -2.50 --description 'Outage on 3 August' --idempotency-key ticket-7"
     )]
@@ -64,6 +77,18 @@ pub enum Verb {
         user: Option<String>,
         #[command(flatten)]
         paging: Paging,
+    },
+    /// Take back a charge that is on no statement (needs meter:customers)
+    #[command(after_help = "Example:\n  snug meter void-charge --user acme --idempotency-key ticket-7 -f")]
+    VoidCharge {
+        /// The user's id
+        #[arg(long, alias = "user-id")]
+        user: String,
+        /// The charge's own key
+        #[arg(long, value_name = "KEY")]
+        idempotency_key: String,
+        #[command(flatten)]
+        force: Force,
     },
 }
 
@@ -129,7 +154,7 @@ pub struct Charge {
     /// Negative for a refund
     #[arg(long, allow_negative_numbers = true)]
     amount: String,
-    /// [default: USD]
+    /// [default: that of the user's last statement, or else USD]
     #[arg(long)]
     currency: Option<String>,
     /// What the statement says of it
@@ -138,6 +163,10 @@ pub struct Charge {
     /// A repeat with the same key adds nothing
     #[arg(long, value_name = "KEY")]
     idempotency_key: String,
+}
+
+fn path(id: &str) -> String {
+    format!("{STATEMENTS}/{}", segment(id))
 }
 
 /// `now` is read once, so that a retry is for the same period.
@@ -155,17 +184,31 @@ impl Verb {
                 session.list(api.get(STATEMENTS).query(&query), "statements", &COLUMNS)
             }
             Self::GetStatement { id, timezone, csv } => {
-                let request = api.get(&format!("{STATEMENTS}/{}", segment(&id))).query(&csv);
+                let request = api.get(&path(&id)).query(&csv);
                 match (csv.format, output.format) {
                     (Some(_), _) => Ok(stdout().write_all(&api.download(request)?.bytes)?),
-                    (None, Format::Table) => print(invoice(&api.send(request)?, &TimeZone::get(&timezone)?)?),
+                    (None, Format::Table) => print(invoice(&api.send(request)?, timezone.as_deref())?),
                     (None, Format::Json) => session.show(request),
+                }
+            }
+            Self::SetPayment { statement_id, status, reference } => {
+                let payment = given(json!({ "status": status, "reference": reference }));
+                let request = api.request(Method::PATCH, &path(&statement_id)).json(&json!({ "payment": payment }));
+                match output.format {
+                    Format::Table => print(invoice(&api.send(request)?, None)?),
+                    Format::Json => session.show(request),
                 }
             }
             Self::Charge(charge) => session.show(api.post(CHARGES).json(&given(json!(charge)))),
             Self::ListCharges { user, paging } => {
-                let columns = ["created_at", "amount", "currency", "description", "statement_id"];
+                let columns =
+                    ["created_at", "idempotency_key", "amount", "currency", "description", "statement_id", "voided"];
                 session.list(api.get(CHARGES).query(&[("user_id", user)]).query(&paging), "charges", &columns)
+            }
+            Self::VoidCharge { user, idempotency_key, force } => {
+                force.confirm(&format!("Take back the charge {idempotency_key:?}?"))?;
+                let charge = json!({ "user_id": user, "idempotency_key": idempotency_key });
+                session.show(api.post(&format!("{CHARGES}/void")).json(&charge))
             }
         }
     }
@@ -181,8 +224,7 @@ impl Close {
         }
         let statements = closed.items("statements");
         if self.whose.is_one_user() {
-            let zone = TimeZone::get(&self.timezone)?;
-            statements.iter().try_for_each(|statement| print(invoice(statement, &zone)? + "\n"))?;
+            statements.iter().try_for_each(|statement| print(invoice(statement, None)? + "\n"))?;
         } else if !statements.is_empty() {
             output.rows(statements, &COLUMNS)?;
             print("")?;

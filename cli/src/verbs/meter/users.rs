@@ -16,7 +16,7 @@ const FIELDS: [&str; 4] = ["soft_limit", "hard_limit", "billing_anchor", "tier"]
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Replace a user's own limits; what is left out is inherited (needs meter:admin)
+    /// Replace a user's own limits; what is left out is inherited (needs meter:customers)
     #[command(after_help = "Example:\n  snug meter set-user --metric llm.tokens --user alice --hard-limit 9000")]
     SetUser {
         #[command(flatten)]
@@ -24,7 +24,7 @@ pub enum Verb {
         #[command(flatten)]
         terms: Terms,
     },
-    /// Change a user's own limits; what is not given stays (needs meter:admin)
+    /// Change a user's own limits; what is not given stays (needs meter:customers)
     #[command(
         after_help = "Example:\n  snug meter update-user --metric llm.tokens --user alice --tier pro --clear hard_limit"
     )]
@@ -37,10 +37,10 @@ pub enum Verb {
         #[arg(long, value_name = "FIELD", value_parser = FIELDS)]
         clear: Vec<String>,
     },
-    /// Show a user's own limits (needs meter:admin)
+    /// Show a user's own limits (needs meter:customers)
     #[command(after_help = "Example:\n  snug meter get-user --metric llm.tokens --user alice")]
     GetUser(User),
-    /// List the users that have limits of their own (needs meter:admin)
+    /// List the users that have limits of their own (needs meter:customers)
     #[command(after_help = "Example:\n  snug meter list-users --metric llm.tokens")]
     ListUsers {
         #[command(flatten)]
@@ -54,7 +54,7 @@ pub enum Verb {
         #[command(flatten)]
         search: Search,
     },
-    /// Return a user to the metric's limits (needs meter:admin)
+    /// Return a user to the metric's limits (needs meter:customers)
     #[command(after_help = "Example:\n  snug meter delete-user --metric llm.tokens --user alice -f")]
     DeleteUser {
         #[command(flatten)]

@@ -127,6 +127,9 @@ pub struct Fields {
     /// Count as usual, but deny nothing
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     shadow: Option<bool>,
+    /// Follow subscriptions: a subject less this prefix, which may be '', is a customer (needs meter:delegate)
+    #[arg(long, value_name = "PREFIX")]
+    customer_prefix: Option<String>,
 }
 
 impl Fields {
