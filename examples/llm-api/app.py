@@ -1,9 +1,7 @@
-"""An LLM API that limits its callers, holds them to a budget, and bills what it streamed."""
+"""An LLM API that sells packages, holds each customer to its limits, and bills what it streamed."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Annotated, Literal
 
 import fake_model
@@ -57,6 +55,18 @@ async def authenticate(key: Annotated[HTTPAuthorizationCredentials, Depends(HTTP
 Caller = Annotated[Member, Depends(authenticate)]
 
 
+@app.put("/v1/subscription/{package}")
+async def subscribe(package: Literal["free", "pro"], member: Caller) -> object:
+    """Signs the organisation up, or changes its package. It answers what that bills at once."""
+    return (await snug.subscribe(member.organisation, package))["statements"]
+
+
+@app.get("/v1/statement")
+async def statement(member: Caller) -> object:
+    """The organisation's bill for this cycle so far. Snug closes the cycle when it ends."""
+    return (await snug.api.upcoming(member.organisation))["statements"]
+
+
 async def generate(completion: Completion, slot: Slot, hold: Hold) -> AsyncIterator[str]:
     """Streams the model's answer, and charges for each token as it goes."""
     hold.add(TOKENS, completion.input_tokens, completion.dimensions("input"))
@@ -72,6 +82,9 @@ async def generate(completion: Completion, slot: Slot, hold: Hold) -> AsyncItera
 @app.post("/v1/completions")
 async def complete(completion: Completion, member: Caller) -> StreamingResponse:
     """Holds the worst case. The stream settles for what it used, when it has ended or has broken off."""
+    features = (await snug.customer(member.organisation))["features"]
+    if completion.model == "large" and not features.get("large-model"):
+        raise HTTPException(403, "your package does not include the large model")
     most_tokens = completion.input_tokens + completion.max_tokens
     worst_case = [
         MeterReservedEvent(metric=TOKENS, units=completion.input_tokens, dimensions=completion.dimensions("input")),
@@ -83,30 +96,6 @@ async def complete(completion: Completion, member: Caller) -> StreamingResponse:
         async with snug.reserve("spend", events=worst_case, user=member.user_id) as hold:
             answer = slot.stream(hold.stream(generate(completion, slot, hold)))
             return StreamingResponse(answer, media_type="text/plain", headers=slot.decision.headers)
-
-
-class Line(BaseModel):
-    kind: str
-    when: dict[str, str] = {}
-    units: Decimal | None = None
-    amount: Decimal
-
-
-class Statement(BaseModel):
-    lines: list[Line] = []
-    total: Decimal = Decimal(0)
-
-
-@app.get("/v1/statement", response_model_exclude_none=True)
-async def statement(member: Caller) -> Statement:
-    """The organisation's bill for this month so far. Without `dry_run`, the same call closes a period for good."""
-    now = datetime.now(UTC)
-    preview = await snug.api.close_statements(
-        {"user_id": member.organisation, "from": f"{now:%Y-%m}-01", "to": now.isoformat(), "dry_run": True}
-    )
-    # There is one for each currency that has a line, and all prices are in dollars.
-    statements = preview["statements"]
-    return Statement.model_validate(statements[0]) if statements else Statement()
 
 
 @app.exception_handler(RateLimited)

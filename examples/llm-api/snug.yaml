@@ -1,9 +1,23 @@
+packages:
+  - id: free
+    credits: [{metric: spend, units: 1}]
+    waive_usage: true  # stops when the credit is spent
+  - id: pro
+    fee: 20
+    credits: [{metric: spend, units: 2}]
+    tier: pro
+    features: {large-model: true}
 plans:
   - id: llm
+    customer_prefix: ""  # a subject is a customer, whose package picks the tier
     limits: {name: tokens, max_requests: 20000, window_seconds: 60}
     extra_limits:
       # The client renews a slot while its call streams, so this only frees those of a process that has died.
-      - {name: streams, algorithm: concurrency, max_requests: 2, window_seconds: 30}
+      - {name: streams, algorithm: concurrency, max_requests: 1, window_seconds: 30}
+    tiers:
+      pro:
+        limits: {name: tokens, max_requests: 100000, window_seconds: 60}
+        extra_limits: [{name: streams, algorithm: concurrency, max_requests: 2, window_seconds: 30}]
     max_cost: 20000
     refund_window_seconds: 600  # longer than the slowest call
 metrics:
@@ -22,6 +36,9 @@ metrics:
     nested: true
     delegates_only: true
     quota:
-      window: month
-      hard_limit: 50            # what an organisation can owe
-      member: {hard_limit: 20}  # what each member can spend
+      window: billing_cycle
+      hard_limit: 0  # with no package, nothing
+      tiers:
+        pro:
+          hard_limit: 50            # what an organisation can owe
+          member: {hard_limit: 20}  # what each member can spend

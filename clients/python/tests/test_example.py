@@ -36,7 +36,7 @@ def example(tmp_path):
         script.wait(PATIENCE)
 
 
-def test_the_example_goes_from_streams_to_a_statement(example, tmp_path):
+def test_the_example_goes_from_a_free_package_to_a_statement(example, tmp_path):
     script, printed = example
     snug = Snug(re.search(r"(http\S+)/console/", printed)[1], re.search(r"token:\s+(\S+)", printed)[1])
     url = re.search(r"API is at (\S+),", printed)[1]
@@ -52,10 +52,20 @@ def test_the_example_goes_from_streams_to_a_statement(example, tmp_path):
     def free_slots():
         return snug.api.peek("llm", subject="acme")["limits"][1]["remaining"]
 
-    assert http.get("/v1/statement").json() == {"lines": [], "total": "0"}
+    assert http.get("/v1/statement").json() == []
+    assert http.post("/v1/completions", json={"prompt": "hello"}).status_code == 403
+    small = {"model": "small", "prompt": "hello"}
+    assert http.post("/v1/completions", json={**small, "max_tokens": 2}).text == "hello hello "
+    until(is_settled)
+    until(lambda: free_slots() == 1)
+    refused = http.post("/v1/completions", json={**small, "max_tokens": 1000})
+    assert (refused.status_code, refused.json()["blocked_by"]["user_id"]) == (402, "acme")
+
+    assert '"total":"20.00"' in curl("/v1/subscription/pro")
+    until(lambda: free_slots() == 2)
     assert curl("/v1/completions") == "snug as a bug " * 10
     until(is_settled)
-    assert '"total":"1.04"' in curl("/v1/statement")
+    assert '"total":"20.04"' in curl("/v1/statement")
 
     refused = http.post("/v1/completions", json={"prompt": "hello", "max_tokens": 1000})
     assert (refused.status_code, refused.json()["blocked_by"]["user_id"]) == (402, "acme/bo")
@@ -66,12 +76,13 @@ def test_the_example_goes_from_streams_to_a_statement(example, tmp_path):
     until(is_settled)
     until(lambda: free_slots() == 2)
 
-    statement = http.get("/v1/statement").json()
+    [statement] = http.get("/v1/statement").json()
     units = {line["when"].get("kind", "input"): Decimal(line["units"]) for line in statement["lines"][:2]}
     assert units["input"] == 4 + 1
     assert 40 < units["output"] < 40 + 100
-    assert (statement["lines"][2]["kind"], Decimal(statement["lines"][2]["amount"])) == ("credit", -1)
-    assert Decimal(statement["total"]) == units["input"] / 100 + units["output"] / 20 - 1
+    rest = {line["kind"]: Decimal(line["amount"]) for line in statement["lines"][2:]}
+    assert rest == {"credit": -2, "fee": 20}
+    assert Decimal(statement["total"]) == units["input"] / 100 + units["output"] / 20 - 2 + 20
 
     for _ in range(2):
         assert snug.api.check("llm", {"subject": "acme"})["allowed"]
