@@ -77,6 +77,7 @@ fn the_pages_on_billing_give_the_figures_in_their_comments() {
         ("budgets", [r#""metric": "images.daily""#, r#""remaining": 7.0"#]),
         ("teams", [r#""user_id": "acme/lab""#, r#""total": 50.0"#]),
         ("credits", [r#""status": "spent""#, r#""remaining": 40.0"#]),
+        ("subscriptions", [r#""total": 30.00"#, r#""hd": true"#]),
     ] {
         let printed = run(&blocks(&page(&format!("docs/{name}.md")), "sh"));
         assert!(figures.iter().all(|figure| printed.contains(figure)), "{printed}");

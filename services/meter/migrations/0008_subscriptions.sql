@@ -18,12 +18,14 @@ CREATE TABLE meter_profiles (
     progress TEXT NOT NULL DEFAULT '',
     -- Between spaces, the key of each package that it was on, or due to be on, when the row was written.
     packages TEXT NOT NULL DEFAULT '',
-    -- When it next has a cycle to close, or a change to announce; or 0.
-    due_at BIGINT NOT NULL DEFAULT 0,
+    -- The end of the next period to close, and of the next cycle whose turn may bring a change to announce; or 0.
+    ends_at BIGINT NOT NULL DEFAULT 0,
+    turns_at BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (customer, user_id)
 );
 CREATE INDEX meter_profiles_by_id ON meter_profiles (user_id) WHERE customer >= 0;
-CREATE INDEX meter_profiles_by_due ON meter_profiles (due_at) WHERE due_at > 0;
+CREATE INDEX meter_profiles_by_end ON meter_profiles (ends_at) WHERE ends_at > 0;
+CREATE INDEX meter_profiles_by_turn ON meter_profiles (turns_at) WHERE turns_at > 0;
 INSERT INTO meter_profiles (customer, user_id)
 SELECT DISTINCT customer, user_id FROM meter_accounts WHERE user_id NOT LIKE '%/%';
 

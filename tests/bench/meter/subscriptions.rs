@@ -131,7 +131,7 @@ impl Shop {
         self.go_to(FIRST_TURN + 2 * DAY);
         let (began, most_mib) = (Instant::now(), Cell::new(0.0_f64));
         let waiting = "SELECT count(*) FROM (SELECT 1 FROM meter_profiles \
-            WHERE due_at > 0 AND due_at < extract(epoch FROM now())::bigint * 1000000 ORDER BY due_at LIMIT 1) due";
+            WHERE ends_at > 0 AND ends_at < extract(epoch FROM now())::bigint * 1000000 ORDER BY ends_at LIMIT 1) due";
         self.wait_for(waiting, 0, || most_mib.update(|most| most.max(self.meter.snug.host.anonymous_mib())));
         let close = Close { seconds: began.elapsed().as_secs_f64(), most_mib: most_mib.get() };
         assert_eq!(self.statements(), 2 * self.size);

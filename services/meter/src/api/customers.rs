@@ -49,8 +49,7 @@ pub async fn update(
     let (before, now) = (customer_message(&locked.profile, locked.now), locked.now);
     let wanted = mask::apply(before.clone(), changes, &fields)?;
     (locked.profile.details, locked.profile.suspended) = (details(&wanted)?, wanted.suspended);
-    let profile =
-        locked.commit(&[], wanted.suspended != before.suspended, engine.schedule(), engine.announcers).await?;
+    let profile = locked.commit(&[], wanted.suspended != before.suspended, engine.announcers).await?;
     let after = customer_message(&profile, now);
     // Its details are left out, since a log outlasts an erasure.
     if after.suspended != before.suspended {
@@ -97,7 +96,7 @@ async fn change(
     let after = customer_message(&locked.profile, locked.now);
     let statements = made.iter().flatten().map(if is_dry { unsaved_message } else { statement_message }).collect();
     if let Some(made) = made.filter(|_| !is_dry) {
-        locked.commit(&made, true, engine.schedule(), engine.announcers).await?;
+        locked.commit(&made, true, engine.announcers).await?;
         let state = |customer: &proto::Customer| Some((customer.subscription.clone(), customer.pending.clone()));
         snug_api::audit(caller, "meter subscription", user.as_ref(), state(&before), state(&after));
     }

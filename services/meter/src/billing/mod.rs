@@ -26,7 +26,5 @@ pub use rate::{rate, rate_at_most};
 pub use rating::{Part, Rated, Rating};
 pub use sheets::Heading;
 pub use statement::{Bill, Closed};
-pub use subscription::{
-    Change, CycleTerms, Details, Held, Past, Profile, Schedule, Stamp, Subscriber, Timeline, Wanted, When,
-};
+pub use subscription::{Change, CycleTerms, Details, Held, Past, Profile, Stamp, Subscriber, Timeline, Wanted, When};
 pub use wallet::{Usage, Wallet};

@@ -17,6 +17,7 @@ use crate::store::closing::{Closer, Page, next_page_size};
 use crate::store::customers::LockedCustomer;
 use crate::store::cycles::next_periods;
 use crate::store::locks::{self, Timeout};
+use crate::store::tables::profiles::Due;
 use crate::store::tables::{closes, erasures, outbox, payers, profiles};
 use crate::values::catalog::Catalog;
 use crate::values::names::UserId;
@@ -41,7 +42,7 @@ pub async fn close_due(engine: Arc<Engine>) -> Result<()> {
     let mut size = FIRST_PAGE;
     while !engine.catalog.copy().packages.is_empty() {
         let began = Instant::now();
-        let users = in_time(profiles::due(&engine.sql, engine.clock.now(), size)).await?;
+        let users = in_time(profiles::due(&engine.sql, due_at(&engine, engine.clock.now()), size)).await?;
         if users.is_empty() {
             break;
         }
@@ -50,8 +51,12 @@ pub async fn close_due(engine: Arc<Engine>) -> Result<()> {
         match (outcome, &users[..]) {
             (Ok(page), _) => size = next_page_size(size, page.map_or(0, |page| page.size)).min(MAX_PAGE),
             (Err(error), [user]) => {
-                in_time(profiles::postpone(engine.sql.writer(), user, engine.clock.now() + retry_after(error.code)))
-                    .await?;
+                in_time(profiles::postpone(
+                    engine.sql.writer(),
+                    user,
+                    due_at(&engine, engine.clock.now() + retry_after(error.code)),
+                ))
+                .await?;
             }
             (Err(_), _) => size = users.len().div_ceil(8),
         }
@@ -60,6 +65,11 @@ pub async fn close_due(engine: Arc<Engine>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn due_at(engine: &Engine, at: Micros) -> Due {
+    let delay = Micros::from(engine.config.close_delay_seconds) * SECOND;
+    Due { ended_by: at - delay, turned_by: engine.announcers.map(|_| at) }
 }
 
 /// An outage is no one's own fault, and may be over in a moment.
@@ -85,12 +95,13 @@ async fn advance(engine: &Engine, users: &[UserId]) -> Result<Option<Page>> {
         transaction.rollback().await?;
         return erasure::finish_all(engine).await.map(|()| Some(Page::default()));
     }
-    let (now, schedule) = (engine.clock.now(), engine.schedule());
+    let now = engine.clock.now();
     let mut all: Vec<_> = profiles::load(&transaction, &catalog.packages, users).await?.into_iter().flatten().collect();
     outbox::save_changes(&transaction, all.iter_mut(), engine.announcers, now).await?;
     let subscribers = all.into_iter().filter_map(|Profile { user, subscriber, .. }| Some((user, subscriber?)));
-    let (due, waiting): (Vec<_>, Vec<_>) = subscribers.partition(|(_, it)| it.next_end() + schedule.delay <= now);
-    profiles::advance(&transaction, waiting.iter().map(|(user, it)| (user, it)).collect(), schedule, now).await?;
+    let (due, waiting): (Vec<_>, Vec<_>) =
+        subscribers.partition(|(_, it)| it.next_end() <= due_at(engine, now).ended_by);
+    profiles::advance(&transaction, waiting.iter().map(|(user, it)| (user, it)).collect(), now).await?;
 
     let mut page = None;
     if !due.is_empty() {
@@ -147,7 +158,7 @@ async fn close(
         by: ClosedBy::Subscription,
         for_all: None,
         zone: "UTC",
-        schedule: engine.schedule(),
+
         now: engine.clock.now(),
     };
     closer.close(periods, saves).await

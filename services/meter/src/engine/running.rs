@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use snug_base::time::{Clock, Micros, SECOND};
+use snug_base::time::{Clock, Micros};
 use snug_sql::{Context, Scans, Sql};
 use snug_telemetry::Decisions;
 
 use super::config::Config;
 use super::queue::Ledger;
 use super::webhook;
-use crate::billing::Schedule;
 use crate::store::dropping::DroppedRows;
 use crate::store::tables::outbox::Announcers;
 use crate::store::{CatalogStore, LedgerStore};
@@ -40,9 +39,5 @@ impl Engine {
         let (ledger, scans) = (Ledger::open(&store), Scans::new(&sql));
         let (decisions, dropped) = (Decisions::new("meter"), DroppedRows::default());
         Ok(Self { config, clock, sql, catalog, ledger, scans, decisions, dropped, announcers })
-    }
-
-    pub fn schedule(&self) -> Schedule {
-        Schedule { delay: Micros::from(self.config.close_delay_seconds) * SECOND, announces: self.announcers.is_some() }
     }
 }

@@ -15,7 +15,7 @@ use super::spans::{self, Span};
 use super::tables::keys::{AccountSince, ByTeam, UserWithin};
 use super::tables::{accounts, charges, payers, periods, profiles, settlements, statements, sums};
 use super::wallets::{self, GrantsWanted, WalletAccount};
-use crate::billing::{Bill, CloseForAll, Closed, Heading, Payer, Prices, Schedule};
+use crate::billing::{Bill, CloseForAll, Closed, Heading, Payer, Prices};
 use crate::ledger::{Account, OwnPrices};
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
@@ -38,7 +38,6 @@ pub struct Closer<'a> {
     pub by: ClosedBy,
     /// The name of the time zone that the close was asked for in.
     pub zone: &'a str,
-    pub schedule: Schedule,
     pub now: Micros,
 }
 
@@ -273,7 +272,7 @@ impl<'a> Closer<'a> {
         }
         payers::save(on, &payers).await?;
         let subscribers = payers.iter().filter_map(|payer| Some((&payer.user, payer.subscriber.as_ref()?)));
-        profiles::advance(on, subscribers.collect(), self.schedule, self.now).await?;
+        profiles::advance(on, subscribers.collect(), self.now).await?;
         periods::save(on, &closed_periods).await?;
         charges::save(on, &billed_charges).await?;
         sums::delete_late(on, late).await?;

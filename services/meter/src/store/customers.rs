@@ -12,7 +12,7 @@ use super::catalog::CatalogStore;
 use super::locks::{self, Timeout};
 use super::tables::outbox::{self, Announcers};
 use super::tables::{closes, payers, profiles, statements};
-use crate::billing::{Change, Past, Payer, Profile, Schedule};
+use crate::billing::{Change, Past, Payer, Profile};
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 use crate::values::names::UserId;
@@ -64,14 +64,13 @@ impl<'a> LockedCustomer<'a> {
         mut self,
         made: &[Statement],
         is_revised: bool,
-        schedule: Schedule,
         announcers: Option<Announcers>,
     ) -> Result<Profile> {
         let on = &self.transaction;
         statements::save(on, made).await?;
         outbox::save_statements(on, made, announcers).await?;
         outbox::save_changes(on, [&mut self.profile].into_iter(), announcers, self.now).await?;
-        profiles::save(on, &self.profile, schedule, self.now).await?;
+        profiles::save(on, &self.profile, self.now).await?;
         if is_revised {
             self.publish().await?;
         }

@@ -16,5 +16,5 @@ mod timeline;
 
 pub use change::{Change, Wanted, When};
 pub use credits::CycleTerms;
-pub use subscriber::{Details, Past, Profile, Schedule, Subscriber};
+pub use subscriber::{Details, Past, Profile, Subscriber};
 pub use timeline::{Held, Stamp, Timeline};

@@ -60,15 +60,6 @@ pub struct Progress {
     pub closed_for_all: Ranges,
 }
 
-/// When there is work to do for a subscriber.
-#[derive(Clone, Copy)]
-pub struct Schedule {
-    /// From the end of a cycle to its close.
-    pub delay: Micros,
-    /// There is a webhook, which hears of a change as it takes effect.
-    pub announces: bool,
-}
-
 /// What a change has to know of the customer's statements.
 pub struct Past {
     pub last_number: u32,
@@ -135,10 +126,9 @@ impl Subscriber {
         if closed_until < start { start } else { self.timeline.cycle(closed_until).span.end }
     }
 
-    /// A change that no call makes is always at the end of a cycle.
-    pub fn due_at(&self, Schedule { delay, announces }: Schedule) -> Micros {
-        let next_turn = announces.then(|| self.timeline.cycle(self.progress.announced_until - 1).span.end);
-        next_turn.into_iter().fold(self.next_end() + delay, Micros::min)
+    /// When it may next have news, since a change that no call makes is always at the end of a cycle.
+    pub fn next_turn(&self) -> Micros {
+        self.timeline.cycle(self.progress.announced_until - 1).span.end
     }
 
     /// The times of the changes that have taken effect since it was last asked.

@@ -8,7 +8,7 @@ use snug_base::time::Micros;
 use snug_sql::Sql;
 
 use super::keys::{ByCustomer, ByUser, OF_USER};
-use crate::billing::{Details, Profile, Schedule, Subscriber, Timeline};
+use crate::billing::{Details, Profile, Subscriber, Timeline};
 use crate::store::bulk::{self, Found};
 use crate::store::due;
 use crate::store::entity::*;
@@ -19,13 +19,13 @@ use crate::values::package::Packages;
 
 entity! {
     "meter_profiles" key { customer: i64, user_id: String }
-    details: String, suspended: i64, history: String, progress: String, packages: String, due_at: i64,
+    details: String, suspended: i64, history: String, progress: String, packages: String, ends_at: i64, turns_at: i64,
 }
 
 pub type ProfileRow = Model;
 
 row! {
-    struct Advanced { customer: i64, user_id: String, progress: String, packages: String, due_at: i64 }
+    struct Advanced { customer: i64, user_id: String, progress: String, packages: String, ends_at: i64, turns_at: i64 }
 }
 
 impl ProfileRow {
@@ -53,7 +53,7 @@ fn unknown_package() -> Error {
 }
 
 impl Advanced {
-    fn new(user: &UserId, subscriber: &Subscriber, schedule: Schedule, now: Micros) -> Result<Self> {
+    fn new(user: &UserId, subscriber: &Subscriber, now: Micros) -> Result<Self> {
         let ByUser { customer, user_id } = ByUser::new(user);
         let keys: BTreeSet<_> = subscriber.timeline.packages_from(now).collect();
         let packages = keys.into_iter().fold(" ".to_owned(), |all, key| format!("{all}{} ", key.0));
@@ -62,7 +62,8 @@ impl Advanced {
             user_id,
             progress: to_json(&subscriber.progress)?,
             packages,
-            due_at: subscriber.due_at(schedule),
+            ends_at: subscriber.next_end(),
+            turns_at: subscriber.next_turn(),
         })
     }
 }
@@ -102,45 +103,63 @@ pub async fn add_all(on: &impl Connection) -> Result<()> {
     Ok(())
 }
 
-pub async fn save(on: &impl Connection, profile: &Profile, schedule: Schedule, now: Micros) -> Result<()> {
+pub async fn save(on: &impl Connection, profile: &Profile, now: Micros) -> Result<()> {
     let Profile { user, details, suspended, subscriber } = profile;
     let ByUser { customer, user_id } = ByUser::new(user);
     let (details, suspended, none) = (to_json_or_empty(details)?, (*suspended).into(), String::new);
-    let mut row =
-        Model { customer, user_id, details, suspended, history: none(), progress: none(), packages: none(), due_at: 0 };
+    let mut row = Model {
+        customer,
+        user_id,
+        details,
+        suspended,
+        history: none(),
+        progress: none(),
+        packages: none(),
+        ends_at: 0,
+        turns_at: 0,
+    };
     if let Some(subscriber) = subscriber {
-        let Advanced { progress, packages, due_at, .. } = Advanced::new(user, subscriber, schedule, now)?;
+        let Advanced { progress, packages, ends_at, turns_at, .. } = Advanced::new(user, subscriber, now)?;
         let history = to_json(&subscriber.timeline.history_until(subscriber.timeline.changed_at()))?;
-        row = Model { history, progress, packages, due_at, ..row };
+        row = Model { history, progress, packages, ends_at, turns_at, ..row };
     }
-    use Column::{Details, DueAt, History, Packages, Progress, Suspended};
-    upsert(on, ActiveModel::from(row), &[Details, Suspended, History, Progress, Packages, DueAt]).await
+    use Column::{Details, EndsAt, History, Packages, Progress, Suspended, TurnsAt};
+    upsert(on, ActiveModel::from(row), &[Details, Suspended, History, Progress, Packages, EndsAt, TurnsAt]).await
 }
 
 /// Saves how far their billing has got.
-pub async fn advance(
-    on: &impl Connection,
-    all: Vec<(&UserId, &Subscriber)>,
-    schedule: Schedule,
-    now: Micros,
-) -> Result<()> {
-    let rows = all.into_iter().map(|(user, it)| Advanced::new(user, it, schedule, now)).collect::<Result<_>>()?;
-    let set = "progress = given.progress, packages = given.packages, due_at = given.due_at";
+pub async fn advance(on: &impl Connection, all: Vec<(&UserId, &Subscriber)>, now: Micros) -> Result<()> {
+    let rows = all.into_iter().map(|(user, it)| Advanced::new(user, it, now)).collect::<Result<_>>()?;
+    let set =
+        "progress = given.progress, packages = given.packages, ends_at = given.ends_at, turns_at = given.turns_at";
     bulk::update::<_, ByCustomer>(on, TABLE, rows, OF_USER, set).await.map(drop)
 }
 
-pub async fn postpone(on: &impl Connection, user: &UserId, until: Micros) -> Result<()> {
-    let due = Entity::update_many().filter(of_user(user)).filter(Column::DueAt.gt(0));
-    Ok(due.col_expr(Column::DueAt, Expr::val(until)).exec(on).await.map(drop)?)
+/// It is then found as if its times were these.
+pub async fn postpone(on: &impl Connection, user: &UserId, Due { ended_by, turned_by }: Due) -> Result<()> {
+    let row = Entity::update_many().filter(of_user(user)).filter(Column::EndsAt.gt(0));
+    let row = row.col_expr(Column::EndsAt, Expr::val(ended_by));
+    Ok(row.apply_if(turned_by, |row, at| row.col_expr(Column::TurnsAt, Expr::val(at))).exec(on).await.map(drop)?)
 }
 
 pub async fn remove(on: &impl Connection, user: &UserId) -> Result<()> {
     Ok(Entity::delete_many().filter(of_user(user)).exec(on).await.map(drop)?)
 }
 
-/// Subscribers for whom there is work, the longest due first.
-pub async fn due(sql: &Sql, now: Micros, limit: usize) -> Result<Vec<UserId>> {
-    let due: Vec<ByUser> = due::first(sql, TABLE, "due_at > 0", "due_at", now, limit).await?;
+/// Which subscribers there is work for.
+#[derive(Clone, Copy)]
+pub struct Due {
+    pub ended_by: Micros,
+    /// Set if there is a webhook, which hears of a change as it takes effect.
+    pub turned_by: Option<Micros>,
+}
+
+/// The longest due first.
+pub async fn due(sql: &Sql, Due { ended_by, turned_by }: Due, limit: usize) -> Result<Vec<UserId>> {
+    let mut due: Vec<ByUser> = due::first(sql, TABLE, "ends_at > 0", "ends_at", ended_by, limit).await?;
+    if let Some(turned_by) = turned_by.filter(|_| due.is_empty()) {
+        due = due::first(sql, TABLE, "turns_at > 0", "turns_at", turned_by, limit).await?;
+    }
     Ok(due.into_iter().map(|key| UserId::trusted(key.user_id)).collect())
 }
 
