@@ -83,10 +83,11 @@ fn users_are_kept_apart(me: &User) {
     for verb in ["check", "reserve", "usage", "top", "alarms", "events", "reports"] {
         other.meter(verb, &metric, json!({"user_id": me.sub})).fails(403, "forbidden", "meter:delegate");
     }
-    for verb in
-        ["create", "update", "delete", "grants", "void", "users", "erase", "set a", "patch a", "terms a", "unset a"]
-    {
-        me.other("meter:delegate").meter(verb, &metric, json!({})).fails(403, "forbidden", "meter:admin");
+    for verb in ["create", "update", "delete", "void", "erase"] {
+        me.other("meter:customers").meter(verb, &metric, json!({})).fails(403, "forbidden", "meter:admin");
+    }
+    for verb in ["grants", "users", "set a", "patch a", "terms a", "unset a"] {
+        me.other("meter:delegate").meter(verb, &metric, json!({})).fails(403, "forbidden", "meter:customers");
     }
     other.meter("ingest", "", json!({"events": [{"metric": metric, "user_id": "b"}]})).fails(
         403,

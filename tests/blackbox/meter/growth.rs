@@ -81,7 +81,11 @@ impl Database {
             ("events", "spread", event(ada, "ada", hourly.clone())),
             ("events", "teams", event(acme, "acme/bo", hourly)),
             ("alarms", "tied", format!("{ada}, id, 'ada', {long}, 'soft_limit', '2', '1', {START}, 0, 0, 1")),
-            ("statements", "tied", format!("{ada}, 'ada', {START} + n, 'USD', {long}, {START}, 0, {START} * 2, '[]'")),
+            (
+                "statements",
+                "tied",
+                format!("{ada}, 'ada', n, {long}, {START}, {START} + n, 'UTC', 'USD', 0, {START} * 2, '[]', ''"),
+            ),
             ("accounts", "crowd", format!("n, {long}, id, '', '', ''")),
             ("accounts", "terms", format!("n, {long}, id, (SELECT max(terms) FROM meter_accounts), '', ''")),
         ];

@@ -13,8 +13,9 @@ use snug_testkit::Postgres;
 
 use super::model::{Bill, Fee, Model, PACKAGES, TRIAL_DAYS, Terms, Time};
 use super::{Shop, decimal, micros};
+use crate::api;
 use crate::engine::cycles;
-use crate::tests::{Outcome, Replicas};
+use crate::tests::{Outcome, Replicas, admin, message};
 use crate::values::names::{Key, UserId};
 
 const HOUR: Time = 3600;
@@ -142,28 +143,39 @@ impl<'a> Replay<'a> {
     }
 
     /// Lets the current cycle close, with every adjustment, and compares.
-    fn finish(mut self) -> Outcome {
+    fn finish(&mut self) -> Outcome {
         let Some(end) = self.model.cycles.last().map(|cycle| cycle.end) else { return Ok(()) };
         self.wait((end - self.model.now) / HOUR + 3);
         self.shop.close_due();
-        let Self { shop, mut model, customers, .. } = self;
+        let Self { shop, model, customers, .. } = self;
         let credits = model.cycles.iter().flat_map(|cycle| [cycle.credit(false), cycle.credit(true)]);
         let credits: Vec<_> = credits.filter(|credit| !credit.is_zero()).collect();
         model.fees.sort();
-        for customer in &customers {
+        for customer in customers.iter() {
             let statements = shop.statements(customer);
             prop_assert_eq!(&shop.credits(customer), &credits, "credit is earned once");
             prop_assert_eq!(&fees(&statements), &model.fees);
-            each_second_is_billed_once(&fees(&statements), &model)?;
+            each_second_is_billed_once(&fees(&statements), model)?;
             for (cycle, bill) in model.cycles.iter().zip(model.bills()).filter(|(cycle, _)| cycle.end <= end) {
                 prop_assert_eq!(billed(&statements, cycle.start, cycle.end), bill, "{} until {}", customer, cycle.end);
             }
             for statement in statements.iter().filter(|it| model.held(micros(it.to) / SECOND).is_some()) {
                 prop_assert!(decimal(&statement.total) >= BigDecimal::zero(), "a subscriber's total is not below 0");
             }
-            shop.run(crate::engine::erasure::erase(shop.engine(), &UserId::trusted(customer.as_str()))).unwrap();
         }
         Ok(())
+    }
+
+    /// A trial goes before the package that it leads to.
+    fn clear(&self) {
+        let (shop, admin) = (self.shop, &admin());
+        for customer in &self.customers {
+            shop.run(api::users::erase(shop.engine(), admin, message(json!({"user_id": customer})))).unwrap();
+        }
+        for Terms { id, .. } in PACKAGES.iter().rev() {
+            let request = message(json!({"id": format!("{}{id}", self.prefix)}));
+            shop.run(api::packages::delete(shop.engine(), admin, request)).unwrap();
+        }
     }
 }
 
@@ -244,11 +256,13 @@ fn replay_histories(replicas: Replicas, cases: u32, seed: u64) {
     };
     let outcome = TestRunner::new(contextualize_config(config)).run(&any_history(), |(prepaid, steps)| {
         let mut replay = Replay::new(&shop, prepaid);
-        for (hours, step) in steps {
+        let taken = steps.into_iter().try_for_each(|(hours, step)| {
             replay.wait(hours);
-            replay.take(step)?;
-        }
-        replay.finish()
+            replay.take(step)
+        });
+        let outcome = taken.and_then(|()| replay.finish());
+        replay.clear();
+        outcome
     });
     outcome.unwrap();
 }
