@@ -110,7 +110,7 @@ impl Shop {
         })
     }
 
-    /// Starts the server again with a day's delay, and the clock that far past the start.
+    /// Starts the server again with the clock that far ahead. A cycle then closes a day after its end.
     fn go_to(&mut self, seconds: u64) {
         let snug = &mut self.meter.snug;
         assert!(snug.servers[0].process.stop("TERM").success());
