@@ -54,6 +54,34 @@ fn postgresql_and_redis_give_the_recorded_answers() {
 }
 
 #[test]
+fn statements_are_numbered_in_order_and_users_are_listed_as_customers() {
+    let mut most = 0;
+    for fixture in Stores::BOTH.into_iter().flat_map(Fixture::all) {
+        let (_shared, owner) = fixture.start();
+        let admin = owner.with_scope("admin");
+        let listed = admin.meter("statements", "", json!({"all_users": true, "page_size": 100})).data();
+        let mut counts = std::collections::HashMap::<_, i64>::new();
+        let mut statements = listed["statements"].as_array().unwrap().clone();
+        statements.sort_by_key(|statement| statement["number"].as_i64());
+        for statement in &statements {
+            let count = counts.entry(statement["user_id"].as_str()).or_default();
+            *count += 1;
+            assert_holds(statement, &json!({"number": count, "timezone": "UTC", "payment": {"status": "open"}}));
+            most = most.max(*count);
+        }
+        let rows = admin.meter("reports", "", json!({"all_users": true, "from": "2020-01-01"})).data()["rows"].take();
+        for user in
+            rows.as_array().unwrap().iter().filter_map(|row| row["user_id"].as_str()).filter(|id| !id.contains('/'))
+        {
+            admin
+                .rest("GET", "/api/v1/meter/customers", json!({"q": user, "page_size": 1}))
+                .has(json!({"customers": [{}]}));
+        }
+    }
+    assert!(most > 1, "some user has several statements");
+}
+
+#[test]
 fn a_token_signed_with_the_generated_secret_still_works() {
     for fixture in Fixture::all(Stores::Embedded) {
         let deployment = fixture.restore();
