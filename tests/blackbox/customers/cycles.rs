@@ -108,3 +108,18 @@ fn closes_for_all_stop_at_the_first_subscription_and_leave_nothing_out() {
     let bounds = [&all[0]["from"], &all[2]["to"], &all[0]["to"], &all[1]["from"]].map(Value::to_string);
     assert_eq!(BTreeSet::from(bounds).len(), 2, "the periods meet");
 }
+
+#[test]
+fn usage_from_long_before_a_first_subscription_is_billed_when_it_is_backfilled() {
+    let deployment = on_postgres();
+    let server = deployment.serve(&[], &[("METER_CLOSE_DELAY_SECONDS", "0")]);
+    let shop = Shop::open(&User::new(&server));
+    shop.subscribe(&shop.pro, json!({})).data();
+    let closed = || deployment.postgres.as_ref().unwrap().sql("SELECT count(*) FROM meter_periods");
+    until(60, "the time before it closes", || closed() == "1");
+    let event = json!({"metric": shop.tokens, "user_id": shop.acme, "units": 9, "idempotency_key": "old"});
+    let event = merged(event, json!({"timestamp": ago(60 * DAY as i64), "allow_overage": true}));
+    shop.call("POST", "events", json!({"backfill": true, "events": [event]})).has(json!({"accepted": 1}));
+    let lines = json!([{"kind": "adjustment", "amount": 9}, {"kind": "fee", "amount": 20}]);
+    shop.customer("GET", "/upcoming", json!({})).has(json!({"statements": [{"lines": lines, "total": 29}]}));
+}

@@ -124,6 +124,23 @@ fn a_cycles_credit_is_a_grant_like_any_other() {
 }
 
 #[test]
+fn credit_that_rolls_over_pays_after_a_grant_that_expires_sooner() {
+    const DAY: i64 = 86_400;
+    for shop in shops() {
+        let credit = json!({"metric": shop.spend, "units": 20, "rollover_cycles": 1});
+        shop.subscribe(&shop.package(json!({"credits": [credit]})), json!({})).data();
+        let about = |verb, fields| shop.backend.meter(verb, &shop.spend, merged(json!({"user_id": shop.acme}), fields));
+        // Two cycles last from 59 to 62 days.
+        for (key, days) in [("sooner", 58), ("later", 63)] {
+            about("grants", json!({"units": 3, "idempotency_key": key, "expires_at": ago(-days * DAY)})).data();
+        }
+        shop.use_tokens(&[json!({"units": 5})]);
+        let spent = json!([{"idempotency_key": "later", "spent": 0}, {"spent": 3}, {"units": 20, "spent": 2}]);
+        about("granted", json!({})).has(json!({"grants": spent}));
+    }
+}
+
+#[test]
 fn factors_multiply_whatever_price_comes_next() {
     for shop in shops() {
         let discounted = shop.package(json!({"tier": "pro", "prices": {&shop.tokens: {"factor": 0.8}}}));
