@@ -20,7 +20,6 @@ use crate::subject::{self, MAX_ACTION_BYTES, Target};
 use crate::terms::{Ask, Check, Manner, Terms};
 use crate::token::{MAX_COST, Signer};
 
-const MAX_ID_BYTES: usize = 64;
 const MAX_LIST_ENTRIES: usize = 50;
 const MAX_TAG_BYTES: usize = 128;
 
@@ -89,18 +88,8 @@ impl From<Definition> for proto::Plan {
     }
 }
 
-pub fn is_valid_id(id: &str) -> bool {
-    (1..=MAX_ID_BYTES).contains(&id.len())
-        && !id.starts_with('-')
-        && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-}
-
 pub fn check_id(id: &str) -> Result<()> {
-    if is_valid_id(id) {
-        return Ok(());
-    }
-    let rule = format!("1 to {MAX_ID_BYTES} of a-z, 0-9 and -, starting with a letter or digit");
-    Err(Code::InvalidPlanId.because(format!("a plan id must be {rule}, not {id:?}")))
+    text::slug("a plan id", id).map_err(|error| Code::InvalidPlanId.because(error.message))
 }
 
 pub fn check_cost(field: &str, cost: i64, range: RangeInclusive<u32>) -> Result<u32> {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use snug_api::{Code, Error, Etag, Result};
+use snug_api::{Code, Error, Etag, Result, text};
 use snug_base::time::Micros;
 
 use super::names::PackageKey;
 use super::offer::Offer;
 
-const MAX_ID_BYTES: usize = 64;
 /// Of versions, migrations and prices' entries together, since a package is held whole.
 const MAX_ENTRIES: usize = 200_000;
 const ENTRIES_IN_A_VERSION: usize = 100;
@@ -70,12 +69,7 @@ pub struct Packages {
 }
 
 pub fn check_id(id: &str) -> Result<()> {
-    let is_slug = id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) && !id.starts_with('-');
-    if is_slug && (1..=MAX_ID_BYTES).contains(&id.len()) {
-        return Ok(());
-    }
-    let rule = format!("1 to {MAX_ID_BYTES} of a-z, 0-9 and -, starting with a letter or digit");
-    Err(Error::invalid(format!("a package's id must be {rule}, not {id:?}")))
+    text::slug("a package's id", id)
 }
 
 impl Package {

@@ -8,6 +8,7 @@ pub const MAX_PRINCIPAL_BYTES: usize = 256;
 pub const MAX_KEY_BYTES: usize = 255;
 const MAX_BATCH_ITEMS: usize = 1000;
 const MAX_DESCRIPTION_BYTES: usize = 1024;
+const MAX_SLUG_BYTES: usize = 64;
 
 /// A name or key: not empty, and without control characters.
 pub fn name(field: &str, text: &str, max_bytes: usize) -> Result<()> {
@@ -23,6 +24,21 @@ pub fn optional_name(field: &str, text: &str, max_bytes: usize) -> Result<()> {
         return Err(Error::invalid(format!("{field} must not contain a control character")));
     }
     Ok(())
+}
+
+pub fn is_slug(text: &str) -> bool {
+    (1..=MAX_SLUG_BYTES).contains(&text.len())
+        && !text.starts_with('-')
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// The id of a plan or a package.
+pub fn slug(field: &str, text: &str) -> Result<()> {
+    if is_slug(text) {
+        return Ok(());
+    }
+    let rule = format!("1 to {MAX_SLUG_BYTES} of a-z, 0-9 and -, starting with a letter or digit");
+    Err(Error::invalid(format!("{field} must be {rule}, not {text:?}")))
 }
 
 /// `None` if the key is empty.

@@ -9,7 +9,7 @@ use snug_sql::cache::Source;
 
 use super::rows::{overrides, plans};
 use crate::overrides::{Entry, MAX_OVERRIDES, Overrides, StoredChoice};
-use crate::plan::{self, Plan};
+use crate::plan::Plan;
 use crate::versioned;
 
 pub(super) struct Loader(pub Sql);
@@ -40,7 +40,7 @@ impl Source for Loader {
 
 /// No id holds a space, so the parts cannot run into each other.
 pub(super) fn cache_key(owner: &str, id: &str) -> Result<String> {
-    if plan::is_valid_id(id) { Ok([id, " ", owner].concat()) } else { Err(not_found(id)) }
+    if snug_api::text::is_slug(id) { Ok([id, " ", owner].concat()) } else { Err(not_found(id)) }
 }
 
 pub(super) fn not_found(id: &str) -> Error {
