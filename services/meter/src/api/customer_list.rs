@@ -27,7 +27,7 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListCustomersRequest)
     let (packages, now) = (engine.catalog.fresh().await?.packages.clone(), engine.clock.now());
     let package = (!request.package.is_empty()).then(|| packages.named(&request.package)).transpose()?;
     let selection =
-        Selection { packages: package.map(|it| vec![it.key]), descending: listing.descending, ..Selection::default() };
+        Selection { package: package.map(|it| it.key), descending: listing.descending, ..Selection::default() };
     let mut scan = engine.scans.begin().await?;
     let Found { mut rows, total } = if listing.words().is_empty() && package.is_none() {
         let rows = pages::scan(&mut scan, selection.page(&start, page.size + 1).select()).await?;
@@ -73,9 +73,9 @@ impl Searched for Customers<'_> {
         {
             return Ok(false);
         }
-        let Some(wanted) = &self.selection.packages else { return Ok(true) };
+        let Some(wanted) = self.selection.package else { return Ok(true) };
         let profile = row.clone().profile(self.packages)?;
         let held = profile.timeline().and_then(|timeline| timeline.held(profile.present(self.now)));
-        Ok(held.is_some_and(|held| wanted.contains(&held.package.key)))
+        Ok(held.is_some_and(|held| held.package.key == wanted))
     }
 }

@@ -98,17 +98,26 @@ impl<'a> Prices<'a> {
         self.before_metric(at, dimensions, || self.find(&self.metric.prices, Origin::Metric, at, dimensions))
     }
 
-    /// Tries a user's own price, then its package's, and then `last`. A factor scales whichever comes after it.
+    /// Tries a user's own price, then its package's, and then `last`.
     fn before_metric(self, at: Micros, dimensions: &Dimensions, last: impl FnOnce() -> Option<Quote>) -> Option<Quote> {
-        let try_first = |history: Option<&PriceHistory>, origin, next: &mut dyn FnMut() -> Option<Quote>| {
-            let Some(history) = history else { return next() };
-            match history.at(at).tariff.and_then(Tariff::factor) {
-                Some(factor) => next().map(|quote| Quote { rate: quote.rate.scaled(factor), ..quote }),
-                None => self.find(history, origin, at, dimensions).or_else(next),
-            }
-        };
-        let mut last = Some(last);
-        try_first(self.own, Origin::Own, &mut || try_first(self.package, Origin::Package, &mut || last.take()?()))
+        let of_package = || self.first(self.package, Origin::Package, at, dimensions, last);
+        self.first(self.own, Origin::Own, at, dimensions, of_package)
+    }
+
+    /// Tries one history, and then `next`. A factor scales whichever price that gives.
+    fn first(
+        self,
+        history: Option<&PriceHistory>,
+        origin: Origin,
+        at: Micros,
+        dimensions: &Dimensions,
+        next: impl FnOnce() -> Option<Quote>,
+    ) -> Option<Quote> {
+        let Some(history) = history else { return next() };
+        match history.at(at).tariff.and_then(Tariff::factor) {
+            Some(factor) => next().map(|quote| Quote { rate: quote.rate.scaled(factor), ..quote }),
+            None => self.find(history, origin, at, dimensions).or_else(next),
+        }
     }
 
     fn find(self, history: &PriceHistory, origin: Origin, at: Micros, dimensions: &Dimensions) -> Option<Quote> {

@@ -179,7 +179,6 @@ impl Closing<'_> {
             for_all: for_all.map(|close| close.period),
             by: for_all.map_or(ClosedBy::CloseForUser, |_| ClosedBy::CloseForAll),
             zone: for_all.map_or(self.zone, |close| &close.zone),
-
             now: engine.clock.now(),
         };
         let Page { statements, size } = closer.close(payers, self.preview.is_none()).await?;

@@ -158,7 +158,6 @@ async fn close(
         by: ClosedBy::Subscription,
         for_all: None,
         zone: "UTC",
-
         now: engine.clock.now(),
     };
     closer.close(periods, saves).await

@@ -28,11 +28,7 @@ pub async fn rate(
     if metric.measure().is_some() || metric.is_below_a_root(whose) {
         return Ok(Vec::new());
     }
-    let own = engine
-        .catalog
-        .own_prices
-        .of(engine.sql.reader(), &engine.catalog.copy().packages.clone(), metric, whose)
-        .await?;
+    let own = engine.catalog.own_prices.of(engine.sql.reader(), &engine.catalog.copy().packages, metric, whose).await?;
     let (mut ratings, mut count, now) = (BTreeMap::<_, Rating>::new(), ValueCount::default(), engine.clock.now());
     let add = |prices: Prices<'_>, at, tally: Tally| {
         if ratings.len() > MAX_USERS {

@@ -103,7 +103,7 @@ impl<C: Connection> Proposal<'_, C> {
     /// Whether anyone is on such an offer of a package, or is due to be.
     async fn has_subscriber(&self, package: &Package, is_such: impl Fn(&Offer) -> bool) -> Result<bool> {
         let is_it = |held: Held<'_>| held.package.key == package.key && is_such(held.offer);
-        let selection = Selection { packages: Some(vec![package.key]), ..Selection::default() };
+        let selection = Selection { package: Some(package.key), ..Selection::default() };
         let is_on_it = |row: ProfileRow| {
             let profile = row.profile(&self.catalog.packages)?;
             let from_now = Window::from(profile.present(self.now));

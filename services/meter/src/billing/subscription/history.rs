@@ -47,10 +47,3 @@ pub struct Pending {
     pub(super) follows_migration: bool,
     pub(super) anchor: Option<Micros>,
 }
-
-impl History {
-    /// How many entries it has.
-    pub fn size(&self) -> usize {
-        self.phases.len()
-    }
-}

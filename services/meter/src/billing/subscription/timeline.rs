@@ -102,8 +102,9 @@ impl Timeline {
         Stamp { own: self.history.changed_at, packages }
     }
 
+    /// How many phases it has.
     pub fn size(&self) -> usize {
-        self.history.size()
+        self.history.phases.len()
     }
 
     pub fn pending(&self, now: Micros) -> Option<Pending> {

@@ -166,20 +166,19 @@ pub async fn due(sql: &Sql, Due { ended_by, turned_by }: Due, limit: usize) -> R
 /// Which customers to go through, in the order of their ids.
 #[derive(Clone, Default)]
 pub struct Selection {
-    /// Only those who may be on one of these, or due to be. Their timelines say for sure.
-    pub packages: Option<Vec<PackageKey>>,
+    /// Only those who may be on it, or due to be. Their timelines say for sure.
+    pub package: Option<PackageKey>,
     pub only_subscribers: bool,
     pub descending: bool,
 }
 
 impl Selection {
     pub fn rows(&self) -> Select<Entity> {
-        let has = |key: &PackageKey| Column::Packages.contains(format!(" {} ", key.0));
-        let on_any = self.packages.as_ref().map(|keys| keys.iter().map(has).fold(Condition::any(), Condition::add));
+        let on_it = self.package.map(|key| Column::Packages.contains(format!(" {} ", key.0)));
         let subscribed = self.only_subscribers.then(|| Column::History.ne(""));
         Entity::find()
             .filter(in_index("customer >= 0"))
-            .filter(Condition::all().add_option(on_any).add_option(subscribed))
+            .filter(Condition::all().add_option(on_it).add_option(subscribed))
     }
 
     pub fn page(&self, start: &PageStart<UserId>, limit: i64) -> Seek<Entity> {
