@@ -1,8 +1,10 @@
 //! Plans, and the rules for what one may hold.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use percent_encoding::percent_decode_str;
 use prost_types::FieldMask;
 use serde::{Deserialize, Serialize};
 use snug_api::principal::{NO_OWNER, Principal, Scope};
@@ -195,9 +197,10 @@ impl Plan {
         Etag::of(&self.updated_at)
     }
 
-    /// The customer that a subject names, if the plan follows subscriptions.
-    pub fn customer<'a>(&self, subject: &'a str) -> Option<&'a str> {
-        subject.strip_prefix(self.definition.customer_prefix.as_deref()?)?.split('/').next()
+    /// The customer that a subject names, if the plan follows subscriptions. Its id may be percent-encoded.
+    pub fn customer<'a>(&self, subject: &'a str) -> Option<Cow<'a, str>> {
+        let id = subject.strip_prefix(self.definition.customer_prefix.as_deref()?)?.split('/').next()?;
+        Some(percent_decode_str(id).decode_utf8().unwrap_or(id.into()))
     }
 
     /// A subject's limits, for a usual check. An override beats its customer's package.

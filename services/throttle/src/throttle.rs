@@ -51,7 +51,7 @@ impl Throttle {
     /// A subject's limits, for a usual check.
     pub async fn terms(&self, plan: &Plan, subject: &str) -> Terms {
         match plan.customer(subject) {
-            Some(customer) => plan.terms(subject, &self.standings.entitlement(customer).await),
+            Some(customer) => plan.terms(subject, &self.standings.entitlement(&customer).await),
             None => plan.terms(subject, &Entitlement::default()),
         }
     }

@@ -21,6 +21,14 @@ impl Shop {
 }
 
 #[test]
+fn a_subject_may_name_its_customer_in_percent_encoding() {
+    let mut shop = Shop::open(&EMBEDDED.user());
+    shop.acme += "%20%2A%C3%A9%2541";
+    shop.subscribe(&shop.pro, json!({})).data();
+    shop.comes_to(&shop.plan(), "limit", json!(600));
+}
+
+#[test]
 fn a_plan_follows_the_package_its_edits_and_a_suspension() {
     for shop in shops() {
         let plan = shop.plan();
