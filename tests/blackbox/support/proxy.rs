@@ -12,10 +12,17 @@ use snug_testkit::until;
 pub struct Faults {
     /// Closes a connection in place of passing on the reply to `EVALSHA`.
     pub lose_replies: AtomicBool,
-    /// Holds back a connection's next reply for as long as this is set, and then closes it.
+    /// A request that passes while this is set gets no reply: its connection waits until this is unset, and closes.
     pub swallow_replies: AtomicBool,
     /// Closes each new connection.
     pub refuse: AtomicBool,
+}
+
+/// The faults that a connection's requests have met.
+#[derive(Default)]
+struct Marks {
+    loses: AtomicBool,
+    swallows: AtomicBool,
 }
 
 /// Returns its port.
@@ -25,20 +32,22 @@ pub fn start(server: u16, faults: Arc<Faults>) -> u16 {
     spawn(move || {
         for client in listener.incoming().flatten().filter(|_| !faults.refuse.load(SeqCst)) {
             let Ok(server) = TcpStream::connect(("127.0.0.1", server)) else { continue };
-            let doomed = Arc::new(AtomicBool::new(false));
-            let dooming = doomed.clone();
+            // The request decides, since a test may see its effect, and lift the fault, before the reply is read.
+            let marks = Arc::<Marks>::default();
+            let marked = marks.clone();
             let [on_request, on_reply] = [faults.clone(), faults.clone()];
             relay(&client, &server, move |request| {
                 let is_script = request.windows(7).any(|word| word == b"EVALSHA");
-                dooming.fetch_or(is_script && on_request.lose_replies.load(SeqCst), SeqCst);
+                marks.loses.fetch_or(is_script && on_request.lose_replies.load(SeqCst), SeqCst);
+                marks.swallows.fetch_or(on_request.swallow_replies.load(SeqCst), SeqCst);
                 true
             });
             relay(&server, &client, move |reply| {
-                if on_reply.swallow_replies.load(SeqCst) {
+                if marked.swallows.load(SeqCst) {
                     until(60, "replies may pass", || !on_reply.swallow_replies.load(SeqCst));
                     return false;
                 }
-                !doomed.load(SeqCst) || reply == b"+PONG\r\n"
+                !marked.loses.load(SeqCst) || reply == b"+PONG\r\n"
             });
         }
     });
