@@ -21,15 +21,16 @@ export async function inScope<Result>(
 ): Promise<Result> {
   let ending: Promise<void> | undefined;
   const endQuietly = () => (ending ??= held.end().catch((cause: unknown) => held.onFault?.(cause)));
-  /** The ends of those that it was handed to. */
-  const streams: Promise<void>[] = [];
+  /** The block, and each stream that it was handed to. It ends with the last of them. */
+  let users = 1;
   const watch = (body: ReadableStream) => {
     let ended!: () => void;
     const watched = endingWith(body, () => {
       ended();
-      return endQuietly();
+      return --users === 0 ? endQuietly() : Promise.resolve();
     });
-    streams.push(keepAlive(new Promise((resolve) => (ended = resolve))));
+    users++;
+    void keepAlive(new Promise<void>((resolve) => (ended = resolve)));
     return watched;
   };
   const handTo = (reply: Response | ReadableStream) => {
@@ -45,6 +46,6 @@ export async function inScope<Result>(
     await endQuietly();
     throw error;
   }
-  if (streams.length === 0) await held.end();
+  if (--users === 0) await held.end();
   return result;
 }
