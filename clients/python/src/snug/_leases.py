@@ -27,6 +27,14 @@ class Lease:
         # Reentrant, since the garbage collector may end a stream at any moment.
         self._lock = threading.RLock()
         self._users = 1
+        self._before_end: list[Callable[[], None]] = []
+
+    def before_end(self, callback: Callable[[], None]) -> None:
+        """Calls back once, while usage can still be added, however this ends. It may be in any thread."""
+        with self._lock:
+            if not self._users:
+                raise SnugError("this has ended already")
+            self._before_end.append(callback)
 
     @overload
     def stream(self, chunks: AsyncIterable[T]) -> AsyncIterator[T]: ...
@@ -82,6 +90,11 @@ class Lease:
 
     def _end(self) -> Future[None]:
         with self._lock:
+            while self._before_end:
+                try:
+                    self._before_end.pop(0)()
+                except Exception:
+                    log.exception("a callback of before_end failed")
             users, self._users = self._users, 0
         # A forked child leaves it to its parent.
         return self._on_end(self) if users and os.getpid() == self._pid else done(None)
