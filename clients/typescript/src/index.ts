@@ -23,3 +23,4 @@ export { toSubject } from "./subject.js";
 export type { Usage } from "./tally.js";
 export type { Slot, SlotOptions } from "./throttle.js";
 export type { TokenSource } from "./token.js";
+export * as usage from "./usage/index.js";

@@ -1,11 +1,14 @@
 // What a user's compiler makes of the built package. It is compiled, and never run.
 
+import type Anthropic from "@anthropic-ai/sdk";
+import type { GoogleGenAI } from "@google/genai";
 import { serve } from "@hono/node-server";
-import { type Amount, Snug } from "@snug/client";
+import { type Amount, Snug, usage } from "@snug/client";
 import { byAddress, passOf, rateLimit } from "@snug/client/express";
 import { byAddress as fetchAddress, rateLimit as limitFetch } from "@snug/client/fetch";
 import express from "express";
 import { Hono } from "hono";
+import type OpenAI from "openai";
 
 const snug = new Snug();
 const decision = await snug.check("api", "user:42", { cost: 5 });
@@ -32,6 +35,15 @@ serve({ fetch: limitFetch({ snug, plan: "api", subject: (request) => request.hea
 
 (await snug.slot("llm", "user:42", (slot) => slot.decision.remaining)) satisfies number;
 (await snug.reserve("spend", "0.40", { user: "acme" }, async (hold) => hold.reservedUnits)) satisfies Amount;
+
+declare const sdks: { openai: OpenAI; anthropic: Anthropic; gemini: GoogleGenAI };
+await snug.reserve("spend", usage.worstCase("large", 900, 100), { user: "acme" }, async (hold) => {
+  const request = { model: "large", messages: [], max_tokens: 100 };
+  usage.track(await sdks.openai.chat.completions.create(request), hold) satisfies OpenAI.ChatCompletion;
+  for await (const event of usage.track(sdks.anthropic.messages.stream(request), hold)) event.type satisfies string;
+  const stream = await sdks.gemini.models.generateContentStream({ model: "large", contents: "hello" });
+  for await (const chunk of usage.track(stream, snug, { user: "acme" })) chunk.text satisfies string | undefined;
+});
 
 const CHECK = "/api/v1/meter/metrics/{name}/check";
 const budget = await snug.api.post(CHECK, { path: { name: "spend" }, body: { planned_units: 5n } });
