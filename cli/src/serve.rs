@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use snug_api::MAX_MESSAGE_BYTES;
+use snug_api::{MAX_LARGE_MESSAGE_BYTES, MAX_MESSAGE_BYTES};
 use snug_auth::{Jwts, SecretSource, Verifier};
 use snug_base::time::Clock;
 use snug_base::tls::Identity;
@@ -135,7 +135,8 @@ impl Server {
             }
             if chosen.runs(Part::Meter) {
                 let service = snug_meter::start(&context).await?;
-                let server = MeterServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+                let server =
+                    MeterServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_LARGE_MESSAGE_BYTES);
                 meter = Some((services.add(server), service as _));
             }
         }

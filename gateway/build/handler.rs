@@ -49,6 +49,9 @@ fn handler(route: &Route) -> String {
         extractors.push("IdempotencyKey(idempotency_key): IdempotencyKey".into());
         fields.push("idempotency_key".into());
     }
+    if option(&route.rpc.options(), "snug.options.v1.large").as_bool() == Some(true) {
+        extractors.push("_: Large".into());
+    }
 
     let mut statements = Vec::new();
     let (times, dates) = times_or_dates(&route.rpc.input());

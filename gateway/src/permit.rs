@@ -8,7 +8,7 @@ use axum::body::{Body, Bytes, HttpBody};
 use axum::http::HeaderValue;
 use axum::response::Response;
 use http_body_util::BodyExt;
-use snug_api::{Code, Error, MAX_MESSAGE_BYTES, Result};
+use snug_api::{Code, Error, Result};
 use snug_queue::{CallerId, FairPermit};
 use snug_server::{BodyReader, ConnectionPermit, LoadShedder, RequestPermit, SMALL_BYTES, accounted, too_large};
 use tokio::sync::OnceCell;
@@ -91,12 +91,12 @@ impl RestPermit {
     }
 
     /// Reads the body, and then waits for a second permit if it is much work. Only a valid token gets room for a large one.
-    pub async fn read(&self, body: Body) -> Result<Bytes> {
+    pub async fn read(&self, body: Body, limit: usize) -> Result<Bytes> {
         if let Some(refusal) = self.caller.refusal() {
             return Err(refusal.clone());
         }
         let late = |_| Error::invalid("the body did not arrive within 30 s");
-        let bytes = timeout(BODY_TIMEOUT, self.receive(body)).await.map_err(late)??;
+        let bytes = timeout(BODY_TIMEOUT, self.receive(body, limit)).await.map_err(late)??;
         let work = bytes.len() + VALUE_BYTES * bytes.iter().filter(|&&byte| byte == b',').count();
         if LoadShedder::is_large(work) {
             let caller = self.caller.id().await?;
@@ -105,11 +105,11 @@ impl RestPermit {
         Ok(bytes)
     }
 
-    async fn receive(&self, body: Body) -> Result<Bytes> {
+    async fn receive(&self, body: Body, limit: usize) -> Result<Bytes> {
         let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         let mut room = declared.unwrap_or(SMALL_BYTES);
         let mut reader = BodyReader::new(body);
-        while room <= MAX_MESSAGE_BYTES {
+        while room <= limit {
             if room > SMALL_BYTES {
                 let caller = self.caller.id().await?;
                 self.permit().hold_body(caller, room)?;
@@ -117,10 +117,10 @@ impl RestPermit {
             if reader.ends_within(room).await? {
                 return Ok(reader.finish());
             }
-            // From the small size, this comes to exactly the largest.
+            // From the small size, this comes to exactly either limit.
             room *= 4;
         }
-        Err(too_large(MAX_MESSAGE_BYTES))
+        Err(too_large(limit))
     }
 
     /// A large reply counts against its caller until it has been sent.

@@ -8,7 +8,7 @@ use axum::http::request::Parts;
 use prost_types::FieldMask;
 use serde::de::{Deserialize, DeserializeOwned};
 use serde_json::value::RawValue;
-use snug_api::{Error, mask};
+use snug_api::{Error, MAX_LARGE_MESSAGE_BYTES, MAX_MESSAGE_BYTES, mask};
 use snug_proto::bounded::Map;
 
 use crate::permit::RestPermit;
@@ -79,6 +79,19 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     }
 }
 
+/// Raises the limit on the body that is read after it.
+#[derive(Clone)]
+pub struct Large;
+
+impl<S: Sync> FromRequestParts<S> for Large {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Reply<Self> {
+        parts.extensions.insert(Self);
+        Ok(Self)
+    }
+}
+
 /// A body, read as JSON whatever its `Content-Type`.
 pub struct Body<T>(pub T);
 
@@ -132,8 +145,9 @@ pub async fn read(request: Request) -> Reply<Bytes> {
     let (mut head, body) = request.into_parts();
     let permit =
         head.extensions.remove::<Arc<RestPermit>>().ok_or_else(|| Error::internal("a request has no permit"))?;
+    let limit = head.extensions.get().map_or(MAX_MESSAGE_BYTES, |Large| MAX_LARGE_MESSAGE_BYTES);
     drop(head);
-    Ok(permit.read(body).await?)
+    Ok(permit.read(body, limit).await?)
 }
 
 pub fn parse_object<T: DeserializeOwned>(bytes: &[u8]) -> Reply<T> {

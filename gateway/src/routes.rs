@@ -7,7 +7,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::caller::{Caller, Editor};
 use crate::reply::{Envelope, Reply, enveloped, etag_header, replay_header};
-use crate::request::{Body, IdempotencyKey, Patch, Path, Query, read_with_dates};
+use crate::request::{Body, IdempotencyKey, Large, Patch, Path, Query, read_with_dates};
 use crate::upstream::{Transport, call};
 
 include!(concat!(env!("OUT_DIR"), "/routes.rs"));

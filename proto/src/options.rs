@@ -57,6 +57,10 @@ pub fn is_heavy(method: &MethodDescriptor) -> bool {
     is_set(&method.options(), "heavy")
 }
 
+pub fn is_large(method: &MethodDescriptor) -> bool {
+    is_set(&method.options(), "large")
+}
+
 pub fn is_anonymous(method: &MethodDescriptor) -> bool {
     is_set(&method.options(), "anonymous")
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use snug_api::MAX_MESSAGE_BYTES;
+use snug_api::{MAX_LARGE_MESSAGE_BYTES, MAX_MESSAGE_BYTES};
 use snug_proto::options::{descriptor, max_entries};
 use snug_proto::throttle::DryRunRequest;
 
@@ -17,8 +17,8 @@ const SERVICES: [(&[Kind], &str); 3] = [
     (&[Kind::Default, Kind::Tier, Kind::Module, Kind::Endpoint, Kind::User], "/admin/rate-limits/dry-run"),
     (&[Kind::Metric, Kind::Price, Kind::Package], METER_DRY_RUN),
 ];
-/// Leaves room for what surrounds the list.
-const MAX_LIST_BYTES: usize = MAX_MESSAGE_BYTES - 1024;
+/// Room for what surrounds the list.
+const ENVELOPE_BYTES: usize = 1024;
 
 pub fn refusals<'a>(api: &Api, changes: &'a [Change]) -> Result<Vec<(&'a Change, anyhow::Error)>> {
     let max_changes = descriptor::<DryRunRequest>().fields().map(|list| max_entries(&list)).sum();
@@ -26,10 +26,11 @@ pub fn refusals<'a>(api: &Api, changes: &'a [Change]) -> Result<Vec<(&'a Change,
     for (kinds, route) in SERVICES {
         let own: Vec<_> = changes.iter().filter(|change| kinds.contains(&change.kind)).collect();
         // A change depends on those before it, so only the first ones can be tried without the rest.
-        let mut bytes = 0;
+        let max_bytes = if route == METER_DRY_RUN { MAX_LARGE_MESSAGE_BYTES } else { MAX_MESSAGE_BYTES };
+        let mut bytes = ENVELOPE_BYTES;
         let fits = |message: &Value| {
             bytes += message.to_string().len() + 1;
-            bytes <= MAX_LIST_BYTES
+            bytes <= max_bytes
         };
         let tried: Vec<_> = own.iter().take(max_changes).map(|change| message(change)).take_while(fits).collect();
         if let Some(first_untried) = own.get(tried.len()) {

@@ -5335,7 +5335,7 @@ export interface components {
          * @description As in a metric's price, like the fields below.
          */
         per_unit?: Amount | null;
-        /** @description Up to 20,000. Of those that match an event, the one with the most conditions wins, and then the first. */
+        /** @description Up to 100,000. Of those that match an event, the one with the most conditions wins, and then the first. */
         rules?: components["schemas"]["meter.PriceRule"][];
         /** @description In place of `per_unit`: up to 100. */
         steps?: components["schemas"]["meter.Step"][];
@@ -7164,7 +7164,7 @@ export interface components {
        * @description As in a metric's price, like the fields below.
        */
       per_unit?: Amount | null;
-      /** @description Up to 20,000. Of those that match an event, the one with the most conditions wins, and then the first. */
+      /** @description Up to 100,000. Of those that match an event, the one with the most conditions wins, and then the first. */
       rules?: components["schemas"]["meter.PriceRule"][];
       /** @description In place of `per_unit`: up to 100. */
       steps?: components["schemas"]["meter.Step"][];
@@ -7701,7 +7701,7 @@ export interface components {
        * @description Kept to 18 places. With rules, it is for what none matches, and may be unset.
        */
       per_unit?: Amount | null;
-      /** @description Up to 20,000. Of those that match an event, the one with the most conditions wins, and then the first. */
+      /** @description Up to 100,000. Of those that match an event, the one with the most conditions wins, and then the first. */
       rules?: components["schemas"]["meter.PriceRule"][];
       /** @description In place of `per_unit`: up to 100. */
       steps?: components["schemas"]["meter.Step"][];

@@ -188,7 +188,7 @@ fn steps_count_towards_the_size_of_a_history() {
         let rules: Vec<_> = (0..count).map(|n| json!({"when": {"model": n.to_string()}, "steps": steps})).collect();
         admin.meter("price", &metric, json!({"rules": rules, "effective_from": ago(-count)}))
     };
-    // A rule with its steps counts as 101. One body cannot hold enough of them.
+    // A rule with its steps counts as 101.
     add(500).data();
     add(1490).fails(400, "invalid_value", "at most 200000 prices, rules and steps");
 }

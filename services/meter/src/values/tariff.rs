@@ -12,7 +12,7 @@ use super::money::Currency;
 use super::price::Price;
 use super::rate::Rate;
 
-const MAX_RULES: usize = 20_000;
+const MAX_RULES: usize = 100_000;
 
 /// Cheap to clone.
 #[derive(Clone, Deserialize)]

@@ -23,6 +23,8 @@ pub use self::list_cache::ListCache;
 
 /// The largest REST body or gRPC message that is read.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+/// The same, for a method that the contracts mark as large.
+pub const MAX_LARGE_MESSAGE_BYTES: usize = 16 << 20;
 
 /// A request extension for a method that `fails_open`: a list was too long, and an empty message stands in.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use http_body_util::Full;
 use hyper::body::Bytes;
 use prost_reflect::MethodDescriptor;
 use snug_api::principal::Principal;
-use snug_api::{Error, MAX_MESSAGE_BYTES, Overlong, Result};
+use snug_api::{Error, MAX_LARGE_MESSAGE_BYTES, MAX_MESSAGE_BYTES, Overlong, Result};
 use snug_auth::Verifier;
 use snug_proto::keys::Access;
 use snug_proto::options;
@@ -44,6 +44,7 @@ pub(crate) struct Admission {
     access: Access,
     scope: Option<String>,
     fails_open: bool,
+    max_bytes: usize,
     /// If the method is slow or heavy.
     semaphore: Option<Arc<FairSemaphore>>,
 }
@@ -71,6 +72,7 @@ impl Admission {
             access: options::access(method).unwrap_or(Access::Full),
             scope: options::scope(method),
             fails_open: options::fails_open(method),
+            max_bytes: if options::is_large(method) { MAX_LARGE_MESSAGE_BYTES } else { MAX_MESSAGE_BYTES },
             semaphore,
         }
     }
@@ -94,7 +96,7 @@ impl Admission {
             let caller = CallerId::of(&principal.id);
             let mut permit = self.shedder.admit(caller, connection)?;
             head.extensions.insert(principal);
-            let body = read(body, MAX_MESSAGE_BYTES, |bytes| permit.hold_body(caller, bytes)).await?;
+            let body = read(body, self.max_bytes, |bytes| permit.hold_body(caller, bytes)).await?;
             (caller, permit, body)
         };
         head.headers = metadata.into_headers();
