@@ -9,6 +9,7 @@ mod json;
 mod migrate;
 mod output;
 mod pair;
+mod price_list;
 mod serve;
 mod threads;
 mod tiers;

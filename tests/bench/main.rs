@@ -42,6 +42,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("retention-disk", meter::retention::disk),
     ("citus-cpu", meter::citus::cpu_for_an_event),
     ("billing-ingest", meter::billing::through_a_wallet),
+    ("billing-price-list", meter::price_list::beside_one_rule),
     ("billing-close", meter::billing::close_a_month),
     ("subscriptions", meter::subscriptions::a_hundred_thousand),
     ("history-close", meter::history::the_hundredth_close),

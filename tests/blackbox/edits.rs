@@ -224,6 +224,20 @@ fn a_verb_puts_its_change_on_top_of_one_that_overtook_it() {
 }
 
 #[test]
+fn an_import_of_prices_keeps_a_rule_that_overtook_it() {
+    let me = staff(&EMBEDDED.user());
+    let metric = me.metric(json!({"dimensions": ["model", "kind", "service", "prompt"]}));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, json!({"mine": {"input_cost_per_token": 1, "output_cost_per_token": 1}}).to_string())
+        .unwrap();
+    let rules = ["theirs", "mine"].map(|model| json!({"when": {"model": model}, "per_unit": 1}));
+    let (name, change) = (metric.clone(), json!({"rules": [rules[0]]}));
+    let command = format!("meter import-prices --metric {metric} --file {}", file.path().display());
+    overtaken(&me, &command, "POST", move |who| who.meter("price", &name, change)).prints(json!({"added": 1}));
+    me.meter("get", &metric, json!({})).has(json!({"price": {"rules": rules}}));
+}
+
+#[test]
 fn apply_stops_at_a_change_that_overtook_it_and_undoes_its_own() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let wanted = json!({

@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::imported_rules;
 use super::kinds::Kind;
 use super::order::{self, Needed, Parents};
 use super::remote::Remote;
@@ -102,8 +103,13 @@ fn write_difference(f: &mut fmt::Formatter<'_>, path: &str, old: &Value, new: &V
                 .try_for_each(|name| write_difference(f, &format!("{path}.{name}"), &old[name], &new[name]))
         }
         (Value::Array(before), Value::Array(after)) if whole.len() > MAX_DIFFERENCE_BYTES => {
-            let mut indices = 0..before.len().max(after.len());
-            indices.try_for_each(|index| write_difference(f, &format!("{path}[{index}]"), &old[index], &new[index]))
+            // An entry that comes or goes moves all those after it, which are no different for that.
+            let same = before.iter().rev().zip(after.iter().rev()).take_while(|(old, new)| old == new).count();
+            let [before, after] = [before, after].map(|list| &list[..list.len() - same]);
+            (0..before.len().max(after.len())).try_for_each(|index| {
+                let [old, new] = [before, after].map(|list| list.get(index).unwrap_or(&Value::Null));
+                write_difference(f, &format!("{path}[{index}]"), old, new)
+            })
         }
         _ => write!(f, "\n    {path}: {whole}"),
     }
@@ -156,7 +162,10 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
             match (kind, &before) {
                 (Kind::Price, _) if started.indices.contains(&index) => continue,
                 (Kind::Price, _) => keep_currency(item, before.as_ref().unwrap_or(&Value::Null), &mut after),
-                (Kind::Metric, Some(before)) => keep_currency(&item["price"], &before["price"], &mut after["price"]),
+                (Kind::Metric, Some(before)) => {
+                    keep_currency(&item["price"], &before["price"], &mut after["price"]);
+                    imported_rules::keep(item, before, &mut after["price"], prune);
+                }
                 (Kind::Package, _) => restore_features(source, index, &mut after),
                 _ => {}
             }

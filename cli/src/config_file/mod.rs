@@ -2,6 +2,7 @@
 
 mod changes;
 mod dry_run;
+mod imported_rules;
 mod kinds;
 mod numbers;
 mod order;

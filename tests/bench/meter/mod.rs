@@ -4,6 +4,7 @@ pub mod billing;
 pub mod citus;
 pub mod growth;
 pub mod history;
+pub mod price_list;
 pub mod rates;
 pub mod release;
 pub mod retention;

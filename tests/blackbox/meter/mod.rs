@@ -17,6 +17,7 @@ mod growth;
 mod lists;
 mod neighbours;
 mod periods;
+mod price_lists;
 mod prices;
 mod replicas;
 mod retention;

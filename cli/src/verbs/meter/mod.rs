@@ -4,6 +4,7 @@ mod customers;
 mod events;
 mod grants;
 mod holds;
+mod import_prices;
 mod invoice;
 mod metrics;
 mod package_fields;
@@ -63,6 +64,7 @@ Examples:
     User(users::Verb),
     #[command(flatten)]
     Price(prices::Verb),
+    ImportPrices(import_prices::ImportPrices),
     #[command(flatten)]
     Grant(grants::Verb),
     #[command(flatten)]
@@ -203,6 +205,7 @@ impl Verb {
             Self::Configure(verb) => verb.run(session),
             Self::User(verb) => verb.run(session),
             Self::Price(verb) => verb.run(session),
+            Self::ImportPrices(import) => import.run(session),
             Self::Grant(verb) => verb.run(session),
             Self::Statement(verb) => verb.run(session),
             Self::Package(verb) => verb.run(session),
