@@ -40,7 +40,7 @@ pub struct Rule {
 
 struct Indexed {
     sheet: Sheet,
-    /// Each set of names that a rule has. There are few, so a match takes no longer with many rules.
+    /// Each set of names that a rule has, the largest first. There are few, so a match takes no longer with many rules.
     shapes: Vec<Vec<String>>,
     /// The rules' places, in the order of their conditions.
     by_conditions: Vec<u32>,
@@ -52,7 +52,9 @@ impl From<Sheet> for Tariff {
     fn from(mut sheet: Sheet) -> Self {
         sheet.rules.shrink_to_fit();
         let shapes: BTreeSet<Vec<_>> = sheet.rules.iter().map(|rule| rule.when.names().collect()).collect();
-        let shapes = shapes.into_iter().map(|names| names.into_iter().map(str::to_owned).collect()).collect();
+        let mut shapes: Vec<Vec<_>> =
+            shapes.into_iter().map(|names| names.into_iter().map(str::to_owned).collect()).collect();
+        shapes.sort_by_key(|names| Reverse(names.len()));
         let mut by_conditions: Vec<_> = (0..sheet.rules.len() as u32).collect();
         by_conditions.sort_by_key(|&place| &sheet.rules[place as usize].when);
         let has_steps = sheet.rates().any(|rate| !rate.steps().is_empty());
@@ -146,12 +148,14 @@ impl Tariff {
     pub fn rule_for(&self, dimensions: &Dimensions) -> Option<(&Dimensions, &Rate)> {
         static ANY: Dimensions = Dimensions::NONE;
         let Indexed { shapes, by_conditions, sheet, .. } = &*self.0;
+        let given = dimensions.names().count();
         let matching = |names: &Vec<String>| {
-            let when = dimensions.only(names);
+            let when = Some(dimensions.only(names)).filter(|when| when.names().count() == names.len())?;
             let &place = by_conditions.get(by_conditions.partition_point(|&place| self.rule(place).when < when))?;
-            (self.rule(place).when == when).then(|| (Reverse(when.names().count()), place))
+            (self.rule(place).when == when).then_some(place)
         };
-        let rule = shapes.iter().filter_map(matching).min().map(|(_, place)| self.rule(place));
+        let mut by_size = shapes.chunk_by(|one, next| one.len() == next.len()).filter(|alike| alike[0].len() <= given);
+        let rule = by_size.find_map(|alike| alike.iter().filter_map(matching).min()).map(|place| self.rule(place));
         rule.map(|rule| (&rule.when, &rule.rate)).or(sheet.rate.as_ref().map(|rate| (&ANY, rate)))
     }
 
