@@ -114,3 +114,5 @@ def world(own_server, monkeypatch):
     monkeypatch.setattr(sdk.HTTPClient, "INITIAL_DELAY", 0)
     with FakeStripe() as stripe:
         yield World(own_server, stripe)
+    # An orderly stop takes a second, and nothing is kept.
+    own_server.process.kill()
