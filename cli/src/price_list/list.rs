@@ -20,7 +20,7 @@ const MAX_NAME_BYTES: usize = 128;
 
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Only the models whose names match, such as 'gpt-*' (repeatable)
+    /// Only the models whose names match, such as 'gpt-*', and their dated versions (repeatable)
     #[arg(long = "model", value_name = "GLOB")]
     models: Vec<Pattern>,
     /// Only this litellm_provider's models, also under their names without its prefix (repeatable)
@@ -98,9 +98,18 @@ impl Choice {
             ensure!(chosen.keys().any(|name| pattern.matches(name)), "no model matches {:?}", pattern.as_str());
         }
         let matches = |patterns: &[Pattern], name: &str| patterns.iter().any(|pattern| pattern.matches(name));
-        chosen.retain(|name, _| {
-            (self.models.is_empty() || matches(&self.models, name)) && !matches(&self.excluded, name)
-        });
+        // A request for an alias is answered under a dated name, which needs a price too.
+        let is_named = |name: &str| matches(&self.models, name) || matches(&self.models, undated(name));
+        chosen.retain(|name, _| (self.models.is_empty() || is_named(name)) && !matches(&self.excluded, name));
         Ok(chosen)
     }
+}
+
+/// Without an ending such as `-2025-08-07`, `-20250929`, `-0613` or `-001`.
+fn undated(name: &str) -> &str {
+    let is_version = |rest: &str| {
+        let first = rest.split('-').next().unwrap_or_default();
+        first.len() >= 3 && rest.chars().all(|character| character.is_ascii_digit() || character == '-')
+    };
+    name.match_indices('-').find(|(at, _)| is_version(&name[at + 1..])).map_or(name, |(at, _)| &name[..at])
 }

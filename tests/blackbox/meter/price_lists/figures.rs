@@ -186,6 +186,15 @@ fn a_model_is_priced_under_the_name_that_its_responses_have() {
 }
 
 #[test]
+fn a_chosen_model_brings_its_dated_versions() {
+    let names = ["m-4", "m-4-2025-08-07", "m-4-20250929", "m-4-001", "m-4-5", "m-4-5-20250929", "m-4-mini"];
+    let tokens = Tokens::new(json!({}));
+    tokens.import(&names.iter().map(|name| (*name, plain("1e-6", "2e-6"))).collect(), "--model m-4").prints(json!({}));
+    let costs = ["1", "1", "1", "1", REJECTED, REJECTED, REJECTED];
+    tokens.charges(&Vec::from_iter(names.map(|name| format!("{name} input")).into_iter().zip(costs)));
+}
+
+#[test]
 fn a_list_is_read_as_windows_saves_it() {
     let text = "\u{feff}{\r\n\t\"m\": {\r\n\t\t\"input_cost_per_token\": 1.5E-06\r\n\t}\r\n}\r\n";
     for bytes in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
