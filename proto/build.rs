@@ -14,6 +14,7 @@ const CONTRACTS: &[&str] = &[
     "snug/platform_limiter/v1/platform_limiter.proto",
     "snug/meter/v1/meter.proto",
     "snug/keys/v1/keys.proto",
+    "snug/admission/v1/admission.proto",
     "snug/caller/v1/caller.proto",
     "snug/relay/v1/relay.proto",
     "envoy/service/ratelimit/v3/rls.proto",
@@ -120,9 +121,10 @@ fn attributes_of_type(field: &FieldDescriptor) -> String {
         Kind::Message(_) => String::new(),
         Kind::Enum(item) => format!(
             r#"#[serde(serialize_with = "crate::json::write_enum::<{name}, _>")]
-               #[serde(deserialize_with = "crate::json::read_enum::<{name}, _>")]
-               #[schema(value_type = {name})]"#,
-            name = item.name()
+               #[serde(deserialize_with = "crate::json::read_enum::<{name}, _, _>")]
+               #[schema(value_type = {schema})]"#,
+            name = item.name(),
+            schema = if field.supports_presence() { format!("Option<{}>", item.name()) } else { item.name().into() },
         ),
         _ => read_with("null_as_default"),
     }
@@ -139,8 +141,8 @@ fn bounded(collection: &str, field: &FieldDescriptor) -> String {
 /// A constant expression. Only what a caller sends has a limit.
 fn max_entries(field: &FieldDescriptor) -> String {
     let pool = field.parent_pool();
-    let mut inputs = pool.services().flat_map(|service| service.methods().map(|rpc| rpc.input()).collect::<Vec<_>>());
-    if !inputs.any(|input| holds(&input, field.parent_message())) {
+    let mut requests = pool.all_messages().filter(|message| message.name().ends_with("Request"));
+    if !requests.any(|request| holds(&request, field.parent_message())) {
         return "{ usize::MAX }".into();
     }
     let option = pool.get_extension_by_name("snug.options.v1.max_entries").expect("declared in options.proto");
@@ -153,7 +155,7 @@ fn holds(outer: &MessageDescriptor, inner: &MessageDescriptor) -> bool {
 }
 
 fn is_reply(message: &MessageDescriptor) -> bool {
-    message.parent_pool().services().any(|service| service.methods().any(|method| method.output() == *message))
+    message.name().ends_with("Response")
 }
 
 fn is_set(options: &DynamicMessage, name: &str) -> bool {

@@ -71,6 +71,8 @@ enum Command {
     /// Record usage, hold it to budgets, and bill for it
     #[command(subcommand)]
     Meter(Box<verbs::meter::Verb>),
+    Admit(Box<verbs::admission::Admit>),
+    Settle(verbs::admission::Settle),
     /// Print the plans, tiers, rules, metrics, prices and packages that your token may manage, as YAML
     #[command(after_help = "Example:\n  snug export > snug.yaml")]
     Export,
@@ -107,6 +109,8 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Throttle(verb) => verb.run(&session()?),
         Command::RateLimit(verb) => verb.run(&session()?),
         Command::Meter(verb) => verb.run(&session()?),
+        Command::Admit(admit) => admit.run(&session()?),
+        Command::Settle(settle) => settle.run(&session()?),
         Command::Export => config_file::export(&session()?.api),
         Command::Apply(apply) => apply.run(&session()?.api),
         Command::Completions { shell } => {

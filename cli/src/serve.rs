@@ -14,8 +14,8 @@ use snug_bucket::Redis;
 use snug_gateway::{Upstream, Upstreams};
 use snug_keys::Keyring;
 use snug_proto::envoy::rate_limit_service_server::RateLimitServiceServer;
-use snug_proto::keys::key_service_server::KeyServiceServer;
-use snug_proto::meter::meter_service_server::MeterServiceServer;
+use snug_proto::keys::key_service_server::{KeyService, KeyServiceServer};
+use snug_proto::meter::meter_service_server::{MeterService, MeterServiceServer};
 use snug_proto::platform_limiter::platform_limiter_service_server::{
     PlatformLimiterService, PlatformLimiterServiceServer,
 };
@@ -122,6 +122,8 @@ impl Server {
                     ThrottleServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
                 let guarded = services.add(server);
                 services.relay(&guarded, "Check", &service, |service, request| service.check(request));
+                services.relay(&guarded, "Cancel", &service, |service, request| service.cancel(request));
+                services.relay(&guarded, "Release", &service, |service, request| service.release(request));
                 throttle = Some((guarded, service as _));
             }
             if chosen.runs(Part::PlatformLimiter) {
@@ -131,23 +133,29 @@ impl Server {
                 let guarded = services.add(server);
                 services.relay(&guarded, "Admit", &service, |service, request| service.admit(request));
                 limiter = Some((guarded, service as _));
-                keys = Some(services.add(KeyServiceServer::new(snug_platform_limiter::key_service(&context, keyring))));
+                let service = snug_platform_limiter::key_service(&context, keyring);
+                let guarded = services.add(KeyServiceServer::from_arc(service.clone()));
+                services.relay(&guarded, "VerifyKey", &service, |service, request| service.verify_key(request));
+                keys = Some((guarded, service as _));
             }
             if chosen.runs(Part::Meter) {
                 let service = snug_meter::start(&context).await?;
                 let server =
                     MeterServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_LARGE_MESSAGE_BYTES);
-                meter = Some((services.add(server), service as _));
+                let guarded = services.add(server);
+                services.relay(&guarded, "Admit", &service, |service, request| service.admit(request));
+                services.relay(&guarded, "Settle", &service, |service, request| service.settle(request));
+                meter = Some((guarded, service as _));
             }
         }
 
         let mut gateway = None;
         if chosen.runs(Part::Gateway) {
+            let limiter = Upstream::find(&settings, &self.background, "SNUG_PLATFORM_LIMITER_URL", limiter).await?;
             let upstreams = Upstreams {
                 throttle: Upstream::find(&settings, &self.background, "SNUG_THROTTLE_URL", throttle).await?,
-                platform_limiter: Upstream::find(&settings, &self.background, "SNUG_PLATFORM_LIMITER_URL", limiter)
-                    .await?
-                    .and(keys),
+                keys: limiter.sibling(keys),
+                platform_limiter: limiter,
                 meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };
             let (listener, address) = snug_server::bind(&settings, "SNUG_HTTP_ADDR", "127.0.0.1:4000").await?;

@@ -24,7 +24,50 @@ export interface components {
       remaining?: Api.Amount | null;
       window_end?: string | null;
     };
-    "keys.Access": "read" | "use" | "full";
+    "admission.AdmitRequest": {
+      action?: string;
+      cost?: number | null;
+      dimensions?: {
+        [key: string]: string;
+      };
+      events?: components["schemas"]["meter.ReservedEvent"][];
+      feature?: string;
+      key?: string | null;
+      metric?: string;
+      plan?: string;
+      subject?: string;
+      ttl_seconds?: number | null;
+      units?: Api.Amount | null;
+      user_id?: string;
+    };
+    "admission.AdmitResponse": {
+      allowed: boolean;
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
+      decision?: components["schemas"]["throttle.CheckResponse"] | null;
+      degraded: boolean;
+      headers: {
+        [key: string]: string;
+      };
+      reason?: components["schemas"]["admission.Reason"] | null;
+      reservation?: components["schemas"]["meter.ReserveResponse"] | null;
+      retry_after_seconds?: number | null;
+      subject?: string;
+      ticket?: string | null;
+      user_id?: string | null;
+    };
+    "admission.Reason": "bad_key" | "suspended" | "feature" | "rate" | "budget";
+    "admission.SettleRequest": {
+      actual_units?: Api.Amount | null;
+      cost_used?: number | null;
+      events?: components["schemas"]["meter.ReservedEvent"][];
+      ticket: string;
+    };
+    "admission.SettleResponse": {
+      committed_units?: Api.Amount | null;
+      cost_refunded: number;
+      degraded: boolean;
+    };
+    "keys.Access": "read" | "use" | "full" | "none";
     "keys.CreateKeyRequest": {
       access?: components["schemas"]["keys.Access"];
       bypass?: boolean | null;
@@ -59,6 +102,15 @@ export interface components {
       also_revoked: number;
       kept: number;
       revoked: boolean;
+    };
+    "keys.VerifyKeyRequest": {
+      secret?: string;
+    };
+    "keys.VerifyKeyResponse": {
+      id?: string;
+      name?: string;
+      sub?: string;
+      valid: boolean;
     };
     "meter.Aggregation": "sum" | "count" | "max" | "latest" | "unique_count";
     "meter.Alarm": {
@@ -843,6 +895,7 @@ export interface components {
       allowed: boolean;
       blocking?: boolean;
       consume_token?: string;
+      cost: number;
       exceeds_capacity?: boolean;
       headers?: {
         [key: string]: string;

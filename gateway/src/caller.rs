@@ -15,6 +15,7 @@ const MAX_PRECONDITION_BYTES: usize = 4 << 10;
 /// About what HTTP/2 counts for a header, besides its value.
 const LINE_BYTES: usize = 48;
 
+#[derive(Clone)]
 pub struct Caller(pub HeaderValue);
 
 impl Caller {

@@ -1,7 +1,9 @@
-//! The REST gateway. It only translates: each route is one gRPC call, and the services check tokens and input.
+//! The REST gateway. It only translates: each route but `admit` and `settle` is one gRPC call, and the services check
+//! tokens and input.
 //!
 //! Routes are declared in the contracts, and `build/` writes their handlers. The few that are `by_hand` are here.
 
+mod admission;
 mod caller;
 mod console;
 mod docs;
@@ -23,9 +25,6 @@ use axum::http::{Method, Uri};
 use futures_util::FutureExt;
 use snug_api::Code;
 use snug_base::Settings;
-use snug_proto::meter::meter_service_server::MeterService;
-use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
-use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_server::HttpService;
 use tower::ServiceExt;
 use utoipa_axum::router::OpenApiRouter;
@@ -35,15 +34,7 @@ use crate::reply::Failure;
 pub use crate::routes::ROUTES_PAGE;
 use crate::routes::throttle::CHECK;
 use crate::throttle::Checker;
-pub use crate::upstream::Upstream;
-
-/// Where the services are.
-pub struct Upstreams {
-    pub throttle: Upstream<dyn ThrottleService>,
-    /// The keys' service is in the same place.
-    pub platform_limiter: Upstream<dyn PlatformLimiterService>,
-    pub meter: Upstream<dyn MeterService>,
-}
+pub use crate::upstream::{Upstream, Upstreams};
 
 pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<impl HttpService + use<>> {
     let resolvers = CallerResolvers {
@@ -51,11 +42,13 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<impl 
         platform_limiter: upstreams.platform_limiter.resolver.clone(),
         meter: upstreams.meter.resolver.clone(),
     };
-    let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter)?;
+    let admission = admission::routes(&upstreams);
+    let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter, upstreams.keys.transport)?;
     let checker = Checker::new(&upstreams.throttle);
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle.transport, checker.clone()))
         .merge(limiter)
+        .merge(admission)
         .merge(meter::routes(upstreams.meter.transport));
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)?).merge(console::routes());

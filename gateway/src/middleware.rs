@@ -95,7 +95,7 @@ impl CallerResolvers {
     fn for_path(&self, path: &str) -> &CallerResolver {
         match path.strip_prefix("/api/v1/").and_then(|rest| rest.split('/').next()) {
             Some("throttle") => &self.throttle,
-            Some("meter") => &self.meter,
+            Some("meter" | "admit" | "settle") => &self.meter,
             _ => &self.platform_limiter,
         }
     }

@@ -21,12 +21,18 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-pub(crate) fn write_enum<E: TryFrom<i32> + Serialize, S: Serializer>(number: &i32, to: S) -> Result<S::Ok, S::Error> {
-    E::try_from(*number).ok().filter(|_| *number != 0).serialize(to)
+/// The field is an `i32`, or an `Option` of one.
+pub(crate) fn write_enum<E: TryFrom<i32> + Serialize, S: Serializer>(
+    field: &(impl Copy + Into<Option<i32>>),
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    (*field).into().filter(|&number| number != 0).and_then(|number| E::try_from(number).ok()).serialize(to)
 }
 
-pub(crate) fn read_enum<'de, E: Deserialize<'de> + Into<i32>, D: Deserializer<'de>>(from: D) -> Result<i32, D::Error> {
-    Ok(Option::<E>::deserialize(from)?.map_or(0, Into::into))
+pub(crate) fn read_enum<'de, E: Deserialize<'de> + Into<i32>, F: From<i32> + Default, D: Deserializer<'de>>(
+    from: D,
+) -> Result<F, D::Error> {
+    Ok(Option::<E>::deserialize(from)?.map(|value| value.into().into()).unwrap_or_default())
 }
 
 /// RFC 3339: written in UTC, read with any offset.

@@ -34,6 +34,24 @@ pub mod keys {
     tonic::include_proto!("snug.keys.v1");
 }
 
+/// `snug.admission.v1`
+pub mod admission {
+    pub use self::nested::v1::*;
+
+    /// The generated code finds other packages as `super::super::meter::v1`.
+    mod nested {
+        pub mod v1 {
+            tonic::include_proto!("snug.admission.v1");
+        }
+    }
+    mod meter {
+        pub use crate::meter as v1;
+    }
+    mod throttle {
+        pub use crate::throttle as v1;
+    }
+}
+
 /// `snug.caller.v1`
 pub mod caller {
     tonic::include_proto!("snug.caller.v1");

@@ -272,12 +272,14 @@ fn a_maker_at_its_limit_can_still_reach_every_customers_key() {
     admin.keys("revoke", json!({"id": middle.id})).has(json!({"also_revoked": 1, "kept": 1}));
     deployment.postgres.as_ref().unwrap().sql(&format!(
         "INSERT INTO auth_keys (id, digest, hint, name, sub, owner, scopes, access, created_by, created_at, changed_at) \
-         SELECT n, '', '', '', '', '', '', 1, '{}', n, n FROM generate_series(5, 10000) AS n",
+         SELECT n, '', '', '', '{0}', '', '', 1, '{0}', n, n FROM generate_series(4, 10000) AS n",
         admin.sub
     ));
     admin.key(json!({}));
     admin.keys("get", json!({"id": middle.id})).fails(404, "not_found", "");
     admin.keys("create", json!({"name": "a"})).fails(400, "invalid_value", "10000 keys");
+    admin.key(json!({"sub": "customer", "access": "read"}));
+    admin.key(json!({"access": "none"}));
     admin.keys("revoke", json!({"id": root.id, "all": true})).has(json!({"also_revoked": 1}));
 }
 

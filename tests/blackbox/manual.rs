@@ -24,7 +24,7 @@ fn run(commands: &[&str]) -> String {
     let script = format!(
         "snug() {{ '{}' \"$@\"; }}\n{}",
         env!("CARGO_BIN_EXE_snug"),
-        commands.concat().replace("http://localhost:4000", &url)
+        commands.concat().replace("http://localhost:4000", &url).replace(" examples/", &format!(" '{ROOT}'/examples/"))
     );
     let mut shell = std::process::Command::new("sh");
     shell.current_dir(&deployment.dir).envs(deployment.env.clone()).env("SNUG_API_URL", url).env("no_proxy", "*");

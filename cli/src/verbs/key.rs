@@ -17,7 +17,8 @@ pub enum Verb {
     #[command(after_help = "\
 Examples:
   snug key create --name backend --access use --scope meter:delegate
-  snug key create --name checkout --scope meter:customers
+  snug key create --name checkout --scope meter:customers --scope keys:admin
+  snug key create --name ci --sub acme/ada --access none
   export SNUG_API_TOKEN=$(snug key create --name laptop --scope admin --secret-only)")]
     Create {
         #[command(flatten)]
@@ -28,7 +29,20 @@ Examples:
     },
     /// List your keys, or with admin everyone's
     #[command(after_help = "Example:\n  snug key list --sort-by last_used_at")]
-    List(Search),
+    List {
+        /// Only those that act as this one
+        #[arg(long)]
+        sub: Option<String>,
+        #[command(flatten)]
+        search: Search,
+    },
+    /// Say whose a customer's key is (needs meter:delegate)
+    #[command(after_help = "Example:\n  snug key verify --secret \"$SECRET\"")]
+    Verify {
+        /// That of a key with no access
+        #[arg(long)]
+        secret: String,
+    },
     /// Show a key
     #[command(after_help = "Example:\n  snug key get --id 7c9e6679-7425-40de-944b-e07fc1f90ae7")]
     Get(Id),
@@ -37,7 +51,7 @@ Examples:
     Revoke {
         #[command(flatten)]
         key: Id,
-        /// End its customers' keys too: those for another sub, with no scope and read access
+        /// End its customers' keys too: those for another sub, with no scope, and read or no access
         #[arg(long)]
         all: bool,
         #[command(flatten)]
@@ -50,14 +64,14 @@ pub struct NewKey {
     /// What it is for
     #[arg(long)]
     name: String,
-    /// Whom it acts as. Another's needs admin, and has no plans [default: you]
+    /// Whom it acts as. Another's needs admin, or meter:customers with no access, and has no plans [default: you]
     #[arg(long)]
     sub: Option<String>,
     /// Add a scope that you have (repeatable)
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Vec<String>,
-    /// `read` changes nothing; `use` adds checks, events and reservations [default: full]
-    #[arg(long, value_parser = ["read", "use", "full"])]
+    /// `none` is for your own API; `read` changes nothing; `use` adds checks, events and reservations [default: full]
+    #[arg(long, value_parser = ["none", "read", "use", "full"])]
     access: Option<String>,
     /// Spend no platform budget. Needs rate-limit:admin [default: with that scope, for your own `use` key]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
@@ -88,7 +102,7 @@ impl Verb {
                 let made = api.send(api.post(KEYS).json(&given(json!(key))))?;
                 if secret_only { print(made.text("secret")) } else { session.output.record(&made) }
             }
-            Self::List(search) => {
+            Self::List { sub, search } => {
                 let columns = [
                     "id",
                     "name",
@@ -101,7 +115,10 @@ impl Verb {
                     "expires_at",
                     "revoked_at",
                 ];
-                session.list(api.get(KEYS).query(&search), "keys", &columns)
+                session.list(api.get(KEYS).query(&search).query(&[("sub", sub)]), "keys", &columns)
+            }
+            Self::Verify { secret } => {
+                session.show(api.post(&format!("{KEYS}/verify")).json(&json!({ "secret": secret })))
             }
             Self::Get(key) => session.show(api.get(&key.path())),
             Self::Revoke { key, all, force } => {

@@ -1,5 +1,6 @@
 //! The verbs that call the REST API, and what they share.
 
+pub mod admission;
 pub mod key;
 pub mod meter;
 pub mod rate_limit;

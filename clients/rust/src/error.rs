@@ -6,6 +6,7 @@ use tonic::{Code, Status};
 use tonic_types::StatusExt;
 
 use crate::decision::{Decision, SUSPENDED};
+use crate::proto::admission::AdmitResponse;
 use crate::proto::meter::BlockedBy;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,6 +48,9 @@ pub enum Error {
     /// A hold was refused for this, and not for a limit.
     #[error("this customer is suspended")]
     Suspended,
+    /// A request was refused, and has taken nothing. Its `reason()` says why, and its `headers` are for your reply.
+    #[error("the request was not admitted: {}", .0.reason().as_str_name().trim_start_matches("REASON_").to_lowercase())]
+    NotAdmitted(Box<AdmitResponse>),
 }
 
 fn why_denied(denial: &Decision) -> String {

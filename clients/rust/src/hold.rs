@@ -41,9 +41,7 @@ impl Reserve {
         check_user(&request.user_id)?;
         let link = &recorder.background.link;
         let reservation = link.persist(|| async { link.meter().reserve(request.clone()).await }).await?;
-        let ReserveRequest { metric, user_id: user, .. } = request;
-        let id = reservation.reservation_id.clone();
-        Ok(Hold { reservation, tab: Some(Tab { recorder, metric, user, id, made_at: now(), used: Tally::default() }) })
+        Ok(Hold::new(recorder, request.metric, request.user_id, reservation))
     }
 }
 
@@ -68,6 +66,11 @@ pub struct Hold {
 }
 
 impl Hold {
+    pub(crate) fn new(recorder: Arc<Recorder>, metric: String, user: String, reservation: ReserveResponse) -> Self {
+        let id = reservation.reservation_id.clone();
+        Self { reservation, tab: Some(Tab { recorder, metric, user, id, made_at: now(), used: Tally::default() }) }
+    }
+
     /// Each is an event. Past the 100 that a commit takes, those of a `sum` metric add up, so it can be called for each token.
     pub fn add(&mut self, usage: Usage) {
         if let Some(tab) = &mut self.tab {

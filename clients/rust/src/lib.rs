@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod admission;
 mod background;
 mod builder;
 mod check;
@@ -20,6 +21,7 @@ mod transport;
 mod usage;
 mod wait;
 
+pub use admission::{Admit, Ticket};
 pub use builder::Builder;
 pub use check::Check;
 pub use decision::Decision;
@@ -43,16 +45,15 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 pub mod proto {
     mod headers;
 
-    pub mod keys {
-        tonic::include_proto!("snug.keys.v1");
-    }
-    pub mod meter {
-        tonic::include_proto!("snug.meter.v1");
-    }
-    pub mod platform_limiter {
-        tonic::include_proto!("snug.platform_limiter.v1");
-    }
-    pub mod throttle {
-        tonic::include_proto!("snug.throttle.v1");
+    pub use self::packages::snug::admission::v1 as admission;
+    pub use self::packages::snug::keys::v1 as keys;
+    pub use self::packages::snug::meter::v1 as meter;
+    pub use self::packages::snug::platform_limiter::v1 as platform_limiter;
+    pub use self::packages::snug::throttle::v1 as throttle;
+
+    /// Nested as the contracts are, since that is how one finds another.
+    #[allow(dead_code, reason = "the options that the contracts import are generated too")]
+    mod packages {
+        include!(concat!(env!("OUT_DIR"), "/packages.rs"));
     }
 }

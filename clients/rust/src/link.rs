@@ -13,6 +13,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, timeout};
 use tonic::{Response, Status};
 
 use crate::error::{Error, Result};
+use crate::proto::keys::key_service_client::KeyServiceClient;
 use crate::proto::meter::meter_service_client::MeterServiceClient;
 use crate::proto::throttle::PeekRequest;
 use crate::proto::throttle::throttle_service_client::ThrottleServiceClient;
@@ -49,6 +50,10 @@ impl Link {
 
     pub fn throttle(&self) -> ThrottleServiceClient<Transport> {
         ThrottleServiceClient::new(self.transport.clone())
+    }
+
+    pub fn keys(&self) -> KeyServiceClient<Transport> {
+        KeyServiceClient::new(self.transport.clone())
     }
 
     pub fn meter(&self) -> MeterServiceClient<Transport> {

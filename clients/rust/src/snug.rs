@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use crate::admission::Admit;
 use crate::background::{Background, LAST_WAIT};
 use crate::check::Check;
 use crate::coalesce::Checker;
@@ -12,6 +13,7 @@ use crate::error::Result;
 use crate::hold::Reserve;
 use crate::id::Id;
 use crate::link::{Link, late, new_key};
+use crate::proto::admission::AdmitRequest;
 use crate::proto::keys::key_service_client::KeyServiceClient;
 use crate::proto::meter::meter_service_client::MeterServiceClient;
 use crate::proto::meter::{Event, ReserveRequest};
@@ -36,6 +38,20 @@ impl Snug {
     pub fn check<Kind>(&self, plan: impl Into<String>, subject: impl Id<Kind>) -> Check {
         let request = CheckRequest { plan_id: plan.into(), subject: subject.into_text(), ..Default::default() };
         Check { checker: self.checker.clone(), background: self.background.clone(), request, wait: Duration::ZERO }
+    }
+
+    /// Admits the request of whoever has shown this secret, which is that of a customer's key.
+    pub fn admit_key(&self, secret: impl Into<String>) -> Admit {
+        self.admission(AdmitRequest { key: Some(secret.into()), ..Default::default() })
+    }
+
+    /// Admits the request of a user whom you have authenticated.
+    pub fn admit_user<Kind>(&self, user: impl Id<Kind>) -> Admit {
+        self.admission(AdmitRequest { user_id: user.into_text(), ..Default::default() })
+    }
+
+    fn admission(&self, request: AdmitRequest) -> Admit {
+        Admit { snug: self.clone(), request: AdmitRequest { idempotency_key: new_key(), ..request } }
     }
 
     /// Holds units of a metric or a budget.
@@ -92,6 +108,6 @@ impl Snug {
     }
 
     pub fn keys(&self) -> KeyServiceClient<Transport> {
-        KeyServiceClient::new(self.link.transport.clone())
+        self.link.keys()
     }
 }

@@ -1165,6 +1165,69 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/admit": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * Admits a request (needs `meter:delegate`)
+     * @description It verifies a key, and checks the customer, a feature, a plan and a budget. A refusal is a 200 with a `reason`.
+     */
+    post: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description For the same user, it repeats an allowed answer while that hold is open */
+          "Idempotency-Key"?: string | null;
+        };
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "user_id": "acme",
+           *       "plan": "api",
+           *       "metric": "llm.tokens",
+           *       "units": 800
+           *     }
+           */
+          "application/json": components["schemas"]["admission.AdmitRequest"];
+        };
+      };
+      responses: {
+        /** @description Allowed, or refused */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_admission.AdmitResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/keys": {
     parameters: {
       query?: never;
@@ -1186,6 +1249,8 @@ export interface paths {
           page?: number;
           /** @description Defaults to 20, and is clamped to 1-100. */
           page_size?: number;
+          /** @description Only the keys that act as this one. */
+          sub?: string;
         };
         header?: never;
         path?: never;
@@ -1263,6 +1328,63 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/keys/verify": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * Says whose a customer's key is (needs `meter:delegate`)
+     * @description It takes only keys with no access, and a wrong one is an answer, not an error.
+     */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "secret": "from its creation"
+           *     }
+           */
+          "application/json": components["schemas"]["keys.VerifyKeyRequest"];
+        };
+      };
+      responses: {
+        /** @description Whether the key works, and if so whose it is. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_keys.VerifyKeyResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/keys/{id}": {
     parameters: {
       query?: never;
@@ -1314,8 +1436,8 @@ export interface paths {
       parameters: {
         query?: {
           /**
-           * @description Also end the customers' keys that were made with it: those for another `sub`, with no scope and `read` access. The key
-           *     may have been revoked already.
+           * @description Also end the customers' keys that were made with it: those for another `sub`, with no scope, and `read` or no access.
+           *     The key may have been revoked already.
            */
           all?: boolean;
         };
@@ -4007,6 +4129,64 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/settle": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * Settles an admitted request (needs `meter:delegate`)
+     * @description It records the usage, frees the hold and the slots, and refunds the cost that was not used.
+     */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "ticket": "from admit",
+           *       "actual_units": 500
+           *     }
+           */
+          "application/json": components["schemas"]["admission.SettleRequest"];
+        };
+      };
+      responses: {
+        /** @description Settled */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_admission.SettleResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/throttle/check": {
     parameters: {
       query?: never;
@@ -5031,6 +5211,64 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_admission.AdmitResponse": {
+      /** @description Whether the request may go ahead. A refusal leaves nothing spent, held or taken. */
+      data: {
+        allowed: boolean;
+        blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
+        decision?: components["schemas"]["throttle.CheckResponse"] | null;
+        /** @description Throttle could not be asked, so the plan was not checked. */
+        degraded: boolean;
+        /** @description For your own reply: the plan's rate-limit headers, and `retry-after` on a refusal that a wait may end. */
+        headers: {
+          [key: string]: string;
+        };
+        reason?: components["schemas"]["admission.Reason"] | null;
+        reservation?: components["schemas"]["meter.ReserveResponse"] | null;
+        /**
+         * Format: int64
+         * @description Until the plan has room, or the budget's window ends.
+         */
+        retry_after_seconds?: number | null;
+        /** @description The subject that was checked, which a renewal of its slots names. */
+        subject?: string;
+        /** @description What `settle` takes. A refusal has none. */
+        ticket?: string | null;
+        /** @description Null for a bad key. */
+        user_id?: string | null;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_admission.SettleResponse": {
+      /** @description A settled request. A repeat counts nothing again. */
+      data: {
+        /**
+         * Format: double
+         * @description On the hold's metric.
+         */
+        committed_units?: Amount | null;
+        /**
+         * Format: int64
+         * @description By this call.
+         */
+        cost_refunded: number;
+        /** @description Throttle was down or refused, so it did not free the slots, which will lapse, or make the refund. */
+        degraded: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_keys.Key": {
       /** @description An API key. */
       data: {
@@ -5048,7 +5286,7 @@ export interface components {
         id?: string;
         /**
          * Format: date-time
-         * @description Up to ten minutes early.
+         * @description Up to ten minutes early, or an hour for a key with no access.
          */
         last_used_at?: string | null;
         name?: string;
@@ -5106,6 +5344,22 @@ export interface components {
          */
         kept: number;
         revoked: boolean;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_keys.VerifyKeyResponse": {
+      /** @description Whether the key works, and if so whose it is. */
+      data: {
+        id?: string;
+        name?: string;
+        sub?: string;
+        valid: boolean;
       };
       msg: string;
       /**
@@ -6382,6 +6636,11 @@ export interface components {
         blocking?: boolean;
         /** @description Good for one refund, and for its slots. A denial has none, nor has a forced check. */
         consume_token?: string;
+        /**
+         * Format: int64
+         * @description What the check cost, or would have.
+         */
+        cost: number;
         /** @description The cost is above a limit's capacity, so no wait will help. */
         exceeds_capacity?: boolean;
         /** @description The plan's HTTP headers, if `with_headers` asked for them. */
@@ -6766,11 +7025,111 @@ export interface components {
        */
       window_end?: string | null;
     };
+    /** @description Whose request it is, and what it needs. */
+    "admission.AdmitRequest": {
+      /** @description The check's. */
+      action?: string;
+      /**
+       * Format: int64
+       * @description The check's.
+       */
+      cost?: number | null;
+      /** @description Those of `units`, and of the `actual_units` that settle them. */
+      dimensions?: {
+        [key: string]: string;
+      };
+      /** @description The worst case. */
+      events?: components["schemas"]["meter.ReservedEvent"][];
+      /** @description One that the customer's package must have, with a value other than false or 0. */
+      feature?: string;
+      /** @description The secret of a customer's key, whose `sub` is the user. */
+      key?: string | null;
+      /** @description A metric or a budget to hold the worst case on. */
+      metric?: string;
+      /** @description The id of a plan to check. */
+      plan?: string;
+      /** @description The check's. It may hold `{customer}` and `{user}`, and defaults to `{customer}`. */
+      subject?: string;
+      /**
+       * Format: int64
+       * @description The hold's, up to 7 days. Defaults to the server's setting.
+       */
+      ttl_seconds?: number | null;
+      /**
+       * Format: double
+       * @description In place of `events`, on a metric that is no budget.
+       */
+      units?: Amount | null;
+      /** @description In place of `key`. Its customer is the part before the first `/`. */
+      user_id?: string;
+    };
+    /** @description Whether the request may go ahead. A refusal leaves nothing spent, held or taken. */
+    "admission.AdmitResponse": {
+      allowed: boolean;
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
+      decision?: components["schemas"]["throttle.CheckResponse"] | null;
+      /** @description Throttle could not be asked, so the plan was not checked. */
+      degraded: boolean;
+      /** @description For your own reply: the plan's rate-limit headers, and `retry-after` on a refusal that a wait may end. */
+      headers: {
+        [key: string]: string;
+      };
+      reason?: components["schemas"]["admission.Reason"] | null;
+      reservation?: components["schemas"]["meter.ReserveResponse"] | null;
+      /**
+       * Format: int64
+       * @description Until the plan has room, or the budget's window ends.
+       */
+      retry_after_seconds?: number | null;
+      /** @description The subject that was checked, which a renewal of its slots names. */
+      subject?: string;
+      /** @description What `settle` takes. A refusal has none. */
+      ticket?: string | null;
+      /** @description Null for a bad key. */
+      user_id?: string | null;
+    };
     /**
-     * @description Which calls a key may make, whatever its scopes. Each level includes the one before it.
+     * @description Why a request was refused. Of several, it is the first.
      * @enum {string}
      */
-    "keys.Access": "read" | "use" | "full";
+    "admission.Reason": "bad_key" | "suspended" | "feature" | "rate" | "budget";
+    /** @description What an admitted request came to. With no usage, its hold is freed. */
+    "admission.SettleRequest": {
+      /**
+       * Format: double
+       * @description In place of `events`: one event, on the hold's metric and with its dimensions.
+       */
+      actual_units?: Amount | null;
+      /**
+       * Format: int64
+       * @description If it is less than the check's cost, the rest is refunded.
+       */
+      cost_used?: number | null;
+      /** @description They are recorded even past a limit, or after the hold has expired. */
+      events?: components["schemas"]["meter.ReservedEvent"][];
+      /** @description From `admit`. */
+      ticket: string;
+    };
+    /** @description A settled request. A repeat counts nothing again. */
+    "admission.SettleResponse": {
+      /**
+       * Format: double
+       * @description On the hold's metric.
+       */
+      committed_units?: Amount | null;
+      /**
+       * Format: int64
+       * @description By this call.
+       */
+      cost_refunded: number;
+      /** @description Throttle was down or refused, so it did not free the slots, which will lapse, or make the refund. */
+      degraded: boolean;
+    };
+    /**
+     * @description Which calls a key may make, whatever its scopes. Each of the first three includes the one before it.
+     * @enum {string}
+     */
+    "keys.Access": "read" | "use" | "full" | "none";
     /** @description The key to make. */
     "keys.CreateKeyRequest": {
       /** @description Defaults to `full`. */
@@ -6782,14 +7141,17 @@ export interface components {
       bypass?: boolean | null;
       /**
        * Format: date-time
-       * @description Defaults to never. A key cannot make one that outlives it.
+       * @description Defaults to never. A key cannot make one that outlives it, but for a customer's with no access.
        */
       expires_at?: string | null;
       /** @description What it is for, in up to 256 bytes. It need not be unique. */
       name?: string;
       /** @description None by default. The caller must have each. */
       scopes?: string[];
-      /** @description Defaults to the caller's. To name another needs `admin`, and such a key has no plans. */
+      /**
+       * @description Defaults to the caller's. To name another needs `admin`, or `meter:customers` for a key with no access. Such a key has
+       *     no plans.
+       */
       sub?: string;
     };
     /** @description An API key. */
@@ -6808,7 +7170,7 @@ export interface components {
       id?: string;
       /**
        * Format: date-time
-       * @description Up to ten minutes early.
+       * @description Up to ten minutes early, or an hour for a key with no access.
        */
       last_used_at?: string | null;
       name?: string;
@@ -6848,6 +7210,17 @@ export interface components {
        */
       kept: number;
       revoked: boolean;
+    };
+    /** @description A secret that a customer has shown. */
+    "keys.VerifyKeyRequest": {
+      secret?: string;
+    };
+    /** @description Whether the key works, and if so whose it is. */
+    "keys.VerifyKeyResponse": {
+      id?: string;
+      name?: string;
+      sub?: string;
+      valid: boolean;
     };
     /**
      * @description How events combine. Only sums and counts take a quota, or a price with rules.
@@ -8469,6 +8842,11 @@ export interface components {
       blocking?: boolean;
       /** @description Good for one refund, and for its slots. A denial has none, nor has a forced check. */
       consume_token?: string;
+      /**
+       * Format: int64
+       * @description What the check cost, or would have.
+       */
+      cost: number;
       /** @description The cost is above a limit's capacity, so no wait will help. */
       exceeds_capacity?: boolean;
       /** @description The plan's HTTP headers, if `with_headers` asked for them. */

@@ -167,7 +167,9 @@ impl RateLimitFilter {
 
 /// Surrounds the routes that change who is metered, and how.
 pub async fn note_changes(State(filter): State<Arc<RateLimitFilter>>, request: Request, next: Next) -> Response {
-    let is_write = !request.method().is_safe();
+    // These come with each sign-up and each request of a customer, and outdate no answer.
+    let is_harmless = matches!(request.uri().path(), "/api/v1/keys" | "/api/v1/keys/verify");
+    let is_write = !request.method().is_safe() && !is_harmless;
     let response = next.run(request).await;
     if is_write && response.status().is_success() {
         filter.known.forget_all();

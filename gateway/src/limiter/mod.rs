@@ -29,11 +29,12 @@ use crate::reply::{FailureBody, Reply, ok};
 use crate::request::Query;
 use crate::routes::keys;
 use crate::routes::platform_limiter::{self, ADMIT as AUTHORIZE, Client as LimiterClient, GET_BUDGET as ME};
-use crate::upstream::{Upstream, call};
+use crate::upstream::{Transport, Upstream, call};
 
 pub fn routes(
     settings: &Settings,
     upstream: Upstream<dyn PlatformLimiterService>,
+    keys: Transport,
 ) -> anyhow::Result<(OpenApiRouter, Arc<RateLimitFilter>)> {
     let client = LimiterClient::new(upstream.transport.clone()).max_decoding_message_size(usize::MAX);
     let filter = Arc::new(RateLimitFilter::new(settings, client.clone(), &upstream)?);
@@ -43,7 +44,7 @@ pub fn routes(
         OpenApiRouter::new().routes(routes!(me)).routes((schemas, paths, any(authorize))).with_state(filter.clone());
     let admin = platform_limiter::routes().with_state(client);
     let alias = axum::Router::from(admin.clone()).into();
-    let keys = keys::routes().with_state(keys::Client::new(upstream.transport));
+    let keys = keys::routes().with_state(keys::Client::new(keys));
     let changes = admin.nest("/api/v1", alias).merge(keys);
     Ok((public.merge(changes.route_layer(from_fn_with_state(filter.clone(), filter::note_changes))), filter))
 }

@@ -1,6 +1,5 @@
 //! A check over REST: its status and its headers.
 
-use std::pin::pin;
 use std::sync::Arc;
 
 use axum::Json;
@@ -8,7 +7,6 @@ use axum::extract::{FromRequest, FromRequestParts, Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header::RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
-use snug_api::Error;
 use snug_proto::json;
 use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::{CheckRequest, CheckResponse, Enforcement};
@@ -20,7 +18,7 @@ use crate::limiter::PlanHeaders;
 use crate::reply::{Envelope, Reply, ok};
 use crate::request::{Body, IdempotencyKey, Path, Query};
 use crate::routes::throttle::CHECK;
-use crate::upstream::{DEADLINE, FastPath, Upstream, call};
+use crate::upstream::{DEADLINE, FastPath, Upstream};
 
 pub struct Checker(FastPath<dyn ThrottleService>);
 
@@ -106,13 +104,7 @@ impl Checker {
             with_headers: false,
             max_wait_ms: body.max_wait_ms.unwrap_or_default(),
         });
-        match &self.0 {
-            FastPath::Local { guard, service } => {
-                let reply = guard.run(request, |request| service.check(request)).await;
-                Ok(reply.map_err(Error::from)?.into_inner())
-            }
-            FastPath::Remote(relay) => call(pin!(relay.call(request))).await,
-        }
+        self.0.call(request, |service, request| service.check(request)).await
     }
 }
 

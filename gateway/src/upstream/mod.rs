@@ -6,13 +6,18 @@ mod relay_stream;
 mod replicas;
 mod transport;
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Request, Response, Uri};
 use snug_api::Error;
 use snug_base::{Settings, Tasks, tls};
-use snug_server::{GrpcService, Guard, Guarded, Guards};
+use snug_proto::keys::key_service_server::KeyService;
+use snug_proto::meter::meter_service_server::MeterService;
+use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
+use snug_proto::throttle::throttle_service_server::ThrottleService;
+use snug_server::{GrpcService, Guard, Guarded, Guards, Handler};
 use tonic::Status;
 use tonic::body::Body;
 use tower::{BoxError, Service, ServiceExt};
@@ -21,6 +26,15 @@ pub(crate) use self::caller_resolver::CallerResolver;
 use self::relay::Relay;
 use self::replicas::Replicas;
 pub(crate) use self::transport::{DEADLINE, Transport, call};
+use crate::reply::Reply;
+
+/// Where the services are.
+pub struct Upstreams {
+    pub throttle: Upstream<dyn ThrottleService>,
+    pub platform_limiter: Upstream<dyn PlatformLimiterService>,
+    pub keys: Upstream<dyn KeyService>,
+    pub meter: Upstream<dyn MeterService>,
+}
 
 /// `S` is the service's trait.
 pub struct Upstream<S: ?Sized> {
@@ -30,7 +44,7 @@ pub struct Upstream<S: ?Sized> {
     replicas: Option<Arc<Replicas>>,
 }
 
-/// The cheapest way to one method. The two that every check calls have one.
+/// The cheapest way to one method. Those that every check or admitted request calls have one.
 pub(crate) enum FastPath<S: ?Sized> {
     /// With no protobuf in between.
     Local {
@@ -38,6 +52,22 @@ pub(crate) enum FastPath<S: ?Sized> {
         service: Arc<S>,
     },
     Remote(Relay),
+}
+
+impl<S: ?Sized> FastPath<S> {
+    /// `method` is the one that it leads to.
+    pub async fn call<M, R>(&self, request: tonic::Request<M>, method: Handler<S, M, R>) -> Reply<R>
+    where
+        M: prost::Message + 'static,
+        R: prost::Message + prost::Name + Default + 'static,
+    {
+        match self {
+            Self::Local { guard, service } => {
+                Ok(guard.run(request, |request| method(service, request)).await.map_err(Error::from)?.into_inner())
+            }
+            Self::Remote(relay) => call(pin!(relay.call(request))).await,
+        }
+    }
 }
 
 impl<S: ?Sized> Upstream<S> {
@@ -60,10 +90,7 @@ impl<S: ?Sized> Upstream<S> {
                 let service = tower::service_fn(move |request| called.clone().call(request));
                 Self { replicas: Some(replicas), ..Self::new(service) }
             }
-            (None, Some((server, service))) => {
-                let resolver = CallerResolver::Local(server.verifier.clone());
-                Self { resolver, local: Some((server.guards.clone(), service)), ..Self::new(server) }
-            }
+            (None, Some((server, service))) => Self::local(server, service),
             (None, None) => {
                 let missing =
                     Error::unavailable(format!("{setting} is not set, and that service is not in this process"));
@@ -73,17 +100,23 @@ impl<S: ?Sized> Upstream<S> {
         })
     }
 
-    /// Also leads to `sibling`, a service that always runs beside this one, if both are in this process.
-    pub fn and<G: GrpcService>(self, sibling: Option<Guarded<G>>) -> Self {
-        let (Some(sibling), Some(_)) = (sibling, &self.local) else { return self };
-        let sibling = Self::new(sibling).transport;
-        let own = self.transport;
-        let route = move |request: Request<Body>| {
-            let is_siblings = request.uri().path().split('/').nth(1) == Some(G::NAME);
-            let transport = if is_siblings { &sibling } else { &own };
-            transport.clone().oneshot(request)
-        };
-        Self { transport: Transport::new(tower::service_fn(route)), ..self }
+    /// The way to a service that always runs beside this one. It is `local` only if this one is.
+    pub fn sibling<G: GrpcService, T: ?Sized>(&self, local: Option<(Guarded<G>, Arc<T>)>) -> Upstream<T> {
+        let Self { transport, resolver, replicas, .. } = self;
+        match local.filter(|_| self.local.is_some()) {
+            Some((server, service)) => Upstream::local(server, service),
+            None => Upstream {
+                transport: transport.clone(),
+                resolver: resolver.clone(),
+                local: None,
+                replicas: replicas.clone(),
+            },
+        }
+    }
+
+    fn local<G: GrpcService>(server: Guarded<G>, service: Arc<S>) -> Self {
+        let resolver = CallerResolver::Local(server.verifier.clone());
+        Self { resolver, local: Some((server.guards.clone(), service)), ..Self::new(server) }
     }
 
     /// `max_wait` is how long its callers wait.

@@ -76,6 +76,14 @@ impl Store {
         }
     }
 
+    pub async fn unpin(&self, key: Key) -> Result<()> {
+        match &self.0 {
+            Backend::Local(local) => local.unpin(&key),
+            Backend::Remote(remote) => remote.unpin(&key).await?,
+        }
+        Ok(())
+    }
+
     pub async fn record(&self, key: &Key) -> Result<Option<Vec<u8>>> {
         match &self.0 {
             Backend::Local(local) => Ok(local.record(key)),

@@ -42,7 +42,7 @@ impl Grpc {
         }
         let provisional = match tokio::time::timeout(KEY_PATIENCE, caller).await {
             Ok(Ok(caller)) => return Ok(Metered::caller(&caller)),
-            Ok(Err(error)) => error.code != Code::Unauthorized,
+            Ok(Err(error)) => !matches!(error.code, Code::Unauthorized | Code::Forbidden),
             Err(_) => true,
         };
         let address = address.parse().map_err(|_| Error::invalid("address must be an IP address"))?;

@@ -42,8 +42,9 @@ pub async fn start(
     Ok(Arc::new(grpc::Grpc { limiter: limiter::Limiter::start(context, redis).await?, verifier }))
 }
 
-pub fn key_service(context: &Context, ring: Arc<Keyring>) -> impl KeyService + use<> {
-    keys::Grpc(keys::Store { ring, sql: context.sql.clone() })
+pub fn key_service(context: &Context, ring: Arc<Keyring>) -> Arc<impl KeyService + use<>> {
+    ring.serve_customers(context);
+    Arc::new(keys::Grpc(keys::Store { ring, sql: context.sql.clone() }))
 }
 
 /// Brings its tables up to date, as starting it does.

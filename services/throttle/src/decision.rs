@@ -58,6 +58,7 @@ impl<'a> StepOutcome<'a> {
             allowed,
             consume_token: token.map(|token| token.to_string()).unwrap_or_default(),
             would_deny,
+            cost: ask.cost.into(),
             slot_expires_at: slots.min().and_then(snug_proto::timestamp),
             retry_after_ms: self.retry_after().filter(|_| !allowed).map_or(0, ceil_millis),
             wait_ms: allowed.then(|| if ask.shadow { 0 } else { self.wait_ms() }),

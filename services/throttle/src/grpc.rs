@@ -112,6 +112,12 @@ impl ThrottleService for Grpc {
         Ok(self.throttle.release(&caller.owner, request).await?.into())
     }
 
+    async fn cancel(&self, request: Request<CancelRequest>) -> Reply<CancelResponse> {
+        let (caller, request) = principal::open(request)?;
+        self.throttle.cancel(&caller.owner, request).await?;
+        Ok(CancelResponse {}.into())
+    }
+
     async fn renew(&self, request: Request<RenewRequest>) -> Reply<RenewResponse> {
         let (caller, request) = principal::open(request)?;
         Ok(self.throttle.renew(&caller.owner, request).await?.into())

@@ -1,12 +1,12 @@
-//! What can be done with a consume token: a refund, and the release or renewal of its slots.
+//! What can be done with a consume token: a refund, a cancellation, and the release or renewal of its slots.
 
 use std::sync::Arc;
 
 use snug_api::{Code, Error, Result, text};
 use snug_base::time::Micros;
-use snug_bucket::{Effect, Once, Operation, Outcome};
+use snug_bucket::{Effect, Key, Once, Operation, Outcome};
 use snug_proto::throttle::{
-    RefundRequest, RefundResponse, ReleaseRequest, ReleaseResponse, RenewRequest, RenewResponse,
+    CancelRequest, RefundRequest, RefundResponse, ReleaseRequest, ReleaseResponse, RenewRequest, RenewResponse,
 };
 use uuid::Uuid;
 
@@ -54,6 +54,23 @@ impl Throttle {
             released: outcomes.first().and_then(first_to_lapse).is_some(),
             cost_refunded: part.filter(|_| refunded).unwrap_or(0).into(),
         })
+    }
+
+    pub async fn cancel(&self, owner: &str, request: CancelRequest) -> Result<()> {
+        let plan = self.plans.get(owner, &request.plan_id).await?;
+        // First, since a replay would be allowed in spite of the refund.
+        if let Some(key) = text::idempotency_key(request.idempotency_key)? {
+            self.buckets.unpin(Key::pin(plan.space, "", &key)).await?;
+        }
+        if request.consume_token.is_empty() {
+            return Ok(());
+        }
+        let verified = self.verify(plan, request.subject, request.action, &request.consume_token).await?;
+        // A whole refund frees the slots too, but only within the refund window.
+        if !self.buckets.run(self.refund_of(&verified, None)).await?.applied {
+            self.buckets.run(self.on_slots(&verified, Effect::Give(verified.charge.expires_at))).await?;
+        }
+        Ok(())
     }
 
     pub async fn renew(&self, owner: &str, request: RenewRequest) -> Result<RenewResponse> {

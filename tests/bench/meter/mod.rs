@@ -1,5 +1,6 @@
 //! The meter's benchmarks, on PostgreSQL with `fsync` and `synchronous_commit` on, and the loads that they share.
 
+pub mod admission;
 pub mod billing;
 pub mod citus;
 pub mod growth;

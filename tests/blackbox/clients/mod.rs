@@ -1,6 +1,7 @@
 //! The clients against a real server. Python's and TypeScript's tests are in their own folders.
 
 mod addresses;
+mod admission;
 mod cases;
 mod customers;
 mod denials;

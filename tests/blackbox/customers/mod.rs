@@ -1,6 +1,8 @@
 //! Packages, subscriptions and what follows them. The meter's own tests have the sums.
 
+mod admission;
 mod cycles;
+mod keys;
 mod limits;
 mod packages;
 mod statements;

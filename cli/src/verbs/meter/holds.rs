@@ -112,7 +112,7 @@ impl Verb {
 }
 
 impl Events {
-    fn json(self) -> Result<Option<Value>> {
+    pub fn json(self) -> Result<Option<Value>> {
         let Some(path) = self.events_file else { return Ok(unless_empty(self.events).map(Value::from)) };
         let file = Document::read(&path)?;
         let has_events = file.value.as_array().is_some_and(|events| !events.is_empty());

@@ -17,6 +17,7 @@ mod users;
 
 use std::path::PathBuf;
 
+pub use self::holds::Events;
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
 use reqwest::blocking::RequestBuilder;
@@ -178,7 +179,7 @@ impl Account {
 }
 
 impl Dimensions {
-    fn json(self) -> Option<Value> {
+    pub fn json(self) -> Option<Value> {
         unless_empty(self.dimensions).map(Value::from_iter)
     }
 }

@@ -278,6 +278,13 @@ class Api:
         )
         return cast(models.PlatformLimiterUser, self._send(call))
 
+    def admit(
+        self, body: models.AdmissionAdmitRequest, *, idempotency_key: str | None = None
+    ) -> models.AdmissionAdmitResponse:
+        """Admits a request (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/admit"), body, headers={"Idempotency-Key": idempotency_key})
+        return cast(models.AdmissionAdmitResponse, self._send(call))
+
     def list_keys(
         self,
         *,
@@ -286,12 +293,20 @@ class Api:
         sort_order: str | None = None,
         page: int | None = None,
         page_size: int | None = None,
+        sub: str | None = None,
     ) -> models.KeysListKeysResponse:
         """Lists keys, those that have lapsed or been revoked too"""
         call = Call(
             "GET",
             path("/api/v1/keys"),
-            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "sub": sub,
+            },
         )
         return cast(models.KeysListKeysResponse, self._send(call))
 
@@ -299,6 +314,11 @@ class Api:
         """Makes a key"""
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, self._send(call))
+
+    def verify_key(self, body: models.KeysVerifyKeyRequest) -> models.KeysVerifyKeyResponse:
+        """Says whose a customer's key is (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/keys/verify"), body)
+        return cast(models.KeysVerifyKeyResponse, self._send(call))
 
     def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
         """Ends a key, and those that were made with it, but for customers' keys"""
@@ -940,6 +960,11 @@ class Api:
         call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
         return cast(models.PlatformLimiterGetBudgetResponse, self._send(call))
 
+    def settle(self, body: models.AdmissionSettleRequest) -> models.AdmissionSettleResponse:
+        """Settles an admitted request (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/settle"), body)
+        return cast(models.AdmissionSettleResponse, self._send(call))
+
     def batch_check(
         self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None
     ) -> models.ThrottleBatchCheckResponse:
@@ -1378,6 +1403,13 @@ class AsyncApi:
         )
         return cast(models.PlatformLimiterUser, await self._send(call))
 
+    async def admit(
+        self, body: models.AdmissionAdmitRequest, *, idempotency_key: str | None = None
+    ) -> models.AdmissionAdmitResponse:
+        """Admits a request (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/admit"), body, headers={"Idempotency-Key": idempotency_key})
+        return cast(models.AdmissionAdmitResponse, await self._send(call))
+
     async def list_keys(
         self,
         *,
@@ -1386,12 +1418,20 @@ class AsyncApi:
         sort_order: str | None = None,
         page: int | None = None,
         page_size: int | None = None,
+        sub: str | None = None,
     ) -> models.KeysListKeysResponse:
         """Lists keys, those that have lapsed or been revoked too"""
         call = Call(
             "GET",
             path("/api/v1/keys"),
-            query={"q": q, "sort_by": sort_by, "sort_order": sort_order, "page": page, "page_size": page_size},
+            query={
+                "q": q,
+                "sort_by": sort_by,
+                "sort_order": sort_order,
+                "page": page,
+                "page_size": page_size,
+                "sub": sub,
+            },
         )
         return cast(models.KeysListKeysResponse, await self._send(call))
 
@@ -1399,6 +1439,11 @@ class AsyncApi:
         """Makes a key"""
         call = Call("POST", path("/api/v1/keys"), body)
         return cast(models.KeysKey, await self._send(call))
+
+    async def verify_key(self, body: models.KeysVerifyKeyRequest) -> models.KeysVerifyKeyResponse:
+        """Says whose a customer's key is (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/keys/verify"), body)
+        return cast(models.KeysVerifyKeyResponse, await self._send(call))
 
     async def revoke_key(self, id: str, *, all: bool | None = None) -> models.KeysRevokeKeyResponse:
         """Ends a key, and those that were made with it, but for customers' keys"""
@@ -2043,6 +2088,11 @@ class AsyncApi:
         """Reads your own budget, without spending it"""
         call = Call("GET", path("/api/v1/rate-limits/me"), query={"endpoint": endpoint, "method": method})
         return cast(models.PlatformLimiterGetBudgetResponse, await self._send(call))
+
+    async def settle(self, body: models.AdmissionSettleRequest) -> models.AdmissionSettleResponse:
+        """Settles an admitted request (needs `meter:delegate`)"""
+        call = Call("POST", path("/api/v1/settle"), body)
+        return cast(models.AdmissionSettleResponse, await self._send(call))
 
     async def batch_check(
         self, body: models.ThrottleBatchCheckRequest, *, idempotency_key: str | None = None

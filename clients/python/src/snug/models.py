@@ -140,7 +140,66 @@ class PlatformLimiterDeleteUserResponse(TypedDict, total=False):
     deleted: Required[bool]
 
 
-KeysAccess: TypeAlias = Literal["read", "use", "full"]
+class MeterBlockedBy(TypedDict, total=False):
+    metric: str
+    user_id: str
+
+
+class ThrottleLimitStatus(TypedDict, total=False):
+    blocking: bool
+    limit: int
+    name: str
+    remaining: int
+    reset_after_seconds: int
+
+
+class ThrottleCheckResponse(TypedDict, total=False):
+    allowed: Required[bool]
+    blocking: bool
+    consume_token: str
+    cost: Required[int]
+    exceeds_capacity: bool
+    headers: dict[str, str]
+    limit: Required[int]
+    limits: list[ThrottleLimitStatus]
+    reason: str
+    remaining: Required[int]
+    reset_after_seconds: Required[int]
+    reset_at: Required[int]
+    retry_after_ms: int
+    slot_expires_at: str | None
+    wait_ms: int | None
+    would_deny: bool
+
+
+AdmissionReason: TypeAlias = Literal["bad_key", "suspended", "feature", "rate", "budget"]
+
+MeterReservationStatus: TypeAlias = Literal["reserved", "committed", "expired"]
+
+
+class MeterReserveResponse(TypedDict, total=False):
+    differs: bool
+    expires_at: str | None
+    reservation_id: Required[str]
+    reserved_units: Decimal | None
+    status: Required[MeterReservationStatus]
+
+
+class AdmissionAdmitResponse(TypedDict, total=False):
+    allowed: Required[bool]
+    blocked_by: MeterBlockedBy | None
+    decision: ThrottleCheckResponse | None
+    degraded: Required[bool]
+    headers: Required[dict[str, str]]
+    reason: AdmissionReason | None
+    reservation: MeterReserveResponse | None
+    retry_after_seconds: int | None
+    subject: str
+    ticket: str | None
+    user_id: str | None
+
+
+KeysAccess: TypeAlias = Literal["read", "use", "full", "none"]
 
 
 class KeysKey(TypedDict, total=False):
@@ -165,6 +224,13 @@ class KeysListKeysResponse(TypedDict, total=False):
     page: Required[int]
     page_size: Required[int]
     total: Required[int]
+
+
+class KeysVerifyKeyResponse(TypedDict, total=False):
+    id: str
+    name: str
+    sub: str
+    valid: Required[bool]
 
 
 class KeysRevokeKeyResponse(TypedDict, total=False):
@@ -364,11 +430,6 @@ class MeterEraseResponse(TypedDict, total=False):
     erased: Required[bool]
 
 
-class MeterBlockedBy(TypedDict, total=False):
-    metric: str
-    user_id: str
-
-
 MeterEventStatus: TypeAlias = Literal["accepted", "duplicate", "rejected_quota", "rejected_invalid"]
 
 
@@ -523,9 +584,6 @@ class MeterCheckResponse(TypedDict, total=False):
     window_start: str | None
 
 
-MeterReservationStatus: TypeAlias = Literal["reserved", "committed", "expired"]
-
-
 class MeterCommitResponse(TypedDict, total=False):
     committed_units: Decimal | None
     event_key: str
@@ -616,14 +674,6 @@ class MeterListPricesResponse(TypedDict, total=False):
 class MeterDeletePriceResponse(TypedDict, total=False):
     deleted: Required[bool]
     etag: Required[str]
-
-
-class MeterReserveResponse(TypedDict, total=False):
-    differs: bool
-    expires_at: str | None
-    reservation_id: Required[str]
-    reserved_units: Decimal | None
-    status: Required[MeterReservationStatus]
 
 
 class MeterEntry(TypedDict, total=False):
@@ -782,18 +832,17 @@ class PlatformLimiterGetBudgetResponse(TypedDict, total=False):
     window_seconds: Required[int]
 
 
-class ThrottleLimitStatus(TypedDict, total=False):
-    blocking: bool
-    limit: int
-    name: str
-    remaining: int
-    reset_after_seconds: int
+class AdmissionSettleResponse(TypedDict, total=False):
+    committed_units: Decimal | None
+    cost_refunded: Required[int]
+    degraded: Required[bool]
 
 
 class ThrottleCheckResult(TypedDict, total=False):
     allowed: bool
     blocking: bool
     consume_token: str
+    cost: int
     exceeds_capacity: bool
     headers: dict[str, str]
     limit: int
@@ -918,24 +967,6 @@ class ThrottleListDenialsResponse(TypedDict, total=False):
 Activity: TypeAlias = ThrottleGetActivityResponse | ThrottleListDenialsResponse
 
 
-class ThrottleCheckResponse(TypedDict, total=False):
-    allowed: Required[bool]
-    blocking: bool
-    consume_token: str
-    exceeds_capacity: bool
-    headers: dict[str, str]
-    limit: Required[int]
-    limits: list[ThrottleLimitStatus]
-    reason: str
-    remaining: Required[int]
-    reset_after_seconds: Required[int]
-    reset_at: Required[int]
-    retry_after_ms: int
-    slot_expires_at: str | None
-    wait_ms: int | None
-    would_deny: bool
-
-
 class ThrottleDeleteOverrideResponse(TypedDict, total=False):
     deleted: Required[bool]
 
@@ -1001,6 +1032,28 @@ class PlatformLimiterDryRunRequest(TypedDict, total=False):
     changes: list[PlatformLimiterChange]
 
 
+class MeterReservedEvent(TypedDict, total=False):
+    dimensions: dict[str, str]
+    idempotency_key: str
+    metric: str
+    units: Amount | None
+
+
+class AdmissionAdmitRequest(TypedDict, total=False):
+    action: str
+    cost: int | None
+    dimensions: dict[str, str]
+    events: list[MeterReservedEvent]
+    feature: str
+    key: str | None
+    metric: str
+    plan: str
+    subject: str
+    ttl_seconds: int | None
+    units: Amount | None
+    user_id: str
+
+
 class KeysCreateKeyRequest(TypedDict, total=False):
     access: KeysAccess
     bypass: bool | None
@@ -1008,6 +1061,10 @@ class KeysCreateKeyRequest(TypedDict, total=False):
     name: str
     scopes: list[str]
     sub: str
+
+
+class KeysVerifyKeyRequest(TypedDict, total=False):
+    secret: str
 
 
 class MeterCreateChargeRequest(TypedDict, total=False):
@@ -1071,13 +1128,6 @@ class MeterCheckRequest(TypedDict, total=False):
     user_id: str
 
 
-class MeterReservedEvent(TypedDict, total=False):
-    dimensions: dict[str, str]
-    idempotency_key: str
-    metric: str
-    units: Amount | None
-
-
 class MeterCommitRequest(TypedDict, total=False):
     actual_units: Amount | None
     allow_overage: bool
@@ -1124,6 +1174,13 @@ MeterCloseStatementsRequest = TypedDict(
 
 class MeterUpdateStatementRequest(TypedDict, total=False):
     payment: MeterPayment | None
+
+
+class AdmissionSettleRequest(TypedDict, total=False):
+    actual_units: Amount | None
+    cost_used: int | None
+    events: list[MeterReservedEvent]
+    ticket: Required[str]
 
 
 class ThrottleCheckRequest(TypedDict, total=False):

@@ -8,7 +8,12 @@ import { moment } from "../ui/format.js";
 import { fromApi, pagedList } from "../ui/list.js";
 
 const KEYS = "/api/v1/keys";
-const ACCESS = { use: "Use: checks, events and reads", read: "Read: changes and spends nothing", full: "Full" };
+const ACCESS = {
+  use: "Use: checks, events and reads",
+  read: "Read: changes and spends nothing",
+  full: "Full",
+  none: "None: a customer's key to your own API",
+};
 const BYPASS = { "": "Default", true: "Bypass them", false: "Apply them" };
 
 /** @param {Api.Key} key */

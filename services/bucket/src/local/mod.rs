@@ -113,6 +113,10 @@ impl Local {
         })
     }
 
+    pub fn unpin(&self, key: &Key) {
+        self.change(key.stripe(), |shard, _| _ = shard.pins.remove(key));
+    }
+
     pub fn record(&self, key: &Key) -> Option<Vec<u8>> {
         live(&self.shard(key.stripe()).records, key, self.clock.now()).cloned()
     }

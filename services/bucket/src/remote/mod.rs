@@ -128,6 +128,10 @@ impl Remote {
         }
     }
 
+    pub async fn unpin(&self, key: &Key) -> Result<()> {
+        self.redis.query(redis::cmd("UNLINK").arg(key.as_str())).await
+    }
+
     pub async fn record(&self, key: &Key) -> Result<Option<Vec<u8>>> {
         records::read(&self.redis, key).await
     }

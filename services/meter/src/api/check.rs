@@ -20,7 +20,7 @@ pub async fn check(engine: &Engine, caller: &Principal, request: CheckRequest) -
     metric.check_dimensions(&dimensions)?;
     let account = AccountId { metric: metric.id, user };
     let BalanceRead { own, shortfall, is_suspended } =
-        engine.ledger.read_balance(ReadBalance { account, planned, dimensions }).await?;
+        engine.ledger.read(ReadBalance { account, planned, dimensions }).await?;
     let (window, limits) = (own.window, own.limits());
     Ok(CheckResponse {
         allowed: shortfall.is_none() && !is_suspended,

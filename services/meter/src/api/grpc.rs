@@ -7,10 +7,10 @@ use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
 use tonic::Request;
 
+use super::{admission, customer_list, customers, packages, user_list, users, webhooks};
 use super::{
     alarms, charges, check, dry_run, events, grants, ingest, metrics, prices, reads, reservations, statements,
 };
-use super::{customer_list, customers, packages, user_list, users, webhooks};
 use crate::engine::Engine;
 
 pub struct Grpc {
@@ -41,6 +41,8 @@ calls! {
     check(CheckRequest) -> CheckResponse, by check::check;
     reserve(ReserveRequest) -> ReserveResponse, by reservations::reserve;
     commit(CommitRequest) -> CommitResponse, by reservations::commit;
+    admit(AdmitRequest) -> AdmitResponse, by admission::admit;
+    settle(SettleRequest) -> SettleResponse, by admission::settle;
     get_usage(GetUsageRequest) -> GetUsageResponse, by reads::usage;
     get_top(GetTopRequest) -> GetTopResponse, by reads::top;
     get_report(GetReportRequest) -> GetReportResponse, by reads::report;

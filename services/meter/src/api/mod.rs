@@ -1,6 +1,7 @@
 //! The calls. Only this layer knows of the contracts, of callers and their scopes, and of the words for a refusal.
 
 mod access;
+mod admission;
 pub mod alarms;
 mod announcement;
 pub mod charges;

@@ -12,7 +12,7 @@ use super::convert::{SUSPENDED, blocked_by};
 use super::ingest;
 use crate::engine::{Engine, MAX_RESERVATION_SECONDS};
 use crate::ledger::actions::{Commit, Committed, EventUsage, Reserve, Reserved, Spent, Wanted};
-use crate::ledger::{ReservationKey, Shortfall, Status};
+use crate::ledger::{Reservation, ReservationKey, Shortfall, Status};
 use crate::store::tables::reservations;
 use crate::values::dimensions::Dimensions;
 use crate::values::metric::Metric;
@@ -20,6 +20,17 @@ use crate::values::names::{AccountId, Author, Key, ReservationId, UserId};
 use crate::values::units::Units;
 
 pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveRequest) -> Result<ReserveResponse> {
+    match engine.ledger.run(action(engine, caller, request).await?).await? {
+        Reserved::Done(id, made) => Ok(hold_message(&id, &made)),
+        Reserved::Replayed { id, first, differs } => {
+            Ok(ReserveResponse { replayed: true, differs, ..hold_message(&id, &first) })
+        }
+        Reserved::Suspended => Err(suspended()),
+        Reserved::OverQuota { asked, shortfall } => Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
+    }
+}
+
+pub(super) async fn action(engine: &Engine, caller: &Principal, request: ReserveRequest) -> Result<Reserve> {
     let user = acting_for(caller, request.user_id)?;
     let metric = engine.catalog.get(&request.metric).await?;
     let author = author(caller, &metric)?;
@@ -37,26 +48,22 @@ pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveReques
     let ttl = request.ttl_seconds.unwrap_or(engine.config.reservation_ttl_seconds.into());
     let ttl = Micros::from(text::number("ttl_seconds", ttl, 1..=MAX_RESERVATION_SECONDS)?) * SECOND;
     let id = ReservationId::random(user.customer(), engine.clock.now());
-    let action = Reserve { account: AccountId { metric: metric.id, user }, id, author, key, wanted, ttl };
-    let (id, reservation, replayed, differs) = match engine.ledger.run(action).await? {
-        Reserved::Done(id, reservation) => (id, reservation, false, false),
-        Reserved::Replayed { id, first, differs } => (id, first, true, differs),
-        Reserved::Suspended => return Err(suspended()),
-        Reserved::OverQuota { asked, shortfall } => return Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
-    };
+    Ok(Reserve { account: AccountId { metric: metric.id, user }, id, author, key, wanted, ttl, note: String::new() })
+}
+
+pub(super) fn hold_message(id: &ReservationId, reservation: &Reservation) -> ReserveResponse {
     let status = match reservation.status {
         Status::Open => ReservationStatus::Reserved,
         Status::Committed => ReservationStatus::Committed,
         Status::Expired => ReservationStatus::Expired,
     };
-    Ok(ReserveResponse {
+    ReserveResponse {
         reservation_id: id.to_string(),
         reserved_units: reservation.units.into(),
         status: status.into(),
         expires_at: snug_proto::timestamp(reservation.expires_at),
-        replayed,
-        differs,
-    })
+        ..ReserveResponse::default()
+    }
 }
 
 pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest) -> Result<CommitResponse> {

@@ -11,7 +11,6 @@ use tokio::sync::OwnedSemaphorePermit;
 use tracing::Instrument;
 
 use super::lanes::{LaneStore, Lanes};
-use crate::ledger::actions::{BalanceRead, ReadBalance};
 use crate::ledger::{Action, AnyOutcome, Operation};
 use crate::store::LedgerStore;
 
@@ -63,11 +62,11 @@ impl Ledger {
         Ok(lanes.into_iter().filter_map(|lane| answers.get_mut(&lane)?.next()).map(AnyOutcome::of::<A>).collect())
     }
 
-    /// It takes no lock, unless a balance must be counted.
-    pub async fn read_balance(&self, read: ReadBalance) -> Result<BalanceRead> {
+    /// For an action that changes nothing. It takes no lock, unless a balance must be counted.
+    pub async fn read<A: Action + Clone>(&self, read: A) -> Result<A::Outcome> {
         let lane = self.reads.get(self.reads.router()(read.customer()));
         match lane.run(Operation::new(read.clone())).await? {
-            Some(outcome) => outcome.of::<ReadBalance>(),
+            Some(outcome) => outcome.of::<A>(),
             None => self.run(read).await,
         }
     }

@@ -40,6 +40,9 @@ pub struct Holding {
     /// They priced its units, and its commit inherits them.
     pub dimensions: Dimensions,
     pub lines: Vec<UsageLine>,
+    /// Its maker's, which a repeat is given.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
 }
 
 /// Some units of one metric, with what prices them and what counts them.

@@ -72,6 +72,13 @@ pub fn check_id(id: &str) -> Result<()> {
     text::slug("a package's id", id)
 }
 
+impl Perks {
+    /// Whether a feature is there, and is neither false nor 0.
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.get(feature).is_some_and(|json| json != "false" && json.parse() != Ok(0.0_f64))
+    }
+}
+
 impl Package {
     pub fn new(NewPackage { id, perks, offer }: NewPackage, now: Micros) -> Result<Self> {
         let versions = vec![Arc::new(Version { number: 1, created_at: now, offer })];

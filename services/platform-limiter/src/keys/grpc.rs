@@ -2,6 +2,7 @@
 
 use snug_api::principal;
 use snug_api::{Reply, audit, listing};
+use snug_keys::CustomerKey;
 use snug_keys::row::Model;
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::keys::*;
@@ -32,7 +33,7 @@ impl KeyService for Grpc {
     async fn list_keys(&self, request: Request<ListKeysRequest>) -> Reply<ListKeysResponse> {
         let (caller, request) = principal::open(request)?;
         let listing = listing!(request, &["created_at", "name", "last_used_at"])?;
-        let (keys, total) = self.0.list(&caller, &listing).await?;
+        let (keys, total) = self.0.list(&caller, &request.sub, &listing).await?;
         let keys = keys.into_iter().map(message).collect();
         Ok(ListKeysResponse { keys, total, page: listing.page.number, page_size: listing.page.size }.into())
     }
@@ -43,6 +44,15 @@ impl KeyService for Grpc {
         let (key, Counts { also_revoked, kept }) = self.0.revoke(&caller, &request.id, cascade).await?;
         audit(&caller, "key", &request.id, Some(message(key)), None);
         Ok(RevokeKeyResponse { revoked: true, also_revoked, kept }.into())
+    }
+
+    async fn verify_key(&self, request: Request<VerifyKeyRequest>) -> Reply<VerifyKeyResponse> {
+        let key = self.0.ring.customer_key(&request.into_inner().secret).await?;
+        let valid = |key: &CustomerKey| {
+            let [sub, id, name] = [&key.sub, &key.id, &key.name].map(ToString::to_string);
+            VerifyKeyResponse { valid: true, sub, id, name }
+        };
+        Ok(key.as_deref().map(valid).unwrap_or_default().into())
     }
 }
 

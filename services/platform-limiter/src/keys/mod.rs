@@ -1,4 +1,5 @@
-//! `KeyService`. A key never allows more than its maker could do, or expires later than a key that made it.
+//! `KeyService`. A key never allows more than its maker could do, and none that opens anything in Snug expires later than a
+//! key that made it.
 
 mod grpc;
 mod revocation;

@@ -22,10 +22,16 @@ impl KeySpec {
     pub fn new(maker: &Principal, request: CreateKeyRequest) -> Result<Self> {
         text::name("name", &request.name, MAX_NAME_BYTES)?;
         text::optional_name("sub", &request.sub, text::MAX_PRINCIPAL_BYTES)?;
+        let access = text::choice("access", request.access, Access::Full)?;
+        if access == Access::None && (!request.scopes.is_empty() || request.bypass == Some(true)) {
+            return Err(Error::invalid(
+                "a key with no access opens nothing in Snug, so it has no scopes and no bypass",
+            ));
+        }
         let (sub, owner) = if request.sub.is_empty() || request.sub == maker.id {
             (maker.id.clone(), maker.owner.clone())
         } else {
-            maker.require(Scope::Admin)?;
+            maker.require(if access == Access::None { Scope::MeterCustomers } else { Scope::Admin })?;
             // Plans are private even from an admin, who would otherwise read them through such a key.
             (request.sub, NO_OWNER.to_owned())
         };
@@ -36,7 +42,6 @@ impl KeySpec {
         }
         scopes.sort();
         scopes.dedup();
-        let access = text::choice("access", request.access, Access::Full)?;
         let is_for_own_backend = access == Access::Use && sub == maker.id;
         let bypass = request.bypass.unwrap_or(is_for_own_backend && maker.has(Scope::RateLimitAdmin));
         if bypass {

@@ -5,21 +5,25 @@ use std::sync::Arc;
 use sea_orm::sea_query::Expr;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, ExprTrait, IntoActiveModel, PaginatorTrait,
-    QueryFilter, QueryOrder, Select,
+    QueryFilter, QueryOrder, QuerySelect, QueryTrait, Select,
 };
 use snug_api::list::Listing;
 use snug_api::principal::{Principal, Scope};
-use snug_api::{Code, Error, Result};
+use snug_api::{Code, Error, Result, text};
 use snug_auth::KeySecret;
-use snug_keys::Keyring;
 use snug_keys::row::{Column, Entity, Model};
+use snug_keys::{FOR_CUSTOMERS, FOR_SNUG, Keyring};
+use snug_proto::keys::Access;
 use snug_sql::{Change, Sql, lists};
 use uuid::Uuid;
 
-use super::revocation::{self, Cascade, Counts};
+use super::revocation::{Cascade, Counts, Revocation};
 use super::spec::KeySpec;
 
-const MAX_KEYS_OF_A_MAKER: u64 = 10_000;
+/// Those with no access are counted apart, so that whoever may make only those can lock no one out of Snug.
+const MAX_KEYS_OF_A_SUB: u64 = 10_000;
+/// A search holds its matches, to count them.
+const MAX_CANDIDATES: usize = 20_000;
 
 pub struct Store {
     pub ring: Arc<Keyring>,
@@ -38,10 +42,14 @@ impl Store {
             return Err(Error::invalid("expires_at has already passed"));
         }
         if let Some(parent) = maker.key_id() {
-            check_parent(&change, parent, &spec).await?;
+            check_parent(&change, parent, maker, &spec).await?;
         }
-        self.enforce_key_limit(&mut change, maker).await?;
-        let secret = KeySecret::generate(change.at);
+        self.enforce_key_limit(&mut change, &spec).await?;
+        let secret = if spec.access == Access::None {
+            KeySecret::generate_for_customer()
+        } else {
+            KeySecret::generate(change.at)
+        };
         let key = Model {
             id: Uuid::new_v4().to_string(),
             digest: secret.digest().to_string(),
@@ -67,9 +75,10 @@ impl Store {
 
     /// At the limit, the oldest key that no longer works is forgotten. One whose customers' keys still work stays, so
     /// that they can be revoked through it.
-    async fn enforce_key_limit(&self, change: &mut Change, maker: &Principal) -> Result<()> {
-        let made = Entity::find().filter(Column::CreatedBy.eq(&maker.id));
-        if made.clone().count(&change.transaction).await? < MAX_KEYS_OF_A_MAKER {
+    async fn enforce_key_limit(&self, change: &mut Change, spec: &KeySpec) -> Result<()> {
+        let kind = if spec.access == Access::None { FOR_CUSTOMERS } else { FOR_SNUG };
+        let made = Entity::find().filter(Column::Sub.eq(&spec.sub)).filter(Expr::cust(kind));
+        if made.clone().count(&change.transaction).await? < MAX_KEYS_OF_A_SUB {
             return Ok(());
         }
         let now = change.at;
@@ -80,8 +89,9 @@ impl Store {
         ));
         let oldest =
             ended.filter(has_no_working_child).order_by_asc(Column::CreatedAt).one(&change.transaction).await?;
-        let full =
-            || Error::invalid(format!("you have {MAX_KEYS_OF_A_MAKER} keys, which is the limit; revoke one first"));
+        let full = || {
+            Error::invalid(format!("{:?} has {MAX_KEYS_OF_A_SUB} keys, which is the limit; revoke one first", spec.sub))
+        };
         let oldest = oldest.ok_or_else(full)?;
         // Its parent takes its children, and so still reaches theirs.
         let adopt = Entity::update_many().col_expr(Column::ParentId, oldest.parent_id.clone().into());
@@ -93,18 +103,24 @@ impl Store {
         find(self.sql.reader(), caller, id).await
     }
 
-    pub async fn list(&self, caller: &Principal, listing: &Listing) -> Result<(Vec<Model>, i64)> {
+    pub async fn list(&self, caller: &Principal, sub: &str, listing: &Listing) -> Result<(Vec<Model>, i64)> {
+        text::optional_name("sub", sub, text::MAX_PRINCIPAL_BYTES)?;
+        let keys = visible_to(caller)
+            .apply_if(Some(sub).filter(|sub| !sub.is_empty()), |keys, sub| keys.filter(Column::Sub.eq(sub)));
         let order: &[_] = match listing.sort_by {
             "name" => &["name", "created_at"],
             "last_used_at" => &["COALESCE(last_used_at, 0)", "created_at"],
             _ => &["created_at"],
         };
         if listing.words().is_empty() {
-            return lists::page(self.sql.reader(), visible_to(caller), order, listing).await;
+            return lists::page(self.sql.reader(), keys, order, listing).await;
         }
-        let candidates =
-            visible_to(caller).filter(lists::may_hold("name || ' ' || sub || ' ' || hint", listing.words()));
-        let mut keys = lists::sorted(candidates, order, listing).all(self.sql.reader()).await?;
+        let candidates = keys.filter(lists::may_hold("name || ' ' || sub || ' ' || hint", listing.words()));
+        let mut keys =
+            lists::sorted(candidates, order, listing).limit(MAX_CANDIDATES as u64 + 1).all(self.sql.reader()).await?;
+        if keys.len() > MAX_CANDIDATES {
+            return Err(Error::invalid(format!("q is found in over {MAX_CANDIDATES} keys; give more words, or a sub")));
+        }
         keys.retain(|key| listing.matches(&format!("{} {} {}", key.name, key.sub, key.hint)));
         Ok(listing.page.of(keys))
     }
@@ -113,17 +129,16 @@ impl Store {
     pub async fn revoke(&self, caller: &Principal, id: &str, cascade: Cascade) -> Result<(Model, Counts)> {
         let change = self.ring.begin().await?;
         let key = find(&change.transaction, caller, id).await?;
-        let counts = revocation::revoke(&self.sql, &change, id, cascade).await?;
-        self.ring.commit(change).await?;
-        Ok((key, counts))
+        Ok((key, Revocation { sql: &self.sql, id, cascade }.run(&self.ring, change).await?))
     }
 }
 
 /// Read under the writers' lock, so that no key is made by one that has just been revoked.
-async fn check_parent(change: &Change, id: &str, spec: &KeySpec) -> Result<()> {
+async fn check_parent(change: &Change, id: &str, maker: &Principal, spec: &KeySpec) -> Result<()> {
     let parent = Entity::find_by_id(id).filter(Column::RevokedAt.is_null()).one(&change.transaction).await?;
     let parent = parent.ok_or_else(|| Code::Unauthorized.because("the key has been revoked"))?;
-    if parent.expires_at.is_some_and(|end| spec.expires_at.is_none_or(|own_end| own_end > end)) {
+    let outlives_it = spec.access == Access::None && spec.sub != maker.id;
+    if !outlives_it && parent.expires_at.is_some_and(|end| spec.expires_at.is_none_or(|own_end| own_end > end)) {
         let why = "a key cannot make one that outlives it: give an expires_at that is no later than its own";
         return Err(Code::Forbidden.because(why));
     }

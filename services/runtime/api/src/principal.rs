@@ -100,7 +100,7 @@ impl Principal {
     pub fn require_access(&self, needed: Access) -> Result<()> {
         let word = |access: Access| access.as_str_name().trim_start_matches("ACCESS_").to_lowercase();
         match self.bearer {
-            Bearer::Key { access, .. } if access < needed => {
+            Bearer::Key { access, .. } if access < needed || access == Access::None => {
                 let why = format!("this needs a key with {} access, and this one has {}", word(needed), word(access));
                 Err(Code::Forbidden.because(why))
             }

@@ -8,6 +8,8 @@ use sha2::{Digest as _, Sha256};
 use snug_base::time::{Micros, SECOND};
 
 const PREFIX: &str = "snug_";
+/// No other key starts so, since `k` is no digit.
+const CUSTOMERS_PREFIX: &str = "snug_ck_";
 const TIME_DIGITS: usize = 9;
 const HINT_DIGITS: usize = 4;
 
@@ -25,8 +27,17 @@ impl<'a> KeySecret<'a> {
         Self(format!("{PREFIX}{:0TIME_DIGITS$x}{random}", now / SECOND).into())
     }
 
+    /// A key with no access has a form of its own, so that no process has to look one up to refuse it.
+    pub fn generate_for_customer() -> Self {
+        Self(format!("{CUSTOMERS_PREFIX}{}", hex::encode(rand::random::<[u8; 24]>())).into())
+    }
+
+    pub fn is_for_customer(&self) -> bool {
+        self.0.starts_with(CUSTOMERS_PREFIX)
+    }
+
     /// `None` for a token that is not meant as a key.
-    pub(crate) fn new(token: &'a str) -> Option<Self> {
+    pub fn new(token: &'a str) -> Option<Self> {
         token.starts_with(PREFIX).then_some(Self(token.into()))
     }
 

@@ -37,6 +37,9 @@ impl Verifier {
         let missing = || Code::Unauthorized.because("send a token as `Authorization: Bearer <token>`");
         let token = bearer(metadata).ok_or_else(missing)?;
         let caller = match KeySecret::new(token) {
+            Some(secret) if secret.is_for_customer() => {
+                Err(Code::Forbidden.because("a key with no access is for your own API, and opens nothing in Snug"))
+            }
             Some(secret) => self.keys.caller(secret).await,
             None => self.jwts.caller(token).await,
         };

@@ -1,11 +1,13 @@
-//! API keys. Each process holds all that are live, so no secret, right or wrong, costs a query.
+//! API keys. Each process holds all that open anything in Snug, so no bearer token, right or wrong, costs a query.
 
+mod customer_keys;
 mod mirror;
 mod ring;
 mod table;
 
+pub use customer_keys::CustomerKey;
 pub use ring::Keyring;
-pub use table::row;
+pub use table::{FOR_CUSTOMERS, FOR_SNUG, row};
 
 /// Brings its tables up to date, as opening a keyring does.
 pub async fn migrate(sql: &snug_sql::Sql) -> anyhow::Result<()> {

@@ -1,9 +1,10 @@
-//! This process's copy of the keys that have not been revoked.
+//! This process's copy of the keys that open something in Snug, and have not been revoked.
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicI64;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter};
 use snug_api::Result;
 use snug_api::principal::{Bearer, Principal};
@@ -14,6 +15,7 @@ use snug_sql::{Follower, Sql};
 use tokio::sync::{Mutex, Notify};
 
 use crate::table::row::{Column, Entity, Model};
+use crate::table::{FOR_SNUG, changed_at};
 
 pub(super) struct LiveKey {
     pub id: String,
@@ -45,7 +47,11 @@ impl Mirror {
     }
 
     async fn rows_after(&self, time: Micros) -> Result<Vec<Model>> {
-        Ok(Entity::find().filter(Column::ChangedAt.gt(time)).all(self.sql.reader()).await?)
+        Ok(Entity::find()
+            .filter(Expr::cust(FOR_SNUG))
+            .filter(Column::ChangedAt.gt(time))
+            .all(self.sql.reader())
+            .await?)
     }
 
     fn update(&self, change: impl FnOnce(&mut Keys)) {
@@ -54,15 +60,14 @@ impl Mirror {
     }
 }
 
-/// An entry of the log is the time of a change, which can be to many rows, or else the digest of a row that was deleted.
 impl Follower for Mirror {
     async fn changed(&self, entry: &str) -> Result<()> {
         let mut read_to = self.read_to.lock().await;
         if let Some(deleted) = Digest::parse(entry) {
             self.update(|keys| _ = keys.remove(&deleted));
-        } else if !entry.parse().is_ok_and(|at: Micros| at <= *read_to) {
+        } else if let Some(at) = changed_at(entry).filter(|&at| at > *read_to) {
             let rows = self.rows_after(*read_to).await?;
-            *read_to = latest(&rows).max(*read_to);
+            *read_to = latest(&rows).max(at);
             self.update(|keys| apply(keys, rows));
         }
         Ok(())

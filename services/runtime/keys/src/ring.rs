@@ -1,18 +1,19 @@
 //! Says whose a secret is, notes its use, and tells every process of a change.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use sea_orm::{ColumnTrait, EntityTrait, ModelTrait, QueryFilter};
 use snug_api::principal::Principal;
-use snug_api::{Code, Result};
+use snug_api::{Code, Error, Result};
 use snug_auth::{ApiKeys, Digest, KeySecret};
 use snug_base::time::{Clock, Micros, SECOND};
 use snug_sql::{Change, ChangeLog, Context, Follower, in_time};
 
+use crate::customer_keys::{CustomerKey, CustomerKeys};
 use crate::mirror::{LiveKey, Mirror};
 use crate::table::Tables;
 use crate::table::row::{Column, Entity, Model};
@@ -22,12 +23,17 @@ const NEW_FOR: Micros = 3 * SECOND;
 const ARRIVAL_PATIENCE: Duration = Duration::from_secs(1);
 /// How often a key that is in constant use is written to.
 const USE_PRECISION: Micros = 600 * SECOND;
+const CUSTOMERS_USE_PRECISION: Micros = 3600 * SECOND;
 const NOTING_PAUSE: Duration = Duration::from_secs(1);
-const USES_AT_ONCE: usize = 5000;
+const USES_AT_ONCE: usize = 1000;
+/// A use beyond these is noted when its key is next used.
+const MAX_WAITING_USES: usize = 20_000;
 
 pub struct Keyring {
     log: ChangeLog<Tables>,
     mirror: Arc<Mirror>,
+    /// Only the process that verifies them follows their changes.
+    customers: OnceLock<Arc<CustomerKeys>>,
     clock: Clock,
     /// The keys whose use SQL has yet to hear of, by id.
     used: Mutex<BTreeSet<String>>,
@@ -38,10 +44,39 @@ impl Keyring {
         let log = ChangeLog::open(sql, clock).await?;
         let mirror = Mirror::open(sql.clone()).await?;
         log.follow(mirror.clone(), tasks);
-        let ring = Arc::new(Self { log, mirror, clock: clock.clone(), used: Mutex::default() });
+        let ring =
+            Arc::new(Self { log, mirror, customers: OnceLock::new(), clock: clock.clone(), used: Mutex::default() });
         let kept = ring.clone();
         tasks.repeat(NOTING_PAUSE, move || in_time(kept.clone().store_uses()));
         Ok(ring)
+    }
+
+    /// From now on, this process can verify customers' keys.
+    pub fn serve_customers(&self, Context { sql, tasks, .. }: &Context) {
+        self.log.follow(self.customers.get_or_init(|| CustomerKeys::new(sql)).clone(), tasks);
+    }
+
+    /// `None` unless it is the secret of a key with no access, which still works.
+    pub async fn customer_key(&self, secret: &str) -> Result<Option<Arc<CustomerKey>>> {
+        let customers = self.customers.get().ok_or_else(|| Error::internal("customers' keys are not served here"))?;
+        let Some(secret) = KeySecret::new(secret).filter(KeySecret::is_for_customer) else { return Ok(None) };
+        let now = self.clock.now();
+        let key = customers.get(secret.digest()).await?.filter(|key| key.expires_at.is_none_or(|end| now < end));
+        Ok(key.inspect(|key| self.note_use(&key.id, &key.used_at, now, CUSTOMERS_USE_PRECISION)))
+    }
+
+    pub fn now(&self) -> Micros {
+        self.clock.now()
+    }
+
+    fn note_use(&self, id: &str, used_at: &AtomicI64, now: Micros, precision: Micros) {
+        if now - used_at.load(Ordering::Relaxed) >= precision
+            && let mut used = self.used()
+            && used.len() < MAX_WAITING_USES
+        {
+            used_at.store(now, Ordering::Relaxed);
+            used.insert(id.to_owned());
+        }
     }
 
     async fn arrival(&self, digest: &Digest) -> Arc<LiveKey> {
@@ -70,6 +105,9 @@ impl Keyring {
         self.log.commit(change, &entry).await?;
         // The change is stored. If it cannot be read back now, the next poll brings it.
         let _ = self.mirror.changed(&entry).await;
+        if let Some(customers) = self.customers.get() {
+            let _ = customers.changed(&entry).await;
+        }
         Ok(())
     }
 
@@ -106,10 +144,7 @@ impl ApiKeys for Keyring {
             if key.expires_at.is_some_and(|end| end <= now) {
                 return Err(Code::Unauthorized.because("the key has expired"));
             }
-            if now - key.used_at.load(Ordering::Relaxed) >= USE_PRECISION {
-                key.used_at.store(now, Ordering::Relaxed);
-                self.used().insert(key.id.clone());
-            }
+            self.note_use(&key.id, &key.used_at, now, USE_PRECISION);
             Ok(key.principal.clone())
         })
     }

@@ -1,6 +1,11 @@
 //! A key as it is stored.
 
+use snug_base::time::Micros;
 use snug_sql::Schema;
+
+/// Conditions on a row, as the indexes have them: its access is `none`, or is not.
+pub const FOR_CUSTOMERS: &str = "access = 4";
+pub const FOR_SNUG: &str = "access <> 4";
 
 pub struct Tables;
 
@@ -9,7 +14,13 @@ impl Schema for Tables {
     const MIGRATIONS: &[(&str, &str)] = &[
         ("0001_keys", include_str!("../migrations/0001_keys.sql")),
         ("0002_bypass_and_orders", include_str!("../migrations/0002_bypass_and_orders.sql")),
+        ("0003_customers_keys", include_str!("../migrations/0003_customers_keys.sql")),
     ];
+}
+
+/// An entry of the log is the time of a change, which can be to many rows, or else the digest of a row that was deleted.
+pub fn changed_at(entry: &str) -> Option<Micros> {
+    entry.parse().ok()
 }
 
 pub mod row {

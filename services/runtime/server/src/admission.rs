@@ -152,10 +152,15 @@ impl Admission {
         Ok(principal)
     }
 
+    /// About how many bytes it takes to serve the entries of a message's lists, unless one is too long.
+    pub fn entries_bytes(&self, message: &[u8]) -> Result<usize, Misfit> {
+        self.shape.count(message).map(|entries| entries.outer * OUTER_ENTRY_BYTES + entries.inner * INNER_ENTRY_BYTES)
+    }
+
     /// About how many bytes it takes to serve the call.
     fn measure(&self, head: &mut Parts, body: &mut Bytes) -> Result<usize> {
-        match self.shape.count(body.get(PREFIX_BYTES..).unwrap_or_default()) {
-            Ok(entries) => Ok(body.len() + entries.outer * OUTER_ENTRY_BYTES + entries.inner * INNER_ENTRY_BYTES),
+        match self.entries_bytes(body.get(PREFIX_BYTES..).unwrap_or_default()) {
+            Ok(entries) => Ok(body.len() + entries),
             Err(Misfit::Overlong { .. }) if self.fails_open => {
                 head.extensions.insert(Overlong);
                 *body = Bytes::from_static(&[0; PREFIX_BYTES]);

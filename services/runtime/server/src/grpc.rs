@@ -57,7 +57,7 @@ impl Services {
         service
     }
 
-    /// Lets a gateway send calls of one of a service's methods together. Its message must have no lists.
+    /// Lets a gateway send calls of one of a service's methods together.
     pub fn relay<G, S, M, R>(&mut self, guarded: &Guarded<G>, name: &str, service: &Arc<S>, method: Handler<S, M, R>)
     where
         S: Send + Sync + 'static,

@@ -42,7 +42,7 @@ pub struct Guard {
     pub(crate) full_name: String,
     label: KeyValue,
     deadline: Duration,
-    admission: Admission,
+    pub(crate) admission: Admission,
     duration: BoundHistogram<f64>,
     failures: Counter<u64>,
     /// For a caller that fails open and says nothing, whose limits would just stop when its token expires.

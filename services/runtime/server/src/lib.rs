@@ -34,6 +34,7 @@ pub use self::http::{Peer, serve_http};
 pub use self::keep_alive::KeepAlive;
 pub use self::load_shedder::{LoadShedder, RequestPermit, SMALL_BYTES};
 pub use self::ops::{Readiness, Stage, ops_routes};
+pub use self::relay::Handler;
 pub use self::service::{GrpcService, HttpService};
 
 /// A connection is asked to close at this age, so that clients find new replicas and none can hold on for ever.

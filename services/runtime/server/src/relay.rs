@@ -35,7 +35,7 @@ const STREAM_GRACE: Duration = Duration::from_secs(4);
 type Method = Box<dyn Fn(Relayed) -> BoxFuture<'static, Result<Bytes, Status>> + Send + Sync>;
 
 /// A method of a generated service.
-pub(crate) type Handler<S, M, R> = for<'a> fn(&'a S, Request<M>) -> BoxFuture<'a, Result<Response<R>, Status>>;
+pub type Handler<S, M, R> = for<'a> fn(&'a S, Request<M>) -> BoxFuture<'a, Result<Response<R>, Status>>;
 
 /// The methods that can be relayed, by their full names.
 #[derive(Default)]
@@ -89,6 +89,8 @@ impl Methods {
                 if max_wait.is_zero() {
                     return Err(Error::unavailable("the call arrived too late").into());
                 }
+                let entries = guard.admission.entries_bytes(&message).map_err(|it| Error::invalid(it.to_string()))?;
+                let _held = connection.as_ref().filter(|_| entries > 0).map(|connection| connection.hold(entries));
                 let message = M::decode(message).map_err(|error| Error::invalid(error.to_string()))?;
                 let request = Request::from_parts(MetadataMap::from_headers(headers), Default::default(), message);
                 let reply =

@@ -8,17 +8,11 @@ use std::time::Duration;
 use sea_orm::{ConnectionTrait, EntityTrait};
 use snug_api::{Error, Result};
 use snug_base::time::{Clock, Micros};
-use snug_queue::batch::{Batcher, Capacity, Recovery, Worker};
-use snug_sql::{ChangeLog, Context, Follower, Sql, in_time};
+use snug_sql::{ChangeLog, Context, Follower, RowCache, RowSource, Sql};
 
 use crate::standing::{Digest, Entitlement, Standing, Tiers};
 use crate::tables::{Tables, packages};
 
-const MAX_KNOWN: u64 = 1_000_000;
-/// Anyone can make up an id, so those are kept apart, where they crowd out no customer.
-const MAX_ABSENT: u64 = 200_000;
-/// One read at a time, so that an older one can never overwrite a newer.
-const READS: Capacity = Capacity { batches_at_once: 1, batch_weight: 1000, total_weight: 32_768 };
 /// How long a check waits for a customer that is not known yet.
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -26,8 +20,9 @@ pub struct Standings {
     sql: Sql,
     clock: Clock,
     packages: RwLock<Packages>,
-    customers: Customers,
-    reads: Arc<Batcher<Reader>>,
+    customers: Arc<RowCache<Customers>>,
+    /// While SQL fails or is slow, a read goes on without its check.
+    is_failing: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -37,22 +32,15 @@ struct Packages {
     has_platform_tiers: bool,
 }
 
-#[derive(Clone)]
-struct Customers {
-    known: moka::sync::Cache<Digest, Arc<Standing>>,
-    absent: moka::sync::Cache<Digest, ()>,
-    /// While SQL fails or is slow, a read goes on without its check.
-    is_failing: Arc<AtomicBool>,
-}
+struct Customers(Sql);
 
 impl Standings {
     pub async fn open(context: &Context) -> anyhow::Result<Arc<Self>> {
         let log = ChangeLog::<Tables>::open(&context.sql, &context.clock).await?;
-        let (known, absent) = (moka::sync::Cache::new(MAX_KNOWN), moka::sync::Cache::new(MAX_ABSENT));
-        let customers = Customers { known, absent, is_failing: Arc::default() };
         let (sql, clock) = (context.sql.clone(), context.clock.clone());
-        let reads = Batcher::new(Reader { sql: sql.clone(), customers: customers.clone() }, READS);
-        let standings = Arc::new(Self { sql, clock, packages: RwLock::default(), customers, reads });
+        let customers = Arc::new(RowCache::new(Customers(sql.clone())));
+        let standings =
+            Arc::new(Self { sql, clock, packages: RwLock::default(), customers, is_failing: Arc::default() });
         standings.read_packages().await?;
         log.follow(standings.clone(), &context.tasks);
         Ok(standings)
@@ -70,11 +58,11 @@ impl Standings {
 
     pub async fn entitlement(&self, customer: &str) -> Entitlement {
         let digest = Digest::of(customer);
-        let mut standing = self.customers.known.get(&digest);
-        if standing.is_none() && self.customers.absent.get(&digest).is_none() {
+        let standing = match self.customers.cached(&digest) {
+            Some(known) => known,
             // Boxed, so that the checks that hit do not carry a query's state.
-            standing = Box::pin(self.look_up(digest)).await;
-        }
+            None => Box::pin(self.look_up(digest)).await,
+        };
         let Some(standing) = standing else { return Entitlement::default() };
         let (stay, packages) = (standing.stay(self.clock.now()), self.packages());
         Entitlement {
@@ -85,14 +73,14 @@ impl Standings {
     }
 
     async fn look_up(&self, digest: Digest) -> Option<Arc<Standing>> {
-        let Customers { known, is_failing, .. } = &self.customers;
-        let reads = self.reads.clone();
+        let (customers, is_failing) = (self.customers.clone(), self.is_failing.clone());
         // A task of its own, so that the next check finds the answer even if this one has left.
-        let read = tokio::spawn(async move { reads.run(Read::New(digest)).await });
-        if !is_failing.load(Ordering::Relaxed) && tokio::time::timeout(PATIENCE, read).await.is_err() {
-            is_failing.store(true, Ordering::Relaxed);
+        let read =
+            tokio::spawn(async move { is_failing.store(customers.read(digest).await.is_err(), Ordering::Relaxed) });
+        if !self.is_failing.load(Ordering::Relaxed) && tokio::time::timeout(PATIENCE, read).await.is_err() {
+            self.is_failing.store(true, Ordering::Relaxed);
         }
-        known.get(&digest)
+        self.customers.cached(&digest).flatten()
     }
 
     fn packages(&self) -> RwLockReadGuard<'_, Packages> {
@@ -115,81 +103,39 @@ impl Standings {
 impl Follower for Standings {
     async fn changed(&self, key: &str) -> Result<()> {
         match Digest::parse(key) {
-            Some(digest) => self.reads.run(Read::Changed(digest)).await,
+            Some(digest) => self.customers.changed(vec![digest]).await,
             None => self.read_packages().await,
         }
     }
 
     async fn all_changed(&self) -> Result<()> {
         self.read_packages().await?;
-        self.reads.run(Read::AllChanged).await
+        self.customers.all_changed().await
     }
 }
 
-enum Read {
-    New(Digest),
-    /// It is read only if it is cached.
-    Changed(Digest),
-    AllChanged,
-}
+impl RowSource for Customers {
+    type Key = Digest;
+    type Row = Standing;
+    const MAX_BYTES: u64 = 192 << 20;
 
-struct Reader {
-    sql: Sql,
-    customers: Customers,
-}
-
-impl Worker for Reader {
-    type Job = Read;
-    type Answer = ();
-    const STORE: &str = "the database";
-
-    async fn run(&self, jobs: &[Read]) -> Result<Vec<()>> {
-        let Customers { known, absent, is_failing } = &self.customers;
-        let mut wanted = HashSet::new();
-        for job in jobs {
-            match *job {
-                Read::New(digest) => _ = wanted.insert(digest),
-                Read::Changed(digest) => {
-                    wanted.extend((known.contains_key(&digest) || absent.contains_key(&digest)).then_some(digest));
-                }
-                Read::AllChanged => {
-                    known.invalidate_all();
-                    absent.invalidate_all();
-                }
-            }
-        }
-        if !wanted.is_empty() {
-            let read = in_time(self.read(wanted)).await;
-            is_failing.store(read.is_err(), Ordering::Relaxed);
-            read?;
-        }
-        Ok(vec![(); jobs.len()])
+    fn bytes(standing: &Standing) -> usize {
+        size_of::<Standing>() + size_of_val(&*standing.stays)
     }
 
-    fn recovery(_: &Error) -> Recovery {
-        Recovery::FailBatch
-    }
-}
-
-impl Reader {
-    async fn read(&self, mut wanted: HashSet<Digest>) -> Result<()> {
-        let Self { sql, customers: Customers { known, absent, .. } } = self;
+    async fn read(&self, wanted: &HashSet<Digest>) -> Result<Vec<(Digest, Standing)>> {
+        let sql = &self.0;
         let digests = serde_json::Value::from_iter(wanted.iter().map(Digest::to_string)).to_string();
         let given = if sql.is_postgres() { "jsonb_array_elements_text($1::jsonb)" } else { "json_each($1)" };
         let select = format!(
             "SELECT given.value, (SELECT standing FROM standings_customers WHERE digest = given.value) FROM {given} AS given"
         );
+        let mut found = Vec::new();
         for row in sql.reader().query_all_raw(sql.statement(select, [digests.into()])).await? {
             let (digest, standing): (String, Option<String>) = row.try_get_many_by_index()?;
             let Some((digest, standing)) = Digest::parse(&digest).zip(standing) else { continue };
-            known.insert(digest, Arc::new(serde_json::from_str(&standing).map_err(Error::internal)?));
-            absent.invalidate(&digest);
-            wanted.remove(&digest);
+            found.push((digest, serde_json::from_str(&standing).map_err(Error::internal)?));
         }
-        for digest in wanted {
-            absent.insert(digest, ());
-            known.invalidate(&digest);
-        }
-        Ok(())
+        Ok(found)
     }
 }

@@ -1,5 +1,6 @@
 //! The actions, each with its outcome, what it reads and its rules.
 
+mod admit;
 mod commit;
 mod expire;
 mod grant;
@@ -10,6 +11,7 @@ mod terms;
 mod usage;
 mod void;
 
+pub use admit::{Admit, Admitted};
 pub use commit::{Commit, Committed, Spent};
 pub use expire::Expire;
 pub use grant::{AddGrant, ReadGrants, VoidGrant};

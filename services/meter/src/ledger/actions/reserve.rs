@@ -19,6 +19,7 @@ use crate::values::dimensions::Dimensions;
 use crate::values::names::{AccountId, AccountKey, Author, Customer, Key, MetricId, ReservationId};
 use crate::values::units::{Direction, Units};
 
+#[derive(Clone)]
 pub struct Reserve {
     pub account: AccountId,
     pub id: ReservationId,
@@ -26,8 +27,11 @@ pub struct Reserve {
     pub key: Option<Key>,
     pub wanted: Wanted,
     pub ttl: Micros,
+    /// Kept for a repeat.
+    pub note: String,
 }
 
+#[derive(Clone)]
 pub enum Wanted {
     /// Of the reservation's own metric. The dimensions price them.
     Units(Units, Dimensions),
@@ -58,10 +62,7 @@ impl Action for Reserve {
     }
 
     fn want(&self, set: &mut WorkingSet) -> Option<()> {
-        let found: Vec<_> = self.keys().map(|key| set.reservation_keys.want(key).map(Option::<&_>::cloned)).collect();
-        for first in found {
-            first?.map_or(Some(()), |first| set.want_reservation(&first).map(drop))?;
-        }
+        self.want_first(set)?;
         let reading = Reading::at(set.now);
         let is_read = set.catalog.get(self.account.metric).is_some_and(|metric| metric.counts_cost());
         set.want_account(&self.account, Reading { is_read, ..reading });
@@ -74,30 +75,25 @@ impl Action for Reserve {
     fn decide(&self, draft: &mut Draft<'_>) -> Result<Reserved> {
         let (own, at) = (&self.account, draft.set.now);
         let metric = draft.set.metric(own.metric)?;
-        if let Some((key, first)) = self.first(draft.set)? {
-            expire::if_overdue(draft, key, first)?;
-            let differs = self.differs_from(first, draft.set);
-            let first = Reservation { status: first.status_at(at), ..first.clone() };
-            return Ok(Reserved::Replayed { id: key.id.clone(), first, differs });
+        if let Some(first) = self.replay(draft)? {
+            return Ok(first);
         }
         let writer = Writer { user: &own.user, author: self.author, at, kind: Kind::Hold };
-        let holding = match &self.wanted {
+        let (dimensions, lines) = match &self.wanted {
             Wanted::Units(units, dimensions) => {
                 metric.check_user(&own.user)?;
                 metric.check_dimensions(dimensions)?;
-                Holding {
-                    dimensions: dimensions.clone(),
-                    lines: vec![writer.units(draft, own.metric, *units, dimensions)?],
-                }
+                (dimensions.clone(), vec![writer.units(draft, own.metric, *units, dimensions)?])
             }
             Wanted::Events(events) => {
                 let line = |usage: &EventUsage| {
                     usage.check_metric(draft, own.metric)?;
                     writer.event(draft, usage.metric, usage.units, &usage.dimensions)
                 };
-                Holding { lines: events.iter().map(line).collect::<Result<_>>()?, ..Holding::default() }
+                (Dimensions::NONE, events.iter().map(line).collect::<Result<_>>()?)
             }
         };
+        let holding = Holding { dimensions, lines, note: self.note.clone() };
         if draft.set.is_suspended(own) {
             return Ok(Reserved::Suspended);
         }
@@ -131,6 +127,21 @@ impl Action for Reserve {
 }
 
 impl Reserve {
+    /// Asks for all that [`Self::replay`] reads.
+    pub(super) fn want_first(&self, set: &mut WorkingSet) -> Option<()> {
+        let found: Vec<_> = self.keys().map(|key| set.reservation_keys.want(key).map(Option::<&_>::cloned)).collect();
+        found.into_iter().try_for_each(|first| first?.map_or(Some(()), |first| set.want_reservation(&first).map(drop)))
+    }
+
+    /// `None` unless it repeats one.
+    pub(super) fn replay(&self, draft: &mut Draft<'_>) -> Result<Option<Reserved>> {
+        let Some((key, first)) = self.first(draft.set)? else { return Ok(None) };
+        expire::if_overdue(draft, key, first)?;
+        let differs = self.differs_from(first, draft.set);
+        let first = Reservation { status: first.status_at(draft.set.now), ..first.clone() };
+        Ok(Some(Reserved::Replayed { id: key.id.clone(), first, differs }))
+    }
+
     /// Its key as it is kept, and as format 1 kept a user's.
     fn keys(&self) -> impl Iterator<Item = AccountKey> {
         let unmarked = self.key.clone().filter(|_| self.author == Author::User);

@@ -17,6 +17,7 @@ use crate::values::tariff::Tariff;
 use crate::values::units::{Direction, Units};
 
 /// One of the events in which a reservation is held or settled.
+#[derive(Clone)]
 pub struct EventUsage {
     pub metric: MetricId,
     pub units: Units,

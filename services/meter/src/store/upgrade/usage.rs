@@ -124,7 +124,7 @@ pub async fn reservations(page: &mut Page<'_>) -> Result<()> {
             parts.extend(spread.parts.iter().map(|metric| OldId { metric_id: metric.0, id: row.id.clone() }));
             owners.resize(parts.len(), whole.len());
             let lines = vec![line(row.metric_id, &row.units, spread.dimensions.clone())?];
-            whole.push((row, Holding { dimensions: spread.dimensions, lines }));
+            whole.push((row, Holding { dimensions: spread.dimensions, lines, note: String::new() }));
         }
     }
     for Found { place, row: OldPart { metric_id, units } } in

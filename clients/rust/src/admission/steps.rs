@@ -1,0 +1,1 @@
+../../../../gateway/src/admission/steps.rs
