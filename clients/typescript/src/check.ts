@@ -105,3 +105,9 @@ function answerOf({ error, msg = "", headers = {}, ...reply }: Schemas["throttle
   if (error === "internal") return new Unavailable({ status: 500, error, msg });
   return new SnugError({ status: error === "plan_not_found" ? 404 : 400, error, msg });
 }
+
+/** A cost that is given back or was used, which may be 0. */
+export function toCost(cost: number): number {
+  if (!Number.isSafeInteger(cost) || cost < 0) throw new TypeError(`a cost is an integer of 0 or more, not ${cost}`);
+  return cost;
+}

@@ -95,6 +95,41 @@ function failureOf(decision: Decision): Failure {
   return { status: 429, error: "rate_limited", msg: `try again in ${retryAfterSeconds(decision)} s` };
 }
 
+type Refusal = components["schemas"]["admission.AdmitResponse"];
+
+const REFUSALS = {
+  bad_key: { status: 401, msg: "the key is missing, wrong, revoked or expired" },
+  suspended: { status: 403, msg: SUSPENDED.msg },
+  feature: { status: 403, msg: "this customer's package lacks the feature" },
+  rate: { status: 429, msg: "this request is over the rate limit" },
+  budget: { status: 402, msg: "this request is over the budget" },
+};
+
+/** `admit` refused a request, and nothing was spent. Its `code` and its `reason` say why. */
+export class NotAdmitted extends SnugError {
+  override name = "NotAdmitted";
+  declare readonly reason: keyof typeof REFUSALS;
+  readonly userId?: string;
+  /** For your own reply. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly retryAfterSeconds?: number;
+  /** For `budget`, whose limit it was. */
+  readonly blockedBy?: components["schemas"]["meter.BlockedBy"];
+
+  constructor(answer: Refusal) {
+    const reason = answer.reason as keyof typeof REFUSALS;
+    super({ ...REFUSALS[reason], error: reason, reason });
+    this.userId = answer.user_id ?? undefined;
+    this.headers = answer.headers;
+    this.retryAfterSeconds = answer.retry_after_seconds ?? undefined;
+    this.blockedBy = answer.blocked_by ?? undefined;
+  }
+
+  toResponse(): Response {
+    return Response.json({ error: this.reason, message: this.message }, { status: this.status, headers: this.headers });
+  }
+}
+
 /** Whether a fault lies with no one call, and may pass. */
 export function isPassing(error: unknown): boolean {
   return error instanceof Unavailable || error instanceof TokenUnavailable;

@@ -6,6 +6,7 @@ export type { CheckReply, Decision } from "./decision.js";
 export type { Dimensions, Undelivered, UsageEvent } from "./delivery.js";
 export {
   type Log,
+  NotAdmitted,
   PlatformLimited,
   QuotaExceeded,
   RateLimited,
@@ -22,5 +23,6 @@ export { Snug, type SnugOptions } from "./snug.js";
 export { toSubject } from "./subject.js";
 export type { Usage } from "./tally.js";
 export type { Slot, SlotOptions } from "./throttle.js";
+export type { AdmitOptions, Ticket } from "./ticket.js";
 export type { TokenSource } from "./token.js";
 export * as usage from "./usage/index.js";

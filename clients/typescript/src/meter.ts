@@ -35,6 +35,14 @@ export class Meter {
     return this.send("POST", "/api/v1/meter/metrics/{metric}/commit", call);
   }
 
+  admit(body: Schemas["admission.AdmitRequest"]): Promise<Schemas["admission.AdmitResponse"]> {
+    return this.send("POST", "/api/v1/admit", { body, idempotencyKey: runtime.crypto.randomUUID() });
+  }
+
+  settle(body: Schemas["admission.SettleRequest"]): Promise<Schemas["admission.SettleResponse"]> {
+    return this.send("POST", "/api/v1/settle", { body });
+  }
+
   /** Whether a metric's usage is the sum of its events' units. It says no if it cannot find out. */
   async isSum(name: string): Promise<boolean> {
     const call = { path: { name }, timeoutMs: TRY_MS, repeatable: true };

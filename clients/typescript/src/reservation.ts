@@ -3,6 +3,7 @@ import { type Dimensions, undelivered, type UsageEvent } from "./delivery.js";
 import { SnugError } from "./errors.js";
 import { type Id, userIn } from "./id.js";
 import type { Meter } from "./meter.js";
+import type { components } from "./openapi.js";
 import type { Recorder } from "./recorder.js";
 import type { HandTo } from "./scope.js";
 import { COMMIT_SIZE, Tally, type Usage } from "./tally.js";
@@ -31,6 +32,8 @@ interface Terms {
   dimensions?: Dimensions;
 }
 
+type Commit = (events: Usage<Amount>[]) => Promise<void>;
+
 export class Reservation {
   readonly #tally = new Tally();
   /** A commit's events have the reservation's time, and so its prices. Those that are ingested get this. */
@@ -50,21 +53,14 @@ export class Reservation {
     const user = userIn(options);
     const { dimensions, ttlSeconds } = options;
     const reply = await meter.reserve(metric, { ...wanted, user_id: user, dimensions, ttl_seconds: ttlSeconds });
-    return new Reservation(
-      meter,
-      recorder,
-      { metric, user, dimensions },
-      reply.reservation_id,
-      reply.reserved_units ?? "0",
-    );
+    return new Reservation(meter, recorder, { metric, user, dimensions }, reply);
   }
 
-  private constructor(
+  constructor(
     private readonly meter: Meter,
     private readonly recorder: Recorder,
     private readonly terms: Terms,
-    private readonly id: string,
-    private readonly reservedUnits: Amount,
+    private readonly reply: components["schemas"]["meter.ReserveResponse"],
   ) {}
 
   hold(handTo: HandTo): Hold {
@@ -75,18 +71,18 @@ export class Reservation {
       if (this.#isSettled) this.recorder.record(metric, units, user ? { user, dimensions } : { dimensions });
       else this.#tally.add({ metric, units: toAmount(units), dimensions });
     };
-    return { id: this.id, reservedUnits: this.reservedUnits, add, handTo };
+    return { id: this.reply.reservation_id, reservedUnits: this.reply.reserved_units ?? "0", add, handTo };
   }
 
   /** Bills what was added. What it cannot bill it reports as undelivered, and then it throws. */
-  async settle(): Promise<void> {
+  async settle(commit: Commit = (events) => this.#commit(events)): Promise<void> {
     this.#isSettled = true;
     const used = await this.#tally.events((metric) => this.meter.isSum(metric));
     const events = used.map((usage, index) => this.#eventOf(usage, index));
     try {
-      await this.#commit(used.slice(0, COMMIT_SIZE));
+      await commit(used.slice(0, COMMIT_SIZE));
     } catch (error) {
-      await this.#salvage(events, error);
+      await this.#salvage(commit, events, error);
       throw error;
     }
     const lost = await this.meter.ingest(events.slice(COMMIT_SIZE));
@@ -100,19 +96,23 @@ export class Reservation {
   async #commit(events: Usage<Amount>[]): Promise<void> {
     const spent = events.length > 0 ? { events } : { actual_units: "0" as const };
     // The work is done, so neither a limit nor an expiry may refuse it.
-    await this.meter.commit(this.terms.metric, { ...spent, reservation_id: this.id, allow_overage: true });
+    await this.meter.commit(this.terms.metric, {
+      ...spent,
+      reservation_id: this.reply.reservation_id,
+      allow_overage: true,
+    });
   }
 
   /** One bad event fails a whole commit, so the others are ingested, and the hold is freed. */
-  async #salvage(events: UsageEvent[], error: unknown): Promise<void> {
+  async #salvage(commit: Commit, events: UsageEvent[], error: unknown): Promise<void> {
     const mayBeOneEvent = error instanceof SnugError && error.status === 400 && !error.body.reason;
     this.meter.report(mayBeOneEvent ? await this.meter.ingest(events) : undelivered(events, error));
-    if (mayBeOneEvent) await this.#commit([]).catch((cause: unknown) => this.meter.log("could not free a hold", cause));
+    if (mayBeOneEvent) await commit([]).catch((cause: unknown) => this.meter.log("could not free a hold", cause));
   }
 
   /** It has the key that a commit would give it, so it counts once whichever way it arrives. */
   #eventOf(usage: Usage<Amount>, index: number): UsageEvent {
-    const key = `${this.id}:${index}`;
+    const key = `${this.reply.reservation_id}:${index}`;
     return { ...usage, idempotency_key: key, user_id: this.terms.user, timestamp: this.#madeAt, allow_overage: true };
   }
 }

@@ -1,4 +1,4 @@
-// How long a slot or a hold lasts: for its block, or for a streamed reply that it is handed to.
+// How long a slot, a hold or a ticket lasts: for its block, or for a streamed reply that it is handed to.
 
 import { keepAlive } from "./host.js";
 import { copyOf, endingWith } from "./stream.js";

@@ -20,6 +20,7 @@ import { inScope } from "./scope.js";
 import { setting } from "./setting.js";
 import type { Usage } from "./tally.js";
 import { type Block, type Slot, type SlotOptions, Throttle } from "./throttle.js";
+import { type AdmitOptions, Admitted, type Ticket } from "./ticket.js";
 import { Token, type TokenSource } from "./token.js";
 
 /** It outlasts one batch's retries. */
@@ -96,6 +97,16 @@ export class Snug {
     const run = (reservation: Reservation) => {
       const onFault = (cause: unknown) => this.log("could not settle a hold", cause);
       return inScope({ end: () => reservation.settle(), onFault }, (handTo) => block(reservation.hold(handTo)));
+    };
+    return keepAlive(opened.then(run));
+  }
+
+  /** Admits a request and runs the block, or throws `NotAdmitted`. However that and its streams end, it is settled. */
+  admit<Result>(options: AdmitOptions, block: Block<Ticket, Result>): Promise<Result> {
+    const opened = Admitted.open({ meter: this.#meter, recorder: this.#recorder, throttle: this.#throttle }, options);
+    const run = (admitted: Admitted) => {
+      const onFault = (cause: unknown) => this.log("could not settle a ticket", cause);
+      return inScope({ end: () => admitted.settle(), onFault }, (handTo) => block(admitted.ticket(handTo)));
     };
     return keepAlive(opened.then(run));
   }

@@ -1,5 +1,5 @@
 import { runtime } from "#runtime";
-import { type Answer, ask, type Check, type CheckOptions, type Target, toCheck } from "./check.js";
+import { type Answer, ask, type Check, type CheckOptions, type Target, toCheck, toCost } from "./check.js";
 import { type CheckReply, type Decision, degraded } from "./decision.js";
 import { Denials } from "./denials.js";
 import { type Log, RateLimited, Unavailable } from "./errors.js";
@@ -57,13 +57,14 @@ export class Throttle implements Checker {
       await lease?.release(refund);
     };
     const giveBack = (cost: number) => {
-      if (!Number.isSafeInteger(cost) || cost < 0) {
-        throw new TypeError(`a cost is an integer of 0 or more, not ${cost}`);
-      }
-      refund = cost;
+      refund = toCost(cost);
       if (hasEnded) void keepAlive(end());
     };
     return inScope({ end }, (handTo) => block({ decision, giveBack, handTo }));
+  }
+
+  lease(target: Target, reply: CheckReply): Lease {
+    return new Lease(this.http, this.log, this.#denials, target, reply);
   }
 
   /** Forgets a subject's denial if a call to any route has given it room. */
@@ -72,7 +73,7 @@ export class Throttle implements Checker {
   }
 
   async ask(checks: Check[]): Promise<Answer[]> {
-    const onLate = (check: Check, reply: CheckReply) => this.#lease(check, reply).release();
+    const onLate = (check: Check, reply: CheckReply) => this.lease(check, reply).release();
     const answers = await ask(this.http, checks, { timeoutMs: this.settings.timeoutMs, onLate });
     if (!answers.some((answer) => answer instanceof Unavailable)) this.#isDown = false;
     return answers;
@@ -108,7 +109,7 @@ export class Throttle implements Checker {
       decision = await decide();
     }
 
-    const lease = decision.allowed ? decision.reply && this.#lease(check, decision.reply) : undefined;
+    const lease = decision.allowed ? decision.reply && this.lease(check, decision.reply) : undefined;
     const inLineMs = decision.reply?.wait_ms ?? 0;
     if (inLineMs > 0) await sleep(inLineMs, signal);
     if (decision.allowed && signal?.aborted) {
@@ -117,9 +118,5 @@ export class Throttle implements Checker {
       signal.throwIfAborted();
     }
     return { decision: { ...decision, waitedMs: wait.waitedMs + inLineMs }, lease };
-  }
-
-  #lease(target: Target, reply: CheckReply): Lease {
-    return new Lease(this.http, this.log, this.#denials, target, reply);
   }
 }

@@ -4,11 +4,21 @@ from ._addresses import by_address
 from ._amounts import Amount
 from ._clients import AsyncSnug, Snug
 from ._decision import Decision
-from ._errors import ApiError, NoToken, PlatformLimited, QuotaExceeded, RateLimited, SnugError, Unavailable
+from ._errors import (
+    ApiError,
+    NotAdmitted,
+    NoToken,
+    PlatformLimited,
+    QuotaExceeded,
+    RateLimited,
+    SnugError,
+    Unavailable,
+)
 from ._events import Reason, Undelivered
 from ._holds import Hold
 from ._slots import Slot
 from ._subjects import to_subject
+from ._tickets import Ticket
 
 __all__ = [
     "Amount",
@@ -17,6 +27,7 @@ __all__ = [
     "Decision",
     "Hold",
     "NoToken",
+    "NotAdmitted",
     "PlatformLimited",
     "QuotaExceeded",
     "RateLimited",
@@ -24,6 +35,7 @@ __all__ = [
     "Slot",
     "Snug",
     "SnugError",
+    "Ticket",
     "Unavailable",
     "Undelivered",
     "by_address",

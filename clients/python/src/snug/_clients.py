@@ -23,6 +23,7 @@ from ._route import Route
 from ._slots import Slot
 from ._subjects import Name, as_name
 from ._threads import PerProcess
+from ._tickets import AdmitOptions, Ticket
 from ._token import TokenSource
 from ._turns import Wait, turn, turn_async
 from .api import Api, AsyncApi
@@ -165,6 +166,10 @@ class AsyncSnug(_Client):
         request = _reservation(units, events, user, dimensions, ttl_seconds)
         return held_async(lambda: self._parts().holds.take(metric, request))
 
+    def admit(self, **options: Unpack[AdmitOptions]) -> AbstractAsyncContextManager[Ticket]:
+        """Admits a request, or raises `NotAdmitted`. However the block and its streams end, the ticket is settled."""
+        return held_async(lambda: self._parts().tickets.take(options, self.record))
+
     async def subscribe(
         self, customer: Name, package: str, **options: Unpack[SubscribeOptions]
     ) -> MeterSubscribeResponse:
@@ -246,6 +251,10 @@ class Snug(_Client):
         """Holds units or events, or raises `QuotaExceeded`. However the block ends, what it added is committed."""
         request = _reservation(units, events, user, dimensions, ttl_seconds)
         return held(lambda: self._parts().holds.take(metric, request))
+
+    def admit(self, **options: Unpack[AdmitOptions]) -> AbstractContextManager[Ticket]:
+        """Admits a request, or raises `NotAdmitted`. However the block and its streams end, the ticket is settled."""
+        return held(lambda: self._parts().tickets.take(options, self.record))
 
     def subscribe(self, customer: Name, package: str, **options: Unpack[SubscribeOptions]) -> MeterSubscribeResponse:
         """Puts a customer on a package. It returns the customer, with the `statements` that the change made."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from http import HTTPStatus
 from typing import Any
 
 from ._decision import Decision
-from .models import MeterBlockedBy
+from .models import AdmissionAdmitResponse, MeterBlockedBy
 
 
 class SnugError(Exception):
@@ -71,3 +72,30 @@ class RateLimited(SnugError):
         if self.decision._is_suspended:
             return "this customer is suspended"
         return f"rate limited: try again in {self.decision.retry_after_seconds} s"
+
+
+_REFUSALS = {
+    "bad_key": (HTTPStatus.UNAUTHORIZED, "the key is missing, wrong, revoked or expired"),
+    "suspended": (HTTPStatus.FORBIDDEN, "this customer is suspended"),
+    "feature": (HTTPStatus.FORBIDDEN, "this customer's package lacks the feature"),
+    "rate": (HTTPStatus.TOO_MANY_REQUESTS, "this request is over the rate limit"),
+    "budget": (HTTPStatus.PAYMENT_REQUIRED, "this request is over the budget"),
+}
+
+
+class NotAdmitted(SnugError):
+    """`admit` refused a request, and nothing was spent. `status`, `headers` and `body` make a reply to your caller."""
+
+    def __init__(self, answer: AdmissionAdmitResponse) -> None:
+        super().__init__(answer)
+        self.reason: str = answer["reason"] or ""
+        """`bad_key`, `suspended`, `feature`, `rate` or `budget`."""
+        self.user_id = answer["user_id"]
+        self.retry_after_seconds = answer["retry_after_seconds"]
+        self.blocked_by = answer["blocked_by"]
+        self.headers = answer["headers"]
+        self.status, message = _REFUSALS[self.reason]
+        self.body = {"error": self.reason, "message": message}
+
+    def __str__(self) -> str:
+        return self.body["message"]

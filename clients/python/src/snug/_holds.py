@@ -1,14 +1,14 @@
 """Reservations."""
 
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from uuid import uuid4
 
 from ._amounts import Amount, exact
-from ._errors import ApiError, SnugError, Unavailable
+from ._errors import ApiError, SnugError
 from ._events import (
     BATCH_EVENTS,
     ONE_EVENT_CAN_CAUSE,
@@ -23,9 +23,11 @@ from ._events import (
 from ._leases import Lease
 from ._tally import COMMIT_EVENTS, Kind, Tally
 from ._threads import Workers
-from ._transport import ATTEMPT_SECONDS, RETRY_SECONDS, Transport
+from ._transport import ATTEMPT_SECONDS, Transport, unless_late
 from .api import Api
 from .models import MeterCommitRequest, MeterEvent, MeterReservedEvent, MeterReserveRequest, MeterReserveResponse
+
+Commit = Callable[[list[MeterReservedEvent]], None]
 
 
 class Hold(Lease):
@@ -81,16 +83,13 @@ class Holds:
         self._on_undelivered = on_undelivered
 
     def take(self, metric: str, request: MeterReserveRequest) -> Future[Hold]:
-        asked_at = time.monotonic()
+        def settle(hold: Hold) -> Future[None]:
+            return self._workers.submit(lambda: self.settle(hold, partial(self._commit, hold)))
 
         def reserve() -> Hold:
-            # Or else, in an outage, each would wait for the retries of all before it.
-            if time.monotonic() - asked_at > RETRY_SECONDS:
-                raise Unavailable(f"gave up after {RETRY_SECONDS:g} s, behind other calls to Snug")
-            reservation = self._api.reserve(metric, request, idempotency_key=str(uuid4()))
-            return Hold(metric, request, reservation, lambda hold: self._workers.submit(lambda: self._settle(hold)))
+            return Hold(metric, request, self._api.reserve(metric, request, idempotency_key=str(uuid4())), settle)
 
-        return self._workers.submit(reserve)
+        return self._workers.submit(unless_late(reserve))
 
     def _is_summed(self, metric: str) -> bool:
         try:
@@ -100,17 +99,17 @@ class Holds:
             return False
         return found.get("aggregation") == "sum"
 
-    def _settle(self, hold: Hold) -> None:
+    def settle(self, hold: Hold, commit: Commit) -> None:
         events = hold._events(self._is_summed)
         try:
-            self._commit(hold, events[:COMMIT_EVENTS])
+            commit([_as_reserved(event) for event in events[:COMMIT_EVENTS]])
         except Exception as error:
-            self._salvage(hold, events, error)
+            self._salvage(commit, events, error)
             raise
         if losses := self._ingest(events[COMMIT_EVENTS:]):
             raise SnugError(f"{len(losses)} of a hold's events were not stored: {losses[0].detail}")
 
-    def _salvage(self, hold: Hold, events: list[MeterEvent], error: BaseException) -> None:
+    def _salvage(self, commit: Commit, events: list[MeterEvent], error: BaseException) -> None:
         """One bad event fails a whole commit, so the others are ingested, and the hold is freed."""
         if not (isinstance(error, ApiError) and error.status in ONE_EVENT_CAN_CAUSE):
             report(self._on_undelivered, lost_to(error, events))
@@ -118,7 +117,7 @@ class Holds:
         self._ingest(events)
         # The commit's own error is the one to raise, and the hold lapses by itself.
         with suppress(SnugError):
-            self._commit(hold, [])
+            commit([])
 
     def _ingest(self, events: list[MeterEvent]) -> list[Undelivered]:
         losses = []
@@ -127,14 +126,15 @@ class Holds:
         report(self._on_undelivered, losses)
         return losses
 
-    def _commit(self, hold: Hold, events: list[MeterEvent]) -> None:
+    def _commit(self, hold: Hold, events: list[MeterReservedEvent]) -> None:
         # The work has been done, so it counts past the limit and after the hold's expiry.
         body = MeterCommitRequest(reservation_id=hold.reservation["reservation_id"], allow_overage=True)
         if events:
-            body["events"] = [
-                MeterReservedEvent(metric=each["metric"], units=each["units"], dimensions=each["dimensions"])
-                for each in events
-            ]
+            body["events"] = events
         else:
             body["actual_units"] = 0
         self._api.commit(hold._metric, body, idempotency_key=str(uuid4()))
+
+
+def _as_reserved(event: MeterEvent) -> MeterReservedEvent:
+    return MeterReservedEvent(metric=event["metric"], units=event["units"], dimensions=event["dimensions"])

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Lease:
-    """A slot or a hold. It ends once: when its block and its streams all have, or as soon as its block raises."""
+    """A slot, a hold or a ticket. It ends once: when its block and streams all have, or when its block raises."""
 
     def __init__(self, on_end: Callable[[Self], Future[None]]) -> None:
         self._on_end: Callable[[Any], Future[None]] = on_end

@@ -135,5 +135,9 @@ def refusal(denial: Decision) -> Reply:
         status, code, message = HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", "the rate limiter is unavailable"
     else:
         code, message = "rate_limited", f"try again in {denial.retry_after_seconds} s"
-    body = json.dumps({"error": code, "message": message}).encode()
-    return Reply(status, {"content-type": "application/json", "content-length": str(len(body)), **wait}, body)
+    return json_reply(status, wait, {"error": code, "message": message})
+
+
+def json_reply(status: HTTPStatus, headers: Mapping[str, str], fields: Mapping[str, str]) -> Reply:
+    body = json.dumps(fields).encode()
+    return Reply(status, {"content-type": "application/json", "content-length": str(len(body)), **headers}, body)

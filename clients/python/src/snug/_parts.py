@@ -15,6 +15,7 @@ from ._recorder import Recorder
 from ._route import Route
 from ._slots import Slots
 from ._threads import Workers
+from ._tickets import Tickets
 from ._token import Token, TokenSource
 from ._transport import Transport
 from ._wire import Call
@@ -42,6 +43,7 @@ class Parts:
         self.checks = Checks(self._transport, settings.check_timeout, settings.fail_open)
         self.slots = Slots(self._transport, self.checks)
         self.holds = Holds(self._transport, self._workers, settings.on_undelivered)
+        self.tickets = Tickets(self._transport, self._workers, self.holds, self.slots)
         self.customers = Customers(self._transport, self._workers)
         self.recorder = Recorder(self._transport, settings.buffer_size, settings.on_undelivered)
 

@@ -77,9 +77,9 @@ class Slots:
     def take(self, check: Check, max_wait_ms: int) -> Future[Slot]:
         if max_wait_ms:
             check = replace(check, max_wait_ms=max_wait_ms)
-        return then(self._checks.submit(check), lambda answered: self._open(check, answered.result()))
+        return then(self._checks.submit(check), lambda answered: self.open(check, answered.result()))
 
-    def _open(self, check: Check, decision: Decision) -> Slot:
+    def open(self, check: Check, decision: Decision) -> Slot:
         slot = Slot(decision, partial(self._end, check))
         if lease := lease_seconds(decision):
             with self._lock:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from http import HTTPStatus
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeVar
 
 import h11
 
@@ -20,6 +20,20 @@ ATTEMPT_SECONDS = 3.0
 RETRY_SECONDS = 10.0
 # Erasing a user takes up to a minute.
 SLOW_CALL_SECONDS = 70.0
+
+T = TypeVar("T")
+
+
+def unless_late(work: Callable[[], T]) -> Callable[[], T]:
+    """For work that is queued. Or else, in an outage, each would wait for the retries of all before it."""
+    asked_at = time.monotonic()
+
+    def run() -> T:
+        if time.monotonic() - asked_at > RETRY_SECONDS:
+            raise Unavailable(f"gave up after {RETRY_SECONDS:g} s, behind other calls to Snug")
+        return work()
+
+    return run
 
 
 class _Stale(Unavailable):

@@ -8,13 +8,14 @@ from typing import Any, TypeAlias, TypeVar
 
 from ._addresses import by_address
 from ._clients import AsyncSnug
+from ._errors import NotAdmitted, Unavailable
 from ._inbox import CallerLeft, Inbox, Message, Receive
-from ._limiter import CostOf, Limiter, Reply, SubjectOf, headers_to_add, is_preflight, refusal
+from ._limiter import CostOf, Limiter, Reply, SubjectOf, headers_to_add, is_preflight, json_reply, refusal
 from ._slots import Slot
 from ._subjects import Name
 from ._turns import Take, turn_async
 
-__all__ = ["RateLimit", "by_address"]
+__all__ = ["RateLimit", "by_address", "refuse"]
 
 T = TypeVar("T")
 
@@ -113,6 +114,17 @@ class RateLimit:
         return close_first
 
 
+async def refuse(_request: object, error: Exception) -> Any:
+    """For `app.add_exception_handler(SnugError, refuse)`: it answers `NotAdmitted`, and an outage with a 503."""
+    if isinstance(error, NotAdmitted):
+        reply = json_reply(error.status, error.headers, error.body)
+    elif isinstance(error, Unavailable):
+        reply = json_reply(HTTPStatus.SERVICE_UNAVAILABLE, {}, {"error": "unavailable", "message": "try again soon"})
+    else:
+        raise error
+    return lambda scope, _receive, send: _answer(reply, scope, send)
+
+
 class _Response:
     """Adds headers to a response, and tells when it has ended, which is before its background tasks have."""
 
@@ -134,13 +146,16 @@ class _Response:
             await self._on_end()
 
     async def answer(self, reply: Reply) -> None:
-        kind = "http.response" if self._scope["type"] == "http" else "websocket.http.response"
-        if kind != "http.response" and kind not in (self._scope.get("extensions") or {}):
-            # Such a server can refuse a handshake only with a 403.
-            return await self.send({"type": "websocket.close"})
-        head = {"type": f"{kind}.start", "status": reply.status.value, "headers": _encoded(reply.headers.items())}
-        await self.send(head)
-        await self.send({"type": f"{kind}.body", "body": reply.body})
+        await _answer(reply, self._scope, self.send)
+
+
+async def _answer(reply: Reply, scope: Scope, send: Send) -> None:
+    kind = "http.response" if scope["type"] == "http" else "websocket.http.response"
+    if kind != "http.response" and kind not in (scope.get("extensions") or {}):
+        # Such a server can refuse a handshake only with a 403.
+        return await send({"type": "websocket.close"})
+    await send({"type": f"{kind}.start", "status": reply.status.value, "headers": _encoded(reply.headers.items())})
+    await send({"type": f"{kind}.body", "body": reply.body})
 
 
 async def _answer_nobody(scope: Scope, send: Send) -> None:

@@ -14,7 +14,7 @@ import { toEvents } from "./tokens.js";
 export type { Options } from "./terms.js";
 export type { Service } from "./tokens.js";
 
-/** What `track` needs of a `Hold`. */
+/** What `track` needs of a `Hold` or a `Ticket`. */
 export type Holder = Pick<Hold, "add" | "handTo">;
 type Client = Pick<Snug, "record">;
 
@@ -29,7 +29,7 @@ export type Tracked<Reply> =
   Reply extends AsyncIterable<infer Chunk> ? ReadableStream<Chunk> & AsyncIterable<Chunk> : Reply;
 
 /**
- * Adds the usage of a response or a stream to a hold, or records it with a client.
+ * Adds the usage of a response or a stream to a hold or a ticket, or records it with a client.
  *
  * A response is returned as it is. For a stream, read what is returned in its place: the same chunks. The hold lasts
  * until they end, fail, are cancelled or go unread for a minute. Then what is known is billed, and the provider's

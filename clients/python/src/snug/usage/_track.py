@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Holder(Protocol):
-    """What `track` needs of a `Hold`."""
+    """What `track` needs of a `Hold` or a `Ticket`."""
 
     def add(self, metric: str, units: Amount | None = None, dimensions: Dimensions | None = None) -> None: ...
     def before_end(self, callback: Callable[[], None]) -> None: ...
@@ -59,7 +59,7 @@ def track(
 @overload
 def track(reply: T, to: Holder | Snug | AsyncSnug, **options: Unpack[_TrackOptions]) -> T: ...
 def track(reply: object, to: Holder | Snug | AsyncSnug, **options: Any) -> object:
-    """Adds the usage of a response or a stream to a hold, or records it with a client.
+    """Adds the usage of a response or a stream to a hold or a ticket, or records it with a client.
 
     A response is returned as it is. For a stream, read what is returned in its place: the same chunks. The hold lasts
     until they end, fail or are dropped. Then what is known is billed, and the provider's stream is closed.
