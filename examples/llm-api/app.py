@@ -1,117 +1,58 @@
 """An LLM API that sells packages, holds each customer to its limits, and bills what it streamed."""
 
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import Annotated, Literal
+from uuid import uuid4
 
-import fake_model
-from fastapi import Depends, FastAPI, HTTPException, Request
-from fastapi.responses import JSONResponse, StreamingResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, Field
+from fastapi import Body, FastAPI, Header, HTTPException
+from fastapi.responses import StreamingResponse
+from openai import AsyncOpenAI
 
-from snug import AsyncSnug, Hold, QuotaExceeded, RateLimited, Slot, Unavailable
-from snug.models import MeterReservedEvent
+from snug import AsyncSnug, SnugError, usage
+from snug.asgi import refuse
 
-TOKENS = "llm.tokens"
-
-
-@dataclass(frozen=True)
-class Member:
-    organisation: str
-    name: str
-
-    @property
-    def user_id(self) -> str:
-        return f"{self.organisation}/{self.name}"
+app, snug, openai = FastAPI(title="An LLM API on Snug"), AsyncSnug(), AsyncOpenAI()
+app.add_exception_handler(SnugError, refuse)
+Key = Annotated[str | None, Header(alias="x-api-key")]
 
 
-class Completion(BaseModel):
-    model: Literal["small", "large"] = "large"
-    prompt: str = Field(max_length=10_000)
-    max_tokens: int = Field(default=200, ge=1, le=4000)
-
-    @property
-    def input_tokens(self) -> int:
-        return fake_model.count_tokens(self.prompt)
-
-    def dimensions(self, kind: Literal["input", "output"]) -> dict[str, str]:
-        return {"model": self.model, "kind": kind}
+async def owner(key: str | None) -> str:
+    """Unlike `admit`, it lets a suspended customer in, to see what it owes."""
+    if customer := (await snug.api.verify_key({"secret": key or ""})).get("sub"):
+        return customer
+    raise HTTPException(401, "the key is missing or wrong")
 
 
-API_KEYS = {"key-ada": Member("acme", "ada"), "key-bo": Member("acme", "bo")}
-
-# Beside a model's answer, a slow check costs little.
-snug = AsyncSnug(check_timeout=3)
-app = FastAPI(title="An LLM API on Snug")
-
-
-async def authenticate(key: Annotated[HTTPAuthorizationCredentials, Depends(HTTPBearer())]) -> Member:
-    if key.credentials not in API_KEYS:
-        raise HTTPException(401, "unknown API key")
-    return API_KEYS[key.credentials]
-
-
-Caller = Annotated[Member, Depends(authenticate)]
+@app.post("/v1/customers")
+async def sign_up() -> object:
+    customer = (await snug.subscribe(uuid4(), "free"))["id"]
+    key = await snug.api.create_key({"name": "first key", "sub": customer, "access": "none"})
+    return {"customer": customer, "key": key["secret"]}
 
 
 @app.put("/v1/subscription/{package}")
-async def subscribe(package: Literal["free", "pro"], member: Caller) -> object:
-    """Signs the organisation up, or changes its package. It answers what that bills at once."""
-    return (await snug.subscribe(member.organisation, package))["statements"]
+async def subscribe(package: Literal["free", "pro"], key: Key = None) -> object:
+    return (await snug.subscribe(await owner(key), package))["statements"]
 
 
-@app.get("/v1/statement")
-async def statement(member: Caller) -> object:
-    """The organisation's bill for this cycle so far. Snug closes the cycle when it ends."""
-    return (await snug.api.upcoming(member.organisation))["statements"]
+@app.get("/v1/statements")
+async def statements(key: Key = None) -> object:
+    customer = await owner(key)
+    closed, upcoming = await snug.api.list_statements(user_id=customer), await snug.api.upcoming(customer)
+    return {"closed": closed["statements"], "upcoming": upcoming["statements"]}
 
 
-async def generate(completion: Completion, slot: Slot, hold: Hold) -> AsyncIterator[str]:
-    """Streams the model's answer, and charges for each token as it goes."""
-    hold.add(TOKENS, completion.input_tokens, completion.dimensions("input"))
-    unused = completion.max_tokens
-    slot.give_back(unused)
-    async for token in fake_model.generate(completion.prompt, completion.max_tokens):
-        hold.add(TOKENS, 1, completion.dimensions("output"))
-        unused -= 1
-        slot.give_back(unused)
-        yield token
-
-
-@app.post("/v1/completions")
-async def complete(completion: Completion, member: Caller) -> StreamingResponse:
+@app.post("/v1/completions/{model}")
+async def complete(
+    model: Literal["small", "large"],
+    prompt: Annotated[str, Body(max_length=10_000)],
+    max_tokens: Annotated[int, Body(ge=1, le=4000)] = 200,
+    key: Key = None,
+) -> StreamingResponse:
     """Holds the worst case. The stream settles for what it used, when it has ended or has broken off."""
-    features = (await snug.customer(member.organisation))["features"]
-    if completion.model == "large" and not features.get("large-model"):
-        raise HTTPException(403, "your package does not include the large model")
-    most_tokens = completion.input_tokens + completion.max_tokens
-    worst_case = [
-        MeterReservedEvent(metric=TOKENS, units=completion.input_tokens, dimensions=completion.dimensions("input")),
-        MeterReservedEvent(metric=TOKENS, units=completion.max_tokens, dimensions=completion.dimensions("output")),
-    ]
-    async with snug.slot("llm", member.organisation, cost=most_tokens) as slot:
-        # Nothing is used yet, so a call that the budget refuses costs no tokens.
-        slot.give_back(most_tokens)
-        async with snug.reserve("spend", events=worst_case, user=member.user_id) as hold:
-            answer = slot.stream(hold.stream(generate(completion, slot, hold)))
-            return StreamingResponse(answer, media_type="text/plain", headers=slot.decision.headers)
-
-
-@app.exception_handler(RateLimited)
-async def too_fast(_: Request, error: RateLimited) -> JSONResponse:
-    headers = {**error.decision.headers, "retry-after": str(error.decision.retry_after_seconds)}
-    if error.decision.overloaded:
-        return JSONResponse({"error": "unavailable"}, 503, headers)
-    return JSONResponse({"error": "rate_limited"}, 429, headers)
-
-
-@app.exception_handler(QuotaExceeded)
-async def over_budget(_: Request, error: QuotaExceeded) -> JSONResponse:
-    body = {"error": "over_budget", "blocked_by": error.blocked_by, "remaining": str(error.remaining)}
-    return JSONResponse(body, 402)
-
-
-@app.exception_handler(Unavailable)
-async def cannot_bill(_: Request, error: Unavailable) -> JSONResponse:
-    return JSONResponse({"error": "unavailable"}, 503)
+    guess = len(prompt) // 4  # it is billed only if the stream breaks before the provider's count
+    most = usage.worst_case(model, guess, max_tokens)
+    async with snug.admit(key=key, feature=model, plan="llm", cost="units", metric="spend", events=most) as ticket:
+        stream = await openai.responses.create(model=model, input=prompt, max_output_tokens=max_tokens, stream=True)
+        events = usage.track(stream, ticket, model=model, prompt_tokens=guess)
+        text = (event.delta async for event in events if event.type == "response.output_text.delta")
+        return StreamingResponse(text, media_type="text/plain", headers=ticket.headers)

@@ -2,11 +2,12 @@ packages:
   - id: free
     credits: [{metric: spend, units: 1}]
     waive_usage: true  # stops when the credit is spent
+    features: {small: true}
   - id: pro
     fee: 20
     credits: [{metric: spend, units: 2}]
     tier: pro
-    features: {large-model: true}
+    features: {small: true, large: true}
 plans:
   - id: llm
     customer_prefix: ""  # a subject is a customer, whose package picks the tier
@@ -22,23 +23,19 @@ plans:
     refund_window_seconds: 600  # longer than the slowest call
 metrics:
   - name: llm.tokens
-    dimensions: [model, kind]
-    nested: true  # what acme/ada uses also counts for acme
+    dimensions: [model, kind, service, prompt]
     delegates_only: true
-    price:  # steep, so that a few calls show on a statement
+    price:  # steep, so that a few calls show on a statement; `snug meter import-prices` writes real ones
       rules:
         - {when: {model: small}, per_unit: 0.001}
         - {when: {model: large}, per_unit: 0.01}
+        - {when: {model: large, kind: cache_read}, per_unit: 0.00125}
         - {when: {model: large, kind: output}, per_unit: 0.05}
   - name: spend
     sources: {metrics: [llm.tokens], measure: cost}
     wallet: true
-    nested: true
     delegates_only: true
     quota:
       window: billing_cycle
       hard_limit: 0  # with no package, nothing
-      tiers:
-        pro:
-          hard_limit: 50            # what an organisation can owe
-          member: {hard_limit: 20}  # what each member can spend
+      tiers: {pro: {hard_limit: 40}}  # what a customer can owe beyond its credit
