@@ -20,12 +20,19 @@ EXAMPLE = ROOT / "examples/llm-api"
 START = datetime(2025, 1, 31, 9, tzinfo=UTC)
 
 
+def faketime_library():
+    """A try fails if a process that was killed had the same id, and has left its semaphore behind."""
+    ask = ["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"]
+    tries = (subprocess.run(ask, capture_output=True, text=True, check=False).stdout.strip() for _ in range(20))
+    return next(library for library in tries if library)
+
+
 class Example:
     def __init__(self, folder):
         self.clock, self.scratch, output = folder / "clock", folder / "tmp", folder / "output"
         self.scratch.mkdir()
         self.move_to(START)
-        library = subprocess.check_output(["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"], text=True).strip()
+        library = faketime_library()
         faked = f"FAKETIME_TIMESTAMP_FILE={self.clock} FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1"
         (binary := folder / "snug").write_text(f"#!/bin/sh\nLD_PRELOAD='{library}' {faked} exec {BINARY} \"$@\"\n")
         binary.chmod(0o700)

@@ -58,12 +58,12 @@ impl Process {
         self.child.wait().unwrap()
     }
 
-    /// Runs the same command again, once it has stopped.
     /// For when it is next started.
     pub fn set_env(&mut self, name: &str, value: &str) {
         self.command.env(name, value);
     }
 
+    /// Runs the same command again, once it has stopped.
     pub fn start_again(&mut self) {
         self.child = self.command.spawn().unwrap();
     }
@@ -93,6 +93,13 @@ pub fn find_program(name: &str) -> PathBuf {
 
 /// For `LD_PRELOAD`, in a process whose clock is to be moved.
 pub fn faketime_library() -> String {
-    let printed = Command::new(find_program("faketime")).args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
-    String::from_utf8(printed.unwrap().stdout).unwrap().trim().to_owned()
+    let mut faketime = Command::new(find_program("faketime"));
+    faketime.args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]);
+    // It fails if a process that was killed had the same id, and has left its semaphore behind.
+    let mut library = Vec::new();
+    until(10, "faketime names its library", || {
+        library = faketime.output().unwrap().stdout;
+        !library.is_empty()
+    });
+    String::from_utf8(library).unwrap().trim().to_owned()
 }
