@@ -95,6 +95,10 @@ pub fn segment(text: &str) -> String {
     format!("{mark}{}", escaped(text))
 }
 
+pub fn metric_path(name: &str) -> String {
+    format!("{METRICS}/{}", segment(name))
+}
+
 /// Text as a value in a query.
 pub fn escaped(text: &str) -> impl fmt::Display {
     const ESCAPED: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');

@@ -1,6 +1,7 @@
 //! A JSON tree that keeps numbers as they were written, since a float would round an exact amount.
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A tree is read, shown and dropped by recursion.
@@ -59,7 +60,7 @@ impl Json {
     }
 
     /// The same, with each decimal as a string, which the API takes for an amount and no float can round.
-    pub fn to_exact_value(&self) -> serde_json::Value {
+    pub fn to_exact_value(&self) -> Value {
         match self {
             Self::Object(fields) => fields.iter().map(|(name, value)| (name, value.to_exact_value())).collect(),
             Self::List(items) => items.iter().map(Self::to_exact_value).collect(),
@@ -87,6 +88,11 @@ impl std::fmt::Display for Json {
         };
         f.write_str(&parts.join(", "))
     }
+}
+
+/// None, if it is not a list.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn depth(json: &str) -> usize {

@@ -5,7 +5,7 @@ use std::fmt;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::api::{Api, METRICS, segment};
+use crate::api::{Api, metric_path};
 
 /// A tier that is removed while users are on it.
 pub struct Removed {
@@ -26,7 +26,7 @@ impl fmt::Display for Removed {
 
 /// `tiers` replace those of the metric `stored`.
 pub fn removed(api: &Api, stored: &Value, tiers: &Value) -> Result<Vec<Removed>> {
-    let path = format!("{METRICS}/{}/users", segment(stored["name"].as_str().unwrap_or_default()));
+    let path = format!("{}/users", metric_path(stored["name"].as_str().unwrap_or_default()));
     let had = stored["quota"]["tiers"].as_object().into_iter().flat_map(|tiers| tiers.keys());
     let mut removed = Vec::new();
     for tier in had.filter(|tier| tiers.get(tier).is_none()) {

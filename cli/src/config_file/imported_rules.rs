@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::json::items;
 use crate::price_list::dimensions::{NAMES, When, imported_model};
 
 /// Adds them to `price`, which is the metric's as the file has it. As with a section, they go only if the file has
@@ -33,8 +34,4 @@ pub fn keep(written: &Value, stored: &Value, price: &mut Value, prune: bool) {
         *price = serde_json::json!({ "per_unit": null, "currency": stored["price"]["currency"] });
     }
     price["rules"] = rules.into();
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }

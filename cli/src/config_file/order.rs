@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::kinds::Kind;
 use super::remote::Remote;
+use crate::json::items;
 use crate::yaml::Document;
 
 /// Gives the names that an item has for things of one kind.
@@ -70,7 +71,7 @@ impl Parents {
 
 impl<'a> Needed<'a> {
     pub fn by(file: &'a Document) -> Self {
-        let all = |kind: Kind, named_by: Naming| items(&file.value[kind.section()]).flat_map(named_by).collect();
+        let all = |kind: Kind, named_by: Naming| items(&file.value[kind.section()]).iter().flat_map(named_by).collect();
         Self { by_budgets: all(Kind::Metric, sources), by_packages: all(Kind::Package, package_metrics) }
     }
 
@@ -108,14 +109,10 @@ fn sources(metric: &Value) -> Vec<&str> {
 }
 
 fn package_metrics(package: &Value) -> Vec<&str> {
-    let credited = items(&package["credits"]).map(|credit| &credit["metric"]);
+    let credited = items(&package["credits"]).iter().map(|credit| &credit["metric"]);
     let mut metrics = texts(credited.chain([&package["minimum"]["wallet"]]));
     metrics.extend(package["prices"].as_object().into_iter().flat_map(|prices| prices.keys()).map(String::as_str));
     metrics
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn texts<'a>(values: impl IntoIterator<Item = &'a Value>) -> Vec<&'a str> {

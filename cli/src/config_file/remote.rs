@@ -11,7 +11,9 @@ use snug_api::Code;
 use snug_proto::options;
 
 use super::kinds::{Kind, without, without_server_fields};
-use crate::api::{ADMIN, Api, METER_DRY_RUN, METRICS, PACKAGES, PLANS, escaped, if_unchanged, is_refusal, segment};
+use crate::api::{
+    ADMIN, Api, METER_DRY_RUN, METRICS, PACKAGES, PLANS, escaped, if_unchanged, is_refusal, metric_path, segment,
+};
 use crate::json::Json;
 use crate::{ignored, typed};
 
@@ -187,7 +189,7 @@ fn collection(kind: Kind, parent: &str) -> String {
         Kind::Default => format!("{ADMIN}/default"),
         Kind::Metric => METRICS.into(),
         Kind::Package => PACKAGES.into(),
-        Kind::Price => format!("{METRICS}/{}/prices", segment(parent)),
+        Kind::Price => format!("{}/prices", metric_path(parent)),
         _ => format!("{ADMIN}/{}", kind.section()),
     }
 }

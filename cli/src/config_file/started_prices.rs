@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::kinds::{Kind, without};
 use super::remote::{Remote, start_of};
+use crate::json::items;
 use crate::yaml::Document;
 
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl StartedPrices {
         let Some(prices) = file.value[Kind::Price.section()].as_array() else { return Ok(started) };
         let names = |metrics: &[Value]| metrics.iter().map(|it| Kind::Metric.name_of(it)).collect::<BTreeSet<_>>();
         let stored = names(&remote.fetch(Kind::Metric)?.unwrap_or_default());
-        let listed = names(file.value[Kind::Metric.section()].as_array().map_or(&[], Vec::as_slice));
+        let listed = names(items(&file.value[Kind::Metric.section()]));
         for (index, written) in prices.iter().enumerate() {
             // A price that is wrong is refused with the rest of its section.
             let Some(from) = Kind::Price.normalised(written).ok().as_ref().and_then(start_of) else { continue };

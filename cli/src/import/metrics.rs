@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
 
-use crate::api::{Api, METRICS, is_refusal, segment};
+use crate::api::{Api, is_refusal, metric_path};
 
 /// Only a wrong column names more, and it can name any number.
 const MAX_UNKNOWN: usize = 100;
@@ -37,7 +37,7 @@ impl<'a> Metrics<'a> {
     }
 
     fn ask(&mut self, name: &str) -> Result<()> {
-        match self.api.send_patiently(|| self.api.get(&format!("{METRICS}/{}", segment(name)))) {
+        match self.api.send_patiently(|| self.api.get(&metric_path(name))) {
             Ok(metric) => {
                 let dimensions = metric.items("dimensions").iter().map(ToString::to_string).collect();
                 let needs_units = !metric.text("aggregation").ends_with("count");

@@ -7,7 +7,7 @@ use snug_api::Code;
 
 use super::dimensions::{MODEL, NAMES};
 use super::merge::Rule;
-use crate::api::{Api, METER_DRY_RUN, METRICS, if_unchanged, is_refusal, refusal, segment};
+use crate::api::{Api, METER_DRY_RUN, if_unchanged, is_refusal, metric_path, refusal};
 use crate::json::Json;
 
 const CURRENCY: &str = "USD";
@@ -26,13 +26,13 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// At `from`, or else now.
     pub fn read(api: &'a Api, name: &'a str, from: Option<Timestamp>) -> Result<Self> {
-        let metric = api.send_patiently(|| api.get(&path(name))).map_err(|error| {
+        let metric = api.send_patiently(|| api.get(&metric_path(name))).map_err(|error| {
             let fix = format!("create it with `{}`", with_dimensions("create-metric", name, &NAMES));
             if is_refusal(&error, Code::MetricNotFound.name()) { anyhow::anyhow!("{error}; {fix}") } else { error }
         })?;
         check(name, &metric)?;
 
-        let history = api.send_patiently(|| api.get(&format!("{}/prices", path(name))))?;
+        let history = api.send_patiently(|| api.get(&format!("{}/prices", metric_path(name))))?;
         let start = |price: &Json| price.text("effective_from").parse::<Timestamp>().ok();
         // The server's clock says which have begun by now.
         let next = metric.text("next_price_at").parse::<Timestamp>().ok();
@@ -64,7 +64,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn write(&self, rules: &[Rule]) -> Result<()> {
-        let (api, price, path) = (self.api, self.with(rules), format!("{}/prices", path(self.name)));
+        let (api, price, path) = (self.api, self.with(rules), format!("{}/prices", metric_path(self.name)));
         api.send_patiently(|| if_unchanged(api.post(&path).json(&price), Some(&self.etag))).map(drop)
     }
 
@@ -80,10 +80,6 @@ impl<'a> Target<'a> {
         price["rules"] = json!(rules);
         price
     }
-}
-
-fn path(name: &str) -> String {
-    format!("{METRICS}/{}", segment(name))
 }
 
 fn check(name: &str, metric: &Json) -> Result<()> {

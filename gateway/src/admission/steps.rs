@@ -4,6 +4,8 @@
 //! - A refusal or an error takes its check back, and so frees its idempotency key. A repeat that fails leaves the first's.
 //! - A hold that has a key keeps its check, so a repeat has the first ticket after Throttle has forgotten the key.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use prost::Message;
@@ -14,6 +16,8 @@ use super::proto::keys::{VerifyKeyRequest, VerifyKeyResponse};
 use super::proto::meter::{self, ReservationStatus, ReserveRequest};
 use super::proto::throttle::{CancelRequest, CheckRequest, CheckResponse};
 
+/// A request goes on without a Throttle that is slower.
+pub const THROTTLE_WAIT: Duration = Duration::from_secs(1);
 const TICKET_PREFIX: &str = "tkt_";
 
 pub trait Services: Sync {

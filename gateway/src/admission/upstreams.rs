@@ -1,7 +1,5 @@
 //! The calls that admit and settle a request, each with the caller's own token.
 
-use std::time::Duration;
-
 use snug_api::{Code, Error};
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::keys::{VerifyKeyRequest, VerifyKeyResponse};
@@ -11,13 +9,10 @@ use snug_proto::throttle::throttle_service_server::ThrottleService;
 use snug_proto::throttle::{CancelRequest, CheckRequest, CheckResponse, ReleaseRequest, ReleaseResponse};
 use tokio::time::timeout;
 
-use super::steps::{Mistake, Services};
+use super::steps::{Mistake, Services, THROTTLE_WAIT};
 use crate::caller::Caller;
 use crate::reply::{Failure, Reply};
 use crate::upstream::{DEADLINE, FastPath, Upstreams};
-
-/// A request goes on without a Throttle that is slower.
-const THROTTLE_WAIT: Duration = Duration::from_secs(1);
 
 pub struct Paths {
     verify: FastPath<dyn KeyService>,

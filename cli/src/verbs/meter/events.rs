@@ -6,9 +6,9 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
+use super::MetricName;
 use super::reads::Range;
-use super::{MetricName, path};
-use crate::api::Api;
+use crate::api::{Api, metric_path};
 use crate::import::EXPORTED;
 use crate::json::Json;
 use crate::verbs::Session;
@@ -98,7 +98,7 @@ impl Events {
     }
 
     fn print_csv(self, api: &Api) -> Result<()> {
-        let metric = api.send_patiently(|| api.get(&path(&self.metric.metric)))?;
+        let metric = api.send_patiently(|| api.get(&metric_path(&self.metric.metric)))?;
         let dimensions: Vec<_> = metric.items("dimensions").iter().map(Json::to_string).collect();
         let mut file = csv::Writer::from_writer(stdout());
         let header =

@@ -7,9 +7,9 @@ use reqwest::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Limits;
 use super::prices::{Price, PriceOptions};
-use super::{Limits, path};
-use crate::api::{METRICS, if_unchanged, on_latest};
+use crate::api::{METRICS, if_unchanged, metric_path, on_latest};
 use crate::output::printable;
 use crate::tiers;
 use crate::verbs::{Force, Search, Session, changes, clearable, given, over, pair};
@@ -231,7 +231,7 @@ impl Verb {
                 metric["unique_by"] = json!(unique_by);
                 session.show(api.post(METRICS).json(&given(metric)))
             }
-            Self::GetMetric(Name { name }) => session.show(api.get(&path(&name))),
+            Self::GetMetric(Name { name }) => session.show(api.get(&metric_path(&name))),
             Self::ListMetrics(search) => {
                 let columns =
                     ["name", "aggregation", "quota.window", "quota.soft_limit", "quota.hard_limit", "description"];
@@ -240,12 +240,12 @@ impl Verb {
             Self::UpdateMetric { name: Name { name }, fields, price, clear } => {
                 let price = price.read()?;
                 let warnings = on_latest(|| {
-                    let stored = api.send(api.get(&path(&name)))?.to_exact_value();
+                    let stored = api.send(api.get(&metric_path(&name)))?.to_exact_value();
                     let changes = changes(fields.json(price.clone(), &stored)?, &clear)?;
                     let new_tiers =
                         changes.get("quota").and_then(|quota| quota.get("tiers").or(quota.is_null().then_some(quota)));
                     let warnings = new_tiers.map_or(Ok(Vec::new()), |tiers| tiers::removed(api, &stored, tiers))?;
-                    let request = api.request(Method::PATCH, &path(&name)).json(&changes);
+                    let request = api.request(Method::PATCH, &metric_path(&name)).json(&changes);
                     session.show(if_unchanged(request, stored["etag"].as_str())).map(|()| warnings)
                 })?;
                 warnings.iter().for_each(|warning| eprintln!("{}", printable(&warning.to_string())));
@@ -256,7 +256,7 @@ impl Verb {
                     "Delete the metric {name:?}{}?",
                     if with_usage { " and all of its usage" } else { "" }
                 ))?;
-                session.show(api.request(Method::DELETE, &path(&name)).query(&[("force", with_usage)]))
+                session.show(api.request(Method::DELETE, &metric_path(&name)).query(&[("force", with_usage)]))
             }
         }
     }

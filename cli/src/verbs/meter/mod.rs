@@ -25,7 +25,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Force, Session, WrongCall, given, pair, unless_empty};
-use crate::api::{Api, EVENTS, METRICS, segment};
+use crate::api::{Api, EVENTS, metric_path};
 use crate::import::{self, FileOptions};
 
 #[derive(Subcommand)]
@@ -161,13 +161,9 @@ pub struct Ingest {
     reading: FileOptions,
 }
 
-fn path(name: &str) -> String {
-    format!("{METRICS}/{}", segment(name))
-}
-
 impl MetricName {
     fn path(&self, rest: &str) -> String {
-        format!("{}/{rest}", path(&self.metric))
+        format!("{}/{rest}", metric_path(&self.metric))
     }
 }
 

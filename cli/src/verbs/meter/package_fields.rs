@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::prices::read_price;
+use crate::json::items;
 use crate::typed;
 use crate::verbs::{WrongCall, edited, given, over, pair};
 
@@ -144,7 +145,7 @@ impl PackageOptions {
         if new.is_empty() && removed.is_empty() {
             return Ok(Value::Null);
         }
-        let stored = stored.as_array().map_or(&[][..], Vec::as_slice);
+        let stored = items(stored);
         let place = |metric: &Value| stored.iter().position(|credit| credit["metric"] == *metric);
         for metric in removed {
             ensure!(place(&json!(metric)).is_some(), "there is no credit {metric:?} to remove");

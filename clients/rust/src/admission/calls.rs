@@ -1,17 +1,12 @@
 //! The calls that admit a request.
 
-use std::time::Duration;
-
-use super::steps::{Mistake, Services};
+use super::steps::{Mistake, Services, THROTTLE_WAIT};
 use crate::error::{Error, Result};
 use crate::link::Link;
 use crate::proto::keys::{VerifyKeyRequest, VerifyKeyResponse};
 use crate::proto::meter::{AdmitRequest, AdmitResponse};
 use crate::proto::throttle::{CancelRequest, CheckRequest, CheckResponse};
 use crate::snug::Snug;
-
-/// A request goes on without a Throttle that is slower.
-const THROTTLE_WAIT: Duration = Duration::from_secs(1);
 
 pub(super) struct Calls<'a>(pub &'a Snug);
 
