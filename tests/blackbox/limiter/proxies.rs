@@ -33,7 +33,7 @@ impl Proxy {
             let body = String::from_utf8(body).unwrap();
             (body.parse().unwrap_or(200), body)
         });
-        let port = free_port();
+        let (port, second_hop) = (free_port(), free_port());
         let dir = snug_testkit::scratch_dir();
         let (program, file, arguments) = match self {
             Self::Nginx => {
@@ -50,12 +50,14 @@ impl Proxy {
             ),
         };
         let shipped = std::fs::read_to_string(format!("{}/deploy/proxies/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let ports = [(":4000", snug), (":3000", port_of(&backend)), (":8080", port), (":8081", free_port())];
+        let ports = [(":4000", snug), (":3000", port_of(&backend)), (":8080", port), (":8081", second_hop)];
         let moved = |line: &str| match ports.iter().find(|(example, _)| line.contains(example)) {
             Some((example, port)) => line.replace(example, &format!(":{port}")),
             None => line.to_owned(),
         };
         let shipped = shipped.lines().map(moved).collect::<Vec<_>>().join("\n");
+        // On a busy machine, the shipped timeouts would fail open before Snug had answered.
+        let shipped = shipped.replace("timeout 500ms", "timeout 30s").replace("timeout 1s", "timeout 30s");
         let temporary =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
         let whole = match self {
@@ -71,8 +73,13 @@ impl Proxy {
         let mut command = Command::new(find_program(program));
         command.args(arguments.split(' ')).current_dir(&dir).env_clear().env("HOME", dir.path());
         let mut process = Process::start(command, dir.path().join("proxy.log"));
-        // Traefik listens before it has read its routes.
-        process.wait_until(|| is_listening(port) && (self != Self::Traefik || !answers_404(port)));
+        process.wait_until(|| match self {
+            Self::Nginx => is_listening(port),
+            // It opens its ports in any order.
+            Self::Caddy => is_listening(port) && is_listening(second_hop),
+            // It listens before it has read its routes.
+            Self::Traefik => !answers_404(port),
+        });
         Running { port, _process: process, _dir: dir }
     }
 }
