@@ -280,8 +280,9 @@ def test_lambdas_runtime_answers_only_once_the_event_is_stored(server, installed
             self.wfile.write(body)
 
         def do_POST(self):
-            runtime.send_signal(signal.SIGSTOP)
+            # The body is a write of its own, which a frozen runtime would never make.
             self.rfile.read(int(self.headers["content-length"]))
+            runtime.send_signal(signal.SIGSTOP)
             self.send_response(202)
             self.end_headers()
             answered.release()
