@@ -65,25 +65,17 @@ class Steps:
         self._gate = gate
         self._headers = {"host": "test", "x-snug": relay.url, "x-plans": " ".join(plans), "connection": "close"}
         self._headers["x-max-wait-ms"] = str(max_wait_ms)
-        self._releases = 0
 
-    def request(self, status, caller="203.0.113.7", cost=1, preflight=False, give_back=None, error=None, headers=None):
-        sent = {**self._headers, "x-forwarded-for": caller, "x-cost": str(cost)}
-        if preflight:
-            sent |= {"origin": "https://example.com", "access-control-request-method": "POST"}
-        if give_back:
-            sent["x-give-back"] = str(give_back)
-        connection = HTTPConnection(*self._address, timeout=PATIENCE)
-        connection.request("OPTIONS" if preflight else "GET", "/", headers=sent)
-        with connection.getresponse() as reply:
-            body = reply.read()
+    def request(self, status, error=None, headers=None, **request):
+        releases = self._relay.releases
+        reply, body = self._send(**request)
         assert reply.status == status, body
         if error:
             assert (json.loads(body)["error"], set(json.loads(body))) == (error, {"error", "message"})
         for name, value in (headers or {}).items():
             assert reply.getheader(name) is not None if value == "*" else reply.getheader(name) == value
-        if give_back:
-            self._wait_for_release()
+        if "give_back" in request:
+            until(lambda: self._relay.releases > releases)
 
     def hold(self):
         self._held = socket.create_connection(self._address, PATIENCE)
@@ -101,7 +93,7 @@ class Steps:
             with self._held, HTTPResponse(self._held) as reply:
                 reply.begin()
                 assert reply.status == 200
-        self._wait_for_release()
+        until(lambda: self._send()[0].status == 200)
 
     def burst(self, requests, callers, admitted):
         async def status(index):
@@ -130,8 +122,13 @@ class Steps:
         lines = [f"{name}: {value}\r\n" for name, value in {**self._headers, **headers}.items()]
         return f"GET / HTTP/1.1\r\n{''.join(lines)}\r\n".encode()
 
-    def _wait_for_release(self):
-        self._releases += 1
-        until(lambda: self._relay.releases >= self._releases)
-        # The client has yet to read that answer.
-        time.sleep(0.2)
+    def _send(self, caller="203.0.113.7", cost=1, preflight=False, give_back=None):
+        sent = {**self._headers, "x-forwarded-for": caller, "x-cost": str(cost)}
+        if preflight:
+            sent |= {"origin": "https://example.com", "access-control-request-method": "POST"}
+        if give_back:
+            sent["x-give-back"] = str(give_back)
+        connection = HTTPConnection(*self._address, timeout=PATIENCE)
+        connection.request("OPTIONS" if preflight else "GET", "/", headers=sent)
+        with connection.getresponse() as reply:
+            return reply, reply.read()

@@ -12,7 +12,6 @@ export async function runRow(t, server, host, row) {
   const plans = await Promise.all(row.plans.map((fields) => server.plan(0, fields)));
   const client = ["snug", new URL(relay.url).port];
   const hold = ["hold", randomUUID()];
-  const takesSlots = row.plans.some(({ limits }) => limits.algorithm === "concurrency");
   const leaving = new AbortController();
   let held;
 
@@ -25,11 +24,6 @@ export async function runRow(t, server, host, row) {
   }
   const control = async (...more) => (await host.send("/control", [client, hold, ...more])).body;
   const releases = () => relay.answered.filter((line) => line.includes("/release")).length;
-  async function released(count) {
-    await eventually(releases, count);
-    // The host has the answer by then, and these calls give it the turns in which to read it.
-    for (let turn = 0; turn < 3; turn++) await control();
-  }
 
   const STEPS = {
     async request(step) {
@@ -41,7 +35,7 @@ export async function runRow(t, server, host, row) {
         if (value === "*") assert.ok(name in headers, name);
         else assert.equal(headers[name] ?? null, value, name);
       }
-      if (status === 200 && (step.give_back || takesSlots)) await released(before + 1);
+      if (step.give_back) await eventually(releases, before + 1);
     },
     async hold() {
       held = send({}, [hold], leaving.signal).catch((error) => error);
@@ -57,7 +51,9 @@ export async function runRow(t, server, host, row) {
       const before = releases();
       await control(["finish", ""]);
       await held;
-      await released(before + 1);
+      await eventually(async () => (await send()).status, 200);
+      // Both are released before the relay stops, or the host would log it.
+      await eventually(releases, before + 2);
     },
     async burst({ requests, callers, admitted }) {
       const one = async (_, index) => (await send({ caller: `203.0.113.${index % callers}` })).status;

@@ -104,7 +104,8 @@ impl Stage {
             "finish" => {
                 self.held.may_end.notify_one();
                 hear(&self.held.ended);
-                until(10, "it is released", || self.me.remaining(&self.plans[0], CALLER) != 0);
+                let request = || self.caller.request("GET", "/").header("x-forwarded-for", CALLER);
+                until(10, "the next is admitted", || Answer::from(request()).status == 200);
             }
             "burst" => self.burst(step),
             "flood" => {
