@@ -52,7 +52,9 @@ fn they_outlive_their_maker_and_end_on_every_replica_however_many_they_are() {
     until(2, "the other replica hears", || !is_valid(&revoked.holder.token));
     let postgres = deployment.postgres.as_mut().unwrap();
     postgres.set_clock_ahead(200);
-    until(30, "it lapses", || !is_valid(&lapsing.holder.token));
+    for server in &servers {
+        until(30, "it lapses", || verify(&admin.at(server), &lapsing.holder.token).data()["valid"] == false);
+    }
 
     postgres.sql(&format!(
         "INSERT INTO auth_keys (id, digest, hint, name, sub, owner, scopes, access, created_by, parent_id, created_at, changed_at) \
