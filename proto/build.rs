@@ -15,6 +15,7 @@ const CONTRACTS: &[&str] = &[
     "snug/meter/v1/meter.proto",
     "snug/keys/v1/keys.proto",
     "snug/admission/v1/admission.proto",
+    "snug/audit/v1/audit.proto",
     "snug/caller/v1/caller.proto",
     "snug/relay/v1/relay.proto",
     "envoy/service/ratelimit/v3/rls.proto",
@@ -94,6 +95,7 @@ fn field_attributes(field: &FieldDescriptor) -> String {
                 + r#"#[serde(serialize_with = "crate::json::write_values")]"#
                 + "#[schema(value_type = ::std::collections::BTreeMap<String, serde_json::Value>)]"
         }
+        "JSON_VALUE" => r#"#[serde(with = "crate::json::value")] #[schema(value_type = serde_json::Value)]"#.into(),
         "JSON_COST" => read_with("cost"),
         form => panic!("{form} has no attributes here"),
     };

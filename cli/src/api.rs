@@ -21,6 +21,7 @@ pub const KEYS: &str = "/api/v1/keys";
 pub const ADMIN: &str = "/admin/rate-limits";
 pub const METRICS: &str = "/api/v1/meter/metrics";
 pub const PACKAGES: &str = "/api/v1/meter/packages";
+pub const SENDER: &str = "/api/v1/meter/sender";
 pub const METER_DRY_RUN: &str = "/api/v1/meter/dry-run";
 pub const EVENTS: &str = "/api/v1/meter/events";
 const MAX_RETRIES: u32 = 20;

@@ -59,6 +59,9 @@ enum Command {
     Serve(serve::Serve),
     Migrate(migrate::Migrate),
     Token(token::Token),
+    /// Show whose your token is, and what it may do
+    #[command(after_help = "Example:\n  snug whoami")]
+    Whoami,
     /// Make and revoke API keys (needs keys:admin)
     #[command(subcommand)]
     Key(verbs::key::Verb),
@@ -73,7 +76,8 @@ enum Command {
     Meter(Box<verbs::meter::Verb>),
     Admit(Box<verbs::admission::Admit>),
     Settle(verbs::admission::Settle),
-    /// Print the plans, tiers, rules, metrics, prices and packages that your token may manage, as YAML
+    Audit(verbs::audit::Audit),
+    /// Print the plans, tiers, rules, metrics, prices, packages and sender that your token may manage, as YAML
     #[command(after_help = "Example:\n  snug export > snug.yaml")]
     Export,
     Apply(config_file::Apply),
@@ -105,12 +109,14 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Serve(serve) => serve.run(),
         Command::Migrate(migrate) => migrate.run(),
         Command::Token(token) => token.run(),
+        Command::Whoami => session().and_then(|session| session.show(session.api.get("/api/v1/caller"))),
         Command::Key(verb) => verb.run(&session()?),
         Command::Throttle(verb) => verb.run(&session()?),
         Command::RateLimit(verb) => verb.run(&session()?),
         Command::Meter(verb) => verb.run(&session()?),
         Command::Admit(admit) => admit.run(&session()?),
         Command::Settle(settle) => settle.run(&session()?),
+        Command::Audit(audit) => audit.run(&session()?),
         Command::Export => config_file::export(&session()?.api),
         Command::Apply(apply) => apply.run(&session()?.api),
         Command::Completions { shell } => {

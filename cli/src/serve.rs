@@ -13,6 +13,7 @@ use snug_base::{Settings, Tasks};
 use snug_bucket::Redis;
 use snug_gateway::{Upstream, Upstreams};
 use snug_keys::Keyring;
+use snug_proto::audit::audit_service_server::AuditServiceServer;
 use snug_proto::envoy::rate_limit_service_server::RateLimitServiceServer;
 use snug_proto::keys::key_service_server::{KeyService, KeyServiceServer};
 use snug_proto::meter::meter_service_server::{MeterService, MeterServiceServer};
@@ -108,6 +109,7 @@ impl Server {
         let mut throttle = None;
         let mut limiter = None;
         let mut keys = None;
+        let mut audit = None;
         let mut meter = None;
         let mut services = None;
         if chosen.parts.is_empty() || chosen.parts.iter().any(|&part| part != Part::Gateway) {
@@ -133,13 +135,15 @@ impl Server {
                 let guarded = services.add(server);
                 services.relay(&guarded, "Admit", &service, |service, request| service.admit(request));
                 limiter = Some((guarded, service as _));
-                let service = snug_platform_limiter::key_service(&context, keyring);
+                let service = snug_platform_limiter::key_service(&context, keyring.clone());
                 let guarded = services.add(KeyServiceServer::from_arc(service.clone()));
                 services.relay(&guarded, "VerifyKey", &service, |service, request| service.verify_key(request));
                 keys = Some((guarded, service as _));
+                let service = snug_platform_limiter::audit_service(&context);
+                audit = Some((services.add(AuditServiceServer::from_arc(service.clone())), service as _));
             }
             if chosen.runs(Part::Meter) {
-                let service = snug_meter::start(&context).await?;
+                let service = snug_meter::start(&context, keyring).await?;
                 let server =
                     MeterServiceServer::from_arc(service.clone()).max_decoding_message_size(MAX_LARGE_MESSAGE_BYTES);
                 let guarded = services.add(server);
@@ -155,6 +159,8 @@ impl Server {
             let upstreams = Upstreams {
                 throttle: Upstream::find(&settings, &self.background, "SNUG_THROTTLE_URL", throttle).await?,
                 keys: limiter.sibling(keys),
+                audit: limiter.sibling(audit),
+                callers: limiter.sibling(services.as_ref().map(Services::callers)),
                 platform_limiter: limiter,
                 meter: Upstream::find(&settings, &self.background, "SNUG_METER_URL", meter).await?,
             };

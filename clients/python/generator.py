@@ -14,7 +14,7 @@ Json = dict[str, Any]
 PACKAGE = Path(__file__).parent / "src/snug"
 NOTICE = "# Generated from the OpenAPI document by proto/generate. Do not edit.\n"
 SCALARS = {"string": "str", "integer": "int", "boolean": "bool", "null": "None"}
-CSV_OPTIONS = {"format", "escape"}
+CSV_OPTIONS = {"format", "escape", "all_pages"}
 
 MODELS_HEAD = '''"""The bodies of Snug's requests and replies."""
 
@@ -48,7 +48,7 @@ class Models:
         self.number = "Decimal"
 
     def type_of(self, schema: Json, prefix: str = "") -> str:
-        if not schema:
+        if schema.keys() <= {"description"}:
             return "Any"
         if "$ref" in schema:
             return prefix + self.define(referred(schema))

@@ -1,6 +1,6 @@
 //! Generates the clients from the contracts, which `proto/snug` links to, so they are never stale.
 
-const CONTRACTS: [&str; 5] = ["admission", "keys", "meter", "platform_limiter", "throttle"];
+const CONTRACTS: [&str; 6] = ["admission", "audit", "keys", "meter", "platform_limiter", "throttle"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");

@@ -67,6 +67,26 @@ export interface components {
       cost_refunded: number;
       degraded: boolean;
     };
+    "audit.AuditEntry": {
+      abridged?: boolean;
+      after?: unknown;
+      at?: string | null;
+      before?: unknown;
+      id?: string;
+      key_id?: string | null;
+      user_id?: string | null;
+      what?: string;
+      who?: string;
+    };
+    "audit.ListAuditEntriesResponse": {
+      entries: components["schemas"]["audit.AuditEntry"][];
+      next_cursor?: string | null;
+    };
+    "caller.IdentifyResponse": {
+      access: string;
+      principal_id: string;
+      scopes: string[];
+    };
     "keys.Access": "read" | "use" | "full" | "none";
     "keys.CreateKeyRequest": {
       access?: components["schemas"]["keys.Access"];
@@ -175,20 +195,29 @@ export interface components {
       window_end?: string | null;
       window_start?: string | null;
     };
+    "meter.Close": {
+      finished?: boolean;
+      from?: string | null;
+      timezone?: string;
+      to?: string | null;
+    };
     "meter.CloseStatementsRequest": {
       all_users?: boolean;
       allow_gap?: boolean;
       dry_run?: boolean;
       from?: string;
+      preview_cursor?: string;
       timezone?: string;
       to?: string;
       user_id?: string;
     };
     "meter.CloseStatementsResponse": {
       next_cursor?: string | null;
+      preview_cursor?: string | null;
       skipped: string[];
       statements: components["schemas"]["meter.Statement"][];
       total: number;
+      totals?: components["schemas"]["meter.CurrencyTotal"][];
     };
     "meter.CommitRequest": {
       actual_units?: Api.Amount | null;
@@ -248,7 +277,20 @@ export interface components {
       units?: Api.Amount | null;
       user_id: string;
     };
+    "meter.CreatePortalLinkRequest": {
+      ttl_seconds?: number | null;
+    };
+    "meter.CreatePortalLinkResponse": {
+      expires_at?: string | null;
+      key_id: string;
+      url: string;
+    };
+    "meter.CurrencyTotal": {
+      currency?: string;
+      total?: Api.Amount | null;
+    };
     "meter.Customer": {
+      address?: string;
       email?: string | null;
       etag?: string;
       features?: {
@@ -262,6 +304,7 @@ export interface components {
       name?: string | null;
       pending?: components["schemas"]["meter.PendingChange"] | null;
       subscription?: components["schemas"]["meter.Subscription"] | null;
+      subscription_etag?: string;
       suspended?: boolean;
     };
     "meter.DatedPrice": {
@@ -328,8 +371,28 @@ export interface components {
       status?: components["schemas"]["meter.EventStatus"];
     };
     "meter.EventStatus": "accepted" | "duplicate" | "rejected_quota" | "rejected_invalid";
+    "meter.GetOverviewResponse": {
+      as_of?: string | null;
+      billed_to: string;
+      budgets: components["schemas"]["meter.UserBudget"][];
+      currency: string;
+      customer?: components["schemas"]["meter.Customer"] | null;
+      package?: components["schemas"]["meter.Package"] | null;
+      refusals?: components["schemas"]["meter.ListRefusalsResponse"] | null;
+      sender?: components["schemas"]["meter.Sender"] | null;
+      statements?: components["schemas"]["meter.ListStatementsResponse"] | null;
+      upcoming: components["schemas"]["meter.Statement"][];
+      user_id: string;
+    };
     "meter.GetReportResponse": {
       rows: components["schemas"]["meter.Row"][];
+    };
+    "meter.GetRevenueResponse": {
+      as_of?: string | null;
+      months: components["schemas"]["meter.Revenue"][];
+      packages: components["schemas"]["meter.Revenue"][];
+      rows: components["schemas"]["meter.Revenue"][];
+      totals: components["schemas"]["meter.Revenue"][];
     };
     "meter.GetTopResponse": {
       entries: components["schemas"]["meter.Entry"][];
@@ -401,6 +464,9 @@ export interface components {
       page_size: number;
       total: number;
     };
+    "meter.ListClosesResponse": {
+      closes: components["schemas"]["meter.Close"][];
+    };
     "meter.ListCustomersResponse": {
       customers: components["schemas"]["meter.Customer"][];
       next_cursor?: string | null;
@@ -424,6 +490,9 @@ export interface components {
       page_size: number;
       total: number;
     };
+    "meter.ListPackageVersionsResponse": {
+      versions: components["schemas"]["meter.PackageVersion"][];
+    };
     "meter.ListPackagesResponse": {
       packages: components["schemas"]["meter.Package"][];
       page: number;
@@ -433,6 +502,10 @@ export interface components {
     "meter.ListPricesResponse": {
       etag: string;
       prices: components["schemas"]["meter.DatedPrice"][];
+    };
+    "meter.ListRefusalsResponse": {
+      next_cursor?: string | null;
+      refusals: components["schemas"]["meter.RefusalCount"][];
     };
     "meter.ListStatementsResponse": {
       next_cursor?: string | null;
@@ -511,6 +584,11 @@ export interface components {
       to?: string | null;
       version?: number;
     };
+    "meter.PackageVersion": {
+      migrating?: number;
+      package?: components["schemas"]["meter.Package"] | null;
+      subscribers?: number;
+    };
     "meter.Payment": {
       reference?: string;
       status?: components["schemas"]["meter.PaymentStatus"];
@@ -570,6 +648,15 @@ export interface components {
       msg?: string;
       reason?: string;
     };
+    "meter.RefusalCount": {
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
+      count?: number;
+      largest?: Api.Amount | null;
+      metric?: string | null;
+      reason?: string;
+      start?: string | null;
+      user_id?: string;
+    };
     "meter.ReportLine": {
       amount?: Api.Amount | null;
       from?: string | null;
@@ -606,6 +693,21 @@ export interface components {
       metric?: string;
       units?: Api.Amount | null;
     };
+    "meter.Revenue": {
+      credit?: Api.Amount | null;
+      currency?: string;
+      failed?: Api.Amount | null;
+      fees?: Api.Amount | null;
+      month?: string | null;
+      open?: Api.Amount | null;
+      other?: Api.Amount | null;
+      package?: string | null;
+      paid?: Api.Amount | null;
+      total?: Api.Amount | null;
+      usage?: Api.Amount | null;
+      voided?: Api.Amount | null;
+      waivers?: Api.Amount | null;
+    };
     "meter.Row": {
       amount?: Api.Amount | null;
       currency?: string | null;
@@ -613,6 +715,13 @@ export interface components {
       metric?: string;
       units?: Api.Amount | null;
       user_id?: string;
+    };
+    "meter.Sender": {
+      address?: string;
+      email?: string;
+      etag?: string;
+      name?: string;
+      note?: string;
     };
     "meter.Sources": {
       currency?: string;
@@ -626,6 +735,7 @@ export interface components {
       id?: string | null;
       lines?: components["schemas"]["meter.StatementLine"][];
       number?: number | null;
+      package?: string;
       payment?: components["schemas"]["meter.Payment"] | null;
       timezone?: string;
       to?: string | null;
@@ -644,6 +754,7 @@ export interface components {
       rates?: components["schemas"]["meter.LineRate"][];
       seats?: number | null;
       statement_id?: string | null;
+      term_price?: components["schemas"]["meter.TermPrice"] | null;
       to?: string | null;
       units?: Api.Amount | null;
       when?: {
@@ -677,6 +788,11 @@ export interface components {
       seats?: number;
       version?: number;
     };
+    "meter.TermPrice": {
+      fee?: Api.Amount | null;
+      interval?: components["schemas"]["meter.Interval"];
+      seat_fee?: Api.Amount | null;
+    };
     "meter.Tier": {
       hard_limit?: Api.Amount | null;
       member?: components["schemas"]["meter.MemberLimits"] | null;
@@ -688,6 +804,7 @@ export interface components {
     };
     "meter.UpdateStatementRequest": {
       payment?: components["schemas"]["meter.Payment"] | null;
+      replaces?: components["schemas"]["meter.Payment"] | null;
     };
     "meter.User": {
       billing_anchor?: string | null;
@@ -696,6 +813,16 @@ export interface components {
       soft_limit?: Api.Amount | null;
       tier?: string | null;
       user_id?: string;
+    };
+    "meter.UserBudget": {
+      check?: components["schemas"]["meter.CheckResponse"] | null;
+      credit_remaining?: Api.Amount | null;
+      currency?: string | null;
+      description?: string;
+      feeds?: string[];
+      grants?: components["schemas"]["meter.Grant"][];
+      metric?: string;
+      unit?: string;
     };
     "meter.VoidChargeRequest": {
       idempotency_key?: string;
@@ -938,6 +1065,8 @@ export interface components {
       series: components["schemas"]["throttle.ActivityMinute"][];
       top_allowed: components["schemas"]["throttle.SubjectCount"][];
       top_denied: components["schemas"]["throttle.SubjectCount"][];
+      total_allowed?: number;
+      total_denied?: number;
     };
     "throttle.GetStatsResponse": {
       total_allowed: number;
@@ -975,6 +1104,7 @@ export interface components {
       page: number;
       page_size: number;
       plans: components["schemas"]["throttle.Plan"][];
+      read_only?: boolean;
       total: number;
     };
     "throttle.Override": {

@@ -1,4 +1,4 @@
-//! Serves the console at `/console/`, from files that are built into the binary.
+//! Serves the console at `/console/` and a customer's page at `/portal/`, from files that are built into the binary.
 
 use axum::Router;
 use axum::http::header::{
@@ -21,11 +21,15 @@ static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/console/src");
 pub fn routes() -> Router {
     // Relative, so that it also works under a proxy's prefix.
     let to_console = get(Redirect::temporary("console/"));
+    let files = get(async |Path(name): Path<String>| file(&name));
     Router::new()
         .route("/", to_console.clone())
         .route("/console", to_console)
         .route("/console/", get(async || file("index.html")))
-        .route("/console/{*name}", get(async |Path(name): Path<String>| file(&name)))
+        .route("/console/{*name}", files.clone())
+        .route("/portal/", get(async || file("portal.html")))
+        // Under its own path, so that a proxy need not pass `/console/` on to customers.
+        .route("/portal/{*name}", files)
 }
 
 fn file(name: &str) -> Reply {

@@ -44,12 +44,15 @@ pub fn routes(settings: &Settings, upstreams: Upstreams) -> anyhow::Result<impl 
     };
     let admission = admission::routes(&upstreams);
     let (limiter, filter) = limiter::routes(settings, upstreams.platform_limiter, upstreams.keys.transport)?;
+    let audit = routes::audit::Client::new(upstreams.audit.transport).max_decoding_message_size(usize::MAX);
     let checker = Checker::new(&upstreams.throttle);
     let api = OpenApiRouter::new()
         .merge(throttle::routes(upstreams.throttle.transport, checker.clone()))
         .merge(limiter)
         .merge(admission)
-        .merge(meter::routes(upstreams.meter.transport));
+        .merge(routes::audit::routes().with_state(audit))
+        .merge(routes::caller::routes().with_state(routes::caller::Client::new(upstreams.callers.transport)))
+        .merge(meter::routes(settings, upstreams.meter.transport)?);
     let (routes, openapi) = api.split_for_parts();
     let routes = routes.merge(docs::routes(openapi)?).merge(console::routes());
     let routes = routes.fallback(no_route).method_not_allowed_fallback(wrong_method);

@@ -50,6 +50,21 @@ pub(crate) mod time {
     }
 }
 
+/// JSON that is kept as it was written.
+pub(crate) mod value {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+    use serde_json::value::RawValue;
+
+    pub fn serialize<S: Serializer>(json: &str, to: S) -> Result<S::Ok, S::Error> {
+        let value = (!json.is_empty()).then(|| serde_json::from_str::<&RawValue>(json));
+        value.transpose().map_err(S::Error::custom)?.serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+        Ok(Option::<Box<RawValue>>::deserialize(from)?.map(|raw| raw.get().to_owned()).unwrap_or_default())
+    }
+}
+
 /// A string's content, or any other value as it was written, for the service to judge. `None` for `null`.
 fn as_written(raw: &RawValue) -> Option<String> {
     match serde_json::from_str::<Option<String>>(raw.get()) {
@@ -101,7 +116,7 @@ pub(crate) fn read_values<'de, const MAX: usize, D: Deserializer<'de>>(
     Ok(values.into_iter().map(|(name, raw)| (name, raw.get().to_owned())).collect())
 }
 
-pub(crate) fn write_values<S: Serializer>(values: &BTreeMap<String, String>, to: S) -> Result<S::Ok, S::Error> {
+pub fn write_values<S: Serializer>(values: &BTreeMap<String, String>, to: S) -> Result<S::Ok, S::Error> {
     let raw = values.iter().map(|(name, json)| Ok((name, serde_json::from_str::<&RawValue>(json)?)));
     to.collect_map(raw.collect::<serde_json::Result<Vec<_>>>().map_err(serde::ser::Error::custom)?)
 }

@@ -52,6 +52,11 @@ pub mod admission {
     }
 }
 
+/// `snug.audit.v1`
+pub mod audit {
+    tonic::include_proto!("snug.audit.v1");
+}
+
 /// `snug.caller.v1`
 pub mod caller {
     tonic::include_proto!("snug.caller.v1");

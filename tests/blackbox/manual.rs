@@ -77,6 +77,8 @@ fn the_pages_on_billing_give_the_figures_in_their_comments() {
         ("budgets", [r#""metric": "images.daily""#, r#""remaining": 7.0"#]),
         ("teams", [r#""user_id": "acme/lab""#, r#""total": 50.0"#]),
         ("credits", [r#""status": "spent""#, r#""remaining": 40.0"#]),
+        ("support", [r#""name": "Acme Ltd""#, r#""hard_limit": 10.0"#]),
+        ("audit", [r#""per_unit": 0.04"#, r#""what": "meter metric""#]),
         ("subscriptions", [r#""total": 30.00"#, r#""hd": true"#]),
     ] {
         let printed = run(&blocks(&page(&format!("docs/{name}.md")), "sh"));

@@ -76,7 +76,8 @@ impl fmt::Display for Change {
             (_, None) => "- delete",
             _ => "~ update",
         };
-        write!(f, "{verb} {} {}", self.kind.noun(), self.name())?;
+        // A kind of which there is only one has no name.
+        f.write_str(format!("{verb} {} {}", self.kind.noun(), self.name()).trim_end())?;
         match (self.kind, &self.after) {
             (Kind::Metric, None) => f.write_str(", unless it has usage")?,
             (Kind::Package, None) => f.write_str(", unless it is in use")?,
@@ -132,7 +133,7 @@ pub fn plan(remote: &mut Remote, source: &Document, prune: bool) -> Result<Vec<C
         let section = kind.section();
         let items = match (sections.get(section), kind) {
             (None, _) => continue,
-            (Some(limit), Kind::Default) => std::slice::from_ref(limit),
+            (Some(item), _) if kind.is_single() => std::slice::from_ref(item),
             (Some(Value::Array(items)), _) => items,
             _ => return Err(source.error(&[section], format!("{section} must be a list; write [] for none"))),
         };

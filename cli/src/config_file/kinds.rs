@@ -28,10 +28,11 @@ pub enum Kind {
     /// One of a metric's that is set ahead.
     Price,
     Package,
+    Sender,
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Plan,
         Self::Override,
         Self::Default,
@@ -42,6 +43,7 @@ impl Kind {
         Self::Metric,
         Self::Price,
         Self::Package,
+        Self::Sender,
     ];
 
     /// Its section in the file, and the fields that name one.
@@ -57,6 +59,7 @@ impl Kind {
             Self::Metric => ("metrics", &["name"]),
             Self::Price => ("prices", &["metric", "effective_from"]),
             Self::Package => ("packages", &["id"]),
+            Self::Sender => ("sender", &[]),
         }
     }
 
@@ -80,11 +83,17 @@ impl Kind {
             Self::Metric => descriptor::<meter::Metric>(),
             Self::Price => descriptor::<meter::DatedPrice>(),
             Self::Package => descriptor::<meter::Package>(),
+            Self::Sender => descriptor::<meter::Sender>(),
         }
     }
 
     pub fn naming_fields(self) -> &'static [&'static str] {
         self.row().1
+    }
+
+    /// There is always just one, so its section is no list.
+    pub fn is_single(self) -> bool {
+        self.naming_fields().is_empty()
     }
 
     pub fn name_of(self, item: &Value) -> String {
@@ -134,6 +143,7 @@ impl Kind {
                 through(body, snug_meter::normalise_price)
             }
             Self::Package => through(body, snug_meter::normalise_package),
+            Self::Sender => through(body, snug_meter::normalise_sender),
         }?;
         if let Some(field) = self.parent_field() {
             item[field].as_str().with_context(|| format!("{field} is required, as text"))?;

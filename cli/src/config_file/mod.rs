@@ -28,7 +28,8 @@ pub fn export(api: &Api) -> Result<()> {
     for kind in Kind::ALL {
         let Some(mut items) = remote.fetch(kind)? else { continue };
         let section = match kind {
-            Kind::Default => items.pop().unwrap_or_default(),
+            Kind::Sender if items.iter().filter_map(Value::as_object).flatten().all(|(_, text)| text == "") => continue,
+            _ if kind.is_single() => items.pop().unwrap_or_default(),
             Kind::Endpoint | Kind::Price => items.into_iter().map(|item| without(item, "id")).collect(),
             _ => Value::Array(items),
         };

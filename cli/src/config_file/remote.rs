@@ -12,7 +12,8 @@ use snug_proto::options;
 
 use super::kinds::{Kind, without, without_server_fields};
 use crate::api::{
-    ADMIN, Api, METER_DRY_RUN, METRICS, PACKAGES, PLANS, escaped, if_unchanged, is_refusal, metric_path, segment,
+    ADMIN, Api, METER_DRY_RUN, METRICS, PACKAGES, PLANS, SENDER, escaped, if_unchanged, is_refusal, metric_path,
+    segment,
 };
 use crate::json::Json;
 use crate::{ignored, typed};
@@ -85,7 +86,10 @@ impl<'a> Remote<'a> {
         let api = self.api;
         let mut items = Vec::new();
         match kind {
-            Kind::Default => items.push(self.note(kind, "", &api.send_patiently(|| api.get(&collection(kind, "")))?)),
+            Kind::Price | Kind::Package | Kind::Sender if self.fetch(Kind::Metric)?.is_none() => return Ok(None),
+            Kind::Default | Kind::Sender => {
+                items.push(self.note(kind, "", &api.send_patiently(|| api.get(&collection(kind, "")))?))
+            }
             Kind::Override => {
                 for plan in self.fetch(Kind::Plan)?.unwrap_or_default() {
                     items.extend(self.pages(kind, &Kind::Plan.name_of(&plan))?);
@@ -96,7 +100,6 @@ impl<'a> Remote<'a> {
                 api.send_patiently(|| api.post(METER_DRY_RUN).json(&json!({ "changes": [] })))?;
                 items = self.pages(kind, "")?;
             }
-            Kind::Price | Kind::Package if self.fetch(Kind::Metric)?.is_none() => return Ok(None),
             Kind::Price => {
                 for (metric, &next) in &self.next_prices {
                     items.extend(self.prices_of(metric)?.into_iter().filter(|price| start_of(price) >= Some(next)));
@@ -158,7 +161,7 @@ impl<'a> Remote<'a> {
             (_, None) => (Method::DELETE, member(kind, item)),
             (Kind::Override | Kind::Default, _) => (Method::PUT, collection(kind, parent)),
             _ if !exists || kind == Kind::Price => (Method::POST, collection(kind, parent)),
-            (Kind::Plan | Kind::Metric | Kind::Package, Some(body)) => {
+            (Kind::Plan | Kind::Metric | Kind::Package | Kind::Sender, Some(body)) => {
                 name_every_field(&kind.message(), body);
                 (Method::PATCH, member(kind, item))
             }
@@ -189,6 +192,7 @@ fn collection(kind: Kind, parent: &str) -> String {
         Kind::Default => format!("{ADMIN}/default"),
         Kind::Metric => METRICS.into(),
         Kind::Package => PACKAGES.into(),
+        Kind::Sender => SENDER.into(),
         Kind::Price => format!("{}/prices", metric_path(parent)),
         _ => format!("{ADMIN}/{}", kind.section()),
     }
@@ -197,6 +201,7 @@ fn collection(kind: Kind, parent: &str) -> String {
 fn member(kind: Kind, item: &Value) -> String {
     let collection = collection(kind, kind.parent_of(item));
     match kind {
+        Kind::Sender => collection,
         Kind::Override => format!("{collection}?subject={}", escaped(item["subject"].as_str().unwrap_or_default())),
         _ => format!("{collection}/{}", segment(item["id"].as_str().unwrap_or(&kind.name_of(item)))),
     }

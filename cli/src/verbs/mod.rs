@@ -1,6 +1,7 @@
 //! The verbs that call the REST API, and what they share.
 
 pub mod admission;
+pub mod audit;
 pub mod key;
 pub mod meter;
 pub mod rate_limit;
@@ -27,7 +28,7 @@ pub struct Session {
 
 impl Session {
     /// Sends a request, and prints its answer.
-    fn show(&self, request: RequestBuilder) -> Result<()> {
+    pub fn show(&self, request: RequestBuilder) -> Result<()> {
         self.output.record(&self.api.send(request)?)
     }
 
@@ -90,6 +91,29 @@ pub struct Paging {
     /// Entries on a page, up to 100 [default: 20]
     #[arg(long)]
     page_size: Option<i64>,
+}
+
+#[derive(clap::Args, Serialize)]
+pub struct Cursor {
+    /// Entries on a page
+    #[arg(long)]
+    page_size: Option<i64>,
+    /// The next_cursor of the page before
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+#[derive(clap::Args, Serialize)]
+pub struct TimeRange {
+    /// A date or an RFC 3339 time, included
+    #[arg(long)]
+    from: Option<String>,
+    /// A date or an RFC 3339 time, excluded
+    #[arg(long)]
+    to: Option<String>,
+    /// The IANA zone of those dates [default: UTC]
+    #[arg(long)]
+    timezone: Option<String>,
 }
 
 #[derive(clap::Args, Serialize)]

@@ -46,6 +46,7 @@ pub mod proto {
     mod headers;
 
     pub use self::packages::snug::admission::v1 as admission;
+    pub use self::packages::snug::audit::v1 as audit;
     pub use self::packages::snug::keys::v1 as keys;
     pub use self::packages::snug::meter::v1 as meter;
     pub use self::packages::snug::platform_limiter::v1 as platform_limiter;

@@ -14,6 +14,7 @@ use crate::hold::Reserve;
 use crate::id::Id;
 use crate::link::{Link, late, new_key};
 use crate::proto::admission::AdmitRequest;
+use crate::proto::audit::audit_service_client::AuditServiceClient;
 use crate::proto::keys::key_service_client::KeyServiceClient;
 use crate::proto::meter::meter_service_client::MeterServiceClient;
 use crate::proto::meter::{Event, ReserveRequest};
@@ -109,5 +110,9 @@ impl Snug {
 
     pub fn keys(&self) -> KeyServiceClient<Transport> {
         self.link.keys()
+    }
+
+    pub fn audit(&self) -> AuditServiceClient<Transport> {
+        AuditServiceClient::new(self.link.transport.clone()).max_decoding_message_size(usize::MAX)
     }
 }

@@ -1228,6 +1228,112 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/audit": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Lists changes, newest first */
+    get: {
+      parameters: {
+        query?: {
+          /** @description Included: RFC 3339, a date or Unix seconds. Defaults to the first change. */
+          from?: string;
+          /** @description Excluded. */
+          to?: string;
+          /** @description The IANA zone of those dates. Defaults to UTC. */
+          timezone?: string;
+          what?: string;
+          id?: string;
+          who?: string;
+          /** @description Only those about this customer or user, and those below it. */
+          user_id?: string;
+          /** @description Defaults to 20, and is clamped to 1-100. */
+          page_size?: number;
+          /** @description The `next_cursor` of the page before; empty for the first. */
+          cursor?: string;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description One page of changes. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_audit.ListAuditEntriesResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/caller": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Says whose the call's token is, and what it may do */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The caller that a valid token names. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_caller.IdentifyResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/keys": {
     parameters: {
       query?: never;
@@ -1630,6 +1736,51 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/meter/closes": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Lists the last 100 closes for all users, newest first (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The closes for all users. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ListClosesResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/meter/customers": {
     parameters: {
       query?: never;
@@ -1785,6 +1936,67 @@ export interface paths {
     };
     trace?: never;
   };
+  "/api/v1/meter/customers/{id}/portal": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    get?: never;
+    put?: never;
+    /**
+     * Makes a link to a customer's own page (needs `meter:customers`)
+     * @description Its secret is a `read` key that lapses.
+     */
+    post: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "ttl_seconds": 3600
+           *     }
+           */
+          "application/json": components["schemas"]["meter.CreatePortalLinkRequest"];
+        };
+      };
+      responses: {
+        /** @description The link */
+        201: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.CreatePortalLinkResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/meter/customers/{id}/subscription": {
     parameters: {
       query?: never;
@@ -1799,7 +2011,12 @@ export interface paths {
     put: {
       parameters: {
         query?: never;
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -1848,7 +2065,12 @@ export interface paths {
           /** @description Shows the customer and the statements that would result, and changes nothing. */
           dry_run?: boolean;
         };
-        header?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
         path: {
           id: string;
         };
@@ -3071,6 +3293,10 @@ export interface paths {
           group_by?: string;
           /** @description With `group_by`: only this many groups, from 1 to 1,000, which are those with the most usage. */
           limit?: number;
+          /** @description Defaults to `json`. CSV has a header row and no envelope. */
+          format?: "json" | "csv";
+          /** @description Defaults to true, which keeps a spreadsheet from running an id in CSV as a formula. False is for programs. */
+          escape?: boolean;
         };
         header?: never;
         path: {
@@ -3080,13 +3306,14 @@ export interface paths {
       };
       requestBody?: never;
       responses: {
-        /** @description Usage over time. Empty buckets are left out. */
+        /** @description The usage */
         200: {
           headers: {
             [name: string]: unknown;
           };
           content: {
             "application/json": components["schemas"]["Envelope_meter.GetUsageResponse"];
+            "text/csv": string;
           };
         };
         /** @description A failure */
@@ -3410,6 +3637,54 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/meter/overview": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Reads all that a page about one customer or user shows, in one call */
+    get: {
+      parameters: {
+        query?: {
+          /** @description Defaults to the caller. One with no record, usage or grant is not found. */
+          user_id?: string;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description How one customer or user stands. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.GetOverviewResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/meter/packages": {
     parameters: {
       query?: never;
@@ -3696,6 +3971,113 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/meter/packages/{id}/versions": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path: {
+        id: string;
+      };
+      cookie?: never;
+    };
+    /** Lists a package's versions, newest first, and counts their subscribers (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path: {
+          id: string;
+        };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description All of its versions. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ListPackageVersionsResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/refusals": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Lists the minutes in which a user, or anyone below it, was refused, newest first (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query: {
+          /** @description Required. */
+          user_id: string;
+          /** @description Included: RFC 3339, a date or Unix seconds. Refusals are kept for 35 days. */
+          from?: string;
+          /** @description Excluded. */
+          to?: string;
+          /** @description The IANA zone of those dates. Defaults to UTC. */
+          timezone?: string;
+          /** @description Defaults to 100, and is clamped to 1-1,000. */
+          page_size?: number;
+          /** @description The `next_cursor` of the page before; empty for the first. */
+          cursor?: string;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description One page of refusals. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.ListRefusalsResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/meter/reports": {
     parameters: {
       query?: never;
@@ -3757,6 +4139,145 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/meter/revenue": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Sums statements by month, currency and package (needs `meter:delegate`) */
+    get: {
+      parameters: {
+        query?: {
+          /** @description The first month, such as `2026-01`. Defaults to the eleventh before the last. */
+          first_month?: string;
+          /** @description Defaults to this month. */
+          last_month?: string;
+        };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The same sums, grouped in four ways. Each list is in the order of its currencies, months and packages. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.GetRevenueResponse"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/meter/sender": {
+    parameters: {
+      query?: never;
+      header?: never;
+      path?: never;
+      cookie?: never;
+    };
+    /** Reads whom statements are from */
+    get: {
+      parameters: {
+        query?: never;
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        /** @description The sender. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Sender"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    /** Replaces some of the sender's fields (needs `meter:admin`) */
+    patch: {
+      parameters: {
+        query?: never;
+        header?: {
+          /** @description The `etag` that was read. If it has changed since, the answer is a 412 */
+          "If-Match"?: string;
+          /** @description With `*`, the answer is a 412 if the thing exists */
+          "If-None-Match"?: string;
+        };
+        path?: never;
+        cookie?: never;
+      };
+      requestBody: {
+        content: {
+          /**
+           * @example {
+           *       "name": "Example Ltd",
+           *       "email": "billing@example.com"
+           *     }
+           */
+          "application/json": components["schemas"]["meter.Sender"];
+        };
+      };
+      responses: {
+        /** @description The sender, as it now is. */
+        200: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["Envelope_meter.Sender"];
+          };
+        };
+        /** @description A failure */
+        default: {
+          headers: {
+            [name: string]: unknown;
+          };
+          content: {
+            "application/json": components["schemas"]["FailureBody"];
+          };
+        };
+      };
+    };
+    trace?: never;
+  };
   "/api/v1/meter/statements": {
     parameters: {
       query?: never;
@@ -3780,10 +4301,16 @@ export interface paths {
           page_size?: number;
           /** @description The `next_cursor` of the page before; empty for the first. */
           cursor?: string;
+          /** @description Only those whose periods end in this month, such as `2026-04`, each in its own zone. */
+          month?: string;
+          /** @description Only those whose payment is `open`, `paid`, `failed` or `void`. */
+          payment?: string;
           /** @description Defaults to `json`. CSV has a header row and no envelope. */
           format?: "json" | "csv";
           /** @description Defaults to true, which keeps a spreadsheet from running an id in CSV as a formula. False is for programs. */
           escape?: boolean;
+          /** @description With CSV: every page, in one reply. If one cannot be read, the connection is broken. */
+          all_pages?: boolean;
         };
         header?: never;
         path?: never;
@@ -5269,6 +5796,38 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_audit.ListAuditEntriesResponse": {
+      /** @description One page of changes. */
+      data: {
+        entries: components["schemas"]["audit.AuditEntry"][];
+        /** @description Unset on the last page. */
+        next_cursor?: string | null;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_caller.IdentifyResponse": {
+      /** @description The caller that a valid token names. */
+      data: {
+        /** @description A key's `read`, `use` or `full`. Any other token has `full`. */
+        access: string;
+        principal_id: string;
+        /** @description Those of Snug's scopes that it has, with the ones that those include. */
+        scopes: string[];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_keys.Key": {
       /** @description An API key. */
       data: {
@@ -5435,12 +5994,16 @@ export interface components {
       data: {
         /** @description Where a listing of that period goes on. */
         next_cursor?: string | null;
+        /** @description In a dry run that would make more statements than it shows: where the next one goes on. */
+        preview_cursor?: string | null;
         /** @description With `all_users`: up to 10,000 of those who were left out, since another period of theirs overlaps this one. */
         skipped: string[];
         /** @description The first 100. */
         statements: components["schemas"]["meter.Statement"][];
         /** Format: int64 */
         total: number;
+        /** @description In a dry run: what all of the statements come to, in each currency. */
+        totals?: components["schemas"]["meter.CurrencyTotal"][];
       };
       msg: string;
       /**
@@ -5532,9 +6095,29 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.CreatePortalLinkResponse": {
+      /** @description The link. Only this reply has its secret. */
+      data: {
+        /** Format: date-time */
+        expires_at?: string | null;
+        /** @description Revoking this key ends the link. */
+        key_id: string;
+        /** @description Over gRPC it is only the part that follows the gateway's address. */
+        url: string;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.Customer": {
       /** @description A user id with no `/`, with everyone below it under a nested metric. */
       data: {
+        /** @description Lines for its statements, such as a postal address and a tax id. */
+        address?: string;
         email?: string | null;
         /** @description Set by the server: the state to name in `if-match`. It does not change with the subscription. */
         etag?: string;
@@ -5553,6 +6136,8 @@ export interface components {
         name?: string | null;
         pending?: components["schemas"]["meter.PendingChange"] | null;
         subscription?: components["schemas"]["meter.Subscription"] | null;
+        /** @description Set by the server: the state to name in `if-match` on a change of subscription. It follows `subscription` and `pending`. */
+        subscription_etag?: string;
         /** @description Its holds, checks and events are refused, and plans that follow subscriptions deny it. Fees and credit go on. */
         suspended?: boolean;
       };
@@ -5684,10 +6269,60 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.GetOverviewResponse": {
+      /** @description How one customer or user stands. */
+      data: {
+        /** Format: date-time */
+        as_of?: string | null;
+        /** @description Whose statement a charge to this user is on: its team's, or its own. */
+        billed_to: string;
+        /** @description For up to 100 metrics, by name: those under which it has usage, terms, grants or a package's credit. */
+        budgets: components["schemas"]["meter.UserBudget"][];
+        /** @description What that one is billed in: its package's currency, or else its last statement's, its bill's so far, or USD. */
+        currency: string;
+        customer?: components["schemas"]["meter.Customer"] | null;
+        package?: components["schemas"]["meter.Package"] | null;
+        refusals?: components["schemas"]["meter.ListRefusalsResponse"] | null;
+        sender?: components["schemas"]["meter.Sender"] | null;
+        statements?: components["schemas"]["meter.ListStatementsResponse"] | null;
+        /** @description What its current cycle, or else the time since its last close, would close with so far. */
+        upcoming: components["schemas"]["meter.Statement"][];
+        user_id: string;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.GetReportResponse": {
       /** @description A report, by user and then by metric. */
       data: {
         rows: components["schemas"]["meter.Row"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.GetRevenueResponse": {
+      /** @description The same sums, grouped in four ways. Each list is in the order of its currencies, months and packages. */
+      data: {
+        /** Format: date-time */
+        as_of?: string | null;
+        /** @description By currency and month, with every month of the range. */
+        months: components["schemas"]["meter.Revenue"][];
+        /** @description By currency and package. */
+        packages: components["schemas"]["meter.Revenue"][];
+        /** @description By all three. */
+        rows: components["schemas"]["meter.Revenue"][];
+        /** @description By currency. */
+        totals: components["schemas"]["meter.Revenue"][];
       };
       msg: string;
       /**
@@ -5817,6 +6452,19 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.ListClosesResponse": {
+      /** @description The closes for all users. */
+      data: {
+        closes: components["schemas"]["meter.Close"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.ListCustomersResponse": {
       /** @description One page of customers. */
       data: {
@@ -5900,6 +6548,19 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.ListPackageVersionsResponse": {
+      /** @description All of its versions. */
+      data: {
+        versions: components["schemas"]["meter.PackageVersion"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.ListPackagesResponse": {
       /** @description One page of packages. */
       data: {
@@ -5928,6 +6589,21 @@ export interface components {
         /** @description The metric's, which a change of prices names in `if-match`. */
         etag: string;
         prices: components["schemas"]["meter.DatedPrice"][];
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
+    "Envelope_meter.ListRefusalsResponse": {
+      /** @description One page of refusals. */
+      data: {
+        /** @description Unset on the last page. */
+        next_cursor?: string | null;
+        refusals: components["schemas"]["meter.RefusalCount"][];
       };
       msg: string;
       /**
@@ -6138,6 +6814,26 @@ export interface components {
       status: number;
     };
     /** @description A success. */
+    "Envelope_meter.Sender": {
+      /** @description Whom statements are from. Each field is empty until it is set. */
+      data: {
+        /** @description Lines such as a postal address and a tax id. */
+        address?: string;
+        email?: string;
+        /** @description Set by the server: the state to name in `if-match`. */
+        etag?: string;
+        name?: string;
+        /** @description Lines at the foot of a statement, such as how to pay. */
+        note?: string;
+      };
+      msg: string;
+      /**
+       * Format: int32
+       * @description The HTTP status.
+       */
+      status: number;
+    };
+    /** @description A success. */
     "Envelope_meter.Statement": {
       /** @description What one user was billed for a period, in one currency. Only its `payment` ever changes. */
       data: {
@@ -6154,6 +6850,8 @@ export interface components {
          * @description From 1, for each user.
          */
         number?: number | null;
+        /** @description The package that its user was on as its period ended. */
+        package?: string;
         payment?: components["schemas"]["meter.Payment"] | null;
         /** @description The IANA zone that it was closed in. */
         timezone?: string;
@@ -6790,6 +7488,8 @@ export interface components {
         /** Format: int64 */
         page_size: number;
         plans: components["schemas"]["throttle.Plan"][];
+        /** @description The caller may make no plan. */
+        read_only?: boolean;
         /**
          * Format: int64
          * @description Matches on all pages.
@@ -7125,6 +7825,41 @@ export interface components {
       /** @description Throttle was down or refused, so it did not free the slots, which will lapse, or make the refund. */
       degraded: boolean;
     };
+    /** @description One change. */
+    "audit.AuditEntry": {
+      /** @description The thing is large, so `before` and `after` have only some of what differs. */
+      abridged?: boolean;
+      /** @description Unset for a deletion, and for someone else's plan. */
+      after?: unknown;
+      /** Format: date-time */
+      at?: string | null;
+      /** @description Unset for a creation, and for someone else's plan. Over gRPC it is JSON, like `after`. */
+      before?: unknown;
+      /** @description Which one. Empty once the user that it is about has been erased, like `user_id`, `before` and `after`. */
+      id?: string;
+      /** @description The API key that it was made with, if any. */
+      key_id?: string | null;
+      /** @description The user or customer that it is about, if any. */
+      user_id?: string | null;
+      /** @description The kind of thing, such as `meter price`. */
+      what?: string;
+      /** @description The `sub` that made it. */
+      who?: string;
+    };
+    /** @description One page of changes. */
+    "audit.ListAuditEntriesResponse": {
+      entries: components["schemas"]["audit.AuditEntry"][];
+      /** @description Unset on the last page. */
+      next_cursor?: string | null;
+    };
+    /** @description The caller that a valid token names. */
+    "caller.IdentifyResponse": {
+      /** @description A key's `read`, `use` or `full`. Any other token has `full`. */
+      access: string;
+      principal_id: string;
+      /** @description Those of Snug's scopes that it has, with the ones that those include. */
+      scopes: string[];
+    };
     /**
      * @description Which calls a key may make, whatever its scopes. Each of the first three includes the one before it.
      * @enum {string}
@@ -7352,6 +8087,20 @@ export interface components {
        */
       window_start?: string | null;
     };
+    /** @description A period that is closed for all users. */
+    "meter.Close": {
+      /** @description False while it is under way, or if it was cut short. The same call then finishes it. */
+      finished?: boolean;
+      /**
+       * Format: date-time
+       * @description Unset if it was left out, so that each user's period started where its last one ended.
+       */
+      from?: string | null;
+      /** @description The IANA zone that it was closed in. */
+      timezone?: string;
+      /** Format: date-time */
+      to?: string | null;
+    };
     /** @description The period to close, and for whom. */
     "meter.CloseStatementsRequest": {
       /** @description Also those who are not yet known. */
@@ -7362,6 +8111,8 @@ export interface components {
       dry_run?: boolean;
       /** @description Included: RFC 3339, a date or Unix seconds. Without it, each user's period starts where its last one ended. */
       from?: string;
+      /** @description For a dry run: the `preview_cursor` of the one before, to show the next 100. */
+      preview_cursor?: string;
       /** @description The IANA zone of dates in the period. Defaults to UTC. */
       timezone?: string;
       /** @description Excluded, and not ahead of now. Required. */
@@ -7372,12 +8123,16 @@ export interface components {
     "meter.CloseStatementsResponse": {
       /** @description Where a listing of that period goes on. */
       next_cursor?: string | null;
+      /** @description In a dry run that would make more statements than it shows: where the next one goes on. */
+      preview_cursor?: string | null;
       /** @description With `all_users`: up to 10,000 of those who were left out, since another period of theirs overlaps this one. */
       skipped: string[];
       /** @description The first 100. */
       statements: components["schemas"]["meter.Statement"][];
       /** Format: int64 */
       total: number;
+      /** @description In a dry run: what all of the statements come to, in each currency. */
+      totals?: components["schemas"]["meter.CurrencyTotal"][];
     };
     /** @description What a reservation came to. */
     "meter.CommitRequest": {
@@ -7490,8 +8245,33 @@ export interface components {
       units?: Amount | null;
       user_id: string;
     };
+    /** @description The customer. */
+    "meter.CreatePortalLinkRequest": {
+      /**
+       * Format: int64
+       * @description Defaults to an hour, and is at most a week. A link lapses no later than the key that made it.
+       */
+      ttl_seconds?: number | null;
+    };
+    /** @description The link. Only this reply has its secret. */
+    "meter.CreatePortalLinkResponse": {
+      /** Format: date-time */
+      expires_at?: string | null;
+      /** @description Revoking this key ends the link. */
+      key_id: string;
+      /** @description Over gRPC it is only the part that follows the gateway's address. */
+      url: string;
+    };
+    /** @description A sum of money. */
+    "meter.CurrencyTotal": {
+      currency?: string;
+      /** Format: double */
+      total?: Amount | null;
+    };
     /** @description A user id with no `/`, with everyone below it under a nested metric. */
     "meter.Customer": {
+      /** @description Lines for its statements, such as a postal address and a tax id. */
+      address?: string;
       email?: string | null;
       /** @description Set by the server: the state to name in `if-match`. It does not change with the subscription. */
       etag?: string;
@@ -7510,6 +8290,8 @@ export interface components {
       name?: string | null;
       pending?: components["schemas"]["meter.PendingChange"] | null;
       subscription?: components["schemas"]["meter.Subscription"] | null;
+      /** @description Set by the server: the state to name in `if-match` on a change of subscription. It follows `subscription` and `pending`. */
+      subscription_etag?: string;
       /** @description Its holds, checks and events are refused, and plans that follow subscriptions deny it. Fees and credit go on. */
       suspended?: boolean;
     };
@@ -7635,9 +8417,41 @@ export interface components {
      * @enum {string}
      */
     "meter.EventStatus": "accepted" | "duplicate" | "rejected_quota" | "rejected_invalid";
+    /** @description How one customer or user stands. */
+    "meter.GetOverviewResponse": {
+      /** Format: date-time */
+      as_of?: string | null;
+      /** @description Whose statement a charge to this user is on: its team's, or its own. */
+      billed_to: string;
+      /** @description For up to 100 metrics, by name: those under which it has usage, terms, grants or a package's credit. */
+      budgets: components["schemas"]["meter.UserBudget"][];
+      /** @description What that one is billed in: its package's currency, or else its last statement's, its bill's so far, or USD. */
+      currency: string;
+      customer?: components["schemas"]["meter.Customer"] | null;
+      package?: components["schemas"]["meter.Package"] | null;
+      refusals?: components["schemas"]["meter.ListRefusalsResponse"] | null;
+      sender?: components["schemas"]["meter.Sender"] | null;
+      statements?: components["schemas"]["meter.ListStatementsResponse"] | null;
+      /** @description What its current cycle, or else the time since its last close, would close with so far. */
+      upcoming: components["schemas"]["meter.Statement"][];
+      user_id: string;
+    };
     /** @description A report, by user and then by metric. */
     "meter.GetReportResponse": {
       rows: components["schemas"]["meter.Row"][];
+    };
+    /** @description The same sums, grouped in four ways. Each list is in the order of its currencies, months and packages. */
+    "meter.GetRevenueResponse": {
+      /** Format: date-time */
+      as_of?: string | null;
+      /** @description By currency and month, with every month of the range. */
+      months: components["schemas"]["meter.Revenue"][];
+      /** @description By currency and package. */
+      packages: components["schemas"]["meter.Revenue"][];
+      /** @description By all three. */
+      rows: components["schemas"]["meter.Revenue"][];
+      /** @description By currency. */
+      totals: components["schemas"]["meter.Revenue"][];
     };
     /** @description A ranking, highest first. */
     "meter.GetTopResponse": {
@@ -7790,6 +8604,10 @@ export interface components {
        */
       total: number;
     };
+    /** @description The closes for all users. */
+    "meter.ListClosesResponse": {
+      closes: components["schemas"]["meter.Close"][];
+    };
     /** @description One page of customers. */
     "meter.ListCustomersResponse": {
       customers: components["schemas"]["meter.Customer"][];
@@ -7837,6 +8655,10 @@ export interface components {
        */
       total: number;
     };
+    /** @description All of its versions. */
+    "meter.ListPackageVersionsResponse": {
+      versions: components["schemas"]["meter.PackageVersion"][];
+    };
     /** @description One page of packages. */
     "meter.ListPackagesResponse": {
       packages: components["schemas"]["meter.Package"][];
@@ -7855,6 +8677,12 @@ export interface components {
       /** @description The metric's, which a change of prices names in `if-match`. */
       etag: string;
       prices: components["schemas"]["meter.DatedPrice"][];
+    };
+    /** @description One page of refusals. */
+    "meter.ListRefusalsResponse": {
+      /** @description Unset on the last page. */
+      next_cursor?: string | null;
+      refusals: components["schemas"]["meter.RefusalCount"][];
     };
     /** @description One page of statements. */
     "meter.ListStatementsResponse": {
@@ -8037,6 +8865,20 @@ export interface components {
       /** Format: int64 */
       version?: number;
     };
+    /** @description One version of a package. */
+    "meter.PackageVersion": {
+      /**
+       * Format: int64
+       * @description Those of them whom a migration will move to a later version.
+       */
+      migrating?: number;
+      package?: components["schemas"]["meter.Package"] | null;
+      /**
+       * Format: int64
+       * @description The customers who are on it now.
+       */
+      subscribers?: number;
+    };
     /** @description How a statement's payment stands. */
     "meter.Payment": {
       /** @description Up to 255 bytes, such as the id of a payment provider's invoice. */
@@ -8155,6 +8997,24 @@ export interface components {
       /** @description A finer cause, where one code has several. */
       reason?: string;
     };
+    /** @description The events, holds and commits of one user that were refused for one cause in a minute. */
+    "meter.RefusalCount": {
+      blocked_by?: components["schemas"]["meter.BlockedBy"] | null;
+      /** Format: int64 */
+      count?: number;
+      /**
+       * Format: double
+       * @description The most that one of them asked for.
+       */
+      largest?: Amount | null;
+      /** @description Unset for an `admit` with no metric. */
+      metric?: string | null;
+      /** @description `budget` or `suspended`. */
+      reason?: string;
+      /** Format: date-time */
+      start?: string | null;
+      user_id?: string;
+    };
     /** @description The usage that one rule of one price applied to. */
     "meter.ReportLine": {
       /** Format: double */
@@ -8227,6 +9087,46 @@ export interface components {
        */
       units?: Amount | null;
     };
+    /** @description Sums of statements' lines. A fee counts for its own package, and any other line for its statement's. */
+    "meter.Revenue": {
+      /**
+       * Format: double
+       * @description Negative, like `waivers`.
+       */
+      credit?: Amount | null;
+      currency?: string;
+      /** Format: double */
+      failed?: Amount | null;
+      /** Format: double */
+      fees?: Amount | null;
+      /** @description Such as `2026-04`. */
+      month?: string | null;
+      /** Format: double */
+      open?: Amount | null;
+      /**
+       * Format: double
+       * @description Minimums, charges, adjustments and balances.
+       */
+      other?: Amount | null;
+      /** @description Unset for users with none, and in a list that is not by package. */
+      package?: string | null;
+      /** Format: double */
+      paid?: Amount | null;
+      /**
+       * Format: double
+       * @description The sum of those five, and also of the next three.
+       */
+      total?: Amount | null;
+      /** Format: double */
+      usage?: Amount | null;
+      /**
+       * Format: double
+       * @description What void statements came to. It is in no other figure.
+       */
+      voided?: Amount | null;
+      /** Format: double */
+      waivers?: Amount | null;
+    };
     /** @description One user's usage of one metric, in one currency. */
     "meter.Row": {
       /**
@@ -8241,6 +9141,17 @@ export interface components {
       /** Format: double */
       units?: Amount | null;
       user_id?: string;
+    };
+    /** @description Whom statements are from. Each field is empty until it is set. */
+    "meter.Sender": {
+      /** @description Lines such as a postal address and a tax id. */
+      address?: string;
+      email?: string;
+      /** @description Set by the server: the state to name in `if-match`. */
+      etag?: string;
+      name?: string;
+      /** @description Lines at the foot of a statement, such as how to pay. */
+      note?: string;
     };
     /** @description What a budget counts. */
     "meter.Sources": {
@@ -8266,6 +9177,8 @@ export interface components {
        * @description From 1, for each user.
        */
       number?: number | null;
+      /** @description The package that its user was on as its period ended. */
+      package?: string;
       payment?: components["schemas"]["meter.Payment"] | null;
       /** @description The IANA zone that it was closed in. */
       timezone?: string;
@@ -8313,6 +9226,7 @@ export interface components {
       seats?: number | null;
       /** @description For an adjustment: the statement of its period, if there was one. */
       statement_id?: string | null;
+      term_price?: components["schemas"]["meter.TermPrice"] | null;
       /**
        * Format: date-time
        * @description The end of that.
@@ -8397,6 +9311,14 @@ export interface components {
       /** Format: int64 */
       version?: number;
     };
+    /** @description What a package's version asks for a term. */
+    "meter.TermPrice": {
+      /** Format: double */
+      fee?: Amount | null;
+      interval?: components["schemas"]["meter.Interval"];
+      /** Format: double */
+      seat_fee?: Amount | null;
+    };
     /** @description A tier's limits. One that is unset is the quota's, and `none` (in JSON, null) is no limit. */
     "meter.Tier": {
       /** Format: double */
@@ -8418,6 +9340,7 @@ export interface components {
     /** @description The payment to record. */
     "meter.UpdateStatementRequest": {
       payment?: components["schemas"]["meter.Payment"] | null;
+      replaces?: components["schemas"]["meter.Payment"] | null;
     };
     /** @description One user's own terms. A limit that is unset or `inherit` is inherited, and `none` (in JSON, null) is no limit. */
     "meter.User": {
@@ -8436,6 +9359,24 @@ export interface components {
       tier?: string | null;
       /** @description Set by the server. */
       user_id?: string;
+    };
+    /** @description How a user stands under one metric. */
+    "meter.UserBudget": {
+      check?: components["schemas"]["meter.CheckResponse"] | null;
+      /**
+       * Format: double
+       * @description What all of the active ones among those 1,000 have left. Unset if it has never had a grant.
+       */
+      credit_remaining?: Amount | null;
+      /** @description Set if its units are money. */
+      currency?: string | null;
+      description?: string;
+      /** @description The budgets that also count its usage, and whose limits therefore hold for it. */
+      feeds?: string[];
+      /** @description Those of its newest 1,000 grants that are active or pending, up to 20. */
+      grants?: components["schemas"]["meter.Grant"][];
+      metric?: string;
+      unit?: string;
     };
     /** @description The charge to take back. */
     "meter.VoidChargeRequest": {
@@ -8946,6 +9887,13 @@ export interface components {
       top_allowed: components["schemas"]["throttle.SubjectCount"][];
       /** @description Up to 20, most first. The counts can be a little short, and can cover up to an hour more than was asked. */
       top_denied: components["schemas"]["throttle.SubjectCount"][];
+      /**
+       * Format: int64
+       * @description The sums of the series.
+       */
+      total_allowed?: number;
+      /** Format: int64 */
+      total_denied?: number;
     };
     /** @description Counters over all of a plan's subjects and actions. A replay moves none. */
     "throttle.GetStatsResponse": {
@@ -9038,6 +9986,8 @@ export interface components {
       /** Format: int64 */
       page_size: number;
       plans: components["schemas"]["throttle.Plan"][];
+      /** @description The caller may make no plan. */
+      read_only?: boolean;
       /**
        * Format: int64
        * @description Matches on all pages.

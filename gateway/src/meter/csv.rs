@@ -1,18 +1,19 @@
-//! Reports and statements as CSV.
+//! Usage, reports and statements as CSV.
 
 use std::borrow::Cow;
 
+use axum::body::Body;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use snug_api::Error;
-use snug_proto::meter::{Row, Statement, StatementLine};
+use snug_proto::meter::{GetUsageResponse, Row, Statement, StatementLine};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::reply::Reply;
 
 /// Gives what is written for users' text.
-type Cell = fn(&str) -> Cow<'_, str>;
+pub type Cell = fn(&str) -> Cow<'_, str>;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -44,11 +45,30 @@ pub fn report(rows: &[Row], cell: Cell) -> Reply {
         let [user, metric, currency] = [&row.user_id, &row.metric, row.currency()].map(|text| cell(text).into_owned());
         [user, metric, row.units.clone(), row.amount.clone(), currency]
     };
-    file("report", ["user_id", "metric", "units", "amount", "currency"], rows.iter().map(record))
+    let header = ["user_id", "metric", "units", "amount", "currency"].map(str::to_owned);
+    Ok(file("report", write([header].into_iter().chain(rows.iter().map(record)))?))
+}
+
+/// A row for each bucket, or if there are groups for each of theirs.
+pub fn usage(usage: &GetUsageResponse, cell: Cell) -> Reply {
+    let whole = usage.groups.is_empty().then_some((String::new(), &usage.buckets));
+    let groups = usage.groups.iter().map(|group| (cell(&group.key).into_owned(), &group.buckets));
+    let rest = usage.rest.iter().map(|rest| ("(the rest)".to_owned(), &rest.buckets));
+    let records = whole.into_iter().chain(groups).chain(rest).flat_map(|(group, buckets)| {
+        buckets.iter().map(move |bucket| [or_empty(bucket.start), group.clone(), bucket.value.clone()])
+    });
+    Ok(file("usage", write([["start", "group", "value"].map(str::to_owned)].into_iter().chain(records))?))
+}
+
+/// Whether some rows begin their file, and so have its header.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    First,
+    Later,
 }
 
 /// A row for each line, so that a statement's total is the sum of its rows.
-pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
+pub fn statements(statements: &[Statement], cell: Cell, part: Part) -> Reply<Vec<u8>> {
     let text = |text: &str| cell(text).into_owned();
     let record = |statement: &Statement, line: &StatementLine| {
         let when: Vec<_> = line.when.iter().map(|(name, value)| format!("{name}={value}")).collect();
@@ -98,7 +118,7 @@ pub fn statements(statements: &[Statement], cell: Cell) -> Reply {
     ];
     let records =
         statements.iter().flat_map(|statement| statement.lines.iter().map(move |line| record(statement, line)));
-    file("statements", header, records)
+    write((part == Part::First).then(|| header.map(str::to_owned)).into_iter().chain(records))
 }
 
 fn or_empty(value: Option<impl ToString>) -> String {
@@ -110,18 +130,18 @@ fn word(name: &str, prefix: &str) -> String {
     name.trim_start_matches(prefix).to_lowercase()
 }
 
-fn file<const N: usize>(name: &str, header: [&str; N], records: impl Iterator<Item = [String; N]>) -> Reply {
-    let mut file = csv::Writer::from_writer(Vec::new());
-    [header.map(str::to_owned)]
-        .into_iter()
-        .chain(records)
-        .try_for_each(|record| file.write_record(record))
-        .map_err(Error::internal)?;
+fn write<const N: usize>(mut records: impl Iterator<Item = [String; N]>) -> Reply<Vec<u8>> {
+    let mut rows = csv::Writer::from_writer(Vec::new());
+    records.try_for_each(|record| rows.write_record(record)).map_err(Error::internal)?;
+    Ok(rows.into_inner().map_err(Error::internal)?)
+}
+
+pub fn file(name: &str, rows: impl Into<Body>) -> Response {
     let headers = [
         (CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.csv\"")),
     ];
-    Ok((headers, file.into_inner().map_err(Error::internal)?).into_response())
+    (headers, rows.into()).into_response()
 }
 
 /// Keeps a spreadsheet from running users' text as a formula.

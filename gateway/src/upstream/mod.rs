@@ -13,6 +13,8 @@ use std::time::Duration;
 use axum::http::{Request, Response, Uri};
 use snug_api::Error;
 use snug_base::{Settings, Tasks, tls};
+use snug_proto::audit::audit_service_server::AuditService;
+use snug_proto::caller::caller_service_server::CallerService;
 use snug_proto::keys::key_service_server::KeyService;
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::platform_limiter::platform_limiter_service_server::PlatformLimiterService;
@@ -33,6 +35,8 @@ pub struct Upstreams {
     pub throttle: Upstream<dyn ThrottleService>,
     pub platform_limiter: Upstream<dyn PlatformLimiterService>,
     pub keys: Upstream<dyn KeyService>,
+    pub audit: Upstream<dyn AuditService>,
+    pub callers: Upstream<dyn CallerService>,
     pub meter: Upstream<dyn MeterService>,
 }
 

@@ -27,17 +27,20 @@ mod values;
 
 use std::sync::Arc;
 
+use snug_keys::Keyring;
 use snug_proto::meter::meter_service_server::MeterService;
 use snug_sql::Context;
 
 pub use crate::api::metrics::normalise;
 pub use crate::api::packages::normalise_package;
 pub use crate::api::prices::normalise_price;
+pub use crate::api::sender::normalise_sender;
 
 /// Opens the stores, starts the background work, and returns the service.
-pub async fn start(context: &Context) -> anyhow::Result<Arc<impl MeterService + use<>>> {
-    let engine = Arc::new(engine::Engine::open(context, api::ANNOUNCERS).await?);
+pub async fn start(context: &Context, keyring: Arc<Keyring>) -> anyhow::Result<Arc<impl MeterService + use<>>> {
+    let engine = Arc::new(engine::Engine::open(context, keyring, api::ANNOUNCERS).await?);
     engine::sweeps::start(&engine, &context.tasks);
+    engine.refusals.start(&context.tasks);
     engine::cycles::start(engine.clone(), &context.tasks);
     engine::retention::start(engine.clone(), &context.tasks);
     Ok(Arc::new(api::Grpc { engine }))

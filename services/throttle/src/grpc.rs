@@ -39,7 +39,9 @@ impl ThrottleService for Grpc {
         let listing = listing!(request, &["created_at", "updated_at", "id"])?;
         let (plans, total) = self.throttle.plans.list(&caller.owner, &request.tag, &listing).await?;
         let plans = plans.iter().map(Plan::from).collect();
-        Ok(ListPlansResponse { plans, total, page: listing.page.number, page_size: listing.page.size }.into())
+        let read_only = plan::check_maker(&caller, &self.throttle.config).is_err();
+        Ok(ListPlansResponse { plans, total, page: listing.page.number, page_size: listing.page.size, read_only }
+            .into())
     }
 
     async fn update_plan(&self, request: Request<UpdatePlanRequest>) -> Reply<UpdatePlanResponse> {

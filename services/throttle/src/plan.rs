@@ -116,6 +116,14 @@ fn actions_message(actions: BTreeMap<String, u32>) -> BTreeMap<String, proto::Ac
     actions.into_iter().map(|(name, cost)| (name, proto::Action { cost: Some(cost.into()) })).collect()
 }
 
+/// Refuses a caller who may make no plan.
+pub fn check_maker(caller: &Principal, config: &Config) -> Result<()> {
+    if caller.owner == NO_OWNER {
+        return Err(Code::Forbidden.because("a key that an admin made for another sub can have no plans"));
+    }
+    config.plan_scope.as_ref().map_or(Ok(()), |scope| caller.require_named(scope))
+}
+
 impl Definition {
     pub fn new(plan: proto::Plan, config: &Config) -> Result<Self> {
         text::description(&plan.description)?;
@@ -163,12 +171,7 @@ impl Definition {
 
     /// Checks a plan that `caller` would create.
     pub fn first(caller: &Principal, plan: proto::Plan, config: &Config) -> Result<Self> {
-        if caller.owner == NO_OWNER {
-            return Err(Code::Forbidden.because("a key that an admin made for another sub can have no plans"));
-        }
-        if let Some(scope) = &config.plan_scope {
-            caller.require_named(scope)?;
-        }
+        check_maker(caller, config)?;
         check_id(&plan.id)?;
         Self::new(plan, config)?.set_by(caller, None)
     }

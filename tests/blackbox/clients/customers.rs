@@ -48,7 +48,7 @@ fn a_customer_is_subscribed_billed_and_paid_for() {
     let statement = wait(meter.subscribe(on("pro"))).unwrap().into_inner().statements.remove(0);
     assert_eq!((statement.number, &*statement.total), (Some(1), "20.00"));
     let payment = Some(Payment { status: PaymentStatus::Paid.into(), reference: "in_1".into() });
-    let paid = UpdateStatementRequest { id: statement.id().into(), payment: payment.clone() };
+    let paid = UpdateStatementRequest { id: statement.id().into(), payment: payment.clone(), replaces: None };
     assert_eq!(wait(meter.update_statement(paid)).unwrap().into_inner().statement.unwrap().payment, payment);
 
     let (amount, description, idempotency_key) = ("5".into(), "Setup".into(), "k".to_owned());

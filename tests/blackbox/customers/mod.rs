@@ -1,10 +1,15 @@
 //! Packages, subscriptions and what follows them. The meter's own tests have the sums.
 
 mod admission;
+mod audit;
 mod cycles;
 mod keys;
 mod limits;
 mod packages;
+mod portal;
+mod refusals;
+mod revenue;
+mod search;
 mod statements;
 mod subscriptions;
 
@@ -23,6 +28,11 @@ struct Shop {
 /// On the embedded stores, and on Redis Cluster with PostgreSQL.
 fn shops() -> [Shop; 2] {
     [EMBEDDED.user(), CLUSTER.user()].map(|me| Shop::open(&me))
+}
+
+/// And on Citus, where that is installed.
+fn shops_with_citus() -> Vec<Shop> {
+    shops().into_iter().chain(has_citus().then(|| Shop::open(&CITUS.user()))).collect()
 }
 
 impl Shop {

@@ -228,7 +228,7 @@ fn a_database_that_gains_citus_is_distributed_by_migrate_with_its_data() {
             assert_eq!(Ran::from(deployment.command(&[]).arg("migrate").output().unwrap()).code, 0);
         }
     });
-    assert_eq!(distributed(&deployment), "19");
+    assert_eq!(distributed(&deployment), "20");
     assert_eq!(database(&deployment).sql("SELECT pg_relation_size('meter_events')"), "0");
     assert!((0..2).all(|worker| !users_on(database(&deployment), worker).is_empty()));
 }

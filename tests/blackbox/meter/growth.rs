@@ -84,7 +84,9 @@ impl Database {
             (
                 "statements",
                 "tied",
-                format!("{ada}, 'ada', n, {long}, {START}, {START} + n, 'UTC', 'USD', 0, {START} * 2, '[]', ''"),
+                format!(
+                    "{ada}, 'ada', n, {long}, {START}, {START} + n, 'UTC', 'USD', 0, {START} * 2, '[]', '', '', 202603"
+                ),
             ),
             ("accounts", "crowd", format!("n, {long}, id, '', '', ''")),
             ("accounts", "terms", format!("n, {long}, id, (SELECT max(terms) FROM meter_accounts), '', ''")),

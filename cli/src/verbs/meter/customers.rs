@@ -58,6 +58,9 @@ pub struct Update {
     /// Where its bills go
     #[arg(long)]
     email: Option<String>,
+    /// Lines for its statements, such as a postal address and a tax id
+    #[arg(long, value_name = "TEXT")]
+    address: Option<String>,
     /// Text of your own; the other entries stay (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     metadata: Vec<(String, String)>,
@@ -65,7 +68,7 @@ pub struct Update {
     #[arg(long, value_name = "KEY")]
     remove_metadata: Vec<String>,
     /// Remove a field (repeatable)
-    #[arg(long, value_name = "FIELD", value_parser = ["name", "email", "metadata"])]
+    #[arg(long, value_name = "FIELD", value_parser = ["name", "email", "address", "metadata"])]
     clear: Vec<String>,
 }
 
@@ -107,7 +110,7 @@ impl Verb {
 impl Update {
     fn run(&self, session: &Session) -> Result<()> {
         let (api, path) = (&session.api, self.customer.path());
-        let mut body = json!({ "name": self.name, "email": self.email });
+        let mut body = json!({ "name": self.name, "email": self.email, "address": self.address });
         let mut request = api.request(Method::PATCH, &path);
         // The API replaces the metadata whole, so what these options leave alone is read first.
         if !self.metadata.is_empty() || !self.remove_metadata.is_empty() {

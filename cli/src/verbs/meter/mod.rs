@@ -2,6 +2,7 @@
 
 mod customers;
 mod events;
+mod finance;
 mod grants;
 mod holds;
 mod import_prices;
@@ -13,6 +14,7 @@ mod prices;
 mod reads;
 mod statements;
 mod subscriptions;
+mod support;
 mod users;
 
 use std::path::PathBuf;
@@ -76,6 +78,10 @@ Examples:
     Subscription(subscriptions::Verb),
     #[command(flatten)]
     Customer(customers::Verb),
+    #[command(flatten)]
+    Support(support::Verb),
+    #[command(flatten)]
+    Finance(finance::Verb),
     /// Send the webhook every message that was given up (needs meter:admin)
     #[command(after_help = "Example:\n  snug meter resend-webhooks")]
     ResendWebhooks,
@@ -208,6 +214,8 @@ impl Verb {
             Self::Package(verb) => verb.run(session),
             Self::Subscription(verb) => verb.run(session),
             Self::Customer(verb) => verb.run(session),
+            Self::Support(verb) => verb.run(session),
+            Self::Finance(verb) => verb.run(session),
             Self::ResendWebhooks => session.show(session.api.post("/api/v1/meter/webhooks/resend")),
         }
     }

@@ -28,6 +28,9 @@ Examples:
     /// Show a package's latest version (needs meter:delegate)
     #[command(after_help = "Example:\n  snug meter get-package pro")]
     GetPackage(Id),
+    /// List a package's versions, with their subscribers (needs meter:delegate)
+    #[command(after_help = "Example:\n  snug meter list-package-versions pro")]
+    ListPackageVersions(Id),
     /// List the packages (needs meter:delegate)
     #[command(after_help = "Example:\n  snug meter list-packages -q team")]
     ListPackages(Search),
@@ -88,6 +91,10 @@ impl Verb {
                 session.show(api.post(PACKAGES).json(&typed::to_json(&package)))
             }
             Self::GetPackage(id) => session.show(api.get(&id.path())),
+            Self::ListPackageVersions(id) => {
+                let columns = ["package.version", "package.fee", "package.seat_fee", "subscribers", "migrating"];
+                session.list(api.get(&format!("{}/versions", id.path())), "versions", &columns)
+            }
             Self::ListPackages(search) => {
                 let columns = ["id", "name", "version", "fee", "seat_fee", "currency", "interval", "tier"];
                 session.list(api.get(PACKAGES).query(&search), "packages", &columns)

@@ -15,7 +15,7 @@ use super::reads::Whose;
 use crate::api::segment;
 use crate::json::Json;
 use crate::output::{Format, print, printable};
-use crate::verbs::{Force, Paging, Session, given};
+use crate::verbs::{Cursor, Force, Paging, Session, given};
 
 const STATEMENTS: &str = "/api/v1/meter/statements";
 const CHARGES: &str = "/api/v1/meter/charges";
@@ -31,7 +31,7 @@ pub enum Verb {
     CloseStatements(Close),
     /// List statements, newest first
     #[command(
-        after_help = "Example:\n  snug meter list-statements --all-users --from 2026-08-01 --format csv > august.csv"
+        after_help = "Example:\n  snug meter list-statements --all-users --month 2026-08 --format csv > august.csv"
     )]
     ListStatements {
         #[command(flatten)]
@@ -125,15 +125,18 @@ pub struct Query {
     /// Only periods that end by this date or time
     #[arg(long)]
     to: Option<String>,
+    /// Only periods that end in this month, such as 2026-08
+    #[arg(long)]
+    month: Option<String>,
     /// The IANA zone of those dates [default: UTC]
     #[arg(long)]
     timezone: Option<String>,
-    /// Statements on a page, up to 100 [default: 20]
-    #[arg(long)]
-    page_size: Option<i64>,
-    /// The next_cursor of the page before
-    #[arg(long)]
-    cursor: Option<String>,
+    /// Only those whose payment stands so
+    #[arg(long, value_parser = ["open", "paid", "failed", "void"])]
+    payment: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    page: Cursor,
 }
 
 #[derive(Args, Serialize)]
@@ -237,20 +240,22 @@ impl Close {
             )))?;
         }
         let outcome = if self.dry_run { "A dry run: the period would have" } else { "The period is closed, with" };
-        print(format!("{outcome} {} statement(s).", closed.text("total")))
+        let sum = |total: &Json| format!(", {} {}", total.text("total"), total.text("currency"));
+        let totals: String = closed.items("totals").iter().map(sum).collect();
+        print(printable(&format!("{outcome} {} statement(s){totals}.", closed.text("total"))))
     }
 }
 
 impl Query {
     fn print_csv(mut self, Session { api, .. }: &Session, csv: &Csv) -> Result<()> {
-        self.page_size.get_or_insert(100);
+        self.page.page_size.get_or_insert(100);
         let mut header_lines = 0;
         loop {
             let page = api.patiently(|| api.download(api.get(STATEMENTS).query(&self).query(csv)))?;
             let mut lines = page.bytes.split_inclusive(|&byte| byte == b'\n').skip(header_lines);
             lines.try_for_each(|line| stdout().write_all(line))?;
             let Some(cursor) = page.next_cursor else { return Ok(()) };
-            self.cursor = Some(cursor);
+            self.page.cursor = Some(cursor);
             header_lines = 1;
         }
     }

@@ -285,6 +285,42 @@ class Api:
         call = Call("POST", path("/api/v1/admit"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.AdmissionAdmitResponse, self._send(call))
 
+    def list_audit_entries(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        what: str | None = None,
+        id: str | None = None,
+        who: str | None = None,
+        user_id: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.AuditListAuditEntriesResponse:
+        """Lists changes, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/audit"),
+            query={
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "what": what,
+                "id": id,
+                "who": who,
+                "user_id": user_id,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.AuditListAuditEntriesResponse, self._send(call))
+
+    def identify(self) -> models.CallerIdentifyResponse:
+        """Says whose the call's token is, and what it may do"""
+        call = Call("GET", path("/api/v1/caller"))
+        return cast(models.CallerIdentifyResponse, self._send(call))
+
     def list_keys(
         self,
         *,
@@ -349,6 +385,11 @@ class Api:
         call = Call("POST", path("/api/v1/meter/charges/void"), body)
         return cast(models.MeterVoidChargeResponse, self._send(call))
 
+    def list_closes(self) -> models.MeterListClosesResponse:
+        """Lists the last 100 closes for all users, newest first (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/closes"))
+        return cast(models.MeterListClosesResponse, self._send(call))
+
     def list_customers(
         self,
         *,
@@ -393,20 +434,47 @@ class Api:
         )
         return cast(models.MeterCustomer, self._send(call))
 
+    def create_portal_link(
+        self, id: str, body: models.MeterCreatePortalLinkRequest
+    ) -> models.MeterCreatePortalLinkResponse:
+        """Makes a link to a customer's own page (needs `meter:customers`)"""
+        call = Call("POST", path("/api/v1/meter/customers/{}/portal", id), body)
+        return cast(models.MeterCreatePortalLinkResponse, self._send(call))
+
     def cancel_subscription(
-        self, id: str, *, when: str | None = None, prorate: bool | None = None, dry_run: bool | None = None
+        self,
+        id: str,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+        when: str | None = None,
+        prorate: bool | None = None,
+        dry_run: bool | None = None,
     ) -> models.MeterCancelSubscriptionResponse:
         """Changes a customer to no package (needs `meter:customers`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/customers/{}/subscription", id),
             query={"when": when, "prorate": prorate, "dry_run": dry_run},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
         )
         return cast(models.MeterCancelSubscriptionResponse, self._send(call))
 
-    def subscribe(self, id: str, body: models.MeterSubscribeRequest) -> models.MeterSubscribeResponse:
+    def subscribe(
+        self,
+        id: str,
+        body: models.MeterSubscribeRequest,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterSubscribeResponse:
         """Puts a customer on a package, and bills what that adds (needs `meter:customers`)"""
-        call = Call("PUT", path("/api/v1/meter/customers/{}/subscription", id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/meter/customers/{}/subscription", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterSubscribeResponse, self._send(call))
 
     def upcoming(self, id: str) -> models.MeterGetUpcomingResponse:
@@ -658,6 +726,39 @@ class Api:
         )
         return cast(models.MeterGetUsageResponse, self._send(call))
 
+    def usage_csv(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        granularity: str | None = None,
+        timezone: str | None = None,
+        group_by: str | None = None,
+        limit: int | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """Reads usage over time"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/usage", name),
+            query={
+                "format": "csv",
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "granularity": granularity,
+                "timezone": timezone,
+                "group_by": group_by,
+                "limit": limit,
+                "escape": escape,
+            },
+        )
+        return cast(str, self._send(call))
+
     def list_metric_users(
         self,
         name: str,
@@ -743,6 +844,11 @@ class Api:
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, self._send(call))
 
+    def get_overview(self, *, user_id: str | None = None) -> models.MeterGetOverviewResponse:
+        """Reads all that a page about one customer or user shows, in one call"""
+        call = Call("GET", path("/api/v1/meter/overview"), query={"user_id": user_id})
+        return cast(models.MeterGetOverviewResponse, self._send(call))
+
     def list_packages(
         self,
         *,
@@ -804,6 +910,36 @@ class Api:
         )
         return cast(models.MeterPackage, self._send(call))
 
+    def list_package_versions(self, id: str) -> models.MeterListPackageVersionsResponse:
+        """Lists a package's versions, newest first, and counts their subscribers (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/packages/{}/versions", id))
+        return cast(models.MeterListPackageVersionsResponse, self._send(call))
+
+    def list_refusals(
+        self,
+        *,
+        user_id: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListRefusalsResponse:
+        """Lists the minutes in which a user, or anyone below it, was refused, newest first (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/refusals"),
+            query={
+                "user_id": user_id,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListRefusalsResponse, self._send(call))
+
     def report(
         self,
         *,
@@ -857,6 +993,27 @@ class Api:
         )
         return cast(str, self._send(call))
 
+    def get_revenue(
+        self, *, first_month: str | None = None, last_month: str | None = None
+    ) -> models.MeterGetRevenueResponse:
+        """Sums statements by month, currency and package (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/revenue"), query={"first_month": first_month, "last_month": last_month})
+        return cast(models.MeterGetRevenueResponse, self._send(call))
+
+    def get_sender(self) -> models.MeterSender:
+        """Reads whom statements are from"""
+        call = Call("GET", path("/api/v1/meter/sender"))
+        return cast(models.MeterSender, self._send(call))
+
+    def update_sender(
+        self, body: models.MeterSender, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterSender:
+        """Replaces some of the sender's fields (needs `meter:admin`)"""
+        call = Call(
+            "PATCH", path("/api/v1/meter/sender"), body, headers={"If-Match": if_match, "If-None-Match": if_none_match}
+        )
+        return cast(models.MeterSender, self._send(call))
+
     def list_statements(
         self,
         *,
@@ -867,6 +1024,8 @@ class Api:
         timezone: str | None = None,
         page_size: int | None = None,
         cursor: str | None = None,
+        month: str | None = None,
+        payment: str | None = None,
     ) -> models.MeterListStatementsResponse:
         """Lists statements, newest first"""
         call = Call(
@@ -880,6 +1039,8 @@ class Api:
                 "timezone": timezone,
                 "page_size": page_size,
                 "cursor": cursor,
+                "month": month,
+                "payment": payment,
             },
         )
         return cast(models.MeterListStatementsResponse, self._send(call))
@@ -894,7 +1055,10 @@ class Api:
         timezone: str | None = None,
         page_size: int | None = None,
         cursor: str | None = None,
+        month: str | None = None,
+        payment: str | None = None,
         escape: bool | None = None,
+        all_pages: bool | None = None,
     ) -> str:
         """Lists statements, newest first"""
         call = Call(
@@ -909,7 +1073,10 @@ class Api:
                 "timezone": timezone,
                 "page_size": page_size,
                 "cursor": cursor,
+                "month": month,
+                "payment": payment,
                 "escape": escape,
+                "all_pages": all_pages,
             },
         )
         return cast(str, self._send(call))
@@ -1410,6 +1577,42 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/admit"), body, headers={"Idempotency-Key": idempotency_key})
         return cast(models.AdmissionAdmitResponse, await self._send(call))
 
+    async def list_audit_entries(
+        self,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        what: str | None = None,
+        id: str | None = None,
+        who: str | None = None,
+        user_id: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.AuditListAuditEntriesResponse:
+        """Lists changes, newest first"""
+        call = Call(
+            "GET",
+            path("/api/v1/audit"),
+            query={
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "what": what,
+                "id": id,
+                "who": who,
+                "user_id": user_id,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.AuditListAuditEntriesResponse, await self._send(call))
+
+    async def identify(self) -> models.CallerIdentifyResponse:
+        """Says whose the call's token is, and what it may do"""
+        call = Call("GET", path("/api/v1/caller"))
+        return cast(models.CallerIdentifyResponse, await self._send(call))
+
     async def list_keys(
         self,
         *,
@@ -1474,6 +1677,11 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/meter/charges/void"), body)
         return cast(models.MeterVoidChargeResponse, await self._send(call))
 
+    async def list_closes(self) -> models.MeterListClosesResponse:
+        """Lists the last 100 closes for all users, newest first (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/closes"))
+        return cast(models.MeterListClosesResponse, await self._send(call))
+
     async def list_customers(
         self,
         *,
@@ -1518,20 +1726,47 @@ class AsyncApi:
         )
         return cast(models.MeterCustomer, await self._send(call))
 
+    async def create_portal_link(
+        self, id: str, body: models.MeterCreatePortalLinkRequest
+    ) -> models.MeterCreatePortalLinkResponse:
+        """Makes a link to a customer's own page (needs `meter:customers`)"""
+        call = Call("POST", path("/api/v1/meter/customers/{}/portal", id), body)
+        return cast(models.MeterCreatePortalLinkResponse, await self._send(call))
+
     async def cancel_subscription(
-        self, id: str, *, when: str | None = None, prorate: bool | None = None, dry_run: bool | None = None
+        self,
+        id: str,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+        when: str | None = None,
+        prorate: bool | None = None,
+        dry_run: bool | None = None,
     ) -> models.MeterCancelSubscriptionResponse:
         """Changes a customer to no package (needs `meter:customers`)"""
         call = Call(
             "DELETE",
             path("/api/v1/meter/customers/{}/subscription", id),
             query={"when": when, "prorate": prorate, "dry_run": dry_run},
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
         )
         return cast(models.MeterCancelSubscriptionResponse, await self._send(call))
 
-    async def subscribe(self, id: str, body: models.MeterSubscribeRequest) -> models.MeterSubscribeResponse:
+    async def subscribe(
+        self,
+        id: str,
+        body: models.MeterSubscribeRequest,
+        *,
+        if_match: str | None = None,
+        if_none_match: str | None = None,
+    ) -> models.MeterSubscribeResponse:
         """Puts a customer on a package, and bills what that adds (needs `meter:customers`)"""
-        call = Call("PUT", path("/api/v1/meter/customers/{}/subscription", id), body)
+        call = Call(
+            "PUT",
+            path("/api/v1/meter/customers/{}/subscription", id),
+            body,
+            headers={"If-Match": if_match, "If-None-Match": if_none_match},
+        )
         return cast(models.MeterSubscribeResponse, await self._send(call))
 
     async def upcoming(self, id: str) -> models.MeterGetUpcomingResponse:
@@ -1785,6 +2020,39 @@ class AsyncApi:
         )
         return cast(models.MeterGetUsageResponse, await self._send(call))
 
+    async def usage_csv(
+        self,
+        name: str,
+        *,
+        from_: str | None = None,
+        to: str | None = None,
+        user_id: str | None = None,
+        all_users: bool | None = None,
+        granularity: str | None = None,
+        timezone: str | None = None,
+        group_by: str | None = None,
+        limit: int | None = None,
+        escape: bool | None = None,
+    ) -> str:
+        """Reads usage over time"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/metrics/{}/usage", name),
+            query={
+                "format": "csv",
+                "from": from_,
+                "to": to,
+                "user_id": user_id,
+                "all_users": all_users,
+                "granularity": granularity,
+                "timezone": timezone,
+                "group_by": group_by,
+                "limit": limit,
+                "escape": escape,
+            },
+        )
+        return cast(str, await self._send(call))
+
     async def list_metric_users(
         self,
         name: str,
@@ -1870,6 +2138,11 @@ class AsyncApi:
         call = Call("POST", path("/api/v1/meter/metrics/{}/void", name), body)
         return cast(models.MeterVoidResponse, await self._send(call))
 
+    async def get_overview(self, *, user_id: str | None = None) -> models.MeterGetOverviewResponse:
+        """Reads all that a page about one customer or user shows, in one call"""
+        call = Call("GET", path("/api/v1/meter/overview"), query={"user_id": user_id})
+        return cast(models.MeterGetOverviewResponse, await self._send(call))
+
     async def list_packages(
         self,
         *,
@@ -1931,6 +2204,36 @@ class AsyncApi:
         )
         return cast(models.MeterPackage, await self._send(call))
 
+    async def list_package_versions(self, id: str) -> models.MeterListPackageVersionsResponse:
+        """Lists a package's versions, newest first, and counts their subscribers (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/packages/{}/versions", id))
+        return cast(models.MeterListPackageVersionsResponse, await self._send(call))
+
+    async def list_refusals(
+        self,
+        *,
+        user_id: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+        timezone: str | None = None,
+        page_size: int | None = None,
+        cursor: str | None = None,
+    ) -> models.MeterListRefusalsResponse:
+        """Lists the minutes in which a user, or anyone below it, was refused, newest first (needs `meter:delegate`)"""
+        call = Call(
+            "GET",
+            path("/api/v1/meter/refusals"),
+            query={
+                "user_id": user_id,
+                "from": from_,
+                "to": to,
+                "timezone": timezone,
+                "page_size": page_size,
+                "cursor": cursor,
+            },
+        )
+        return cast(models.MeterListRefusalsResponse, await self._send(call))
+
     async def report(
         self,
         *,
@@ -1984,6 +2287,27 @@ class AsyncApi:
         )
         return cast(str, await self._send(call))
 
+    async def get_revenue(
+        self, *, first_month: str | None = None, last_month: str | None = None
+    ) -> models.MeterGetRevenueResponse:
+        """Sums statements by month, currency and package (needs `meter:delegate`)"""
+        call = Call("GET", path("/api/v1/meter/revenue"), query={"first_month": first_month, "last_month": last_month})
+        return cast(models.MeterGetRevenueResponse, await self._send(call))
+
+    async def get_sender(self) -> models.MeterSender:
+        """Reads whom statements are from"""
+        call = Call("GET", path("/api/v1/meter/sender"))
+        return cast(models.MeterSender, await self._send(call))
+
+    async def update_sender(
+        self, body: models.MeterSender, *, if_match: str | None = None, if_none_match: str | None = None
+    ) -> models.MeterSender:
+        """Replaces some of the sender's fields (needs `meter:admin`)"""
+        call = Call(
+            "PATCH", path("/api/v1/meter/sender"), body, headers={"If-Match": if_match, "If-None-Match": if_none_match}
+        )
+        return cast(models.MeterSender, await self._send(call))
+
     async def list_statements(
         self,
         *,
@@ -1994,6 +2318,8 @@ class AsyncApi:
         timezone: str | None = None,
         page_size: int | None = None,
         cursor: str | None = None,
+        month: str | None = None,
+        payment: str | None = None,
     ) -> models.MeterListStatementsResponse:
         """Lists statements, newest first"""
         call = Call(
@@ -2007,6 +2333,8 @@ class AsyncApi:
                 "timezone": timezone,
                 "page_size": page_size,
                 "cursor": cursor,
+                "month": month,
+                "payment": payment,
             },
         )
         return cast(models.MeterListStatementsResponse, await self._send(call))
@@ -2021,7 +2349,10 @@ class AsyncApi:
         timezone: str | None = None,
         page_size: int | None = None,
         cursor: str | None = None,
+        month: str | None = None,
+        payment: str | None = None,
         escape: bool | None = None,
+        all_pages: bool | None = None,
     ) -> str:
         """Lists statements, newest first"""
         call = Call(
@@ -2036,7 +2367,10 @@ class AsyncApi:
                 "timezone": timezone,
                 "page_size": page_size,
                 "cursor": cursor,
+                "month": month,
+                "payment": payment,
                 "escape": escape,
+                "all_pages": all_pages,
             },
         )
         return cast(str, await self._send(call))

@@ -199,6 +199,29 @@ class AdmissionAdmitResponse(TypedDict, total=False):
     user_id: str | None
 
 
+class AuditAuditEntry(TypedDict, total=False):
+    abridged: bool
+    after: Any
+    at: str | None
+    before: Any
+    id: str
+    key_id: str | None
+    user_id: str | None
+    what: str
+    who: str
+
+
+class AuditListAuditEntriesResponse(TypedDict, total=False):
+    entries: Required[list[AuditAuditEntry]]
+    next_cursor: str | None
+
+
+class CallerIdentifyResponse(TypedDict, total=False):
+    access: Required[str]
+    principal_id: Required[str]
+    scopes: Required[list[str]]
+
+
 KeysAccess: TypeAlias = Literal["read", "use", "full", "none"]
 
 
@@ -275,6 +298,15 @@ class MeterVoidChargeResponse(TypedDict, total=False):
     voided: Required[bool]
 
 
+MeterClose = TypedDict(
+    "MeterClose", {"finished": bool, "from": str | None, "timezone": str, "to": str | None}, total=False
+)
+
+
+class MeterListClosesResponse(TypedDict, total=False):
+    closes: Required[list[MeterClose]]
+
+
 MeterPackageSpan = TypedDict(
     "MeterPackageSpan",
     {"from": str | None, "package": str, "seats": int, "to": str | None, "version": int},
@@ -299,6 +331,7 @@ class MeterSubscription(TypedDict, total=False):
 
 
 class MeterCustomer(TypedDict, total=False):
+    address: str
     email: str | None
     etag: str
     features: dict[str, Any]
@@ -308,6 +341,7 @@ class MeterCustomer(TypedDict, total=False):
     name: str | None
     pending: MeterPendingChange | None
     subscription: MeterSubscription | None
+    subscription_etag: str
     suspended: bool
 
 
@@ -317,6 +351,12 @@ class MeterListCustomersResponse(TypedDict, total=False):
     page: Required[int]
     page_size: Required[int]
     total: Required[int]
+
+
+class MeterCreatePortalLinkResponse(TypedDict, total=False):
+    expires_at: str | None
+    key_id: Required[str]
+    url: Required[str]
 
 
 class MeterLineGrant(TypedDict, total=False):
@@ -335,6 +375,15 @@ class MeterLineRate(TypedDict, total=False):
     units: Decimal | None
 
 
+MeterInterval: TypeAlias = Literal["month", "year"]
+
+
+class MeterTermPrice(TypedDict, total=False):
+    fee: Decimal | None
+    interval: MeterInterval
+    seat_fee: Decimal | None
+
+
 MeterStatementLine = TypedDict(
     "MeterStatementLine",
     {
@@ -349,6 +398,7 @@ MeterStatementLine = TypedDict(
         "rates": list[MeterLineRate],
         "seats": int | None,
         "statement_id": str | None,
+        "term_price": MeterTermPrice | None,
         "to": str | None,
         "units": Decimal | None,
         "when": dict[str, str],
@@ -373,6 +423,7 @@ MeterStatement = TypedDict(
         "id": str | None,
         "lines": list[MeterStatementLine],
         "number": int | None,
+        "package": str,
         "payment": MeterPayment | None,
         "timezone": str,
         "to": str | None,
@@ -384,6 +435,7 @@ MeterStatement = TypedDict(
 
 
 class MeterCancelSubscriptionResponse(TypedDict, total=False):
+    address: str
     email: str | None
     etag: str
     features: dict[str, Any]
@@ -393,11 +445,13 @@ class MeterCancelSubscriptionResponse(TypedDict, total=False):
     name: str | None
     pending: MeterPendingChange | None
     subscription: MeterSubscription | None
+    subscription_etag: str
     suspended: bool
     statements: list[MeterStatement]
 
 
 class MeterSubscribeResponse(TypedDict, total=False):
+    address: str
     email: str | None
     etag: str
     features: dict[str, Any]
@@ -407,6 +461,7 @@ class MeterSubscribeResponse(TypedDict, total=False):
     name: str | None
     pending: MeterPendingChange | None
     subscription: MeterSubscription | None
+    subscription_etag: str
     suspended: bool
     statements: list[MeterStatement]
 
@@ -730,14 +785,22 @@ class MeterVoidResponse(TypedDict, total=False):
     voided: Required[bool]
 
 
+class MeterUserBudget(TypedDict, total=False):
+    check: MeterCheckResponse | None
+    credit_remaining: Decimal | None
+    currency: str | None
+    description: str
+    feeds: list[str]
+    grants: list[MeterGrant]
+    metric: str
+    unit: str
+
+
 class MeterPackageCredit(TypedDict, total=False):
     metric: str
     per_seat: bool
     rollover_cycles: int
     units: Decimal | None
-
-
-MeterInterval: TypeAlias = Literal["month", "year"]
 
 
 class MeterMinimum(TypedDict, total=False):
@@ -771,6 +834,49 @@ class MeterPackage(TypedDict, total=False):
     waive_usage: bool
 
 
+class MeterRefusalCount(TypedDict, total=False):
+    blocked_by: MeterBlockedBy | None
+    count: int
+    largest: Decimal | None
+    metric: str | None
+    reason: str
+    start: str | None
+    user_id: str
+
+
+class MeterListRefusalsResponse(TypedDict, total=False):
+    next_cursor: str | None
+    refusals: Required[list[MeterRefusalCount]]
+
+
+class MeterSender(TypedDict, total=False):
+    address: str
+    email: str
+    etag: str
+    name: str
+    note: str
+
+
+class MeterListStatementsResponse(TypedDict, total=False):
+    next_cursor: str | None
+    statements: Required[list[MeterStatement]]
+    total: Required[int]
+
+
+class MeterGetOverviewResponse(TypedDict, total=False):
+    as_of: str | None
+    billed_to: Required[str]
+    budgets: Required[list[MeterUserBudget]]
+    currency: Required[str]
+    customer: MeterCustomer | None
+    package: MeterPackage | None
+    refusals: MeterListRefusalsResponse | None
+    sender: MeterSender | None
+    statements: MeterListStatementsResponse | None
+    upcoming: Required[list[MeterStatement]]
+    user_id: Required[str]
+
+
 class MeterListPackagesResponse(TypedDict, total=False):
     packages: Required[list[MeterPackage]]
     page: Required[int]
@@ -780,6 +886,16 @@ class MeterListPackagesResponse(TypedDict, total=False):
 
 class MeterDeletePackageResponse(TypedDict, total=False):
     deleted: Required[bool]
+
+
+class MeterPackageVersion(TypedDict, total=False):
+    migrating: int
+    package: MeterPackage | None
+    subscribers: int
+
+
+class MeterListPackageVersionsResponse(TypedDict, total=False):
+    versions: Required[list[MeterPackageVersion]]
 
 
 MeterReportLine = TypedDict(
@@ -802,17 +918,42 @@ class MeterGetReportResponse(TypedDict, total=False):
     rows: Required[list[MeterRow]]
 
 
-class MeterListStatementsResponse(TypedDict, total=False):
-    next_cursor: str | None
-    statements: Required[list[MeterStatement]]
-    total: Required[int]
+class MeterRevenue(TypedDict, total=False):
+    credit: Decimal | None
+    currency: str
+    failed: Decimal | None
+    fees: Decimal | None
+    month: str | None
+    open: Decimal | None
+    other: Decimal | None
+    package: str | None
+    paid: Decimal | None
+    total: Decimal | None
+    usage: Decimal | None
+    voided: Decimal | None
+    waivers: Decimal | None
+
+
+class MeterGetRevenueResponse(TypedDict, total=False):
+    as_of: str | None
+    months: Required[list[MeterRevenue]]
+    packages: Required[list[MeterRevenue]]
+    rows: Required[list[MeterRevenue]]
+    totals: Required[list[MeterRevenue]]
+
+
+class MeterCurrencyTotal(TypedDict, total=False):
+    currency: str
+    total: Decimal | None
 
 
 class MeterCloseStatementsResponse(TypedDict, total=False):
     next_cursor: str | None
+    preview_cursor: str | None
     skipped: Required[list[str]]
     statements: Required[list[MeterStatement]]
     total: Required[int]
+    totals: list[MeterCurrencyTotal]
 
 
 class MeterResendWebhooksResponse(TypedDict, total=False):
@@ -930,6 +1071,7 @@ class ThrottleListPlansResponse(TypedDict, total=False):
     page: Required[int]
     page_size: Required[int]
     plans: Required[list[ThrottlePlan]]
+    read_only: bool
     total: Required[int]
 
 
@@ -952,6 +1094,8 @@ class ThrottleGetActivityResponse(TypedDict, total=False):
     series: Required[list[ThrottleActivityMinute]]
     top_allowed: Required[list[ThrottleSubjectCount]]
     top_denied: Required[list[ThrottleSubjectCount]]
+    total_allowed: int
+    total_denied: int
 
 
 class ThrottleDenial(TypedDict, total=False):
@@ -1080,6 +1224,10 @@ class MeterVoidChargeRequest(TypedDict, total=False):
     user_id: str
 
 
+class MeterCreatePortalLinkRequest(TypedDict, total=False):
+    ttl_seconds: int | None
+
+
 class MeterSubscribeRequest(TypedDict, total=False):
     billing_anchor: str | None
     dry_run: bool
@@ -1167,13 +1315,23 @@ class MeterVoidRequest(TypedDict, total=False):
 
 MeterCloseStatementsRequest = TypedDict(
     "MeterCloseStatementsRequest",
-    {"all_users": bool, "allow_gap": bool, "dry_run": bool, "from": str, "timezone": str, "to": str, "user_id": str},
+    {
+        "all_users": bool,
+        "allow_gap": bool,
+        "dry_run": bool,
+        "from": str,
+        "preview_cursor": str,
+        "timezone": str,
+        "to": str,
+        "user_id": str,
+    },
     total=False,
 )
 
 
 class MeterUpdateStatementRequest(TypedDict, total=False):
     payment: MeterPayment | None
+    replaces: MeterPayment | None
 
 
 class AdmissionSettleRequest(TypedDict, total=False):

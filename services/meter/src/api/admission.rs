@@ -9,7 +9,7 @@ use snug_proto::meter::{
 };
 
 use super::convert::blocked_by;
-use super::reservations::{self, hold_message};
+use super::reservations::{self, count_if_refused, hold_message};
 use crate::engine::Engine;
 use crate::ledger::actions::{Admit, Admitted, Reserve, Reserved};
 use crate::values::names::UserId;
@@ -31,13 +31,14 @@ pub async fn admit(engine: &Engine, caller: &Principal, request: AdmitRequest) -
 
     let refusal = |refusal: AdmitRefusal| AdmitResponse { refusal: refusal.into(), ..AdmitResponse::default() };
     let reserved = match admitted {
-        Admitted::Suspended => Reserved::Suspended,
+        Admitted::Suspended { asked } => Reserved::Suspended { asked },
         Admitted::LacksFeature => return Ok(refusal(AdmitRefusal::Feature)),
         Admitted::Entitled(None) => return Ok(AdmitResponse::default()),
         Admitted::Entitled(Some(reserved)) => *reserved,
     };
+    count_if_refused(engine, &user, &metric, &reserved);
     Ok(match reserved {
-        Reserved::Suspended => refusal(AdmitRefusal::Suspended),
+        Reserved::Suspended { .. } => refusal(AdmitRefusal::Suspended),
         Reserved::OverQuota { shortfall, .. } => AdmitResponse {
             blocked_by: Some(shortfall.blocker.map_or(BlockedBy { metric, user_id: user.to_string() }, blocked_by)),
             retry_after_seconds: shortfall.window.bounds().map(|it| ceil_seconds(it.end - engine.clock.now()).max(1)),

@@ -1,13 +1,13 @@
 //! Alarms, as a list and as the webhook's messages.
 
 use snug_api::Result;
+use snug_api::cursor::{self, Counted};
 use snug_api::list::Page;
 use snug_api::principal::Principal;
 use snug_proto::meter::{self as proto, ListAlarmsRequest, ListAlarmsResponse};
 
 use super::access::read;
 use super::announcement::webhook_body;
-use super::cursor::{self, Counted};
 use crate::engine::Engine;
 use crate::store::pages::PageStart;
 use crate::store::tables::alarms::{self, Position};

@@ -2,12 +2,12 @@
 
 use snug_api::list::Page;
 use snug_api::principal::Principal;
-use snug_api::{Code, Error, Result, text};
+use snug_api::{Audit, Code, Error, Result, text};
 use snug_proto::meter::{
     self as proto, CreateChargeRequest, CreateChargeResponse, ListChargesRequest, ListChargesResponse,
     VoidChargeRequest, VoidChargeResponse,
 };
-use snug_sql::Transaction;
+use snug_sql::{Connection, Transaction};
 
 use super::access::acting_for;
 use crate::engine::Engine;
@@ -38,13 +38,15 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateChargeReq
     }
     let currency = match currency {
         Some(currency) => currency,
-        None => usual_currency(engine, &transaction, &user).await?,
+        None => statements::last_currency(&transaction, &payer(engine, &transaction, &user).await?)
+            .await?
+            .unwrap_or_default(),
     };
     let (description, created_at) = (request.description, engine.clock.now());
     let charge = Charge { user, key, amount, currency, description, created_at, state: ChargeState::Unbilled };
     charges::save(&transaction, std::slice::from_ref(&charge)).await?;
+    transaction.audit(created_at, audit(admin, &charge.user).change(None, Some(message(&charge)))).await?;
     transaction.commit().await?;
-    snug_api::audit(admin, "meter charge", charge.user.as_ref(), None, Some(message(&charge)));
     Ok(created(&charge, false))
 }
 
@@ -63,8 +65,8 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidChargeRequest
         }
         ChargeState::Unbilled => {
             charges::save(&transaction, std::slice::from_ref(&after)).await?;
+            transaction.audit(engine.clock.now(), audit(admin, &user).change(Some(message(&before)), None)).await?;
             transaction.commit().await?;
-            snug_api::audit(admin, "meter charge", user.as_ref(), Some(message(&before)), None);
         }
     }
     Ok(VoidChargeResponse { voided: true, charge: Some(message(&after)) })
@@ -78,17 +80,20 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListChargesReque
     Ok(ListChargesResponse { charges, total, page: page.number, page_size: page.size })
 }
 
+fn audit(admin: &Principal, user: &UserId) -> Audit {
+    Audit::new(admin, "meter charge", user).about(user)
+}
+
 async fn lock(engine: &Engine, user: &UserId) -> Result<Transaction> {
     let transaction = locks::begin(&engine.sql, Timeout::Usual).await?;
     locks::take(&transaction, [user.customer()].into()).await?;
     Ok(transaction)
 }
 
-/// That of the last statement of whoever pays for a user.
-async fn usual_currency(engine: &Engine, on: &Transaction, user: &UserId) -> Result<Currency> {
+/// Whose statement a user's charges are on.
+pub(super) async fn payer(engine: &Engine, on: &impl Connection, user: &UserId) -> Result<UserId> {
     let is_member = !members_among(on, &engine.catalog.copy(), [user].into()).await?.is_empty();
-    let payer = if is_member { UserId::trusted(user.root()) } else { user.clone() };
-    Ok(statements::last_currency(on, &payer).await?.unwrap_or_default())
+    Ok(if is_member { UserId::trusted(user.root()) } else { user.clone() })
 }
 
 fn created(charge: &Charge, duplicate: bool) -> CreateChargeResponse {

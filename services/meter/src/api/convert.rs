@@ -6,10 +6,10 @@ use snug_api::zone::{self, instant};
 use snug_api::{Error, Result, text};
 use snug_proto::meter::{self as proto, INHERIT, NO_LIMIT};
 
-use crate::ledger::Blocker;
 use crate::values::calendar::{WindowKind, Zone};
 use crate::values::names::UserId;
 use crate::values::quota::{AccountTerms, Limits, OwnLimit, OwnLimits, Quota, Tier, convert_quota};
+use crate::values::refusal::Blocker;
 use crate::values::units::Units;
 
 /// The `reason` of a refusal that no limit is behind.

@@ -1,14 +1,15 @@
 //! Listing events.
 
 use serde::{Deserialize, Serialize};
+use snug_api::cursor;
 use snug_api::principal::Principal;
+use snug_api::range::range;
 use snug_api::{Result, zone};
 use snug_base::time::Micros;
 use snug_proto::meter::{ListEventsRequest, ListEventsResponse, RecordedEvent};
 
 use super::access::read;
-use super::cursor;
-use super::range::{default_start, range};
+use super::range::default_start;
 use crate::engine::Engine;
 use crate::store::tables::events::{self, Listed, Position, Selection};
 use crate::values::names::Key;

@@ -1,9 +1,10 @@
 //! Giving credit, listing it, and taking it back.
 
+use serde_json::json;
 use snug_api::list::Page;
 use snug_api::principal::Principal;
 use snug_api::zone::time_or_date;
-use snug_api::{Code, Result, text};
+use snug_api::{Audit, Code, Result, text};
 use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, CreateGrantRequest, CreateGrantResponse, ListGrantsRequest, ListGrantsResponse, VoidGrantRequest,
@@ -13,8 +14,9 @@ use snug_proto::timestamp;
 
 use super::access::read_one;
 use crate::engine::Engine;
-use crate::ledger::actions::{AddGrant, ReadGrants, VoidGrant};
+use crate::ledger::actions::{AddGrant, Audited, Granted, ReadGrants, VoidGrant};
 use crate::store::tables::{grants, profiles};
+use crate::values::amount::Amount;
 use crate::values::calendar::Window;
 use crate::values::grant::{Grant, GrantOptions, GrantState, GrantStatus, USUAL_PRIORITY};
 use crate::values::names::{AccountId, AccountKey, Key, UserId};
@@ -22,6 +24,15 @@ use crate::values::units::Units;
 
 /// As many as can be recent.
 const MAX_PAGE_SIZE: i64 = 1000;
+const LIVE_SHOWN: usize = 20;
+
+/// An account's grants that can still pay.
+pub struct Live {
+    /// The newest.
+    pub grants: Vec<proto::Grant>,
+    /// Of all that are active.
+    pub remaining: Units,
+}
 
 pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequest) -> Result<CreateGrantResponse> {
     let metric = engine.catalog.get(&request.metric).await?;
@@ -37,14 +48,15 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
     };
     let asked = Units::parse("units", &request.units)?;
     let key = AccountKey { account: AccountId::new(metric.id, &user), key };
-    let granted = engine.ledger.run(AddGrant { key, units: asked, options }).await?;
-    if !granted.duplicate {
-        let before = granted.total.minus(granted.grant.units)?;
-        let id = format!("{} {user}", request.metric);
-        snug_api::audit(admin, "meter grants", &id, Some(before), Some(granted.total));
-    }
-    let grant = granted.grant;
-    Ok(CreateGrantResponse {
+    let audit = Audit::new(admin, "meter grant", format!("{} {user} {}", metric.name, key.key)).about(&user);
+    let owner = user.clone();
+    let describe = move |granted: &Granted| audit.clone().change(None, Some(created(&owner, granted, asked)));
+    let granted = engine.ledger.run(Audited::new(AddGrant { key, units: asked, options }, describe)).await?;
+    Ok(created(&user, &granted, asked))
+}
+
+fn created(user: &UserId, granted @ Granted { grant, .. }: &Granted, asked: Units) -> CreateGrantResponse {
+    CreateGrantResponse {
         user_id: user.to_string(),
         units: grant.units.into(),
         idempotency_key: grant.key.to_string(),
@@ -55,8 +67,8 @@ pub async fn create(engine: &Engine, admin: &Principal, request: CreateGrantRequ
         effective_at: timestamp(grant.effective_at()),
         expires_at: grant.options.expires_at.and_then(timestamp),
         priority: grant.options.priority.into(),
-        description: grant.options.description,
-    })
+        description: grant.options.description.clone(),
+    }
 }
 
 pub async fn list(engine: &Engine, caller: &Principal, request: ListGrantsRequest) -> Result<ListGrantsResponse> {
@@ -70,14 +82,27 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListGrantsReques
     Ok(ListGrantsResponse { grants, total, page: page.number, page_size: page.size })
 }
 
+pub async fn live(engine: &Engine, account: &AccountId) -> Result<Live> {
+    let newest = Page { number: 1, size: MAX_PAGE_SIZE };
+    let keys = grants::list(&engine.sql, account, of_cycles(engine, account).await?, newest).await?;
+    let (states, now) = (engine.ledger.run(ReadGrants { account: account.clone(), keys }).await?, engine.clock.now());
+    let active = states.iter().filter(|state| matches!(state.status(now), GrantStatus::Active));
+    let live = states.iter().filter(|state| matches!(state.status(now), GrantStatus::Active | GrantStatus::Pending));
+    Ok(Live {
+        remaining: active.map(|state| state.remaining(now)).sum::<Amount>().rounded_down(),
+        grants: live.take(LIVE_SHOWN).map(|state| message(&account.user, state, now)).collect(),
+    })
+}
+
 pub async fn void(engine: &Engine, admin: &Principal, request: VoidGrantRequest) -> Result<VoidGrantResponse> {
     let metric = engine.catalog.get(&request.metric).await?;
     let user = UserId::parse("user_id", request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
     let own = AccountKey::new(&AccountId::new(metric.id, &user), &key);
-    let taken = engine.ledger.run(VoidGrant(own.clone())).await?;
+    let audit = Audit::new(admin, "meter grant", format!("{} {user} {key}", metric.name)).about(&user);
+    let describe = move |taken: &Option<Units>| audit.clone().change(Some(json!({"remaining": taken})), None);
+    let taken = engine.ledger.run(Audited::new(VoidGrant(own.clone()), describe)).await?;
     let taken = taken.ok_or_else(|| Code::NotFound.because(format!("this user has no grant {:?}", key.as_ref())))?;
-    snug_api::audit(admin, "meter grant", &format!("{} {user} {key}", request.metric), Some(taken), None);
     let grant = states(engine, &own.account, vec![own.clone()]).await?.pop();
     Ok(VoidGrantResponse { voided: true, taken_back: taken.into(), grant })
 }

@@ -7,7 +7,10 @@ use snug_proto::meter::meter_service_server::MeterService;
 use snug_proto::meter::*;
 use tonic::Request;
 
-use super::{admission, customer_list, customers, packages, user_list, users, webhooks};
+use super::{
+    admission, closes, customer_list, customers, overview, packages, portal, refusals, revenue, sender, user_list,
+    users, webhooks,
+};
 use super::{
     alarms, charges, check, dry_run, events, grants, ingest, metrics, prices, reads, reservations, statements,
 };
@@ -48,6 +51,7 @@ calls! {
     get_report(GetReportRequest) -> GetReportResponse, by reads::report;
     list_events(ListEventsRequest) -> ListEventsResponse, by events::list;
     list_alarms(ListAlarmsRequest) -> ListAlarmsResponse, by alarms::list;
+    list_refusals(ListRefusalsRequest) -> ListRefusalsResponse, by refusals::list;
     set_user(SetUserRequest) -> SetUserResponse, by users::set;
     update_user(UpdateUserRequest) -> UpdateUserResponse, by users::update;
     get_user(GetUserRequest) -> GetUserResponse, by users::get;
@@ -59,7 +63,11 @@ calls! {
     create_price(CreatePriceRequest) -> CreatePriceResponse, by prices::create;
     list_prices(ListPricesRequest) -> ListPricesResponse, by prices::list;
     delete_price(DeletePriceRequest) -> DeletePriceResponse, by prices::delete;
-    close_statements(CloseStatementsRequest) -> CloseStatementsResponse, by statements::close;
+    close_statements(CloseStatementsRequest) -> CloseStatementsResponse, by closes::close;
+    list_closes(ListClosesRequest) -> ListClosesResponse, by closes::list;
+    get_revenue(GetRevenueRequest) -> GetRevenueResponse, by revenue::get;
+    get_sender(GetSenderRequest) -> GetSenderResponse, by sender::get;
+    update_sender(UpdateSenderRequest) -> UpdateSenderResponse, by sender::update;
     list_statements(ListStatementsRequest) -> ListStatementsResponse, by statements::list;
     get_statement(GetStatementRequest) -> GetStatementResponse, by statements::get;
     create_charge(CreateChargeRequest) -> CreateChargeResponse, by charges::create;
@@ -69,6 +77,7 @@ calls! {
     create_package(CreatePackageRequest) -> CreatePackageResponse, by packages::create;
     get_package(GetPackageRequest) -> GetPackageResponse, by packages::get;
     list_packages(ListPackagesRequest) -> ListPackagesResponse, by packages::list;
+    list_package_versions(ListPackageVersionsRequest) -> ListPackageVersionsResponse, by packages::versions;
     update_package(UpdatePackageRequest) -> UpdatePackageResponse, by packages::update;
     migrate_package(MigratePackageRequest) -> MigratePackageResponse, by packages::migrate;
     delete_package(DeletePackageRequest) -> DeletePackageResponse, by packages::delete;
@@ -78,6 +87,8 @@ calls! {
     update_customer(UpdateCustomerRequest) -> UpdateCustomerResponse, by customers::update;
     list_customers(ListCustomersRequest) -> ListCustomersResponse, by customer_list::list;
     get_upcoming(GetUpcomingRequest) -> GetUpcomingResponse, by customers::upcoming;
+    get_overview(GetOverviewRequest) -> GetOverviewResponse, by overview::get;
+    create_portal_link(CreatePortalLinkRequest) -> CreatePortalLinkResponse, by portal::create;
     erase(EraseRequest) -> EraseResponse, by users::erase;
     resend_webhooks(ResendWebhooksRequest) -> ResendWebhooksResponse, by webhooks::resend;
 }

@@ -1,8 +1,9 @@
 //! Recording events, and voiding one.
 
 use jiff::tz::TimeZone;
+use serde_json::json;
 use snug_api::principal::{Principal, Scope};
-use snug_api::{Code, Error, Result, text, zone};
+use snug_api::{Audit, Code, Error, Result, text, zone};
 use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
@@ -10,8 +11,9 @@ use snug_proto::meter::{
 
 use super::access::{acting_for, author};
 use super::convert::{SUSPENDED, blocked_by};
+use super::refusals::Refused;
 use crate::engine::Engine;
-use crate::ledger::actions::{Arrival, Ingest, Ingested, Void, Voided};
+use crate::ledger::actions::{Arrival, Audited, Ingest, Ingested, Void, Voided};
 use crate::values::calendar::{self, bucket_of};
 use crate::values::catalog::Catalog;
 use crate::values::dimensions::Dimensions;
@@ -46,11 +48,13 @@ pub async fn ingest(engine: &Engine, caller: &Principal, request: IngestRequest)
         results.push(result);
     }
 
+    let asked: Vec<_> = actions.iter().map(|action| (action.account.clone(), action.event.units)).collect();
     let outcomes = engine.ledger.run_all(actions).await?;
     let undecided = results.iter_mut().filter(|result| result.status() == EventStatus::Unspecified);
-    for (result, outcome) in undecided.zip(outcomes) {
+    for ((result, outcome), (AccountId { metric, user }, asked)) in undecided.zip(outcomes).zip(asked) {
+        let refused = || Refused { user: &user, metric: catalog.get(metric).map_or("", |it| &it.name), asked };
         match outcome {
-            Ok(outcome) => describe(engine, result, outcome),
+            Ok(outcome) => describe(engine, result, outcome, refused),
             Err(error) => reject(result, error)?,
         }
     }
@@ -70,7 +74,7 @@ fn reject(result: &mut EventResult, error: Error) -> Result<()> {
     Ok(())
 }
 
-fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
+fn describe<'a>(engine: &Engine, result: &mut EventResult, outcome: Ingested, refused: impl Fn() -> Refused<'a>) {
     match outcome {
         Ingested::Accepted { at } => {
             result.set_status(EventStatus::Accepted);
@@ -90,11 +94,13 @@ fn describe(engine: &Engine, result: &mut EventResult, outcome: Ingested) {
             result.bucket = snug_proto::timestamp(bucket_of(at));
         }
         Ingested::Suspended => {
+            refused().suspended(engine);
             result.reason = SUSPENDED.into();
             result.set_status(EventStatus::RejectedQuota);
             engine.decisions.count(false);
         }
         Ingested::OverQuota(blocker) => {
+            refused().over_budget(engine, blocker.clone());
             result.blocked_by = blocker.map(blocked_by);
             result.set_status(EventStatus::RejectedQuota);
             engine.decisions.count(false);
@@ -173,12 +179,14 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidRequest) -> R
     let metric = engine.catalog.get(&request.metric).await?;
     let user = acting_for(admin, request.user_id)?;
     let key = Key::parse("idempotency_key", request.idempotency_key)?;
-    let id = format!("{} {user} {key}", metric.name);
-    match engine.ledger.run(Void(AccountKey::new(&AccountId { metric: metric.id, user }, &key))).await? {
-        Voided::Done { units } => {
-            snug_api::audit(admin, "meter event", &id, Some(units), None);
-            Ok(VoidResponse { voided: true, units: units.into() })
-        }
+    let audit = Audit::new(admin, "meter event", format!("{} {user} {key}", metric.name)).about(&user);
+    let describe = move |voided: &Voided| match voided {
+        Voided::Done { units } => audit.clone().change(Some(json!({"units": units})), None),
+        Voided::NoSuchEvent(_) => audit.clone(),
+    };
+    let void = Void(AccountKey::new(&AccountId { metric: metric.id, user }, &key));
+    match engine.ledger.run(Audited::new(void, describe)).await? {
+        Voided::Done { units } => Ok(VoidResponse { voided: true, units: units.into() }),
         Voided::NoSuchEvent(horizon) => {
             let missing = format!("this user has no event {:?}", key.as_ref());
             let why = if horizon.has_sealed(0) { horizon.refusal(&metric.name, &missing).message } else { missing };

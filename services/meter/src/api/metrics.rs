@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use prost_types::FieldMask;
 use snug_api::principal::Principal;
-use snug_api::{Editor, Error, Result, listing, mask};
+use snug_api::{Audit, Editor, Error, Result, listing, mask};
 use snug_proto::meter::{
     self as proto, CreateMetricRequest, CreateMetricResponse, DeleteMetricRequest, DeleteMetricResponse,
     GetMetricRequest, GetMetricResponse, ListMetricsRequest, ListMetricsResponse, UpdateMetricRequest,
     UpdateMetricResponse,
 };
 
+use super::abridge::abridge;
 use super::definitions::{metric_message, parse_metric, unpriced_message};
 use crate::engine::Engine;
 use crate::store::Edit;
@@ -89,11 +90,14 @@ pub async fn delete(engine: &Engine, admin: &Editor, request: DeleteMetricReques
     Ok(DeleteMetricResponse { deleted: true })
 }
 
-fn audit(admin: &Principal) -> impl FnOnce(Option<&Metric>, Option<&Metric>) {
+fn audit(admin: &Principal) -> impl FnOnce(Option<&Metric>, Option<&Metric>) -> Audit {
+    fn rules(message: &mut Option<proto::Metric>) -> Option<&mut Vec<proto::PriceRule>> {
+        Some(&mut message.as_mut()?.price.as_mut()?.rules)
+    }
     move |before, after| {
-        let name = before.or(after).map_or("", |metric| &metric.name);
+        let audit = Audit::new(admin, "meter metric", before.or(after).map_or("", |metric| &metric.name));
         let now = after.or(before).map_or(0, |metric| metric.updated_at);
-        let message = |metric| metric_message(metric, now);
-        snug_api::audit(admin, "meter metric", name, before.map(message), after.map(message));
+        let [mut before, mut after] = [before, after].map(|metric| metric.map(|metric| metric_message(metric, now)));
+        Audit { is_abridged: abridge(rules(&mut before), rules(&mut after)), ..audit }.change(before, after)
     }
 }

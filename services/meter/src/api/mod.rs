@@ -1,13 +1,14 @@
 //! The calls. Only this layer knows of the contracts, of callers and their scopes, and of the words for a refusal.
 
+mod abridge;
 mod access;
 mod admission;
 pub mod alarms;
 mod announcement;
 pub mod charges;
 pub mod check;
+pub mod closes;
 mod convert;
-mod cursor;
 mod customer_list;
 pub mod customers;
 mod definitions;
@@ -18,13 +19,18 @@ mod grpc;
 pub mod ingest;
 pub mod metrics;
 mod offers;
+mod overview;
 pub mod packages;
+mod portal;
 pub mod prices;
 mod profiles;
 mod range;
 pub mod reads;
+mod refusals;
 pub mod reservations;
+mod revenue;
 mod search;
+pub mod sender;
 mod statement_lines;
 pub mod statements;
 mod tariffs;

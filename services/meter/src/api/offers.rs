@@ -125,7 +125,12 @@ pub fn values(field: &str, values: &BTreeMap<String, String>) -> Result<BTreeMap
 
 /// Its latest version.
 pub fn package_message(package: &Package) -> proto::Package {
-    let (Perks { name, tier, platform_tier, features }, offer) = (package.perks.clone(), &package.latest().offer);
+    version_message(package, package.latest().number)
+}
+
+pub fn version_message(package: &Package, number: u32) -> proto::Package {
+    let Perks { name, tier, platform_tier, features } = package.perks.clone();
+    let offer = &package.version(number).unwrap_or(package.latest()).offer;
     let credit = |credit: &CycleCredit| proto::PackageCredit {
         metric: credit.metric.name.clone(),
         units: credit.units.into(),
@@ -140,14 +145,13 @@ pub fn package_message(package: &Package) -> proto::Package {
         days: (*days).into(),
         then: then.as_ref().map(|then| then.name.clone()).unwrap_or_default(),
     };
-    let interval = if offer.interval == Interval::Year { proto::Interval::Year } else { proto::Interval::Month };
     proto::Package {
         id: package.id.clone(),
         name,
         currency: offer.currency.name().into(),
         fee: offer.fee.to_string(),
         seat_fee: offer.seat_fee.to_string(),
-        interval: interval.into(),
+        interval: interval_message(offer.interval).into(),
         credits: offer.credits.iter().map(credit).collect(),
         prices: offer.prices.iter().map(|price| (price.metric.name.clone(), price_message(&price.tariff))).collect(),
         minimum: offer.minimum.as_ref().map(minimum),
@@ -156,9 +160,13 @@ pub fn package_message(package: &Package) -> proto::Package {
         tier: tier.as_deref().unwrap_or_default().into(),
         platform_tier: platform_tier.as_deref().unwrap_or_default().into(),
         features,
-        version: package.latest().number.into(),
+        version: number.into(),
         created_at: snug_proto::timestamp(package.key.0),
         updated_at: snug_proto::timestamp(package.updated_at),
         etag: package.etag().into(),
     }
+}
+
+pub fn interval_message(interval: Interval) -> proto::Interval {
+    if interval == Interval::Year { proto::Interval::Year } else { proto::Interval::Month }
 }

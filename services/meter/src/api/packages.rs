@@ -1,18 +1,25 @@
 //! Making, reading, changing and deleting packages.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use prost_types::FieldMask;
+use serde_json::json;
 use snug_api::list::SortKeys;
 use snug_api::principal::Principal;
-use snug_api::{Editor, Error, Result, listing, mask};
+use snug_api::{Audit, Editor, Error, Result, listing, mask};
 use snug_proto::meter::{
     self as proto, CreatePackageRequest, CreatePackageResponse, DeletePackageRequest, DeletePackageResponse,
-    GetPackageRequest, GetPackageResponse, ListPackagesRequest, ListPackagesResponse, MigratePackageRequest,
-    MigratePackageResponse, UpdatePackageRequest, UpdatePackageResponse,
+    GetPackageRequest, GetPackageResponse, ListPackageVersionsRequest, ListPackageVersionsResponse,
+    ListPackagesRequest, ListPackagesResponse, MigratePackageRequest, MigratePackageResponse, PackageVersion,
+    UpdatePackageRequest, UpdatePackageResponse,
 };
 
-use super::offers::{package_message, parse_package};
+use super::abridge::abridge;
+use super::offers::{package_message, parse_package, version_message};
 use crate::engine::Engine;
+use crate::store::tables::profiles::{ProfileRow, Selection};
 use crate::store::{PackageChange, PackageEdit};
+use crate::values::calendar::Window;
 use crate::values::package::Package;
 
 /// Checks a package without a server, and gives it as one would store it.
@@ -49,6 +56,32 @@ pub async fn list(engine: &Engine, _: &Principal, request: ListPackagesRequest) 
     Ok(ListPackagesResponse { packages, total, page: listing.page.number, page_size: listing.page.size })
 }
 
+pub async fn versions(
+    engine: &Engine,
+    _: &Principal,
+    request: ListPackageVersionsRequest,
+) -> Result<ListPackageVersionsResponse> {
+    let (packages, now) = (engine.catalog.fresh().await?.packages.clone(), engine.clock.now());
+    let package = packages.named(&request.id)?;
+    let uncounted = |number| PackageVersion { package: Some(version_message(package, number)), ..Default::default() };
+    let mut versions: BTreeMap<_, _> = package.versions.iter().map(|it| (it.number, uncounted(it.number))).collect();
+    let count = |row: ProfileRow| {
+        let profile = row.profile(&packages)?;
+        let Some(timeline) = profile.timeline() else { return Ok(()) };
+        let ahead = timeline.spans(Window::from(profile.present(now)));
+        let mut numbers =
+            ahead.map_while(|(_, held)| held.filter(|it| it.package.key == package.key)).map(|it| it.choice.version);
+        if let Some((own, version)) = numbers.next().and_then(|own| Some((own, versions.get_mut(&own)?))) {
+            version.subscribers += 1;
+            version.migrating += i64::from(numbers.any(|later| later > own));
+        }
+        Ok(())
+    };
+    let subscribers = Selection { package: Some(package.key), ..Selection::default() };
+    subscribers.each(&mut engine.scans.begin().await?, count).await?;
+    Ok(ListPackageVersionsResponse { versions: versions.into_values().rev().collect() })
+}
+
 pub async fn update(engine: &Engine, admin: &Editor, request: UpdatePackageRequest) -> Result<UpdatePackageResponse> {
     let fields = request.update_mask.ok_or_else(|| Error::invalid("update_mask is required"))?;
     let edit = PackageChange::Update(patch(request.package.unwrap_or_default(), fields));
@@ -79,10 +112,20 @@ fn patch(changes: proto::Package, fields: FieldMask) -> PackageEdit {
 }
 
 async fn change(engine: &Engine, admin: &Editor, id: &str, change: PackageChange) -> Result<Option<proto::Package>> {
-    let what = if matches!(change, PackageChange::Migrate) { "meter migration" } else { "meter package" };
-    let audit = |before: Option<&Package>, after: &Package| {
-        let after = Some(after).filter(|after| !after.is_retired);
-        snug_api::audit(admin, what, id, before.map(package_message), after.map(package_message));
+    let is_migration = matches!(change, PackageChange::Migrate);
+    let audit = Audit::new(admin, if is_migration { "meter migration" } else { "meter package" }, id);
+    let describe = |before: Option<&Package>, after: Option<&Package>| {
+        if is_migration {
+            return audit.change(None, after.map(|package| json!({"to_version": package.latest().number})));
+        }
+        let [mut before, mut after] = [before, after].map(|package| package.map(package_message));
+        let metrics: BTreeSet<_> = before.iter().chain(&after).flat_map(|it| it.prices.keys().cloned()).collect();
+        let abridged = metrics.iter().filter(|metric| abridge(rules(&mut before, metric), rules(&mut after, metric)));
+        Audit { is_abridged: abridged.count() > 0, ..audit }.change(before, after)
     };
-    Ok(Some(package_message(&engine.catalog.change_package(admin, id, change, audit).await?)))
+    Ok(Some(package_message(&engine.catalog.change_package(admin, id, change, describe).await?)))
+}
+
+fn rules<'a>(package: &'a mut Option<proto::Package>, metric: &str) -> Option<&'a mut Vec<proto::PriceRule>> {
+    Some(&mut package.as_mut()?.prices.get_mut(metric)?.rules)
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use snug_api::principal::Principal;
 use snug_api::zone::instant;
-use snug_api::{Editor, Error, Result};
+use snug_api::{Audit, Editor, Error, Result};
 use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, CreatePriceRequest, CreatePriceResponse, DatedPrice, DeletePriceRequest, DeletePriceResponse,
     ListPricesRequest, ListPricesResponse,
 };
 
+use super::abridge::abridge;
 use super::access::acting_for;
 use super::tariffs::{price_message, tariff};
 use crate::engine::{Engine, price_check, retention};
@@ -57,7 +58,6 @@ pub async fn create(engine: &Engine, admin: &Editor, request: CreatePriceRequest
     let set = PriceChange::Set { from, tariff: tariff.clone() };
     let PriceChanged { start, etag } = change(engine, admin, &request.metric, user.as_ref(), set).await?;
     let price = message(user.as_ref(), Dated { from: start, tariff: Some(&tariff) });
-    snug_api::audit(admin, "meter price", &request.metric, None, Some(&price));
     Ok(CreatePriceResponse { price: Some(DatedPrice { etag: etag.into(), ..price }) })
 }
 
@@ -79,7 +79,6 @@ pub async fn list(engine: &Engine, caller: &Principal, request: ListPricesReques
 pub async fn delete(engine: &Engine, admin: &Editor, request: DeletePriceRequest) -> Result<DeletePriceResponse> {
     let PriceId { user, from } = PriceId::parse(&request.id).ok_or_else(no_such_price)?;
     let changed = change(engine, admin, &request.metric, user.as_ref(), PriceChange::Delete { from }).await?;
-    snug_api::audit(admin, "meter price", &request.metric, Some(&request.id), None);
     Ok(DeletePriceResponse { deleted: true, etag: changed.etag.into() })
 }
 
@@ -117,13 +116,39 @@ async fn change(
         check(engine, &catalog, catalog.named(name)?, user, &change).await
     };
     retention::read(engine, checked).await?;
+    let audit = Audit::new(admin, "meter price", name);
+    let describe = |before: Option<&PriceHistory>, after: Option<&PriceHistory>| match before.zip(after) {
+        Some((before, after)) => described(audit, user, before, after),
+        None => audit,
+    };
     if let Some(user) = user {
-        return engine.catalog.change_own_prices(admin, name, user, change).await;
+        return engine.catalog.change_own_prices(admin, name, user, change, describe).await;
     }
+    let describe = |before: Option<&Metric>, after: Option<&Metric>| {
+        describe(before.map(|it| &*it.prices), after.map(|it| &*it.prices))
+    };
     let mut start = None;
     let edit = |metric: &Metric, catalog: &Catalog, now| edit(metric, catalog, now, change, &mut start);
-    let metric = engine.catalog.update(admin, name, edit, |_: Option<&Metric>, _: Option<&Metric>| ()).await?;
+    let metric = engine.catalog.update(admin, name, edit, describe).await?;
     Ok(PriceChanged { start, etag: metric.etag(metric.updated_at) })
+}
+
+/// A new price stands beside the one that held at its start until now.
+fn described(audit: Audit, user: Option<&UserId>, before: &PriceHistory, after: &PriceHistory) -> Audit {
+    let start = |dated: &Dated<'_>| dated.from.unwrap_or(Micros::MIN);
+    let is_in = |history: &PriceHistory, dated: &Dated<'_>| {
+        let found = history.at(start(dated));
+        (found.from, found.tariff) == (dated.from, dated.tariff)
+    };
+    let added = after.all().find(|dated| !is_in(before, dated));
+    let removed = before.all().find(|dated| !is_in(after, dated));
+    let replaced = added.map(|added| before.at(start(&added))).filter(|dated| dated.tariff.is_some());
+    // A price that is written again as it was is on both sides.
+    let same = after.all().next_back().filter(|_| added.is_none() && removed.is_none());
+    let [mut before, mut after] =
+        [removed.or(replaced).or(same), added.or(same)].map(|it| it.map(|it| message(user, it)));
+    let is_abridged = abridge(before.as_mut().map(|it| &mut it.rules), after.as_mut().map(|it| &mut it.rules));
+    Audit { is_abridged, user_id: user.map(String::from).unwrap_or_default(), ..audit }.change(before, after)
 }
 
 /// It can read much usage, so it comes before the transaction.

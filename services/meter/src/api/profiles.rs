@@ -1,5 +1,6 @@
 //! Customers, to and from their messages.
 
+use snug_api::principal::Principal;
 use snug_api::{Code, Error, Etag, Result, text};
 use snug_base::time::Micros;
 use snug_proto::meter as proto;
@@ -11,8 +12,9 @@ use crate::billing::{Details, Held, Profile, Timeline};
 use crate::values::calendar::Window;
 use crate::values::names::UserId;
 
-const MAX_NAME_BYTES: usize = 256;
-const MAX_EMAIL_BYTES: usize = 320;
+pub const MAX_NAME_BYTES: usize = 256;
+pub const MAX_EMAIL_BYTES: usize = 320;
+pub const MAX_ADDRESS_BYTES: usize = 1024;
 
 pub fn customer_id(id: String) -> Result<UserId> {
     let user = UserId::parse("a customer's id", id)?;
@@ -30,7 +32,9 @@ pub fn details(customer: &proto::Customer) -> Result<Details> {
     let text = |field, text: &str, max| {
         text::optional_name(field, text, max).map(|()| (!text.is_empty()).then(|| text.into()))
     };
+    text::prose("address", &customer.address, MAX_ADDRESS_BYTES)?;
     Ok(Details {
+        address: customer.address.clone(),
         name: text("name", customer.name(), MAX_NAME_BYTES)?,
         email: text("email", customer.email(), MAX_EMAIL_BYTES)?,
         metadata: values("metadata", &customer.metadata)?,
@@ -50,10 +54,26 @@ pub fn customer_message(profile: &Profile, now: Micros) -> proto::Customer {
     message_at(profile, profile.present(now))
 }
 
+/// Its `metadata` is the seller's own, so a link does not show that.
+pub fn customer_shown(caller: &Principal, profile: &Profile, now: Micros) -> proto::Customer {
+    let mut customer = customer_message(profile, now);
+    customer.metadata.retain(|_, _| !caller.has_link());
+    customer
+}
+
+pub fn subscription_etag(customer: &proto::Customer) -> Etag {
+    Etag::of(&(&customer.subscription, &customer.pending))
+}
+
 fn message_at(profile: &Profile, at: Micros) -> proto::Customer {
-    let Details { name, email, metadata } = profile.details.clone();
+    let customer = untagged(profile, at);
+    proto::Customer { subscription_etag: subscription_etag(&customer).into(), ..customer }
+}
+
+fn untagged(profile: &Profile, at: Micros) -> proto::Customer {
+    let Details { name, email, address, metadata } = profile.details.clone();
     let (id, suspended, etag) = (profile.user.to_string(), profile.suspended, etag(profile).into());
-    let mut customer = proto::Customer { id, name, email, metadata, suspended, etag, ..Default::default() };
+    let mut customer = proto::Customer { id, name, email, address, metadata, suspended, etag, ..Default::default() };
     let Some(timeline) = profile.timeline() else { return customer };
     customer.history = history(timeline, at);
     let pending = timeline.pending(at).filter(|_| timeline.changed_at() <= at).map(|pending| proto::PendingChange {

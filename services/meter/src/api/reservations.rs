@@ -10,6 +10,7 @@ use snug_proto::meter::{
 use super::access::{acting_for, author};
 use super::convert::{SUSPENDED, blocked_by};
 use super::ingest;
+use super::refusals::Refused;
 use crate::engine::{Engine, MAX_RESERVATION_SECONDS};
 use crate::ledger::actions::{Commit, Committed, EventUsage, Reserve, Reserved, Spent, Wanted};
 use crate::ledger::{Reservation, ReservationKey, Shortfall, Status};
@@ -20,13 +21,28 @@ use crate::values::names::{AccountId, Author, Key, ReservationId, UserId};
 use crate::values::units::Units;
 
 pub async fn reserve(engine: &Engine, caller: &Principal, request: ReserveRequest) -> Result<ReserveResponse> {
-    match engine.ledger.run(action(engine, caller, request).await?).await? {
+    let metric = request.metric.clone();
+    let action = action(engine, caller, request).await?;
+    let user = action.account.user.clone();
+    let reserved = engine.ledger.run(action).await?;
+    count_if_refused(engine, &user, &metric, &reserved);
+    match reserved {
         Reserved::Done(id, made) => Ok(hold_message(&id, &made)),
         Reserved::Replayed { id, first, differs } => {
             Ok(ReserveResponse { replayed: true, differs, ..hold_message(&id, &first) })
         }
-        Reserved::Suspended => Err(suspended()),
+        Reserved::Suspended { .. } => Err(suspended()),
         Reserved::OverQuota { asked, shortfall } => Err(exceeded(shortfall, &format!("reserving {asked}"), "")),
+    }
+}
+
+pub(super) fn count_if_refused(engine: &Engine, user: &UserId, metric: &str, reserved: &Reserved) {
+    match *reserved {
+        Reserved::Suspended { asked } => Refused { user, metric, asked }.suspended(engine),
+        Reserved::OverQuota { asked, ref shortfall } => {
+            Refused { user, metric, asked }.over_budget(engine, shortfall.blocker.clone());
+        }
+        Reserved::Done(..) | Reserved::Replayed { .. } => {}
     }
 }
 
@@ -123,7 +139,8 @@ pub async fn commit(engine: &Engine, caller: &Principal, request: CommitRequest)
         }
         Committed::Settled => Err(closed("already_committed", "reservation already committed")),
         Committed::Expired => Err(closed("expired", "reservation expired")),
-        Committed::OverQuota { asked, shortfall } => {
+        Committed::OverQuota { user, asked, shortfall } => {
+            Refused { user: &user, metric: &metric.name, asked }.over_budget(engine, shortfall.blocker.clone());
             Err(exceeded(shortfall, &format!("committing {asked}"), "; the reservation stays open"))
         }
     }

@@ -5,9 +5,10 @@ use snug_proto::meter::{self as proto, StatementLine};
 use snug_proto::timestamp;
 
 use super::announcement::webhook_body;
+use super::offers::interval_message;
 use crate::values::calendar::Window;
 use crate::values::rate::Piece;
-use crate::values::statement::{GrantPayment, Line, LineKind, Payment, PaymentStatus, Statement};
+use crate::values::statement::{GrantPayment, Line, LineKind, Payment, PaymentStatus, Statement, TermPrice};
 
 /// The body that the webhook is sent.
 pub fn announce(statement: &Statement) -> Result<String> {
@@ -33,6 +34,7 @@ pub fn statement_message(statement: &Statement) -> proto::Statement {
         number: Some(statement.number.into()),
         timezone: statement.zone.clone(),
         payment: Some(payment_message(&statement.payment)),
+        package: statement.package.clone().unwrap_or_default(),
     }
 }
 
@@ -66,8 +68,13 @@ fn line_message(kind: LineKind) -> StatementLine {
             let (idempotency_key, date) = (key.to_string(), at.and_then(timestamp));
             StatementLine { description, idempotency_key, from: date, to: date, ..of(Kind::Charge, None) }
         }
-        LineKind::Fee { package, seats, span } => {
-            within(span, StatementLine { package, seats: Some(seats.into()), ..of(Kind::Fee, None) })
+        LineKind::Fee { package, seats, span, price } => {
+            let term_price = price.map(|TermPrice { fee, seat_fee, interval }| proto::TermPrice {
+                fee: fee.to_string(),
+                seat_fee: seat_fee.to_string(),
+                interval: interval_message(interval).into(),
+            });
+            within(span, StatementLine { package, seats: Some(seats.into()), term_price, ..of(Kind::Fee, None) })
         }
         LineKind::Minimum => of(Kind::Minimum, None),
         LineKind::Waiver => of(Kind::Waiver, None),

@@ -1,92 +1,23 @@
-//! Closing periods, and reading the statements that result.
+//! Reading statements, and recording their payment.
 
+use snug_api::cursor::{self, Counted};
 use snug_api::list::Page;
 use snug_api::principal::{Principal, Scope};
-use snug_api::{Code, Error, Result, text, zone};
+use snug_api::range::range;
+use snug_api::{Audit, Code, Error, Result, text, zone};
 use snug_proto::meter::{
-    self as proto, CloseStatementsRequest, CloseStatementsResponse, GetStatementRequest, GetStatementResponse,
-    ListStatementsRequest, ListStatementsResponse, UpdateStatementRequest, UpdateStatementResponse,
+    self as proto, GetStatementRequest, GetStatementResponse, ListStatementsRequest, ListStatementsResponse,
+    UpdateStatementRequest, UpdateStatementResponse,
 };
 
 use super::access::whose;
-use super::cursor::{self, Counted};
-use super::range::range;
-use super::statement_lines::{payment_message, statement_message, unsaved_message};
-use crate::billing::{Asked, Start};
-use crate::engine::{Closing, Engine};
-use crate::store::tables::periods;
+use super::statement_lines::{payment_message, statement_message};
+use crate::engine::Engine;
+use crate::store::locks::{self, Timeout};
 use crate::store::tables::statements::{self, Position, Selection};
-use crate::values::calendar::{Window, rfc3339};
-use crate::values::names::Whose;
+use crate::values::calendar::Window;
+use crate::values::month::Month;
 use crate::values::statement::{Payment, PaymentStatus, Statement};
-
-const FIRST_PAGE: i64 = 100;
-const MAX_SKIPPED: i64 = 10_000;
-
-pub async fn close(
-    engine: &Engine,
-    admin: &Principal,
-    request: CloseStatementsRequest,
-) -> Result<CloseStatementsResponse> {
-    let asked = asked(engine, &request)?;
-    if request.user_id.is_empty() && !request.all_users {
-        return Err(Error::invalid("give user_id or all_users"));
-    }
-    let whose = whose(admin, request.user_id, request.all_users)?;
-    let mut previewed = Vec::new();
-    let mut previewed_total = 0;
-    let mut preview = |statements: Vec<Statement>| {
-        previewed_total += statements.len() as i64;
-        // A close reaches its payers in the order of a hash, which means nothing to a reader.
-        previewed.extend(statements);
-        previewed.sort_by(|a: &Statement, b| (&a.user, &a.currency).cmp(&(&b.user, &b.currency)));
-        previewed.truncate(FIRST_PAGE as usize);
-    };
-    let zone = zone::named(&request.timezone)?;
-    let closing =
-        Closing { engine, zone: zone.iana_name().unwrap_or("UTC"), preview: request.dry_run.then_some(&mut preview) };
-    let (period, skipped) = match &whose {
-        Whose::User(user) => (closing.for_user(user, asked).await?, Vec::new()),
-        _ => {
-            let close = closing.for_all(asked).await?;
-            (
-                close.period,
-                periods::in_the_way(engine.sql.reader(), close.period, close.start == Start::Omitted, MAX_SKIPPED)
-                    .await?,
-            )
-        }
-    };
-    if !request.dry_run {
-        let who = if let Whose::User(user) = &whose { user.as_ref() } else { "all users" };
-        snug_api::audit(
-            admin,
-            "meter period",
-            who,
-            None,
-            Some([period.start, period.end].map(|at| rfc3339(at).to_string())),
-        );
-    }
-
-    let selection = Selection { whose, within: period, exactly: true };
-    let ListStatementsResponse { mut statements, total, next_cursor } =
-        page(engine, &selection, "", FIRST_PAGE).await?;
-    statements.extend(previewed.iter().map(unsaved_message));
-    statements.truncate(FIRST_PAGE as usize);
-    Ok(CloseStatementsResponse { statements, total: total + previewed_total, skipped, next_cursor })
-}
-
-fn asked(engine: &Engine, request: &CloseStatementsRequest) -> Result<Asked> {
-    text::name("to", &request.to, usize::MAX)?;
-    let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
-    if range.is_empty() || range.start < 0 {
-        return Err(Error::invalid("from must be before to, and not before 1970"));
-    }
-    if range.end > engine.clock.now() {
-        return Err(Error::invalid("to is ahead of now, and only a period that has ended can be closed"));
-    }
-    let from = (!request.from.is_empty()).then_some(range.start);
-    Ok(Asked { from, to: range.end, allows_gap: request.allow_gap || request.dry_run })
-}
 
 pub async fn list(
     engine: &Engine,
@@ -95,11 +26,25 @@ pub async fn list(
 ) -> Result<ListStatementsResponse> {
     let whose = whose(caller, request.user_id, request.all_users)?;
     let range = range(&request.from, &request.to, &zone::named(&request.timezone)?, 0)?;
-    let selection = Selection { whose, within: Window { start: range.start, end: range.end }, exactly: false };
+    let status = |word: String| {
+        let wrong = |_| Error::invalid(format!("payment must be open, paid, failed or void, not {word:?}"));
+        serde_json::from_value(word.as_str().into()).map_err(wrong)
+    };
+    let selection = Selection {
+        within: Window { start: range.start, end: range.end },
+        months: Month::optional("month", &request.month)?.map(|month| month..=month),
+        payment: Some(request.payment).filter(|word| !word.is_empty()).map(status).transpose()?,
+        ..Selection::all_of(whose)
+    };
     page(engine, &selection, &request.cursor, Page::new(None, request.page_size).size).await
 }
 
-async fn page(engine: &Engine, selection: &Selection, cursor: &str, size: i64) -> Result<ListStatementsResponse> {
+pub(super) async fn page(
+    engine: &Engine,
+    selection: &Selection,
+    cursor: &str,
+    size: i64,
+) -> Result<ListStatementsResponse> {
     let (total, after) = cursor::read_counted(cursor)?;
     let total = match total {
         Some(total) => total,
@@ -137,9 +82,20 @@ pub async fn update(
         Some(proto::PaymentStatus::Void) => PaymentStatus::Void,
         _ => return Err(Error::invalid("payment.status is required: open, paid, failed or void")),
     };
-    let (statement, payment) = (find(engine, caller, &request.id).await?, Payment { status, reference });
-    statements::set_payment(engine.sql.writer(), &statement, &payment).await?;
+    let (Statement { user, id, .. }, payment) =
+        (find(engine, caller, &request.id).await?, Payment { status, reference });
+    // It is read again under the lock, so that the audit trail has what was replaced.
+    let transaction = locks::begin(&engine.sql, Timeout::Usual).await?;
+    locks::take(&transaction, [user.customer()].into()).await?;
+    let statement = statements::find_of(&transaction, &user, &id).await?;
+    let statement = statement.ok_or_else(|| Error::internal("a statement has gone"))?;
+    if request.replaces.is_some_and(|read| read != payment_message(&statement.payment)) {
+        return Err(Code::PreconditionFailed.because("the payment has changed since it was read; read it again"));
+    }
+    statements::set_payment(&transaction, &statement, &payment).await?;
     let [before, after] = [&statement.payment, &payment].map(|payment| Some(payment_message(payment)));
-    snug_api::audit(caller, "meter payment", &statement.id, before, after);
+    let audit = Audit::new(caller, "meter payment", id).about(&user).change(before, after);
+    transaction.audit(engine.clock.now(), audit).await?;
+    transaction.commit().await?;
     Ok(UpdateStatementResponse { statement: Some(statement_message(&Statement { payment, ..statement })) })
 }

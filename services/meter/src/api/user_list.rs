@@ -1,5 +1,6 @@
 //! Listing the users that have terms of their own.
 
+use snug_api::cursor::{self, Counted};
 use snug_api::list::Listing;
 use snug_api::principal::Principal;
 use snug_api::{Result, listing};
@@ -7,7 +8,6 @@ use snug_proto::meter::{ListUsersRequest, ListUsersResponse};
 use snug_sql::Scan;
 
 use super::convert::user_message;
-use super::cursor::{self, Counted};
 use super::search::{Found, Searched, search};
 use crate::engine::Engine;
 use crate::store::pages::PageStart;

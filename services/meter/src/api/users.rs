@@ -2,7 +2,7 @@
 
 use snug_api::principal::Principal;
 use snug_api::zone::instant;
-use snug_api::{Code, Editor, Error, Result, mask};
+use snug_api::{Audit, Code, Editor, Error, Result, mask};
 use snug_proto::meter::{
     DeleteUserRequest, DeleteUserResponse, EraseRequest, EraseResponse, GetUserRequest, GetUserResponse,
     SetUserRequest, SetUserResponse, UpdateUserRequest, UpdateUserResponse, User,
@@ -10,7 +10,7 @@ use snug_proto::meter::{
 
 use super::convert::{terms, user_message};
 use crate::engine::{Engine, cycles, erasure};
-use crate::ledger::actions::ChangeTerms;
+use crate::ledger::actions::{Audited, ChangeTerms, TermsChanged};
 use crate::store::splits;
 use crate::store::tables::accounts;
 use crate::values::names::{AccountId, UserId, Whose};
@@ -64,11 +64,9 @@ pub async fn delete(engine: &Engine, admin: &Editor, request: DeleteUserRequest)
 
 pub async fn erase(engine: &Engine, admin: &Principal, request: EraseRequest) -> Result<EraseResponse> {
     let user = UserId::parse("user_id", request.user_id)?;
-    // Logged first, since an erasure that is cut short has still removed something.
-    snug_api::audit(admin, "meter erasure", user.as_ref(), None::<()>, None);
     // So that a job which is late changes no bill.
     cycles::close_due_for(engine, &user).await?;
-    erasure::erase(engine, &user).await?;
+    erasure::erase(engine, admin, &user).await?;
     Ok(EraseResponse { erased: true })
 }
 
@@ -94,11 +92,13 @@ async fn change(
         let terms = edit(stored, quota)?;
         editor.check(&what, stored.map(AccountTerms::etag)).map(|()| terms)
     };
-    let changed = engine.ledger.run(ChangeTerms { account, edit }).await?;
-    let before = changed.before.map(|terms| user_message(&user, terms));
-    let after = changed.after.map(|terms| user_message(&user, terms));
-    snug_api::audit(admin, "meter user", &format!("{metric} {user}"), before.as_ref(), after.as_ref());
-    Ok(after)
+    let (audit, owner) = (Audit::new(admin, "meter user", format!("{metric} {user}")).about(&user), user.clone());
+    let describe = move |TermsChanged { before, after }: &TermsChanged| {
+        let [before, after] = [before, after].map(|terms| terms.clone().map(|terms| user_message(&owner, terms)));
+        audit.clone().change(before, after)
+    };
+    let changed = engine.ledger.run(Audited::new(ChangeTerms { account, edit }, describe)).await?;
+    Ok(changed.after.map(|terms| user_message(&user, terms)))
 }
 
 /// Refuses one that would start the current cycle inside a quarter hour whose events are dropped.

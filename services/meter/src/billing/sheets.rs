@@ -66,6 +66,7 @@ impl Sheets {
             by,
             lines,
             payment: Payment::default(),
+            package: None,
         };
         (last_number + 1..).zip(self.0).map(statement).collect()
     }

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use snug_api::{Code, Error, Result};
+use serde_json::json;
+use snug_api::{Audit, Code, Error, Result};
 use snug_sql::Transaction;
 
 use super::erasure;
@@ -27,6 +28,8 @@ pub struct Closing<'a> {
     pub engine: &'a Engine,
     /// The name of the time zone that it is asked for in.
     pub zone: &'a str,
+    /// Who closes what. A period that is new is added to it.
+    pub audit: Audit,
     /// If set, nothing is written, and this is given the statements that would have been.
     pub preview: Option<&'a mut (dyn FnMut(Vec<Statement>) + Send + Sync)>,
 }
@@ -66,6 +69,7 @@ impl Closing<'_> {
             self.close(&transaction, &catalog, &all, None, vec![Closable::new(payer, period)]).await?;
             if self.preview.is_none() {
                 locks::close_until(&transaction, vec![(user.customer(), period.end)]).await?;
+                transaction.audit(self.engine.clock.now(), self.audit_of(period)).await?;
                 transaction.commit().await?;
             }
             return Ok(period);
@@ -89,7 +93,7 @@ impl Closing<'_> {
                             zone: self.zone.to_owned(),
                             reached: Some(PayerKey::default()),
                         });
-                        return Ok(chosen.clone().filter(|_| is_real));
+                        return Ok(chosen.clone().filter(|_| is_real).map(|close| (close, self.audit_of(period))));
                     }
                 }
                 Ok(None)
@@ -107,6 +111,11 @@ impl Closing<'_> {
             }
         }
         Err(contended())
+    }
+
+    fn audit_of(&self, Window { start, end }: Window) -> Audit {
+        let [from, to] = [start, end].map(|at| rfc3339(at).to_string());
+        self.audit.clone().change(None, Some(json!({"from": from, "to": to, "timezone": self.zone})))
     }
 
     async fn finish_others(&mut self) -> Result<()> {

@@ -121,14 +121,10 @@ async fn advance(engine: &Engine, users: &[UserId]) -> Result<Option<Page>> {
     Ok(page)
 }
 
-/// What a customer's current cycle would close with, or with no subscription all that is unbilled. `None` if there is no
-/// such customer.
-pub async fn upcoming(engine: &Engine, user: &UserId) -> Result<Option<Vec<Statement>>> {
+/// What a customer's current cycle would close with, or with no subscription all that a user has unbilled.
+pub async fn upcoming(engine: &Engine, user: &UserId) -> Result<Vec<Statement>> {
     let locked = LockedCustomer::open(&engine.catalog, user, Timeout::Long).await?;
-    let LockedCustomer { ref transaction, ref catalog, ref profile, exists, now, .. } = locked;
-    if !exists {
-        return Ok(None);
-    }
+    let LockedCustomer { ref transaction, ref catalog, ref profile, now, .. } = locked;
     // Earlier cycles that are still open have the first claim on credit. They are closed too, and none of it is committed.
     loop {
         let payer = payers::load_whole(transaction, &catalog.packages, vec![user.clone()]).await?.remove(0);
@@ -136,7 +132,7 @@ pub async fn upcoming(engine: &Engine, user: &UserId) -> Result<Option<Vec<State
         let is_over = end <= profile.present(now);
         let page = close(engine, transaction, catalog, vec![(payer, end)], is_over).await?;
         if !is_over {
-            return Ok(Some(page.statements));
+            return Ok(page.statements);
         }
     }
 }

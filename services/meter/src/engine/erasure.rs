@@ -1,6 +1,7 @@
 //! Removes all that is stored about a user and those below it. A member's usage stays with its team, under no name.
 
 use snug_api::Result;
+use snug_api::principal::Principal;
 use snug_sql::in_time;
 
 use super::running::Engine;
@@ -8,8 +9,10 @@ use crate::store::removal;
 use crate::store::tables::erasures;
 use crate::values::names::UserId;
 
-pub async fn erase(engine: &Engine, user: &UserId) -> Result<()> {
-    in_time(removal::begin_erasure(&engine.catalog, user, engine.announcers)).await?;
+pub async fn erase(engine: &Engine, admin: &Principal, user: &UserId) -> Result<()> {
+    in_time(engine.keyring.end_links(user.as_ref())).await?;
+    in_time(removal::begin_erasure(&engine.catalog, admin, user, engine.announcers)).await?;
+    engine.refusals.forget(user);
     finish(engine, user).await
 }
 

@@ -9,6 +9,7 @@ mod lanes;
 pub mod price_check;
 mod queue;
 pub mod rating;
+mod refusals;
 pub mod retention;
 mod running;
 pub mod sweeps;

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use snug_base::time::{Clock, Micros};
+use snug_keys::Keyring;
 use snug_sql::{Context, Scans, Sql};
 use snug_telemetry::Decisions;
 
 use super::config::Config;
 use super::queue::Ledger;
+use super::refusals::Refusals;
 use super::webhook;
 use crate::store::dropping::DroppedRows;
 use crate::store::tables::outbox::Announcers;
-use crate::store::{CatalogStore, LedgerStore};
+use crate::store::{CatalogStore, DirectoryCache, LedgerStore};
 use crate::values::calendar::DAY;
 
 pub struct Engine {
@@ -21,6 +23,9 @@ pub struct Engine {
     pub catalog: Arc<CatalogStore>,
     pub ledger: Ledger,
     pub scans: Scans,
+    pub directory: DirectoryCache,
+    pub keyring: Arc<Keyring>,
+    pub refusals: Arc<Refusals>,
     pub decisions: Decisions,
     pub dropped: DroppedRows,
     /// Set if there is a webhook.
@@ -28,7 +33,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub async fn open(context: &Context, announcers: Announcers) -> anyhow::Result<Self> {
+    pub async fn open(context: &Context, keyring: Arc<Keyring>, announcers: Announcers) -> anyhow::Result<Self> {
         let config = Config::new(&context.settings)?;
         let catalog = CatalogStore::open(context).await?;
         let announcers = webhook::start(context)?.then_some(announcers);
@@ -38,6 +43,20 @@ impl Engine {
             LedgerStore { sql: sql.clone(), clock: clock.clone(), catalog: catalog.clone(), max_event_age, announcers };
         let (ledger, scans) = (Ledger::open(&store), Scans::new(&sql));
         let (decisions, dropped) = (Decisions::new("meter"), DroppedRows::default());
-        Ok(Self { config, clock, sql, catalog, ledger, scans, decisions, dropped, announcers })
+        let (directory, refusals) = (DirectoryCache::default(), Refusals::new(&sql, &clock));
+        Ok(Self {
+            config,
+            clock,
+            sql,
+            catalog,
+            ledger,
+            scans,
+            directory,
+            keyring,
+            refusals,
+            decisions,
+            dropped,
+            announcers,
+        })
     }
 }

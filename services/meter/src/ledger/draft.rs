@@ -1,18 +1,19 @@
 //! One action's changes, before any is posted. It carries usage to every budget and every level of a team.
 
-use snug_api::{Error, Result};
+use snug_api::{Audit, Error, Result};
 use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount};
 use super::alarms::{self, NewAlarm};
 use super::balance::{Balance, Column};
 use super::reservation::{Reservation, ReservationKey, UsageLine};
-use super::window_balance::{Blocker, Shortfall, WindowBalance};
+use super::window_balance::{Shortfall, WindowBalance};
 use super::working_set::WorkingSet;
 use crate::values::alarm::{Breach, Threshold};
 use crate::values::event::Recorded;
 use crate::values::grant::Grant;
 use crate::values::names::{AccountId, AccountKey, UserId};
+use crate::values::refusal::Blocker;
 use crate::values::units::Direction;
 
 pub struct Draft<'a> {
@@ -28,6 +29,7 @@ pub struct Changes {
     pub reservation: Option<(ReservationKey, Reservation)>,
     pub grant: Option<(AccountKey, Grant)>,
     pub new_alarms: Vec<NewAlarm>,
+    pub audit: Option<Box<Audit>>,
 }
 
 struct Touched {
@@ -207,6 +209,10 @@ impl<'a> Draft<'a> {
 }
 
 impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.accounts.is_empty() && self.events.is_empty() && self.reservation.is_none() && self.grant.is_none()
+    }
+
     /// The only way in which a working set changes. It cannot fail.
     pub(super) fn post(self, set: &mut WorkingSet) {
         for Touched { id, account, .. } in self.accounts {
@@ -223,6 +229,7 @@ impl Changes {
         }
         self.grant.into_iter().for_each(|(key, grant)| set.grants.put(key, grant));
         set.new_alarms.extend(self.new_alarms);
+        set.audits.extend(self.audit.map(|audit| *audit));
     }
 
     /// After a fault, the balances that the action touched are counted again in the next transaction.

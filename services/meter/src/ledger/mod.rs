@@ -25,5 +25,5 @@ pub use minimums::CycleMinimum;
 pub use own_prices::OwnPrices;
 pub use reservation::{Holding, Reservation, ReservationKey, Status, UsageLine};
 pub use rules::{GrantTotals, Measurable, Measured, Rules};
-pub use window_balance::{Blocker, Shortfall};
+pub use window_balance::Shortfall;
 pub use working_set::WorkingSet;

@@ -7,8 +7,8 @@ use super::balance::Balance;
 use super::rules::Rules;
 use crate::values::amount::Amount;
 use crate::values::calendar::Window;
-use crate::values::names::UserId;
 use crate::values::quota::Limits;
+use crate::values::refusal::Blocker;
 use crate::values::units::Units;
 
 #[derive(Clone, Copy)]
@@ -34,12 +34,6 @@ pub struct Shortfall {
     pub window: Window,
     /// Named only where it could be another account than the one that was asked.
     pub blocker: Option<Blocker>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Blocker {
-    pub metric: String,
-    pub user: UserId,
 }
 
 impl WindowBalance {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use snug_api::{Code, Error, Result};
+use snug_api::{Audit, Code, Error, Result};
 use snug_base::time::Micros;
 
 use super::account::{Account, OpenAccount, Reading};
@@ -45,6 +45,7 @@ pub struct WorkingSet {
     pub suspended: HashSet<UserId>,
     /// In order.
     pub new_alarms: Vec<NewAlarm>,
+    pub audits: Vec<Audit>,
     /// Keeps a transaction's events in order, though they share one `now`.
     pub(super) written: i64,
 }
@@ -65,6 +66,7 @@ impl WorkingSet {
             own_prices: OwnPrices::default(),
             suspended: HashSet::new(),
             new_alarms: Vec::new(),
+            audits: Vec::new(),
             written: 0,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use snug_api::{Editor, Result};
+use snug_api::{Audit, Editor, Result};
 use snug_base::time::Micros;
 use snug_sql::{Change, Transaction, in_time};
 use snug_standings::Tiers;
@@ -10,7 +10,7 @@ use snug_standings::Tiers;
 use super::catalog::{CatalogStore, PACKAGE};
 use super::package_proposal::PackageChange;
 use super::proposal::{Deletion, Edit, Proposal};
-use super::tables::{accounts, closes, metrics, own_prices, packages, purges};
+use super::tables::{accounts, closes, metrics, own_prices, packages, purges, sender};
 use super::{locks, splits};
 use crate::billing::CloseForAll;
 use crate::values::catalog::Catalog;
@@ -20,18 +20,20 @@ use crate::values::names::{AccountId, UserId, Whose};
 use crate::values::package::Package;
 use crate::values::price_change::{PriceChange, PriceChanged};
 use crate::values::retention::Horizon;
+use crate::values::statement::Sender;
 
-/// Is told what a metric was and is, as soon as the change is committed.
-pub trait OnCommit: FnOnce(Option<&Metric>, Option<&Metric>) {}
+/// Makes the audit entry of a change, from what a thing was and is.
+pub trait Describe<T>: FnOnce(Option<&T>, Option<&T>) -> Audit {}
 
-impl<F: FnOnce(Option<&Metric>, Option<&Metric>)> OnCommit for F {}
+impl<T, F: FnOnce(Option<&T>, Option<&T>) -> Audit> Describe<T> for F {}
 
 impl CatalogStore {
-    pub async fn create(&self, name: String, new: NewMetric, on_commit: impl OnCommit) -> Result<Metric> {
+    pub async fn create(&self, name: String, new: NewMetric, describe: impl Describe<Metric>) -> Result<Metric> {
         let (mut change, catalog) = self.begin().await?;
         let metric = self.proposal(&change, &catalog).create(name, new).await?;
         self.save(&mut change, &metric, true).await?;
-        self.commit(change, Some(&metric), || on_commit(None, Some(&metric))).await?;
+        change.audit(describe(None, Some(&metric))).await?;
+        self.commit(change, Some(&metric)).await?;
         Ok(metric)
     }
 
@@ -40,17 +42,24 @@ impl CatalogStore {
         editor: &Editor,
         name: &str,
         edit: impl Edit,
-        on_commit: impl OnCommit,
+        describe: impl Describe<Metric>,
     ) -> Result<Metric> {
         let (mut change, catalog) = self.begin().await?;
         let before = expected(editor, &catalog, name, change.at)?;
         let after = self.proposal(&change, &catalog).update(before, edit).await?;
         self.save(&mut change, &after, !Arc::ptr_eq(&before.prices, &after.prices)).await?;
-        self.commit(change, Some(&after), || on_commit(Some(before), Some(&after))).await?;
+        change.audit(describe(Some(before), Some(&after))).await?;
+        self.commit(change, Some(&after)).await?;
         Ok(after)
     }
 
-    pub async fn delete(&self, editor: &Editor, name: &str, force: bool, on_commit: impl OnCommit) -> Result<()> {
+    pub async fn delete(
+        &self,
+        editor: &Editor,
+        name: &str,
+        force: bool,
+        describe: impl Describe<Metric>,
+    ) -> Result<()> {
         let (mut change, catalog) = self.begin().await?;
         let metric = expected(editor, &catalog, name, change.at)?;
         let Deletion { changed, gone } = self.proposal(&change, &catalog).delete(metric, force).await?;
@@ -62,7 +71,8 @@ impl CatalogStore {
             purges::add(&change.transaction, id).await?;
             self.log.add(&mut change, &id.0.to_string()).await?;
         }
-        self.commit(change, None, || on_commit(Some(metric), None)).await
+        change.audit(describe(Some(metric), None)).await?;
+        self.commit(change, None).await
     }
 
     pub async fn change_own_prices(
@@ -71,6 +81,7 @@ impl CatalogStore {
         name: &str,
         user: &UserId,
         price_change: PriceChange,
+        describe: impl Describe<PriceHistory>,
     ) -> Result<PriceChanged> {
         let (mut change, catalog) = self.begin().await?;
         let (metric, now) = (expected(editor, &catalog, name, change.at)?, change.at);
@@ -91,7 +102,7 @@ impl CatalogStore {
         let after = Metric { own_prices_version: now, ..metric.clone() };
         self.save(&mut change, &after, false).await?;
         locks::take(&change.transaction, [user.customer()].into()).await?;
-        accounts::add(&change.transaction, [id.clone()]).await?;
+        accounts::add(&change.transaction, [id.clone()], now).await?;
         own_prices::save(&change.transaction, &id, now, prices.clone()).await?;
         let budgets: Vec<_> =
             catalog.all().filter(|it| it.counts_cost() && it.links.has(metric.id)).map(|it| it.id).collect();
@@ -99,17 +110,19 @@ impl CatalogStore {
             accounts::drop_balances(&change.transaction, &whose.with_members(metric.definition.nested), &budgets)
                 .await?;
         }
-        self.commit(change, None, || self.own_prices.put(id, now, prices)).await?;
+        change.audit(describe(Some(&before), Some(&prices))).await?;
+        self.log.commit(change, "").await?;
+        self.own_prices.put(id, now, prices);
+        self.read_back(None).await;
         Ok(PriceChanged { start, etag: after.etag(now) })
     }
 
-    /// `on_commit` is told what the package was and is.
     pub async fn change_package(
         &self,
         editor: &Editor,
         id: &str,
         package_change: PackageChange,
-        on_commit: impl FnOnce(Option<&Package>, &Package),
+        describe: impl Describe<Package>,
     ) -> Result<Package> {
         let (mut change, catalog) = self.begin().await?;
         let before = catalog.packages.named(id).ok();
@@ -129,19 +142,34 @@ impl CatalogStore {
         if before.map(tiers).unwrap_or_default() != tiers(&after) {
             self.standings.package(&change.transaction, after.key.0, &tiers(&after), change.at).await?;
         }
-        self.commit(change, None, || on_commit(before, &after)).await?;
+        change.audit(describe(before, Some(&after).filter(|after| !after.is_retired))).await?;
+        self.commit(change, None).await?;
+        Ok(after)
+    }
+
+    pub async fn change_sender(&self, edit: impl FnOnce(Sender) -> Result<(Sender, Audit)>) -> Result<Sender> {
+        let change = self.log.begin().await?;
+        let (after, audit) = edit(sender::load(&change.transaction).await?)?;
+        sender::save(&change.transaction, &after).await?;
+        change.audit(audit).await?;
+        // No replica holds a copy, so the log has no entry.
+        change.transaction.commit().await?;
         Ok(after)
     }
 
     /// Begins the close for all that `choose` returns, if any, given those so far. After it, every transaction of the
     /// ledger knows what is late.
-    pub async fn begin_close(&self, choose: impl FnOnce(&[CloseForAll]) -> Result<Option<CloseForAll>>) -> Result<()> {
+    pub async fn begin_close(
+        &self,
+        choose: impl FnOnce(&[CloseForAll]) -> Result<Option<(CloseForAll, Audit)>>,
+    ) -> Result<()> {
         let (change, catalog) = self.begin().await?;
-        let Some(close) = choose(&closes::all(&change.transaction).await?)? else { return Ok(()) };
+        let Some((close, audit)) = choose(&closes::all(&change.transaction).await?)? else { return Ok(()) };
         splits::check_period(&change.transaction, &catalog, &Whose::Everyone, close.period, close.start).await?;
         locks::take_catalog(&change.transaction).await?;
         closes::save(&change.transaction, &close).await?;
-        self.commit(change, None, || ()).await
+        change.audit(audit).await?;
+        self.commit(change, None).await
     }
 
     /// Gives each metric the horizon that `moved` returns. No transaction of the ledger then goes by an earlier one.
@@ -155,7 +183,7 @@ impl CatalogStore {
             self.save(&mut change, &Metric { horizon: moved(metric), ..Metric::clone(metric) }, false).await?;
         }
         locks::take_catalog(&change.transaction).await?;
-        self.commit(change, None, || ()).await
+        self.commit(change, None).await
     }
 
     async fn begin(&self) -> Result<(Change, Arc<Catalog>)> {
@@ -168,12 +196,15 @@ impl CatalogStore {
         self.log.add(change, &metric.id.0.to_string()).await
     }
 
-    async fn commit(&self, change: Change, written: Option<&Metric>, then: impl FnOnce()) -> Result<()> {
+    async fn commit(&self, change: Change, written: Option<&Metric>) -> Result<()> {
         self.log.commit(change, "").await?;
-        then();
-        // The change stands whether or not this works, and the next poll tries again.
-        let _ = in_time(self.read_changes(written)).await;
+        self.read_back(written).await;
         Ok(())
+    }
+
+    /// The change stands whether or not this works, and the next poll tries again.
+    async fn read_back(&self, written: Option<&Metric>) {
+        let _ = in_time(self.read_changes(written)).await;
     }
 
     fn proposal<'a>(&'a self, change: &'a Change, catalog: &'a Catalog) -> Proposal<'a, Transaction> {

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use snug_api::Result;
 use snug_api::zone::END_OF_TIME;
 use snug_base::time::Micros;
-use snug_sql::Transaction;
+use snug_sql::{Connection, Transaction};
 
 use super::price_cache::PriceCache;
 use super::rated;
@@ -305,7 +305,11 @@ impl<'a> Work<'a> {
 }
 
 /// Those of the users that are below a root, and have usage or terms under a nested metric.
-pub async fn members_among(on: &Transaction, catalog: &Catalog, users: HashSet<&UserId>) -> Result<HashSet<UserId>> {
+pub async fn members_among(
+    on: &impl Connection,
+    catalog: &Catalog,
+    users: HashSet<&UserId>,
+) -> Result<HashSet<UserId>> {
     let users: Vec<_> = users.into_iter().filter(|user| user.parent().is_some()).collect();
     let mut members = HashSet::new();
     let mut spans = Vec::new();

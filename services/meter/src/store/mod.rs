@@ -8,6 +8,7 @@ pub mod closing;
 mod customer_cache;
 pub mod customers;
 pub mod cycles;
+mod directory;
 pub mod dropping;
 mod dry_run;
 mod due;
@@ -35,7 +36,9 @@ pub mod usage;
 mod wallets;
 
 pub use catalog::CatalogStore;
+pub use directory::DirectoryCache;
 pub use dry_run::DryRun;
 pub use package_proposal::{PackageChange, PackageEdit};
 pub use proposal::Edit;
+pub use query::off_thread;
 pub use transaction::LedgerStore;

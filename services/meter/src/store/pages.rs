@@ -77,6 +77,12 @@ pub async fn scan<R: Read>(scan: &mut Scan, select: SelectStatement) -> Result<V
     scan_by_index(scan, select, parameters).await
 }
 
+/// Visits a result of any size, in whatever way the database finds best.
+pub async fn each<R: Read>(scan: &mut Scan, select: SelectStatement, visit: impl FnMut(R) -> Result<()>) -> Result<()> {
+    let (select, parameters) = build(&select, scan.is_postgres());
+    query::each(scan, select, parameters, visit).await
+}
+
 fn build(select: &SelectStatement, is_postgres: bool) -> (String, Parameters) {
     let (text, values) =
         if is_postgres { select.build(PostgresQueryBuilder) } else { select.build(SqliteQueryBuilder) };

@@ -5,8 +5,9 @@
 use std::collections::HashSet;
 
 use sha2::{Digest, Sha256};
-use snug_api::Result;
-use snug_sql::{Sql, Transaction};
+use snug_api::principal::Principal;
+use snug_api::{Audit, Result};
+use snug_sql::{Sql, Transaction, audit};
 
 use super::bulk;
 use super::catalog::CatalogStore;
@@ -19,13 +20,15 @@ use super::tables::keys::{ByAccount, ByCustomer, ByTeam, ByUser, OF_ACCOUNT, Use
 use super::tables::outbox::Announcers;
 use super::tables::sums::{self, SumRow};
 use super::tables::{accounts, alarms, charges, erasures, events, fired, grants, outbox, own_prices, periods, purges};
-use super::tables::{reservations, settlements};
+use super::tables::{refusals, reservations, settlements};
 use crate::ledger::Status;
 use crate::values::calendar::Window;
 use crate::values::catalog::Catalog;
 use crate::values::names::{AccountId, Key, MetricId, NAMELESS, UserId, Whose};
 use crate::values::statement::Charge;
 
+/// What the audit trail calls one.
+pub const ERASURE: &str = "meter erasure";
 const ACCOUNTS_AT_ONCE: usize = 200;
 const ROWS_AT_ONCE: usize = 5000;
 
@@ -52,7 +55,12 @@ pub async fn purge_some(sql: &Sql) -> Result<bool> {
 }
 
 /// After this, an erasure is finished by whoever finds it.
-pub async fn begin_erasure(store: &CatalogStore, user: &UserId, announcers: Option<Announcers>) -> Result<()> {
+pub async fn begin_erasure(
+    store: &CatalogStore,
+    admin: &Principal,
+    user: &UserId,
+    announcers: Option<Announcers>,
+) -> Result<()> {
     let mut customer = LockedCustomer::open(store, user, Timeout::Usual).await?;
     let LockedCustomer { transaction, catalog, .. } = &customer;
     let charged = charges::users(transaction, &Whose::Team(user.clone())).await?;
@@ -66,6 +74,7 @@ pub async fn begin_erasure(store: &CatalogStore, user: &UserId, announcers: Opti
     charges::erase(transaction, members.iter().chain([user]).map(ByUser::new).collect()).await?;
     charges::save(transaction, &kept).await?;
     erasures::add(transaction, user).await?;
+    transaction.audit(customer.now, Audit::new(admin, ERASURE, user).about(user)).await?;
     customer.erase(announcers).await?;
     Ok(customer.transaction.commit().await?)
 }
@@ -82,7 +91,10 @@ pub async fn erase_some(store: &CatalogStore, user: &UserId) -> Result<bool> {
     let ids =
         some_accounts(&transaction, &format!("(user_id = $1 OR metric_id IN (0{nested_ids})) {team}"), parameters)
             .await?;
-    if ids.is_empty() {
+    let is_last = ids.is_empty()
+        && refusals::erase(&transaction, user, ROWS_AT_ONCE).await? < ROWS_AT_ONCE
+        && blank_some(&transaction, user).await?;
+    if is_last {
         outbox::erase(&transaction, user, &nested).await?;
         periods::forget_billing(&transaction, user).await?;
         sums::delete_late(&transaction, vec![UserWithin::new(user, Window::ENDLESS)]).await?;
@@ -90,7 +102,16 @@ pub async fn erase_some(store: &CatalogStore, user: &UserId) -> Result<bool> {
     }
     remove_some(&transaction, &ids, |id| nameless(&catalog, user, &salt, id)).await?;
     transaction.commit().await?;
-    Ok(!ids.is_empty())
+    Ok(!is_last)
+}
+
+/// Returns whether the audit trail has no more. An id below the user's that still has an account is no part of its team.
+async fn blank_some(transaction: &Transaction, user: &UserId) -> Result<bool> {
+    let mut parameters = Parameters::default();
+    let below = parameters.only(&Whose::Team(user.clone()));
+    let select = format!("SELECT DISTINCT user_id FROM {} WHERE true {below} LIMIT {ROWS_AT_ONCE}", accounts::TABLE);
+    let kept = query::all(transaction, &select, parameters).await?;
+    Ok(audit::erase(transaction, user.as_ref(), kept, ROWS_AT_ONCE as u64).await? < ROWS_AT_ONCE as u64)
 }
 
 /// Who takes over the usage of an account, if its team is to keep that. Each member gets a successor of its own, since a
@@ -120,7 +141,9 @@ async fn remove_some(
     };
     let successor_of =
         |metric: i64, user: &str| successor(&AccountId { metric: MetricId(metric.abs()), user: UserId::trusted(user) });
-    accounts::add(on, ids.iter().filter_map(|id| Some(AccountId { metric: id.metric, user: successor(id)? }))).await?;
+    // No successor is a customer, so the time does not matter.
+    accounts::add(on, ids.iter().filter_map(|id| Some(AccountId { metric: id.metric, user: successor(id)? })), 0)
+        .await?;
 
     let ended: Vec<Ended> =
         bulk::take(on, reservations::TABLE, keys(), &format!("{OF_ACCOUNT} AND stored.at >= 0"), ROWS_AT_ONCE).await?;

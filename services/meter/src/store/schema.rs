@@ -15,5 +15,6 @@ impl Schema for Tables {
         ("0006_customers", include_str!("../../migrations/0006_customers.sql")),
         ("0007_retention", include_str!("../../migrations/0007_retention.sql")),
         ("0008_subscriptions", include_str!("../../migrations/0008_subscriptions.sql")),
+        ("0009_support", include_str!("../../migrations/0009_support.sql")),
     ];
 }

@@ -99,7 +99,12 @@ impl LedgerStore {
 
     async fn save(&self, transaction: &Transaction, set: &WorkingSet, locked: &Locked) -> Result<()> {
         let changed = set.accounts.iter().filter(|(_, open)| open.is_changed);
-        profiles::add(transaction, changed.clone().filter(|(_, open)| !open.is_stored).map(|(id, _)| &id.user)).await?;
+        profiles::add(
+            transaction,
+            changed.clone().filter(|(_, open)| !open.is_stored).map(|(id, _)| &id.user),
+            set.now,
+        )
+        .await?;
         accounts::save(transaction, changed.map(|(id, open)| (id, &open.account)).collect()).await?;
         for AccountId { metric, user } in set.moved_minimums() {
             accounts::drop_balances(transaction, &Whose::User(user), &[metric]).await?;
@@ -110,6 +115,9 @@ impl LedgerStore {
         grants::save(transaction, set.grants.changed().map(|changed| (&changed.key.account, changed.value)).collect())
             .await?;
         fired::save(transaction, set.new_alarms.iter().map(|new| (&new.account, new.breach)).collect()).await?;
+        for audit in &set.audits {
+            transaction.audit(set.now, audit.clone()).await?;
+        }
         let raised = alarms::save(transaction, set).await?;
         outbox::save_alarms(transaction, &raised, self.announcers).await
     }

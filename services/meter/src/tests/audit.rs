@@ -178,11 +178,11 @@ impl Replay<'_> {
         });
         let caller = admin();
         if dry_run || user == Some(TWIN) {
-            return Ok(api::statements::close(&self.engines[1], &caller, message(request)).await?.statements);
+            return Ok(api::closes::close(&self.engines[1], &caller, message(request)).await?.statements);
         }
         // Both replicas close it at once. On a busy machine one can tire of waiting for the other, and asks again.
         let [first, second] = self.engines.each_ref().map(async |engine| {
-            let close = || api::statements::close(engine, &caller, message(request.clone()));
+            let close = || api::closes::close(engine, &caller, message(request.clone()));
             match close().await {
                 Err(error) if error.code == Code::Unavailable => close().await,
                 answer => answer,

@@ -21,6 +21,7 @@ use snug_api::Editor;
 use snug_api::principal::{Principal, Scope};
 use snug_base::Tasks;
 use snug_base::time::{Clock, Micros, SECOND};
+use snug_keys::Keyring;
 use snug_sql::Context;
 use snug_testkit::{Env, Postgres};
 use tokio::runtime::Runtime;
@@ -78,7 +79,9 @@ impl Replicas {
         let clock = Clock::stopped_at(1_800_000_000 * SECOND);
         let opening = Context::open(Arc::new(env.into_iter().collect()), clock, Tasks::default());
         let context = runtime.block_on(opening).unwrap();
-        let engines = [(); 2].map(|()| Arc::new(runtime.block_on(Engine::open(&context, ANNOUNCERS)).unwrap()));
+        let keyring = runtime.block_on(Keyring::open(&context)).unwrap();
+        let engines =
+            [(); 2].map(|()| Arc::new(runtime.block_on(Engine::open(&context, keyring.clone(), ANNOUNCERS)).unwrap()));
         Self { runtime, context, engines, _stores: Box::new((dir, servers)) }
     }
 

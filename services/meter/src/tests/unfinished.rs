@@ -54,7 +54,7 @@ fn an_erasure_that_was_cut_short_goes_on_by_itself() {
         create(engine, "calls", json!({"nested": true})).await;
         let event = json!({"metric": "calls", "user_id": "acme/ada", "units": 3, "idempotency_key": "a"});
         api::ingest::ingest(engine, &admin(), message(json!({"events": [event]}))).await.unwrap();
-        removal::begin_erasure(&engine.catalog, &UserId::trusted("acme/ada"), None).await.unwrap();
+        removal::begin_erasure(&engine.catalog, &admin(), &UserId::trusted("acme/ada"), None).await.unwrap();
 
         sweeps::remove_what_is_left(replicas.engines[1].clone()).await.unwrap();
         for (user_id, used) in [("acme/ada", "0"), ("acme", "3")] {

@@ -10,6 +10,7 @@ use super::calendar::Window;
 use super::dimensions::Dimensions;
 use super::money::{Currency, Money};
 use super::names::{Key, MetricId, UserId};
+use super::offer::Interval;
 use super::rate::Piece;
 
 pub struct Statement {
@@ -25,6 +26,18 @@ pub struct Statement {
     pub by: ClosedBy,
     pub lines: Vec<Line>,
     pub payment: Payment,
+    /// The id of the one that its user was on at its last instant.
+    pub package: Option<String>,
+}
+
+/// Whom statements are from. It is stored as JSON.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sender {
+    pub name: String,
+    pub address: String,
+    pub email: String,
+    pub note: String,
 }
 
 /// What made a statement, or closed a period.
@@ -93,10 +106,19 @@ pub enum LineKind {
         package: String,
         seats: u32,
         span: Window,
+        price: Option<TermPrice>,
     },
     Minimum,
     Waiver,
     Balance,
+}
+
+/// What a whole term costs.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct TermPrice {
+    pub fee: Money,
+    pub seat_fee: Money,
+    pub interval: Interval,
 }
 
 /// What one grant paid of a credit line.
@@ -173,6 +195,11 @@ impl From<i64> for ClosedBy {
 }
 
 impl Statement {
+    /// Of its period, or the very instant of a change of subscription.
+    pub fn last_instant(&self) -> Micros {
+        self.period.start.max(self.period.end - 1)
+    }
+
     pub fn total(&self) -> Money {
         self.lines.iter().map(|line| line.amount).sum()
     }

@@ -1,9 +1,7 @@
-//! `KeyService`. A key never allows more than its maker could do, and none that opens anything in Snug expires later than a
-//! key that made it.
+//! `KeyService`.
 
 mod grpc;
 mod revocation;
-mod spec;
 mod store;
 
 pub use grpc::Grpc;

@@ -14,7 +14,6 @@ pub const DEFAULT: &str = "default";
 
 pub mod rule {
     snug_sql::entity! {
-        #[derive(serde::Serialize)]
         "platform_limiter_rules" key { kind: String, id: String }
         name: String,
         max_requests: Option<i64>,
@@ -27,12 +26,10 @@ pub mod rule {
 
 pub mod user {
     snug_sql::entity! {
-        #[derive(serde::Serialize)]
         "platform_limiter_users" key { principal_id: String }
         tier: Option<String>,
         bypass: bool,
         custom_limits: String,
-        #[serde(skip)]
         custom_buckets: String,
         created_at: i64,
         updated_at: i64,

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter};
+use serde_json::json;
 use snug_api::principal::Principal;
-use snug_api::{Code, Editor, Error, Etag, Result};
+use snug_api::{Audit, Code, Editor, Error, Etag, Result};
 use snug_bucket::Limits;
+use snug_proto::platform_limiter as proto;
 use snug_sql::{Change, ChangeLog, Follower};
 
 use super::mirror::{EVERYTHING, USER};
@@ -13,6 +15,7 @@ use super::names::RuleNames;
 use super::rows::{DEFAULT, find_rule, rule, user};
 use super::{Catalog, Tables, not_found};
 use crate::config::Config;
+use crate::messages::default_tier;
 use crate::rules::{Assignment, Kind, Rule, default_etag};
 
 const MAX_RULES_OF_A_KIND: usize = 10_000;
@@ -87,15 +90,29 @@ pub(super) async fn seed(log: &ChangeLog<Tables>, config: &Config) -> Result<()>
     log.commit(change, EVERYTHING).await
 }
 
+/// As the API has it, for the audit trail. A row that cannot be read can still be replaced or deleted.
+fn rule_shown(row: rule::Model, kind: Kind) -> Option<serde_json::Value> {
+    let rule = &row.into_rule(kind).ok()?;
+    Some(match kind {
+        Kind::Tier => json!(proto::Tier::from(rule)),
+        Kind::Module => json!(proto::ModuleRule::from(rule)),
+        Kind::Endpoint => json!(proto::EndpointRule::from(rule)),
+    })
+}
+
+fn user_shown(row: user::Model) -> Option<proto::User> {
+    Some((&Assignment::try_from(row).ok()?).into())
+}
+
 impl Catalog {
     pub async fn set_default(&self, admin: &Editor, limits: Limits) -> Result<()> {
         let change = self.log.begin().await?;
         let before = find_rule(&change, DEFAULT, "").await?;
-        let current = before.as_ref().map(|row| default_etag(self.mirror.default_of(row)));
-        admin.check("the default tier", current)?;
+        let before = before.as_ref().map(|row| self.mirror.default_of(row));
+        admin.check("the default tier", before.map(default_etag))?;
         let row = rule::Model::new(DEFAULT, "", "", Some(limits), change.at);
-        Write::Replace.store(&change, row.clone().into_active_model()).await?;
-        self.commit(change, admin, (DEFAULT, ""), before, Some(row)).await
+        Write::Replace.store(&change, row.into_active_model()).await?;
+        self.commit(change, admin, (DEFAULT, ""), before.map(default_tier), Some(default_tier(limits))).await
     }
 
     pub async fn put_rule(&self, admin: &Editor, write: Write, rule: Rule) -> Result<Rule> {
@@ -113,7 +130,8 @@ impl Catalog {
         row.always_applies = rule.always;
         row.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
         write.store(&change, row.clone().into_active_model()).await?;
-        self.commit(change, admin, (kind, &rule.id), before, Some(row.clone())).await?;
+        let [before, after] = [before, Some(row.clone())].map(|row| rule_shown(row?, rule.kind));
+        self.commit(change, admin, (kind, &rule.id), before, after).await?;
         row.into_rule(rule.kind)
     }
 
@@ -125,7 +143,7 @@ impl Catalog {
             check_unused(id, user::Entity::find().filter(user::Column::Tier.eq(id)).count(&change.transaction).await?)?;
         }
         before.clone().into_active_model().delete(&change.transaction).await?;
-        self.commit(change, admin, (kind.name(), id), Some(before), None).await
+        self.commit(change, admin, (kind.name(), id), rule_shown(before, kind), None).await
     }
 
     pub async fn put_user(&self, admin: &Editor, write: Write, mut user: Assignment) -> Result<Assignment> {
@@ -143,8 +161,9 @@ impl Catalog {
         user.created_at = before.as_ref().map_or(change.at, |before| before.created_at);
         user.updated_at = change.at;
         let row = user::Model::new(&mut user, before.as_ref())?;
-        write.store(&change, row.clone().into_active_model()).await?;
-        self.commit(change, admin, (USER, &user.principal_id), before, Some(row)).await?;
+        write.store(&change, row.into_active_model()).await?;
+        self.commit(change, admin, (USER, &user.principal_id), before.and_then(user_shown), Some((&user).into()))
+            .await?;
         Ok(user)
     }
 
@@ -155,7 +174,7 @@ impl Catalog {
         before.clone().into_active_model().delete(&change.transaction).await?;
         let touch = rule::Entity::update_many().col_expr(rule::Column::UpdatedAt, change.at.into());
         touch.filter(rule::Column::Kind.eq(DEFAULT)).exec(&change.transaction).await?;
-        self.commit(change, admin, (USER, id), Some(before), None).await
+        self.commit(change, admin, (USER, id), user_shown(before), None).await
     }
 
     pub async fn clear_cache(&self, admin: &Principal) -> Result<()> {
@@ -173,8 +192,10 @@ impl Catalog {
         after: Option<T>,
     ) -> Result<()> {
         let key = format!("{kind} {id}");
+        let audit = Audit::new(admin, format!("rate-limit {kind}"), if id.is_empty() { kind } else { id })
+            .change(before, after);
+        change.audit(if kind == USER { audit.about(id) } else { audit }).await?;
         self.log.commit(change, &key).await?;
-        snug_api::audit(admin, &format!("rate-limit {kind}"), id, before, after);
         // The change is stored. If it cannot be read back now, the next poll brings it.
         let _ = self.mirror.changed(&key).await;
         Ok(())

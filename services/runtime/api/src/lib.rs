@@ -1,6 +1,7 @@
 //! The conventions that the services' APIs share: errors, callers, lists, partial updates, etags and dry runs.
 
 mod audit;
+pub mod cursor;
 #[cfg(feature = "database")]
 pub mod database;
 pub mod dry_run;
@@ -12,10 +13,11 @@ mod list_cache;
 pub mod mask;
 mod plain;
 pub mod principal;
+pub mod range;
 pub mod text;
 pub mod zone;
 
-pub use self::audit::audit;
+pub use self::audit::Audit;
 pub use self::editor::Editor;
 pub use self::error::{Code, Error, Headroom, Reply, Result};
 pub use self::etag::Etag;

@@ -97,7 +97,7 @@ pub struct SortKeys<'a> {
 }
 
 /// Upper case first, so that `ß` meets `SS` and both sigmas meet.
-fn fold_case(text: &str) -> String {
+pub fn fold_case(text: &str) -> String {
     text.to_uppercase().chars().flat_map(char::to_lowercase).collect()
 }
 

@@ -24,10 +24,10 @@ pub const NO_OWNER: &str = "";
 #[derive(Debug)]
 pub enum Bearer {
     Jwt,
-    Key { id: String, access: Access, bypass: bool },
+    Key { id: String, access: Access, bypass: bool, is_link: bool },
 }
 
-/// The scopes that a service asks about itself. A method's own is in its contract.
+/// Snug's scopes. The one that a method needs is in its contract.
 #[derive(Clone, Copy)]
 pub enum Scope {
     Admin,
@@ -36,9 +36,20 @@ pub enum Scope {
     MeterAdmin,
     MeterCustomers,
     MeterDelegate,
+    KeysAdmin,
 }
 
 impl Scope {
+    const ALL: [Self; 7] = [
+        Self::Admin,
+        Self::ThrottleAdmin,
+        Self::RateLimitAdmin,
+        Self::MeterAdmin,
+        Self::MeterCustomers,
+        Self::MeterDelegate,
+        Self::KeysAdmin,
+    ];
+
     fn name(self) -> &'static str {
         match self {
             Self::Admin => "admin",
@@ -47,6 +58,7 @@ impl Scope {
             Self::MeterAdmin => "meter:admin",
             Self::MeterCustomers => "meter:customers",
             Self::MeterDelegate => "meter:delegate",
+            Self::KeysAdmin => "keys:admin",
         }
     }
 }
@@ -55,6 +67,10 @@ fn includes(held: &str, wanted: &str) -> bool {
     // Each includes those after it.
     let meter = [Scope::MeterAdmin, Scope::MeterCustomers, Scope::MeterDelegate].map(Scope::name);
     held == wanted || held == Scope::Admin.name() || meter.iter().skip_while(|it| **it != held).any(|it| *it == wanted)
+}
+
+fn word(access: Access) -> String {
+    access.as_str_name().trim_start_matches("ACCESS_").to_lowercase()
 }
 
 impl Principal {
@@ -81,8 +97,23 @@ impl Principal {
         matches!(self.bearer, Bearer::Key { bypass: true, .. })
     }
 
+    /// Whether the caller has followed a link to a customer's page.
+    pub fn has_link(&self) -> bool {
+        matches!(self.bearer, Bearer::Key { is_link: true, .. })
+    }
+
     pub fn has(&self, scope: Scope) -> bool {
         self.holds(scope.name())
+    }
+
+    /// The names of all that it has.
+    pub fn granted(&self) -> impl Iterator<Item = &'static str> {
+        Scope::ALL.into_iter().filter(|&scope| self.has(scope)).map(Scope::name)
+    }
+
+    /// The most that it can do, as a word.
+    pub fn access(&self) -> String {
+        word(if let Bearer::Key { access, .. } = self.bearer { access } else { Access::Full })
     }
 
     pub fn require(&self, scope: Scope) -> Result<()> {
@@ -98,7 +129,6 @@ impl Principal {
     }
 
     pub fn require_access(&self, needed: Access) -> Result<()> {
-        let word = |access: Access| access.as_str_name().trim_start_matches("ACCESS_").to_lowercase();
         match self.bearer {
             Bearer::Key { access, .. } if access < needed || access == Access::None => {
                 let why = format!("this needs a key with {} access, and this one has {}", word(needed), word(access));

@@ -102,7 +102,7 @@ impl From<Model> for LiveKey {
     fn from(row: Model) -> Self {
         // A level from a later release allows nothing here.
         let access = Access::try_from(row.access).unwrap_or(Access::Unspecified);
-        let bearer = Bearer::Key { id: row.id.clone(), access, bypass: row.bypass };
+        let bearer = Bearer::Key { id: row.id.clone(), access, bypass: row.bypass, is_link: row.is_link };
         let principal = Principal { scopes: row.scope_list(), id: row.sub, owner: row.owner, bearer };
         let used_at = row.last_used_at.unwrap_or_default().into();
         Self { id: row.id, principal: Arc::new(principal), expires_at: row.expires_at, used_at }

@@ -94,7 +94,7 @@ impl Keyring {
         self.log.begin().await
     }
 
-    pub async fn delete(&self, change: &mut Change, key: Model) -> Result<()> {
+    pub(crate) async fn delete(&self, change: &mut Change, key: Model) -> Result<()> {
         self.log.add(change, &key.digest).await?;
         key.delete(&change.transaction).await?;
         Ok(())

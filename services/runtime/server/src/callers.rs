@@ -1,4 +1,4 @@
-//! Tells a gateway whose a token is.
+//! Says whose a token is, and what it may do.
 
 use snug_api::principal;
 use snug_proto::caller::caller_service_server::CallerService;
@@ -11,6 +11,7 @@ pub(crate) struct Callers;
 impl CallerService for Callers {
     async fn identify(&self, request: Request<IdentifyRequest>) -> Result<Response<IdentifyResponse>, Status> {
         let (caller, _) = principal::open(request)?;
-        Ok(IdentifyResponse { principal_id: caller.id.clone() }.into())
+        let scopes = caller.granted().map(String::from).collect();
+        Ok(IdentifyResponse { principal_id: caller.id.clone(), scopes, access: caller.access() }.into())
     }
 }

@@ -8,7 +8,7 @@ use prost::Message;
 use snug_auth::Verifier;
 use snug_base::tls::Identity;
 use snug_base::{Settings, Tasks};
-use snug_proto::caller::caller_service_server::CallerServiceServer;
+use snug_proto::caller::caller_service_server::{self, CallerService, CallerServiceServer};
 use snug_proto::relay::{self, relay_service_server::RelayServiceServer};
 use tokio::net::TcpListener;
 use tonic::transport::{Server, ServerTlsConfig};
@@ -38,15 +38,21 @@ pub struct Services {
     shedder: Arc<LoadShedder>,
     verifier: Arc<Verifier>,
     relayed: Methods,
+    callers: Guarded<CallerServiceServer<Callers>>,
 }
 
 impl Services {
     pub fn new(settings: &Settings, verifier: Arc<Verifier>) -> anyhow::Result<Self> {
         let shedder = LoadShedder::new(settings, "grpc")?;
-        let mut services =
-            Self { routes: Routes::default(), names: Vec::new(), shedder, verifier, relayed: Methods::default() };
-        services.add(CallerServiceServer::new(Callers));
-        Ok(services)
+        let callers = Guarded::new(CallerServiceServer::new(Callers), &shedder, &verifier);
+        let (mut routes, names) = (Routes::default(), vec![caller_service_server::SERVICE_NAME]);
+        routes.add(callers.clone());
+        Ok(Self { routes, names, shedder, verifier, relayed: Methods::default(), callers })
+    }
+
+    /// The service that every process has, for a gateway in this one.
+    pub fn callers(&self) -> (Guarded<impl GrpcService + use<>>, Arc<dyn CallerService>) {
+        (self.callers.clone(), Arc::new(Callers))
     }
 
     /// Adds a service, and returns it for a gateway in this process to call without a socket.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sea_orm::{ConnectionTrait, FromQueryResult};
-use snug_api::{Error, Result};
+use snug_api::{Audit, Error, Result};
 use snug_base::Tasks;
 use snug_base::time::{Clock, Micros};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -45,6 +45,12 @@ pub struct Change {
     pub at: Micros,
     seq: i64,
     _permit: OwnedSemaphorePermit,
+}
+
+impl Change {
+    pub async fn audit(&self, audit: Audit) -> Result<()> {
+        self.transaction.audit(self.at, audit).await
+    }
 }
 
 /// A change that was committed.

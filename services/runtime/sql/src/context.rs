@@ -5,7 +5,7 @@ use std::sync::Arc;
 use snug_base::time::Clock;
 use snug_base::{DataDir, Settings, Tasks};
 
-use crate::Sql;
+use crate::{Sql, audit};
 
 /// The database, with its clock. The services in one process share it.
 pub struct Context {
@@ -20,6 +20,7 @@ impl Context {
     pub async fn open(settings: Arc<Settings>, clock: Clock, tasks: Tasks) -> anyhow::Result<Self> {
         let data_dir = DataDir::new(&settings)?;
         let sql = Sql::open(&settings, &data_dir, &tasks).await?;
+        sql.migrate::<audit::Tables>().await?;
         let clock = sql.shared_clock(clock, &tasks).await?;
         Ok(Self { settings, data_dir, sql, clock, tasks })
     }

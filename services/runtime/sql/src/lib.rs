@@ -1,5 +1,6 @@
 //! The connection to SQLite or PostgreSQL.
 
+pub mod audit;
 pub mod cache;
 mod changes;
 mod clock;
@@ -99,8 +100,7 @@ impl Sql {
             sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
             ..Default::default()
         };
-        let transaction =
-            Transaction { bare: self.writer.bare.begin_with_options(options).await?, shards: self.writer.shards() };
+        let transaction = Transaction::new(self.writer.bare.begin_with_options(options).await?, self.writer.shards());
         if self.is_postgres() {
             transaction.execute_unprepared(&format!("{TRANSACTION}; {settings}")).await?;
         }

@@ -1,9 +1,10 @@
 //! A transaction, and what it has in common with the pool.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbBackend, DbErr, ExecResult, QueryResult, Statement};
 use sea_orm_migration::async_trait::async_trait;
+use snug_api::Audit;
 
 use crate::shards::Shards;
 
@@ -20,12 +21,23 @@ pub trait Connection: ConnectionTrait {
 /// Dropping it rolls it back.
 pub struct Transaction {
     pub(crate) bare: DatabaseTransaction,
-    pub(crate) shards: Option<Arc<Shards>>,
+    shards: Option<Arc<Shards>>,
+    unlogged: Mutex<Vec<Audit>>,
 }
 
 impl Transaction {
+    pub(crate) fn new(bare: DatabaseTransaction, shards: Option<Arc<Shards>>) -> Self {
+        Self { bare, shards, unlogged: Mutex::default() }
+    }
+
+    pub(crate) fn log_on_commit(&self, audit: Audit) {
+        self.unlogged.lock().unwrap_or_else(PoisonError::into_inner).push(audit);
+    }
+
     pub async fn commit(self) -> Result<(), DbErr> {
-        self.bare.commit().await
+        self.bare.commit().await?;
+        self.unlogged.into_inner().unwrap_or_else(PoisonError::into_inner).iter().for_each(Audit::log);
+        Ok(())
     }
 
     pub async fn rollback(self) -> Result<(), DbErr> {

@@ -24,8 +24,11 @@ impl Activity {
             allowed: allowed as i64,
             denied: denied as i64,
         };
+        let series: Vec<_> = series.into_iter().map(point).collect();
         Ok(GetActivityResponse {
-            series: series.into_iter().map(point).collect(),
+            total_allowed: series.iter().map(|minute| minute.allowed).sum(),
+            total_denied: series.iter().map(|minute| minute.denied).sum(),
+            series,
             top_denied: top(denied),
             top_allowed: top(allowed),
         })

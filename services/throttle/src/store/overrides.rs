@@ -2,7 +2,7 @@
 
 use sea_orm::sea_query::Expr;
 use sea_orm::{ColumnTrait, EntityTrait, ExprTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait};
-use snug_api::{Editor, Result, audit};
+use snug_api::{Audit, Editor, Result};
 use snug_bucket::Space;
 use snug_proto::throttle as proto;
 use snug_sql::{Change, upsert};
@@ -42,8 +42,8 @@ impl Plans {
             sweeps::queue(&change, plan.space, Sweep::KeepSubject { subject, seconds }).await?;
         }
         let after = message(&plan);
-        let log = || audit(caller, "throttle override", id, before.as_ref(), after.as_ref());
-        self.publish(change, caller, id, log).await?;
+        let audit = Audit::new(caller, "throttle override", id).change(before.as_ref(), after.as_ref());
+        self.publish(change, caller, audit.about(plan.customer(subject).unwrap_or_default())).await?;
         Ok(after)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sea_orm::{ActiveModelTrait, ColumnTrait, EntityTrait, IntoActiveModel, PaginatorTrait, QueryFilter};
 use snug_api::list::Listing;
 use snug_api::principal::Principal;
-use snug_api::{Code, Editor, Result, audit};
+use snug_api::{Audit, Code, Editor, Result};
 use snug_bucket::Space;
 use snug_proto::throttle as proto;
 use snug_sql::cache::Cache;
@@ -151,21 +151,15 @@ impl Plans {
         after: Option<&Plan>,
     ) -> Result<()> {
         let id = before.or(after).map_or("", |plan| &plan.id);
-        let log = || audit(caller, "throttle plan", id, before.map(proto::Plan::from), after.map(proto::Plan::from));
-        self.publish(change, caller, id, log).await
+        let [before, after] = [before, after].map(|plan| plan.map(proto::Plan::from));
+        self.publish(change, caller, Audit::new(caller, "throttle plan", id).change(before, after)).await
     }
 
-    /// Commits a change to a plan, and makes it hold on this replica. `audit` runs before the caller can next be dropped.
-    pub(super) async fn publish(
-        &self,
-        change: Change,
-        caller: &Principal,
-        id: &str,
-        audit: impl FnOnce(),
-    ) -> Result<()> {
-        let key = cache_key(&caller.owner, id)?;
+    /// Commits a change to the plan that `audit` names, and makes it hold on this replica.
+    pub(super) async fn publish(&self, change: Change, caller: &Principal, audit: Audit) -> Result<()> {
+        let key = cache_key(&caller.owner, &audit.id)?;
+        change.audit(audit.private_to(caller)).await?;
         self.log.commit(change, &key).await?;
-        audit();
         self.cache.written(&key).await;
         Ok(())
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use snug_api::principal::Principal;
+use snug_api::range::range;
 use snug_api::{Error, Result, zone};
 use snug_proto::meter::{GetReportRequest, GetReportResponse, ReportLine, Row};
 
 use crate::api::access::whose;
-use crate::api::range::{default_start, range, readable};
+use crate::api::range::{default_start, readable};
 use crate::billing::{Part, Rated};
 use crate::engine::Engine;
 use crate::engine::rating::rate;

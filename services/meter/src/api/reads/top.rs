@@ -1,13 +1,14 @@
 //! The users, or a dimension's values, with the most usage.
 
 use snug_api::principal::Principal;
+use snug_api::range::range;
 use snug_api::{Result, zone};
 use snug_proto::meter::{Entry, GetTopRequest, GetTopResponse};
 
 use super::grouping::{by_user, grouping};
 use super::ranking::{Leader, Ranking};
 use crate::api::access::read;
-use crate::api::range::{default_start, range, readable};
+use crate::api::range::{default_start, readable};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
 use crate::store::usage::{Grouping, UsageQuery};

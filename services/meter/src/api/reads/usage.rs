@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::tz::TimeZone;
 use snug_api::principal::Principal;
+use snug_api::range::range;
 use snug_api::{Error, Result, zone};
 use snug_base::time::{Micros, SECOND};
 use snug_proto::meter::{Bucket, GetUsageRequest, GetUsageResponse, Group};
@@ -11,7 +12,7 @@ use snug_proto::meter::{Bucket, GetUsageRequest, GetUsageResponse, Group};
 use super::grouping::grouping;
 use super::ranking::Ranking;
 use crate::api::access::read;
-use crate::api::range::{default_start, range, readable};
+use crate::api::range::{default_start, readable};
 use crate::engine::Engine;
 use crate::engine::budget_usage::tallies;
 use crate::store::usage::{Grain, UsageQuery};

@@ -7,20 +7,22 @@ use super::history::Phase;
 use super::timeline::{Held, Timeline};
 use crate::values::calendar::Window;
 use crate::values::money::{Currency, Money};
-use crate::values::statement::{Line, LineKind};
+use crate::values::statement::{Line, LineKind, TermPrice};
 
 pub struct Fee {
     pub currency: Currency,
     pub package: String,
     pub seats: u32,
     pub span: Window,
+    pub price: TermPrice,
     /// Rounded, and never 0.
     pub amount: Money,
 }
 
 impl Fee {
     pub fn line(self) -> Line {
-        Line { kind: LineKind::Fee { package: self.package, seats: self.seats, span: self.span }, amount: self.amount }
+        let Self { package, seats, span, price, amount, .. } = self;
+        Line { kind: LineKind::Fee { package, seats, span, price: Some(price) }, amount }
     }
 }
 
@@ -49,6 +51,7 @@ impl Timeline {
         let span = Window { start: from, ..term };
         let amount = offer.currency.round(Money(share(offer.fee_for(choice.seats).0, span, term)));
         let (currency, package) = (offer.currency.clone(), package.id.clone());
-        (amount != Money::ZERO).then_some(Fee { currency, package, seats: choice.seats, span, amount })
+        let price = TermPrice { fee: offer.fee, seat_fee: offer.seat_fee, interval: offer.interval };
+        (amount != Money::ZERO).then_some(Fee { currency, package, seats: choice.seats, span, price, amount })
     }
 }

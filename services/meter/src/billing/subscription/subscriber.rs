@@ -31,6 +31,8 @@ pub struct Profile {
 pub struct Details {
     pub name: Option<String>,
     pub email: Option<String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub address: String,
     /// Each value is JSON.
     pub metadata: BTreeMap<String, String>,
 }
@@ -162,7 +164,11 @@ impl Subscriber {
     /// While it has a package, as of `at`, none totals below 0.
     fn statements(&mut self, mut sheets: Sheets, heading: Heading<'_>, at: Micros) -> Vec<Statement> {
         sheets.carry(&mut self.progress.carried, self.timeline.held(at).map(|held| &held.offer.currency));
-        sheets.into_statements(heading)
+        let mut statements = sheets.into_statements(heading);
+        for statement in &mut statements {
+            statement.package = self.timeline.held(statement.last_instant()).map(|held| held.package.id.clone());
+        }
+        statements
     }
 
     /// The time of its next change: after all that has been done, and not the very start of a cycle.

@@ -7,6 +7,7 @@ use crate::ledger::action::Action;
 use crate::ledger::draft::Draft;
 use crate::ledger::working_set::WorkingSet;
 use crate::values::names::{Customer, UserId};
+use crate::values::units::Units;
 
 #[derive(Clone)]
 pub struct Admit {
@@ -18,7 +19,9 @@ pub struct Admit {
 }
 
 pub enum Admitted {
-    Suspended,
+    Suspended {
+        asked: Units,
+    },
     LacksFeature,
     /// What became of the hold, if it was tried or is a repeat.
     Entitled(Option<Box<Reserved>>),
@@ -47,7 +50,15 @@ impl Action for Admit {
         }
         let (set, customer) = (draft.set, self.user.root());
         if set.suspended.contains(customer) {
-            return Ok(Admitted::Suspended);
+            // What a hold would cost is known only if its accounts were loaded.
+            let tried = self.hold.as_ref().filter(|_| !self.is_refused).map(|hold| hold.decide(draft));
+            draft.discard();
+            return Ok(Admitted::Suspended {
+                asked: match tried {
+                    Some(Ok(Reserved::Suspended { asked })) => asked,
+                    _ => self.hold.as_ref().map(Reserve::own_units).unwrap_or_default(),
+                },
+            });
         }
         let held = set.own_prices.timelines.get(customer).and_then(|it| it.held(set.now.max(it.changed_at())));
         if self.feature.as_ref().is_some_and(|feature| held.is_none_or(|held| !held.package.perks.has(feature))) {

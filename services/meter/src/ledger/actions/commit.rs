@@ -49,6 +49,7 @@ pub enum Committed {
     Expired,
     /// The reservation stays open.
     OverQuota {
+        user: UserId,
         asked: Units,
         shortfall: Shortfall,
     },
@@ -123,7 +124,11 @@ impl Action for Commit {
         let first = refusals.iter().min_by_key(|refusal| refusal.account.metric != own.metric);
         if let Some(first) = first.filter(|_| !self.allow_overage) {
             draft.discard();
-            return Ok(Committed::OverQuota { asked: committed, shortfall: first.shortfall.clone() });
+            return Ok(Committed::OverQuota {
+                user: user.clone(),
+                asked: committed,
+                shortfall: first.shortfall.clone(),
+            });
         }
         if !matches!(self.spent, Spent::Plain(_)) {
             draft.warn(*at)?;

@@ -7,12 +7,12 @@ use super::usage::{Kind, Writer, take_out};
 use crate::ledger::account::Reading;
 use crate::ledger::action::Action;
 use crate::ledger::draft::{Draft, Refuse};
-use crate::ledger::window_balance::Blocker;
 use crate::ledger::working_set::WorkingSet;
 use crate::values::calendar::rfc3339;
 use crate::values::event::{Event, Recorded};
 use crate::values::metric::Metric;
 use crate::values::names::{AccountId, AccountKey, Author, Customer};
+use crate::values::refusal::Blocker;
 
 pub struct Ingest {
     pub account: AccountId,

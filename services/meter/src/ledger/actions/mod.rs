@@ -1,6 +1,7 @@
 //! The actions, each with its outcome, what it reads and its rules.
 
 mod admit;
+mod audited;
 mod commit;
 mod expire;
 mod grant;
@@ -12,12 +13,13 @@ mod usage;
 mod void;
 
 pub use admit::{Admit, Admitted};
+pub use audited::Audited;
 pub use commit::{Commit, Committed, Spent};
 pub use expire::Expire;
-pub use grant::{AddGrant, ReadGrants, VoidGrant};
+pub use grant::{AddGrant, Granted, ReadGrants, VoidGrant};
 pub use ingest::{Arrival, Ingest, Ingested};
 pub use read_balance::{BalanceRead, ReadBalance};
 pub use reserve::{Reserve, Reserved, Wanted};
-pub use terms::ChangeTerms;
+pub use terms::{ChangeTerms, TermsChanged};
 pub use usage::EventUsage;
 pub use void::{Void, Voided};

@@ -51,7 +51,9 @@ pub enum Reserved {
         asked: Units,
         shortfall: Shortfall,
     },
-    Suspended,
+    Suspended {
+        asked: Units,
+    },
 }
 
 impl Action for Reserve {
@@ -94,10 +96,10 @@ impl Action for Reserve {
             }
         };
         let holding = Holding { dimensions, lines, note: self.note.clone() };
-        if draft.set.is_suspended(own) {
-            return Ok(Reserved::Suspended);
-        }
         let units = writer.comes_to(draft, own, &holding.lines, Column::Held)?;
+        if draft.set.is_suspended(own) {
+            return Ok(Reserved::Suspended { asked: units });
+        }
         holding.lines.iter().try_for_each(|line| draft.post(&own.user, at, line, Column::Held, Direction::In))?;
 
         let mut refusals = draft.refusals(at, Refuse::IfOver)?;
@@ -159,6 +161,11 @@ impl Reserve {
             }
         }
         Ok(None)
+    }
+
+    /// What it asks of its own metric. Events on a budget's sources count as nothing.
+    pub(super) fn own_units(&self) -> Units {
+        self.asked().into_iter().filter(|(metric, _)| *metric == self.account.metric).map(|(_, units)| units).sum()
     }
 
     fn asked(&self) -> Vec<(MetricId, Units)> {

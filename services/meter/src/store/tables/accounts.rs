@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use snug_api::Result;
+use snug_base::time::Micros;
 use snug_sql::Scan;
 
 use super::keys::{ByAccount, ByUser, OF_ACCOUNT, OF_USER};
@@ -77,9 +78,9 @@ pub async fn save_totals(on: &impl Connection, totals: Vec<(AccountId, GrantTota
 }
 
 /// Adds those that do not exist.
-pub async fn add(on: &impl Connection, ids: impl IntoIterator<Item = AccountId>) -> Result<()> {
+pub async fn add(on: &impl Connection, ids: impl IntoIterator<Item = AccountId>, now: Micros) -> Result<()> {
     let ids: Vec<_> = ids.into_iter().collect();
-    profiles::add(on, ids.iter().map(|id| &id.user)).await?;
+    profiles::add(on, ids.iter().map(|id| &id.user), now).await?;
     let rows = ids.iter().map(|id| Model::new(id, &Account::default())).collect::<Result<_>>()?;
     bulk::insert_missing(on, TABLE, rows).await
 }

@@ -1,31 +1,38 @@
 //! The customers, each with its details and its subscription.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use snug_api::{Error, Result};
 use snug_base::time::Micros;
-use snug_sql::Sql;
+use snug_sql::{Scan, Sql};
 
 use super::keys::{ByCustomer, ByUser, OF_USER};
 use crate::billing::{Details, Profile, Subscriber, Timeline};
 use crate::store::bulk::{self, Found};
 use crate::store::due;
 use crate::store::entity::*;
-use crate::store::pages::{PageStart, Seek};
+use crate::store::pages::{self, PageStart, Seek};
 use crate::store::query::{Read, from_json, from_json_or_empty, row, to_json, to_json_or_empty};
+use crate::values::directory::Line;
 use crate::values::names::{Customer, PackageKey, UserId};
 use crate::values::package::Packages;
 
 entity! {
     "meter_profiles" key { customer: i64, user_id: String }
     details: String, suspended: i64, history: String, progress: String, packages: String, ends_at: i64, turns_at: i64,
+    changed_at: i64,
 }
 
 pub type ProfileRow = Model;
 
 row! {
     struct Advanced { customer: i64, user_id: String, progress: String, packages: String, ends_at: i64, turns_at: i64 }
+}
+
+row! {
+    struct Added { customer: i64, user_id: String, changed_at: i64 }
 }
 
 impl ProfileRow {
@@ -90,9 +97,10 @@ pub async fn of_customers(on: &impl Connection, customers: &[Customer]) -> Resul
 }
 
 /// Gives one to each of these users that is a customer, and has none.
-pub async fn add(on: &impl Connection, users: impl Iterator<Item = &UserId>) -> Result<()> {
+pub async fn add(on: &impl Connection, users: impl Iterator<Item = &UserId>, now: Micros) -> Result<()> {
     let customers: BTreeSet<_> = users.filter(|user| user.is_root()).collect();
-    bulk::insert_missing(on, TABLE, customers.into_iter().map(ByUser::new).collect()).await
+    let row = |user: &UserId| Added { customer: user.customer().into(), user_id: user.into(), changed_at: now };
+    bulk::insert_missing(on, TABLE, customers.into_iter().map(row).collect()).await
 }
 
 /// The same for everyone who has an account.
@@ -117,14 +125,16 @@ pub async fn save(on: &impl Connection, profile: &Profile, now: Micros) -> Resul
         packages: none(),
         ends_at: 0,
         turns_at: 0,
+        changed_at: now,
     };
     if let Some(subscriber) = subscriber {
         let Advanced { progress, packages, ends_at, turns_at, .. } = Advanced::new(user, subscriber, now)?;
         let history = to_json(&subscriber.timeline.history_until(subscriber.timeline.changed_at()))?;
         row = Model { history, progress, packages, ends_at, turns_at, ..row };
     }
-    use Column::{Details, EndsAt, History, Packages, Progress, Suspended, TurnsAt};
-    upsert(on, ActiveModel::from(row), &[Details, Suspended, History, Progress, Packages, EndsAt, TurnsAt]).await
+    use Column::{ChangedAt, Details, EndsAt, History, Packages, Progress, Suspended, TurnsAt};
+    upsert(on, ActiveModel::from(row), &[Details, Suspended, History, Progress, Packages, EndsAt, TurnsAt, ChangedAt])
+        .await
 }
 
 /// Saves how far their billing has got.
@@ -144,6 +154,31 @@ pub async fn postpone(on: &impl Connection, user: &UserId, Due { ended_by, turne
 
 pub async fn remove(on: &impl Connection, user: &UserId) -> Result<()> {
     Ok(Entity::delete_many().filter(of_user(user)).exec(on).await.map(drop)?)
+}
+
+fn names() -> Select<Entity> {
+    Entity::find().select_only().columns([Column::UserId, Column::Details])
+}
+
+fn line((id, details): (String, String)) -> Result<Line> {
+    let Details { name, email, .. } = from_json_or_empty(&details)?;
+    Ok(Line::new(&id, &name.unwrap_or_default(), &email.unwrap_or_default()))
+}
+
+/// Every customer's line in the directory, in no order.
+pub async fn each_line(scan: &mut Scan, mut visit: impl FnMut(Line)) -> Result<()> {
+    pages::each(scan, names().into_query(), |row| line(row).map(&mut visit)).await
+}
+
+/// The lines of some of those whose rows were written within these ranges, which do not overlap.
+pub async fn lines_changed(sql: &Sql, ranges: [Range<Micros>; 2], limit: usize) -> Result<Vec<Line>> {
+    let within = |Range { start, end }| {
+        let rows = names().column(Column::ChangedAt).filter(in_index("changed_at > 0"));
+        rows.filter(Column::ChangedAt.gte(start)).filter(Column::ChangedAt.lt(end))
+    };
+    let order = vec![(Column::ChangedAt, Order::Asc)];
+    let seek = Seek { ranges: ranges.map(within).into(), order, limit: limit as i64, offset: 0 };
+    pages::read(sql, seek.select()).await?.into_iter().map(line).collect()
 }
 
 /// Which subscribers there is work for.
@@ -189,6 +224,11 @@ impl Selection {
         };
         let order = vec![(Column::UserId, if self.descending { Order::Desc } else { Order::Asc })];
         Seek { ranges: vec![range], order, limit, offset: start.offset() }
+    }
+
+    /// In no order.
+    pub async fn each(&self, scan: &mut Scan, visit: impl FnMut(ProfileRow) -> Result<()>) -> Result<()> {
+        pages::each(scan, self.rows().into_query(), visit).await
     }
 
     /// Visits them a page at a time, until `visit` returns true. Returns whether it did.

@@ -1,10 +1,13 @@
 //! The statements. A row is never removed, and only its payment changes.
 
+use std::ops::RangeInclusive;
+
 use sea_orm::ExprTrait;
 use serde::{Deserialize, Serialize};
 use snug_api::Result;
+use snug_api::zone::{self, END_OF_TIME};
 use snug_base::time::Micros;
-use snug_sql::Sql;
+use snug_sql::{Scan, Sql};
 
 use super::keys::{ByUser, OF_USER};
 use crate::store::bulk::{self, Found};
@@ -13,8 +16,9 @@ use crate::store::pages::{self, Seek};
 use crate::store::query::{from_json, from_json_or_empty, row, to_json, to_json_or_empty};
 use crate::values::calendar::{DAY, Window};
 use crate::values::money::Currency;
+use crate::values::month::Month;
 use crate::values::names::{UserId, Whose};
-use crate::values::statement::{ClosedBy, Payment, Statement};
+use crate::values::statement::{ClosedBy, Payment, PaymentStatus, Statement};
 
 entity! {
     "meter_statements" key { customer: i64, user_id: String, number: i64 }
@@ -22,6 +26,8 @@ entity! {
     /// JSON, like `payment`.
     lines: String,
     payment: String,
+    package: String,
+    month: i64,
 }
 
 row! {
@@ -36,6 +42,8 @@ impl Model {
             for_all: statement.by as i64,
             zone: statement.zone.clone(),
             payment: to_json_or_empty(&statement.payment)?,
+            package: statement.package.clone().unwrap_or_default(),
+            month: Month::at(statement.last_instant(), &zone::named(&statement.zone)?).number(),
             id: statement.id.clone(),
             user_id: statement.user.to_string(),
             from_at: statement.period.start,
@@ -56,6 +64,7 @@ impl Model {
             by: self.for_all.into(),
             zone: self.zone,
             payment: from_json_or_empty(&self.payment)?,
+            package: Some(self.package).filter(|id| !id.is_empty()),
             closed_at: self.closed_at,
             lines: from_json(&self.lines)?,
         })
@@ -107,6 +116,9 @@ pub struct Selection {
     pub within: Window,
     /// Only those that closing that very period made. In a close for all, a user's can have another start.
     pub exactly: bool,
+    /// Only those whose periods end in these, each in its own zone.
+    pub months: Option<RangeInclusive<Month>>,
+    pub payment: Option<PaymentStatus>,
 }
 
 /// A statement's place in the list. It never changes, so no page repeats or misses one.
@@ -125,10 +137,15 @@ impl From<&Statement> for Position {
 }
 
 impl Selection {
+    pub fn all_of(whose: Whose) -> Self {
+        Self { whose, within: Window { start: 0, end: END_OF_TIME }, exactly: false, months: None, payment: None }
+    }
+
     fn rows(&self) -> Select<Entity> {
         let Window { start, end } = self.within;
         // None is made before its period has ended. The day allows for clocks that differ.
-        let closed_since = if self.exactly { end } else { start } - DAY;
+        let first = self.months.as_ref().map_or(start, |months| Ord::max(months.start().start() - DAY, start));
+        let closed_since = if self.exactly { end } else { first } - DAY;
         let (to_at, by) = (Expr::col(Column::ToAt), |by: ClosedBy| Column::ForAll.eq(by as i64));
         let period = match (self.exactly, &self.whose) {
             (true, Whose::Everyone) => to_at
@@ -139,7 +156,38 @@ impl Selection {
         };
         let index = if let Whose::Everyone = self.whose { "for_all >= 0" } else { "customer >= 0" };
         let rows = Entity::find().filter(only(&self.whose)).filter(in_index(index));
-        rows.filter(Column::ClosedAt.gte(closed_since)).filter(period)
+        let months = self.months.as_ref().map(|it| Column::Month.between(it.start().number(), it.end().number()));
+        let more = Condition::all().add_option(months).add_option(self.payment.map(has_payment));
+        rows.filter(Column::ClosedAt.gte(closed_since)).filter(period).filter(more)
+    }
+}
+
+fn has_payment(status: PaymentStatus) -> Expr {
+    let stored = Column::Payment.starts_with(format!(r#"{{"status":{},"#, serde_json::json!(status)));
+    if status == PaymentStatus::Open { stored.or(Column::Payment.eq("")) } else { stored }
+}
+
+/// In no order, and as they were at one moment.
+pub async fn each(
+    scan: &mut Scan,
+    selection: &Selection,
+    mut visit: impl FnMut(Month, Statement) -> Result<()>,
+) -> Result<()> {
+    pages::each(scan, selection.rows().into_query(), |row: Model| visit(Month::numbered(row.month)?, row.statement()?))
+        .await
+}
+
+/// A page at a time, for a call that must not fail for want of a scan.
+pub async fn visit(sql: &Sql, selection: &Selection, mut visit: impl FnMut(Statement)) -> Result<()> {
+    const AT_ONCE: usize = 1000;
+    let mut after = None;
+    loop {
+        let page = list(sql, selection, after, AT_ONCE as i64).await?;
+        after = page.get(AT_ONCE - 1).map(Position::from);
+        page.into_iter().for_each(&mut visit);
+        if after.is_none() {
+            return Ok(());
+        }
     }
 }
 

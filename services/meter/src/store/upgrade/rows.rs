@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use jiff::tz::TimeZone;
 use sea_orm::ConnectionTrait;
 use serde::Deserialize;
 use snug_api::Result;
@@ -13,7 +14,9 @@ use crate::store::bulk;
 use crate::store::query::{from_json, row};
 use crate::store::tables::outbox::{self, Message};
 use crate::store::tables::{accounts, alarms, charges, own_prices, payers, statements};
+use crate::values::calendar::DAY;
 use crate::values::calendar::Window;
+use crate::values::month::Month;
 use crate::values::names::{AccountId, MetricId, UserId};
 
 row! {
@@ -38,7 +41,7 @@ impl Page<'_> {
                 self.catalog.get(MetricId(metric)).into_iter().flat_map(|it| it.levels(&UserId::trusted(user))),
             );
         }
-        accounts::add(self.on, levels).await
+        accounts::add(self.on, levels, self.now).await
     }
 
     /// So that the last step comes to each of these.
@@ -109,9 +112,20 @@ pub async fn statements(page: &mut Page<'_>) -> Result<()> {
     let number = "(SELECT count(*) FROM meter_old_statements other WHERE other.user_id = meter_old_statements.user_id \
         AND (other.closed_at, other.to_at, other.id) \
         <= (meter_old_statements.closed_at, meter_old_statements.to_at, meter_old_statements.id))";
-    let added = [("for_all", "CAST(0 AS BIGINT)"), ("number", number), ("zone", "'UTC'"), ("payment", "''")];
+    let added = [
+        ("for_all", "CAST(0 AS BIGINT)"),
+        ("number", number),
+        ("zone", "'UTC'"),
+        ("payment", "''"),
+        ("package", "''"),
+        ("month", "CAST(0 AS BIGINT)"),
+    ];
     let mut rows: Vec<statements::Model> = page.read("statements", &["id"], &added, 1000).await?;
-    rows.iter_mut().for_each(|row| row.customer = customer(&row.user_id));
+    for row in &mut rows {
+        row.customer = customer(&row.user_id);
+        // Its zone was not kept, and midnight is nowhere more than 12 hours after UTC's.
+        row.month = Month::at(row.from_at.max(row.to_at - DAY / 2 - 1), &TimeZone::UTC).number();
+    }
     page.add_payers(rows.iter().map(|row| row.user_id.as_str()).collect()).await?;
     bulk::insert(page.on, statements::TABLE, rows, "").await
 }

@@ -3,7 +3,8 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use snug_api::{Error, Result};
+
+use crate::{Error, Result};
 
 /// The cursor of a list that has a total. The first page counts it, and hands it on to the others.
 #[derive(Serialize, Deserialize)]
@@ -34,6 +35,9 @@ pub fn next<R, T: Serialize>(rows: &mut Vec<R>, size: i64, position: impl Fn(&R)
         return Ok(None);
     }
     rows.pop();
-    let json = serde_json::to_vec(&rows.last().map(position)).map_err(Error::internal)?;
-    Ok(Some(BASE64_URL_SAFE_NO_PAD.encode(json)))
+    rows.last().map(|last| write(&position(last))).transpose()
+}
+
+pub fn write(position: &impl Serialize) -> Result<String> {
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(serde_json::to_vec(position).map_err(Error::internal)?))
 }

@@ -16,6 +16,7 @@ pub struct KeySpec {
     pub access: Access,
     pub bypass: bool,
     pub expires_at: Option<Micros>,
+    pub is_link: bool,
 }
 
 impl KeySpec {
@@ -48,7 +49,21 @@ impl KeySpec {
             maker.require(Scope::RateLimitAdmin)?;
         }
         let expires_at = zone::instant("expires_at", request.expires_at)?;
-        Ok(Self { name: request.name, sub, owner, scopes, access, bypass, expires_at })
+        Ok(Self { name: request.name, sub, owner, scopes, access, bypass, expires_at, is_link: false })
+    }
+
+    /// The secret of a link to a customer's page. It reads what is that customer's, and has no plans.
+    pub fn link(customer: &str, expires_at: Micros) -> Self {
+        Self {
+            name: "portal link".into(),
+            sub: customer.into(),
+            owner: NO_OWNER.into(),
+            scopes: Vec::new(),
+            access: Access::Read,
+            bypass: false,
+            expires_at: Some(expires_at),
+            is_link: true,
+        }
     }
 }
 
