@@ -11,6 +11,12 @@ declare namespace Api {
     ? { [Name in keyof T]-?: Reply<Name extends Set ? NonNullable<T[Name]> : T[Name], Set> }
     : T;
 
+  type Caller = Schemas["caller.IdentifyResponse"];
+  type AuditEntry = Reply<Omit<Schemas["audit.AuditEntry"], "before" | "after">, "at"> & {
+    before: unknown;
+    after: unknown;
+  };
+
   type Limits = Reply<Schemas["throttle.Limits"]>;
   type Plan = Reply<Schemas["throttle.Plan"], "limits" | "cost" | "updated_at">;
   type Override = Reply<Schemas["throttle.Override"], "limits">;
@@ -26,7 +32,7 @@ declare namespace Api {
   type Entry = Reply<Schemas["meter.Entry"], "value">;
   type Budget = Reply<Schemas["meter.CheckResponse"], "current_usage" | "reserved_units">;
   /** `isKnown` says whether the user has ever had usage. */
-  type Standing = Budget & { isKnown: boolean };
+  type Standing = Budget & { isKnown?: boolean };
   type Event = Reply<Schemas["meter.RecordedEvent"], "timestamp" | "units">;
   type Grant = Reply<Schemas["meter.Grant"], "units" | "remaining" | "created_at">;
   type Charge = Reply<Schemas["meter.Charge"], "amount">;

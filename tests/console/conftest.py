@@ -6,14 +6,17 @@ import subprocess
 import urllib.request
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, Route, expect, sync_playwright
 
 URL = os.environ["SNUG_API_URL"]
 MARKUP = '<img src=x onerror="alert(1)"><b>&amp;'
+AXE = Path(__file__).parents[2] / "gateway/console/node_modules/axe-core/axe.min.js"
 
 # Other tests share the machine.
 expect.set_options(timeout=20_000)
@@ -25,8 +28,8 @@ class Principal:
     token: str
 
     @staticmethod
-    def new(*options: str) -> "Principal":
-        sub = f"p-{uuid.uuid4().hex[:8]}"
+    def new(*options: str, sub: str = "") -> "Principal":
+        sub = sub or f"p-{uuid.uuid4().hex[:8]}"
         token = subprocess.check_output([os.environ["SNUG_BIN"], "token", "--sub", sub, *options], text=True)
         return Principal(sub, token.strip())
 
@@ -36,6 +39,11 @@ class Principal:
         request.method = method
         with urllib.request.urlopen(request, timeout=20) as reply:
             return json.load(reply)["data"]
+
+    def key(self, access: str, *scopes: str) -> "Principal":
+        """The same principal, with a key that the platform limiter lets be."""
+        body = {"name": f"{access} key", "access": access, "scopes": scopes, "bypass": True}
+        return Principal(self.sub, self.call("POST", "/keys", body)["secret"])
 
     def create_plan(self, id: str, max_requests: int = 10, window_seconds: int = 3600, **more: Any) -> None:
         limits = {"max_requests": max_requests, "window_seconds": window_seconds}
@@ -72,6 +80,47 @@ def region(page: Page, name: str) -> Locator:
     return page.get_by_role("region", name=name, exact=True)
 
 
+def settle(page: Page) -> None:
+    """Waits until every part of the page has loaded."""
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def lose_next_reply(page: Page, url: str) -> None:
+    """The next change that is sent there is made, and the page never hears of it."""
+    lost: list[Route] = []
+
+    def lose(route: Route) -> None:
+        if lost or route.request.method == "GET":
+            return route.fallback()
+        lost.append(route)
+        route.fetch()
+        route.abort()
+
+    page.route(url, lose)
+
+
+def assert_accessible(page: Page) -> None:
+    """Fails on any serious or critical finding of axe, in either theme. If a dialog is open, that is what it judges."""
+    settle(page)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text())
+    findings = page.evaluate(
+        """async () => {
+            const { style } = document.documentElement;
+            const [chosen, findings] = [style.colorScheme, []];
+            for (const [theme, only] of [["light", {}], ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }]]) {
+                style.colorScheme = theme;
+                const { violations } = await axe.run({ ...only, preload: false, resultTypes: ["violations"] });
+                for (const { id, impact, nodes } of violations.filter(({ impact }) => /serious|critical/.test(impact)))
+                    findings.push(...nodes.map((node) => `${theme}, ${impact}, ${id}: ${node.html} ${node.failureSummary}`));
+            }
+            style.colorScheme = chosen;
+            return findings;
+        }"""
+    )
+    assert not findings, "\n".join(findings)
+
+
 @pytest.fixture
 def admin() -> Principal:
     return Principal.new("--admin")
@@ -94,8 +143,8 @@ def browser() -> Iterator[Browser]:
             yield playwright.chromium.launch(executable_path=os.environ["CHROMIUM"], args=["--disable-quic"])
 
 
-@pytest.fixture
-def page(browser: Browser) -> Iterator[Page]:
+@contextmanager
+def watched_page(browser: Browser) -> Iterator[Page]:
     """Fails its test on a script error, a breach of the policy, a request to another host, or text that became markup."""
     with browser.new_context(locale="en-US", timezone_id="Asia/Kolkata") as context:
         page, faults = context.new_page(), []
@@ -106,3 +155,16 @@ def page(browser: Browser) -> Iterator[Page]:
         yield page
         assert faults == []
         assert page.locator("main img, main b, dialog img, .account img").count() == 0
+
+
+@pytest.fixture
+def page(browser: Browser) -> Iterator[Page]:
+    with watched_page(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def other_page(browser: Browser) -> Iterator[Page]:
+    """A second person's, who shares nothing with the first."""
+    with watched_page(browser) as page:
+        yield page

@@ -1,4 +1,4 @@
-// Calls the public API with the pasted token. Nothing polls, so an idle console spends no platform budget.
+// Calls the public API.
 
 /** Just over the longest that the server takes, which is for a report. */
 const PATIENCE_MS = 65_000;
@@ -6,22 +6,33 @@ const PATIENCE_MS = 65_000;
 const LONGEST_WAIT_MS = 86_400_000;
 
 export const PLANS = "/api/v1/throttle/plans";
+export const KEYS = "/api/v1/keys";
 export const METER = "/api/v1/meter";
 
-/** The token lasts as long as the tab. */
+/** @type {string | undefined} */
+let ownToken;
+
+/** For the portal: every call has this token, which is not stored, and none has the tab's session. @param {string} token */
+export const useToken = (token) => void (ownToken = token);
+
+/** It lasts as long as the tab. */
 export const session = {
   get token() {
-    return sessionStorage.getItem("snug.token");
+    return ownToken ?? sessionStorage.getItem("snug.token");
+  },
+  /** @returns {Api.Caller | null} */
+  get caller() {
+    return ownToken === undefined ? JSON.parse(sessionStorage.getItem("snug.caller") ?? "null") : null;
   },
   get principal() {
-    return sessionStorage.getItem("snug.principal") ?? "";
+    return this.caller?.principal_id ?? "";
   },
-  /** @param {string} token @param {string} principal */
-  begin(token, principal) {
+  /** @param {string} token @param {Api.Caller} caller */
+  begin(token, caller) {
     sessionStorage.setItem("snug.token", token);
-    sessionStorage.setItem("snug.principal", principal);
+    sessionStorage.setItem("snug.caller", JSON.stringify(caller));
   },
-  end: () => ["snug.token", "snug.principal"].forEach((name) => sessionStorage.removeItem(name)),
+  end: () => ["snug.token", "snug.caller"].forEach((name) => sessionStorage.removeItem(name)),
 };
 
 /** @type {Record<"rateLimited" | "unauthorized", (error: ApiError) => unknown>} */
@@ -44,6 +55,9 @@ function unreachable(onlyReads) {
   const error = new ApiError("unreachable", "the server does not answer; check that it is running");
   return Object.assign(error, { mayHaveHappened: !onlyReads });
 }
+
+/** @param {unknown} error */
+export const mayHaveHappened = (error) => error instanceof ApiError && error.mayHaveHappened;
 
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
@@ -71,11 +85,20 @@ export const path = (parts, ...values) => String.raw(parts, ...values.map(segmen
 /** @param {{ name: string }} metric */
 export const metricRoute = ({ name }) => METER + path`/metrics/${name}`;
 
+/** @param {AbortSignal} one @param {AbortSignal} [other] */
+const either = (one, other) => (other ? AbortSignal.any([one, other]) : one);
+
+/** How far the server's clock was ahead of the browser's, at its last reply. */
+let skewMs = 0;
+
+/** Up to a second early. A browser's own clock may be wrong by far more. */
+export const serverNow = () => Date.now() + skewMs;
+
 /** An idempotency key. */
 export const newKey = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 
 /**
- * Throws an `ApiError` unless the call succeeds.
+ * Throws an `ApiError` unless the call succeeds. Once the reply has begun, its body may take as long as it needs.
  * @param {string} method @param {string} route @param {Options} options
  */
 export async function send(method, route, options = {}) {
@@ -89,14 +112,20 @@ export async function send(method, route, options = {}) {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   if (etag) headers["if-match"] = `"${etag}"`;
   if (etag === null) headers["if-none-match"] = "*";
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
   const response = await fetch(url, {
     method,
     headers,
     body: JSON.stringify(body),
     cache: "no-store",
-    signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
+    signal: either(patience.signal, signal),
   }).catch(() => Promise.reject(unreachable(onlyReads)));
-  if (response.ok) return response;
+  skewMs = Date.parse(response.headers.get("date") ?? "") - Date.now() || 0;
+  if (response.ok) {
+    clearTimeout(timer);
+    return response;
+  }
 
   const failure = await response.json().catch(() => ({}));
   const wait = Math.min(Number(response.headers.get("retry-after")) * 1000, LONGEST_WAIT_MS);
@@ -106,8 +135,11 @@ export async function send(method, route, options = {}) {
     wait,
   );
   error.mayHaveHappened = !onlyReads && response.status >= 500;
-  if (error.code === "rate_limited") events.rateLimited(error);
-  if (error.code === "unauthorized") events.unauthorized(error);
+  // A late reply says nothing about whoever has signed in since.
+  if (token === session.token) {
+    if (error.code === "rate_limited") events.rateLimited(error);
+    if (error.code === "unauthorized") events.unauthorized(error);
+  }
   throw error;
 }
 
@@ -125,8 +157,9 @@ export const READS_EXACTLY = JSON.parse("1.0", keepDigits) === "1.0";
  * @param {string} method @param {string} route @param {Options} [options]
  * @returns {Promise<any>}
  */
-export async function call(method, route, options) {
-  const response = await send(method, route, options);
-  const text = await response.text().catch(() => Promise.reject(unreachable(options?.onlyReads ?? method === "GET")));
+export async function call(method, route, options = {}) {
+  const signal = either(AbortSignal.timeout(PATIENCE_MS), options.signal);
+  const response = await send(method, route, { ...options, signal });
+  const text = await response.text().catch(() => Promise.reject(unreachable(options.onlyReads ?? method === "GET")));
   return JSON.parse(text, keepDigits).data;
 }

@@ -1,59 +1,45 @@
 // Shows the page that the address names, or asks for a token.
 
 import { READS_EXACTLY, events, session } from "./api.js";
-import { customersPage } from "./customers/page.js";
-import { keysPage } from "./keys/page.js";
-import { limitsPage } from "./limits/page.js";
-import { metricPage } from "./metrics/detail.js";
-import { metricsPage } from "./metrics/list.js";
-import { planPage } from "./plans/detail.js";
-import { plansPage } from "./plans/list.js";
+import { may } from "./permissions.js";
+import { locate, navigation } from "./sections.js";
 import { askForToken, signInPage } from "./sign-in.js";
-import { statementsPage } from "./statements/page.js";
-import { statementPage } from "./statements/sheet.js";
 import { h } from "./ui/dom.js";
-import { usagePage } from "./usage/page.js";
-
-/** By section. @type {Record<string, (id: string) => Node[]>} */
-const PAGES = {
-  plans: (id) => (id ? planPage(id) : plansPage()),
-  metrics: (name) => (name ? metricPage(name) : metricsPage()),
-  usage: usagePage,
-  customers: customersPage,
-  statements: (id) => (id ? statementPage(id) : statementsPage()),
-  keys: keysPage,
-  limits: limitsPage,
-};
+import { clearNotices } from "./ui/notice.js";
 
 /** @param {string} selector */
 const part = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 
 /** @param {string} [refusal] Why the last token stopped working. */
 function render(refusal) {
-  const [, section, id = ""] = location.hash.split("?")[0].split("/");
-  const current = Object.hasOwn(PAGES, section) ? section : "plans";
-
-  part("nav").hidden = part("#sign-out").hidden = !session.token;
-  part("#principal").textContent = session.principal;
-  for (const link of part("nav").querySelectorAll("a")) {
-    link.ariaCurrent = link.hash === `#/${current}` ? "page" : null;
-  }
+  const place = session.caller && locate(location.hash);
+  part("nav").hidden = part("#sign-out").hidden = !place;
+  part("nav").replaceChildren(...(place ? navigation(place.section) : []));
+  part("#principal").textContent = part("#principal").title = session.principal;
+  part("#access").textContent = place && !may("use") ? "Read-only" : "";
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  part("main").replaceChildren(...(session.token ? PAGES[current](id) : signInPage(render, refusal)));
-  document.title = `${part("h1").textContent} · Snug`;
-  part(session.token ? "h1" : "main input").focus();
+  part("main").replaceChildren(...(place ? place.page() : signInPage(startAfresh, refusal)));
+  const title = document.querySelector("h1");
+  document.title = title ? `${title.textContent} · Snug` : "Snug";
+  (place ? title : part("main input"))?.focus();
+}
+
+/** Nothing that was said to one user stays for the next. @param {string} [refusal] */
+function startAfresh(refusal) {
+  part("#banner").replaceChildren();
+  clearNotices();
+  render(refusal);
 }
 
 /** @param {string} [refusal] */
 function signOut(refusal) {
   session.end();
-  render(refusal);
+  startAfresh(refusal);
 }
 
 /** A form that is open keeps what was typed. @param {import("./api.js").ApiError} error */
 function onUnauthorized({ message }) {
-  if (!session.token) return;
-  if (document.querySelector("dialog")) askForToken(message, render);
+  if (document.querySelector("dialog")) askForToken(message, startAfresh);
   else signOut(message);
 }
 

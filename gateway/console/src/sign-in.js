@@ -1,4 +1,4 @@
-import { call, send, session } from "./api.js";
+import { call, session } from "./api.js";
 import { ask } from "./ui/dialog.js";
 import { command, h, heading } from "./ui/dom.js";
 import { field, form } from "./ui/form.js";
@@ -16,11 +16,7 @@ async function signIn(values) {
   if (!token) {
     throw new Error("that is not a token: a JWT has three parts with dots between them, and a key starts with snug_");
   }
-  const me = await send("GET", "/api/v1/rate-limits/me", { token }).then((response) => response.json());
-  // That route takes a bad token for an anonymous caller, so another must say what is wrong with it.
-  if (me.principal_id.startsWith("ip:"))
-    await call("GET", "/api/v1/throttle/plans", { token, query: { page_size: 1 } });
-  session.begin(token, me.principal_id);
+  session.begin(token, await call("GET", "/api/v1/caller", { token }));
 }
 
 /** @param {() => void} done @param {string} [refusal] */

@@ -1,6 +1,7 @@
 // One of the limiter's collections, each of which is listed, added to, edited and deleted from in the same way.
 
 import { call, path } from "../api.js";
+import { may } from "../permissions.js";
 import { ask, confirm, rowTools } from "../ui/dialog.js";
 import { button, card, empty, h, note } from "../ui/dom.js";
 import { edit } from "../ui/edit.js";
@@ -79,7 +80,7 @@ export function collectionCard(collection, changed) {
   const list = pagedList({
     things,
     source: fromApi(route, things, () => (filter ? { [filter[1]]: narrowed.checked } : {})),
-    columns: [...columns, ["Actions", tools, "tools"]],
+    columns: [...columns, may("full") && ["Actions", tools, "tools"]],
     none: () =>
       narrowed.checked
         ? empty(
@@ -91,7 +92,7 @@ export function collectionCard(collection, changed) {
   const buttons = [
     filter && h("label", { class: "toggle" }, narrowed, filter[0]),
     list.search,
-    action(`New ${noun}`, add),
+    may("full") && action(`New ${noun}`, add),
   ];
   const reload = () => [notice.replaceChildren(), list.reload()];
   return { element: card(title, buttons, notice, list.element), reload };

@@ -7,6 +7,7 @@ import { edit } from "../ui/edit.js";
 import { checkbox, field, onlyIf, row } from "../ui/form.js";
 import { moment } from "../ui/format.js";
 import { metricLink } from "../ui/links.js";
+import { warnings } from "../ui/problem.js";
 
 /** @typedef {import("../ui/values.js").Values} Values */
 
@@ -23,8 +24,13 @@ const MEASURES = { cost: "Their cost", wallet: "Their cost, as a wallet whose gr
 const RETENTION = "Older events are dropped for good, and their sums stay. Empty keeps them all.";
 /** A field's name, its box in the form, and the label and text of its fact. */
 const FLAGS = /** @type {const} */ ([
-  ["nested", "Teams: acme/ada also counts for acme", "Teams", "A member also counts for those above it"],
-  ["delegates_only", "Only a token with meter:delegate may write to it", "Written by", "Delegates alone"],
+  [
+    "nested",
+    "Teams: a member's usage, such as acme/ada's, also counts for acme",
+    "Teams",
+    "A member also counts for those above it",
+  ],
+  ["delegates_only", "Only your backend may record usage, and customers may not", "Recorded by", "Your backend alone"],
 ]);
 
 /** @param {Partial<Api.Metric>} metric */
@@ -63,7 +69,12 @@ function fields(metric) {
     onlyIf(
       kind,
       ({ value }) => value !== BUDGET,
-      field("Dimensions", "dimensions", { type: "lines", placeholder: "model", ...list(metric.dimensions) }),
+      field("Dimensions", "dimensions", {
+        type: "lines",
+        placeholder: "model",
+        ...list(metric.dimensions),
+        hint: "What usage can be split and priced by, one to a line.",
+      }),
     ),
     onlyIf(kind, ({ value }) => value === "unique_count", field("Dimension to count", "unique_by", counted)),
     field("Days to keep events", "retain_days", { type: "number", value: metric.retain_days, hint: RETENTION }),
@@ -104,17 +115,42 @@ export function createMetric() {
   ask({ title: "New metric", fields: all, verb: "Create", submit, done: () => (location.hash = `#/metrics/${name}`) });
 }
 
+/** What an edit would take away. @param {Api.Metric} stored @param {Record<string, any>} edited */
+function losses(stored, { dimensions, sources, retain_days }) {
+  /** @param {string[]} [before] @param {string[]} [after] */
+  const missing = (before = [], after = []) => before.filter((name) => !after.includes(name)).join(" or ");
+  const [dimension, source] = [
+    missing(stored.dimensions, dimensions),
+    missing(stored.sources?.metrics, sources?.metrics),
+  ];
+  const notes = [
+    dimension &&
+      `Events that still carry ${dimension} will be refused, and so not billed. ` +
+        `Usage can no longer be split or priced by ${dimension}, and a CSV of events will have no column for it.`,
+    source && `New usage of ${source} will no longer count here, nor be held to these limits.`,
+    retain_days &&
+      retain_days < (stored.retain_days ?? Infinity) &&
+      `Events older than ${retain_days} days will be dropped for good, and can then be neither listed nor voided.`,
+  ];
+  return notes.filter(Boolean).join(" ");
+}
+
 /** @param {string} name @param {() => unknown} done */
-export const editMetric = (name, done) =>
-  edit({
+export function editMetric(name, done) {
+  const [route, warn] = [metricRoute({ name }), warnings()];
+  return edit({
     what: `the metric ${name}`,
-    // These have forms of their own.
-    read: async () => ({ ...(await call("GET", metricRoute({ name }))), quota: null, price: null }),
+    /** @returns {Promise<Api.Metric>} */
+    read: () => call("GET", route),
     fields,
     body,
-    save: ({ changed, etag }) => call("PATCH", metricRoute({ name }), { body: changed, etag }),
+    async save({ whole, changed, stored, etag }) {
+      warn(losses(stored, whole));
+      await call("PATCH", route, { body: changed, etag });
+    },
     done,
   });
+}
 
 /** @param {Api.Metric} metric */
 export function definitionFacts(metric) {

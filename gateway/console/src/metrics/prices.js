@@ -1,27 +1,23 @@
 // The prices of a metric, or one customer's own, over time.
 
 import { call, metricRoute, path } from "../api.js";
-import { ask, confirm, rowTool } from "../ui/dialog.js";
-import { badge, card, empty } from "../ui/dom.js";
+import { may } from "../permissions.js";
+import { confirm, rowTool } from "../ui/dialog.js";
+import { differences } from "../ui/differences.js";
+import { badge, card, empty, h } from "../ui/dom.js";
 import { onLatest } from "../ui/edit.js";
-import { foldedLazily, timeField } from "../ui/form.js";
-import { moment } from "../ui/format.js";
+import { foldedLazily } from "../ui/form.js";
 import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
-import { warnings } from "../ui/problem.js";
 import { table } from "../ui/table.js";
-import { priceForm, priceText, rulesList } from "./tariff.js";
+import { hasBegun, inForce, isReplaced, startText } from "./history.js";
+import { addPrice, editPrice } from "./price-editor.js";
+import { priceText, rulesList } from "./tariff.js";
 
 /**
- * @typedef {Api.Schemas["meter.DatedPrice"]} Price
- * @typedef {Api.Schemas["meter.ListPricesResponse"]} Prices
+ * @typedef {import("./history.js").Price} Price
+ * @typedef {import("./history.js").Prices} Prices
  */
-
-/** @param {Price} price */
-const hasBegun = ({ effective_from }) => !effective_from || Date.parse(effective_from) <= Date.now();
-
-/** @param {Price} price */
-const startText = ({ effective_from }) => (effective_from ? moment(effective_from) : "the start");
 
 /** Its rules can be many, so they are listed when it is opened. @param {Price} price */
 function described(price) {
@@ -29,78 +25,67 @@ function described(price) {
   return foldedLazily(priceText(price), () => rulesList(price));
 }
 
+/** @param {Price} price @param {Price[]} prices */
+function state(price, prices) {
+  if (price === inForce(prices)) return badge("in force", "good");
+  return badge(isReplaced(price, prices) ? "corrected" : hasBegun(price) ? "past" : "to come");
+}
+
 /**
  * @param {Api.Metric} metric @param {string} user Empty for the metric's prices.
- * @param {() => unknown} [done] Loads more than this card again, after a change.
+ * @param {() => unknown} [changed] Loads more than this card again, after a change.
  */
-export function pricesCard(metric, user, done) {
+export function pricesCard(metric, user, changed) {
   const route = `${metricRoute(metric)}/prices`;
-  /** @returns {Promise<Prices>} */
-  const readAll = () => call("GET", route, { query: { user_id: user } });
+  const mayChange = may("full", "meter:admin");
+  const done = () => (changed ?? list.reload)();
 
-  async function add() {
-    const [first, current] = await Promise.all([readAll(), call("GET", metricRoute(metric))]);
-    let seen = first;
-    const [warn, warnOfOthers] = [warnings(), warnings()];
-    const { fields, read } = priceForm(
-      current,
-      seen.prices.findLast(hasBegun) ?? { currency: current.price?.currency },
-      Boolean(user),
-    );
+  /** @param {Price} price @param {Prices} shown */
+  function remove(price, shown) {
+    let { etag } = shown;
+    const write = () => call("DELETE", route + path`/${price.id ?? ""}`, { etag });
+    // The etag also changes with any other customer's price.
     async function catchUp() {
-      const known = new Set(seen.prices.map((old) => JSON.stringify(old)));
-      seen = await readAll();
-      const others = seen.prices.filter((other) => !known.has(JSON.stringify(other)));
-      const notes = others.map(
-        (other) => `Since you opened this, someone has set ${priceText(other)}, from ${startText(other)}.`,
-      );
-      warnOfOthers(notes.join(" "));
+      /** @type {Prices} */
+      const now = await call("GET", route, { query: { user_id: user } });
+      const isGone = !now.prices.some(({ id }) => id === price.id);
+      if (isGone || !differences(shown.prices, now.prices).size) etag = now.etag;
     }
-    /** @param {import("../ui/values.js").Values} values */
-    async function submit(values) {
-      const price = { ...read(values), effective_from: values.time("from"), user_id: user || undefined };
-      if (price.effective_from && Date.parse(price.effective_from) < Date.now()) {
-        warn("That time is past, so reports will change, and statements be adjusted.");
-      }
-      await onLatest(() => call("POST", route, { body: price, etag: seen.etag }), catchUp);
-      return "Saved the price.";
-    }
-    const title = `New price of ${metric.name}${user && ` for ${user}`}`;
-    const all = [...fields, timeField("From", "from", "now")];
-    ask({ title, fields: all, verb: "Save", submit, done: done ?? list.reload, style: "wide" });
+    const effect = `The price before it takes its time over.${hasBegun(price) ? " Reports will change, and statements be adjusted." : ""}`;
+    confirm("Delete", `the price from ${startText(price)}`, effect, () => onLatest(write, catchUp), done);
   }
 
-  /** @param {Price} price @param {string} etag */
-  function removal(price, etag) {
+  /** @param {Price} price @param {Prices} shown */
+  function tools(price, shown) {
     const what = `the price from ${startText(price)}`;
-    const effect = `The price before it takes its time over.${hasBegun(price) ? " Reports will change, and statements be adjusted." : ""}`;
-    const remove = () => call("DELETE", route + path`/${price.id ?? ""}`, { etag });
-    return rowTool("Delete", what, () => confirm("Delete", what, effect, remove, done ?? list.reload));
+    return h(
+      "span",
+      {},
+      !isReplaced(price, shown.prices) && rowTool("Edit", what, () => editPrice(metric, user, price, done)),
+      rowTool("Delete", what, () => remove(price, shown)),
+    );
   }
 
   /** @type {ReturnType<typeof panel>} */
   const list = panel(async (read) => {
     /** @type {Prices} */
-    const { prices, etag } = await read(route, { user_id: user });
-    if (!prices.length) {
+    const shown = await read(route, { user_id: user });
+    if (!shown.prices.length) {
       return [
         user
           ? empty("No prices of its own", "It pays its package's, or else the metric's.")
           : empty("No price", "Its usage is not billed."),
       ];
     }
-    const current = prices.findLast(hasBegun);
-    /** @param {Price} price */
-    const state = (price) =>
-      price === current ? badge("in force", "good") : badge(hasBegun(price) ? "past" : "to come");
-    /** @type {import("../ui/table.js").Column<Price>[]} */
+    /** @type {import("../ui/table.js").Columns<Price>} */
     const columns = [
       ["From", startText, "whole"],
-      ["State", state, "whole"],
+      ["State", (price) => state(price, shown.prices), "whole"],
       ["Price", described],
-      ["Actions", (price) => removal(price, etag), "tools"],
+      mayChange && ["Actions", (price) => tools(price, shown), "tools"],
     ];
-    return [table(columns, prices.toReversed())];
+    return [table(columns, shown.prices.toReversed())];
   });
-  return card(user ? "Own prices" : "Prices", [action("New price", add)], list.element);
+  const add = mayChange && action("New price", () => addPrice(metric, user, done));
+  return card(user ? "Own prices" : "Prices", [add], list.element);
 }

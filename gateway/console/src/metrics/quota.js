@@ -1,10 +1,11 @@
 // A metric's quota: its form, and its facts.
 
 import { call, metricRoute } from "../api.js";
-import { empty, facts, note } from "../ui/dom.js";
+import { empty, facts, h, note } from "../ui/dom.js";
 import { edit } from "../ui/edit.js";
 import { AMOUNT, field, checkbox, folded, onlyIf, repeated, row, zoneField } from "../ui/form.js";
 import { amount, number } from "../ui/format.js";
+import { metricLink } from "../ui/links.js";
 import { warnings } from "../ui/problem.js";
 
 /**
@@ -77,15 +78,26 @@ export function quotaText(metric) {
   const { quota } = metric;
   if (!quota) return "";
   const limit = quota.hard_limit ?? quota.soft_limit;
-  if (limit === null) return quota.window === "prepaid" ? "prepaid" : "no limit";
+  if (limit === null) return quota.window === "prepaid" ? "prepaid" : quota.tiers ? "by tier" : "no limit";
   const notes = [quota.hard_limit === null && "soft", !quota.enabled && "off"].filter(Boolean);
   return [`${amount(metric)(limit)} ${WINDOWS[quota.window]}`, ...notes].join(", ");
 }
 
-/** @param {Api.Metric} metric */
-export function quotaFacts(metric) {
-  const { quota } = metric;
-  if (!quota) return empty("No quota", "Usage is counted by the month, and nothing is refused.");
+/** @param {Api.Metric} metric @param {Api.Metric[]} budgets Those that count its usage. */
+export function quotaFacts(metric, budgets) {
+  const limiting = budgets.filter((budget) => budget.quota?.enabled);
+  const lines = limiting.map((budget) => h("div", {}, metricLink(budget.name), ` (${quotaText(budget)})`));
+  const none = limiting.length
+    ? empty("No quota of its own", "Its usage is still refused when one of these has run out.")
+    : empty("No quota", "Usage is counted by the month, and no limit refuses it.");
+  return [
+    metric.quota ? ownFacts(metric, metric.quota) : none,
+    lines.length > 0 && facts([["Also limited by", h("div", {}, ...lines)]]),
+  ];
+}
+
+/** @param {Api.Metric} metric @param {NonNullable<Api.Metric["quota"]>} quota */
+function ownFacts(metric, quota) {
   /** @param {Api.Amount | null} limit */
   const limitText = (limit) => (limit === null ? "None" : `${amount(metric)(limit)} ${WINDOWS[quota.window]}`);
   const tiers = Object.entries(quota.tiers ?? {}).map(([tier, own]) => `${tier} – ${tierText(metric, own)}`);
@@ -119,7 +131,7 @@ function fields({ nested }, quota) {
       ...LIMITS.map(([name, label]) => field(label, name, { type: "amount", value: quota[name], placeholder: "None" })),
     ),
     row(
-      field("For", "window", { value: quota.window, choices: Object.entries(WINDOWS) }),
+      field("Period", "window", { value: quota.window, choices: Object.entries(WINDOWS) }),
       zoneField("timezone", quota.timezone),
     ),
     nested && row(...ownLimitFields(quota.member ?? {}, "Member")),
@@ -128,7 +140,11 @@ function fields({ nested }, quota) {
       ...ownLimitFields(tier?.[1]),
       ...(nested ? ownLimitFields(tier?.[1].member ?? {}, "Tier member") : []),
     ]),
-    note(OWN_LIMITS, " A prepaid quota with no hard limit allows only what is granted."),
+    note(
+      "Passing a soft limit raises an alarm, and a hard limit refuses. ",
+      "In a tier, an empty limit is the quota's, and the word none lifts it.",
+      " A prepaid quota with no hard limit allows only what is granted.",
+    ),
     folded(
       "Alarms",
       false,
@@ -173,8 +189,9 @@ export function editQuota(metric, done) {
   const [route, warn] = [metricRoute(metric), warnings()];
   return edit({
     what: `the quota of ${metric.name}`,
-    read: () => call("GET", route).then(({ quota, etag }) => ({ quota, etag })),
-    fields: ({ quota }) => fields(metric, quota ?? {}),
+    /** @returns {Promise<Api.Metric>} */
+    read: () => call("GET", route),
+    fields: (stored) => fields(stored, stored.quota ?? {}),
     body: (values) => ({ quota: read(values) }),
     async save({ changed, stored, etag }) {
       const removed = Object.keys(stored.quota?.tiers ?? {}).filter((tier) => !changed.quota?.tiers?.[tier]);

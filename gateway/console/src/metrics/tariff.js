@@ -13,7 +13,10 @@ import { fromItems, pagedList } from "../ui/list.js";
 
 /** A form with more would take seconds to open. The others are kept as they are. */
 const MOST_RULES = 200;
-const MODES = Object.entries({ graduated: "Each unit at its own step", volume: "All units at the step reached" });
+const MODES = Object.entries({
+  graduated: "Graduated: each unit at its own step",
+  volume: "Volume: all units at the step reached",
+});
 
 /** @param {Price | Rule} rate @param {string} currency */
 function rateText({ per_unit, steps, mode }, currency) {
@@ -30,6 +33,26 @@ export function priceText(price) {
   if (price.factor !== null && price.factor !== undefined) return `${number(price.factor)} × the usual price`;
   const [count, base] = [price.rules?.length ?? 0, rateText(price, price.currency ?? "")];
   return [base, count && `${number(count)} rule${count > 1 ? "s" : ""}`].filter(Boolean).join(", and ") || "No price";
+}
+
+/**
+ * What a price charges, with each step's mode spelt out, so that a rule keeps its own when the price's changes.
+ * @param {Price} price @returns {Price}
+ */
+export function termsOf({ per_unit, currency, factor, steps, mode = "graduated", rules = [] }) {
+  const own = rules.map((rule) => (rule.steps?.length ? { ...rule, mode: rule.mode ?? mode } : rule));
+  return { per_unit, currency, factor, steps, mode: steps?.length ? mode : undefined, rules: own };
+}
+
+/** The API refuses two rules for the same usage too, but names them by their places in a list. @param {Price} price */
+export function checkRules({ rules = [] }) {
+  const seen = new Set();
+  for (const { when = {} } of rules) {
+    const key = JSON.stringify(Object.entries(when).sort());
+    if (seen.has(key))
+      throw new Error(`two rules are for ${conditions(when) || "any usage"}; remove one, or change what it is for`);
+    seen.add(key);
+  }
 }
 
 /** @param {Price} price */
@@ -49,11 +72,11 @@ export function rulesList({ rules = [], currency = "" }) {
 /** @param {Price | Rule} rate */
 const stepFields = ({ steps = [], mode }) =>
   folded(
-    "Steps",
+    "Price by quantity",
     steps.length > 0,
-    repeated("In place of one price. The last has no end", "step", steps, (step) => [
-      field("Up to", "up_to", { type: "amount", value: step?.up_to }),
-      field("Each unit", "per_unit", { type: "amount", value: step?.per_unit, required: true }),
+    repeated("Steps, in place of one price. Leave the last unit of the last step empty", "step", steps, (step) => [
+      field("Last unit", "up_to", { type: "amount", value: step?.up_to }),
+      field("Price of each", "per_unit", { type: "amount", value: step?.per_unit, required: true }),
       field("Flat fee", "flat", { type: "amount", value: step?.flat }),
     ]),
     field("Charge", "mode", { value: mode, choices: MODES }),
@@ -72,14 +95,14 @@ function readRate(values) {
  * @param {boolean} isOwn Only a customer's own price can be a factor.
  */
 export function priceForm(metric, price, isOwn) {
-  const { rules = [] } = price;
+  const { rules = [] } = termsOf(price);
   const dimensions = [...new Set([...metric.dimensions, ...rules.flatMap((rule) => Object.keys(rule.when ?? {}))])];
   const kept = rules.slice(MOST_RULES);
   /** @param {Rule} [rule] */
   const ruleFields = (rule = {}) => [
     ...dimensions.map((name, n) => field(name, `when-${n}`, { value: rule.when?.[name], placeholder: "Any" })),
     field("Rule's price", "per_unit", { type: "amount", value: rule.per_unit }),
-    stepFields({ mode: price.mode, ...rule }),
+    stepFields(rule),
   ];
   /** @param {Values} values */
   function readRule(values) {

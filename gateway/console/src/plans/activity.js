@@ -1,49 +1,41 @@
 // A plan's checks by the minute, and who was denied, when and by which limit.
 
+import { serverNow } from "../api.js";
 import { remember, settings } from "../ui/address.js";
 import { chart } from "../ui/chart.js";
 import { button, card, columns, empty, h, name, note } from "../ui/dom.js";
 import { field, form, options } from "../ui/form.js";
 import { moment, number } from "../ui/format.js";
+import { asOf } from "../ui/fresh.js";
 import { fromItems, pagedList } from "../ui/list.js";
 import { panel } from "../ui/panel.js";
 import { ranking } from "../ui/ranking.js";
 
 const MINUTE_MS = 60_000;
-/** By their minutes. Each has 60 or 72 bars. */
+/** By their minutes. */
 const SPANS = { 60: "Last hour", 360: "Last 6 hours", 1440: "Last day" };
-const BAR_MINUTES = { 60: 1, 360: 5, 1440: 20 };
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 /** @typedef {keyof typeof SPANS} Span */
 
-/** @param {Api.Activity["series"]} series @param {Span} minutes */
-function timeline(series, minutes) {
-  const slotMs = BAR_MINUTES[minutes] * MINUTE_MS;
-  const slotOf = (/** @type {number} */ time) => Math.floor(time / slotMs);
-  const label = (/** @type {number} */ slot) => CLOCK.format(slot * slotMs);
-  /** @type {Map<number, { allowed: number, denied: number }>} */
-  const sums = new Map();
-  for (const { start, allowed, denied } of series) {
-    const sum = sums.get(slotOf(Date.parse(start))) ?? { allowed: 0, denied: 0 };
-    sums.set(slotOf(Date.parse(start)), { allowed: sum.allowed + allowed, denied: sum.denied + denied });
-  }
-  const bars = [...sums].flatMap(([slot, { allowed, denied }]) => {
+/** @param {Api.Activity} activity @param {Span} minutes */
+function timeline({ series }, minutes) {
+  const slotOf = (/** @type {number} */ time) => Math.floor(time / MINUTE_MS);
+  const label = (/** @type {number} */ slot) => CLOCK.format(slot * MINUTE_MS);
+  const bars = series.flatMap(({ start, allowed, denied }) => {
+    const slot = slotOf(Date.parse(start));
     const shared = { slot, place: 0, tip: `${label(slot)}\n${number(allowed)} allowed, ${number(denied)} denied` };
     return [
       { ...shared, style: "used", low: 0, high: allowed },
       { ...shared, style: "denied", low: allowed, high: allowed + denied },
     ];
   });
-  const last = Math.max(slotOf(Date.now()), ...sums.keys());
-  const first = Math.min(last + 1 - minutes / BAR_MINUTES[minutes], ...sums.keys());
-  const total = (/** @type {"allowed" | "denied"} */ name) => number(series.reduce((sum, one) => sum + one[name], 0));
-  const legend = [
-    h("li", { class: "used" }, `Allowed ${total("allowed")}`),
-    h("li", { class: "denied" }, `Denied ${total("denied")}`),
-  ];
+  const slots = bars.map((bar) => bar.slot);
+  const last = Math.max(slotOf(serverNow()), ...slots);
+  const first = Math.min(last + 1 - minutes, ...slots);
+  const legend = [h("li", { class: "used" }, "Allowed"), h("li", { class: "denied" }, "Denied")];
   return [
-    chart({ title: "Checks over time", bars, abreast: 1, first, last, label }),
+    chart({ title: "Checks by the minute", bars, abreast: 1, first, last, label }),
     h("ul", { class: "legend" }, ...legend),
   ];
 }
@@ -105,13 +97,15 @@ export function activityCard(planRoute) {
   const overview = panel(async (read) => {
     const asked = minutes();
     /** @type {Api.Activity} */
-    const { series, top_denied, top_allowed } = await read(route, { minutes: asked });
-    if (!series.length) return [empty("No checks in that time", "A check shows here about a second after it is made.")];
+    const activity = await read(route, { minutes: asked });
+    const { series, top_denied, top_allowed } = activity;
+    if (!series.length)
+      return [empty("No checks in that time", "A check shows here about a second after it is made."), asOf()];
     const tops = columns(top("Most denied", top_denied, "denied"), top("Most allowed", top_allowed, "used"));
-    return [...timeline(series, asked), tops];
+    return [...timeline(activity, asked), tops, asOf()];
   });
   const reload = () => [overview.reload(), denials.reload()];
   span.addEventListener("change", () => [remember({ minutes: span.value }), reload()]);
-  const tools = [span, button("Refresh", reload, { class: "quiet" })];
-  return card("Activity", tools, overview.element, lookUp, denials.element);
+  const tools = [span, button("Refresh", reload, { class: "quiet", "aria-label": "Refresh the activity" })];
+  return { element: card("Activity", tools, overview.element, lookUp, denials.element), reload: overview.reload };
 }

@@ -1,5 +1,6 @@
 // What an owner can set in a plan. This one table gives the form, the body that it sends, and the plan's page.
 
+import { may } from "../permissions.js";
 import { checkbox, field, onlyIf, repeated, row } from "../ui/form.js";
 import { limitText, limitsText, number } from "../ui/format.js";
 import { extraLimitFields, firstLimitFields, readLimits } from "./limits.js";
@@ -54,6 +55,7 @@ const actions = {
 /** An empty prefix is not the same as none, so a box tells them apart. @type {PlanField} */
 const customerPrefix = {
   input(name, { customer_prefix: prefix }) {
+    if (typeof prefix !== "string" && !may("full", "meter:delegate")) return null;
     const follows = checkbox("Follow subscriptions", "follows", typeof prefix === "string");
     const hint = "A subject, less this and up to its first /, is a customer. It may be empty.";
     const text = field("Customer prefix", name, { value: prefix, hint });
@@ -67,6 +69,13 @@ const customerPrefix = {
     "Follows subscriptions",
     typeof prefix === "string" && (prefix ? `of subjects that start with ${prefix}` : "of all subjects"),
   ],
+};
+
+const HEADERS = {
+  both: "Standard and legacy",
+  standard: "Standard: RateLimit-*",
+  legacy: "Legacy: X-RateLimit-*",
+  structured: "Structured: RateLimit and RateLimit-Policy",
 };
 
 /** In the order in which they are shown. The type demands every field of the contract. @type {Record<Name, PlanField>} */
@@ -100,7 +109,10 @@ const FIELDS = {
   },
   customer_prefix: customerPrefix,
   enforcement: {
-    ...choice("When a check is denied", { soft: "Soft: answer 200, with allowed: false", hard: "Hard: answer 429" }),
+    ...choice("When a check is denied", {
+      soft: "Soft: answer as usual, and say that it is denied",
+      hard: "Hard: answer 429, too many requests",
+    }),
     fact: (plan) => ["Enforcement", plan.shadow ? "shadow: counts denials, but allows everything" : plan.enforcement],
   },
   actions,
@@ -120,7 +132,7 @@ const FIELDS = {
     fact: (plan) => ["Tags", plan.tags.join(", ")],
   },
   refund_window_seconds: {
-    ...optionalNumber("Refund window (s)"),
+    ...optionalNumber("Refund window (seconds)"),
     rareRow: "checks",
     fact: ({ refund_window_seconds: seconds }) => ["Refund window", seconds !== null && `${number(seconds)} seconds`],
   },
@@ -130,9 +142,9 @@ const FIELDS = {
     fact: (plan) => ["Highest cost", plan.max_cost !== null && number(plan.max_cost)],
   },
   headers_mode: {
-    ...choice("Headers", { both: "both", standard: "standard", legacy: "legacy", structured: "structured" }),
+    ...choice("Headers", HEADERS),
     rareRow: "checks",
-    fact: (plan) => ["Headers", plan.headers_mode],
+    fact: (plan) => ["Headers", HEADERS[plan.headers_mode]],
   },
 };
 

@@ -1,6 +1,6 @@
 // The fields for a set of limits, which a plan, each of its tiers and an override all have.
 
-import { asChoices, field, limitFields, onlyIf, repeated, row, zoneField } from "../ui/form.js";
+import { field, limitFields, onlyIf, repeated, row, zoneField } from "../ui/form.js";
 
 /**
  * @typedef {import("../ui/values.js").Values} Values
@@ -13,12 +13,13 @@ const KINDS = Object.entries({
   sliding_window: "Sliding window",
   concurrency: "Concurrency",
 });
+const COUNTS = Object.entries({ cost: "Each check's cost", calls: "One for each check" });
 
 /** @param {Partial<Api.Limits>} limit */
 function fieldsOf(limit = {}) {
   const kind = field("Kind", "algorithm", { value: limit.algorithm, choices: KINDS });
   const burst = field("Burst", "burst", { type: "number", value: limit.burst, placeholder: "The max" });
-  const counts = field("Counts", "counts", { value: limit.counts, choices: asChoices(["cost", "calls"]) });
+  const counts = field("Counts", "counts", { value: limit.counts, choices: COUNTS });
   return [
     ...limitFields(limit),
     kind,

@@ -1,4 +1,5 @@
 import { PLANS } from "../api.js";
+import { may } from "../permissions.js";
 import { badge, button, empty, h, heading } from "../ui/dom.js";
 import { limitText } from "../ui/format.js";
 import { fromItems, pagedList, readAll } from "../ui/list.js";
@@ -20,21 +21,21 @@ export function plansPage() {
     },
     /** @type {import("../ui/table.js").Column<Api.Plan>[]} */
     columns: [
-      ["Plan", (plan) => h("a", { class: "name", href: `#/plans/${plan.id}` }, plan.id), "whole"],
-      ["Limits", limits, "whole"],
+      ["Plan", (plan) => h("a", { class: "name", href: `#/plans/${plan.id}` }, plan.id)],
+      ["Limits", limits],
       ["Enforcement", (plan) => (plan.shadow ? badge("shadow", "warn") : badge(plan.enforcement)), "whole"],
       ["Description", (plan) => plan.description],
-      ["Tags", (plan) => plan.tags.length > 0 && h("span", {}, ...plan.tags.map((tag) => badge(tag)))],
+      ["Tags", (plan) => plan.tags.length > 0 && h("span", { class: "badges" }, ...plan.tags.map((tag) => badge(tag)))],
     ],
     none: () =>
       empty(
         "You have no plans yet",
         "A plan is a rate limit that your own code checks, such as 100 calls a minute for each user.",
-        button("Create your first plan", createPlan),
+        may("full") && button("Create your first plan", createPlan),
       ),
   });
   return [
-    heading("Plans", list.search, button("New plan", createPlan, { class: "primary" })),
+    heading("Plans", list.search, may("full") && button("New plan", createPlan, { class: "primary" })),
     h("section", { class: "card" }, list.element),
   ];
 }

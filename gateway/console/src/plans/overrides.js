@@ -1,4 +1,5 @@
 import { call } from "../api.js";
+import { may } from "../permissions.js";
 import { ask, confirm, rowTools } from "../ui/dialog.js";
 import { button, card, empty, name } from "../ui/dom.js";
 import { edit } from "../ui/edit.js";
@@ -25,6 +26,9 @@ const body = (values) =>
   values.text("tier")
     ? { tier: values.text("tier"), limits: undefined, extra_limits: undefined }
     : { tier: undefined, ...readLimits(values) };
+
+/** @param {Api.Override} override */
+const overrideText = (override) => (override.tier ? `tier ${override.tier}` : limitsText(override));
 
 /** @param {Api.Plan} plan @param {string} subject */
 function canApply({ subject_namespaces: namespaces }, subject) {
@@ -58,7 +62,7 @@ export function overridesCard(plan, planRoute, changed) {
       const existing = await find(subject);
       const notes = [
         !canApply(plan, subject) && `It can never apply: the plan takes only subjects in ${namespaces}.`,
-        existing && `${subject} has an override, which this replaces.`,
+        existing && `${subject} has an override, ${overrideText(existing)}, which this replaces.`,
       ];
       warn(notes.filter(Boolean).join(" "));
       await call("PUT", route, { body: { ...body(values), subject }, etag: existing?.etag ?? null });
@@ -85,7 +89,12 @@ export function overridesCard(plan, planRoute, changed) {
         read,
         fields: (override) => fields(plan, override),
         body,
-        save: ({ whole, etag }) => call("PUT", route, { body: { ...whole, subject }, etag }),
+        save({ whole, values, etag }) {
+          // It has a tier or limits, even if two editors have each chosen one.
+          const isTier = whole.tier && (values.text("tier") || !whole.limits);
+          const { tier, ...limits } = whole;
+          return call("PUT", route, { body: { ...(isTier ? { tier } : limits), subject }, etag });
+        },
         done,
         style: "wide",
       });
@@ -97,14 +106,14 @@ export function overridesCard(plan, planRoute, changed) {
   const list = pagedList({
     things: "overrides",
     source: fromApi(route, "overrides"),
-    /** @type {import("../ui/table.js").Column<Api.Override>[]} */
+    /** @type {import("../ui/table.js").Columns<Api.Override>} */
     columns: [
       ["Subject", (override) => name(override.subject)],
-      ["Limit", (override) => (override.tier ? `tier ${override.tier}` : limitsText(override))],
-      ["Actions", tools, "tools"],
+      ["Limit", overrideText],
+      may("full") && ["Actions", tools, "tools"],
     ],
     none: () =>
       empty("No overrides", "Add one to give a subject, or all with a prefix such as org:*, a limit of its own."),
   });
-  return card("Overrides", [list.search, button("Set an override", add)], list.element);
+  return card("Overrides", [list.search, may("full") && button("Set an override", add)], list.element);
 }

@@ -23,6 +23,14 @@ export function isZone(name) {
   }
 }
 
+/** What is wrong with a range of dates, if anything. Either end may be empty. @param {string} from @param {string} to @param {string} zone */
+export function rangeFault(from, to, zone) {
+  if (!isZone(zone)) return `There is no time zone "${zone}". Choose one such as Europe/Paris.`;
+  const odd = [from, to].find((date) => date && !isDate(date));
+  if (odd) return `${odd} is not a date, in 1970 or later.`;
+  return to && from > to ? "From must not be after To." : "";
+}
+
 /** Browsers list these under names that they had long ago. @type {Record<string, string>} */
 const RENAMED = {
   "Africa/Asmera": "Africa/Asmara",

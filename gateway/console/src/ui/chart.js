@@ -7,7 +7,7 @@ import { short } from "./format.js";
  * @typedef {{ slot: number, place: number, style: string, tip: string, low: number, high: number }} Bar
  * @typedef {object} Plot
  * @property {string} title
- * @property {Bar[]} bars
+ * @property {Bar[]} bars Each has `low` under `high`, and may hang below zero.
  * @property {number} abreast Bars that stand side by side in one slot.
  * @property {number} first
  * @property {number} last
@@ -26,17 +26,18 @@ function gridStep(highest) {
 /** @param {Plot} plot @param {number} width */
 function draw({ title, bars, abreast, first, last, label }, width) {
   const pitch = (width - LEFT) / (last - first + 1);
-  const highest = bars.reduce((highest, bar) => Math.max(highest, bar.high), 0) || 1;
-  const grid = gridStep(highest);
-  const lines = Math.ceil(highest / grid);
+  const lowest = bars.reduce((lowest, bar) => Math.min(lowest, bar.low), 0);
+  const highest = bars.reduce((highest, bar) => Math.max(highest, bar.high), 0) || (lowest ? 0 : 1);
+  const grid = gridStep(highest - lowest);
+  const [bottom, top] = [Math.floor(lowest / grid), Math.ceil(highest / grid)];
   const middleOf = (/** @type {number} */ slot) => LEFT + pitch * (slot - first + 0.5);
-  const y = (/** @type {number} */ value) => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * value) / (lines * grid);
+  const y = (/** @type {number} */ value) => TOP + ((HEIGHT - BOTTOM - TOP) * (top - value / grid)) / (top - bottom);
 
   const picture = svg("svg", { width, height: HEIGHT, role: "img", "aria-label": title });
-  for (let line = 0; line <= lines; line++) {
+  for (let line = bottom; line <= top; line++) {
     const at = y(line * grid);
-    picture.append(svg("line", { x1: LEFT, x2: width, y1: at, y2: at }));
-    picture.append(svg("text", { x: LEFT - 8, y: at + 4, "text-anchor": "end" }, short(line * grid)));
+    picture.append(svg("line", { class: !line && "zero", x1: LEFT, x2: width, y1: at, y2: at }));
+    picture.append(svg("text", { x: LEFT - 8, y: at + 4, "text-anchor": "end" }, short(line * grid || 0)));
   }
   for (let slot = first; middleOf(slot) < width - 24; slot += Math.ceil(LABEL_WIDTH / pitch)) {
     const place = { class: "time", x: middleOf(slot), y: HEIGHT - 6, "text-anchor": "middle" };

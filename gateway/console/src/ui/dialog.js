@@ -1,10 +1,11 @@
 // Forms that open over the page.
 
-import { ApiError, hasCode } from "../api.js";
+import { ApiError, hasCode, mayHaveHappened, session } from "../api.js";
 import { refresh } from "./address.js";
 import { button, h } from "./dom.js";
 import { form } from "./form.js";
 import { action, announce } from "./notice.js";
+import { Caution, Conflict, explainStale } from "./problem.js";
 
 /**
  * @typedef {import("./dom.js").Child} Child
@@ -29,20 +30,27 @@ export function show(title, style, ...children) {
 /** It closes once `submit` has succeeded. @param {Question} question */
 export function ask({ title, fields, verb, submit, done, style }) {
   const page = document.querySelector("h1");
-  let [sending, inDoubt] = [false, false];
+  let [sending, isStale, wasLost] = [false, false, false];
   /** @param {import("./values.js").Values} values */
   async function finish(values) {
     sending = true;
+    const sender = session.token;
     try {
       const outcome = await submit(values);
-      if (outcome) announce(outcome);
+      if (outcome && sender === session.token) announce(outcome);
     } catch (error) {
-      inDoubt ||= (error instanceof ApiError && error.mayHaveHappened) || hasCode(error, "precondition_failed");
+      if (wasLost && error instanceof ApiError && error.code.endsWith("already_exists")) {
+        throw new Caution(
+          "It exists now, so your earlier attempt was probably saved, and this one was not. Cancel to see it, and edit it there.",
+        );
+      }
+      wasLost ||= mayHaveHappened(error);
+      isStale ||= wasLost || hasCode(error, "precondition_failed") || error instanceof Conflict;
       throw error;
     } finally {
       sending = false;
     }
-    inDoubt = false;
+    isStale = false;
     dialog.close();
     if (page?.isConnected) done();
   }
@@ -51,7 +59,7 @@ export function ask({ title, fields, verb, submit, done, style }) {
   const dialog = show(title, style, form(fields, verb, finish, cancel));
   dialog.addEventListener("cancel", (event) => sending && event.preventDefault());
   // The page beneath may show what no longer holds.
-  dialog.addEventListener("close", () => inDoubt && page?.isConnected && refresh());
+  dialog.addEventListener("close", () => isStale && page?.isConnected && refresh());
   return dialog;
 }
 
@@ -61,7 +69,16 @@ export function ask({ title, fields, verb, submit, done, style }) {
  * @param {() => Promise<unknown>} act @param {() => unknown} done
  */
 export function confirm(verb, what, effect, act, done) {
-  const submit = () => act().then(() => `${verb.replace(/e?$/, "ed")} ${what}.`);
+  let wasLost = false;
+  async function submit() {
+    await act().catch((error) => {
+      // The attempt whose reply was lost has done it.
+      if (wasLost && error instanceof ApiError && error.code.endsWith("not_found")) return;
+      wasLost ||= mayHaveHappened(error);
+      explainStale(error);
+    });
+    return `${verb.replace(/e?$/, "ed")} ${what}.`;
+  }
   ask({ title: `${verb} ${what}?`, fields: [h("p", {}, effect)], verb, submit, done, style: "destructive" });
 }
 

@@ -1,68 +1,47 @@
 // Edits something that others may be changing too. The form opens on a fresh read, and saves only over that version.
 
-import { hasCode } from "../api.js";
+import { hasCode, mayHaveHappened } from "../api.js";
 import { ask } from "./dialog.js";
-import { Caution } from "./problem.js";
+import { changeText, differences } from "./differences.js";
+import { merge, same } from "./merge.js";
+import { Conflict } from "./problem.js";
 import { table } from "./table.js";
 import { Values } from "./values.js";
 
-/** @typedef {Record<string, any>} Fields */
+/**
+ * @typedef {Record<string, any>} Fields
+ * @typedef {ReturnType<typeof differences>} Differences
+ */
 
-/** The server sets these. */
-const UNOWNED = ["created_at", "updated_at", "ignored_for", "etag", "next_price_at"];
 /** Of one press of a button. */
 const MAX_TRIES = 3;
+/** A price list can differ in thousands. */
+const MOST_SHOWN = 50;
 
-/** @param {unknown} a @param {unknown} b */
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+/** @param {Fields} fields @param {string[]} names */
+const pick = (fields, names) => Object.fromEntries(names.map((name) => [name, fields[name]]));
 
-/** @param {unknown} value @returns {value is Fields} */
-const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
-
-/** Theirs, with whatever differs between `before` and `mine`. @param {any} before @param {any} mine @param {any} theirs @returns {any} */
-function merge(before, mine, theirs) {
-  if (same(before, mine)) return theirs;
-  if (!isObject(before) || !isObject(mine) || !isObject(theirs)) return mine;
-  const names = new Set([before, mine, theirs].flatMap(Object.keys));
-  const own = (/** @type {Fields} */ side, /** @type {string} */ name) =>
-    Object.hasOwn(side, name) ? side[name] : undefined;
-  return Object.fromEntries(
-    [...names].map((name) => [name, merge(own(before, name), own(mine, name), own(theirs, name))]),
-  );
-}
-
-/** Each plain value, by its path. @param {unknown} value @param {string[]} path @returns {[string, string][]} */
-function flat(value, path = []) {
-  if (typeof value !== "object" || value === null) return [[path.join(" › ").replaceAll("_", " "), `${value ?? ""}`]];
-  const parts = Object.entries(value).filter(([name]) => path.length || !UNOWNED.includes(name));
-  return parts.flatMap(([name, part]) => flat(part, [...path, Array.isArray(value) ? `${Number(name) + 1}` : name]));
-}
-
-/** @param {unknown} from @param {unknown} to */
-function changes(from, to) {
-  const [old, now] = [new Map(flat(from)), new Map(flat(to))];
-  const changed = [...old.keys(), ...now.keys()].filter((path) => (old.get(path) ?? "") !== (now.get(path) ?? ""));
-  return new Map(changed.map((path) => [path, `${old.get(path) || "none"} → ${now.get(path) || "none"}`]));
-}
-
-/** @param {Map<string, string>} theirs @param {Map<string, string>} mine */
-function conflict(theirs, mine) {
+/** @param {Differences} theirs @param {Differences} mine @param {string[]} replaced The paths of theirs that a save would undo. */
+function conflict(theirs, mine, replaced) {
+  /** @param {Differences} side */
+  const change = (side) => (/** @type {string} */ path) => {
+    const field = side.get(path);
+    return field && changeText(field);
+  };
   /** @type {import("./table.js").Column<string>[]} */
   const columns = [
     ["Setting", (path) => path],
-    ["Their change", (path) => theirs.get(path)],
-    ["Your change", (path) => mine.get(path)],
+    ["Their change", change(theirs)],
+    ["Your change", change(mine)],
   ];
-  // The rows of a list have no names by which two versions could be matched.
-  const listsIn = (/** @type {Map<string, string>} */ side) =>
-    [...side.keys()].flatMap((path) => path.match(/^.*?(?= › \d+( ›|$))/)?.[0] ?? []);
-  const shared = new Set(listsIn(theirs).filter((list) => listsIn(mine).includes(list)));
-  const advice = shared.size
-    ? `You have both changed ${[...shared].join(" and ")}, so saving again would undo their change there. To keep it, cancel and edit again.`
-    : "Save again to put your changes on top of theirs.";
-  return new Caution(
-    `Someone has changed this since you opened it, so nothing was saved. ${advice}`,
-    table(columns, [...new Set([...theirs.keys(), ...mine.keys()])]),
+  const paths = [...new Set([...replaced, ...theirs.keys(), ...mine.keys()])];
+  const advice = replaced.length
+    ? `Saving again replaces their change of ${replaced.slice(0, 5).join("; ")}${replaced.length > 5 ? " and more" : ""}, and keeps any others.`
+    : "Save again to keep both their changes and yours.";
+  const cut = paths.length > MOST_SHOWN ? ` These are the first ${MOST_SHOWN} of ${paths.length} changes.` : "";
+  return new Conflict(
+    `Someone has changed this since you opened it, so nothing was saved. ${advice}${cut}`,
+    table(columns, paths.slice(0, MOST_SHOWN)),
   );
 }
 
@@ -87,37 +66,60 @@ export async function onLatest(write, catchUp) {
  * @template {Fields} T
  * @param {object} editor
  * @param {string} editor.what Such as "the tier gold".
+ * @param {string} [editor.title] Makes it the form of something new, which starts from what is read and is saved even unchanged.
  * @param {() => Promise<T>} editor.read
  * @param {(stored: T) => import("./dom.js").Child[]} editor.fields
- * @param {(values: Values) => Fields} editor.body
- * @param {(edited: { whole: Fields, changed: Fields, stored: T, etag: string | null }) => Promise<unknown>} editor.save
+ * @param {(values: Values) => Fields} editor.body In the shape of what is read.
+ * @param {(edited: { whole: Fields, changed: Fields, stored: T, etag: string | null, values: Values }) => Promise<unknown>} editor.save
  *   `whole` is for a `PUT`, and `changed` for a `PATCH`.
  * @param {() => unknown} editor.done
  * @param {"wide"} [editor.style]
  */
-export async function edit({ what, read, fields, body, save, done, style }) {
+export async function edit({ what, title, read, fields, body, save, done, style }) {
   const page = document.querySelector("h1");
   let seen = await read();
   if (!page?.isConnected || document.querySelector("dialog")) return;
+  /** What the form held at each save whose reply was lost. @type {Fields[]} */
+  const doubtful = [];
 
   /** @param {Values} values */
   async function submit(values) {
     const mine = body(values);
-    const changed = Object.keys(mine).filter((name) => !same(before[name], mine[name]));
-    if (!changed.length) return "Nothing was changed.";
-    function write() {
-      const merged = merge(before, mine, seen);
-      const pick = (/** @type {string[]} */ names) => Object.fromEntries(names.map((name) => [name, merged[name]]));
-      return save({ whole: pick(Object.keys(mine)), changed: pick(changed), stored: seen, etag: seen.etag ?? null });
+    // The server may hold any of these, so undoing what one of them did is a change too.
+    const bases = [opened, ...doubtful];
+    const names = [...new Set([mine, ...bases].flatMap(Object.keys))];
+    const changed = names.filter((name) => bases.some((base) => !same(base[name], mine[name])));
+    if (!changed.length && !title) return "Nothing was changed.";
+    const onTopOf = (/** @type {Fields} */ stored) =>
+      pick(
+        bases.reduce((merged, base) => merge(base, mine, merged), stored),
+        names,
+      );
+
+    async function write() {
+      const whole = onTopOf(seen);
+      try {
+        await save({ whole, changed: pick(whole, changed), stored: seen, etag: seen.etag ?? null, values });
+      } catch (error) {
+        if (mayHaveHappened(error)) doubtful.push(mine);
+        throw error;
+      }
     }
-    await onLatest(write, async () => {
-      const stored = await read();
-      const theirs = changes(seen, stored);
-      seen = stored;
-      if (theirs.size) throw conflict(theirs, changes(before, mine));
-    });
+    async function catchUp() {
+      const old = pick(seen, names);
+      seen = await read();
+      const now = pick(seen, names);
+      const own = [mine, ...doubtful].map((held) => differences(old, merge(opened, held, old)));
+      const isOwn = (/** @type {import("./differences.js").Comparison} */ { path, after }) =>
+        own.some((made) => made.get(path)?.after === after);
+      const theirs = new Map([...differences(old, now)].filter(([, field]) => !isOwn(field)));
+      if (!theirs.size) return;
+      const replaced = [...differences(now, onTopOf(now)).keys()].filter((path) => theirs.has(path));
+      throw conflict(theirs, differences(opened, mine), replaced);
+    }
+    await onLatest(write, catchUp);
     return `Saved ${what}.`;
   }
-  const dialog = ask({ title: `Edit ${what}`, fields: fields(seen), verb: "Save", submit, done, style });
-  const before = body(new Values(/** @type {Element} */ (dialog.querySelector("form"))));
+  const dialog = ask({ title: title ?? `Edit ${what}`, fields: fields(seen), verb: "Save", submit, done, style });
+  const opened = body(new Values(/** @type {Element} */ (dialog.querySelector("form"))));
 }

@@ -1,5 +1,6 @@
 // Fields and forms. The API judges what was typed, and a refusal loses none of it.
 
+import { session } from "../api.js";
 import { OWN_ZONE, zones } from "./calendar.js";
 import { button, h } from "./dom.js";
 import { reportFailure } from "./notice.js";
@@ -9,7 +10,7 @@ import { Values } from "./values.js";
 /**
  * @typedef {import("./dom.js").Child} Child
  * @typedef {object} FieldOptions
- * @property {"text" | "password" | "number" | "amount" | "date" | "time" | "clock" | "checkbox" | "lines"} [type]
+ * @property {"text" | "password" | "number" | "amount" | "email" | "month" | "date" | "time" | "clock" | "checkbox" | "lines"} [type]
  * @property {string | number | boolean | null} [value]
  * @property {[value: string, text: string][]} [choices] Makes it a drop-down list.
  * @property {string[]} [suggestions] Are offered as the user types.
@@ -27,6 +28,8 @@ export const AMOUNT = String.raw`\s*-?(\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?\s*`;
 const INPUTS = {
   number: { type: "number", min: 0, max: 1e15 },
   amount: { type: "text", pattern: AMOUNT, title: "A number such as 1234.5, with no commas" },
+  // Firefox shows it as text.
+  month: { type: "month", pattern: String.raw`\d{4}-\d\d`, placeholder: "YYYY-MM" },
   time: { type: "datetime-local", step: 1 },
   clock: { type: "time", step: 1 },
 };
@@ -136,7 +139,7 @@ export function repeated(legend, noun, items, fieldsOf) {
   const add = button(`Add ${noun}`, () => {
     const added = line();
     add.before(added);
-    added.querySelector("input")?.focus();
+    /** @type {HTMLElement | null} */ (added.querySelector("input, select"))?.focus();
   });
   return h("fieldset", {}, h("legend", {}, legend), ...items.map(line), add);
 }
@@ -162,13 +165,14 @@ export function form(children, verb, submit, ...otherButtons) {
     event.preventDefault();
     // Not `disabled`, which would drop the keyboard's focus.
     if (send.ariaDisabled) return;
+    const sender = session.token;
     const title = element.closest("[aria-label]")?.ariaLabel ?? verb;
     [send.ariaDisabled, working.hidden] = ["true", false];
     failure.replaceChildren();
     try {
       await submit(new Values(element));
     } catch (error) {
-      if (!element.isConnected) return reportFailure(title, error);
+      if (!element.isConnected) return sender === session.token && reportFailure(title, error);
       failure.append(problem(error));
       failure.scrollIntoView({ block: "nearest" });
     } finally {

@@ -76,3 +76,13 @@ export function wait(seconds) {
 /** @param {string} time @param {string} [timeZone] */
 export const moment = (time, timeZone) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short", timeZone });
+
+/** To the second, with its date unless that is today. @param {string | number} time */
+export function clock(time) {
+  const isToday = new Date(time).toDateString() === new Date().toDateString();
+  return new Date(time).toLocaleString(undefined, { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
+}
+
+/** To the second, and with its zone. @param {string | number} time @param {string} [timeZone] */
+export const instant = (time, timeZone) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long", timeZone });

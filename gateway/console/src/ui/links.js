@@ -4,7 +4,10 @@ import { addressOf } from "./address.js";
 import { h, name } from "./dom.js";
 
 /** @param {string} id @param {string} [metric] */
-export const customerLink = (id, metric) => h("a", { href: addressOf("customers", { id, metric }) }, name(id));
+export const customerAddress = (id, metric) => addressOf(`customers/${encodeURIComponent(id)}`, { metric });
+
+/** @param {string} id @param {string} [metric] */
+export const customerLink = (id, metric) => h("a", { href: customerAddress(id, metric) }, name(id));
 
 /** @param {string} metric */
 export const metricLink = (metric) => h("a", { href: `#/metrics/${metric}` }, name(metric));

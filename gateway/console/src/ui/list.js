@@ -73,10 +73,11 @@ const pager = (text, previous, next) =>
  * @param {object} list
  * @param {string} list.things
  * @param {Source<T>} list.source
- * @param {import("./table.js").Column<T>[]} list.columns
+ * @param {import("./table.js").Columns<T>} [list.columns]
+ * @param {(items: T[]) => Child} [list.view] In place of a table of `columns`.
  * @param {() => Child} list.none What to show when there are none.
  */
-export function pagedList({ things, source, columns, none }) {
+export function pagedList({ things, source, columns = [], view = (items) => table(columns, items), none }) {
   let q = settings().get(`${things}.q`) ?? "";
   let page = Math.max(1, parseInt(settings().get(`${things}.page`) ?? "") || 1);
 
@@ -91,7 +92,7 @@ export function pagedList({ things, source, columns, none }) {
     if (!total) return [q ? empty(`No ${things} match`, "Try other words, or clear the search.") : none()];
     const place = `Page ${number(page)} of ${number(pages)}, ${number(total)} ${things}`;
     const turn = (/** @type {number} */ to) => to >= 1 && to <= pages && (() => turnTo(to));
-    return [table(columns, items), pager(place, turn(page - 1), turn(page + 1))];
+    return [view(items), pager(place, turn(page - 1), turn(page + 1))];
   }
 
   const { element, reload } = panel(load);
@@ -102,7 +103,8 @@ export function pagedList({ things, source, columns, none }) {
     remember({ [`${things}.q`]: q, [`${things}.page`]: page > 1 ? page : "" });
     return reload();
   }
-  return { element, reload, search: searchBox(`Search ${things}`, q, (words) => turnTo(1, words)) };
+  const search = searchBox(`Search ${things}`, q, (words) => turnTo(1, words));
+  return { element, reload, restart: () => turnTo(1), search };
 }
 
 /**
@@ -112,10 +114,11 @@ export function pagedList({ things, source, columns, none }) {
  * @param {string} list.route
  * @param {string} list.things
  * @param {() => import("../api.js").Query} list.query
- * @param {import("./table.js").Column<T>[]} list.columns
+ * @param {import("./table.js").Columns<T>} list.columns
  * @param {() => Child} list.none
+ * @param {Record<string, any> | null} [list.first] A first page that is at hand, and saves the first load its call.
  */
-export function cursorList({ route, things, query, columns, none }) {
+export function cursorList({ route, things, query, columns, none, first }) {
   /** Of this page and those before it. @type {string[]} */
   let cursors = [];
   /** @param {string[]} others */
@@ -126,7 +129,8 @@ export function cursorList({ route, things, query, columns, none }) {
   /** @type {ReturnType<typeof panel>} */
   const { element, reload } = panel(async (read) => {
     const trail = cursors;
-    const found = await read(route, { page_size: 10, ...query(), cursor: trail.at(-1) });
+    const found = first ?? (await read(route, { page_size: 10, ...query(), cursor: trail.at(-1) }));
+    first = null;
     if (!found[things].length && !trail.length) return [none()];
     const previous = trail.length > 0 && (() => turnTo(trail.slice(0, -1)));
     const next = !!found.next_cursor && (() => turnTo([...trail, found.next_cursor]));

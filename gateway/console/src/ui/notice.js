@@ -1,11 +1,14 @@
-// Says how a change ended, wherever the user has gone since.
+// Says how a change ended, wherever the user has gone since. Once it has signed out, nothing is said.
 
+import { session } from "../api.js";
 import { button, h } from "./dom.js";
 import { problem } from "./problem.js";
 
 const SHOWN_MS = 6000;
 
 const place = () => /** @type {HTMLElement} */ (document.querySelector("#notices"));
+
+export const clearNotices = () => place().replaceChildren();
 
 /** @param {string} text */
 export function announce(text) {
@@ -30,7 +33,8 @@ export function action(text, act, attributes = {}) {
   async function click(event) {
     if (element.ariaDisabled || /** @type {MouseEvent} */ (event).detail > 1) return;
     element.ariaDisabled = "true";
-    await act().catch((error) => reportFailure(element.ariaLabel ?? text, error));
+    const sender = session.token;
+    await act().catch((error) => sender === session.token && reportFailure(element.ariaLabel ?? text, error));
     element.ariaDisabled = null;
   }
   const element = h("button", { type: "button", click, ...attributes }, text);

@@ -53,7 +53,7 @@ export function panel(load) {
     element.ariaBusy = null;
     if (focused) {
       const same = [...element.querySelectorAll("button")].find((other) => labelOf(other) === labelOf(focused));
-      (same && !same.disabled ? same : element).focus();
+      (same && !same.disabled ? same : element).focus({ preventScroll: true });
     }
   }
 

@@ -1,6 +1,6 @@
 // What the usage page shows. It is kept in the address, so that a view can be reloaded or shared.
 
-import { DAY_MS, dateOf, isDate, isZone, later } from "../ui/calendar.js";
+import { DAY_MS, dateOf, isDate, isZone, later, rangeFault } from "../ui/calendar.js";
 import { addsUp } from "./catalog.js";
 
 /** @typedef {import("../ui/calendar.js").Granularity} Granularity */
@@ -30,12 +30,10 @@ export class Filter {
 
   /** What is wrong with it, if anything. */
   get fault() {
-    if (!isZone(this.zone)) return `There is no time zone "${this.zone}". Choose one such as Europe/Paris.`;
-    const odd = [this.from, this.to].find((date) => date && !isDate(date));
-    if (odd) return `${odd} is not a date, in 1970 or later.`;
+    const fault = rangeFault(this.from, this.to, this.zone);
+    if (fault) return fault;
     if (!this.from || !this.to) return "From and To must both be dates.";
-    if (this.step === "hour" && this.split && this.#days > 59) return "A split by the hour can cover 59 days at most.";
-    return this.from > this.to && "From must not be after To.";
+    return this.step === "hour" && this.split && this.#days > 59 && "A split by the hour can cover 59 days at most.";
   }
 
   get #days() {
@@ -60,6 +58,16 @@ export class Filter {
   /** Whether the metric's events add up, so that it can have a budget and its bars can be stacked. */
   get addsUp() {
     return addsUp(this.metric);
+  }
+
+  /** Whether the user is in a team, to which its usage is billed. */
+  get isMember() {
+    return this.metric.nested && this.user.includes("/");
+  }
+
+  /** Whether a report has rows for it. A budget has no price of its own. */
+  get isBilled() {
+    return !this.metric.sources && !this.isMember;
   }
 
   /** For the address. */

@@ -1,11 +1,14 @@
 // Usage over time.
 
 import { call } from "../api.js";
+import { may } from "../permissions.js";
 import { addressOf } from "../ui/address.js";
 import { dateOf, slotLabel } from "../ui/calendar.js";
 import { card, command, empty, h, name, note } from "../ui/dom.js";
+import { download } from "../ui/download.js";
 import { foldedLazily } from "../ui/form.js";
 import { amount, number } from "../ui/format.js";
+import { asOf } from "../ui/fresh.js";
 import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
 import { table } from "../ui/table.js";
@@ -28,16 +31,27 @@ const queryOf = ({ range, whose, granularity, split }, limit) => ({
   limit: split && limit,
 });
 
+/** What the chart shows, with every group. @param {string} route @param {Filter} filter */
+export function downloadUsage(route, filter) {
+  const { metric, user, from, to, zone, granularity } = filter;
+  const name = [metric.name, user || "everyone", from, to, zone, `by-${granularity}`];
+  return download(`${route}/usage`, queryOf(filter, 0), name);
+}
+
 /** @param {string} route @param {Filter} filter */
 export function historyCard(route, filter) {
   const { element } = panel(async (read) => {
     /** @type {Api.Usage} */
     const usage = await read(`${route}/usage`, queryOf(filter, COLOURS));
-    if (usage.buckets.length) return [...figures(usage, filter), asTable(route, usage, filter)];
+    if (usage.buckets.length) return [...figures(usage, filter), asTable(route, usage, filter), asOf()];
     const line = `snug meter ingest --metric ${filter.metric.name} --units 1 --idempotency-key first`;
     const find = action("Go to the latest usage", () => goToLatest(route, filter));
     return [
-      empty("No usage in this range", find, ...(filter.metric.sources ? [] : ["Or send an event:", command(line)])),
+      empty(
+        "No usage in this range",
+        find,
+        ...(filter.metric.sources || !may("use") ? [] : ["Or send an event:", command(line)]),
+      ),
     ];
   });
   return card("Over time", [], element);

@@ -1,5 +1,5 @@
 import { metricRoute } from "../api.js";
-import { addressOf } from "../ui/address.js";
+import { addressOf, settings } from "../ui/address.js";
 import { card, empty, h, name } from "../ui/dom.js";
 import { amount } from "../ui/format.js";
 import { panel } from "../ui/panel.js";
@@ -16,8 +16,11 @@ export function topCard(filter, found) {
   }
   /** @param {string} user */
   function link(user) {
-    const href = addressOf("usage", { ...filter.settings, user });
-    return h("a", { href, "aria-current": user === filter.user && "true" }, name(user));
+    const address = () => addressOf("usage", { ...filter.settings, ...Object.fromEntries(settings()), user });
+    const element = h("a", { href: address(), "aria-current": user === filter.user && "true" }, name(user));
+    // This card outlives a change of the step or the split.
+    element.addEventListener("click", () => (element.href = address()));
+    return element;
   }
   const { element } = panel(async (read) => {
     /** @type {{ entries: Api.Entry[] }} */
