@@ -1,46 +1,50 @@
-// How a customer stands under each quota.
+// A customer's usage against its limits. The portal shows it too.
 
+import { may } from "../permissions.js";
 import { addressOf } from "../ui/address.js";
-import { card, empty, h, name, note } from "../ui/dom.js";
-import { amount, moment } from "../ui/format.js";
-import { panel } from "../ui/panel.js";
-import { table } from "../ui/table.js";
-import { readBudget, standing, track } from "../usage/budget.js";
+import { card, empty, h, note } from "../ui/dom.js";
+import { moment, money, number } from "../ui/format.js";
+import { standing, track } from "../usage/budget.js";
 
-/** Each takes a request or two. */
-const MOST_SHOWN = 8;
+/** How its amounts are written. @param {Api.UserBudget} [budget] @returns {typeof number} */
+export const amountOf = (budget) => (value) => (budget?.currency ? money(value, budget.currency) : number(value));
 
-/** Those that say most about a customer come first: wallets, other budgets, and other quotas. @param {Api.Metric[]} metrics */
-export function byWeight(metrics) {
-  const weight = (/** @type {Api.Metric} */ { wallet, sources, quota }) => (wallet ? 3 : sources ? 2 : quota ? 1 : 0);
-  return metrics.toSorted((a, b) => weight(b) - weight(a));
+/** With its unit. @param {Api.UserBudget} budget @param {Api.Amount} value */
+export const quantity = (budget, value) =>
+  [amountOf(budget)(value), !budget.currency && budget.unit].filter(Boolean).join(" ");
+
+/** @param {Api.UserBudget} budget @param {Api.Overview} overview */
+function line(budget, { user_id: user, budgets }) {
+  const { metric, description, check } = budget;
+  const { current_usage, reserved_units, soft_limit, hard_limit, remaining, window_end } = check;
+  const format = amountOf(budget);
+  const feeds = budgets.filter((other) => budget.feeds.includes(other.metric));
+  const title = may("read") ? h("a", { href: addressOf("usage", { metric, user }) }, metric) : h("strong", {}, metric);
+  const details = [
+    remaining !== null && `${format(remaining)} left`,
+    Number(reserved_units) !== 0 && `${format(reserved_units)} reserved`,
+    soft_limit !== null && `soft limit ${format(soft_limit)}`,
+    window_end ? `resets ${moment(window_end, "UTC")} UTC` : "prepaid",
+  ];
+  const used =
+    hard_limit === null
+      ? [quantity(budget, current_usage)]
+      : [format(current_usage), ` of ${quantity(budget, hard_limit)}`];
+  return h(
+    "li",
+    {},
+    h("div", { class: "spread" }, title, standing(check, user, feeds)),
+    description && note(description),
+    h("p", { class: "used-of" }, h("strong", {}, used[0]), used[1]),
+    (hard_limit ?? soft_limit) !== null && track(check, "track"),
+    note(details.filter(Boolean).join(" · ")),
+  );
 }
 
-/** @param {string} user @param {Api.Metric[]} metrics */
-export function budgetsCard(user, metrics) {
-  const limited = metrics.filter((metric) => metric.quota || metric.sources);
-  /** @type {import("../ui/table.js").Column<{ metric: Api.Metric, budget: Api.Standing }>[]} */
-  const columns = [
-    ["Metric", ({ metric }) => h("a", { href: addressOf("usage", { metric: metric.name, user }) }, name(metric.name))],
-    ["Standing", ({ budget }) => h("div", { class: "standing" }, standing(budget, user), track(budget, "track"))],
-    ["Used", ({ metric, budget }) => amount(metric)(budget.current_usage), "figure"],
-    ["Reserved", ({ metric, budget }) => amount(metric)(budget.reserved_units), "figure"],
-    [
-      "Left",
-      ({ metric, budget }) => (budget.remaining === null ? "No limit" : amount(metric)(budget.remaining)),
-      "figure",
-    ],
-    ["Until", ({ budget }) => (budget.window_end ? moment(budget.window_end) : "Prepaid"), "figure"],
-  ];
-  const { element, reload } = panel(async (read) => {
-    if (!limited.length) return [empty("No metric has a quota")];
-    const rowOf = async (/** @type {Api.Metric} */ metric) => ({
-      metric,
-      budget: await readBudget(read, metric, user),
-    });
-    const rows = await Promise.all(limited.slice(0, MOST_SHOWN).map(rowOf));
-    const more = limited.length > MOST_SHOWN && note(`Usage has the other ${limited.length - MOST_SHOWN} quotas.`);
-    return [table(columns, rows), more];
-  });
-  return { element: card("Budgets", [note("In their current windows")], element), reload };
+/** @param {Api.Overview} overview */
+export function budgetsCard(overview) {
+  /** Money first, and then whatever else has a limit. @param {Api.UserBudget} budget */
+  const weight = ({ currency, check }) => (currency ? 2 : check.hard_limit === null ? 0 : 1);
+  const lines = overview.budgets.toSorted((a, b) => weight(b) - weight(a)).map((budget) => line(budget, overview));
+  return card("Usage", [], lines.length ? h("ul", { class: "budgets" }, ...lines) : empty("No usage yet"));
 }

@@ -1,4 +1,5 @@
 import { call, metricRoute } from "../api.js";
+import { may } from "../permissions.js";
 import { confirm, rowTool } from "../ui/dialog.js";
 import { badge, card, empty, h, name, note } from "../ui/dom.js";
 import { options } from "../ui/form.js";
@@ -25,7 +26,7 @@ export function eventsCard(metric, user, changed) {
     /** @returns {void} */
     const done = () => void [list.reload(), changed()];
     const ask = () => confirm("Void", `the event ${idempotency_key}`, effect, act, done);
-    return !metric.sources && rowTool("Void", idempotency_key, ask);
+    return !metric.sources && may("full", "meter:admin") && rowTool("Void", idempotency_key, ask);
   }
 
   const list = cursorList({

@@ -2,6 +2,7 @@
 
 import { call, hasCode, metricRoute, path } from "../api.js";
 import { OWN_LIMITS, ownLimitFields, ownLimitsText, readOwnLimits } from "../metrics/quota.js";
+import { may } from "../permissions.js";
 import { card, empty, facts, note } from "../ui/dom.js";
 import { edit } from "../ui/edit.js";
 import { asChoices, field, row, timeField } from "../ui/form.js";
@@ -22,10 +23,7 @@ const isPlain = (terms) =>
 export function termsCard(metric, user, changed) {
   const route = metricRoute(metric) + path`/users/${user}`;
   const { element, reload } = panel(async (read) => {
-    const terms = await orNone(read(route)).catch((error) =>
-      hasCode(error, "forbidden") ? null : Promise.reject(error),
-    );
-    if (!terms) return [note("A token with the meter:customers scope sees them.")];
+    const terms = await orNone(read(route));
     if (isPlain(terms))
       return [empty("The usual terms", "It has the limits of its package's tier, or else the quota's own.")];
     return [
@@ -60,5 +58,5 @@ export function termsCard(metric, user, changed) {
         isPlain(whole) ? call("DELETE", route, { etag }) : call("PUT", route, { body: whole, etag }),
       done: () => [reload(), changed()],
     });
-  return card("Terms", [action("Edit terms", change)], element);
+  return card("Terms", [may("full", "meter:customers") && action("Edit terms", change)], element);
 }

@@ -1,74 +1,54 @@
 // One statement, as a customer is sent it.
 
-import { path } from "../api.js";
-import { button, facts, h, heading, name, note } from "../ui/dom.js";
-import { download } from "../ui/download.js";
-import { conditions, money, number } from "../ui/format.js";
-import { backLink } from "../ui/links.js";
-import { action } from "../ui/notice.js";
-import { panel } from "../ui/panel.js";
-import { table } from "../ui/table.js";
-import { STATEMENTS } from "./list.js";
-import { periodText } from "./period.js";
+import { facts, h } from "../ui/dom.js";
+import { money } from "../ui/format.js";
+import { linesTable } from "./lines.js";
+import { paymentBadge } from "./payment.js";
+import { dayText, periodText } from "./period.js";
 
-/** @param {Api.Statement["lines"][number]} line @param {string} zone */
-function item({ kind, metric, when, description, from, to, amount, seats, package: packageId }, zone) {
-  const [title, detail] = {
-    usage: () => [metric, conditions(when)],
-    credit: () => ["Credit", `Paid from ${metric}`],
-    adjustment: () => [`Adjustment to ${metric ?? `the ${description}`}`, periodText({ from, to }, zone)],
-    charge: () => [description, ""],
-    fee: () => [
-      `${Number(amount) < 0 ? "Unused time on" : "Fee for"} ${packageId}${seats && seats > 1 ? `, ${number(seats)} seats` : ""}`,
-      periodText({ from, to }, zone),
-    ],
-    minimum: () => ["Minimum", "What usage fell short of it"],
-    waiver: () => ["Waiver", "Usage that the package does not bill"],
-    balance: () => ["Balance", Number(amount) < 0 ? "From the last statement" : "Carried to the next statement"],
-  }[kind]();
-  return h("div", {}, title, detail && note(detail));
-}
+/** @param {string} role @param {string} title @param {(string | false | null | undefined)[]} lines */
+const party = (role, title, ...lines) =>
+  h(
+    "div",
+    { class: "party" },
+    h("span", { class: "note" }, role),
+    h("strong", {}, h("bdi", {}, title)),
+    ...lines.map((line) => line && h("bdi", {}, line)),
+  );
 
-/** @param {Api.Statement} statement */
-export function sheet(statement) {
-  const { id, user_id, closed_at, currency, lines, total, timezone, payment } = statement;
-  /** @type {import("../ui/table.js").Column<(typeof lines)[number]>[]} */
-  const columns = [
-    ["Item", (line) => item(line, timezone)],
-    ["Quantity", ({ units }) => Number(units) !== 0 && number(units ?? 0), "figure"],
-    ["Amount", (line) => money(line.amount, currency), "figure"],
-  ];
+/** @param {Api.Statement} statement @param {Api.Sender} [sender] @param {Api.Customer | null} [customer] */
+export function sheet(statement, sender, customer) {
+  const { id, user_id, number, closed_at, currency, total, timezone, payment } = statement;
   return h(
     "article",
     { class: "sheet" },
-    facts([
-      ["Customer", h("bdi", {}, user_id)],
-      [statement.from === statement.to ? "Date" : "Period", periodText(statement, timezone)],
-      ["Issued", closed_at && new Date(closed_at).toLocaleDateString(undefined, { dateStyle: "medium" })],
-      ["Number", statement.number !== null && String(statement.number)],
-      ["Id", id && name(id)],
-      ["Payment", payment.status !== "open" && payment.status],
-    ]),
-    table(columns, lines),
-    h("p", { class: "spread total" }, h("span", {}, `Total, ${currency}`), h("strong", {}, money(total, currency))),
+    h(
+      "header",
+      { class: "spread" },
+      h("h2", {}, number === null ? "Draft statement" : `Statement no. ${number}`),
+      payment.status !== "open" && paymentBadge(statement),
+    ),
+    h(
+      "div",
+      { class: "parties" },
+      sender?.name && party("From", sender.name, sender.address, sender.email),
+      party(
+        "To",
+        customer?.name || user_id,
+        customer?.address,
+        customer?.email,
+        customer?.name && `Account ${user_id}`,
+      ),
+    ),
+    facts(
+      [
+        [statement.from === statement.to ? "Date" : "Period", `${periodText(statement, timezone)} (${timezone})`],
+        ["Issued", closed_at && dayText(closed_at, timezone)],
+        ["Amount", money(total, currency)],
+      ],
+      "tiles small",
+    ),
+    linesTable(statement),
+    h("footer", {}, sender?.note && h("p", {}, sender.note), id && h("p", { class: "note" }, `Reference ${id}`)),
   );
-}
-
-/** @param {string} id */
-export function statementPage(id) {
-  const route = STATEMENTS + path`/${id}`;
-  const title = heading("Statement");
-  const page = panel(async (read) => {
-    /** @type {Api.Statement} */
-    const statement = await read(route);
-    const file = ["statement", statement.user_id, statement.from.slice(0, 10), statement.currency];
-    // A browser names a PDF after it.
-    if (title.isConnected) document.title = file.join(" ");
-    title.append(
-      action("Download CSV", () => download(route, {}, file)),
-      button("Print, or save as PDF", () => print(), { class: "primary" }),
-    );
-    return [h("section", { class: "card" }, sheet(statement))];
-  });
-  return [backLink("statements", "All statements"), h("div", { class: "panel paper" }, title, page.element)];
 }
