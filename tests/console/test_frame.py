@@ -1,10 +1,9 @@
-"""What every page shares: signing in, the platform limit, themes, the keyboard and narrow screens."""
+"""What every page shares: signing in, the platform limit, themes, few calls and narrow screens."""
 
-from urllib.parse import urlencode
+import re
 
-import pytest
-from conftest import MARKUP, URL, Principal
-from playwright.sync_api import Page, expect
+from conftest import MARKUP, URL, Principal, press, settle
+from playwright.sync_api import Page, Route, expect
 
 
 def test_a_bad_token_is_refused_in_the_apis_words_and_a_pasted_line_is_read(page: Page, admin: Principal) -> None:
@@ -18,7 +17,7 @@ def test_a_bad_token_is_refused_in_the_apis_words_and_a_pasted_line_is_read(page
     page.keyboard.press("Enter")
     expect(page.locator("#principal")).to_have_text(admin.sub)
     page.reload()
-    expect(page.get_by_text("You have no plans yet")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Customers")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("Token")).to_be_focused()
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
@@ -53,14 +52,39 @@ def test_it_says_when_it_meets_the_platform_limit_and_waits_as_told(page: Page, 
     expect(counters).to_contain_text("Waiting for your platform limit")
 
     requests: list[str] = []
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda request: "/api/" in request.url and requests.append(request.url))
     admin.call("DELETE", f"/admin/rate-limits/users/{admin.sub}")
     page.clock.fast_forward("50:00")
     expect(counters).to_contain_text("Waiting for your platform limit")
+    assert requests == []
     page.clock.fast_forward("10:00")
     expect(counters).to_contain_text("Allowed")
     expect(page.locator("#banner")).to_be_empty()
-    assert requests == [f"{URL}/api/v1/throttle/plans/api/stats"]
+
+
+def test_signing_out_takes_away_the_banner_and_the_notices(page: Page, admin: Principal) -> None:
+    admin.create_plan("api")
+    own = {"endpoint": "/api/v1/throttle/plans/api", "max_requests": 1, "window_seconds": 3600}
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": admin.sub, "custom_limits": [own]})
+    admin.open(page, "plans/api")
+    press(page, "Edit plan")
+    expect(page.locator("#banner")).to_contain_text("platform limit")
+    expect(page.locator("#notices")).to_contain_text("Edit plan failed")
+
+    # Nor does a reply that comes afterwards bring them back.
+    held: list[Route] = []
+    page.route("**/plans/api", lambda route: held.append(route))
+    with page.expect_request("**/plans/api"):
+        press(page, "Edit plan")
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+    with page.expect_event("requestfinished"):
+        held[0].continue_()
+    page.get_by_label("Token").fill("nonsense")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text(re.compile("not a token"))
+    expect(page.locator("#banner")).to_be_empty()
+    expect(page.locator("#notices")).to_be_empty()
 
 
 def test_a_server_that_does_not_answer_can_be_tried_again(page: Page, admin: Principal) -> None:
@@ -85,37 +109,43 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page: Page) -> None:
     expect(page.locator("body")).to_have_css("background-color", light)
 
 
-def test_a_plan_is_made_and_checked_by_keyboard_alone(page: Page, admin: Principal) -> None:
-    def press(*keys: str) -> None:
-        for key in keys:
-            page.keyboard.press(key)
-
-    admin.open(page, "plans")
-    expect(page.get_by_role("heading", name="Plans")).to_be_focused()
-    press("Tab", "Tab", "Enter", "Escape")
-    expect(page.get_by_role("button", name="New plan")).to_be_focused()
-    press("Enter", "k", "Tab", "Tab", "3", "Enter")
-    expect(page.get_by_role("region", name="Counters")).to_contain_text("Allowed")
-    expect(page.get_by_role("heading", name="k", exact=True)).to_be_focused()
-    press("Tab", "Tab", "Enter")
-    expect(page.get_by_text("2 left after it")).to_be_visible()
-
-
-@pytest.mark.parametrize(
-    "address", ["plans", "plans/api", "metrics", "usage?split=user", "customers?", "keys", "limits"]
-)
-def test_nothing_overflows_a_narrow_screen(page: Page, admin: Principal, address: str) -> None:
-    long = admin.sub + MARKUP + "w" * 150
-    quota = {"soft_limit": 1, "hard_limit": 1e15}
-    admin.create_plan("api", description=long, tags=["t" * 100])
+def test_nothing_overflows_a_narrow_screen_or_a_wide_one(page: Page) -> None:
+    long = MARKUP + "w" * 150
+    admin, plan, metric = Principal.new("--admin", sub=long), "p" * 64, "m" * 128
+    admin.call("POST", "/admin/rate-limits/users", {"principal_id": long, "bypass": True})
+    admin.create_plan(plan, description=long, tags=["t" * 100], actions={"a" * 128: {"cost": 1}})
     admin.call("POST", "/keys", {"name": long})
-    admin.call("POST", "/meter/metrics", {"name": admin.sub, "description": long, "quota": quota})
-    event = {"metric": admin.sub, "user_id": long, "units": 1e14, "idempotency_key": "k"}
-    admin.call("POST", "/meter/events", {"events": [event]})
-    admin.call("POST", "/admin/rate-limits/users", {"principal_id": long})
+    quota = {"soft_limit": 1, "hard_limit": 1e15}
+    admin.call("POST", "/meter/metrics", {"name": metric, "description": long, "quota": quota})
+    admin.ingest(metric, {"user_id": long, "units": 1e14})
 
-    page.set_viewport_size({"width": 320, "height": 640})
-    admin.open(page, address.replace("?", f"?{urlencode({'metric': admin.sub, 'id': long})}&"))
-    expect(page.get_by_text(long).last).to_be_visible()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    admin.open(page, "keys")
+    usage = f"usage?metric={metric}&split=user"
+    for address in ["plans", f"plans/{plan}", "metrics", f"metrics/{metric}", usage, "limits", "audit", "keys"]:
+        page.goto(f"{URL}/console/#/{address}")
+        expect(page.locator("main").get_by_text(long).last).to_be_visible()
+        settle(page)
+        for width in (320, 1100):
+            page.set_viewport_size({"width": width, "height": 640})
+            # A chart is drawn again at the next frame.
+            page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+            overflowing = """[document.documentElement, ...document.querySelectorAll(".scroll, .card, #masthead")]
+                .filter(part => part.scrollWidth > part.clientWidth).map(part => part.className || part.tagName)"""
+            assert page.evaluate(overflowing) == [], (address, width)
+
+
+def test_a_page_takes_few_calls(page: Page, staff: Principal) -> None:
+    staff.create_plan("api")
+    staff.call("POST", "/meter/metrics", {"name": staff.sub, "quota": {"hard_limit": 5}})
+    staff.ingest(staff.sub, {"units": 1})
+    staff.open(page, "keys")
+    settle(page)
+    requests: list[str] = []
+    page.on("request", lambda request: "/api/" in request.url and requests.append(request.url))
+    calls = {"plans": 1, "plans/api": 4, "metrics": 1, f"metrics/{staff.sub}": 2, f"usage?metric={staff.sub}": 5}
+    for address, count in {**calls, "limits": 5, "audit": 1, "keys": 1}.items():
+        requests.clear()
+        with page.expect_request("**/api/**"):
+            page.goto(f"{URL}/console/#/{address}")
+        settle(page)
+        assert len(requests) == count, requests

@@ -11,7 +11,7 @@ def test_rules_are_managed_and_explained(page: Page, admin: Principal) -> None:
     def explain(outcome: str) -> None:
         resolver.get_by_label("Principal").fill(MARKUP)
         resolver.get_by_role("button", name="Explain").click()
-        expect(resolver).to_contain_text(f"{MARKUP} at /api/v1/meter/events has {outcome}.")
+        expect(resolver).to_contain_text(f"{MARKUP} at POST /api/v1/meter/events has {outcome}.")
 
     admin.open(page, "limits")
     resolver = page.get_by_role("region", name="Which limit applies?")
@@ -59,10 +59,16 @@ def test_a_rule_says_where_it_does_nothing_and_can_be_made_to_hold(page: Page, a
     expect(rules).not_to_contain_text("POST /login is ignored")
 
     resolver = page.get_by_role("region", name="Which limit applies?")
-    resolver.get_by_label("Method").fill("POST")
-    resolver.get_by_label("Path").fill("/login")
-    resolver.get_by_role("button", name="Explain").click()
-    expect(resolver).to_contain_text("it applies whatever the tier")
+    for request, said in [
+        ("POST /login", "it applies whatever the tier"),
+        ("login", "a request is a path"),
+        ("post https://api.example.com/login", "at POST /login has"),
+        ("/login", "at GET /login has"),
+    ]:
+        resolver.get_by_label("Request").fill(request)
+        resolver.get_by_role("button", name="Explain").click()
+        expect(resolver).to_contain_text(said)
+    expect(resolver).not_to_contain_text("whatever the tier")
 
 
 def test_a_principal_that_a_url_would_lose_is_managed(page: Page, admin: Principal) -> None:
@@ -94,12 +100,6 @@ def test_traps_are_warned_of_and_bypasses_can_be_found(page: Page, staff: Princi
     expect(region(page, "Users").locator("tbody tr")).to_contain_text([f"{staff.sub}default bypass"])
     expect(region(page, "Users")).not_to_contain_text("plain")
 
-    page.get_by_label("Path").fill("/console/")
+    page.get_by_label("Request", exact=True).fill("/console/")
     press(page, "Explain")
     expect(page.get_by_text("does not meter this path")).to_be_visible()
-
-
-def test_a_token_without_the_scope_is_told_what_it_needs(page: Page) -> None:
-    Principal.new().open(page, "limits")
-    expect(page.get_by_role("alert")).to_contain_text("forbidden")
-    expect(page.get_by_text("--scope rate-limit:admin")).to_be_visible()

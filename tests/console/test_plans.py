@@ -5,6 +5,13 @@ from conftest import MARKUP, Principal, press, region, submit
 from playwright.sync_api import Page, expect
 
 
+def wait_for_activity(page: Page, owner: Principal, plan: str, ranking: str) -> None:
+    deadline = time.monotonic() + 20
+    while not owner.call("GET", f"/throttle/plans/{plan}/activity")[ranking]:
+        assert time.monotonic() < deadline, "the check never reached the activity"
+        page.wait_for_timeout(100)
+
+
 def test_a_plan_is_created_edited_and_deleted_and_its_text_stays_text(page: Page, admin: Principal) -> None:
     admin.open(page, "plans")
     page.get_by_role("button", name="Create your first plan").click()
@@ -51,7 +58,7 @@ def test_plans_are_paged_and_searched(page: Page, admin: Principal) -> None:
     expect(page.get_by_text("No plans match")).to_be_visible()
 
 
-def test_a_bucket_drains_and_refills(page: Page, admin: Principal) -> None:
+def test_a_gauge_shows_only_what_the_server_said(page: Page, admin: Principal) -> None:
     admin.create_plan("api", 10, 36_000, enforcement="hard")
     page.clock.install()
     admin.open(page, "plans/api")
@@ -67,22 +74,43 @@ def test_a_bucket_drains_and_refills(page: Page, admin: Principal) -> None:
     trial.get_by_role("button", name="Refund it").click()
     expect(level).to_have_attribute("aria-valuenow", "10")
     check("8", "2 left", "2")
-    check("5", "It would pass in 3 hours", "2")
-    check("11", "more than the bucket can hold", "2")
+    check("5", "told to wait 3 hours", "2")
+    check("11", "more than the limit can ever allow", "2")
     expect(page.get_by_role("region", name="Counters").locator("dd")).to_have_text(["4", "2", "2", "1"])
     expect(page.locator("#banner")).to_be_empty()
 
-    check("5", "It would pass in 3 hours", "2")
+    # Hours pass in the browser alone, so the bucket has gained nothing, and someone else spends from it.
+    admin.call("POST", "/throttle/plans/api/check", {"subject": "user:test"})
     page.clock.fast_forward("04:30:00")
-    expect(trial).to_contain_text("It would pass now")
-    expect(level).to_have_attribute("aria-valuenow", "6")
-    page.clock.fast_forward("04:00:00")
-    expect(trial).to_contain_text("10 of 10 tokensFull")
+    expect(level).to_have_attribute("aria-valuenow", "1")
+    expect(trial).to_contain_text(re.compile(r"1 of 10 leftFull again at .*As of "))
 
     trial.get_by_label("Subject").fill("not a subject")
     page.keyboard.press("Enter")
     expect(trial.get_by_role("status")).to_have_text(re.compile("^invalid_subject"))
     expect(level).to_be_hidden()
+
+
+def test_activity_is_read_again_while_it_is_seen(page: Page, staff: Principal) -> None:
+    staff.create_plan("api")
+    page.clock.install()
+    staff.open(page, "plans/api")
+    activity = region(page, "Activity")
+    expect(activity).to_contain_text(re.compile("No checks in that time.*As of "))
+    staff.call("POST", "/throttle/plans/api/check", {"subject": "newcomer"})
+    wait_for_activity(page, staff, "api", "top_allowed")
+    page.clock.fast_forward("00:30")
+    expect(activity).to_contain_text("newcomer1")
+    expect(region(page, "Counters").locator("dd").first).to_have_text("1")
+
+    page.get_by_role("link", name="All plans").click()
+    expect(page.get_by_role("link", name="api")).to_be_visible()
+    requests: list[str] = []
+    page.on("request", lambda request: "/api/" in request.url and requests.append(request.url))
+    page.clock.fast_forward("05:00")
+    with page.expect_response("**/api/v1/keys*"):
+        page.get_by_role("link", name="Keys").click()
+    assert len(requests) == 1
 
 
 def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> None:
@@ -99,7 +127,7 @@ def test_overrides_are_set_changed_and_deleted(page: Page, admin: Principal) -> 
 
     page.get_by_label("Subject", exact=True).fill("user:<b>&#1")
     page.get_by_role("button", name="Look without spending").click()
-    expect(page.get_by_text("7 of 7 tokens")).to_be_visible()
+    expect(page.get_by_text("7 of 7 left")).to_be_visible()
     page.get_by_role("button", name=f"Delete {subject}").click()
     submit(page, "Delete", {})
     expect(overrides).to_contain_text("No overrides")
@@ -139,13 +167,11 @@ def test_every_kind_of_limit_is_set_tried_and_seen_to_deny(page: Page, staff: Pr
     press(page, "Check")
     expect(trial).to_contain_text("streams blocking0 of 1")
 
-    deadline = time.monotonic() + 20
-    while not staff.call("GET", "/throttle/plans/llm/activity")["top_denied"]:
-        assert time.monotonic() < deadline, "the denial never reached the activity"
-        page.wait_for_timeout(100)
+    wait_for_activity(page, staff, "llm", "top_denied")
     activity = region(page, "Activity")
     activity.get_by_role("button", name="Refresh").click()
     expect(activity.locator(".legend")).to_have_text("Allowed 2Denied 1")
+    expect(activity.locator(".ranking li")).to_have_text(["user:test1", "user:test2"])
     activity.get_by_role("button", name="user:test").first.click()
     expect(activity.locator("tbody tr")).to_contain_text(["streams1"])
 

@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from conftest import MARKUP, Principal, press, region
+from conftest import MARKUP, URL, Principal, press, region, settle
 from playwright.sync_api import Page, expect
 
 
@@ -51,7 +51,7 @@ def test_usage_is_charted_ranked_held_to_a_budget_and_reported(page: Page, admin
     )
 
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download report").click()
+        page.get_by_role("button", name="Download costs", exact=True).click()
     rows = list(csv.reader(download.value.path().read_text().splitlines()))
     assert rows[1:] == [[MARKUP, metric, "700", "350", "USD"], ["'=team", metric, "200", "100", "USD"]]
 
@@ -119,7 +119,7 @@ def test_a_download_is_of_whom_the_form_names_now(page: Page, admin: Principal, 
     assert "zone=UTC" in page.url
     page.get_by_label("User", exact=True).fill("bob ")
     with page.expect_download() as download:
-        press(page, "Download report")
+        press(page, "Download costs")
     assert download.value.path().read_text().splitlines()[1:] == [f"bob,{metric},2,1,USD"]
     assert download.value.suggested_filename.startswith(f"{metric}_bob_")
     expect(page.locator(".headline")).to_have_text("2 tokens")
@@ -147,17 +147,66 @@ def test_hundreds_of_daily_users_can_be_split(page: Page, admin: Principal, metr
 
 
 def test_a_read_that_got_through_is_not_repeated_after_a_429(page: Page, admin: Principal, metric: str) -> None:
-    own = {"endpoint": "/api/v1/meter/*", "max_requests": 1, "window_seconds": 3600}
+    own = {"endpoint": "/api/v1/meter/metrics/*/usage", "max_requests": 1, "window_seconds": 3600}
     admin.call("POST", "/admin/rate-limits/users", {"principal_id": admin.sub, "custom_limits": [own]})
-    requests: list[str] = []
-    page.on(
-        "request", lambda request: request.url.split("?")[0].endswith(("metrics", "reports")) and requests.append("")
-    )
+    checks: list[str] = []
+    page.on("request", lambda request: request.url.endswith("/check") and checks.append(request.url))
+    admin.call("GET", f"/meter/metrics/{metric}/usage")
     page.clock.install()
-    with page.expect_response(lambda reply: reply.status == 200 and "/meter/" in reply.url):
-        admin.open(page, f"usage?metric={metric}")
-    expect(page.get_by_text("Waiting for your platform limit")).to_be_visible()
+    admin.open(page, f"usage?metric={metric}&user=nobody")
+    expect(region(page, "Budget")).to_contain_text("Waiting for your platform limit")
     admin.call("DELETE", f"/admin/rate-limits/users/{admin.sub}")
     page.clock.fast_forward("01:00:00")
-    expect(page.get_by_text("No usage in this range")).to_be_visible()
-    assert len(requests) == 3
+    expect(region(page, "Budget")).to_contain_text("Never seen")
+    assert len(checks) == 1
+
+
+def test_a_change_of_the_split_reads_only_the_chart_again(page: Page, admin: Principal, metric: str) -> None:
+    admin.ingest(metric, {"user_id": "ada", "units": 1, "dimensions": {"model": "large"}})
+    admin.open(page, f"usage?metric={metric}")
+    expect(region(page, "Budget")).to_contain_text("Within budget")
+    settle(page)
+    requests: list[str] = []
+    page.on("request", lambda request: "/api/" in request.url and requests.append(request.url))
+    page.get_by_label("Split by").select_option("model")
+    expect(region(page, "Over time").get_by_role("listitem")).to_have_text(["large 1"])
+    assert len(requests) == 1
+
+
+@pytest.fixture
+def wallet(staff: Principal) -> str:
+    """Its source has no quota, and acme/ada has spent all of acme's credit."""
+    source, wallet = f"{staff.sub}-source", f"{staff.sub}-wallet"
+    staff.call("POST", "/meter/metrics", {"name": source, "nested": True, "price": {"per_unit": 2}})
+    definition = {"name": wallet, "nested": True, "wallet": True, "quota": {"window": "prepaid"}}
+    staff.call("POST", "/meter/metrics", {**definition, "sources": {"metrics": [source], "measure": "cost"}})
+    staff.call("POST", f"/meter/metrics/{wallet}/grants", {"user_id": "acme", "units": 14, "idempotency_key": "k"})
+    staff.ingest(source, {"user_id": "acme/ada", "units": 7})
+    return wallet
+
+
+def test_a_source_says_that_its_wallet_refuses(page: Page, staff: Principal, wallet: str) -> None:
+    source, budget = f"{staff.sub}-source", region(page, "Budget")
+    staff.open(page, f"metrics/{source}")
+    expect(region(page, "Quota")).to_contain_text(f"Also limited by{wallet} (prepaid)")
+    blocked = f"Blocked by {wallet}"
+    for user, said in [("new", "Never seen, and would be refused"), ("acme/ada", blocked), ("acme", blocked)]:
+        page.goto(f"{URL}/console/#/usage?metric={source}&user={user}")
+        expect(budget).to_contain_text(f"{user}{said}")
+
+    staff.call("POST", f"/meter/metrics/{wallet}/grants", {"user_id": "acme", "units": 5, "idempotency_key": "more"})
+    press(page, "Refresh the budget")
+    expect(budget).to_contain_text(f"Limited by {wallet}")
+    expect(budget.locator("tbody tr")).to_have_text([f"{wallet}Within budget$5.00"])
+
+
+def test_the_usage_of_a_wallet_or_a_member_downloads(page: Page, staff: Principal, wallet: str) -> None:
+    staff.open(page, "usage")
+    for metric, user, used in [(wallet, "acme", "14"), (f"{staff.sub}-source", "acme/ada", "7")]:
+        page.goto(f"{URL}/console/#/usage?metric={metric}&user={user}")
+        expect(page.locator(".headline")).to_contain_text(used)
+        expect(page.get_by_role("button", name="Download costs", exact=True)).to_be_hidden()
+        with page.expect_download() as download:
+            press(page, "Download usage")
+        rows = list(csv.reader(download.value.path().read_text().splitlines()))
+        assert [row[-1] for row in rows[1:]] == [used]

@@ -29,11 +29,17 @@ export const session = {
   },
   /** @param {string} token @param {Api.Caller} caller */
   begin(token, caller) {
+    limitedUntil = 0;
     sessionStorage.setItem("snug.token", token);
     sessionStorage.setItem("snug.caller", JSON.stringify(caller));
   },
   end: () => ["snug.token", "snug.caller"].forEach((name) => sessionStorage.removeItem(name)),
 };
+
+let limitedUntil = 0;
+
+/** Whether the platform limiter has asked for a wait that is not over. */
+export const isLimited = () => performance.now() < limitedUntil;
 
 /** @type {Record<"rateLimited" | "unauthorized", (error: ApiError) => unknown>} */
 export const events = { rateLimited() {}, unauthorized() {} };
@@ -137,7 +143,10 @@ export async function send(method, route, options = {}) {
   error.mayHaveHappened = !onlyReads && response.status >= 500;
   // A late reply says nothing about whoever has signed in since.
   if (token === session.token) {
-    if (error.code === "rate_limited") events.rateLimited(error);
+    if (error.code === "rate_limited") {
+      limitedUntil = performance.now() + wait;
+      events.rateLimited(error);
+    }
     if (error.code === "unauthorized") events.unauthorized(error);
   }
   throw error;

@@ -1,27 +1,32 @@
 // Who changed what, newest first.
 
 import { rowTool } from "../ui/dialog.js";
-import { changeText, differences } from "../ui/differences.js";
+import { changeText } from "../ui/differences.js";
 import { empty, h, name, note } from "../ui/dom.js";
 import { moment, number } from "../ui/format.js";
 import { customerLink } from "../ui/links.js";
 import { cursorList } from "../ui/list.js";
-import { caveat, showEntry, titleOf, verbOf } from "./entry.js";
+import { caveat, fieldsOf, showEntry, titleOf } from "./entry.js";
+import { customerOf, deed, label } from "./kinds.js";
 
 /** A row shows this many of its changes. */
 const MOST_SHOWN = 3;
+/** They say which thing it is, which the row does already. */
+const UNSAID = new Set(["id", "user id", "idempotency key", "owner", "hint", "created at", "created by"]);
 
 /** @param {Api.AuditEntry} entry */
 const author = ({ who, key_id }) => h("div", {}, name(who), key_id && note("with a key"));
 
-/** @param {Api.AuditEntry} entry */
-function summary(entry) {
-  const changes = entry.before && entry.after ? [...differences(entry.before, entry.after).values()] : [];
+/** @param {Api.AuditEntry} entry @param {string} [zone] */
+function summary(entry, zone) {
+  const changes = fieldsOf(entry, zone).filter(({ path, differs }) => differs && !UNSAID.has(path));
+  /** @param {import("../ui/differences.js").Comparison} field */
+  const text = (field) => (entry.before && entry.after ? changeText(field) : field.after || field.before);
   const warning = caveat(entry);
   return h(
     "div",
     {},
-    ...changes.slice(0, MOST_SHOWN).map((field) => h("div", { class: "brief" }, `${field.path}: ${changeText(field)}`)),
+    ...changes.slice(0, MOST_SHOWN).map((field) => h("div", { class: "brief" }, `${field.path}: ${text(field)}`)),
     changes.length > MOST_SHOWN && note(`and ${number(changes.length - MOST_SHOWN)} more`),
     warning && note(warning),
   );
@@ -34,14 +39,17 @@ function summary(entry) {
 export function auditEntries(filter) {
   const zone = filter.timezone ? `${filter.timezone}` : undefined;
   /** @param {Api.AuditEntry} entry */
-  const thing = (entry) =>
-    h(
+  function thing(entry) {
+    const customer = customerOf(entry) !== filter.user_id && customerOf(entry);
+    const isNamed = Boolean(customer) && customer === entry.id;
+    return h(
       "div",
       {},
-      `${verbOf(entry)} ${entry.what} `,
-      entry.id && name(entry.id),
-      entry.user_id && entry.user_id !== filter.user_id && note("Customer ", customerLink(entry.user_id)),
+      `${deed(entry)} `,
+      isNamed ? customerLink(entry.id) : entry.id && name(label(entry)),
+      customer && !isNamed && note("Customer ", customerLink(customer)),
     );
+  }
   return cursorList({
     route: "/api/v1/audit",
     things: "entries",
@@ -51,8 +59,8 @@ export function auditEntries(filter) {
       ["When", (entry) => moment(entry.at, zone), "whole"],
       ["Who", author],
       ["Change", thing],
-      ["What differs", summary],
-      ["Actions", (entry) => rowTool("View", titleOf(entry), () => showEntry(entry, zone)), "tools"],
+      ["Details", (entry) => summary(entry, zone)],
+      ["Actions", (entry) => rowTool("View", `“${titleOf(entry)}”`, () => showEntry(entry, zone)), "tools"],
     ],
     none: () => empty("No changes on record"),
   });

@@ -6,10 +6,9 @@ import { h, heading } from "../ui/dom.js";
 import { field, form, row, zoneField } from "../ui/form.js";
 import { problem } from "../ui/problem.js";
 import { auditEntries } from "./entries.js";
+import { KINDS } from "./kinds.js";
 
 const NAMES = ["from", "to", "zone", "what", "id", "who", "customer"];
-/** As the services name them. */
-const KINDS = ["meter price"];
 
 /** @param {Record<string, string>} filter */
 function results({ from, to, zone, what, id, who, customer }) {
@@ -24,13 +23,12 @@ function results({ from, to, zone, what, id, who, customer }) {
 export function auditPage() {
   const given = Object.fromEntries(NAMES.map((name) => [name, settings().get(name) ?? ""]));
   const found = h("section", { class: "card", "aria-label": "Changes" }, results(given));
-  const kinds = [...new Set([...KINDS, given.what])].filter(Boolean).map((kind) => [kind, kind]);
+  /** A link may name a kind that is not listed here. @type {Map<string, string>} */
+  const kinds = new Map([["", "Anything"]]);
+  for (const kind of [...Object.keys(KINDS), given.what].filter(Boolean)) kinds.set(kind, KINDS[kind]?.title ?? kind);
   const fields = [
     row(
-      field("What", "what", {
-        value: given.what,
-        choices: /** @type {[string, string][]} */ ([["", "Anything"], ...kinds]),
-      }),
+      field("What", "what", { value: given.what, choices: [...kinds] }),
       field("Its id", "id", { value: given.id, placeholder: "Any" }),
       field("Who changed it", "who", { value: given.who, placeholder: "Anyone" }),
       field("Customer", "customer", { value: given.customer, placeholder: "Any" }),

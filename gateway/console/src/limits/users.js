@@ -1,10 +1,11 @@
 // Principals that have a tier, limits of their own or a bypass.
 
-import { call, session } from "../api.js";
+import { session } from "../api.js";
 import { badge, h, name } from "../ui/dom.js";
 import { asChoices, checkbox, field, limitFields, repeated } from "../ui/form.js";
 import { rate } from "../ui/format.js";
 import { readAll } from "../ui/list.js";
+import { readNow } from "../ui/read.js";
 import { ADMIN } from "./collection.js";
 
 /** @type {import("./collection.js").Collection<Api.Assignment>} */
@@ -35,8 +36,7 @@ export const USERS = {
     "This is you, with no bypass. A low tier, or a low limit of your own, can lock you out of undoing it.",
   filter: ["Only bypasses", "bypass"],
   async form() {
-    const read = (/** @type {string} */ route, query = {}) => call("GET", route, { query });
-    const tiers = asChoices((await readAll(read, `${ADMIN}/tiers`, "tiers")).map((tier) => tier.name));
+    const tiers = asChoices((await readAll(readNow, `${ADMIN}/tiers`, "tiers")).map((tier) => tier.name));
     const hint = "A token's sub, or ip: and an address.";
     return (user) => [
       field("Principal", "principal_id", { value: user?.principal_id, readonly: !!user, required: true, hint }),

@@ -19,7 +19,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 /** @typedef {keyof typeof SPANS} Span */
 
 /** @param {Api.Activity} activity @param {Span} minutes */
-function timeline({ series }, minutes) {
+function timeline({ series, total_allowed, total_denied }, minutes) {
   const slotOf = (/** @type {number} */ time) => Math.floor(time / MINUTE_MS);
   const label = (/** @type {number} */ slot) => CLOCK.format(slot * MINUTE_MS);
   const bars = series.flatMap(({ start, allowed, denied }) => {
@@ -33,7 +33,10 @@ function timeline({ series }, minutes) {
   const slots = bars.map((bar) => bar.slot);
   const last = Math.max(slotOf(serverNow()), ...slots);
   const first = Math.min(last + 1 - minutes, ...slots);
-  const legend = [h("li", { class: "used" }, "Allowed"), h("li", { class: "denied" }, "Denied")];
+  const legend = [
+    h("li", { class: "used" }, `Allowed ${number(total_allowed)}`),
+    h("li", { class: "denied" }, `Denied ${number(total_denied)}`),
+  ];
   return [
     chart({ title: "Checks by the minute", bars, abreast: 1, first, last, label }),
     h("ul", { class: "legend" }, ...legend),

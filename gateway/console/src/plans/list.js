@@ -13,10 +13,17 @@ export function plansPage() {
   /** The API searches only descriptions, and an owner has few plans. @type {Api.Plan[] | undefined} */
   let plans;
   const textOf = (/** @type {Api.Plan} */ plan) => [plan.id, plan.description, ...plan.tags].join(" ");
+  const create = button("New plan", createPlan, { class: "primary", hidden: true });
   const list = pagedList({
     things: "plans",
     async source(read, page, q) {
-      plans ??= await readAll(read, PLANS, "plans");
+      /** Only the reply knows whether this caller may make a plan. @type {import("../ui/panel.js").Read} */
+      async function readPlans(route, query) {
+        const found = await read(route, query);
+        create.hidden = !may("full") || Boolean(found.read_only);
+        return found;
+      }
+      plans ??= await readAll(readPlans, PLANS, "plans");
       return fromItems(plans, textOf, 20)(read, page, q);
     },
     /** @type {import("../ui/table.js").Column<Api.Plan>[]} */
@@ -31,11 +38,8 @@ export function plansPage() {
       empty(
         "You have no plans yet",
         "A plan is a rate limit that your own code checks, such as 100 calls a minute for each user.",
-        may("full") && button("Create your first plan", createPlan),
+        !create.hidden && button("Create your first plan", createPlan),
       ),
   });
-  return [
-    heading("Plans", list.search, may("full") && button("New plan", createPlan, { class: "primary" })),
-    h("section", { class: "card" }, list.element),
-  ];
+  return [heading("Plans", list.search, create), h("section", { class: "card" }, list.element)];
 }

@@ -61,7 +61,7 @@ export const command = (line) => h("pre", {}, h("code", {}, line));
 export const shown = (text) => (/^[\s\p{Cf}]|[\s\p{Cf}]$/u.test(text) ? `“${text}”` : text);
 
 /** A user's id or pattern, which must not reorder the text around it. @param {string} text */
-export const name = (text) => h("bdi", { class: "name" }, shown(text));
+export const name = (text) => h("bdi", { class: text.length > 20 ? "name" : "name short" }, shown(text));
 
 /** @param {string} text @param {"" | "good" | "warn" | "bad"} tone */
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);

@@ -114,7 +114,11 @@ export async function edit({ what, title, read, fields, body, save, done, style 
         own.some((made) => made.get(path)?.after === after);
       const theirs = new Map([...differences(old, now)].filter(([, field]) => !isOwn(field)));
       if (!theirs.size) return;
-      const replaced = [...differences(now, onTopOf(now)).keys()].filter((path) => theirs.has(path));
+      // A list of words to which both have added ends as neither side has it, and loses nothing.
+      const [saved, typed] = [differences(now, onTopOf(now)), differences(now, mine)];
+      const replaced = [...theirs.keys()].filter(
+        (path) => saved.has(path) && saved.get(path)?.after === typed.get(path)?.after,
+      );
       throw conflict(theirs, differences(opened, mine), replaced);
     }
     await onLatest(write, catchUp);

@@ -1,6 +1,6 @@
 // Figures that go out of date: when the server gave them, and reading them again.
 
-import { serverNow } from "../api.js";
+import { isLimited, serverNow } from "../api.js";
 import { h } from "./dom.js";
 import { clock } from "./format.js";
 
@@ -8,13 +8,13 @@ import { clock } from "./format.js";
 export const asOf = (time = serverNow()) => h("p", { class: "note as-of" }, `As of ${clock(time)}`);
 
 /**
- * Each read spends platform budget, so none is made for a tab that is hidden, or under a form.
+ * Each read spends platform budget, so none is made in a hidden tab, under a form, or once that budget is spent.
  * @param {Element} element It stops once this has left the page. @param {number} pauseMs @param {() => unknown} read
  */
 export function keepFresh(element, pauseMs, read) {
   async function tick() {
     if (!element.isConnected) return;
-    if (!document.hidden && !document.querySelector("dialog")) await read();
+    if (!document.hidden && !isLimited() && !document.querySelector("dialog")) await read();
     setTimeout(tick, pauseMs);
   }
   setTimeout(tick, pauseMs);

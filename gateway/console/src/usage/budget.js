@@ -80,8 +80,9 @@ export function budgetCard(metric, metrics, user, zone) {
   return { element: card("Budget", [note("In the current window"), refresh], element), suggest };
 }
 
-/** @param {Api.Budget} budget @param {string} style */
+/** With no limit there is nothing to be a share of. @param {Api.Budget} budget @param {string} style */
 export function track({ current_usage, reserved_units, soft_limit, hard_limit }, style) {
+  if (soft_limit === null && hard_limit === null) return null;
   const [used, reserved] = [Number(current_usage), Number(reserved_units)];
   const scale = Math.max(used + reserved, Number(soft_limit), Number(hard_limit));
   /** @param {string} style @param {Api.Amount | null} limit */
