@@ -54,11 +54,18 @@ function outcome(before, after) {
   const moved = is ? `It moves to ${heldText(after)} (version ${is.version}) now.` : "The subscription ends now.";
   const dropped = pendingOf(before) && !pendingOf(after) && " Its pending change is dropped.";
   return [
-    h("p", {}, isSame ? `It stays on ${heldText(after)} for now.` : moved, ` ${pendingText(after)}`, dropped),
+    // With the focus on the button, an Enter that is still held would confirm it unread.
+    h(
+      "p",
+      { tabindex: -1, autofocus: true },
+      isSame ? `It stays on ${heldText(after)} for now.` : moved,
+      ` ${pendingText(after)}`,
+      dropped,
+    ),
     ...after.statements.map((statement) => linesTable(statement, "Billed now")),
     note(
       after.statements.length
-        ? "Fees are shared out by the second, so these move a little while you wait."
+        ? "Fees are prorated by the second, so these move a little while you wait."
         : "Nothing is billed now.",
     ),
   ];
@@ -130,6 +137,7 @@ async function changePackage(id, done) {
       ),
     held && whenField("An upgrade now, and a downgrade at the end of the term"),
     held && checkbox(PRORATE, "prorate", true),
+    !customer.history.length && note("Any earlier usage that is still unbilled gets a statement of its own."),
     folded("Billing day", false, timeField("Cycles turn on the day and time of", "anchor", "when the package starts")),
   ];
   /** @param {Values} values */

@@ -40,9 +40,16 @@ function cards(overview, changed) {
     customer?.suspended && h("p", { class: "problem" }, SUSPENDED),
     customer && summary(overview),
     budgetsCard(overview),
-    columns(billCard(overview, charging), creditCard(overview, granting)),
-    customer &&
-      columns(packageCard(overview, mayChange && subscriptionTools(customer, changed)), detailsCard(customer, changed)),
+    columns(
+      h("div", { class: "stack" }, billCard(overview, charging), creditCard(overview, granting)),
+      customer &&
+        h(
+          "div",
+          { class: "stack" },
+          packageCard(overview, mayChange && subscriptionTools(customer, changed)),
+          detailsCard(customer, changed),
+        ),
+    ),
     billed_to === id && statementsCard(overview),
     refusalsCard(overview),
   ];
@@ -52,7 +59,7 @@ function cards(overview, changed) {
 export function customerPage(id) {
   const tools = [
     action("Refresh", () => changed()),
-    may("full", "meter:customers") && !id.includes("/") && button("Portal link", () => makePortalLink(id)),
+    may("full", "meter:customers") && !id.includes("/") && button("Portal link", () => makePortalLink(id, more.reload)),
     may("full", "meter:admin") && button("Erase", () => erase(id)),
   ];
   const toolbar = h("div", { class: "buttons", hidden: true }, ...tools);

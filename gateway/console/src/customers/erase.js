@@ -8,7 +8,9 @@ import { tidy } from "../ui/values.js";
 const OF_A_CUSTOMER =
   "Its details, usage, terms, credit, prices and charges go for good, with those of its team's members. " +
   "What is not yet billed is given up, and a subscription ends with no refund. Statements stay.";
-const OF_A_MEMBER = "Its terms and credit go for good. Its team keeps its usage and its charges, without its name.";
+const OF_A_MEMBER =
+  "Its terms, credit and usage go for good. Under a metric with teams, its team keeps that usage and its charges, " +
+  "without its name.";
 
 /** @param {string} id */
 export function erase(id) {

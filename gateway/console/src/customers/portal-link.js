@@ -11,8 +11,8 @@ import { customerRoute } from "./route.js";
 /** By their seconds. */
 const LIFETIMES = { 3600: "An hour", 86400: "A day", 604800: "A week" };
 
-/** @param {string} id */
-export function makePortalLink(id) {
+/** @param {string} id @param {() => unknown} done */
+export function makePortalLink(id, done) {
   const page = document.querySelector("h1");
   /** @param {import("../ui/values.js").Values} values */
   async function submit(values) {
@@ -24,5 +24,5 @@ export function makePortalLink(id) {
   const effect =
     "Whoever has the link sees this customer's package, usage, credit and statements, and can change nothing.";
   const fields = [h("p", {}, effect), field("Works for", "ttl", { choices: Object.entries(LIFETIMES) })];
-  ask({ title: `Portal link for ${id}`, fields, verb: "Make the link", submit, done() {} });
+  ask({ title: `Portal link for ${id}`, fields, verb: "Make the link", submit, done });
 }

@@ -59,7 +59,7 @@ export function searchPage() {
     things: "customers",
     // The list has no members, so a member's id finds its team.
     source(read, page, q) {
-      const isMember = /^[^/]+\/./.test(q);
+      const isMember = /^[^/\s]+\/./.test(q);
       member.replaceChildren(isMember ? h("a", { href: customerAddress(q) }, "Open the member ", name(q)) : "");
       return everyone(read, page, isMember ? q.split("/")[0] : q);
     },

@@ -1,6 +1,7 @@
 // Where the packages are.
 
 import { METER, path } from "../api.js";
+import { may } from "../permissions.js";
 import { h } from "../ui/dom.js";
 import { readAll } from "../ui/list.js";
 
@@ -16,4 +17,5 @@ export const allPackages = (read) => readAll(read, PACKAGES, "packages");
 export const packageChoices = (packages) => packages.map(({ id, name }) => [id, name]);
 
 /** @param {string} id */
-export const packageLink = (id, text = id) => h("a", { href: `#/packages/${id}` }, text);
+export const packageLink = (id, text = id) =>
+  may("read", "meter:delegate") ? h("a", { href: `#/packages/${id}` }, text) : text;

@@ -83,6 +83,7 @@ export function packagePage(id) {
     title.firstElementChild?.replaceChildren(offer.name);
     const mayChange = may("full", "meter:admin");
     const behind = versions.filter((it) => it.package.version < offer.version && it.subscribers > 0);
+    // Those who are two versions behind may be due to move only to the one between.
     const isDue =
       behind.some((it) => it.subscribers > it.migrating) || behind.some((it) => it.package.version < offer.version - 1);
     const tools = [

@@ -30,6 +30,7 @@ export function accountPage() {
     const overview = await readOverview(read);
     if (!overview) return [h("section", { class: "card" }, empty("This account has been closed"))];
     const { user_id, customer, sender } = overview;
+    const hasSubscribed = !!customer?.history.length;
     brand.textContent = sender.name;
     return [
       h(
@@ -41,8 +42,10 @@ export function accountPage() {
       customer?.suspended && h("p", { class: "problem" }, SUSPENDED),
       summary(overview),
       budgetsCard(overview),
-      columns(billCard(overview), creditCard(overview)),
-      customer?.history.length ? packageCard(overview) : null,
+      columns(
+        billCard(overview),
+        h("div", { class: "stack" }, creditCard(overview), hasSubscribed && packageCard(overview)),
+      ),
       statementsCard(overview),
       contact(sender),
     ];

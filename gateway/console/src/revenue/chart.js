@@ -46,8 +46,6 @@ export function revenueChart(series, months, currency) {
   const label = (/** @type {number} */ slot) => (months[slot] ? monthText(months[slot]) : "");
   const key = (/** @type {Series} */ { label, style, total }) =>
     h("li", { class: style }, h("bdi", {}, label), ` ${money(total, currency)}`);
-  return [
-    chart({ title, bars, abreast: 1, first: 0, last: months.length - 1, label }),
-    h("ul", { class: "legend" }, ...series.map(key)),
-  ];
+  const plot = chart({ title, bars, abreast: 1, first: 0, last: months.length - 1, label });
+  return h("div", { class: "panel" }, plot, h("ul", { class: "legend" }, ...series.map(key)));
 }

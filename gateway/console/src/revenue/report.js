@@ -91,7 +91,7 @@ export function reportView(report, zone) {
     const unpaidSums = [sumColumn("open", "Open"), sumColumn("failed", "Failed")];
     element.replaceChildren(
       tiles,
-      card("By month", tools, ...revenueChart(series, axis, currency)),
+      card("By month", tools, revenueChart(series, axis, currency)),
       card("By package", [], table([["Package", packageName], ...SUM_COLUMNS, ...unpaidSums], packages)),
       card("Months", [asOf(report.as_of)], table(monthly, months.toReversed()), note(MEANING)),
     );

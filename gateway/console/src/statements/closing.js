@@ -61,11 +61,5 @@ export function closingCard(closes, closed) {
   const start = last
     ? `With no first day, it follows on from the last close, at ${moment(last.to, last.timezone)} (${last.timezone}).`
     : "With no first day, one customer's follows on from its last period.";
-  return card(
-    "Close a period",
-    [],
-    note(`Subscribers are billed by themselves; this bills the others. ${start}`),
-    question,
-    result,
-  );
+  return card("Close a period", [], note(`This bills those who have never subscribed. ${start}`), question, result);
 }

@@ -1,6 +1,7 @@
 // What closing a period would bill, and then closing just that period.
 
 import { call, hasCode } from "../api.js";
+import { remember } from "../ui/address.js";
 import { later } from "../ui/calendar.js";
 import { ask, rowTool, show } from "../ui/dialog.js";
 import { button, facts, h, name, note } from "../ui/dom.js";
@@ -75,9 +76,11 @@ export async function preview(period, done) {
   const first = await call("POST", STATEMENTS, { body: { ...period, dry_run: true }, onlyReads: true });
   const { statements, total, totals, skipped } = first;
   const issued = statements.filter((statement) => statement.id).length;
-  // One that has issued none of its statements is shown as a draft, and an unfinished one is listed with the closes.
+  // An unfinished close has drafts too, and can go on.
   const isClosed = issued > 0 && issued === statements.length && !first.preview_cursor;
   const summary = `From ${datesText(period)} ${isClosed ? "is already closed, with" : "would make"} ${countText(total)}.`;
+  // The address may hold a page of the last preview.
+  remember({ "statements.page": "" });
   const list = pagedList({
     things: "statements",
     source: previewed(period, first),
