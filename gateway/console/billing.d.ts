@@ -30,5 +30,6 @@ declare namespace Api {
 
   type RevenueSum = Exclude<keyof Schemas["meter.Revenue"], "currency" | "month" | "package">;
   type Revenue = Reply<Schemas["meter.Revenue"], RevenueSum>;
-  type RevenueReport = Record<"totals" | "months" | "packages" | "rows", Revenue[]> & { as_of: string };
+  type RevenueReport = Record<"totals" | "months" | "packages" | "rows", Revenue[]> &
+    Record<"as_of" | "timezone", string>;
 }

@@ -24,7 +24,10 @@ const PRORATE = "Give back the unused part of the fee, and cut its credit to mat
 /** @param {Api.Customer} customer */
 const heldText = ({ subscription }) => choiceText(subscription?.package ?? null, subscription?.seats ?? null);
 
-/** It is made only on the subscription as `customer` has it. @param {Api.Customer} customer @param {Change} change @returns {Promise<Api.Changed>} */
+/**
+ * It is made only on the subscription as `customer` has it.
+ * @param {Api.Customer} customer @param {Change} change @returns {Promise<Api.Changed>}
+ */
 function send({ id, subscription_etag: etag }, change) {
   const [route, options] = [`${customerRoute(id)}/subscription`, { etag, onlyReads: !!change.dry_run }];
   if (change.package) return call("PUT", route, { ...options, body: change });

@@ -1,21 +1,19 @@
 // What statements came to, month by month. Every sum is the server's, and this only chooses among them.
 
 import { METER } from "../api.js";
-import { readCloses, usualZone } from "../statements/closes.js";
 import { remember, settings } from "../ui/address.js";
 import { empty, h, heading } from "../ui/dom.js";
 import { field, form, row, zoneField } from "../ui/form.js";
 import { panel } from "../ui/panel.js";
 import { reportView } from "./report.js";
 
-/** @param {string} usual The zone of the last close, in which its months end. */
-function ranged(usual) {
+export function revenuePage() {
   const given = settings();
-  let range = { from: given.get("from") ?? "", to: given.get("to") ?? "", zone: given.get("zone") ?? usual };
+  let range = { from: given.get("from") ?? "", to: given.get("to") ?? "", zone: given.get("zone") ?? "" };
   const fields = row(
     field("First month", "from", { type: "month", value: range.from }),
     field("Last month", "to", { type: "month", value: range.to }),
-    zoneField("zone", range.zone),
+    zoneField("zone", range.zone, "The last close's"),
   );
   const report = panel(async (read) => {
     const { from, to, zone } = range;
@@ -26,21 +24,15 @@ function ranged(usual) {
         "Revenue is what statements came to, so it appears when a subscriber is billed or a period is closed.";
       return [h("section", { class: "card" }, empty("No statements in these months", why))];
     }
-    // The server chooses the months that were left empty.
-    fields.querySelectorAll("input").forEach((box, place) => {
-      if (place < 2) box.value ||= found.months.at(-place)?.month ?? "";
-    });
-    return [reportView(found, zone)];
+    // The server chooses what was left empty.
+    const chosen = [found.months[0].month, found.months.at(-1)?.month, found.timezone];
+    fields.querySelectorAll("input").forEach((box, place) => (box.value ||= chosen[place] ?? ""));
+    return [reportView(found)];
   });
   const question = form([fields], "Show", (values) => {
-    remember((range = { from: values.text("from"), to: values.text("to"), zone: values.text("zone") || "UTC" }));
+    remember((range = { from: values.text("from"), to: values.text("to"), zone: values.text("zone") }));
     return report.reload();
   });
   question.classList.add("inline", "range");
-  return [question, report.element];
+  return [heading("Revenue"), question, report.element];
 }
-
-export const revenuePage = () => [
-  heading("Revenue"),
-  panel(async (read) => ranged(usualZone(await readCloses(read)))).element,
-];

@@ -45,8 +45,9 @@ function chosenOf(report) {
   return { total: one ?? whole, one, packages, rows, axis, months: own, split: one ? "" : (given.get("split") ?? "") };
 }
 
-/** @param {Api.RevenueReport} report @param {string} zone */
-export function reportView(report, zone) {
+/** @param {Api.RevenueReport} report */
+export function reportView(report) {
+  const zone = report.timezone;
   const element = h("div", { class: "panel" });
 
   /** @param {string} label @param {string} name @param {[string, string][]} choices @param {string} value */

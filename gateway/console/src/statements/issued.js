@@ -18,12 +18,11 @@ const whyNone = (user) =>
     ? `A team's usage is billed to the team: try ${user.split("/")[0]}.`
     : "A subscriber gets one as each cycle ends, and anyone else when a period is closed.";
 
-/** @param {string} usualZone That of the last close, in which its months end. */
-export function issuedCard(usualZone) {
+export function issuedCard() {
   const [given, seesAll] = [settings(), may("read", "meter:delegate")];
   const fields = row(
     field("Month", "month", { type: "month", value: given.get("month") }),
-    zoneField("zone", given.get("zone") ?? usualZone),
+    zoneField("zone", given.get("zone") ?? "", "The last close's"),
     field("Payment", "payment", { value: given.get("payment"), choices: [["", "Any"], ...Object.entries(PAYMENTS)] }),
     seesAll && field("Customer's id", "user", { value: given.get("user"), placeholder: "Everyone" }),
   );

@@ -18,8 +18,10 @@ function words(line, { currency, timezone }) {
   const { metric, description, seats, rates = [], grants = [] } = line;
   const [days, isNegative] = [line.from && periodDays(line, timezone), Number(line.amount) < 0];
   /** @param {Line["rates"][number]} rate */
-  const rateText = ({ units, per_unit, flat, amount }) =>
-    `${number(units ?? 0)} × ${money(per_unit ?? 0, currency)}${Number(flat ?? 0) ? ` + ${money(flat ?? 0, currency)}` : ""} = ${money(amount, currency)}`;
+  function rateText({ units, per_unit, flat, amount }) {
+    const extra = Number(flat ?? 0) ? ` + ${money(flat ?? 0, currency)}` : "";
+    return `${number(units ?? 0)} × ${money(per_unit ?? 0, currency)}${extra} = ${money(amount, currency)}`;
+  }
   /** @param {Line["grants"][number]} grant */
   const grantText = (grant) =>
     [grant.description || "Credit", grants.length > 1 && money(grant.amount, currency)].filter(Boolean).join(": ");

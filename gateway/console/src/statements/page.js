@@ -2,7 +2,7 @@ import { may } from "../permissions.js";
 import { heading } from "../ui/dom.js";
 import { action } from "../ui/notice.js";
 import { panel } from "../ui/panel.js";
-import { closesCard, readCloses, usualZone } from "./closes.js";
+import { closesCard, readCloses } from "./closes.js";
 import { closingCard } from "./closing.js";
 import { issuedCard } from "./issued.js";
 import { editSender } from "./sender.js";
@@ -15,12 +15,7 @@ export function statementsPage() {
     const reload = () => page.reload();
     const history = closes.length > 0 && closesCard(closes, reload);
     const isUnfinished = closes.some((close) => !close.finished);
-    return [
-      isUnfinished && history,
-      issuedCard(usualZone(closes)),
-      mayClose && closingCard(closes, reload),
-      !isUnfinished && history,
-    ];
+    return [isUnfinished && history, issuedCard(), mayClose && closingCard(closes, reload), !isUnfinished && history];
   });
   const sender = mayClose && action("Edit the sender", () => editSender());
   return [heading("Statements", sender), page.element];
