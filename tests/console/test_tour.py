@@ -27,12 +27,12 @@ def test_a_customer_is_priced_credited_limited_and_billed(page: Page, staff: Pri
     expect(region(page, "Quota")).to_contain_text("$50.00 a month")
 
     visit("Customers")
-    page.get_by_label("Customer", exact=True).fill(" acme ")
-    press(page, "Open")
-    expect(region(page, "Budgets")).to_contain_text("Never seen")
+    press(page, "New customer")
+    submit(page, "Create", {"Id": " acme ", "Name": "Acme Ltd"})
     press(page, "Give credit")
+    page.get_by_text("Start and order").click()
     submit(page, "Give", {"Amount": "5", "Description": "Sign-up", "From": "2025-01-01"})
-    expect(region(page, "Budgets")).to_contain_text("$55.00")
+    expect(region(page, "Usage")).to_contain_text("$0.00 of $55.00")
     event = {"user_id": "acme/ada", "dimensions": {"model": "large"}}
     staff.ingest("tokens", {**event, "units": 4000, "timestamp": "2025-01-15T00:00:00Z"}, {**event, "units": 100})
 
@@ -46,8 +46,22 @@ def test_a_customer_is_priced_credited_limited_and_billed(page: Page, staff: Pri
     press(page, "Close this period")
     submit(page, "Close it", {})
     region(page, "Issued").get_by_role("link", name="2025").click()
-    expect(page.locator("tbody tr")).to_have_text(["tokensmodel: large4,000$12.00", "CreditPaid from spend-$5.00"])
+    lines = ["tokensmodel: large4,000$0.003$12.00", "Paid from creditSign-up-$5.00"]
+    expect(page.locator(".sheet tbody tr")).to_have_text(lines)
     expect(page.locator(".total")).to_have_text("Total, USD$7.00")
+
+    visit("Packages")
+    press(page, "New package")
+    submit(page, "Create", {"Id": "pro", "Flat fee": "20"})
+    expect(region(page, "Terms")).to_contain_text("$20.00 a month")
+    visit("Customers")
+    page.get_by_role("link", name="Acme Ltd").click()
+    press(page, "Subscribe")
+    submit(page, "Preview", {})
+    press(page, "Confirm")
+    expect(region(page, "Package")).to_contain_text("pro, version 1")
+    visit("Revenue")
+    expect(region(page, "By package")).to_contain_text("pro$20.00")
 
     visit("Plans")
     press(page, "New plan")
@@ -62,3 +76,8 @@ def test_a_customer_is_priced_credited_limited_and_billed(page: Page, staff: Pri
     press(page, "Done")
     visit("Platform limits")
     expect(region(page, "Users")).to_contain_text("bypass")
+    visit("Audit")
+    expect(page.locator("main")).to_contain_text("backend")
+
+    page.goto(staff.call("POST", "/meter/customers/acme/portal", {})["url"])
+    expect(region(page, "Statements")).to_contain_text("$7.00")
