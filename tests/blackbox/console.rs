@@ -56,8 +56,53 @@ fn its_forms_lose_and_undo_nothing() {
 }
 
 #[test]
-fn it_manages_metrics_customers_statements_and_keys() {
-    in_a_browser("test_billing.py");
+fn it_finds_and_serves_customers() {
+    in_a_browser("test_customers.py");
+}
+
+#[test]
+fn it_compares_edits_and_migrates_packages() {
+    in_a_browser("test_packages.py");
+}
+
+#[test]
+fn it_closes_periods_and_prints_statements() {
+    in_a_browser("test_statements.py");
+}
+
+#[test]
+fn it_shows_revenue() {
+    in_a_browser("test_revenue.py");
+}
+
+#[test]
+fn the_portal_shows_one_customer_its_own() {
+    in_a_browser("test_portal.py");
+}
+
+#[test]
+fn it_manages_metrics_and_their_prices() {
+    in_a_browser("test_metrics.py");
+}
+
+#[test]
+fn it_manages_keys() {
+    in_a_browser("test_keys.py");
+}
+
+#[test]
+fn it_shows_who_changed_what() {
+    in_a_browser("test_audit.py");
+}
+
+#[test]
+fn it_offers_only_what_its_user_may_do() {
+    in_a_browser("test_permissions.py");
+}
+
+#[test]
+fn it_passes_axe_and_works_by_keyboard() {
+    in_a_browser("test_accessibility.py");
 }
 
 #[test]
@@ -83,7 +128,9 @@ fn it_manages_and_explains_platform_limits() {
 #[test]
 fn its_files_need_no_token_spend_no_budget_and_come_with_a_strict_policy() {
     let anyone = EMBEDDED.user().with_token(String::new());
-    for (path, kind) in [("/console", "text/html"), ("/console/ui/dom.js", "text/javascript")] {
+    for (path, kind) in
+        [("/console", "text/html"), ("/console/ui/dom.js", "text/javascript"), ("/portal/", "text/html")]
+    {
         let file = anyone.get(path);
         assert_eq!((file.status, file.header("content-type"), file.header("ratelimit-limit")), (200, Some(kind), None));
         let policy = file.header("content-security-policy").unwrap();

@@ -51,7 +51,10 @@ class Principal:
 
     def ingest(self, metric: str, *events: dict[str, Any]) -> None:
         keyed = [{"metric": metric, "idempotency_key": uuid.uuid4().hex, **event} for event in events]
-        assert self.call("POST", "/meter/events", {"events": keyed, "backfill": True})["accepted"] == len(events)
+        # A call has a deadline, which hundreds of events can miss in an unoptimised build that shares the machine.
+        for start in range(0, len(keyed), 50):
+            batch = keyed[start : start + 50]
+            assert self.call("POST", "/meter/events", {"events": batch, "backfill": True})["accepted"] == len(batch)
 
     def open(self, page: Page, address: str) -> None:
         page.goto(f"{URL}/console/#/{address}")

@@ -76,7 +76,7 @@ def test_one_call_shows_how_a_customer_stands_and_why_it_was_refused(page: Page,
         ["At the hard limit$30.00 of $30.00", f"Blocked by {shop.wallet}600"]
     )
     expect(region(page, "Bill so far").locator("tbody tr")).to_contain_text(
-        ["600$0.05$30.00", re.compile(r"Paid from credit.*-\$20.00"), f"Fee for {shop.pro}"]
+        ["600$0.05$30.00", re.compile(r"Paid from credit.*-\$20.00"), re.compile(r"Fee for .*\$20.00 each month")]
     )
     expect(region(page, "Package")).to_contain_text(f"Fee$20.00 a monthIncluded credit$20.00 of {shop.wallet} a month")
     expect(region(page, "Details")).to_contain_text("crm: A-17")

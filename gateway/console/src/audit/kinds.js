@@ -44,7 +44,8 @@ export const exists = (version) => version !== null && version !== undefined;
 /** A key and an endpoint rule have ids that no one knows them by. @param {Api.AuditEntry} entry @returns {string} */
 export function label({ what, id, before, after }) {
   const version = /** @type {Record<string, string> | null} */ (after ?? before);
-  return (what === "key" && version?.name) || (what === "rate-limit endpoint" && version?.endpoint) || id;
+  const isOpaque = what === "key" || what === "rate-limit endpoint";
+  return (isOpaque && (version?.endpoint ?? version?.name)) || id;
 }
 
 /** A member of staff has keys and platform limits too, and is no customer. @param {Api.AuditEntry} entry */

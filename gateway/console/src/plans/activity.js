@@ -19,7 +19,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 /** @typedef {keyof typeof SPANS} Span */
 
 /** @param {Api.Activity} activity @param {Span} minutes */
-function timeline({ series, total_allowed, total_denied }, minutes) {
+function timeline({ series, total_allowed = 0, total_denied = 0 }, minutes) {
   const slotOf = (/** @type {number} */ time) => Math.floor(time / MINUTE_MS);
   const label = (/** @type {number} */ slot) => CLOCK.format(slot * MINUTE_MS);
   const bars = series.flatMap(({ start, allowed, denied }) => {

@@ -20,10 +20,10 @@ const MEANING =
 /** @param {Api.Revenue} sums */
 const packageKey = (sums) => sums.package ?? NONE;
 
-/** A link to the statements that are so. @param {Api.Revenue} sums @param {"open" | "failed"} payment @param {string} zone */
-function unpaid(sums, payment, zone) {
+/** A link to the statements that are so. @param {Api.Revenue} sums @param {"open" | "failed"} payment */
+function unpaid(sums, payment) {
   const [text, month] = [money(sums[payment], sums.currency), sums.month ?? ""];
-  return Number(sums[payment]) ? h("a", { href: addressOf("statements", { month, payment, zone }) }, text) : text;
+  return Number(sums[payment]) ? h("a", { href: addressOf("statements", { month, payment }) }, text) : text;
 }
 
 /** @param {Api.RevenueSum} name @param {string} label @returns {import("../ui/table.js").Column<Api.Revenue>} */
@@ -47,7 +47,6 @@ function chosenOf(report) {
 
 /** @param {Api.RevenueReport} report */
 export function reportView(report) {
-  const zone = report.timezone;
   const element = h("div", { class: "panel" });
 
   /** @param {string} label @param {string} name @param {[string, string][]} choices @param {string} value */
@@ -75,8 +74,8 @@ export function reportView(report) {
       [
         ["Billed", money(total.total, currency)],
         ["Paid", money(total.paid, currency)],
-        ["Open", unpaid(total, "open", zone)],
-        ["Failed", unpaid(total, "failed", zone)],
+        ["Open", unpaid(total, "open")],
+        ["Failed", unpaid(total, "failed")],
         ["Void", Number(total.voided) !== 0 && money(total.voided, currency)],
       ],
       "tiles summary",
@@ -86,8 +85,8 @@ export function reportView(report) {
     const monthly = [
       ["Month", (sums) => monthText(sums.month ?? ""), "whole"],
       ...SUM_COLUMNS,
-      ["Open", (sums) => unpaid(sums, "open", zone), "figure"],
-      ["Failed", (sums) => unpaid(sums, "failed", zone), "figure"],
+      ["Open", (sums) => unpaid(sums, "open"), "figure"],
+      ["Failed", (sums) => unpaid(sums, "failed"), "figure"],
     ];
     const unpaidSums = [sumColumn("open", "Open"), sumColumn("failed", "Failed")];
     element.replaceChildren(

@@ -5,7 +5,7 @@ import { may } from "../permissions.js";
 import { remember, settings } from "../ui/address.js";
 import { card, empty } from "../ui/dom.js";
 import { download } from "../ui/download.js";
-import { field, form, row, zoneField } from "../ui/form.js";
+import { field, form, row } from "../ui/form.js";
 import { action } from "../ui/notice.js";
 import { Values } from "../ui/values.js";
 import { statementsList } from "./list.js";
@@ -22,7 +22,6 @@ export function issuedCard() {
   const [given, seesAll] = [settings(), may("read", "meter:delegate")];
   const fields = row(
     field("Month", "month", { type: "month", value: given.get("month") }),
-    zoneField("zone", given.get("zone") ?? "", "The last close's"),
     field("Payment", "payment", { value: given.get("payment"), choices: [["", "Any"], ...Object.entries(PAYMENTS)] }),
     seesAll && field("Customer's id", "user", { value: given.get("user"), placeholder: "Everyone" }),
   );
@@ -30,12 +29,12 @@ export function issuedCard() {
   filter.classList.add("inline");
 
   const typed = () =>
-    Object.fromEntries(["month", "zone", "payment", "user"].map((name) => [name, new Values(filter).text(name)]));
+    Object.fromEntries(["month", "payment", "user"].map((name) => [name, new Values(filter).text(name)]));
   let chosen = typed();
   function query() {
-    const { month, zone, payment, user } = chosen;
+    const { month, payment, user } = chosen;
     const user_id = seesAll ? user : session.principal;
-    return { month, timezone: zone, payment, user_id, all_users: !user_id };
+    return { month, payment, user_id, all_users: !user_id };
   }
   const list = statementsList({
     query: () => ({ ...query(), page_size: 20 }),

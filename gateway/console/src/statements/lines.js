@@ -13,6 +13,17 @@ export const seatsText = (seats) => `${number(seats)} seat${seats === 1 ? "" : "
 /** The price of every unit of a line, if that is all there is to it. @param {Line} line */
 const onlyPrice = ({ rates = [] }) => (rates.length === 1 && !Number(rates[0].flat ?? 0) ? rates[0].per_unit : null);
 
+/** Such as "$20.00 + $30.00 a seat each month". @param {Line} line @param {string} currency */
+function termPrice({ term_price }, currency) {
+  if (!term_price) return "";
+  const { fee, seat_fee, interval } = term_price;
+  const parts = [
+    Number(fee) && money(fee ?? 0, currency),
+    Number(seat_fee) && `${money(seat_fee ?? 0, currency)} a seat`,
+  ];
+  return `${parts.filter(Boolean).join(" + ")} each ${interval}`;
+}
+
 /** What it is, and then how it came about. @param {Line} line @param {Api.Statement} statement @returns {string[]} */
 function words(line, { currency, timezone }) {
   const { metric, description, seats, rates = [], grants = [] } = line;
@@ -33,6 +44,7 @@ function words(line, { currency, timezone }) {
     fee: () => [
       `${isNegative ? "Unused time on" : "Fee for"} ${line.package}${seats && seats > 1 ? `, ${seatsText(seats)}` : ""}`,
       days,
+      termPrice(line, currency),
     ],
     minimum: () => ["Minimum spend", "What usage fell short of it"],
     waiver: () => ["Usage waived", "The package does not bill it"],

@@ -74,7 +74,7 @@ function previewed(period, first) {
 export async function preview(period, done) {
   /** @type {Api.Closed} */
   const first = await call("POST", STATEMENTS, { body: { ...period, dry_run: true }, onlyReads: true });
-  const { statements, total, totals, skipped } = first;
+  const { statements, total, totals = [], skipped } = first;
   const issued = statements.filter((statement) => statement.id).length;
   // An unfinished close has drafts too, and can go on.
   const isClosed = issued > 0 && issued === statements.length && !first.preview_cursor;
