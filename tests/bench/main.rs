@@ -45,6 +45,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("billing-price-list", meter::price_list::beside_one_rule),
     ("billing-close", meter::billing::close_a_month),
     ("subscriptions", meter::subscriptions::a_hundred_thousand),
+    ("customers", meter::customers::a_hundred_thousand),
     ("admit-calls", meter::admission::two_calls_for_five),
     ("admit-keys", meter::admission::a_million_keys),
     ("history-close", meter::history::the_hundredth_close),

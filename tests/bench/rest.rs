@@ -26,23 +26,43 @@ impl Host {
     }
 
     pub fn load_calls(&self, until: impl Into<Until>, work: impl AsyncFn(&mut Connection, u64)) -> Sample {
-        let connect = futures_util::future::join_all((0..64).map(async |_| {
+        self.load_on(64, until.into(), work)
+    }
+
+    /// With one call in flight.
+    pub fn load_alone(&self, until: impl Into<Until>, work: impl AsyncFn(&mut Connection, u64)) -> Sample {
+        self.load_on(1, until.into(), work)
+    }
+
+    fn load_on(&self, connections: usize, until: Until, work: impl AsyncFn(&mut Connection, u64)) -> Sample {
+        let connect = futures_util::future::join_all((0..connections).map(async |_| {
             let stream = TcpStream::connect(("127.0.0.1", self.http)).await.unwrap();
             stream.set_nodelay(true).unwrap();
             let headers = format!("host: a\r\nauthorization: Bearer {}\r\ncontent-type: application/json", self.token);
             Connection { stream: BufReader::new(stream), headers }
         }));
-        self.load(until.into(), connect, work)
+        self.load(until, connect, work)
     }
 }
 
 impl Connection {
-    /// Panics unless the reply is a 200. An empty `key` is not sent.
+    /// An empty `key` is not sent.
     pub async fn post(&mut self, path: &str, key: &str, body: &str) -> Reply {
+        self.send("POST", path, key, body).await
+    }
+
+    pub async fn get(&mut self, path: &str) -> Reply {
+        self.send("GET", path, "", "").await
+    }
+
+    /// Panics unless the reply is a 200.
+    async fn send(&mut self, method: &str, path: &str, key: &str, body: &str) -> Reply {
         let Self { stream, headers } = self;
         let key_name = if key.is_empty() { "" } else { "\r\nidempotency-key: " };
-        let request =
-            format!("POST {path} HTTP/1.1\r\n{headers}{key_name}{key}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+        let request = format!(
+            "{method} {path} HTTP/1.1\r\n{headers}{key_name}{key}\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
         stream.write_all(request.as_bytes()).await.unwrap();
         let mut head = String::with_capacity(512);
         while stream.read_line(&mut head).await.unwrap() > 2 {}

@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod billing;
 pub mod citus;
+pub mod customers;
 pub mod growth;
 pub mod history;
 pub mod price_list;

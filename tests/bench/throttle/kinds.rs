@@ -1,4 +1,4 @@
-//! Each kind of limit beside a plain check, and what activity costs.
+//! Each kind of limit beside a token bucket, and what activity costs.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::report::Target::{AtLeast, AtMost};
 use crate::setup::{RELEASE, Snug, released};
 use crate::turns::in_short_turns;
 
-const PLAIN: &str = "a plain check";
+const PLAIN: &str = "a token bucket";
 /// An LLM API's, with room for every check.
 const FOUR_LIMITS: &str = "--limit-name tokens --max 90000 --window 60 \
     --extra-limit 'name=rpm algorithm=sliding_window counts=calls max=60 window=5' \
