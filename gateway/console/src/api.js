@@ -68,6 +68,10 @@ export const mayHaveHappened = (error) => error instanceof ApiError && error.may
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
 
+/** Null if there is no such thing. @template T @param {Promise<T>} reading */
+export const ifFound = (reading) =>
+  reading.catch((error) => (hasCode(error, "not_found") ? null : Promise.reject(error)));
+
 /**
  * @typedef {Record<string, string | number | boolean | undefined>} Query
  * @typedef {object} Options

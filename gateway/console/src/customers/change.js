@@ -4,7 +4,7 @@ import { call, hasCode } from "../api.js";
 import { allPackages } from "../packages/catalog.js";
 import { feeText } from "../packages/words.js";
 import { linesTable } from "../statements/lines.js";
-import { ask, show } from "../ui/dialog.js";
+import { ask, ifStillWanted, show } from "../ui/dialog.js";
 import { button, h, note } from "../ui/dom.js";
 import { checkbox, field, folded, form, onlyIf, row, timeField } from "../ui/form.js";
 import { money } from "../ui/format.js";
@@ -119,10 +119,10 @@ const whenField = (usual) =>
 
 /** @param {string} id @param {() => unknown} done */
 async function changePackage(id, done) {
-  const page = document.querySelector("h1");
-  /** @type {[Api.Customer, Api.Package[]]} */
-  const [customer, packages] = await Promise.all([call("GET", customerRoute(id)), allPackages(readNow)]);
-  if (!page?.isConnected || document.querySelector("dialog")) return;
+  /** @type {[Api.Customer, Api.Package[]] | null} */
+  const found = await ifStillWanted(Promise.all([call("GET", customerRoute(id)), allPackages(readNow)]));
+  if (!found) return;
+  const [customer, packages] = found;
   if (!packages.length) throw new Error("there are no packages yet; make one under Packages");
   const held = customer.subscription;
   const newer = packages.find((offer) => offer.id === held?.package && offer.version > held.version);

@@ -1,6 +1,6 @@
 // One customer, or one member of its team. One call gives all that is shown at first.
 
-import { hasCode } from "../api.js";
+import { ifFound } from "../api.js";
 import { may } from "../permissions.js";
 import { button, columns, h, heading, name, note, shown } from "../ui/dom.js";
 import { asOf } from "../ui/fresh.js";
@@ -71,9 +71,7 @@ export function customerPage(id) {
   /** @type {ReturnType<typeof panel>} */
   const page = panel(async (read) => {
     /** @type {Api.Overview | null} */
-    const overview = await read(OVERVIEW, { user_id: id }).catch((error) =>
-      hasCode(error, "not_found") ? null : Promise.reject(error),
-    );
+    const overview = await ifFound(read(OVERVIEW, { user_id: id }));
     toolbar.hidden = !overview;
     more.follow(overview);
     const called = overview?.customer?.name || shown(id);

@@ -2,7 +2,7 @@
 
 import { call, mayHaveHappened, metricRoute, newKey } from "../api.js";
 import { may } from "../permissions.js";
-import { ask, confirm, rowTool } from "../ui/dialog.js";
+import { ask, confirm, ifStillWanted, rowTool } from "../ui/dialog.js";
 import { badge, card, empty } from "../ui/dom.js";
 import { dayFields, field, folded, row } from "../ui/form.js";
 import { amount, moment } from "../ui/format.js";
@@ -32,9 +32,8 @@ const kindText = ({ name, wallet, sources, unit }) =>
 
 /** @param {Api.Overview} overview @param {() => unknown} done */
 export async function giveCredit(overview, done) {
-  const [user, page] = [overview.user_id, document.querySelector("h1")];
-  const all = await allMetrics(readNow);
-  if (!page?.isConnected || document.querySelector("dialog")) return;
+  const [user, all] = [overview.user_id, await ifStillWanted(allMetrics(readNow))];
+  if (!all) return;
   const metrics = byWeight(all, overview).filter((metric) => takesGrants(metric, user));
   if (!metrics.length)
     throw new Error("credit needs a metric with a quota, or a wallet; a team's wallet is not a member's");

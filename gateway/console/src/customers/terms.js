@@ -1,6 +1,6 @@
 // A customer's tier, own limits and billing anchor under one metric.
 
-import { call, hasCode, metricRoute, path } from "../api.js";
+import { call, ifFound, metricRoute, path } from "../api.js";
 import { OWN_LIMITS, ownLimitFields, ownLimitsText, readOwnLimits } from "../metrics/quota.js";
 import { may } from "../permissions.js";
 import { card, empty, facts, note } from "../ui/dom.js";
@@ -13,7 +13,7 @@ import { panel } from "../ui/panel.js";
 /** @typedef {Api.Schemas["meter.User"]} Terms */
 
 /** A user with none has no record. @param {Promise<Terms>} reading @returns {Promise<Terms>} */
-const orNone = (reading) => reading.catch((error) => (hasCode(error, "not_found") ? {} : Promise.reject(error)));
+const orNone = async (reading) => (await ifFound(reading)) ?? {};
 
 /** @param {Terms} terms */
 const isPlain = (terms) =>

@@ -2,7 +2,7 @@
 
 import { call, send } from "../api.js";
 import { termsOf } from "../metrics/tariff.js";
-import { ask } from "../ui/dialog.js";
+import { ask, ifStillWanted } from "../ui/dialog.js";
 import { edit } from "../ui/edit.js";
 import { warnings } from "../ui/problem.js";
 import { readNow } from "../ui/read.js";
@@ -30,9 +30,9 @@ async function readPackage(id) {
 }
 
 export async function createPackage() {
-  const page = document.querySelector("h1");
-  const { fields, read } = packageForm({}, await readCatalog());
-  if (!page?.isConnected || document.querySelector("dialog")) return;
+  const catalog = await ifStillWanted(readCatalog());
+  if (!catalog) return;
+  const { fields, read } = packageForm({}, catalog);
   let id = "";
   /** @param {import("../ui/values.js").Values} values */
   async function submit(values) {
@@ -45,9 +45,9 @@ export async function createPackage() {
 
 /** @param {string} id @param {() => unknown} done */
 export async function editPackage(id, done) {
-  const [page, warn] = [document.querySelector("h1"), warnings()];
-  const catalog = await readCatalog();
-  if (!page?.isConnected) return;
+  const catalog = await ifStillWanted(readCatalog());
+  if (!catalog) return;
+  const warn = warnings();
   /** @type {ReturnType<typeof packageForm>} */
   let form;
   await edit({

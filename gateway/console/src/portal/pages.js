@@ -1,6 +1,6 @@
 // What a customer sees. It is made of the console's parts, without their buttons.
 
-import { hasCode } from "../api.js";
+import { ifFound } from "../api.js";
 import { billCard, statementsCard } from "../customers/bill.js";
 import { budgetsCard } from "../customers/budgets.js";
 import { creditCard } from "../customers/credit.js";
@@ -18,8 +18,7 @@ import { panel } from "../ui/panel.js";
 const SUSPENDED = "Your account is suspended, so its requests are refused.";
 
 /** The key says whose it is. @param {import("../ui/panel.js").Read} read @returns {Promise<Api.Overview | null>} */
-const readOverview = (read) =>
-  read(OVERVIEW).catch((error) => (hasCode(error, "not_found") ? null : Promise.reject(error)));
+const readOverview = (read) => ifFound(read(OVERVIEW));
 
 /** @param {Api.Sender} sender */
 const contact = ({ email }) => email && note("Questions? Write to ", h("a", { href: `mailto:${email}` }, email), ".");

@@ -1,6 +1,6 @@
 // The console's page for one statement.
 
-import { hasCode } from "../api.js";
+import { ifFound } from "../api.js";
 import { customerRoute } from "../customers/route.js";
 import { may } from "../permissions.js";
 import { h, heading } from "../ui/dom.js";
@@ -14,10 +14,7 @@ import { editSender } from "./sender.js";
 import { sheet } from "./sheet.js";
 
 /** A statement outlives its customer, and a member has no details. @param {import("../ui/panel.js").Read} read @param {string} id */
-const readCustomer = (read, id) =>
-  id.includes("/")
-    ? null
-    : read(customerRoute(id)).catch((error) => (hasCode(error, "not_found") ? null : Promise.reject(error)));
+const readCustomer = (read, id) => (id.includes("/") ? null : ifFound(read(customerRoute(id))));
 
 /** @param {() => unknown} done */
 const noSender = (done) =>

@@ -27,6 +27,17 @@ export function show(title, style, ...children) {
   return dialog;
 }
 
+/**
+ * What a form needs before it can open, or null if by then its user has left the page or opened another.
+ * @template T
+ * @param {Promise<T>} reading
+ */
+export async function ifStillWanted(reading) {
+  const page = document.querySelector("h1");
+  const found = await reading;
+  return page?.isConnected && !document.querySelector("dialog") ? found : null;
+}
+
 /** It closes once `submit` has succeeded. @param {Question} question */
 export function ask({ title, fields, verb, submit, done, style }) {
   const page = document.querySelector("h1");

@@ -1,7 +1,7 @@
 // Edits something that others may be changing too. The form opens on a fresh read, and saves only over that version.
 
 import { hasCode, mayHaveHappened } from "../api.js";
-import { ask } from "./dialog.js";
+import { ask, ifStillWanted } from "./dialog.js";
 import { changeText, differences } from "./differences.js";
 import { merge, same } from "./merge.js";
 import { Conflict } from "./problem.js";
@@ -76,9 +76,9 @@ export async function onLatest(write, catchUp) {
  * @param {"wide"} [editor.style]
  */
 export async function edit({ what, title, read, fields, body, save, done, style }) {
-  const page = document.querySelector("h1");
-  let seen = await read();
-  if (!page?.isConnected || document.querySelector("dialog")) return;
+  const first = await ifStillWanted(read());
+  if (!first) return;
+  let seen = first;
   /** What the form held at each save whose reply was lost. @type {Fields[]} */
   const doubtful = [];
 
