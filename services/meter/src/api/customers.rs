@@ -27,17 +27,14 @@ const MAX_SEATS: u32 = 1_000_000;
 
 pub async fn get(engine: &Engine, caller: &Principal, request: GetCustomerRequest) -> Result<GetCustomerResponse> {
     let user = readable(caller, request.id)?;
-    let row = profiles::rows(engine.sql.reader(), std::slice::from_ref(&user)).await?.remove(0);
+    let row = profiles::find(engine.sql.reader(), &user).await?;
     let profile = row.ok_or_else(|| no_customer(&user))?.profile(&engine.catalog.fresh().await?.packages)?;
     Ok(GetCustomerResponse { customer: Some(customer_shown(caller, &profile, engine.clock.now())) })
 }
 
 pub async fn upcoming(engine: &Engine, caller: &Principal, request: GetUpcomingRequest) -> Result<GetUpcomingResponse> {
     let user = readable(caller, request.id)?;
-    profiles::rows(engine.sql.reader(), std::slice::from_ref(&user))
-        .await?
-        .remove(0)
-        .ok_or_else(|| no_customer(&user))?;
+    profiles::find(engine.sql.reader(), &user).await?.ok_or_else(|| no_customer(&user))?;
     let statements = cycles::upcoming(engine, &user).await?;
     Ok(GetUpcomingResponse { statements: statements.iter().map(unsaved_message).collect() })
 }

@@ -109,7 +109,7 @@ pub async fn void(engine: &Engine, admin: &Principal, request: VoidGrantRequest)
 
 /// Those that packages have given an account so far.
 async fn of_cycles(engine: &Engine, AccountId { metric, user }: &AccountId) -> Result<Vec<Grant>> {
-    let Some(row) = profiles::rows(engine.sql.reader(), std::slice::from_ref(user)).await?.remove(0) else {
+    let Some(row) = profiles::find(engine.sql.reader(), user).await? else {
         return Ok(Vec::new());
     };
     let profile = row.profile(&engine.catalog.fresh().await?.packages)?;

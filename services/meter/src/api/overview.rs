@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use snug_api::principal::{Principal, Scope};
 use snug_api::{Code, Result};
+use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, CheckRequest, CheckResponse, GetOverviewRequest, GetOverviewResponse, GetSenderRequest,
     GetUsageRequest, ListRefusalsRequest, ListStatementsRequest, UserBudget,
@@ -31,7 +32,7 @@ const REFUSALS_SHOWN: i64 = 20;
 
 pub async fn get(engine: &Engine, caller: &Principal, request: GetOverviewRequest) -> Result<GetOverviewResponse> {
     let (user, on, now) = (acting_for(caller, request.user_id)?, engine.sql.reader(), engine.clock.now());
-    let row = profiles::rows(on, std::slice::from_ref(&user)).await?.remove(0);
+    let row = profiles::find(on, &user).await?;
     let accounts = accounts::of_users(on, &[&user]).await?.remove(0);
     let catalog = engine.catalog.fresh().await?;
     let profile = row.map(|row| row.profile(&catalog.packages)).transpose()?;
@@ -49,7 +50,7 @@ pub async fn get(engine: &Engine, caller: &Principal, request: GetOverviewReques
     }
 
     let timeline = profile.as_ref().and_then(Profile::timeline);
-    let held = timeline.and_then(|timeline| timeline.held(now.max(timeline.changed_at())));
+    let held = profile.as_ref().and_then(|profile| held_by(profile, now));
     let credited = held.iter().flat_map(|held| &held.offer.credits).map(|credit| credit.metric.id);
     let metrics = shown(&catalog, accounts.iter().map(|(metric, _)| *metric).chain(credited));
     let has_grants = |metric: MetricId| {
@@ -66,8 +67,13 @@ pub async fn get(engine: &Engine, caller: &Principal, request: GetOverviewReques
         }
     }
     let billed_to = charges::payer(engine, on, &user).await?;
-    let upcoming = if billed_to == user { cycles::upcoming(engine, &user).await? } else { Vec::new() };
-    let currency = billing_currency(engine, &catalog, &billed_to).await?;
+    let (upcoming, currency) = if billed_to == user {
+        (cycles::upcoming(engine, &user).await?, package_currency(profile.as_ref(), now))
+    } else {
+        let team = profiles::find(on, &billed_to).await?.map(|row| row.profile(&catalog.packages)).transpose()?;
+        (Vec::new(), package_currency(team.as_ref(), now))
+    };
+    let currency = if currency.is_some() { currency } else { last_currency(on, &billed_to).await? };
     let currency = currency.or_else(|| Some(upcoming.first()?.currency.clone())).unwrap_or_default();
     let unpriced = |held: Held<'_>| proto::Package {
         prices: BTreeMap::new(),
@@ -88,15 +94,13 @@ pub async fn get(engine: &Engine, caller: &Principal, request: GetOverviewReques
     })
 }
 
-/// That of its package, or else of its last statement.
-async fn billing_currency(engine: &Engine, catalog: &Catalog, payer: &UserId) -> Result<Option<Currency>> {
-    let (on, now) = (engine.sql.reader(), engine.clock.now());
-    let row = profiles::rows(on, std::slice::from_ref(payer)).await?.remove(0);
-    let profile = row.map(|row| row.profile(&catalog.packages)).transpose()?;
-    match profile.as_ref().and_then(|it| it.timeline()?.held(it.present(now))) {
-        Some(held) => Ok(Some(held.offer.currency.clone())),
-        None => last_currency(on, payer).await,
-    }
+/// That of the package that it is on.
+fn package_currency(profile: Option<&Profile>, now: Micros) -> Option<Currency> {
+    Some(held_by(profile?, now)?.offer.currency.clone())
+}
+
+fn held_by(profile: &Profile, now: Micros) -> Option<Held<'_>> {
+    profile.timeline()?.held(profile.present(now))
 }
 
 /// Some metrics and the budgets that they feed, by name.

@@ -20,8 +20,7 @@ pub async fn create(
 ) -> Result<CreatePortalLinkResponse> {
     let user = customer_id(request.id)?;
     let seconds = text::number("ttl_seconds", request.ttl_seconds.unwrap_or(USUAL_SECONDS), 1..=MAX_SECONDS)?;
-    let row = profiles::rows(engine.sql.reader(), std::slice::from_ref(&user)).await?.remove(0);
-    row.ok_or_else(|| no_customer(&user))?;
+    profiles::find(engine.sql.reader(), &user).await?.ok_or_else(|| no_customer(&user))?;
     let spec = KeySpec::link(user.as_ref(), engine.clock.now() + Micros::from(seconds) * SECOND);
     let key = engine.keyring.create(caller, spec).await?;
     // A browser sends no server what follows the `#`, so the secret reaches no log.

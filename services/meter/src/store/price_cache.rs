@@ -70,7 +70,7 @@ impl PriceCache {
         };
         match whose {
             Whose::User(user) | Whose::Team(user) => {
-                _ = profiles::rows(on, &[metric.payer(user)]).await?.remove(0).map(&mut keep).transpose()?
+                _ = profiles::find(on, &metric.payer(user)).await?.map(&mut keep).transpose()?
             }
             Whose::Everyone => _ = Selection { only_subscribers: true, ..Selection::default() }.any(on, keep).await?,
         }

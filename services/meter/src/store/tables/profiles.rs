@@ -84,6 +84,10 @@ pub async fn rows(on: &impl Connection, users: &[UserId]) -> Result<Vec<Option<P
     Ok(rows)
 }
 
+pub async fn find(on: &impl Connection, user: &UserId) -> Result<Option<ProfileRow>> {
+    Ok(rows(on, std::slice::from_ref(user)).await?.remove(0))
+}
+
 /// Their customers are locked.
 pub async fn load(on: &impl Connection, packages: &Arc<Packages>, users: &[UserId]) -> Result<Vec<Option<Profile>>> {
     rows(on, users).await?.into_iter().map(|row| row.map(|row| row.profile(packages)).transpose()).collect()
