@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde_json::json;
 use snug_api::principal::{Principal, Scope};
-use snug_api::{Audit, Code, Error, Result, text, zone};
+use snug_api::{Audit, Code, Error, Result, range, text, zone};
 use snug_base::time::Micros;
 use snug_proto::meter::{
     self as proto, EventResult, EventStatus, IngestRequest, IngestResponse, VoidRequest, VoidResponse,
@@ -14,7 +14,7 @@ use super::convert::{SUSPENDED, blocked_by};
 use super::refusals::Refused;
 use crate::engine::Engine;
 use crate::ledger::actions::{Arrival, Audited, Ingest, Ingested, Void, Voided};
-use crate::values::calendar::{self, bucket_of};
+use crate::values::calendar::bucket_of;
 use crate::values::catalog::Catalog;
 use crate::values::dimensions::Dimensions;
 use crate::values::event::{Event, MAX_LEAD};
@@ -147,7 +147,7 @@ impl Reader<'_> {
             return Ok(self.now);
         }
         let wrong = |why: &str| Err(Error::invalid(format!("timestamp {text} {why}")));
-        match calendar::instant("timestamp", text)? {
+        match range::time("timestamp", text)? {
             None => wrong("is neither RFC 3339 with an offset nor Unix seconds"),
             Some(at) if at > self.now + MAX_LEAD => wrong("is over 5 minutes ahead"),
             Some(..0) => wrong("is before 1970"),

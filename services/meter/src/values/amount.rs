@@ -151,7 +151,7 @@ arithmetic!(Amount);
 
 #[test]
 fn an_amount_keeps_every_digit_of_the_largest_and_the_smallest_cost() {
-    let dearest = Amount::product(Units::whole(decimal::MAX), 10_u128.pow(33));
+    let dearest = Amount::product(Units::whole(snug_api::decimal::MAX), 10_u128.pow(33));
     let least = Amount::product(Units::from_billionths(1), 1);
     let text = format!("-1{}.{}1", "0".repeat(30), "0".repeat(26));
     assert_eq!((-dearest - least).to_string(), text);

@@ -6,10 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 use snug_api::zone::{self, END_OF_TIME, local};
-use snug_api::{Error, Result};
 use snug_base::time::{DAY_SECONDS, Micros, SECOND};
-
-use super::units::Units;
 
 /// Every time zone's offset is a multiple of this, so days and hours anywhere are whole buckets.
 pub const BUCKET: Micros = 15 * 60 * SECOND;
@@ -75,25 +72,8 @@ pub fn day_of(at: Micros) -> Micros {
     at - at.rem_euclid(DAY)
 }
 
-/// A Unix time above this can only be in milliseconds, or in something finer.
-const MAX_SECONDS: Units = Units::whole(100_000_000_000);
-
 pub fn rfc3339(at: Micros) -> Timestamp {
     Timestamp::from_microsecond(at).unwrap_or_default()
-}
-
-/// RFC 3339 with an offset, or Unix seconds. `None` if it is neither.
-pub fn instant(field: &str, text: &str) -> Result<Option<Micros>> {
-    if let Ok(time) = text.parse::<Timestamp>() {
-        return Ok(Some(time.as_microsecond()));
-    }
-    match Units::parse(field, text) {
-        Ok(seconds) if seconds <= MAX_SECONDS => Ok(Some((seconds.billionths() / 1000) as Micros)),
-        Err(_) if text.parse::<u128>().is_err() => Ok(None),
-        _ => Err(Error::invalid(format!(
-            "{field} {text} can only be milliseconds or finer; a Unix time must be in seconds"
-        ))),
-    }
 }
 
 /// A range, cut where it meets the buckets or the days.
@@ -201,7 +181,7 @@ mod tests {
         use WindowKind::{BillingCycle, Day, Month, Week};
         let anchor = Some("2026-01-31T09:00Z");
         let first = Some("2009-10-01T02:30Z");
-        let time = |text| instant("", text).unwrap().unwrap();
+        let time = |text| snug_api::range::time("", text).unwrap().unwrap();
         for (window_kind, zone_name, anchor, at, start, end) in [
             (Day, "Asia/Kolkata", None, "2026-03-01T18:29:59Z", "2026-02-28T18:30Z", "2026-03-01T18:30Z"),
             (Day, "America/New_York", None, "2026-03-08T12:00Z", "2026-03-08T05:00Z", "2026-03-09T04:00Z"),

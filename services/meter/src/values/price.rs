@@ -24,7 +24,7 @@ as_text!(Price);
 impl Price {
     /// Reads a caller's figure.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
-        decimal::parse(field, text, PLACES).map(Self)
+        snug_api::decimal::parse(field, text, PLACES).map(Self)
     }
 
     /// A caller's factor on other prices.
@@ -36,7 +36,7 @@ impl Price {
     /// Rounded half up to a price's places, and no more than a price can be.
     pub fn scaled(self, factor: Self) -> Self {
         let product = (U256::from(self.0) * factor.0 + ONE / 2) / ONE;
-        Self(product.min(U256::from(u128::from(decimal::MAX) * ONE)).as_u128())
+        Self(product.min(U256::from(u128::from(snug_api::decimal::MAX) * ONE)).as_u128())
     }
 
     pub fn times(self, units: Units) -> Money {

@@ -33,7 +33,7 @@ impl Units {
 
     /// Reads a caller's amount.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
-        decimal::parse(field, text, 9).map(Self)
+        snug_api::decimal::parse(field, text, 9).map(Self)
     }
 
     pub fn is_zero(&self) -> bool {

@@ -4,6 +4,7 @@ mod audit;
 pub mod cursor;
 #[cfg(feature = "database")]
 pub mod database;
+pub mod decimal;
 pub mod dry_run;
 mod editor;
 mod error;
