@@ -166,7 +166,7 @@ POOLS = {
 
 @pytest.fixture
 def run(server, installed, tmp_path):
-    def run(source):
+    def run(source, seconds=PATIENCE):
         """Its exit status, what it complained of, and the units that were stored."""
         metric, script = server.metric(), tmp_path / "script.py"
         script.write_text(source)
@@ -175,7 +175,7 @@ def run(server, installed, tmp_path):
             if "wait_for_sigterm(" in source.replace(HEAD, "") or '"ready"' in source.replace(HEAD, ""):
                 assert process.stdout.readline() == "ready\n"
                 process.terminate()
-            _, errors = process.communicate(timeout=PATIENCE)
+            _, errors = process.communicate(timeout=seconds)
         return process.returncode, errors, server.used(metric)
 
     return run
@@ -220,6 +220,42 @@ def test_a_child_that_is_in_c_code_or_has_just_been_forked_can_be_terminated(run
         assert all(terminated(signal.pause) for _ in range(20))
     """
     assert run(HEAD + dedent(script)) == (0, "", 3)
+
+
+@pytest.mark.parametrize(
+    ("start", "status"),
+    [("record(1)", KILLED), ("signal.signal(signal.SIGTERM, lambda *_: (record(1), os._exit(7))); Snug()", 7)],
+    ids=["the default action", "a handler that records"],
+)
+def test_sigterm_at_each_point_of_a_record_and_a_flush(run, start, status):
+    """Python runs a handler at a call or a return, whatever locks are held. Each child has one unit to store."""
+    script = f"""
+        import itertools
+        snug = Snug()
+        forking = multiprocessing.get_context("fork")
+        past_the_end = forking.Event()
+        def work(chosen):
+            {start}
+            points = itertools.count()
+            def interrupt(frame, event, argument):
+                if event in ("call", "c_return") and next(points) == chosen:
+                    signal.raise_signal(signal.SIGTERM)
+            sys.setprofile(interrupt)
+            snug.record(METRIC, user="bob"); snug.flush()
+            sys.setprofile(None)
+            past_the_end.set()
+            signal.raise_signal(signal.SIGTERM)
+        children = 0
+        while not past_the_end.is_set():
+            child = forking.Process(target=work, args=[children])
+            child.start(); child.join({PATIENCE}); child.kill()
+            assert child.exitcode == {status}, children
+            children += 1
+        print(children, file=sys.stderr)
+    """
+    ended, children, used = run(HEAD + dedent(script), seconds=10 * PATIENCE)
+    assert (ended, children) == (0, f"{used:.0f}\n")
+    assert used > 20
 
 
 def test_an_outage_holds_sigterm_up_only_so_long_and_each_event_is_reported(run, relay):

@@ -1,13 +1,16 @@
-"""The buffer behind `record`. A thread empties it, so that it outlasts any event loop of the caller's."""
+"""The buffer behind `record`. A thread empties it, so that it outlasts any event loop of the caller's.
+
+A signal handler may add or flush in the middle of its own thread's call. So the threads share one lock, and none of a
+future's or a pool's: the handler can take that one again, and gives it up wholly while it waits.
+"""
 
 import os
 import threading
 from collections import deque
-from concurrent.futures import Future
 from itertools import islice
 
 from ._events import BATCH_EVENTS, OnUndelivered, Reason, Undelivered, deliver, lost_to, report
-from ._threads import Workers
+from ._threads import IDLE_SECONDS, THREAD_PREFIX
 from ._transport import RETRY_SECONDS, Transport
 from .models import MeterEvent
 
@@ -24,10 +27,9 @@ class Recorder:
         self._capacity = capacity
         self._on_undelivered = on_undelivered
         self._pid = os.getpid()
-        self._sender = Workers("events", 1)
-        # Reentrant, since a signal handler may flush while its own thread adds.
         self._changed = threading.Condition()
-        self._sending: Future[None] | None = None
+        # Two, if a handler came while one was starting. Both may send a batch, which its keys make count once.
+        self._senders = 0
         self._closed = False
         # An event stays here until its fate is known.
         self._buffer: deque[MeterEvent] = deque()
@@ -45,7 +47,7 @@ class Recorder:
             else:
                 self._start_sending()
                 self._buffer.append(event)
-                if self._is_urgent():
+                if len(self._buffer) == 1 or self._is_urgent():
                     self._changed.notify_all()
                 return
         report(self._on_undelivered, [lost])
@@ -79,29 +81,41 @@ class Recorder:
         return is_filling or self._flush_up_to > self._removed
 
     def _start_sending(self) -> None:
-        if self._sending is None or self._sending.done():
-            self._sending = self._sender.submit(self._keep_sending)
+        if self._senders < 1:
+            threading.Thread(target=self._keep_sending, name=f"{THREAD_PREFIX}events", daemon=True).start()
+            self._senders += 1
 
     def _keep_sending(self) -> None:
-        while True:
+        try:
+            while self._send_batch():
+                pass
+        except BaseException:
+            # Under gevent, Ctrl-C or a signal handler's exit is raised in whichever greenlet is running.
             with self._changed:
-                if self._buffer:
-                    self._changed.wait_for(self._is_urgent, LINGER_SECONDS)
-                # Under gevent this is a greenlet, which a forked child would go on running.
-                if not self._buffer or os.getpid() != self._pid:
-                    self._sending = None
-                    return
-                start, batch = self._removed, list(islice(self._buffer, BATCH_EVENTS))
-            try:
-                losses = deliver(self._transport, batch)
-            except Exception as error:
-                losses = lost_to(error, batch)
-            self._settle(start, batch, losses)
+                self._senders -= 1
+            raise
+
+    def _send_batch(self) -> bool:
+        """False if there is none, and this sender is no longer counted."""
+        with self._changed:
+            if self._changed.wait_for(lambda: self._buffer, IDLE_SECONDS):
+                self._changed.wait_for(self._is_urgent, LINGER_SECONDS)
+            # Under gevent this is a greenlet, which a forked child would go on running.
+            if not self._buffer or os.getpid() != self._pid:
+                self._senders -= 1
+                return False
+            start, batch = self._removed, list(islice(self._buffer, BATCH_EVENTS))
+        try:
+            losses = deliver(self._transport, batch)
+        except Exception as error:
+            losses = lost_to(error, batch)
+        self._settle(start, batch, losses)
+        return True
 
     def _settle(self, start: int, batch: list[MeterEvent], losses: list[Undelivered]) -> None:
         with self._changed:
             if self._removed != start:
-                # `give_up` has reported this batch.
+                # `give_up` or another sender has settled this batch.
                 return
             for _ in batch:
                 self._buffer.popleft()
