@@ -195,6 +195,11 @@ def test_a_script_under_gevent(run, server, name):
     assert run(GEVENT + HEAD + script) == (status, "", 3)
 
 
+def test_under_gevent_record_waits_if_python_starts_no_thread_at_exit(run):
+    script = "snug._exit.NO_THREADS_AT_EXIT = True; snug = Snug(); record(); os._exit(0)"
+    assert run(GEVENT + HEAD + script) == (0, "", 3)
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 @pytest.mark.parametrize("name", POOLS)
 def test_multiprocessing(run, name, method):

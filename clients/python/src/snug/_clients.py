@@ -91,7 +91,7 @@ class _Client:
     ) -> None:
         """Notes work that is done, so it is stored even past a limit: within about a second, or as the process ends.
 
-        It returns at once, except on Lambda and after SIGTERM, where it waits until the event is stored.
+        It returns at once, unless it could not be sent later, as on Lambda or after SIGTERM. Then it waits.
         """
         event = MeterEvent(
             metric=metric,

@@ -2,17 +2,20 @@
 
 The buffer is sent at a normal exit, as gunicorn's is; from the finalizers of a `multiprocessing` child, which skips
 `atexit`; and on SIGTERM. After any of those the end can come at any moment, as when uvicorn raises the signal again, so
-`record` waits for each event. On Lambda, which freezes a process with no warning, it always does.
+`record` waits for each event. Where nothing can be sent at the end, it always does.
 """
 
 import atexit
 import os
+import sys
 import time
 from multiprocessing.util import Finalize
 
 from . import _sigterm
 from ._recorder import FLUSH_SECONDS, Recorder
 from ._threads import PerProcess
+
+NO_THREADS_AT_EXIT = (3, 12) <= sys.version_info < (3, 12, 3)
 
 
 class _Process:
@@ -65,11 +68,16 @@ def secure(recorder: Recorder) -> None:
 
     if process.is_ending:
         process.flush(recorder)
-    elif "AWS_LAMBDA_FUNCTION_NAME" in os.environ and not recorder.in_outage:
+    elif _cannot_send_at_end() and not recorder.in_outage:
         recorder.flush(FLUSH_SECONDS)
     elif _sigterm.kills_at_once():
         # The guard is not in place until the main thread wakes.
         recorder.flush(0)
+
+
+def _cannot_send_at_end() -> bool:
+    """Lambda freezes a process with no warning. gevent needs a new thread to resolve a name."""
+    return "AWS_LAMBDA_FUNCTION_NAME" in os.environ or (NO_THREADS_AT_EXIT and "gevent" in sys.modules)
 
 
 def forget(recorder: Recorder) -> None:
